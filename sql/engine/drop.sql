@@ -1,0 +1,1 @@
+DROP {% if view %}VIEW{% else %}TABLE{% endif %} IF EXISTS temp.{{ name }}

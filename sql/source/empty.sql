@@ -1,0 +1,1 @@
+SELECT {{ columns }} FROM {{ view }} LIMIT 0

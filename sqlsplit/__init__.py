@@ -1,0 +1,1 @@
+"""Split interaction logs for recommender evaluation."""

@@ -1,0 +1,125 @@
+"""Which columns are the user, the item and the time."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlsplit.engine.templates import Name
+from sqlsplit.errors import SplitError
+
+# Spelled without case or punctuation. A name in an earlier group beats one in a later group.
+_USUAL = {
+    "user": (
+        "userid",
+        "user uid useridx userindex userkey reviewerid visitorid customerid clientid memberid",
+        "customer visitor reviewer username accountid playerid",
+    ),
+    "item": (
+        "itemid",
+        "item iid itemidx itemindex itemkey movieid productid articleid asin businessid bookid "
+        "trackid songid videoid venueid locationid poiid gameid appid animeid recipeid newsid "
+        "stockcode isbn sku",
+        "parentasin artistid contentid gmapid movie product article book track song",
+    ),
+    "time": (
+        "timestamp",
+        "unixreviewtime unixtime unixtimestamp eventtime eventtimestamp datetime time ts tstamp "
+        "timems timestampms utctime utctimestamp checkintime",
+        "date createdat invoicedate orderdate eventdate tdat reviewtime",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Keys:
+    user: str
+    item: str
+    time: str | None
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the user said about a source."""
+
+    user: str | None = None
+    item: str | None = None
+    time: str | None = None
+    names: tuple[str, ...] | None = None
+    delimiter: str | None = None
+    encoding: str | None = None
+    time_format: str | None = None
+    # False for a source whose times play no part, such as a list of recommendations.
+    timed: bool = True
+
+
+def find_keys(columns: Sequence[str], wanted: Wanted) -> Keys:
+    given = {"user": wanted.user, "item": wanted.item, "time": wanted.time}
+    found = {role: find_column(columns, name, role) for role, name in given.items() if name}
+    for role in ("user", "item", "time") if wanted.timed else ("user", "item"):
+        if role in found:
+            continue
+        best = usual_columns([c for c in columns if c not in found.values()], role)
+        if len(best) > 1:
+            raise SplitError(
+                f"The {role} could be {' or '.join(map(repr, best))}. Choose with {role}=... "
+                + list_columns(columns)
+            )
+        if best:
+            found[role] = best[0]
+        elif role != "time":
+            raise SplitError(no_column(columns, role))
+    if len(set(found.values())) < len(found):
+        raise SplitError(f"user, item and time must be different columns, not {found}.")
+    return Keys(found["user"], found["item"], found.get("time"))
+
+
+def find_column(columns: Sequence[str], name: str, argument: str) -> str:
+    """The column that an argument names: exactly, or else but for case and padding."""
+    if name in columns:
+        return name
+    alike = [c for c in columns if c.strip().casefold() == str(name).strip().casefold()]
+    if len(alike) != 1:
+        raise SplitError(f"{argument}={name!r} is not a column. {list_columns(columns)}")
+    return alike[0]
+
+
+def usual_columns(columns: Sequence[str], role: str) -> list[str]:
+    """The columns whose names are the most usual ones for a role."""
+    for group in _USUAL[role]:
+        if found := [column for column in columns if _plain(column) in group.split()]:
+            return found
+    return []
+
+
+def no_column(columns: Sequence[str], role: str) -> str:
+    return f"No column has a usual name for the {role}. Name it with {role}=... " + list_columns(
+        columns
+    )
+
+
+def list_columns(columns: Sequence[str]) -> str:
+    return f"The columns are {', '.join(map(repr, columns))}."
+
+
+def engine_names(columns: Sequence[str]) -> tuple[dict[str, Name], Name]:
+    """A name for each column, and one for the position, that SQL's blindness to case keeps apart."""
+    for column, count in Counter(columns).items():
+        if count > 1:
+            raise SplitError(f"{count} columns are named {column!r}. Give each its own name.")
+    taken: set[str] = set()
+
+    def free(name: str) -> Name:
+        while not name or name.lower() in taken:
+            name += "_"
+        taken.add(name.lower())
+        return Name(name)
+
+    return {column: free(column.replace("\0", "")) for column in columns}, free("sqlsplit_pos")
+
+
+def _plain(column: str) -> str:
+    """`User ID`, `user_id` and RecBole's `user_id:token` are one name."""
+    return re.sub(r":(token|float)\s*$|[\W_]", "", column.casefold())

@@ -1,0 +1,146 @@
+"""Parquet files, which stay on disk: the engine scans their keys, and Arrow their payload."""
+
+from __future__ import annotations
+
+import glob
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.templates import Query
+from sqlsplit.errors import SplitError
+from sqlsplit.source.arrow import from_table, legible
+from sqlsplit.source.columns import engine_names
+from sqlsplit.source.rows import SLAB_ROWS, Rows, rows_per_slab
+
+
+def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = None) -> Rows:
+    """`folder` is where `name=value` folders start to be columns."""
+    schemas, sizes = zip(*map(_describe, files), strict=True)
+    partitions = [_partition(file, folder) for file in files]
+    alike = all(schema.equals(schemas[0]) for schema in schemas)
+    if alike and not any(partitions) and legible(schemas[0]).equals(schemas[0]):
+        return _in_place(engine, files, schemas[0], sizes)
+
+    def pieces(schema: pa.Schema) -> Iterator[pa.Table]:
+        for file, partition in zip(files, partitions, strict=True):
+            for slab in _slabs(file):
+                added = {name: pa.repeat(value, len(slab)) for name, value in partition.items()}
+                columns = added | dict(zip(slab.column_names, slab.columns, strict=True))
+                if set(columns) != set(schema.names):
+                    raise SplitError(f"{file} has the columns {list(columns)}, not {schema.names}.")
+                yield pa.table(columns).select(schema.names).cast(schema)
+
+    try:
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise SplitError(f"{files[0]} and the files after it do not agree: {error}") from None
+    for name in partitions[0]:
+        schema = schema if name in schema.names else schema.append(pa.field(name, pa.string()))
+    return replace(from_stream(engine, schema, pieces(schema)), files=tuple(files))
+
+
+def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -> Rows:
+    """A snapshot of rows that come once: in memory while they are few, else in a scratch file."""
+    pieces, held, room = iter(pieces), [schema.empty_table()], engine.memory_limit() // 4
+    for piece in pieces:
+        held.append(piece)
+        room -= piece.nbytes
+        if room < 0:
+            break
+    else:
+        return from_table(engine, pa.concat_tables(held))
+    file, stored = engine.scratch_folder(engine) / "snapshot.parquet", legible(schema)
+    try:
+        with pq.ParquetWriter(file, stored, use_dictionary=False) as writer:
+            for piece in itertools.chain(held, pieces):
+                writer.write_table(piece.cast(stored), row_group_size=SLAB_ROWS // 8)
+    except OSError as error:
+        raise SplitError(
+            f"Cannot keep a snapshot of the source in {file.parent}: {error}. Point "
+            "temp_directory on the connection (--temp-dir for the command) at a larger disk."
+        ) from None
+    rows = _in_place(engine, [file], schema, [_describe(file)[1]])
+    script = engine.render("source/interactions", names=rows.names, position=rows.position)
+    view = replace(rows.view, query=Query("", (rows.view,)), script=script.sql)
+    return replace(rows, view=view, files=())
+
+
+def _in_place(
+    engine: DuckDB, files: Sequence[Path], schema: pa.Schema, sizes: Sequence[int]
+) -> Rows:
+    stamps = [_stamp(file) for file in files]
+
+    def check_unchanged() -> None:
+        for file, stamp in zip(files, stamps, strict=True):
+            if _stamp(file) != stamp:
+                raise SplitError(f"{file} has changed or gone since it was read. Read it again.")
+
+    def original(whole: bool) -> Iterable[pa.Table]:
+        slabs = (slab.cast(schema) for file in files for slab in _slabs(file))
+        return [pa.concat_tables(slabs)] if whole else slabs
+
+    names, position = engine_names(schema.names)
+    view = engine.view(
+        "input",
+        "source/parquet",
+        files=[glob.escape(str(file)) for file in files],
+        starts=list(itertools.accumulate(sizes[:-1], initial=0)),
+        names=names,
+        position=position,
+    )
+    return Rows(
+        engine,
+        view,
+        names,
+        position,
+        schema,
+        sum(sizes),
+        tuple(files),
+        original,
+        check_unchanged=check_unchanged,
+    )
+
+
+def _describe(file: Path) -> tuple[pa.Schema, int]:
+    with _opened(file) as parquet:
+        return parquet.schema_arrow, parquet.metadata.num_rows
+
+
+def _slabs(file: Path) -> Iterator[pa.Table]:
+    with _opened(file) as parquet:
+        metadata = parquet.metadata
+        size = sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
+        # Sizes in the file are of encoded values, which grow when read.
+        for batch in parquet.iter_batches(rows_per_slab(2 * size, metadata.num_rows)):
+            yield pa.Table.from_batches([batch])
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[pq.ParquetFile]:
+    try:
+        with pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False) as parquet:
+            yield parquet
+    except (OSError, pa.ArrowException) as error:
+        raise SplitError(f"Cannot read {file} as Parquet; it may be cut off: {error}") from None
+
+
+def _partition(file: Path, folder: Path | None) -> dict[str, pa.Scalar]:
+    levels = file.relative_to(folder).parent.parts if folder else ()
+    pairs = (map(unquote, level.split("=", 1)) for level in levels if "=" in level)
+    return {
+        name: pa.scalar(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pa.string())
+        for name, value in pairs
+    }
+
+
+def _stamp(file: Path) -> tuple[int, int, int] | None:
+    status = file.stat() if file.exists() else None
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns)

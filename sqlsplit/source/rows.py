@@ -1,0 +1,117 @@
+"""A source, numbered: the engine sees it as a view, and the user gets it back as Arrow."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from sqlsplit.engine.base import Engine
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.templates import Name, Step
+from sqlsplit.errors import SplitError
+from sqlsplit.source.columns import engine_names
+
+SLAB_BYTES = 64 << 20
+SLAB_ROWS = 1 << 20
+
+# Yields the source's own rows in order, in pieces of bounded size or, if asked, in one piece.
+Original = Callable[[bool], Iterable[pa.Table]]
+
+
+@dataclass(frozen=True)
+class Rows:
+    engine: Engine
+    # Every column under its name in `names`, and `position`, which counts from 0 in input order.
+    view: Step
+    names: Mapping[str, Name]
+    position: Name
+    # The columns as the user gets them back.
+    schema: pa.Schema
+    size: int
+    files: tuple[Path, ...] = ()
+    # Types survive best if the payload never passes through the engine. Without an original, and
+    # for `computed` columns, the view is the only copy.
+    original: Original | None = None
+    computed: frozenset[str] = frozenset()
+    # Raises if the source is no longer what was read.
+    check_unchanged: Callable[[], None] = lambda: None
+
+    def duckdb(self, feature: str) -> DuckDB:
+        self.check_unchanged()
+        if not isinstance(self.engine, DuckDB):
+            raise SplitError(
+                f"{feature} needs DuckDB, and this log is on Spark. Write the split to Parquet "
+                "and open it with sqlsplit.load, or split the files without Spark."
+            )
+        return self.engine
+
+    def with_columns(
+        self, fields: Iterable[pa.Field], purpose: str, template: str, /, **values: object
+    ) -> Rows:
+        """Replace or append columns. The template gets `rows` and its new `names`, `position`."""
+        schema, fields = self.schema.remove_metadata(), list(fields)
+        for field in fields:
+            index = schema.get_field_index(field.name)
+            schema = schema.set(index, field) if index >= 0 else schema.append(field)
+        names, position = engine_names(schema.names)
+        return replace(
+            self,
+            view=self.engine.view(
+                purpose, template, rows=self, names=names, position=position, **values
+            ),
+            names=names,
+            position=position,
+            schema=schema,
+            computed=self.computed | {field.name for field in fields},
+        )
+
+    def slabs(self, whole: bool = False) -> Iterator[tuple[int, pa.Table]]:
+        """The rows in input order, in at least one piece, each with its first position."""
+        self.check_unchanged()
+        start = 0
+        for slab in self._pieces(whole) if self.size else [self.schema.empty_table()]:
+            yield start, slab
+            start += slab.num_rows
+        self.check_unchanged()
+
+    def _pieces(self, whole: bool) -> Iterator[pa.Table]:
+        start, length = 0, self.size if whole else SLAB_ROWS // 64
+        if self.original is None:
+            while start < self.size:
+                slab = self._fetch(self.schema.names, start, length)
+                yield slab
+                start += slab.num_rows
+                length = rows_per_slab(slab.nbytes, slab.num_rows)
+            return
+        for slab in self.original(whole):
+            if self.computed:
+                fetched = self._fetch(sorted(self.computed), start, slab.num_rows)
+                columns = [(fetched if n in self.computed else slab)[n] for n in self.schema.names]
+                slab = pa.table(columns, schema=self.schema)
+            yield slab
+            start += slab.num_rows
+
+    def _fetch(self, columns: list[str], start: int, length: int) -> pa.Table:
+        fetched = self.duckdb("Reading rows as Arrow").arrow(
+            "source/slab",
+            rows=self,
+            columns=[self.names[column] for column in columns],
+            start=start,
+            stop=start + length,
+        )
+        return fetched.rename_columns(columns).cast(pa.schema(map(self.schema.field, columns)))
+
+
+def rows_per_slab(size_in_bytes: int, rows: int) -> int:
+    return max(1, min(SLAB_ROWS, SLAB_BYTES * rows // max(size_in_bytes, 1)))
+
+
+def from_view(engine: DuckDB, view: Step, columns: list[str], files: Iterable[Path]) -> Rows:
+    """Rows that live in the engine alone, named as `engine_names(columns)` says."""
+    names, position = engine_names(columns)
+    empty = engine.arrow("source/empty", view=view, columns=list(names.values()))
+    schema = empty.rename_columns(columns).schema
+    return Rows(engine, view, names, position, schema, engine.count(view), tuple(files))
