@@ -58,10 +58,12 @@ class Engine(ABC):
                 step = self._made[kind, query.sql] = self._new_step(kind, purpose, query)
             return step
 
-    def _new_step(self, kind: Literal["TABLE", "VIEW"], purpose: str, query: Query) -> Step:
+    def _new_step(
+        self, kind: Literal["TABLE", "VIEW"], purpose: str, query: Query, script: str | None = None
+    ) -> Step:
         while self._unused:
             self._drop(*self._unused.pop())
-        step = Step(self._new_name(purpose), purpose, kind, query)
+        step = Step(self._new_name(purpose), purpose, kind, query, script)
         with progress.doing(purpose, self._fraction_done):
             self._create(step)
         self._drop_when_unused(step)
@@ -89,5 +91,7 @@ class Engine(ABC):
 
 def raised_by_template(error: Exception) -> SplitError | None:
     """The error that a template's own check raised, if that is what the engine reports."""
-    found = re.search(r"(?:Invalid Input Error:|USER_RAISED_EXCEPTION\]) sqlsplit: (.*)", str(error))
-    return SplitError(found[1].partition(" SQLSTATE")[0]) if found else None
+    found = re.search(
+        r"(?:Invalid Input Error:|USER_RAISED_EXCEPTION\]) sqlsplit: (.*)", str(error)
+    )
+    return SplitError(found[1].partition(" SQLSTATE")[0].strip()) if found else None

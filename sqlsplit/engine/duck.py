@@ -62,12 +62,14 @@ class DuckDB(Engine):
         return relation
 
     def register(self, purpose: str, table: pa.Table, script: str | None = None) -> Step:
-        """Make an Arrow table a view."""
+        """Make an Arrow table a view. Its last column must be a position."""
         with self._lock, _plain_errors():
-            step = Step(self._new_name(purpose), purpose, "VIEW", Query(""), script)
-            self._cursor.register(step.name, table if BEFORE_2 else _Batches(table))
-            self._drop_when_unused(step)
-            return step
+            scan = Step(self._new_name("arrow"), "arrow", "VIEW", Query(""))
+            self._cursor.register(scan.name, table if BEFORE_2 else _Batches(table))
+            self._drop_when_unused(scan)
+            column = Name(table.column_names[-1])
+            query = self.render("engine/sized", step=scan, column=column, size=table.num_rows)
+            return self._new_step("VIEW", purpose, query, script)
 
     def owners_table(self, name: str) -> Relation | None:
         """A table or view as the user's connection sees it, temporary or uncommitted ones too."""
@@ -99,7 +101,9 @@ class DuckDB(Engine):
 
     def _drop(self, kind: str, name: str) -> None:
         with _plain_errors():
-            self._cursor.execute(self.render("engine/drop", view=kind == "VIEW", name=Name(name)).sql)
+            self._cursor.execute(
+                self.render("engine/drop", view=kind == "VIEW", name=Name(name)).sql
+            )
 
     def _records(self, sql: str) -> list[Record]:
         with _plain_errors():

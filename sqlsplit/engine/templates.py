@@ -24,7 +24,6 @@ Sql = Markup
 _PACKAGE = Path(__file__).parent.parent
 # The wheel carries sql/ inside the package; a checkout has it beside the package.
 SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
-_SHARED = ("clock", "draw", "order", "rank", "share", "tail", "target", "check")
 
 
 class Name(str):
@@ -80,7 +79,8 @@ class _Rendering:
     printed: dict[Step, None] = field(default_factory=dict)
 
     def query(self, sql: str) -> Query:
-        return Query(sql.strip(), tuple(step for step in self.printed if step.name in sql))
+        words = set(re.findall(r"\w+", sql))
+        return Query(sql.strip(), tuple(step for step in self.printed if step.name in words))
 
 
 _rendering: ContextVar[_Rendering] = ContextVar("rendering")
@@ -102,10 +102,10 @@ def render(
         _rendering.reset(token)
 
 
-def _keep(sql: str, purpose: str) -> object:
+def _keep(dialect: Dialect, sql: str, purpose: str) -> Sql:
     rendering = _rendering.get()
     assert rendering.keep is not None
-    return rendering.keep(purpose, rendering.query(str(sql)))
+    return _quote(dialect, rendering.keep(purpose, rendering.query(str(sql))))
 
 
 def _quote(dialect: Dialect, value: object) -> Sql:
@@ -158,14 +158,18 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(keep=_keep, name=Name, sql=Sql)
+    environment.filters.update(keep=partial(_keep, dialect), name=Name, sql=Sql)
     environment.tests.update(
         maybe=lambda value, *options: isinstance(value, Parameter) or value in options,
         given=lambda value: value is not None,
         parameter=lambda value: isinstance(value, Parameter),
     )
-    environment.globals["spark"] = dialect == "spark"
-    environment.globals.update({name: _Shared(environment, name) for name in ("dialect", *_SHARED)})
+    environment.globals.update(
+        spark=dialect == "spark",
+        sql=lambda pattern, *values: Sql(pattern % tuple(_quote(dialect, v) for v in values)),
+    )
+    shared = [file.stem for file in (SQL_FOLDER / "shared").glob("*.sql")]
+    environment.globals.update({name: _Shared(environment, name) for name in shared})
     return environment
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 
@@ -13,6 +14,9 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.source.columns import engine_names
+
+if TYPE_CHECKING:
+    from sqlsplit.engine.spark import Spark
 
 SLAB_BYTES = 64 << 20
 SLAB_ROWS = 1 << 20
@@ -47,6 +51,10 @@ class Rows:
                 "and open it with sqlsplit.load, or split the files without Spark."
             )
         return self.engine
+
+    def frame(self, template: str, /, **values: object) -> Any:
+        """A template over these `rows` as a Spark DataFrame."""
+        return cast("Spark", self.engine).frame(template, rows=self, **values)
 
     def with_columns(
         self, fields: Iterable[pa.Field], purpose: str, template: str, /, **values: object

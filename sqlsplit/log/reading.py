@@ -1,0 +1,105 @@
+"""From a source and the reading options to a log without its incomplete rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import pyarrow as pa
+
+from sqlsplit.engine.base import Engine
+from sqlsplit.engine.duck import Connection
+from sqlsplit.errors import SplitError, warn
+from sqlsplit.log.arguments import Column, Seed, Text, checked
+from sqlsplit.log.cleaned import Change, Cleaned, Ties
+from sqlsplit.source.columns import Wanted, find_column
+from sqlsplit.source.opening import engine_for, open_source
+
+Source: TypeAlias = Any
+TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `read`."""
+
+    user: str | None
+    item: str | None
+    time: str | None
+    names: Sequence[str] | None
+    delimiter: str | None
+    encoding: str | None
+    time_format: str | None
+    time_unit: TimeUnit | None
+    ties: str | Sequence[str]
+    tie_seed: int
+    missing: Literal["drop", "error"]
+    connection: Connection | None
+
+
+def open_log(
+    source: Source,
+    engine: Engine | None = None,
+    *,
+    user: Column | None = None,
+    item: Column | None = None,
+    time: Column | None = None,
+    names: Sequence[str] | None = None,
+    delimiter: Text | None = None,
+    encoding: Text | None = None,
+    time_format: Text | None = None,
+    time_unit: TimeUnit | None = None,
+    ties: str | Sequence[str] = "input",
+    tie_seed: Seed = 0,
+    missing: Literal["drop", "error"] = "drop",
+    connection: Connection | None = None,
+) -> Cleaned:
+    """Read a source, on `engine` if it must meet another.
+
+    Args:
+        user: The user column, if it has no usual name.
+        item: The item column, if it has no usual name.
+        time: The time column, if it has no usual name.
+        delimiter: The field separator, if it is not found unaided.
+        encoding: The text encoding, if it is not UTF-8.
+        time_format: A strptime pattern, for dates that fit two readings.
+        time_unit: The unit of a numeric time, if its values do not tell.
+        tie_seed: The seed that orders equal times when ties are hashed.
+        missing: What to do with a row that has no user, item or time.
+    """
+    given = checked(open_log, locals())
+    if names is not None and not _is_names(names):
+        raise SplitError(f"names must be a list of column names, not {names!r}.")
+    if not (_is_names(ties) or ties in ("input", "hash")):
+        raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
+    columns = None if names is None else tuple(names)
+    wanted = Wanted(user, item, time, columns, delimiter, encoding, time_format)
+    rows, keys = open_source(engine or engine_for(source, connection), source, wanted)
+    for column in (keys.user, keys.item):
+        if pa.types.is_nested(kind := rows.schema.field(column).type):
+            raise SplitError(f"The id column {column!r} holds {kind}. A row needs one id each.")
+    if isinstance(ties, str):
+        order = Ties(ties, given["tie_seed"])
+    else:
+        order = Ties("columns", 0, tuple(find_column(rows.schema.names, c, "ties") for c in ties))
+    return _without_missing(Cleaned(rows, keys, order, time_unit), missing)
+
+
+def _is_names(value: object) -> bool:
+    listed = isinstance(value, list | tuple) and len(value) > 0
+    return listed and all(isinstance(name, str) for name in value)  # type: ignore[attr-defined]
+
+
+def _without_missing(log: Cleaned, missing: str) -> Cleaned:
+    incomplete = log.engine.table("missing", "log/missing", keys=log.all_keys)
+    found = log.engine.records("log/outcomes", step=incomplete)
+    for kind in found:
+        role = kind["outcome"].removeprefix("missing_")
+        where = f", first in row {kind['first_pos'] + 1:,}" if log.engine.has_input_order else ""
+        problem = (
+            f"{kind['size']:,} of {log.rows.size:,} rows have no {role} in the column "
+            f"{getattr(log.keys, role)!r}{where}."
+        )
+        if missing == "error":
+            raise SplitError(f"{problem} missing='drop' would drop them.")
+        warn(f"{problem} They are dropped as {kind['outcome']}.")
+    return log.after(Change("missing", {}, incomplete, sum(kind["size"] for kind in found)))
