@@ -1,1 +1,29 @@
 """Split interaction logs for recommender evaluation."""
+
+from sqlsplit.errors import SplitError, SplitWarning
+from sqlsplit.leakage.findings import Audit
+from sqlsplit.leakage.foreign import audit
+from sqlsplit.log.front import Log, read
+from sqlsplit.protocols.by_draw import holdout_items, holdout_users, k_fold, random_split
+from sqlsplit.protocols.by_time import rolling, time_cut
+from sqlsplit.protocols.per_user import last_window, leave_last_out, user_ratio
+from sqlsplit.split import Split
+
+__all__ = [
+    "Audit",
+    "Log",
+    "Split",
+    "SplitError",
+    "SplitWarning",
+    "audit",
+    "holdout_items",
+    "holdout_users",
+    "k_fold",
+    "last_window",
+    "leave_last_out",
+    "random_split",
+    "read",
+    "rolling",
+    "time_cut",
+    "user_ratio",
+]

@@ -1,0 +1,1 @@
+"""Which row went where, and the parts as rows, figures and SQL."""

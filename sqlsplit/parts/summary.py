@@ -1,0 +1,118 @@
+"""The figures of a split, and their printed form."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from sqlsplit.log.arguments import spelled
+from sqlsplit.parts.assignment import PARTS, Assignment
+
+Summary = dict[str, Any]
+
+
+def recipe(split: Assignment) -> Summary:
+    """How the split was made, and how many rows went where. It needs no pass over the log."""
+    log = split.log
+    return {
+        "protocol": split.protocol.name,
+        "arguments": dict(split.protocol.arguments),
+        "columns": dict(vars(log.keys)),
+        "ties": list(log.ties.columns) or log.ties.rule,
+        "tie_seed": log.ties.seed,
+        "cleaning": [change.record() for change in log.changes],
+        "filters": [change.record() for change in split.filters],
+        "refit": split.refitted,
+        "rows": log.rows.size,
+        "dropped": split.reasons,
+    }
+
+
+def summarise(split: Assignment) -> Summary:
+    log = split.log
+    found = log.engine.records("parts/summary", labelled=split.all_labelled)
+    figures = {each["part"]: each for each in found}
+    parts = {
+        part: {
+            "rows": split.sizes[part],
+            "users": figures.get(part, {}).get("users", 0),
+            "items": figures.get(part, {}).get("items", 0),
+            "first_time": log.clock.shown(figures.get(part, {}).get("first_ts")),
+            "last_time": log.clock.shown(figures.get(part, {}).get("last_ts")),
+        }
+        for part in PARTS
+    }
+    drawn = split.protocol.name in ("random_split", "k_fold", "holdout_items")
+    return recipe(split) | {
+        "parts": parts,
+        "cuts": {name: log.clock.shown(ts) for name, ts in split.protocol.cuts.items()},
+        "tied_users": found[0]["tied_users"] if found and not drawn else 0,
+        "notes": _notes(split),
+    }
+
+
+def _notes(split: Assignment) -> list[str]:
+    return [
+        f"{change.name} saw the whole log, so rows after the cut helped to decide what is in train."
+        for change in split.log.changes
+        if split.protocol.cuts
+        and (change.name == "k_core" or change.arguments.get("keep") == "last")
+    ]
+
+
+def title(summary: Summary) -> str:
+    refit = ", refitted" if summary["refit"] else ""
+    name = spelled(summary["protocol"], summary["arguments"])
+    return f"{name} of {summary['rows']:,} rows{refit}"
+
+
+def table(summary: Summary) -> list[list[str]]:
+    """A header and a line for each part in use."""
+    return [["part", "rows", "users", "items", "first time", "last time"]] + [
+        [part, *(f"{figures[key]:,}" for key in ("rows", "users", "items"))]
+        + [
+            "-" if figures[key] is None else str(figures[key])
+            for key in ("first_time", "last_time")
+        ]
+        for part, figures in summary["parts"].items()
+        if figures["rows"] or part in ("train", "test")
+    ]
+
+
+def remarks(summary: Summary) -> list[str]:
+    lines = [f"{name.replace('_', ' ')}: {when}" for name, when in summary["cuts"].items()]
+    lines += [
+        f"{spelled(step['name'], step['arguments'])} removed {step['removed']:,} rows"
+        for step in summary["cleaning"][1:] + summary["filters"]
+    ]
+    if dropped := summary["dropped"]:
+        lines.append("dropped: " + ", ".join(f"{n:,} {reason}" for reason, n in dropped.items()))
+    if tied := summary["tied_users"]:
+        lines.append(f"a tie decided the boundary of {tied:,} users (ties={summary['ties']!r})")
+    return [*lines, *summary["notes"]]
+
+
+def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
+    """Cells in columns: the first to the left, the rest to the right."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return [
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
+        for first, *rest in lines
+    ]
+
+
+def as_text(summary: Summary) -> str:
+    return "\n".join([title(summary), *aligned(table(summary)), *remarks(summary)])
+
+
+def as_html(summary: Summary) -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    header, *lines = table(summary)
+    return (
+        f"<p><b>{escape(title(summary))}</b></p><table><thead>{line(header, 'th')}</thead>"
+        f"<tbody>{''.join(line(cells, 'td') for cells in lines)}</tbody></table>"
+        + "".join(f"<p>{escape(remark)}</p>" for remark in remarks(summary))
+    )

@@ -1,0 +1,111 @@
+"""Protocols that draw whole users, whole items or single rows."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias, Unpack
+
+from sqlsplit.log.arguments import Seed, Several, Share, ShareOrZero
+from sqlsplit.log.reading import Options, Source
+from sqlsplit.protocols.running import protocol, run
+from sqlsplit.split import Split
+
+By: TypeAlias = Literal["random", "newest"]
+
+
+@protocol(needs_time=(("by", "newest", True), ("fold_in", 0, False)))
+def holdout_users(
+    source: Source,
+    test: Share = 0.2,
+    *,
+    validation: ShareOrZero = 0,
+    fold_in: ShareOrZero = 0.8,
+    by: By = "random",
+    seed: Seed = 0,
+    **options: Unpack[Options],
+) -> Split:
+    """Hold out whole users, with their earliest rows as context.
+
+    Args:
+        test: The share of users that is test.
+        validation: The share of users that is validation.
+        fold_in: The share of a held-out user's rows that is context.
+        by: Whether to draw the users, or take those who arrived last.
+        seed: The seed of the draw.
+
+    >>> log = {"user": [1, 2, 2], "item": list("abc"), "time": [1, 2, 3]}
+    >>> split = holdout_users(log, 0.5, fold_in=0.5, by="newest")
+    >>> split.context["item"].to_pylist(), split.test["item"].to_pylist()
+    (['b'], ['c'])
+    """
+    return run(holdout_users, locals())[0]
+
+
+@protocol(needs_time=(("by", "newest", True),))
+def holdout_items(
+    source: Source,
+    test: Share = 0.2,
+    *,
+    validation: ShareOrZero = 0,
+    by: By = "random",
+    seed: Seed = 0,
+    **options: Unpack[Options],
+) -> Split:
+    """Hold out whole items, to evaluate on cold ones.
+
+    Args:
+        test: The share of items that is test.
+        validation: The share of items that is validation.
+        by: Whether to draw the items, or take those that arrived last.
+        seed: The seed of the draw.
+
+    >>> log = {"user": [1, 1, 2], "item": list("abb"), "time": [1, 2, 3]}
+    >>> holdout_items(log, 0.5, by="newest").test["item"].to_pylist()
+    ['b', 'b']
+    """
+    return run(holdout_items, locals())[0]
+
+
+@protocol(needs_time=False)
+def random_split(
+    source: Source,
+    test: Share = 0.2,
+    *,
+    validation: ShareOrZero = 0,
+    per_user: bool = False,
+    seed: Seed = 0,
+    **options: Unpack[Options],
+) -> Split:
+    """Draw rows at random. It trains on the future: use it to compare, or if there is no time.
+
+    Args:
+        test: The share of rows that is test.
+        validation: The share of rows that is validation.
+        per_user: Take the shares of each user's rows.
+        seed: The seed of the draw.
+
+    >>> random_split({"user": [1] * 5, "item": list("abcde")}, 0.4).test.num_rows
+    2
+    """
+    return run(random_split, locals())[0]
+
+
+@protocol(needs_time=False, folds="k")
+def k_fold(
+    source: Source,
+    k: Several = 5,
+    *,
+    by: Literal["row", "user"] = "row",
+    seed: Seed = 0,
+    **options: Unpack[Options],
+) -> list[Split]:
+    """Deal rows or users into k folds at random; each is test once. It trains on the future.
+
+    Args:
+        k: How many folds.
+        by: Whether to deal single rows or whole users.
+        seed: The seed of the draw.
+
+    >>> [fold.test.num_rows for fold in k_fold({"user": [1] * 5, "item": list("abcde")}, 2)]
+    [3, 2]
+    """
+    return run(k_fold, locals())

@@ -1,0 +1,87 @@
+"""Protocols that cut everybody at the same time."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias, Unpack
+
+from sqlsplit.log.arguments import (
+    Column,
+    Duration,
+    Instant,
+    Pause,
+    Positive,
+    Seed,
+    Share,
+    ShareOrZero,
+)
+from sqlsplit.log.reading import Options, Source
+from sqlsplit.protocols.running import protocol, run
+from sqlsplit.split import Split
+
+Target: TypeAlias = Literal["all", "first", "last", "random"]
+
+
+@protocol()
+def time_cut(
+    source: Source,
+    test: Share | None = None,
+    *,
+    cutoff: Instant | None = None,
+    validation: ShareOrZero = 0,
+    validation_cutoff: Instant | None = None,
+    gap: Pause | None = None,
+    boundary: Literal["test", "train"] = "test",
+    target: Target = "all",
+    session: Column | None = None,
+    seed: Seed = 0,
+    **options: Unpack[Options],
+) -> Split:
+    """Cut the whole log at one time, so that train holds nobody's future.
+
+    Args:
+        test: The share of all rows that lies after the cut.
+        cutoff: The time of the cut, in place of test.
+        validation: The share of all rows in the window before the test cut.
+        validation_cutoff: The start of that window, in place of validation.
+        gap: Rows within this time before each cut are dropped.
+        boundary: Whether rows exactly at a cut go to the later side (test) or the earlier (train).
+        target: Which of a user's rows in a held-out window are scored.
+        session: A session column; a session that straddles a cut goes to the later side.
+        seed: The seed for a random target.
+
+    >>> log = {"user": [1, 2, 1], "item": list("abc"), "time": [1, 2, 3]}
+    >>> time_cut(log, cutoff=2).test["item"].to_pylist()
+    ['b', 'c']
+    """
+    return run(time_cut, locals())[0]
+
+
+@protocol(folds="folds")
+def rolling(
+    source: Source,
+    folds: Positive,
+    horizon: Duration,
+    *,
+    step: Duration | None = None,
+    train_window: Duration | None = None,
+    gap: Pause | None = None,
+    target: Target = "all",
+    seed: Seed = 0,
+    **options: Unpack[Options],
+) -> list[Split]:
+    """Cut the log at several times, oldest first; the last test window ends with the log.
+
+    Args:
+        folds: How many cuts.
+        horizon: The length of each test window.
+        step: The time between cuts; the horizon if unset.
+        train_window: How far train reaches back from its end; to the beginning if unset.
+        gap: Rows within this time before a test window are dropped.
+        target: Which of a user's rows in a test window are scored.
+        seed: The seed for a random target.
+
+    >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 20, 30]}
+    >>> [fold.test["item"].to_pylist() for fold in rolling(log, 2, 10)]
+    [['b'], ['c']]
+    """
+    return run(rolling, locals())

@@ -1,0 +1,85 @@
+"""Protocols that hold out the end of each user's rows."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias, Unpack
+
+from sqlsplit.log.arguments import Column, Duration, Natural, Positive, Share, ShareOrZero
+from sqlsplit.log.reading import Options, Source
+from sqlsplit.protocols.running import protocol, run
+from sqlsplit.split import Split
+
+ShortUsers: TypeAlias = Literal["drop", "train"]
+
+
+@protocol()
+def leave_last_out(
+    source: Source,
+    n: Positive = 1,
+    *,
+    validation: Natural = 0,
+    session: Column | None = None,
+    short_users: ShortUsers = "drop",
+    **options: Unpack[Options],
+) -> Split:
+    """Hold out each user's last rows.
+
+    Args:
+        n: How many of each user's last rows are test.
+        validation: How many rows before those are validation.
+        session: A session, basket or time column, to count whole sessions instead of rows.
+        short_users: Where the rows go of a user who would have no train row.
+
+    >>> log = {"user": [1, 1, 2], "item": ["a", "b", "a"], "time": [1, 2, 3]}
+    >>> leave_last_out(log).test.to_pylist()
+    [{'user': 1, 'item': 'b', 'time': 2}]
+    """
+    return run(leave_last_out, locals())[0]
+
+
+@protocol()
+def user_ratio(
+    source: Source,
+    test: Share = 0.2,
+    *,
+    validation: ShareOrZero = 0,
+    rounding: Literal["ceil", "floor", "round"] = "ceil",
+    short_users: ShortUsers = "drop",
+    **options: Unpack[Options],
+) -> Split:
+    """Hold out the last share of each user's rows.
+
+    Args:
+        test: The share of each user's rows that is test.
+        validation: The share before those that is validation.
+        rounding: How a share becomes a number of rows; round takes a half up.
+        short_users: Where the rows go of a user who would have no train row.
+
+    >>> log = {"user": [1] * 5, "item": list("abcde"), "time": [1, 2, 3, 4, 5]}
+    >>> user_ratio(log, 0.4).test["item"].to_pylist()
+    ['d', 'e']
+    """
+    return run(user_ratio, locals())[0]
+
+
+@protocol()
+def last_window(
+    source: Source,
+    duration: Duration,
+    *,
+    validation_duration: Duration | None = None,
+    short_users: ShortUsers = "drop",
+    **options: Unpack[Options],
+) -> Split:
+    """Hold out each user's last stretch of time.
+
+    Args:
+        duration: Rows less than this before the user's last row are test.
+        validation_duration: The stretch before that, which is validation.
+        short_users: Where the rows go of a user who would have no train row.
+
+    >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 50, 55]}
+    >>> last_window(log, 10).test["item"].to_pylist()
+    ['b', 'c']
+    """
+    return run(last_window, locals())[0]

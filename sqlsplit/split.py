@@ -1,0 +1,127 @@
+"""`Split`: a small front, whose methods hand over to the modules that own the jobs."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+from sqlsplit.engine.duck import DuckDB, Relation
+from sqlsplit.leakage.findings import Audit, Limits, examine
+from sqlsplit.log import masks
+from sqlsplit.log.arguments import checked
+from sqlsplit.parts import summary, tables
+from sqlsplit.parts.assignment import Assignment, Part, Scored
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split:
+    """One consistent answer: each input row is in exactly one of five parts.
+
+    The parts are Arrow tables in input order, built on first use; Spark DataFrames for a Spark
+    source. A protocol or `load` makes a split.
+    """
+
+    _state: Assignment
+
+    @cached_property
+    def train(self) -> pa.Table:
+        """The rows to fit on."""
+        return self._part("train")
+
+    @cached_property
+    def validation(self) -> pa.Table:
+        """The rows to tune on."""
+        return self._part("validation")
+
+    @cached_property
+    def test(self) -> pa.Table:
+        """The rows to score."""
+        return self._part("test")
+
+    @cached_property
+    def context(self) -> pa.Table:
+        """Rows that precede a scored row, and are neither trained on nor scored."""
+        return self._part("context")
+
+    @cached_property
+    def dropped(self) -> pa.Table:
+        """All other rows, each with its `drop_reason`."""
+        return self._part("dropped")
+
+    def relation(self, part: Part) -> Relation:
+        """A part as a lazy DuckDB relation, for data larger than memory."""
+        checked(Split.relation, locals())
+        return tables.relation(self._state, part)
+
+    @property
+    def sql(self) -> str:
+        """A script that gives the same rows in the DuckDB CLI, as the view `split`."""
+        return tables.script(self._state)
+
+    def summary(self) -> summary.Summary:
+        """How the split was made; rows, users, items and times per part; dropped rows by reason."""
+        return copy.deepcopy(self._summary)
+
+    def drop_cold(self, users: bool = True, items: bool = True) -> Split:
+        """Drop scored rows whose user, or else whose item, is not in train.
+
+        Args:
+            users: Drop the rows of users with no train or context row.
+            items: Drop the rows of items with no train row.
+        """
+        arguments = checked(Split.drop_cold, locals())
+        return Split(self._state.filtered("drop_cold", arguments).announced())
+
+    def drop_seen(self) -> Split:
+        """Drop scored rows whose item is in the user's history."""
+        self._state.log.need_time("drop_seen")
+        return Split(self._state.filtered("drop_seen", {}).announced())
+
+    def refit(self) -> Split:
+        """The same test targets, with all that validation held back returned to train."""
+        return Split(self._state.refit().announced())
+
+    def history(self, part: Scored = "test") -> pa.Table:
+        """Each scored user's rows before their first scored row: by user, then in time order."""
+        checked(Split.history, locals())
+        log = self._state.log
+        log.need_time("history")
+        engine = log.rows.duckdb("history")
+        earlier = engine.arrow(
+            "parts/history", labelled=self._state.labelled, part=part, ties=log.ties
+        )
+        return masks.take(self._whole.rows, earlier["pos"])
+
+    def audit(self, *, limits: Limits | None = None) -> Audit:
+        """Count what train gives away about the scored rows.
+
+        `limits` is laid over the default, {"user_leaks": 0, "shared_rows": 0}; None lifts one.
+        """
+        state = self._state
+        return examine(state.log, state.labelled, limits, state.protocol.name)
+
+    def __repr__(self) -> str:
+        return summary.as_text(self._summary)
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(self._summary)
+
+    @cached_property
+    def _summary(self) -> summary.Summary:
+        return summary.summarise(self._state)
+
+    @cached_property
+    def _whole(self) -> tables.Slab:
+        [slab] = tables.slabs(self._state, whole=True)
+        return slab
+
+    def _part(self, part: Part) -> pa.Table:
+        state = self._state
+        if not isinstance(state.log.rows.engine, DuckDB):
+            return state.log.rows.frame("parts/part", labels=state.labels, part=part)
+        if not state.sizes[part]:
+            return tables.schema_of(state, part).empty_table()
+        return self._whole.part(part)

@@ -1,0 +1,48 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real logs."""
+    if not os.environ.get("SQLSPLIT_DATA"):
+        pytest.skip("SQLSPLIT_DATA does not name the folder of real logs")
+    return Path(os.environ["SQLSPLIT_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def duckdb_cli():
+    """Runs a script in the real DuckDB CLI, from the top of the clone, with CSV output."""
+    program = shutil.which("duckdb", path=Path(sys.executable).parent) or shutil.which("duckdb")
+    if not program:
+        pytest.skip("the DuckDB CLI is not installed")
+
+    def run(script, cwd=ROOT, **environment):
+        return subprocess.run(
+            [program, "-csv", "-bail", "-init", os.devnull],
+            input=script,
+            capture_output=True,
+            text=True,
+            cwd=cwd,
+            env=os.environ | environment,
+        )
+
+    return run
