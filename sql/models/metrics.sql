@@ -1,0 +1,86 @@
+{# Ranking metrics at `k` with binary relevance; docs/evaluating.md has the formulas. A list belongs
+   to a user, or with `per_target` to one scored row. An item that a list repeats counts once, at
+   its best place, and equal scores go by item id. #}
+{% set user_text = sql('CAST(%s AS STRING)', ids.get('user', 'user_key') | sql) %}
+{% set item_text = sql('CAST(%s AS STRING)', ids.get('item', 'item_key') | sql) %}
+{% set scored | keep('scored') %}
+SELECT
+    pos,
+    {{ user_text }} AS user_text,
+    {%+ if per_target %}row_number() OVER (ORDER BY pos) - 1{% else %}0{% endif %} AS target_id,
+    {{ item_text }} AS item_text
+FROM {{ labelled }}
+WHERE part = {{ part }}
+{% endset %}
+
+WITH relevant AS (
+    SELECT DISTINCT user_text, target_id, item_text FROM {{ scored }}
+),
+
+{% if exclude_seen %}
+turns AS (
+{% if timed %}
+    {{ parts.turns(labelled, part, ties) | indent(4) }}
+{% else %}
+    SELECT pos, CASE WHEN part IN ('train', 'context') THEN 0 ELSE 1 END AS turn FROM {{ labelled }}
+{% endif %}
+),
+
+first_met AS (
+    SELECT {{ user_text }} AS user_text, {{ item_text }} AS item_text, min(turn) AS met
+    FROM {{ labelled }} INNER JOIN (SELECT pos, turn FROM turns) AS turns USING (pos)
+    GROUP BY ALL
+),
+
+asked AS (
+    SELECT user_text, target_id, min(turn) AS turn FROM {{ scored }} INNER JOIN turns USING (pos) GROUP BY ALL
+),
+
+{% endif %}
+offered AS (
+    SELECT user_text, target_id, item_text, min(item_id) AS item_id, min(cost) AS cost
+    FROM {{ lists }} SEMI JOIN relevant USING (user_text, target_id)
+{% if exclude_seen %}
+    INNER JOIN asked USING (user_text, target_id)
+    LEFT JOIN first_met USING (user_text, item_text)
+    WHERE met IS NULL OR met >= turn
+{% endif %}
+    GROUP BY user_text, target_id, item_text
+),
+
+top AS (
+    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_text, target_id ORDER BY cost, item_id) AS place
+    FROM offered
+    QUALIFY place <= {{ k }}
+),
+
+placed AS (
+    SELECT
+        user_text, target_id, place,
+        ROW_NUMBER() OVER (PARTITION BY user_text, target_id ORDER BY place NULLS LAST) AS nth
+    FROM relevant LEFT JOIN top USING (user_text, target_id, item_text)
+),
+
+per_list AS (
+    SELECT
+        least(count(place), 1) AS hit_rate,
+        count(place) / {{ k }} AS precision,
+        count(place) / count(*) AS recall,
+        coalesce(fsum(1 / log2(place + 1)), 0) / fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= {{ k }}) AS ndcg,
+        coalesce(1 / min(place), 0) AS mrr,
+        coalesce(fsum(nth / place), 0) / count(*) AS map
+    FROM placed
+    GROUP BY user_text, target_id
+),
+
+catalogue AS (
+    SELECT DISTINCT {{ item_text }} AS item_text FROM {{ labelled }} WHERE part = 'train'
+)
+
+-- Sums of decimals do not depend on the order in which threads add them.
+SELECT
+{% for metric in ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map'] %}
+    CAST(sum(CAST({{ metric | name }} AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS {{ metric | name }},
+{% endfor %}
+    (SELECT count(*) FILTER (WHERE item_text IN (SELECT item_text FROM top)) / greatest(count(*), 1) FROM catalogue) AS coverage
+FROM per_list

@@ -1,0 +1,1 @@
+SELECT count(*) AS size FROM {{ state }} WHERE len(negatives) < {{ n }}

@@ -1,0 +1,1 @@
+SELECT id, index FROM {{ map }} ORDER BY index

@@ -1,0 +1,1 @@
+SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM {{ catalogue }}

@@ -1,0 +1,1 @@
+"""What a model takes from a split, and the metrics for what it gives back."""
