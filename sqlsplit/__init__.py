@@ -7,7 +7,8 @@ from sqlsplit.log.front import Log, read
 from sqlsplit.protocols.by_draw import holdout_items, holdout_users, k_fold, random_split
 from sqlsplit.protocols.by_time import rolling, time_cut
 from sqlsplit.protocols.per_user import last_window, leave_last_out, user_ratio
-from sqlsplit.split import Split
+from sqlsplit.split import Split, load
+from sqlsplit.store.manifest import verify
 
 __all__ = [
     "Audit",
@@ -21,9 +22,11 @@ __all__ = [
     "k_fold",
     "last_window",
     "leave_last_out",
+    "load",
     "random_split",
     "read",
     "rolling",
     "time_cut",
     "user_ratio",
+    "verify",
 ]

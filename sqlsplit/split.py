@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Literal
 
 import pyarrow as pa
 
-from sqlsplit.engine.duck import DuckDB, Relation
+from sqlsplit.engine.duck import Connection, DuckDB, Relation
 from sqlsplit.leakage.findings import Audit, Limits, examine
 from sqlsplit.log import masks
-from sqlsplit.log.arguments import checked
+from sqlsplit.log.arguments import Column, Natural, Positive, Seed, checked
+from sqlsplit.log.reading import Source
+from sqlsplit.models import encoding, metrics, targets
 from sqlsplit.parts import summary, tables
 from sqlsplit.parts.assignment import Assignment, Part, Scored
+from sqlsplit.store import loading, writing
+from sqlsplit.store.fingerprint import fingerprint as digest
+from sqlsplit.store.manifest import Folder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,6 +102,92 @@ class Split:
         )
         return masks.take(self._whole.rows, earlier["pos"])
 
+    def sequences(
+        self,
+        part: Literal["train", "validation", "test"] = "test",
+        max_length: Positive | None = None,
+    ) -> pa.Table:
+        """The part's rows, each with its `target_id` and the user's earlier items as `history`."""
+        lists = targets.sequences(self._state, **checked(Split.sequences, locals()))
+        return targets.beside(self._state, getattr(self, part), lists)
+
+    def negatives(
+        self,
+        n: Positive,
+        *,
+        part: Scored = "test",
+        by: Literal["uniform", "popularity"] = "uniform",
+        seed: Seed = 0,
+    ) -> pa.Table:
+        """The part's rows, each with its `target_id` and `negatives`: a sorted list of `n` distinct
+        train items that the user never touched. Metrics over them can reorder models."""
+        lists = targets.negatives(self._state, **checked(Split.negatives, locals()))
+        return targets.beside(self._state, getattr(self, part), lists)
+
+    def encode(self, start: Natural = 0) -> Split:
+        """The same split with contiguous integer ids from `start`: train's first, each sorted."""
+        return Split(encoding.encode(self._state, **checked(Split.encode, locals())))
+
+    @cached_property
+    def user_map(self) -> pa.Table:
+        """Of an encoded split: each user's original `id` and `index`."""
+        return encoding.id_map(self._state, "user")
+
+    @cached_property
+    def item_map(self) -> pa.Table:
+        """Of an encoded split: each item's original `id` and `index`."""
+        return encoding.id_map(self._state, "item")
+
+    def matrix(self, part: Part = "train", value: Column | None = None) -> Any:
+        """Of an encoded split: a users by items SciPy CSR array, with repeats summed."""
+        return encoding.matrix(self._state, **checked(Split.matrix, locals()))
+
+    def evaluate(
+        self,
+        recommendations: Source,
+        k: Positive = 10,
+        *,
+        part: Scored = "test",
+        exclude_seen: bool = False,
+    ) -> dict[str, float]:
+        """Ranking metrics at `k`, from a source with users, items and `score` or `rank`."""
+        return metrics.evaluate(self._state, recommendations, **checked(Split.evaluate, locals()))
+
+    def fingerprint(self) -> str:
+        """A short digest of each part's users, items and times, whatever their order or format."""
+        return digest(self._state)
+
+    def write(
+        self,
+        folder: Folder,
+        format: Literal["parquet", "csv", "tsv"] = "parquet",
+        *,
+        overwrite: bool = False,
+        fingerprint: bool = False,
+    ) -> None:
+        """Write the split and its manifest, all or nothing.
+
+        Args:
+            format: The kind of files.
+            overwrite: Replace the split that the folder holds.
+            fingerprint: Put the fingerprint in the manifest, at the cost of several splits.
+        """
+        checked(Split.write, locals())
+        fill = partial(writing.write_parts, self._state, format)
+        writing.write(self._state, _path(folder), format, overwrite, fingerprint, fill)
+
+    def plot(self, users: Positive = 30) -> Any:
+        """A matplotlib figure: the timelines of some users, and each part's rows over time."""
+        from sqlsplit.pictures.figure import plot
+
+        return plot(self._state, **checked(Split.plot, locals()))
+
+    def report(self, path: Folder) -> None:
+        """Write one self-contained HTML page with the summary, the audit and the pictures."""
+        from sqlsplit.pictures.report import write_report
+
+        write_report(self._state, self._summary, _path(path))
+
     def audit(self, *, limits: Limits | None = None) -> Audit:
         """Count what train gives away about the scored rows.
 
@@ -121,7 +214,16 @@ class Split:
     def _part(self, part: Part) -> pa.Table:
         state = self._state
         if not isinstance(state.log.rows.engine, DuckDB):
-            return state.log.rows.frame("parts/part", labels=state.labels, part=part)
+            return state.log.rows.frame("parts/part", labels=state.labels, part=part, ordered=False)
         if not state.sizes[part]:
             return tables.schema_of(state, part).empty_table()
         return self._whole.part(part)
+
+
+def load(folder: Folder, *, connection: Connection | None = None) -> Split:
+    """Open a split that was written as Parquet, CSV or TSV, after checking its files."""
+    return Split(loading.open_split(_path(folder), connection))
+
+
+def _path(path: Folder) -> Path:
+    return Path(path).expanduser().absolute()

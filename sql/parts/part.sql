@@ -1,4 +1,4 @@
-{# The rows of one part, in input order where there is one. #}
+{# The rows of one part, in input order if `ordered`. #}
 SELECT
 {% for name in rows.names.values() %}
     source.{{ name }}{% if not loop.last or part == 'dropped' %},{% endif +%}
@@ -13,6 +13,6 @@ ANTI JOIN {{ labels }} AS labels ON source.{{ rows.position }} = labels.pos
 INNER JOIN {{ labels }} AS labels ON source.{{ rows.position }} = labels.pos
 WHERE {{ parts.part('labels.outcome') }} = {{ part }}
 {% endif %}
-{% if not spark %}
+{% if ordered %}
 ORDER BY source.{{ rows.position }}
 {% endif %}

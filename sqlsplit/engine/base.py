@@ -7,10 +7,11 @@ import re
 import threading
 import weakref
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any, Literal
 
 from sqlsplit.engine import progress
-from sqlsplit.engine.templates import Dialect, Query, Step, render
+from sqlsplit.engine.templates import Dialect, Query, Sql, Step, render
 from sqlsplit.errors import SplitError
 
 Record = dict[str, Any]
@@ -42,7 +43,7 @@ class Engine(ABC):
         with self._lock, progress.doing(template.rpartition("/")[2], self._fraction_done):
             return self._records(query.sql)
 
-    def count(self, step: Step) -> int:
+    def count(self, step: Step | Sql) -> int:
         return int(self.records("engine/count", step=step)[0]["size"])
 
     def render(self, template: str, /, **values: object) -> Query:
@@ -58,12 +59,10 @@ class Engine(ABC):
                 step = self._made[kind, query.sql] = self._new_step(kind, purpose, query)
             return step
 
-    def _new_step(
-        self, kind: Literal["TABLE", "VIEW"], purpose: str, query: Query, script: str | None = None
-    ) -> Step:
+    def _new_step(self, kind: Literal["TABLE", "VIEW"], purpose: str, query: Query) -> Step:
         while self._unused:
             self._drop(*self._unused.pop())
-        step = Step(self._new_name(purpose), purpose, kind, query, script)
+        step = Step(self._new_name(purpose), purpose, kind, query)
         with progress.doing(purpose, self._fraction_done):
             self._create(step)
         self._drop_when_unused(step)
@@ -78,6 +77,10 @@ class Engine(ABC):
 
     def _fraction_done(self) -> float | None:
         return None
+
+    @abstractmethod
+    def write_parquet(self, path: Path, template: str, /, **values: object) -> None:
+        """Write a template's rows: to a file, or on Spark to a folder of them."""
 
     @abstractmethod
     def _create(self, step: Step) -> None: ...

@@ -49,7 +49,12 @@ class DuckDB(Engine):
         query = self.render(template, **values)
         label = template.rpartition("/")[2]
         with self._lock, progress.doing(label, self._fraction_done), _plain_errors():
-            return self._cursor.sql(query.sql).to_arrow_table()
+            return self._cursor.sql(query.sql).to_arrow_table(_ROW_GROUP)
+
+    def write_parquet(self, path: Path, template: str, /, **values: object) -> None:
+        query = self.render(template, **values)
+        with self._lock, _plain_errors():
+            self._cursor.execute(self.render("engine/copy", query=query.sql, file=path).sql)
 
     def relation(self, template: str, /, **values: object) -> Relation:
         """A template as a lazy relation, which keeps working after the split is gone."""
@@ -61,7 +66,7 @@ class DuckDB(Engine):
         _lenders.add(self)
         return relation
 
-    def register(self, purpose: str, table: pa.Table, script: str | None = None) -> Step:
+    def register(self, purpose: str, table: pa.Table) -> Step:
         """Make an Arrow table a view. Its last column must be a position."""
         with self._lock, _plain_errors():
             scan = Step(self._new_name("arrow"), "arrow", "VIEW", Query(""))
@@ -69,7 +74,7 @@ class DuckDB(Engine):
             self._drop_when_unused(scan)
             column = Name(table.column_names[-1])
             query = self.render("engine/sized", step=scan, column=column, size=table.num_rows)
-            return self._new_step("VIEW", purpose, query, script)
+            return self._new_step("VIEW", purpose, query)
 
     def owners_table(self, name: str) -> Relation | None:
         """A table or view as the user's connection sees it, temporary or uncommitted ones too."""
@@ -123,9 +128,13 @@ def statement(step: Step, query: str) -> str:
     return render("duckdb", "engine/create", values).sql
 
 
-def connect(memory_limit: str | None = None, threads: int | None = None) -> Connection:
+def connect(
+    memory_limit: str | None = None, threads: int | None = None, temp_dir: str | None = None
+) -> Connection:
     """An in-memory database that spills to a folder of its own, which goes at exit."""
-    spill = Path(tempfile.gettempdir()) / f"sqlsplit-{uuid.uuid4().hex}"
+    if temp_dir is not None and not Path(temp_dir).is_dir():
+        raise SplitError(f"The folder to spill to does not exist: {temp_dir}")
+    spill = Path(temp_dir or tempfile.gettempdir()).absolute() / f"sqlsplit-{uuid.uuid4().hex}"
     atexit.register(shutil.rmtree, spill, ignore_errors=True)
     settings = {"temp_directory": str(spill), "memory_limit": memory_limit, "threads": threads}
     try:

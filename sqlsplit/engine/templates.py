@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache, partial
 from pathlib import Path
@@ -48,7 +48,11 @@ class Step:
     kind: Literal["TABLE", "VIEW"]
     query: Query = field(repr=False)
     # What stands for the query in a script, if the rows come from Python or a scratch file.
-    script: str | None = None
+    script: Query | None = None
+
+    def scripted(self, script: Query) -> Step:
+        """This step, with what stands for it in a script."""
+        return replace(self, query=Query("", (self,)), script=script)
 
     def lineage(self) -> list[Step]:
         """Every step that this one is made from, in an order that can be run, then itself."""
@@ -56,7 +60,7 @@ class Step:
 
         def visit(step: Step) -> None:
             if step not in found:
-                for earlier in () if step.script else step.query.needs:
+                for earlier in (step.script or step.query).needs:
                     visit(earlier)
                 found[step] = None
 
@@ -102,7 +106,8 @@ def render(
         _rendering.reset(token)
 
 
-def _keep(dialect: Dialect, sql: str, purpose: str) -> Sql:
+def keep_block(dialect: Dialect, sql: str, purpose: str) -> Sql:
+    """The `keep` filter. It works only while a template renders."""
     rendering = _rendering.get()
     assert rendering.keep is not None
     return _quote(dialect, rendering.keep(purpose, rendering.query(str(sql))))
@@ -158,7 +163,7 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(keep=partial(_keep, dialect), name=Name, sql=Sql)
+    environment.filters.update(keep=partial(keep_block, dialect), name=Name, sql=Sql)
     environment.tests.update(
         maybe=lambda value, *options: isinstance(value, Parameter) or value in options,
         given=lambda value: value is not None,

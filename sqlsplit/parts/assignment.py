@@ -28,7 +28,7 @@ class Protocol:
 @dataclass(frozen=True)
 class Encoding:
     origin: Cleaned
-    # Each has id, index and in_train.
+    # Each has id and index.
     users: Step
     items: Step
     start: int

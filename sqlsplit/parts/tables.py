@@ -61,7 +61,7 @@ def schema_of(split: Assignment, part: Part) -> pa.Schema:
 def relation(split: Assignment, part: Part) -> duck.Relation:
     rows = split.log.rows
     engine = rows.duckdb("relation")
-    return engine.relation("parts/part", rows=rows, labels=split.labels, part=part)
+    return engine.relation("parts/part", rows=rows, labels=split.labels, part=part, ordered=True)
 
 
 def script(split: Assignment) -> str:
@@ -75,7 +75,7 @@ def script(split: Assignment) -> str:
     return "\n\n".join(
         [
             engine.render("engine/settings", private=False).sql,
-            *(duck.statement(step, step.script or step.query.sql) for step in steps),
+            *(duck.statement(step, (step.script or step.query).sql) for step in steps),
             result.sql + "\n",
         ]
     )

@@ -24,7 +24,7 @@ def from_table(engine: DuckDB, table: pa.Table) -> Rows:
         length = table.num_rows if whole else rows_per_slab(table.nbytes, table.num_rows)
         return (table.slice(start, length) for start in range(0, table.num_rows, length))
 
-    view = engine.register("input", numbered, script.sql)
+    view = engine.register("input", numbered).scripted(script)
     return Rows(engine, view, names, position, table.schema, table.num_rows, original=original)
 
 

@@ -14,7 +14,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Query
 from sqlsplit.errors import SplitError
 from sqlsplit.source.arrow import from_table, legible
 from sqlsplit.source.columns import engine_names
@@ -69,8 +68,7 @@ def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -
         ) from None
     rows = _in_place(engine, [file], schema, [_describe(file)[1]])
     script = engine.render("source/interactions", names=rows.names, position=rows.position)
-    view = replace(rows.view, query=Query("", (rows.view,)), script=script.sql)
-    return replace(rows, view=view, files=())
+    return replace(rows, view=rows.view.scripted(script), files=())
 
 
 def _in_place(

@@ -54,7 +54,8 @@ class Rows:
 
     def frame(self, template: str, /, **values: object) -> Any:
         """A template over these `rows` as a Spark DataFrame."""
-        return cast("Spark", self.engine).frame(template, rows=self, **values)
+        frame = cast("Spark", self.engine).frame(template, rows=self, **values)
+        return frame.toDF(*self.schema.names, *frame.columns[len(self.names) :])
 
     def with_columns(
         self, fields: Iterable[pa.Field], purpose: str, template: str, /, **values: object

@@ -1,0 +1,1 @@
+COPY ({{ query | sql }}) TO {{ file }} (FORMAT parquet, USE_TMP_FILE false)

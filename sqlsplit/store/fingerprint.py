@@ -1,0 +1,16 @@
+"""A digest of which rows are in which part."""
+
+from __future__ import annotations
+
+import hashlib
+
+from sqlsplit.parts.assignment import PARTS, Assignment
+
+
+def fingerprint(split: Assignment) -> str:
+    found = split.log.engine.records(
+        "store/fingerprint", labelled=split.all_labelled, encoded=split.encoding is not None
+    )
+    sums = {row["part"]: f"{row['size']}:{row['total']}" for row in found}
+    text = "\n".join(f"{part}:{sums.get(part, '0:0')}" for part in PARTS)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,0 +1,86 @@
+"""manifest.json: writing it, reading it, and checking the files against it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sqlsplit.errors import SplitError
+
+NAME = "manifest.json"
+FORMAT_VERSION = 1
+Manifest: TypeAlias = dict[str, Any]
+Folder: TypeAlias = str | os.PathLike[str]
+
+
+def seal(folder: Path, contents: Manifest) -> None:
+    """Add the manifest to a folder whose other files are complete."""
+    names = sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
+    files = {
+        name: {"bytes": (folder / name).stat().st_size, "sha256": digest}
+        for name, digest in zip(names, _digests(folder, names), strict=True)
+    }
+    manifest = {"format_version": FORMAT_VERSION, **contents, "files": files}
+    (folder / NAME).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def read(folder: Path) -> Manifest:
+    file = folder / NAME
+    try:
+        manifest: Manifest = json.loads(file.read_bytes())
+        version = manifest["format_version"]
+        if version > FORMAT_VERSION:
+            raise SplitError(
+                f"{file} has format version {version}, and this sqlsplit reads up to version "
+                f"{FORMAT_VERSION}. Install a newer sqlsplit from its repository."
+            )
+        for name, entry in manifest["files"].items():
+            # A manifest may come from a stranger, and overwriting removes what it lists.
+            inside = (folder / name).parent.resolve().is_relative_to(folder.resolve())
+            if not inside or ".." in Path(name).parts or Path(name).is_absolute():
+                raise SplitError(f"{file} lists {name!r}, which is outside its folder.")
+            str(entry["sha256"])
+    except SplitError:
+        raise
+    except (FileNotFoundError, NotADirectoryError):
+        raise SplitError(f"{folder} holds no written split: it has no {NAME}.") from None
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise damaged(folder, error) from None
+    return manifest
+
+
+def damaged(folder: Path, error: Exception) -> SplitError:
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+    return SplitError(f"{folder / NAME} is damaged, or not a manifest of sqlsplit: {cause}")
+
+
+def verify(folder: Folder) -> None:
+    """Raise `SplitError`, naming the files, unless each one matches the manifest."""
+    if problems := mismatches(Path(folder).expanduser()):
+        raise SplitError(problems)
+
+
+def mismatches(folder: Path) -> str:
+    files = read(folder)["files"]
+    problems = [
+        f"{name} is missing or unreadable" if digest is None else f"{name} has changed"
+        for (name, entry), digest in zip(files.items(), _digests(folder, list(files)), strict=True)
+        if digest != entry["sha256"]
+    ]
+    return f"{folder} does not match its manifest: {'; '.join(problems)}." if problems else ""
+
+
+def _digests(folder: Path, names: list[str]) -> list[str | None]:
+    def digest(name: str) -> str | None:
+        try:
+            with (folder / name).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError:
+            return None
+
+    with ThreadPoolExecutor(4) as threads:
+        return list(threads.map(digest, names))

@@ -1,0 +1,81 @@
+"""The file of one part, as Parquet, CSV or TSV, written and read in pieces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv as pacsv
+import pyarrow.parquet as pq
+
+from sqlsplit.errors import SplitError
+
+DELIMITERS = {"parquet": None, "csv": ",", "tsv": "\t"}
+_ROW_GROUP = 1 << 18
+_AS_TEXT = (
+    pa.types.is_integer,
+    pa.types.is_float32,
+    pa.types.is_float64,
+    pa.types.is_decimal128,
+    pa.types.is_boolean,
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_date,
+    pa.types.is_time,
+    pa.types.is_timestamp,
+    pa.types.is_null,
+)
+
+
+@contextmanager
+def writer(file: Path, format: str, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
+    if (delimiter := DELIMITERS[format]) is None:
+        # Arrow tries a dictionary on every column first, which only repays its time for text.
+        text = [c.name for c in schema if not pa.types.is_primitive(c.type)]
+        with pq.ParquetWriter(file, schema, use_dictionary=text) as parquet:
+            yield lambda table: parquet.write_table(table, _ROW_GROUP)
+    else:
+        plain, options = _as_text(schema, format), pacsv.WriteOptions(delimiter=delimiter)
+        with pacsv.CSVWriter(str(file), plain, write_options=options) as delimited:
+            yield lambda table: delimited.write_table(table.cast(plain))
+
+
+def pieces(file: Path, format: str, schema: pa.Schema) -> Iterator[pa.Table]:
+    """What `writer` wrote, in the types it had."""
+    if (delimiter := DELIMITERS[format]) is None:
+        reader = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        batches = reader.iter_batches()
+    else:
+        # Text is always quoted, which is how an empty text differs from a missing value.
+        batches = reader = pacsv.open_csv(
+            file,
+            pacsv.ReadOptions(block_size=1 << 25),
+            pacsv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            pacsv.ConvertOptions(
+                column_types=_as_text(schema, format),
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+    with reader:
+        yield from (pa.Table.from_batches([batch]).cast(schema) for batch in batches)
+
+
+def _as_text(schema: pa.Schema, format: str) -> pa.Schema:
+    def plain(column: pa.Field) -> pa.Field:
+        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+        if pa.types.is_string_view(kind):
+            kind = pa.large_string()
+        elif pa.types.is_timestamp(kind) and kind.tz:
+            kind = pa.timestamp(kind.unit, "UTC")
+        if not any(test(kind) for test in _AS_TEXT):
+            raise SplitError(
+                f"The column {column.name!r} holds {column.type}, which {format} cannot keep. "
+                "Use format='parquet'."
+            )
+        return column.with_type(kind)
+
+    return pa.schema(map(plain, schema))

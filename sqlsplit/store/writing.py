@@ -1,0 +1,112 @@
+"""Writes a split as its five parts, and whatever else it takes to open it again."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sqlsplit.engine import progress
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.models.encoding import id_map
+from sqlsplit.parts import summary
+from sqlsplit.parts.assignment import PARTS, Assignment, Part
+from sqlsplit.parts.tables import Slab, schema_of, slabs
+from sqlsplit.store import manifest, tables
+from sqlsplit.store.fingerprint import fingerprint
+from sqlsplit.store.folder import replacing
+
+OUTCOMES = "outcomes.parquet"
+
+
+def write(
+    split: Assignment,
+    folder: Path,
+    format: str,
+    overwrite: bool,
+    with_fingerprint: bool,
+    fill: Callable[[Path], manifest.Manifest],
+) -> None:
+    """`fill` writes the format's files into a folder, and returns its entries for the manifest."""
+    libraries = ["sqlsplit", "duckdb", "pyarrow"]
+    libraries += ["pyspark"] if split.log.engine.dialect == "spark" else []
+    with replacing(folder, overwrite, split.log.rows.files) as staging:
+        contents = {
+            "format": format,
+            **summary.recipe(split),
+            "counts": split.sizes,
+            **({"fingerprint": fingerprint(split)} if with_fingerprint else {}),
+            "versions": {library: _version(library) for library in libraries},
+            **fill(staging),
+        }
+        with progress.doing("checksums", lambda: None):
+            manifest.seal(staging, contents)
+
+
+def write_parts(split: Assignment, format: str, folder: Path) -> manifest.Manifest:
+    log = split.log
+    if isinstance(log.engine, DuckDB) or format != "parquet":
+        _stream_parts(split, format, folder)
+    else:
+        for part in PARTS:
+            log.engine.write_parquet(
+                folder / f"{part}.parquet",
+                "parts/part",
+                rows=log.rows,
+                labels=split.labels,
+                part=part,
+                ordered=True,
+            )
+    log.engine.write_parquet(folder / OUTCOMES, "store/outcomes", labels=split.labels)
+    if split.encoding:
+        pq.write_table(id_map(split, "user"), folder / "user_map.parquet")
+        pq.write_table(id_map(split, "item"), folder / "item_map.parquet")
+    origin = split.encoding.origin if split.encoding else log
+    return {
+        "cuts": {name: str(ticks) for name, ticks in split.protocol.cuts.items()},
+        "time_unit": log.time_unit,
+        "encoded_from": split.encoding and split.encoding.start,
+        "arrow_schema": base64.b64encode(origin.rows.schema.serialize()).decode(),
+    }
+
+
+def _stream_parts(split: Assignment, format: str, folder: Path) -> None:
+    """One pass over the payload. A thread writes each slab while the next is read and cut."""
+    split.log.rows.duckdb(f"format={format!r}")
+    done, size = 0, max(split.log.rows.size, 1)
+    with ExitStack() as stack:
+        writers = {
+            part: stack.enter_context(
+                tables.writer(folder / f"{part}.{format}", format, schema_of(split, part))
+            )
+            for part in PARTS
+        }
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        stack.enter_context(progress.doing("writing", lambda: done / size))
+        writing: list[Future[None]] = []
+        for slab in slabs(split):
+            cut = _cut(split, slab)
+            for each in writing:
+                each.result()
+            writing = [thread.submit(writers[part], rows) for part, rows in cut.items()]
+            done += slab.rows.num_rows
+        for each in writing:
+            each.result()
+
+
+def _cut(split: Assignment, slab: Slab) -> dict[Part, pa.Table]:
+    parts = {part: slab.part(part) for part in PARTS if split.sizes[part]}
+    return {part: rows for part, rows in parts.items() if rows.num_rows}
+
+
+def _version(library: str) -> str | None:
+    try:
+        return version(library)
+    except PackageNotFoundError:
+        return None
