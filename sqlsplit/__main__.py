@@ -1,0 +1,5 @@
+import sys
+
+from sqlsplit.command.main import main
+
+sys.exit(main())
