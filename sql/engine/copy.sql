@@ -1,1 +1,3 @@
-COPY ({{ query | sql }}) TO {{ file }} (FORMAT parquet, USE_TMP_FILE false)
+COPY (
+{{ query | sql }}
+) TO {{ file }} ({{ options }}, USE_TMP_FILE false)

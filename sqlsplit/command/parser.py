@@ -99,7 +99,7 @@ def _cleaning(parser: argparse.ArgumentParser) -> None:
         options: dict[str, Any] = {"nargs": 0}
         if first:
             options = _value(first) | ({"nargs": "?"} if first.kind.choices else {})
-        step = {"action": _Step, "dest": "cleaning", "method": method.__name__}
+        step: dict[str, Any] = {"action": _Step, "dest": "cleaning", "method": method.__name__}
         flag = _flag(method.__name__)
         group.add_argument(flag, **step, argument=first, help=_summary(method), **options)
         for other in filter(None, others):
@@ -196,9 +196,7 @@ class _Step(argparse.Action):
         super().__init__(**options)
         self.method, self.argument = method, argument
 
-    def __call__(
-        self, _: Any, namespace: argparse.Namespace, value: Any, *__: Any, **___: Any
-    ) -> None:
+    def __call__(self, parser: Any, namespace: Any, value: Any, option_string: Any = None) -> None:
         steps = list(namespace.cleaning)
         given = {self.argument.name: value} if self.argument and value is not None else {}
         method, earlier = steps[-1] if steps else (None, {})

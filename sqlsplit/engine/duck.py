@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from sqlsplit.engine import progress
 from sqlsplit.engine.base import Engine, Record, raised_by_template
-from sqlsplit.engine.templates import Name, Query, Step, render
+from sqlsplit.engine.templates import Name, Query, Sql, Step, render
 from sqlsplit.errors import QueryError, SplitError
 
 Connection: TypeAlias = duckdb.DuckDBPyConnection
@@ -52,9 +52,14 @@ class DuckDB(Engine):
             return self._cursor.sql(query.sql).to_arrow_table(_ROW_GROUP)
 
     def write_parquet(self, path: Path, template: str, /, **values: object) -> None:
+        self.copy(path, template, options=Sql("FORMAT parquet"), **values)
+
+    def copy(self, path: Path, template: str, /, *, options: Sql, **values: object) -> None:
+        """Stream a template's rows to a file, with these options of DuckDB's COPY."""
         query = self.render(template, **values)
-        with self._lock, _plain_errors():
-            self._cursor.execute(self.render("engine/copy", query=query.sql, file=path).sql)
+        copy = self.render("engine/copy", query=query.sql, file=path, options=options)
+        with self._lock, progress.doing("writing", self._fraction_done), _plain_errors():
+            self._cursor.execute(copy.sql)
 
     def relation(self, template: str, /, **values: object) -> Relation:
         """A template as a lazy relation, which keeps working after the split is gone."""
