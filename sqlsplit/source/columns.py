@@ -88,10 +88,20 @@ def find_column(columns: Sequence[str], name: str, argument: str) -> str:
 
 def usual_columns(columns: Sequence[str], role: str) -> list[str]:
     """The columns whose names are the most usual ones for a role."""
+    plain = [(column, _plain(column)) for column in columns]
     for group in _USUAL[role]:
-        if found := [column for column in columns if _plain(column) in group.split()]:
+        if found := [column for column, name in plain if name in group.split()]:
             return found
     return []
+
+
+def names_keys(cells: Sequence[str], wanted: Wanted) -> bool:
+    """Whether the cells of a line include a name for the user and one for the item."""
+    folded = {cell.casefold() for cell in cells}
+    return all(
+        (name and str(name).strip().casefold() in folded) or usual_columns(cells, role)
+        for role, name in (("user", wanted.user), ("item", wanted.item))
+    )
 
 
 def no_column(columns: Sequence[str], role: str) -> str:

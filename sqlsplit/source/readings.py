@@ -1,0 +1,123 @@
+"""The meanings that a column of text can have, in order of preference.
+
+The SQL of each is the macro of sql/source/text/readings.sql that `kind` names.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+MISSING = ("", "NA", "N/A", "NULL", "\\N")
+_NO_TIME = (*MISSING, "NaN", "nan", "NaT")
+_NO_JSON = ("NaN",)
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: str
+    trimmed: bool = False
+    # The decimal mark is a comma.
+    comma: bool = False
+    # Texts that stand for no value, where they do not fit.
+    missing: tuple[str, ...] = MISSING
+    # Of the kind "pattern": a regular expression to pass first, and strptime patterns to try.
+    shape: str = ""
+    patterns: tuple[str, ...] = ()
+    # Where two rivals fit a column and disagree, neither is to be preferred.
+    rival: bool = False
+
+    @property
+    def fits_all(self) -> bool:
+        return self.kind in ("text", "id", "json_text", "json_id")
+
+
+Readings = tuple[Reading, ...]
+
+TEXT = Reading("text")
+PADDED_ID = Reading("id")
+ID = (
+    Reading("integer"),
+    Reading("integer", trimmed=True),
+    Reading("unpadded_id"),
+    Reading("id", trimmed=True),
+)
+JSON_ID = (Reading("integer", missing=_NO_JSON), Reading("json_id", missing=_NO_JSON))
+JSON_PAYLOAD = (
+    *(Reading(kind, missing=_NO_JSON) for kind in ("blank", "integer", "number", "boolean")),
+    Reading("json_text", missing=_NO_JSON),
+)
+
+
+def payload(decimal_comma: bool) -> Readings:
+    with_comma = (
+        Reading("number", comma=True, rival=True),
+        Reading("thousands", trimmed=True, rival=True),
+    )
+    return (
+        Reading("blank"),
+        Reading("integer"),
+        Reading("integer", trimmed=True),
+        Reading("number"),
+        *(with_comma if decimal_comma else ()),
+        Reading("boolean", trimmed=True),
+        TEXT,
+    )
+
+
+def _time(kind: str, *, comma: bool = False) -> Reading:
+    return Reading(kind, trimmed=True, comma=comma, missing=_NO_TIME)
+
+
+def _pattern(shape: str, *patterns: str, rival: bool = False) -> Reading:
+    return replace(_time("pattern"), shape=shape, patterns=patterns, rival=rival)
+
+
+def _with_clock(shape: str, *dates: str, rival: bool = False) -> Reading:
+    clocks = (
+        *(" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f"),
+        *(" %I:%M:%S%p", " %I:%M%p", "T%H:%M:%S", ", %H:%M:%S", ", %H:%M", ", %I:%M:%S %p"),
+        ", %I:%M %p",
+    )
+    return _pattern(shape, *(date + clock for date in dates for clock in clocks), rival=rival)
+
+
+_YEARS = {"%Y": r"\d{4}", "%y": r"\d\d"}
+
+NUMERIC_TIME = (
+    Reading("integer", missing=_NO_TIME),
+    _time("whole_time"),
+    _time("double_time"),
+    _time("decimal_time"),
+)
+COMMA_TIME = (
+    replace(_time("double_time", comma=True), rival=True),
+    _time("decimal_time", comma=True),
+    replace(_time("thousands"), rival=True),
+)
+CALENDAR_TIME = (
+    _time("iso"),
+    _time("iso_zoned"),
+    _time("iso_nanos"),
+    *(_with_clock(rf"^\d{{4}}[{mark}]", f"%Y{mark}%m{mark}%d") for mark in "-/."),
+    *(
+        _with_clock(
+            rf"^\d\d?[{mark}]\d\d?[{mark}]{digits}(\D|$)", mark.join([*order, year]), rival=True
+        )
+        for mark in "/.-"
+        for year, digits in _YEARS.items()
+        for order in (("%d", "%m"), ("%m", "%d"))
+    ),
+    *(_with_clock(rf"^\d\d?-\pL+-{digits}\b", f"%d-%b-{year}") for year, digits in _YEARS.items()),
+    _with_clock(r"^\d\d? \pL+ \d{4}", "%d %b %Y", "%d %B %Y"),
+    _with_clock(r"^\pL+ \d\d?,? \d{4}", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
+    _pattern(r"^\pL{3} .* \d{4}$", "%a %b %d %H:%M:%S %z %Y", "%a %b %d %H:%M:%S %Y"),
+    _pattern(r"^\pL{3}, .* \d{4} ", "%a, %d %b %Y %H:%M:%S %z", "%a, %d %b %Y %H:%M:%S GMT"),
+    _pattern(r"^\d{8}T", "%Y%m%dT%H%M%S"),
+    _pattern(r"^\d{8}T", "%Y%m%dT%H%M%SZ", "%Y%m%dT%H%M%S%z"),
+)
+
+
+def formatted(time_format: str) -> Reading:
+    """The reading that a user's pattern asks for. As in Python, %z takes Z and %Y four digits."""
+    patterns = dict.fromkeys([time_format, time_format.replace("%z", "Z")])
+    return _pattern(r"\d{4}" if "%Y" in time_format else r"\d", *patterns)

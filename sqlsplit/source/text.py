@@ -1,0 +1,164 @@
+"""Logs in text: delimited files, JSON, and a time column of text in any other source.
+
+DuckDB's readers cut the files into columns of text. `choosing` then decides what each one means.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.templates import Name
+from sqlsplit.errors import QueryError, SplitError, warn
+from sqlsplit.source import delimited, json_records, readings
+from sqlsplit.source.choosing import Column, Texts
+from sqlsplit.source.columns import Keys, Wanted, engine_names, find_keys, no_column
+from sqlsplit.source.readings import Readings
+from sqlsplit.source.rows import Rows, from_view
+from sqlsplit.source.text_files import TextFile, open_text, origin
+
+
+def from_text(engine: DuckDB, files: Sequence[Path], wanted: Wanted) -> tuple[Rows, Keys]:
+    """A typed snapshot of delimited or JSON files, in a table of the engine."""
+    opened = [open_text(engine, file, wanted.encoding) for file in files]
+    kinds = {json_records.is_json(file) for file in opened}
+    if len(kinds) > 1:
+        raise SplitError(f"{origin(opened)} mix JSON and delimited text. Read one kind at a time.")
+    as_json = kinds.pop()
+    try:
+        return (_from_json if as_json else _from_delimited)(engine, opened, wanted)
+    except QueryError as error:
+        raise (json_records.explain if as_json else delimited.explain)(error, opened) from None
+
+
+def with_parsed_time(rows: Rows, keys: Keys, wanted: Wanted) -> Rows:
+    """The rows of a typed source, with the time column parsed if it is text."""
+    _check_time_format(rows.schema.names, keys, wanted)
+    if keys.time is None:
+        return rows
+    kind = rows.schema.field(keys.time).type
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if kind not in (pa.string(), pa.large_string(), pa.string_view()):
+        if wanted.time_format is None:
+            return rows
+        if not pa.types.is_integer(kind):
+            raise SplitError(
+                f"time_format is for text or integers, and the column {keys.time!r} is {kind}."
+            )
+    engine, name = rows.engine, rows.names[keys.time]
+    if not isinstance(engine, DuckDB):
+        raise SplitError(
+            f"On Spark, the time column {keys.time!r} ({kind}) is not parsed. "
+            "Cast it to a timestamp or a number first, with to_timestamp for example."
+        )
+    view = engine.view("texts", "source/text/time_as_text", view=rows.view, column=name)
+    texts = Texts(engine, view, str(rows.files[0]) if len(rows.files) == 1 else "the source")
+    values = {
+        "column": name,
+        "reading": texts.choose(texts.time_column(keys.time, name, wanted.time_format)),
+    }
+    parsed = engine.view("parsed", "source/text/parsed_time", rows=rows, **values)
+    field = engine.arrow("source/empty", view=parsed, columns=[name]).field(0).with_name(keys.time)
+    return rows.with_columns([field], "parsed", "source/text/parsed_time", **values)
+
+
+def _from_delimited(engine: DuckDB, files: Sequence[TextFile], wanted: Wanted) -> tuple[Rows, Keys]:
+    layouts = delimited.find_layouts(files, wanted)
+    keys = _keys(files, layouts[0].columns, wanted)
+    names = _stored_names(layouts[0].columns)
+    delimiters = {layout.delimiter for layout in layouts}
+    comma = "," not in delimiters
+
+    def load(quote: str) -> Rows:
+        texts = Texts(engine, delimited.view(engine, files, layouts, names, quote), origin(files))
+        return _load(texts, files, names, keys, wanted, readings.ID, readings.payload(comma), comma)
+
+    try:
+        return load('"'), keys
+    except QueryError as error:
+        # Formats with these delimiters often have no quoting, and titles that start with a quote.
+        if not (delimiters <= {"\t", "::"} and delimited.is_about_quotes(error)):
+            raise
+    rows = load("")
+    warn(f"The quotes in {origin(files)} do not enclose fields, so they are kept as characters.")
+    return rows, keys
+
+
+def _from_json(engine: DuckDB, files: Sequence[TextFile], wanted: Wanted) -> tuple[Rows, Keys]:
+    for option in ("names", "delimiter"):
+        if getattr(wanted, option) is not None:
+            raise SplitError(f"{option} is for delimited text, and {files[0].path} is JSON.")
+    fields = json_records.find_fields(engine, files)
+    keys = _keys(files, fields, wanted)
+    names = _stored_names(fields)
+    texts = Texts(engine, json_records.view(engine, files, names, keys.time), origin(files))
+    rows = _load(texts, files, names, keys, wanted, readings.JSON_ID, readings.JSON_PAYLOAD, False)
+    return rows, keys
+
+
+def _load(
+    texts: Texts,
+    files: Sequence[TextFile],
+    stored: Mapping[str, Name],
+    keys: Keys,
+    wanted: Wanted,
+    ids: Readings,
+    payload: Readings,
+    decimal_comma: bool,
+) -> Rows:
+    def column(label: str, name: Name) -> Column:
+        if label == keys.time:
+            return texts.time_column(label, name, wanted.time_format, decimal_comma)
+        if label in (keys.user, keys.item):
+            return Column(label, name, "id", ids)
+        return Column(label, name, "payload", payload)
+
+    engine = texts.engine
+    table = texts.load([column(label, name) for label, name in stored.items()])
+    names, position = engine_names(list(stored))
+    view = engine.view(
+        "input",
+        "source/text/numbered",
+        table=table,
+        columns=list(zip(stored.values(), names.values(), strict=True)),
+        position=position,
+    )
+    rows = from_view(engine, view, list(stored), (file.path for file in files))
+    for label in (keys.user, keys.item):
+        if not pa.types.is_integer(rows.schema.field(label).type):
+            for found in engine.records("source/text/rounded_id", view=view, column=names[label]):
+                warn(
+                    f"The column {label!r} of {texts.origin} holds {found['text']!r}. If a "
+                    "spreadsheet has rounded long ids, different ones have become the same."
+                )
+    return rows
+
+
+def _stored_names(columns: Sequence[str]) -> dict[str, Name]:
+    """The engine's names, but that a column called rowid must not hide the table's own."""
+    names, unused = engine_names(columns)
+    return {column: unused if name.lower() == "rowid" else name for column, name in names.items()}
+
+
+def _keys(files: Sequence[TextFile], columns: Sequence[str], wanted: Wanted) -> Keys:
+    try:
+        engine_names(columns)
+        keys = find_keys(columns, wanted)
+    except SplitError as error:
+        raise SplitError(f"{files[0].path}: {error}") from None
+    _check_time_format(columns, keys, wanted)
+    return keys
+
+
+def _check_time_format(columns: Sequence[str], keys: Keys, wanted: Wanted) -> None:
+    if wanted.time_format is None:
+        return
+    if not isinstance(wanted.time_format, str) or "%" not in wanted.time_format:
+        raise SplitError(
+            f"time_format must be a strptime pattern such as '%d/%m/%Y', not {wanted.time_format!r}."
+        )
+    if keys.time is None and wanted.timed:
+        raise SplitError(f"time_format needs a time column. {no_column(columns, 'time')}")
