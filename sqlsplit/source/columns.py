@@ -115,7 +115,7 @@ def list_columns(columns: Sequence[str]) -> str:
 
 
 def engine_names(columns: Sequence[str]) -> tuple[dict[str, Name], Name]:
-    """A name for each column, and one for the position, that SQL's blindness to case keeps apart."""
+    """A name for each column and one for the position, that differ in more than case."""
     for column, count in Counter(columns).items():
         if count > 1:
             raise SplitError(f"{count} columns are named {column!r}. Give each its own name.")

@@ -158,7 +158,7 @@ def _check_time_format(columns: Sequence[str], keys: Keys, wanted: Wanted) -> No
         return
     if not isinstance(wanted.time_format, str) or "%" not in wanted.time_format:
         raise SplitError(
-            f"time_format must be a strptime pattern such as '%d/%m/%Y', not {wanted.time_format!r}."
+            f"time_format must be a strptime pattern like '%d/%m/%Y', not {wanted.time_format!r}."
         )
     if keys.time is None and wanted.timed:
         raise SplitError(f"time_format needs a time column. {no_column(columns, 'time')}")

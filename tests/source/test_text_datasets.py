@@ -1,0 +1,37 @@
+"""Each call of docs/datasets.md, on a made-up row in that data set's layout."""
+
+import gzip
+import re
+from pathlib import Path
+
+import pytest
+
+import sqlsplit
+
+PAGE = Path(__file__).parents[2] / "docs" / "datasets.md"
+ROWS = {
+    "u.data": "1\t2\t3\t881250949",
+    "ratings.dat": "1::2::3::881250949",
+    "ratings.csv": "userId,movieId,rating,timestamp\n1,2,3.5,881250949",
+    "ratings_Books.csv": "1,2,5.0,881250949",
+    "Books.csv": "2,1,5.0,881250949",
+    "Books_5.json.gz": '{"reviewerID":1,"asin":2,"unixReviewTime":9,"reviewTime":"09 13, 2009"}',
+    "Books.jsonl.gz": '{"asin":3,"parent_asin":2,"user_id":1,"images":[],"timestamp":9}',
+    "yelp_academic_dataset_review.json": '{"user_id":1,"business_id":2,"date":"2018-07-07"}',
+    "loc-gowalla_totalCheckins.txt.gz": "1\t2010-10-19T23:55:27Z\t30.2\t-97.7\t2",
+    "dataset_TSMC2014_NYC.txt": "1\t2\tc\tCafé\t40.7\t-74.0\t-240\tTue Apr 03 18:00:09 +0000 2012",
+    "events.csv": "timestamp,visitorid,event,itemid,transactionid\n1433221332117,1,view,2,",
+    "yoochoose-clicks.dat": "1,2014-04-07T10:51:09.277Z,2,0",
+    "online_retail.csv": "InvoiceNo,StockCode,InvoiceDate,CustomerID\n5,2,12/13/2010 8:26,1",
+    "ml-100k.inter": "user_id:token\titem_id:token\ttimestamp:float\n1\t2\t881250949",
+}
+
+
+@pytest.mark.parametrize("call", re.findall(r"`(sqlsplit\.read.*)`", PAGE.read_text()))
+def test_call(call, tmp_path, monkeypatch):
+    name = call.split('"')[1]
+    content = f"{ROWS[name]}\n".encode("latin-1")
+    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+    monkeypatch.chdir(tmp_path)
+    log = eval(call, {"sqlsplit": sqlsplit})
+    assert log.table.num_rows == 1
