@@ -27,7 +27,6 @@ class Layout:
     columns: tuple[str, ...]
     # The records above the first row of data.
     skip: int
-    crlf: bool
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,11 @@ def find_layout(file: TextFile, wanted: Wanted) -> Layout:
     if header is not None and header is not records[0]:
         warn(f"Skipped what is above the header of {file.path}, line {header.number}: {records[0]}")
     skip = header.number if header else records[0].number - 1
-    crlf = (header or records[0]).text.endswith("\r\n")
-    return Layout(delimiter, tuple(columns), skip, crlf)
+    # DuckDB skips by the first line end it meets, and with another kind may skip every row.
+    above, first, _ = file.head.partition((header or records[0]).text)
+    if len(set(re.findall(r"\r\n?|\n", above + first))) > 1:
+        raise SplitError(f"{file.path} mixes line ends (LF and CRLF). Save it with one kind.")
+    return Layout(delimiter, tuple(columns), skip)
 
 
 def _delimit(file: TextFile, wanted: Wanted) -> tuple[str, list[_Record]]:

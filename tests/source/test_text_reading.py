@@ -77,6 +77,7 @@ BROKEN = {
     "cut off": gzip.compress(LONG)[:-999],
     "cut off or damaged": pa.compress(LONG, "zstd", asbytes=True)[:-99],
     "as CSV": b"PK\x03\x04",
+    "mixes line ends": 'user,item,"time\n"\r\n1,2,3\r\n',
     "is empty": "",
 }
 

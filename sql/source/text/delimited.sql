@@ -9,7 +9,7 @@ FROM read_csv(
     [{{ files }}],
     columns = { {%- for column in layout.columns %}{{ names[column] }}: 'VARCHAR'{% if not loop.last %}, {% endif %}{% endfor -%} },
     delim = {{ layout.delimiter }}, quote = {{ quote }}, escape = {{ quote }}, skip = {{ layout.skip }}, header = false,
-    compression = {{ compression or "none" }},{% if layout.crlf %} new_line = '\r\n',{% endif %}{% if encoding %} encoding = {{ encoding }},{% endif %}
+    compression = {{ compression or "none" }},{% if encoding %} encoding = {{ encoding }},{% endif %}
 
     auto_detect = false, strict_mode = true, hive_partitioning = false,
     max_line_size = {{ longest }}, buffer_size = {{ 2 * longest }}
