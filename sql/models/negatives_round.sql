@@ -21,6 +21,7 @@ FROM (
 GROUP BY target_id, free_before
 {% endset %}
 {% endif %}
+{% set drawn | keep('drawn') %}
 WITH pools AS (
 {% if plain %}
     SELECT *, {{ total }} AS pool FROM {{ pending }} AS pending
@@ -44,21 +45,21 @@ mixed_0 AS (
         target_id, user_id, pool, draw,
         ((draw & {{ bits }}) + ({{ number * 2 ** 20 }} + unnest(range({{ n }} - len(negatives)))) * 2654435761) & {{ bits }} AS x
     FROM pools
-),
+)
+{%- for multiplier in [6364137, 7046029, 5210099] %},
 
-{% for multiplier in [6364137, 7046029, 5210099] %}
 mixed_{{ loop.index }} AS (
     SELECT * REPLACE ((xor(x, x >> 20) * {{ multiplier }}{% if loop.first %} + (draw >> 20){% endif %}) & {{ bits }} AS x) FROM mixed_{{ loop.index0 }}
-),
+)
+{%- endfor +%}
 
-{% endfor %}
-drawn AS (
-    SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
-),
+SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
+{% endset %}
 
-gained AS (
-    SELECT drawn.target_id, list(tickets.item_id) AS items
-    FROM drawn
+WITH gained AS (
+    -- Sorted, since threads fill a list in any order, and so that repeats stand side by side.
+    SELECT drawn.target_id, list_sort(list(tickets.item_id)) AS items
+    FROM {{ drawn }} AS drawn
 {% if plain %}
     INNER JOIN {{ tickets }} AS tickets USING (ticket)
     ANTI JOIN {{ touched }} AS touched ON drawn.user_id = touched.user_id AND tickets.item_id = touched.item_id
@@ -69,5 +70,11 @@ gained AS (
     GROUP BY drawn.target_id
 )
 
-SELECT target_id, user_id, draw, list_distinct(list_concat(negatives, items)) AS negatives
+SELECT
+    target_id,
+    user_id,
+    draw,
+    list_concat(negatives, list_filter(
+        items, lambda item, place: (place = 1 OR item <> items[place - 1]) AND NOT list_contains(negatives, item)
+    )) AS negatives
 FROM {{ pending }} AS pending LEFT JOIN gained USING (target_id)
