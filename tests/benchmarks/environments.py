@@ -12,10 +12,10 @@ CACHE = Path(tempfile.gettempdir()) / "sqlsplit-benchmarks"
 
 # One string of `pip install` arguments for each step.
 PEERS = {
-    "replay": ["replay-rec==0.22.0"],
-    "rectools": ["rectools==0.19.0 pyarrow"],
+    "replay": ["replay-rec==0.22.0 polars==1.44.2 pandas==2.3.3"],
+    "rectools": ["rectools==0.19.0 pandas==2.3.3 pyarrow==23.0.1"],
     # Its splitters need few of its many dependencies.
-    "recommenders": ["--no-deps recommenders==1.2.1", "pandas<3 scikit-learn"],
+    "recommenders": ["pandas==2.3.3 scikit-learn pyarrow", "--no-deps recommenders==1.2.1"],
 }
 
 

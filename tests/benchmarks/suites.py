@@ -1,0 +1,155 @@
+"""What is measured, and the target beside each result."""
+
+from dataclasses import dataclass, field
+
+from logs import Log
+
+MILLION = 1_000_000
+SIZES = [100_000, MILLION, 10 * MILLION, 100 * MILLION]
+GROWTH_LIMIT = 12
+
+TITLES = {
+    "sizes": "Leave-last-out by size",
+    "shapes": "Leave-last-out by shape of log",
+    "protocols": "Other protocols",
+    "csv": "Reading and splitting a CSV",
+    "k_core": "10-core",
+    "audit": "Audit",
+    "negatives": "100 negatives for each user",
+    "command": "The command, Parquet to Parquet",
+    "spill": "Larger than the memory limit",
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    """The rival's time divided by ours must reach `must`, and would ideally reach `aim`."""
+
+    rival: str
+    must: float
+    aim: float | None = None
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """Contenders by their names in contenders.py; ours is the first."""
+
+    name: str
+    log: Log
+    contenders: list[str]
+    targets: list[Target] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class OnFiles:
+    """A run of the command. In `arguments`, LOG is the input and OUT a new folder."""
+
+    name: str
+    log: Log
+    arguments: str
+    memory_limit: str
+    # A run that fills OUT first, and is not timed.
+    before: str = ""
+    targets: list[Target] = field(default_factory=list)
+    peak_limit: float | None = None
+
+
+def cases(suite, max_rows):
+    """The cases of a suite. Logs shrink to `max_rows`, but for larger sizes, which are left out."""
+
+    def log(shape="shuffled", rows=10 * MILLION):
+        return Log(min(rows, max_rows), shape)
+
+    last = ["sqlsplit_last", "replay_last", "polars_tuned"]
+    match suite:
+        case "sizes":
+            return [_size(rows, last) for rows in SIZES if rows <= max(max_rows, SIZES[0])]
+        case "shapes":
+            return [
+                InMemory(name, log(shape), [*last, "rectools_last"])
+                for name, shape in [
+                    ("sorted by user", "sorted"),
+                    ("text ids", "text"),
+                    ("14 columns", "wide"),
+                    ("one user has a tenth", "whale"),
+                ]
+            ]
+        case "protocols":
+            return [
+                _duel(name, log(), f"sqlsplit_{job}", Target(f"replay_{job}", 1, 3))
+                for name, job in [
+                    ("leave_last_out(validation=1)", "validation"),
+                    ("user_ratio(0.2)", "ratio"),
+                    ("time_cut(0.1)", "cut"),
+                ]
+            ]
+        case "csv":
+            return [_duel("CSV", log("csv"), "sqlsplit_csv", Target("duckdb_csv", 1 / 2))]
+        case "k_core":
+            return [_duel("k_core(10)", log("sparse"), "sqlsplit_core", Target("replay_core", 1.5))]
+        case "audit":
+            return [_duel("audit()", log(), "sqlsplit_audit", Target("sqlsplit_last", 1 / 5))]
+        case "negatives":
+            target = Target("numpy_negatives", 1 / 2)
+            return [_duel("negatives(100)", log(), "sqlsplit_negatives", target)]
+        case "command":
+            return [
+                OnFiles(
+                    "leave-last-out under 1GB",
+                    log(rows=100 * MILLION),
+                    _WRITE,
+                    "1GB",
+                    targets=[Target("copy", 1 / 3, 1 / 2)],
+                    peak_limit=1.5 * 2**30,
+                )
+            ]
+        case "spill":
+            bulky = log("bulky", 20 * MILLION)
+            return [
+                *(
+                    OnFiles(job, bulky, job.replace(" ", " LOG --out OUT ", 1), "200MB")
+                    for job in _SPILLED
+                ),
+                OnFiles("stats", bulky, "stats LOG", "200MB"),
+                OnFiles("audit", bulky, "audit OUT", "200MB", before=_WRITE),
+            ]
+    raise ValueError(suite)
+
+
+_WRITE = "leave-last-out LOG --out OUT"
+_SPILLED = [
+    "leave-last-out --validation 1 --drop-cold",
+    "user-ratio --test 0.2",
+    "last-window --duration 30d",
+    "time-cut --test 0.1 --target last",
+    "rolling --folds 2 --horizon 30d",
+    "holdout-users --test 0.2",
+    "holdout-items --test 0.2",
+    "random-split --test 0.2",
+    "k-fold --k 2",
+    "leave-last-out --where rating>=3",
+    "leave-last-out --dedup",
+    "leave-last-out --drop-repeats",
+    "leave-last-out --k-core 10",
+    "leave-last-out --sessionize 30min --session session_id",
+]
+
+
+def _size(rows, everywhere):
+    contenders, targets = list(everywhere), []
+    if rows <= 10 * MILLION:
+        contenders.append("rectools_last")
+    if rows <= MILLION:
+        contenders.append("pandas_loop")
+    if rows == 10 * MILLION:
+        contenders.append("duckdb_window")
+        targets = [
+            Target("replay_last", 5, 10),
+            Target("polars_tuned", 1, 1.5),
+            Target("duckdb_window", 1, 6),
+        ]
+    return InMemory("shuffled", Log(rows), contenders, targets)
+
+
+def _duel(name, log, ours, target):
+    return InMemory(name, log, [ours, target.rival], [target])
