@@ -26,7 +26,11 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_ts
     (x DECIMAL(38, 9)) AS x,
     (x VARCHAR) AS CAST(0 AS BIGINT),
     (x BOOLEAN) AS CAST(0 AS BIGINT),
-    (x) AS 0.000000001 * CAST(CASE WHEN suffix(typeof(x), '_NS') THEN epoch_ns(x) ELSE CAST(epoch_us(x) AS HUGEINT) * 1000 END AS DECIMAL(38, 0));
+    (x) AS 0.000000001 * CAST(CASE
+        WHEN suffix(typeof(x), '_NS') THEN epoch_ns(x)
+        WHEN suffix(typeof(x), 'TIME ZONE') THEN CAST(epoch_us(TRY_CAST(x AS TIMESTAMPTZ)) AS HUGEINT) * 1000
+        ELSE CAST(epoch_us(TRY_CAST(x AS TIMESTAMP)) AS HUGEINT) * 1000
+    END AS DECIMAL(38, 0));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_key
     (x BIGINT) AS CAST(x AS HUGEINT) * 1000000000,
@@ -41,18 +45,35 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_text(x, dated) AS
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_number(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(38, 9));
 
--- Months and years have no one length, so they are no durations.
-CREATE OR REPLACE TEMP MACRO sqlsplit_duration(x) AS
-    CASE WHEN NOT regexp_matches(CAST(x AS STRING), '(?i:mon|y[er]|\d *y)|\d *M\b')
-        THEN 0.000001 * CAST(epoch_us(TRY_CAST(CAST(x AS STRING) AS INTERVAL)) AS DECIMAL(35, 0)) END;
+-- The nanoseconds in each amount of a text such as '1h 30min'; NULL for a unit that is not listed.
+CREATE OR REPLACE TEMP MACRO sqlsplit_amounts(text) AS list_transform(
+    regexp_extract_all(text, '[\d.]+ *[a-z]+'),
+    lambda amount: TRY_CAST(regexp_extract(amount, '[\d.]+') AS DECIMAL(23, 9)) * CAST(
+        CASE regexp_extract(amount, '[a-z]+') WHEN 'ns' THEN 1 WHEN 'us' THEN 1000 WHEN 'ms' THEN 1000000 WHEN 's' THEN 1000000000 WHEN 'min' THEN 60000000000 WHEN 'h' THEN 3600000000000 WHEN 'd' THEN 86400000000000 WHEN 'w' THEN 604800000000000 END AS DECIMAL(15, 0)
+    )
+);
+
+-- Seconds. An INTERVAL stops at microseconds, so it reads only what the amounts cannot. Months and
+-- years have no one length, so they are no durations.
+CREATE OR REPLACE TEMP MACRO sqlsplit_duration(x) AS 0.000000001 * CAST(CASE
+    WHEN regexp_full_match(CAST(x AS STRING), '(\d+(\.\d+)? *(ns|us|ms|s|min|h|d|w) *)+')
+        THEN CAST(list_sum(sqlsplit_amounts(CAST(x AS STRING))) AS HUGEINT)
+    WHEN NOT regexp_matches(CAST(x AS STRING), '(?i:mon|y[er]|\d *y)|\d *M\b')
+        THEN CAST(epoch_us(TRY_CAST(CAST(x AS STRING) AS INTERVAL)) AS HUGEINT) * 1000
+END AS DECIMAL(38, 0));
 
 -- An instant with no zone is UTC, whatever the session's zone is.
-CREATE OR REPLACE TEMP MACRO sqlsplit_instant(x) AS
+CREATE OR REPLACE TEMP MACRO sqlsplit_whole_seconds(text) AS
     CASE
-        WHEN regexp_matches(CAST(x AS STRING), ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$')
-            THEN sqlsplit_ts(TRY_CAST(CAST(x AS STRING) AS TIMESTAMPTZ))
-        ELSE sqlsplit_ts(TRY_CAST(CAST(x AS STRING) AS TIMESTAMP_NS))
+        WHEN regexp_matches(text, ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$') THEN sqlsplit_ts(TRY_CAST(text AS TIMESTAMPTZ))
+        ELSE sqlsplit_ts(TRY_CAST(text AS TIMESTAMP))
     END;
+
+-- Those types stop at microseconds, and need seconds before a zone, so the text is adjusted first.
+CREATE OR REPLACE TEMP MACRO sqlsplit_instant(x) AS
+    sqlsplit_whole_seconds(regexp_replace(
+        regexp_replace(CAST(x AS STRING), '(:\d\d)\.\d+', '\1'), '([T ]\d\d:\d\d)([Z+-])', '\1:00\2'
+    )) + CAST('0' || regexp_extract(CAST(x AS STRING), ':\d\d(\.\d+)', 1) AS DECIMAL(10, 9));
 
 -- A number in the type that compares exactly with the time `ts`.
 CREATE OR REPLACE TEMP MACRO sqlsplit_like
@@ -309,6 +330,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: holdout_users puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Hold out whole items, to evaluate on cold ones.
@@ -459,6 +486,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: holdout_items puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Draw rows at random. It trains on the future: use it to compare, or if there is no time.
@@ -635,6 +668,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: random_split puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Deal rows or users into k folds at random; each is test once. It trains on the future.
@@ -831,6 +870,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: k_fold puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Cut the whole log at one time, so that train holds nobody's future.
@@ -1112,6 +1157,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: time_cut puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Cut the log at several times, oldest first; the last test window ends with the log.
@@ -1302,6 +1353,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: rolling puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Hold out each user's last rows.
@@ -1440,6 +1497,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: leave_last_out puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Hold out the last share of each user's rows.
@@ -1559,6 +1622,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: user_ratio puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Hold out each user's last stretch of time.
@@ -1686,6 +1755,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN 'test is empty: last_window puts no row there with these arguments.' END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 
 -- Keep one row for each user and item.

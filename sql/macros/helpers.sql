@@ -20,7 +20,11 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_ts
     (x DECIMAL(38, 9)) AS x,
     (x VARCHAR) AS CAST(0 AS BIGINT),
     (x BOOLEAN) AS CAST(0 AS BIGINT),
-    (x) AS 0.000000001 * CAST(CASE WHEN suffix(typeof(x), '_NS') THEN epoch_ns(x) ELSE CAST(epoch_us(x) AS HUGEINT) * 1000 END AS DECIMAL(38, 0));
+    (x) AS 0.000000001 * CAST(CASE
+        WHEN suffix(typeof(x), '_NS') THEN epoch_ns(x)
+        WHEN suffix(typeof(x), 'TIME ZONE') THEN CAST(epoch_us(TRY_CAST(x AS TIMESTAMPTZ)) AS HUGEINT) * 1000
+        ELSE CAST(epoch_us(TRY_CAST(x AS TIMESTAMP)) AS HUGEINT) * 1000
+    END AS DECIMAL(38, 0));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_key
 {% for type, kind in [('BIGINT', 'integer'), ('DOUBLE', 'float'), ('DECIMAL(38, 9)', 'decimal')] %}
@@ -35,18 +39,35 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_text(x, dated) AS
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_number(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(38, 9));
 
--- Months and years have no one length, so they are no durations.
-CREATE OR REPLACE TEMP MACRO sqlsplit_duration(x) AS
-    CASE WHEN NOT regexp_matches(CAST(x AS STRING), '(?i:mon|y[er]|\d *y)|\d *M\b')
-        THEN 0.000001 * CAST(epoch_us(TRY_CAST(CAST(x AS STRING) AS INTERVAL)) AS DECIMAL(35, 0)) END;
+-- The nanoseconds in each amount of a text such as '1h 30min'; NULL for a unit that is not listed.
+CREATE OR REPLACE TEMP MACRO sqlsplit_amounts(text) AS list_transform(
+    regexp_extract_all(text, '[\d.]+ *[a-z]+'),
+    lambda amount: TRY_CAST(regexp_extract(amount, '[\d.]+') AS DECIMAL(23, 9)) * CAST(
+        CASE regexp_extract(amount, '[a-z]+'){% for unit, length in nanoseconds.items() %} WHEN {{ unit }} THEN {{ length }}{% endfor %} END AS DECIMAL(15, 0)
+    )
+);
+
+-- Seconds. An INTERVAL stops at microseconds, so it reads only what the amounts cannot. Months and
+-- years have no one length, so they are no durations.
+CREATE OR REPLACE TEMP MACRO sqlsplit_duration(x) AS 0.000000001 * CAST(CASE
+    WHEN regexp_full_match(CAST(x AS STRING), {{ '(\\d+(\\.\\d+)? *(' ~ nanoseconds | join('|') ~ ') *)+' }})
+        THEN CAST(list_sum(sqlsplit_amounts(CAST(x AS STRING))) AS HUGEINT)
+    WHEN NOT regexp_matches(CAST(x AS STRING), '(?i:mon|y[er]|\d *y)|\d *M\b')
+        THEN CAST(epoch_us(TRY_CAST(CAST(x AS STRING) AS INTERVAL)) AS HUGEINT) * 1000
+END AS DECIMAL(38, 0));
 
 -- An instant with no zone is UTC, whatever the session's zone is.
-CREATE OR REPLACE TEMP MACRO sqlsplit_instant(x) AS
+CREATE OR REPLACE TEMP MACRO sqlsplit_whole_seconds(text) AS
     CASE
-        WHEN regexp_matches(CAST(x AS STRING), ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$')
-            THEN sqlsplit_ts(TRY_CAST(CAST(x AS STRING) AS TIMESTAMPTZ))
-        ELSE sqlsplit_ts(TRY_CAST(CAST(x AS STRING) AS TIMESTAMP_NS))
+        WHEN regexp_matches(text, ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$') THEN sqlsplit_ts(TRY_CAST(text AS TIMESTAMPTZ))
+        ELSE sqlsplit_ts(TRY_CAST(text AS TIMESTAMP))
     END;
+
+-- Those types stop at microseconds, and need seconds before a zone, so the text is adjusted first.
+CREATE OR REPLACE TEMP MACRO sqlsplit_instant(x) AS
+    sqlsplit_whole_seconds(regexp_replace(
+        regexp_replace(CAST(x AS STRING), '(:\d\d)\.\d+', '\1'), '([T ]\d\d:\d\d)([Z+-])', '\1:00\2'
+    )) + CAST('0' || regexp_extract(CAST(x AS STRING), ':\d\d(\.\d+)', 1) AS DECIMAL(10, 9));
 
 -- A number in the type that compares exactly with the time `ts`.
 CREATE OR REPLACE TEMP MACRO sqlsplit_like

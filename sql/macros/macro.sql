@@ -131,6 +131,12 @@ LEFT JOIN (
     UNION ALL
     SELECT * FROM sqlsplit_missing
 ) USING (sqlsplit_pos)
+-- A macro cannot warn, so an empty test set that no short_user row explains is an error.
+WHERE (
+    SELECT sqlsplit_never(CASE WHEN count(*) = 0 AND EXISTS (FROM sqlsplit_events) THEN {{ 'test is empty: ' + name + ' puts no row there with these arguments.' }} END)
+    FROM sqlsplit_result
+    WHERE outcome IN ('test', 'short_user')
+)
 ORDER BY sqlsplit_pos ASC;
 {% elif returns == 'relabelled' %}
 SELECT

@@ -9,13 +9,14 @@ from collections.abc import Callable, Sequence
 from sqlsplit.engine.templates import Parameter, Query, Sql, render
 from sqlsplit.log.arguments import Natural, arguments_of
 from sqlsplit.log.cleaned import Ties
-from sqlsplit.log.clock import PER_SECOND, Clock
+from sqlsplit.log.clock import PER_SECOND, Clock, seconds_long
 from sqlsplit.log.front import CLEANING, Log
 from sqlsplit.log.reading import open_log
 from sqlsplit.protocols.running import PROTOCOLS
 from sqlsplit.split import Split
 
 _MOST_TIES = 4
+_UNITS = ("ns", "us", "ms", "s", "min", "h", "d", "w")
 _OPTIONS = [a for a in arguments_of(open_log) if a.name in ("tie_seed", "missing", "time_unit")]
 
 
@@ -31,7 +32,9 @@ def macro_file() -> str:
     macros.append(_macro(Split.drop_cold, "parts", "relabelled", needs_time=False))
     macros.append(_macro(Split.audit, "audit", "result", needs_time=True))
     header = render("duckdb", "macros/header", {}).sql
-    helpers = render("duckdb", "macros/helpers", {"most_ties": _MOST_TIES}).sql
+    nanoseconds = {unit: int((seconds_long(f"1{unit}") or 0) * 10**9) for unit in _UNITS}
+    constants = {"most_ties": _MOST_TIES, "nanoseconds": nanoseconds}
+    helpers = render("duckdb", "macros/helpers", constants).sql
     text = re.sub(r" +\n", "\n", "\n\n".join([header, helpers, *macros]))
     return re.sub(r"\n{3,}", "\n\n", text) + "\n"
 
