@@ -38,10 +38,10 @@ class DuckDB(Engine):
         super().__init__()
         if connection is not None and not isinstance(connection, Connection):
             raise SplitError(f"connection must be a DuckDB connection, not {connection!r}.")
-        self._owner = connection or _private_connection(os.getpid())
+        self._owner = connection
         self._lent: list[Step] = []
         with _plain_errors():
-            self._cursor = self._owner.cursor()
+            self._cursor = (connection or _private_connection(os.getpid())).cursor()
             self._cursor.execute(self.render("engine/settings", private=True).sql)
 
     def arrow(self, template: str, /, **values: object) -> pa.Table:
@@ -83,12 +83,14 @@ class DuckDB(Engine):
 
     def owners_table(self, name: str) -> Relation | None:
         """A table or view as the user's connection sees it, temporary or uncommitted ones too."""
-        # Looked up first, since a failed statement would abort the user's transaction.
+        if self._owner is None:
+            return None
         with _plain_errors():
-            found = self._owner.execute(self.render("engine/find_table", name=name).sql).fetchone()
-            if found is None:
+            # Looked up first, since a failed statement would abort the user's transaction.
+            found = self._owner.sql(self.render("engine/find_table", name=name).sql).fetchall()
+            if not found:
                 return None
-            catalog, schema, table = map(Name, found)
+            catalog, schema, table = map(Name, found[0])
             query = self.render("engine/owners_table", catalog=catalog, schema=schema, table=table)
             return self._owner.sql(query.sql)
 

@@ -39,9 +39,7 @@ def open_source(engine: Engine, source: Any, wanted: Wanted) -> tuple[Rows, Keys
         from sqlsplit.source.spark import from_frame
 
         rows = from_frame(engine, source)
-    elif isinstance(source, str) and (table := engine.owners_table(source)) is not None:
-        if Path(source).is_file():
-            raise SplitError(f"{source!r} is both a table and a file. Pass a Path or a relation.")
+    elif (table := _named_table(engine, source)) is not None:
         rows = _from_object(engine, table)
     elif isinstance(source, str | os.PathLike | list | tuple):
         files, folder = _files(source)
@@ -58,6 +56,12 @@ def open_source(engine: Engine, source: Any, wanted: Wanted) -> tuple[Rows, Keys
             raise SplitError(f"{option} is for text files, and this source is not one.")
     keys = find_keys(rows.schema.names, wanted)
     return with_parsed_time(rows, keys, wanted), keys
+
+
+def _named_table(engine: DuckDB, source: object) -> duck.Relation | None:
+    if not isinstance(source, str) or Path(source).is_file():
+        return None
+    return engine.owners_table(source)
 
 
 def _from_object(engine: DuckDB, source: Any) -> Rows:
