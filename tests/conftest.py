@@ -46,3 +46,11 @@ def duckdb_cli():
         )
 
     return run
+
+
+@pytest.fixture
+def shell(duckdb_cli, tmp_path):
+    """Runs batches of queries in the real DuckDB CLI, with the macros loaded."""
+    from shell import Shell
+
+    return Shell(duckdb_cli, tmp_path)

@@ -1,0 +1,96 @@
+import math
+import random
+
+import pyarrow as pa
+import pytest
+from comparing import log_of
+
+import sqlsplit
+
+ROWS = [("u", "a", 1), ("u", "b", 2), ("v", "c", 1), ("v", "d", 2), ("v", "a", 3)]
+
+
+@pytest.fixture(scope="module")
+def split():
+    return sqlsplit.leave_last_out(log_of(ROWS))
+
+
+def lists(rows, *names):
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    return pa.table(columns, names=["user_id", "item_id", *(names or ["score"])])
+
+
+@pytest.mark.parametrize("k", [1, 5, 20])
+def test_the_metrics_are_trec_evals(k):
+    pytrec_eval = pytest.importorskip("pytrec_eval")
+    draw = random.Random(k)
+    rows = [(user, draw.randrange(40), time) for user in range(60) for time in range(2 + user % 37)]
+    split = sqlsplit.user_ratio(log_of(rows), 0.4)
+    offered = [(u, i, draw.random()) for u in range(55) for i in draw.sample(range(40), 1 + u % 30)]
+    relevant, run = {}, {}
+    for row in split.test.to_pylist():
+        relevant.setdefault(str(row["user_id"]), {})[str(row["item_id"])] = 1
+    for user, item, score in sorted(offered, key=lambda row: -row[2]):
+        if len(run.setdefault(str(user), {})) < k:
+            run[str(user)][str(item)] = score
+    names = {"hit_rate": "success", "precision": "P", "recall": "recall", "ndcg": "ndcg_cut"}
+    names = {ours: f"{theirs}_{k}" for ours, theirs in (names | {"map": "map_cut"}).items()}
+    names["mrr"] = "recip_rank"
+    scores = pytrec_eval.RelevanceEvaluator(relevant, set(names.values())).evaluate(run)
+    expected = {o: sum(s[t] for s in scores.values()) / len(relevant) for o, t in names.items()}
+    train = set(map(str, split.train["item_id"].to_pylist()))
+    expected["coverage"] = len({item for top in run.values() for item in top} & train) / len(train)
+    assert split.evaluate(lists(offered), k) == pytest.approx(expected, abs=1e-9, rel=0)
+
+
+def test_ties_go_by_item_repeats_count_once_and_a_user_without_a_list_misses(split):
+    offered = [("u", "b", 1), ("u", "a", 1), ("u", "a", 0), ("u", "b", 1)]
+    half = {"hit_rate": 1, "precision": 1 / 4, "recall": 1, "ndcg": 1 / math.log2(3)}
+    half |= {"mrr": 1 / 2, "map": 1 / 2}
+    expected = {name: value / 2 for name, value in half.items()} | {"coverage": 1 / 3}
+    assert split.evaluate(lists(offered), 4) == pytest.approx(expected)
+
+
+def test_a_lower_rank_is_better_and_seen_items_make_room(split):
+    offered = lists([("u", "a", 1), ("u", "b", 2), ("v", "a", 1), ("v", "c", 2)], "rank")
+    assert split.evaluate(offered, 1)["hit_rate"] == 0.5
+    assert split.evaluate(offered, 1, exclude_seen=True)["hit_rate"] == 1
+
+
+def test_a_target_id_scores_each_row_on_its_own():
+    split = sqlsplit.leave_last_out(log_of([("u", item, n) for n, item in enumerate("abc")]), 2)
+    offered = lists([("u", "b", 2, 0), ("u", "b", 2, 1), ("u", "c", 1, 1)], "score", "target_id")
+    assert split.evaluate(offered)["mrr"] == 0.75
+    assert split.evaluate(offered, exclude_seen=True)["mrr"] == 1
+    with pytest.raises(sqlsplit.SplitError, match="target_id 2 is not that of a test row"):
+        split.evaluate(lists([("u", "b", 1, 2)], "score", "target_id"))
+
+
+def test_ids_of_another_type_match_or_raise(tmp_path):
+    numbers = sqlsplit.leave_last_out(log_of([(1, 7, 1), (1, 8, 2)]))
+    (tmp_path / "lists.csv").write_text("userId,movieId,score\n1,8,0.5\n")
+    for offered in (lists([("1", "8", 1)]), lists([(1.0, 8.0, 1)]), tmp_path / "lists.csv"):
+        assert numbers.evaluate(offered)["hit_rate"] == 1
+    padded = sqlsplit.leave_last_out(log_of([(1, "7", 1), (1, "008", 2)]))
+    with pytest.raises(sqlsplit.SplitError, match="such as '8'. They are int64, and the log's are"):
+        padded.evaluate(lists([(1, 7, 2), (1, 8, 1)]))
+    with pytest.raises(sqlsplit.SplitError, match="encoded"):
+        numbers.evaluate(lists([(0, 1, 1)]))
+    assert numbers.encode().evaluate(lists([(0, 1, 1)]))["hit_rate"] == 1
+    with pytest.warns(sqlsplit.SplitWarning, match="1 of the 2 items"):
+        assert numbers.evaluate(lists([(1, 9, 2), (1, 8, 1)]))["mrr"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("offered", "arguments", "message"),
+    [
+        (lists([("u", "a", 1)], "weight"), {}, "score or rank"),
+        (lists([("u", "a", 1.0), ("u", "b", math.nan)]), {}, "Row 2 .* no score"),
+        (lists([("u", "a", "high")]), {}, "'score' .* holds string"),
+        (lists([("u", "a", 1)]), {"k": 0}, "k must be"),
+        (lists([("u", "a", 1)]), {"part": "validation"}, "validation is empty"),
+    ],
+)
+def test_bad_recommendations_are_refused(split, offered, arguments, message):
+    with pytest.raises(sqlsplit.SplitError, match=message):
+        split.evaluate(offered, **arguments)

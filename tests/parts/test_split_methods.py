@@ -1,0 +1,77 @@
+"""The filters, refit, history and summary of a split agree with the reference."""
+
+from collections import Counter
+from fractions import Fraction
+
+import pytest
+import reference
+from comparing import assert_same_split, log_of, quietly, rows_of, same_time
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import one_of, portion, valid_cases
+
+import sqlsplit
+
+METHODS = one_of(
+    ("refit", {}),
+    ("drop_seen", {}),
+    ("drop_cold", {}),
+    ("drop_cold", {"users": False}),
+    ("drop_cold", {"items": False}),
+)
+
+
+@portion(1.2)
+@given(valid_cases(most_cleaning=1, salt="methods"), st.lists(METHODS, min_size=1, max_size=3))
+def test_filters_refit_and_history_in_any_order(case, methods):
+    with quietly():
+        split, expected = case.splits(sqlsplit)[-1], case.expected()[-1]
+        for name, arguments in methods:
+            split, expected = (getattr(each, name)(**arguments) for each in (split, expected))
+    assert_same_split(split, expected, case.table)
+    rows = rows_of(case.table)
+    for part in ("validation", "test"):
+        history = split.history(part).select(case.table.column_names)
+        assert rows_of(history) == [rows[pos] for pos in expected.history(part)]
+
+
+@portion(0.8)
+@given(valid_cases("time_cut", "holdout_users", salt="refit"))
+def test_refit_returns_all_that_validation_held_back(case):
+    with quietly():
+        [split], [expected] = case.splits(sqlsplit), case.expected()
+        refitted = split.refit()
+    assert_same_split(refitted, expected.refit(), case.table)
+    assert rows_of(refitted.test) == rows_of(split.test)
+
+
+@portion(0.8)
+@given(valid_cases(most_cleaning=1, salt="summary"))
+def test_summary(case):
+    with quietly():
+        summary, expected = case.splits(sqlsplit)[-1].summary(), case.expected()[-1]
+    assert summary["dropped"] == Counter(o for o in expected.outcomes if o not in reference.PARTS)
+    users, items, times = (
+        reference.values(case.table[case.options[role]]) for role in ("user", "item", "time")
+    )
+    for part, figures in summary["parts"].items():
+        places = expected.positions(part)
+        present = [{c[p] for p in places if c[p] == c[p]} - {None} for c in (users, items, times)]
+        sizes = figures["rows"], figures["users"], figures["items"]
+        assert sizes == (len(places), len(present[0]), len(present[1]))
+        for key, pick in (("first_time", min), ("last_time", max)):
+            exact = pick(map(Fraction, present[2]), default=None)
+            assert same_time(figures[key], exact)
+    cuts = {name: cut for name, cut in expected.cuts.items() if cut is not None}
+    assert all(same_time(summary["cuts"][name], cut) for name, cut in cuts.items())
+    if case.protocol in ("leave_last_out", "user_ratio") and len(case.arguments) == 0:
+        assert summary["tied_users"] == expected.audit()["tied_users"]
+
+
+@pytest.mark.parametrize("target", ["all", "first", "last", "random"])
+def test_validation_history_holds_no_row_of_the_test_period(target):
+    log = log_of([(user, 100 * user + time, time) for time in range(12) for user in range(8)])
+    split = sqlsplit.time_cut(log, cutoff=8, validation_cutoff=4, target=target)
+    times = split.history("validation")["timestamp"].to_pylist()
+    assert set(range(4)) <= set(times) <= set(range(7))
+    assert set(range(8)) <= set(split.history("test")["timestamp"].to_pylist())

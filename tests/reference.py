@@ -1,0 +1,580 @@
+"""The rules of sqlsplit in plain Python, slow and exact, for the SQL to be checked against.
+
+It mirrors the library's names and arguments:
+
+    log = reference.read(table, ties="hash").dedup()
+    reference.time_cut(log, 0.2).drop_cold().outcomes   # a part or a drop reason for each row
+
+Times are fractions: a number is itself, and a date or timestamp is seconds since 1970. Arguments
+are taken to be well formed; `Refused` is raised where they do not fit the log or each other.
+"""
+
+import hashlib
+import math
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, timedelta
+from fractions import Fraction
+from itertools import pairwise
+
+import pyarrow as pa
+
+PARTS = ("train", "validation", "test", "context", "dropped")
+PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SECONDS = {unit: Fraction(1, scale) for unit, scale in PER_SECOND.items()}
+_SECONDS |= {"min": 60, "h": 3600, "d": 86400, "w": 604800}
+_ROUNDINGS = {
+    "ceil": math.ceil,
+    "floor": math.floor,
+    "round": lambda exact: math.floor(exact + Fraction(1, 2)),
+}
+
+
+class Refused(Exception):
+    """sqlsplit must raise an error here."""
+
+
+# Values
+
+
+def values(column):
+    """A column as Python values, with dates and timestamps as exact seconds since 1970."""
+    if pa.types.is_date(column.type):
+        column = column.cast(pa.timestamp("s"))
+    if not pa.types.is_timestamp(column.type):
+        return column.to_pylist()
+    scale = PER_SECOND[column.type.unit]
+    return [v if v is None else Fraction(v, scale) for v in column.cast(pa.int64()).to_pylist()]
+
+
+def part_of(outcome):
+    return outcome if outcome in PARTS else "dropped"
+
+
+def _is_missing(value):
+    return value is None or value != value
+
+
+def _sortable(cells):
+    """Ascending, with NaN after every number and NULL last."""
+    return [(2, 0) if cell is None else (1, 0) if cell != cell else (0, cell) for cell in cells]
+
+
+def _exact(number):
+    return Fraction(str(number))
+
+
+def _groups(rows, key):
+    found = defaultdict(list)
+    for row in rows:
+        found[key(row)].append(row)
+    return found
+
+
+# Draws
+
+
+def draw(purpose, seed, *key):
+    text = ":".join(map(str, [purpose, seed, *key]))
+    return int(hashlib.md5(text.encode()).hexdigest()[:15], 16)
+
+
+def _spelled(id_):
+    return str(int(id_) if isinstance(id_, float) and id_.is_integer() else id_)
+
+
+# The log
+
+
+@dataclass(frozen=True)
+class Row:
+    pos: int
+    user: object
+    item: object
+    time: Fraction
+    # The time as a draw spells it: whole billionths.
+    time_key: int
+    cells: dict
+
+    @property
+    def key(self):
+        user = _spelled(self.user)
+        return len(user), user, _spelled(self.item), self.time_key
+
+
+@dataclass(frozen=True)
+class Log:
+    rows: list
+    # The drop reason of each removed position.
+    removed: dict
+    keys: tuple
+    ties: object
+    tie_seed: int
+    dated: bool
+    time_unit: str | None
+
+    def rest(self, row):
+        return _sortable(cell for name, cell in row.cells.items() if name not in self.keys)
+
+    def order(self, row):
+        if self.ties == "hash":
+            return row.time, draw("tie", self.tie_seed, *row.key), self.rest(row), row.pos
+        columns = [] if self.ties == "input" else self.ties
+        return row.time, _sortable(row.cells[name] for name in columns), row.pos
+
+    def timelines(self):
+        """Each user's rows, earliest first."""
+        return _groups(sorted(self.rows, key=self.order), lambda row: row.user)
+
+    def duration(self, value):
+        if value is None:
+            return None
+        if isinstance(value, timedelta):
+            return self._from_seconds(Fraction(value // timedelta(microseconds=1), 10**6))
+        if isinstance(value, str):
+            amounts = re.findall(r"([\d.]+) *([a-z]+)", value)
+            return self._from_seconds(sum(Fraction(n) * _SECONDS[unit] for n, unit in amounts))
+        return self._from_number(value) if value else 0
+
+    def instant(self, value):
+        if not isinstance(value, str | date):
+            return None if value is None else self._from_number(value)
+        moment = datetime.fromisoformat(str(value))
+        whole = moment.replace(microsecond=0, tzinfo=moment.tzinfo or UTC) - EPOCH
+        fraction = re.search(r"\.\d+", str(value))
+        seconds = whole // timedelta(seconds=1) + Fraction(fraction[0] if fraction else 0)
+        return self._from_seconds(seconds)
+
+    def _from_number(self, number):
+        if self.dated and not self.time_unit:
+            raise Refused("a plain number for dates")
+        return _exact(number) / (PER_SECOND[self.time_unit] if self.dated else 1)
+
+    def _from_seconds(self, seconds):
+        if self.dated or self.time_unit:
+            return seconds * (1 if self.dated else PER_SECOND[self.time_unit])
+        low, high = ((datetime(y, 1, 1, tzinfo=UTC) - EPOCH).days * 86400 for y in (1980, 2101))
+        for scale in PER_SECOND.values():
+            if all(low * scale <= row.time < high * scale for row in self.rows):
+                return seconds * scale
+        raise Refused("the times fit no one unit")
+
+    def _without(self, rows, reason):
+        gone = {row.pos: reason for row in rows}
+        kept = [row for row in self.rows if row.pos not in gone]
+        return replace(self, rows=kept, removed=self.removed | gone)
+
+    def where(self, matches):
+        """`matches` takes a row as a dict."""
+        return self._without([row for row in self.rows if not matches(row.cells)], "filtered")
+
+    def dedup(self, keep="first"):
+        pairs = _groups(sorted(self.rows, key=self.order), lambda row: (row.user, row.item))
+        others = slice(1, None) if keep == "first" else slice(-1)
+        return self._without([row for rows in pairs.values() for row in rows[others]], "duplicate")
+
+    def drop_repeats(self):
+        steps = [step for rows in self.timelines().values() for step in pairwise(rows)]
+        return self._without([row for before, row in steps if row.item == before.item], "repeat")
+
+    def k_core(self, k=None, *, min_user_rows=None, min_item_rows=None):
+        if not (k or min_user_rows or min_item_rows):
+            raise Refused("no least size")
+        log = self
+        while True:
+            users = Counter(row.user for row in log.rows)
+            items = Counter(row.item for row in log.rows)
+            weak = [
+                row
+                for row in log.rows
+                if users[row.user] < (min_user_rows or k or 1)
+                or items[row.item] < (min_item_rows or k or 1)
+            ]
+            if not weak:
+                return log
+            log = log._without(weak, "k_core")
+
+    def sessionize(self, gap):
+        gap, sessions = self.duration(gap), []
+        for rows in self.timelines().values():
+            sessions.append([rows[0]])
+            for before, row in pairwise(rows):
+                if row.time - before.time > gap:
+                    sessions.append([])
+                sessions[-1].append(row)
+        sessions.sort(key=lambda rows: (rows[0].time, _spelled(rows[0].user)))
+        ids = {row.pos: number for number, rows in enumerate(sessions) for row in rows}
+        rows = [replace(row, cells=row.cells | {"session_id": ids[row.pos]}) for row in self.rows]
+        return replace(self, rows=rows)
+
+    def stats(self):
+        size, times = len(self.rows), [row.time for row in self.rows]
+        users, items = {row.user for row in self.rows}, {row.item for row in self.rows}
+        pairs = {(row.user, row.item) for row in self.rows}
+        moments = Counter((row.user, row.time) for row in self.rows)
+        return {
+            "rows": size,
+            "users": len(users),
+            "items": len(items),
+            "density": len(pairs) / (len(users) * len(items)) if size else None,
+            "first_time": min(times, default=None),
+            "last_time": max(times, default=None),
+            "tied_share": sum(n for n in moments.values() if n > 1) / size if size else None,
+            "repeated_share": (size - len(pairs)) / size if size else None,
+        }
+
+
+def read(
+    table,
+    *,
+    user="user_id",
+    item="item_id",
+    time="timestamp",
+    ties="input",
+    tie_seed=0,
+    time_unit=None,
+):
+    """The log of an Arrow table. If it has no time column, every row has the time 0."""
+    columns = {name: values(table[name]) for name in table.column_names}
+    rows, removed = [], {}
+    for pos in range(table.num_rows):
+        cells = {name: column[pos] for name, column in columns.items()}
+        keys = {"user": cells[user], "item": cells[item], "time": cells.get(time, 0)}
+        if lacking := [role for role, value in keys.items() if _is_missing(value)]:
+            removed[pos] = f"missing_{lacking[0]}"
+            continue
+        exact = Fraction(keys["time"])
+        if isinstance(keys["time"], float):
+            time_key = _ROUNDINGS["round"](exact * 10**6) * 1000
+        else:
+            time_key = int(exact * 10**9)
+        rows.append(Row(pos, keys["user"], keys["item"], exact, time_key, cells))
+    dated = time in columns and pa.types.is_temporal(table[time].type)
+    return Log(rows, removed, (user, item, time), ties, tie_seed, dated, time_unit)
+
+
+# The split
+
+
+@dataclass(frozen=True)
+class Split:
+    log: Log
+    # The protocol's outcome for each position that leaves train.
+    held: dict
+    # The positions that only validation keeps out of train.
+    for_validation: frozenset = frozenset()
+    cuts: dict = field(default_factory=dict)
+    filters: tuple = ()
+
+    @property
+    def outcomes(self):
+        """For each input row, its part, or the reason why it was dropped."""
+        size = len(self.log.rows) + len(self.log.removed)
+        found = self.held | self.log.removed
+        for judge in self.filters:
+            found |= judge(self.log, self._parts(found))
+        return [found.get(pos, "train") for pos in range(size)]
+
+    @property
+    def parts(self):
+        """The rows of the cleaned log in each part."""
+        return self._parts(dict(enumerate(self.outcomes)))
+
+    def _parts(self, outcomes):
+        return _groups(self.log.rows, lambda row: part_of(outcomes.get(row.pos, "train")))
+
+    def positions(self, part):
+        return [pos for pos, outcome in enumerate(self.outcomes) if part_of(outcome) == part]
+
+    def history(self, part="test"):
+        """Positions, by user and then in time."""
+        histories = _histories(self.log, self.parts[part])
+        return [row.pos for user in sorted(histories) for row in histories[user]]
+
+    def drop_cold(self, users=True, items=True):
+        def judge(log, parts):
+            known_users = {row.user for row in parts["train"] + parts["context"]}
+            known_items = {row.item for row in parts["train"]}
+            scored = parts["validation"] + parts["test"]
+            cold = {r.pos: "cold_item" for r in scored if items and r.item not in known_items}
+            return cold | {
+                r.pos: "cold_user" for r in scored if users and r.user not in known_users
+            }
+
+        return replace(self, filters=(*self.filters, judge))
+
+    def drop_seen(self):
+        def judge(log, parts):
+            seen = {}
+            for part in ("validation", "test"):
+                histories = _histories(log, parts[part])
+                for row in parts[part]:
+                    if any(earlier.item == row.item for earlier in histories[row.user]):
+                        seen[row.pos] = "seen"
+            return seen
+
+        return replace(self, filters=(*self.filters, judge))
+
+    def refit(self):
+        held = {
+            pos: outcome
+            for pos, outcome in self.held.items()
+            if outcome != "validation" and pos not in self.for_validation
+        }
+        return replace(self, held=held)
+
+    def audit(self, part="test"):
+        parts = self.parts
+        return audit(parts["train"], parts[part], parts["context"])
+
+
+def _histories(log, scored):
+    timelines, found = log.timelines(), {}
+    for user, rows in _groups(scored, lambda row: row.user).items():
+        first = min(map(log.order, rows))
+        found[user] = [row for row in timelines[user] if log.order(row) < first]
+    return found
+
+
+def audit(train, scored, context=()):
+    """The counts of one scored part, from lists of `Row`."""
+
+    def meeting(condition):
+        return sum(any(condition(known, row) for known in train) for row in scored)
+
+    last_train = {row.user: row.time for row in sorted(train, key=lambda row: row.time)}
+    first_scored = {row.user: row.time for row in sorted(scored, key=lambda row: -row.time)}
+    known_users = {row.user for row in [*train, *context]}
+    return {
+        "rows": len(scored),
+        "user_leaks": meeting(lambda a, b: a.user == b.user and a.time > b.time),
+        "future_rows": meeting(lambda a, b: a.time > b.time),
+        "item_leaks": meeting(lambda a, b: a.item == b.item and a.time >= b.time),
+        "shared_rows": meeting(lambda a, b: (a.user, a.item, a.time) == (b.user, b.item, b.time)),
+        "seen_rows": meeting(lambda a, b: (a.user, a.item) == (b.user, b.item)),
+        "cold_user_rows": sum(row.user not in known_users for row in scored),
+        "cold_item_rows": len(scored) - meeting(lambda a, b: a.item == b.item),
+        "tied_users": sum(last_train.get(user) == time for user, time in first_scored.items()),
+    }
+
+
+# Protocols that hold out the end of each user's rows
+
+
+def _label(rows, outcome):
+    return {row.pos: outcome for row in rows}
+
+
+def _flat(groups):
+    return [row for group in groups for row in group]
+
+
+def _ends(units, test, validation, short_users):
+    """Hold out the end of one user's units, each a list of rows."""
+    train = len(units) - test - validation
+    if train < 1:
+        return _label(_flat(units), "short_user") if short_users == "drop" else {}
+    held = _label(_flat(units[train:]), "validation")
+    return held | _label(_flat(units[train + validation :]), "test")
+
+
+def _session_of(log, session):
+    if session is None:
+        return lambda row: row.pos
+    if any(_is_missing(row.cells[session]) for row in log.rows):
+        raise Refused("a row has no session")
+    return lambda row: (row.user, row.cells[session])
+
+
+def _shares(test, validation):
+    test, validation = _exact(test), _exact(validation)
+    if test + validation >= 1:
+        raise Refused("the shares leave no train")
+    return test, validation
+
+
+def leave_last_out(log, n=1, *, validation=0, session=None, short_users="drop"):
+    session_of, held = _session_of(log, session), {}
+    for rows in log.timelines().values():
+        units = sorted(_groups(rows, session_of).values(), key=lambda unit: log.order(unit[-1]))
+        held |= _ends(units, n, validation, short_users)
+    return Split(log, held)
+
+
+def user_ratio(log, test=0.2, *, validation=0, rounding="ceil", short_users="drop"):
+    shares, held = _shares(test, validation), {}
+    for rows in log.timelines().values():
+        sizes = [_ROUNDINGS[rounding](len(rows) * share) for share in shares]
+        held |= _ends([[row] for row in rows], *sizes, short_users)
+    return Split(log, held)
+
+
+def last_window(log, duration, *, validation_duration=None, short_users="drop"):
+    test, validation, held = log.duration(duration), log.duration(validation_duration) or 0, {}
+    for rows in log.timelines().values():
+        ages = [rows[-1].time - row.time for row in rows]
+        sizes = sum(age < test for age in ages), sum(test <= a < test + validation for a in ages)
+        held |= _ends([[row] for row in rows], *sizes, short_users)
+    return Split(log, held)
+
+
+# Protocols that cut everybody at one time
+
+
+def _targets(log, window, part, target, seed):
+    if target == "all":
+        return _label(window, part)
+    held = {}
+    for user, rows in _groups(sorted(window, key=log.order), lambda row: row.user).items():
+        drawn = draw("target", seed, _spelled(user), rows[0].time_key) % len(rows)
+        chosen = {"first": 0, "last": len(rows) - 1, "random": drawn}[target]
+        held |= _label(rows[:chosen], "context") | _label(rows[chosen + 1 :], "after_target")
+        held[rows[chosen].pos] = part
+    return held
+
+
+def time_cut(
+    log,
+    test=None,
+    *,
+    cutoff=None,
+    validation=0,
+    validation_cutoff=None,
+    gap=None,
+    boundary="test",
+    target="all",
+    session=None,
+    seed=0,
+):
+    def after(time, cut):
+        return cut is not None and (time >= cut if boundary == "test" else time > cut)
+
+    if (test is None) == (cutoff is None) or (validation and validation_cutoff is not None):
+        raise Refused("contradictory arguments")
+    test, validation = _shares(test or 0, validation)
+    cut, early_cut = log.instant(cutoff), log.instant(validation_cutoff)
+    gap, session_of = log.duration(gap) or 0, _session_of(log, session)
+    times = sorted(row.time for row in log.rows)
+    if not times:
+        return Split(log, {})
+
+    before = len(times) * (1 - test) if test else sum(not after(time, cut) for time in times)
+    cut = times[math.floor(before)] if test else cut
+    if not times[0] <= cut <= times[-1]:
+        raise Refused("the cut is outside the log")
+    if early_cut is not None and early_cut >= cut:
+        raise Refused("validation does not come before test")
+    if validation:
+        early_cut = times[max(0, place := math.floor(before - len(times) * validation))]
+        if place < 0:
+            raise Refused("too few rows before the cut")
+    first_cut = cut if early_cut is None else early_cut
+    if after(times[0], first_cut - gap):
+        raise Refused("no train")
+
+    ends = {key: max(r.time for r in rows) for key, rows in _groups(log.rows, session_of).items()}
+
+    def period(row):
+        if after(ends[session_of(row)], cut):
+            return "test"
+        if after(row.time, cut - gap):
+            return "gap"
+        if after(ends[session_of(row)], early_cut):
+            return "validation"
+        return "early gap" if after(row.time, first_cut - gap) else "train"
+
+    periods = _groups(log.rows, period)
+    held = _label(periods["gap"] + periods["early gap"], "gap")
+    for part in ("validation", "test"):
+        held |= _targets(log, periods[part], part, target, seed)
+    tuning = frozenset(row.pos for row in periods["validation"] + periods["early gap"])
+    return Split(log, held, tuning, {"test_cut": cut, "validation_cut": early_cut})
+
+
+def rolling(log, folds, horizon, *, step=None, train_window=None, gap=None, target="all", seed=0):
+    horizon, window, gap = log.duration(horizon), log.duration(train_window), log.duration(gap) or 0
+    step, times, splits = log.duration(step) or horizon, [row.time for row in log.rows], []
+    if not times:
+        return [Split(log, {})] * folds
+    for later_folds in reversed(range(folds)):
+        end = max(times) - later_folds * step
+        start = end - horizon
+        if start - gap < min(times):
+            raise Refused("no train")
+        oldest = -math.inf if window is None else start - gap - window
+        held = _label([r for r in log.rows if not oldest < r.time <= end], "outside_window")
+        held |= _label([r for r in log.rows if start - gap < r.time <= start], "gap")
+        held |= _targets(log, [r for r in log.rows if start < r.time <= end], "test", target, seed)
+        splits.append(Split(log, held, cuts={"test_cut": start, "test_end": end}))
+    return splits
+
+
+# Protocols that draw
+
+
+def _drawn_rows(log, seed):
+    """The rows, in the order of their draws."""
+    draws = {}
+    for key, rows in _groups(log.rows, lambda row: row.key).items():
+        rows.sort(key=lambda row: (row.time, log.rest(row), row.pos))
+        draws |= {row.pos: draw("row", seed, *key, number) for number, row in enumerate(rows)}
+    return sorted(log.rows, key=lambda row: draws[row.pos])
+
+
+def _drawn_ids(log, role, by, seed):
+    """The rows of each user or item, in the order in which those are held out."""
+    groups = _groups(sorted(log.rows, key=log.order), lambda row: getattr(row, role))
+    ids = sorted(groups, key=lambda id_: draw(role, seed, _spelled(id_)))
+    if by == "newest":
+        ids.sort(key=lambda id_: -groups[id_][0].time)
+    return [groups[id_] for id_ in ids]
+
+
+def _first_shares(units, test, validation):
+    """The first units as test, and the next as validation."""
+    test, validation = (math.ceil(len(units) * share) for share in _shares(test, validation))
+    if units and test + validation >= len(units):
+        raise Refused("no train")
+    return {"test": units[:test], "validation": units[test : test + validation]}
+
+
+def holdout_users(log, test=0.2, *, validation=0, fold_in=0.8, by="random", seed=0):
+    parts, held = _first_shares(_drawn_ids(log, "user", by, seed), test, validation), {}
+    for part, users in parts.items():
+        for rows in users:
+            context = math.floor(len(rows) * _exact(fold_in))
+            held |= _label(rows, "short_user" if fold_in and not context else part)
+            held |= _label(rows[:context], "context")
+    return Split(log, held, frozenset(row.pos for row in _flat(parts["validation"])))
+
+
+def holdout_items(log, test=0.2, *, validation=0, by="random", seed=0):
+    parts = _first_shares(_drawn_ids(log, "item", by, seed), test, validation)
+    return Split(log, {row.pos: part for part, items in parts.items() for row in _flat(items)})
+
+
+def random_split(log, test=0.2, *, validation=0, per_user=False, seed=0):
+    drawn, held = _drawn_rows(log, seed), {}
+    if not per_user:
+        parts = _first_shares(drawn, test, validation)
+        return Split(log, {row.pos: part for part, rows in parts.items() for row in rows})
+    shares = _shares(test, validation)
+    for rows in _groups(reversed(drawn), lambda row: row.user).values():
+        sizes = [math.ceil(len(rows) * share) for share in shares]
+        held |= _ends([[row] for row in rows], *sizes, "drop")
+    return Split(log, held)
+
+
+def k_fold(log, k=5, *, by="row", seed=0):
+    if by == "row":
+        units = [[row] for row in _drawn_rows(log, seed)]
+    else:
+        units = _drawn_ids(log, "user", "random", seed)
+    if 0 < len(units) < k:
+        raise Refused("fewer units than folds")
+    folds = [[] for _ in range(k)]
+    for place, rows in enumerate(units):
+        folds[place * k // len(units)] += rows
+    return [Split(log, _label(rows, "test")) for rows in folds]
