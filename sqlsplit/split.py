@@ -11,16 +11,19 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from sqlsplit.engine.duck import Connection, DuckDB, Relation
+from sqlsplit.errors import SplitError
 from sqlsplit.leakage.findings import Audit, Limits, examine
 from sqlsplit.log import masks
-from sqlsplit.log.arguments import Column, Natural, Positive, Seed, checked
+from sqlsplit.log.arguments import Column, Natural, Positive, Seed, Text, checked
 from sqlsplit.log.reading import Source
 from sqlsplit.models import encoding, metrics, targets
 from sqlsplit.parts import summary, tables
 from sqlsplit.parts.assignment import Assignment, Part, Scored
+from sqlsplit.parts.summary import Summary
 from sqlsplit.store import loading, writing
 from sqlsplit.store.fingerprint import fingerprint as digest
 from sqlsplit.store.manifest import Folder
+from sqlsplit.store.tables import DELIMITERS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +71,7 @@ class Split:
         """A script that gives the same rows in the DuckDB CLI, as the view `split`."""
         return tables.script(self._state)
 
-    def summary(self) -> summary.Summary:
+    def summary(self) -> Summary:
         """How the split was made; rows, users, items and times per part; dropped rows by reason."""
         return copy.deepcopy(self._summary)
 
@@ -119,7 +122,7 @@ class Split:
         by: Literal["uniform", "popularity"] = "uniform",
         seed: Seed = 0,
     ) -> pa.Table:
-        """The part's rows, each with its `target_id` and `negatives`: a sorted list of `n` distinct
+        """The part's rows, each with its `target_id` and `negatives`: a list of `n` distinct
         train items that the user never touched. Metrics over them can reorder models."""
         lists = targets.negatives(self._state, **checked(Split.negatives, locals()))
         return targets.beside(self._state, getattr(self, part), lists)
@@ -160,10 +163,17 @@ class Split:
     def write(
         self,
         folder: Folder,
-        format: Literal["parquet", "csv", "tsv"] = "parquet",
+        format: Literal[
+            "parquet", "csv", "tsv", "recbole", "elliot", "lightgcn", "ncf", "sasrec"
+        ] = "parquet",
         *,
         overwrite: bool = False,
         fingerprint: bool = False,
+        name: Text | None = None,
+        sequential: bool = False,
+        max_length: Positive | None = None,
+        negatives: Positive | None = None,
+        negative_seed: Seed | None = None,
     ) -> None:
         """Write the split and its manifest, all or nothing.
 
@@ -171,9 +181,24 @@ class Split:
             format: The kind of files.
             overwrite: Replace the split that the folder holds.
             fingerprint: Put the fingerprint in the manifest, at the cost of several splits.
+            name: For recbole, ncf and sasrec: the data set's name in file names; data if unset.
+            sequential: For recbole: one row for each target, with its history.
+            max_length: For sequential recbole: the longest history; 50 if unset.
+            negatives: For ncf: how many negatives each test row gets; 99 if unset.
+            negative_seed: For ncf: the seed of the negatives; 0 if unset.
         """
-        checked(Split.write, locals())
-        fill = partial(writing.write_parts, self._state, format)
+        arguments = checked(Split.write, locals())
+        general = ("format", "overwrite", "fingerprint")
+        options = {k: v for k, v in arguments.items() if k not in general and v is not None}
+        options = {k: v for k, v in options.items() if v is not False}
+        if format in DELIMITERS:
+            if options:
+                raise SplitError(f"{next(iter(options))} does not apply to format={format!r}.")
+            fill = partial(writing.write_parts, self._state, format)
+        else:
+            from sqlsplit.layouts.exporting import export
+
+            fill = partial(export, self._state, format, options)
         writing.write(self._state, _path(folder), format, overwrite, fingerprint, fill)
 
     def plot(self, users: Positive = 30) -> Any:
@@ -203,7 +228,7 @@ class Split:
         return summary.as_html(self._summary)
 
     @cached_property
-    def _summary(self) -> summary.Summary:
+    def _summary(self) -> Summary:
         return summary.summarise(self._state)
 
     @cached_property
