@@ -10,8 +10,8 @@ from typing import Literal
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
-from sqlsplit.source import readings
-from sqlsplit.source.readings import Reading, Readings
+from sqlsplit.source.text import readings
+from sqlsplit.source.text.readings import Reading, Readings
 
 SAMPLE = 2048
 _MISFIT = "This value is not of the type of its column: "

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.source.columns import Wanted, names_keys
-from sqlsplit.source.readings import MISSING
-from sqlsplit.source.text_files import LONGEST, TextFile
+from sqlsplit.source.text.files import LONGEST, TextFile
+from sqlsplit.source.text.readings import MISSING
 
 _DELIMITERS = ("::", "\t", ";", "|", ",")
 _RECORDS = 100

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError
-from sqlsplit.source.choosing import SAMPLE
-from sqlsplit.source.text_files import (
+from sqlsplit.source.text.choosing import SAMPLE
+from sqlsplit.source.text.files import (
     LONGEST,
     TextFile,
     named_in,

@@ -13,12 +13,12 @@ import pyarrow as pa
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name
 from sqlsplit.errors import QueryError, SplitError, warn
-from sqlsplit.source import delimited, json_records, readings
-from sqlsplit.source.choosing import Column, Texts
 from sqlsplit.source.columns import Keys, Wanted, engine_names, find_keys, no_column
-from sqlsplit.source.readings import Readings
 from sqlsplit.source.rows import Rows, from_view
-from sqlsplit.source.text_files import TextFile, open_text, origin
+from sqlsplit.source.text import delimited, json_records, readings
+from sqlsplit.source.text.choosing import Column, Texts
+from sqlsplit.source.text.files import TextFile, open_text, origin
+from sqlsplit.source.text.readings import Readings
 
 
 def from_text(engine: DuckDB, files: Sequence[Path], wanted: Wanted) -> tuple[Rows, Keys]:

@@ -9,8 +9,7 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError
 from sqlsplit.source.columns import Wanted
-from sqlsplit.source.layout import Layout, find_layout
-from sqlsplit.source.text_files import (
+from sqlsplit.source.text.files import (
     LONGEST,
     TextFile,
     named_in,
@@ -18,6 +17,7 @@ from sqlsplit.source.text_files import (
     with_script,
     wrong_encoding,
 )
+from sqlsplit.source.text.layout import Layout, find_layout
 
 
 def find_layouts(files: Sequence[TextFile], wanted: Wanted) -> list[Layout]:
