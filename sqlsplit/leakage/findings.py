@@ -101,6 +101,21 @@ class Audit:
         return _MEANINGS[key]
 
 
+@dataclass(frozen=True)
+class Description:
+    """An audit as it prints, in pieces that a page can lay out."""
+
+    verdict: str
+    lines: list[list[str]]
+    # The counts that are above their limits.
+    exceeded: list[str]
+
+
+def described(audit: Audit) -> Description:
+    exceeded = [key for key in audit._limits if audit._exceeds(key)]
+    return Description(audit._verdict(), audit._lines(), exceeded)
+
+
 def examine(log: Cleaned, labelled: Step, limits: Limits | None, protocol: str | None) -> Audit:
     for key, limit in (limits or {}).items():
         if key not in ("rows", *_MEANINGS):
