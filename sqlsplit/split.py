@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import pyarrow as pa
 
 from sqlsplit.engine.duck import Connection, DuckDB, Relation
-from sqlsplit.errors import SplitError
+from sqlsplit.layouts import exporting
 from sqlsplit.leakage.findings import Audit, Limits, examine
 from sqlsplit.log import masks
 from sqlsplit.log.arguments import Column, Natural, Positive, Seed, Text, checked
@@ -23,7 +23,6 @@ from sqlsplit.parts.summary import Summary
 from sqlsplit.store import loading, writing
 from sqlsplit.store.fingerprint import fingerprint as digest
 from sqlsplit.store.manifest import Folder
-from sqlsplit.store.tables import DELIMITERS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -170,6 +169,8 @@ class Split:
         overwrite: bool = False,
         fingerprint: bool = False,
         name: Text | None = None,
+        rating: Column | None = None,
+        implicit: bool = False,
         sequential: bool = False,
         max_length: Positive | None = None,
         negatives: Positive | None = None,
@@ -182,23 +183,15 @@ class Split:
             overwrite: Replace the split that the folder holds.
             fingerprint: Put the fingerprint in the manifest, at the cost of several splits.
             name: For recbole, ncf and sasrec: the data set's name in file names; data if unset.
+            rating: For recbole, elliot and ncf: the rating column; if unset the one named rating,
+                overall or stars, and with none every rating is 1.
+            implicit: For recbole, elliot and ncf: write 1 for every rating.
             sequential: For recbole: one row for each target, with its history.
             max_length: For sequential recbole: the longest history; 50 if unset.
             negatives: For ncf: how many negatives each test row gets; 99 if unset.
             negative_seed: For ncf: the seed of the negatives; 0 if unset.
         """
-        arguments = checked(Split.write, locals())
-        general = ("format", "overwrite", "fingerprint")
-        options = {k: v for k, v in arguments.items() if k not in general and v is not None}
-        options = {k: v for k, v in options.items() if v is not False}
-        if format in DELIMITERS:
-            if options:
-                raise SplitError(f"{next(iter(options))} does not apply to format={format!r}.")
-            fill = partial(writing.write_parts, self._state, format)
-        else:
-            from sqlsplit.layouts.exporting import export
-
-            fill = partial(export, self._state, format, options)
+        fill = exporting.filler(self._state, checked(Split.write, locals()))
         writing.write(self._state, _path(folder), format, overwrite, fingerprint, fill)
 
     def plot(self, users: Positive = 30) -> Any:

@@ -1,0 +1,17 @@
+"""The adjacency lists that LightGCN and NGCF read."""
+
+from __future__ import annotations
+
+from sqlsplit.layouts import needs
+from sqlsplit.layouts.files import SPACE, Export
+from sqlsplit.store.manifest import Manifest
+
+
+def write(export: Export) -> Manifest:
+    needs.rows_in(export, "train", "test")
+    needs.no_rows_in(export, "validation", "context")
+    needs.no_cold(export, "user")
+    encoded = export.encoded(0, maps="{}_list.txt", header=("org_id", "remap_id"), delimiter=SPACE)
+    for part in ("train", "test"):
+        export.lines(f"{part}.txt", "adjacency", SPACE, labelled=encoded.labelled, part=part)
+    return {}
