@@ -16,6 +16,13 @@ PEERS = {
     "rectools": ["rectools==0.19.0 pandas==2.3.3 pyarrow==23.0.1"],
     # Its splitters need few of its many dependencies.
     "recommenders": ["pandas==2.3.3 scikit-learn pyarrow", "--no-deps recommenders==1.2.1"],
+    # Its own requirements pin a Ray that only tuning needs. Torch goes first, so that it is pinned.
+    "recbole": [
+        "torch==2.13.0",
+        "numpy<2 pandas<3 scipy scikit-learn pyyaml tqdm colorlog colorama tensorboard thop "
+        "tabulate texttable psutil setuptools<80",
+        "--no-deps recbole==1.2.1",
+    ],
 }
 
 

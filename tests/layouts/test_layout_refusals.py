@@ -1,0 +1,159 @@
+"""A split that a layout cannot express is refused with the reason and a remedy that works."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import sqlsplit
+from sqlsplit import holdout_users, leave_last_out, random_split, time_cut
+from sqlsplit.command.main import main
+
+# Five users of six rows each. User 4 arrives last, and the item 99 is the last of user 0 alone.
+LOG = pa.Table.from_pylist(
+    [
+        {
+            "user_id": user,
+            "item_id": 99 if (user, turn) == (0, 5) else (2 * user + turn) % 10,
+            "rating": 1 + turn,
+            "timestamp": turn + (10 if user == 4 else 0),
+        }
+        for user in range(5)
+        for turn in range(6)
+    ]
+)
+UNTIMED = LOG.drop_columns("timestamp")
+SEQUENTIAL = {"sequential": True}
+
+
+def plain(log=LOG):
+    return leave_last_out(log).drop_cold()
+
+
+def tuned():
+    return leave_last_out(LOG, validation=1)
+
+
+def cut(**arguments):
+    return time_cut(LOG, cutoff=5, **arguments)
+
+
+def with_context():
+    return holdout_users(LOG, validation=0.2)
+
+
+def refused(split, folder, format, message, **options):
+    with pytest.raises(sqlsplit.SplitError, match=message):
+        split.write(folder / "out", format, **options)
+    assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("make", "format", "options", "message"),
+    [
+        (plain, "recbole", {}, r"needs validation rows.*validation=\.\.\."),
+        (with_context, "recbole", {}, r"8 context rows.*sequential=True"),
+        (with_context, "elliot", {}, "8 context rows"),
+        (lambda: holdout_users(LOG), "lightgcn", {}, "4 context rows"),
+        (lambda: holdout_users(LOG), "ncf", {}, "4 context rows"),
+        (with_context, "sasrec", {}, "another split for 5 users"),
+        (lambda: leave_last_out(LOG, 2, validation=1), "sasrec", {}, "n=1 and validation=1"),
+        (plain, "sasrec", {}, "another split for 5 users"),
+        (lambda: tuned().drop_cold(), "sasrec", {}, "for 1 users, such as 0.*no drop_cold"),
+        (lambda: random_split(UNTIMED), "sasrec", {}, "needs a time"),
+        (lambda: random_split(UNTIMED, validation=0.2), "recbole", SEQUENTIAL, "needs a time"),
+        (lambda: random_split(LOG, validation=0.2), "recbole", SEQUENTIAL, "would give away"),
+        (lambda: leave_last_out(LOG, 4, validation=1), "recbole", SEQUENTIAL, "no train row has"),
+        (plain, "ncf", {}, r"more than the 10 items in train.*negatives=\.\.\."),
+        (plain, "ncf", {"negatives": 5}, r"User \d has touched all but 4.*negatives=\.\.\."),
+    ],
+)
+def test_splits_that_do_not_fit(tmp_path, make, format, options, message):
+    refused(make(), tmp_path, format, message, **options)
+
+
+@pytest.mark.parametrize(
+    ("make", "format", "options", "message", "remedy"),
+    [
+        (tuned, "lightgcn", {}, r"5 validation rows.*refit\(\)", lambda s: s.refit()),
+        (tuned, "ncf", {"negatives": 2}, r"refit\(\)", lambda s: s.refit().drop_cold()),
+        (
+            lambda: leave_last_out(LOG),
+            "ncf",
+            {"negatives": 2},
+            r"items in train.*such as 99.*drop_cold\(\)",
+            lambda s: s.drop_cold(),
+        ),
+        *[
+            (make, format, options, r" 4\. .*items=False", lambda s: s.drop_cold(items=False))
+            for make, format, options in [
+                (cut, "elliot", {}),
+                (cut, "lightgcn", {}),
+                (lambda: cut(validation_cutoff=4), "recbole", SEQUENTIAL),
+            ]
+        ],
+    ],
+)
+def test_the_remedy_works(tmp_path, make, format, options, message, remedy):
+    split = make()
+    refused(split, tmp_path, format, message, **options)
+    remedy(split).write(tmp_path, format, **options)
+    sqlsplit.verify(tmp_path)
+
+
+@pytest.mark.parametrize("format", ["recbole", "elliot", "lightgcn", "ncf", "sasrec"])
+def test_an_empty_split(tmp_path, format):
+    with pytest.warns(sqlsplit.SplitWarning):
+        split = leave_last_out(LOG, 6)
+    refused(split, tmp_path, format, "needs train rows")
+
+
+@pytest.mark.parametrize(
+    ("ratings", "message"),
+    [
+        ([None] + [1] * 29, "missing or infinite in 1 rows"),
+        ([float("nan"), float("inf")] + [1.0] * 28, "missing or infinite in 2 rows"),
+        ([0] + [1] * 29, "would skip the 1 train rows"),
+        (["good"] * 30, "holds string"),
+    ],
+)
+def test_ratings_that_a_loader_would_misread(tmp_path, ratings, message):
+    split = plain(LOG.set_column(2, "rating", pa.array(ratings)))
+    refused(split, tmp_path, "ncf", f"{message}.*implicit=True", negatives=2)
+    split.write(tmp_path, "ncf", negatives=2, implicit=True)
+    sqlsplit.verify(tmp_path)
+
+
+def test_two_usual_ratings_need_a_choice(tmp_path):
+    split = plain(LOG.append_column("stars", LOG["rating"]))
+    refused(split, tmp_path, "elliot", "could be 'rating' or 'stars'")
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "message"),
+    [
+        ("parquet", {"name": "a"}, "name does not apply.*only to recbole, ncf, sasrec"),
+        ("elliot", {"name": "a"}, "name does not apply to format='elliot'"),
+        ("lightgcn", {"implicit": True}, "implicit does not apply"),
+        ("recbole", {"negative_seed": 0}, "negative_seed does not apply.*only to ncf"),
+        ("sasrec", SEQUENTIAL, "sequential does not apply"),
+        ("recbole", {"max_length": 5}, "only with sequential=True"),
+        ("recbole", {"rating": "rating", "implicit": True}, "not both"),
+        ("elliot", {"rating": "grade"}, "rating='grade' is not a column"),
+        ("recbole", {"name": "ml-100k"}, "its own copy"),
+        ("recbole", {"name": "manifest.json"}, "name must be"),
+        ("ncf", {"name": "../up"}, "name must be"),
+        ("sasrec", {"name": ""}, "name must be"),
+    ],
+)
+def test_options_that_do_not_apply(tmp_path, format, options, message):
+    refused(tuned(), tmp_path, format, message, **options)
+
+
+def test_the_command_refuses_and_keeps_the_earlier_export(tmp_path, capsys):
+    pq.write_table(LOG, tmp_path / "log.parquet")
+    command = ["leave-last-out", str(tmp_path / "log.parquet"), "--out", str(tmp_path / "out")]
+    assert main([*command, "--format", "lightgcn"]) == 0
+    assert main([*command, "--format", "ncf", "--overwrite"]) == 2
+    assert "--drop-cold" in capsys.readouterr().err
+    sqlsplit.verify(tmp_path / "out")
+    assert (tmp_path / "out" / "train.txt").exists()
