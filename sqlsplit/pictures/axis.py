@@ -92,7 +92,9 @@ class Axis:
         if not self.dated:
             return _spelled(Fraction(self.number(place)))
         daily = self.width >= _DAY * (self.per_second or 1)
-        return self.moment(place).strftime("%Y-%m-%d" if daily else "%Y-%m-%d %H:%M:%S")
+        # A place is a float, which may put a whole second a little before itself.
+        moment = self.moment(place) + timedelta(microseconds=500)
+        return moment.strftime("%Y-%m-%d" if daily else "%Y-%m-%d %H:%M:%S")
 
     def labels(self) -> list[tuple[float, str]]:
         """A few round places, each with its text."""

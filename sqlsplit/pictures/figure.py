@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # In inches. Beyond _MOST_NAMES users, lanes get thinner and only some are named.
-_WIDTH, _LANE, _STRIP, _HEADING, _MARGINS = 9, 0.19, 0.5, 0.25, 1.1
+_WIDTH, _LANE, _STRIP, _HEADING, _MARGINS = 9, 0.21, 0.45, 0.25, 1.1
 _MOST_NAMES = 200
 # Ids and column names are text, even if they hold a $ or the user's settings ask for TeX.
 _VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -63,6 +63,7 @@ def _draw(figure: Figure, picture: Picture, split: Assignment) -> None:
     gap.text(0, 0, f"{picture.bars_title}, each part on its own scale", color=INK, fontsize=11)
     caption = "\n".join(filter(None, [picture.axis_title, picture.omission]))
     strips[-1].set_xlabel(caption, color=FAINT, fontsize=9, **_VERBATIM)
+    figure.align_ylabels(strips)
     _legend(figure, picture, split)
 
 
@@ -87,8 +88,10 @@ def _timelines(axes: Axes, picture: Picture) -> None:
 
 
 def _strip(axes: Axes, picture: Picture, part: Part) -> None:
-    sizes = picture.bars[part]
-    edges = [_x(picture.axis, place) for place in range(len(sizes) + 1)]
+    bars = picture.bars[part]
+    edges = [_x(picture.axis, place) for bar in bars for place in (bar.left, bar.right)]
+    # One outline for all bars, with a step of no height between each two.
+    sizes = [size for bar in bars for size in (bar.size, 0)][:-1]
     axes.stairs(sizes, edges, fill=True, color=LOOKS[part].colour, linewidth=0, label=part)
     axes.set_ylim(0, max(sizes) * 1.1)
     axes.set_yticks([max(sizes)], [f"{max(sizes):,}"])

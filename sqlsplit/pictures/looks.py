@@ -24,11 +24,11 @@ class Look:
 
 # In the order of painting: what is scored lies on top.
 LOOKS: dict[Part, Look] = {
-    "dropped": Look("#98a1ab", "x", "M-2.6-2.6 2.6 2.6M-2.6 2.6 2.6-2.6", 4.5, -0.12, hollow=True),
+    "dropped": Look("#98a1ab", "x", "M-2.6-2.6 2.6 2.6M-2.6 2.6 2.6-2.6", 4.5, -0.2, hollow=True),
     "context": Look("#7d8ca3", "s", "M-2.6-2.6h5.2v5.2h-5.2z", 4.5, hollow=True),
     "train": Look("#2b6cb0", "o", "M-3.2 0a3.2 3.2 0 1 0 6.4 0 3.2 3.2 0 1 0-6.4 0", 5.5),
-    "validation": Look("#e69f00", "D", "M0-4.6 4.6 0 0 4.6-4.6 0z", 5.5, -0.18),
-    "test": Look("#d1242f", "^", "M0-5 4.8 3.6h-9.6z", 7.5, 0.18),
+    "validation": Look("#e69f00", "D", "M0-4.6 4.6 0 0 4.6-4.6 0z", 5.5, -0.22),
+    "test": Look("#d1242f", "^", "M0-5 4.8 3.6h-9.6z", 7.5, 0.22),
 }
 
 

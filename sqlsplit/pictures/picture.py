@@ -14,6 +14,8 @@ from sqlsplit.pictures.looks import counted, legible
 
 # About as many marks as fit side by side on a timeline.
 _SLOTS = 160
+# The share of a bin below which a bar would vanish.
+_THINNEST = 0.15
 NOTHING = "There are no rows to draw."
 
 
@@ -33,14 +35,23 @@ class Lane:
 
 
 @dataclass(frozen=True)
+class Bar:
+    """The rows of one part in one bin, between two places."""
+
+    left: float
+    right: float
+    size: int
+
+
+@dataclass(frozen=True)
 class Picture:
     axis: Axis
     # The time column, if there is one; if not, the axis counts input rows.
     time: str | None
     lanes: tuple[Lane, ...]
     all_users: int
-    # For each part that has rows to show, how many lie in each bin.
-    bars: dict[Part, list[int]]
+    # Of each part that has rows to show.
+    bars: dict[Part, list[Bar]]
     # The places of the protocol's cuts.
     cuts: tuple[float, ...]
     unplaced: int
@@ -88,7 +99,7 @@ def measure(split: Assignment, users: int, feature: str) -> Picture | None:
         start=log.clock.ticks(axis.start),
         width=float(axis.width),
     )
-    bars = _bars(engine.records("pictures/bars", scaled=scaled, bins=axis.bins), axis.bins)
+    bins = engine.records("pictures/bars", scaled=scaled, bins=axis.bins)
     marks = engine.records(
         "pictures/timelines",
         scaled=scaled,
@@ -97,22 +108,24 @@ def measure(split: Assignment, users: int, feature: str) -> Picture | None:
         bins=axis.bins,
     )
     cuts = sorted(map(axis.place, split.protocol.cuts.values()))
+    bars = {part: [_bar(each, cuts) for each in bins if each["part"] == part] for part in PARTS}
     return Picture(
         axis=axis,
         time=log.keys.time,
         lanes=_lanes(marks),
         all_users=marks[0]["all_users"] if marks else 0,
-        bars=bars,
+        bars={part: found for part, found in bars.items() if found},
         cuts=tuple(place for place in cuts if 0 <= place <= axis.bins),
-        unplaced=log.rows.size - sum(map(sum, bars.values())),
+        unplaced=log.rows.size - sum(each["size"] for each in bins),
     )
 
 
-def _bars(found: list[Record], bins: int) -> dict[Part, list[int]]:
-    bars = {part: [0] * bins for part in PARTS}
-    for bar in found:
-        bars[bar["part"]][bar["bin"]] = bar["size"]
-    return {part: sizes for part, sizes in bars.items() if any(sizes)}
+def _bar(found: Record, cuts: list[float]) -> Bar:
+    """A bar stops at a cut that its rows do not cross, or it would look like a leak."""
+    start, end = found["bin"], found["bin"] + 1
+    left = max([start, *(cut for cut in cuts if cut <= found["first_place"])])
+    right = min([end, *(cut for cut in cuts if cut > found["last_place"])])
+    return Bar(min(left, end - _THINNEST), max(right, start + _THINNEST), found["size"])
 
 
 def _lanes(found: list[Record]) -> tuple[Lane, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from sqlsplit.parts import summary as figures
 from sqlsplit.parts.assignment import Assignment
 from sqlsplit.parts.summary import Summary
 from sqlsplit.pictures import looks
-from sqlsplit.pictures.picture import NOTHING, measure
+from sqlsplit.pictures.picture import NOTHING, Picture, measure
 
 _USERS = 30
 _DOCTYPE = b"<!doctype html"
@@ -65,6 +66,7 @@ def _refuse_data(path: Path, inputs: Iterable[Path]) -> None:
 
 def _page(split: Assignment, summary: Summary) -> str:
     audit = findings.examine(split.log, split.labelled, None, split.protocol.name)
+    picture = measure(split, _USERS, "report")
     return _template().render(
         summary=summary,
         title=figures.title(summary),
@@ -74,10 +76,23 @@ def _page(split: Assignment, summary: Summary) -> str:
         reasons=_REASONS,
         encoded=split.encoding is not None,
         audit=findings.described(audit),
-        picture=measure(split, _USERS, "report"),
+        picture=picture,
+        dates=_dates(summary, picture),
         nothing=NOTHING,
         looks=looks.LOOKS,
     )
+
+
+def _dates(summary: Summary, picture: Picture | None) -> dict[str, str]:
+    """Each part's range as dates, where the summary has it as epoch numbers."""
+    if picture is None or not picture.axis.dated:
+        return {}
+    return {
+        part: " to ".join(picture.axis.text(picture.axis.place(time)) for time in times)
+        for part, found in summary["parts"].items()
+        for times in [(found["first_time"], found["last_time"])]
+        if all(isinstance(time, int | float) and math.isfinite(time) for time in times)
+    }
 
 
 def _share(size: int, total: int) -> str:
