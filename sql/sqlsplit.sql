@@ -16,7 +16,11 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_present(x) AS
     CASE WHEN sqlsplit_is_float(x) AND isnan(TRY_CAST(x AS DOUBLE)) THEN NULL ELSE x END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_id_key(x) AS
-    CASE WHEN sqlsplit_is_float(x) THEN CASE WHEN abs(TRY_CAST(x AS DOUBLE)) < 9e18 AND TRY_CAST(x AS DOUBLE) = floor(TRY_CAST(x AS DOUBLE)) THEN CAST(CAST(TRY_CAST(x AS DOUBLE) AS BIGINT) AS STRING) ELSE CAST(TRY_CAST(x AS DOUBLE) AS STRING) END ELSE CAST(x AS STRING) END;
+    CASE
+        WHEN sqlsplit_is_float(x) THEN CASE WHEN abs(TRY_CAST(x AS DOUBLE)) < 9e18 AND TRY_CAST(x AS DOUBLE) = floor(TRY_CAST(x AS DOUBLE)) THEN CAST(CAST(TRY_CAST(x AS DOUBLE) AS BIGINT) AS STRING) ELSE CAST(TRY_CAST(x AS DOUBLE) AS STRING) END
+        WHEN prefix(typeof(x), 'DECIMAL') THEN regexp_replace(CAST(x AS STRING), '[.]0+$', '')
+        ELSE CAST(x AS STRING)
+    END;
 
 -- A time as one number. Dates and timestamps become seconds since 1970; text is refused elsewhere.
 CREATE OR REPLACE TEMP MACRO sqlsplit_ts
@@ -251,11 +255,15 @@ sqlsplit_sizes_2 AS MATERIALIZED (
     FROM (
         SELECT
             count(*) AS size,
-            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_size,
-            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS validation_size
+            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_size,
+            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS validation_size
         FROM sqlsplit_users_1
     ) AS counted
     WHERE CASE
+        WHEN TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
+            THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' add up to 1 or more, which leaves no train.'))
+        ELSE true
+    END AND CASE
         WHEN size > 0 AND test_size + validation_size >= size
             THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' hold out ', test_size, ' + ', validation_size, ' of ', size, ' ', 'users', ', which leaves none for train.'))
         ELSE true
@@ -289,7 +297,7 @@ sqlsplit_ranges_4 AS MATERIALIZED (
 ),
 
 sqlsplit_held_users_5 AS MATERIALIZED (
-    SELECT user_id, part, CAST(floor(CAST(size AS DECIMAL(14, 0)) * CAST(CAST(CAST("fold_in" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS context_size
+    SELECT user_id, part, CAST(floor(CAST(size AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("fold_in" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS context_size
     FROM (
         SELECT user_id, size, CASE WHEN place < test_size THEN 'test' ELSE 'validation' END AS part
         FROM (
@@ -423,11 +431,15 @@ sqlsplit_sizes_2 AS MATERIALIZED (
     FROM (
         SELECT
             count(*) AS size,
-            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_size,
-            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS validation_size
+            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_size,
+            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS validation_size
         FROM sqlsplit_items_1
     ) AS counted
     WHERE CASE
+        WHEN TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
+            THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' add up to 1 or more, which leaves no train.'))
+        ELSE true
+    END AND CASE
         WHEN size > 0 AND test_size + validation_size >= size
             THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' hold out ', test_size, ' + ', validation_size, ' of ', size, ' ', 'items', ', which leaves none for train.'))
         ELSE true
@@ -574,48 +586,56 @@ sqlsplit_draws_1 AS MATERIALIZED (
     ) AS numbered
 ),
 
-sqlsplit_users_2 AS MATERIALIZED (
+sqlsplit_checked_2 AS MATERIALIZED (
+    SELECT CASE
+        WHEN TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
+            THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' add up to 1 or more, which leaves no train.'))
+        ELSE true
+    END AS passed
+),
+
+sqlsplit_users_3 AS MATERIALIZED (
     SELECT
         user_id,
         count(*) AS size,
-        CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_size,
-        CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS validation_size
+        CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_size,
+        CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS validation_size
     FROM (SELECT user_id FROM sqlsplit_draws_1 WHERE "per_user") AS drawn
-    WHERE CASE
-        WHEN CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
-            THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' add up to 1 or more, which leaves no train.'))
-        ELSE true
-    END
+    WHERE (SELECT passed FROM sqlsplit_checked_2)
     GROUP BY user_id
 ),
 
-sqlsplit_sizes_3 AS MATERIALIZED (
+sqlsplit_sizes_4 AS MATERIALIZED (
     SELECT test_size, test_size + validation_size AS held_size
     FROM (
         SELECT
             count(*) AS size,
-            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_size,
-            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS validation_size
+            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_size,
+            CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS validation_size
         FROM (SELECT pos FROM sqlsplit_draws_1 WHERE NOT "per_user") AS pooled
     ) AS counted
     WHERE CASE
+        WHEN TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
+            THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' add up to 1 or more, which leaves no train.'))
+        ELSE true
+    END AND CASE
         WHEN size > 0 AND test_size + validation_size >= size
             THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' hold out ', test_size, ' + ', validation_size, ' of ', size, ' ', 'rows', ', which leaves none for train.'))
         ELSE true
     END
 ),
 
-sqlsplit_extent_4 AS MATERIALIZED (
+sqlsplit_extent_5 AS MATERIALIZED (
     SELECT
         CAST(min(draw) AS DOUBLE) AS origin,
         greatest(CAST(max(draw) AS DOUBLE) - CAST(min(draw) AS DOUBLE), 1e-9) / 1023 AS width
     FROM sqlsplit_draws_1
 ),
 
-sqlsplit_ranges_5 AS MATERIALIZED (
+sqlsplit_ranges_6 AS MATERIALIZED (
     WITH counted AS (
         SELECT CAST(floor((CAST(draw AS DOUBLE) - origin) / width) AS INTEGER) AS bucket, count(*) AS size
-        FROM sqlsplit_draws_1 CROSS JOIN sqlsplit_extent_4
+        FROM sqlsplit_draws_1 CROSS JOIN sqlsplit_extent_5
         GROUP BY 1
     ),
 
@@ -627,7 +647,7 @@ sqlsplit_ranges_5 AS MATERIALIZED (
     )
 
     SELECT bucket, CAST(low AS BIGINT) AS low
-    FROM placed CROSS JOIN sqlsplit_sizes_3
+    FROM placed CROSS JOIN sqlsplit_sizes_4
     WHERE low < held_size
 ),
 
@@ -643,7 +663,7 @@ sqlsplit_result AS MATERIALIZED (
         SELECT
             pos, size, test_size, validation_size,
             ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS turn
-        FROM sqlsplit_draws_1 INNER JOIN sqlsplit_users_2 USING (user_id)
+        FROM sqlsplit_draws_1 INNER JOIN sqlsplit_users_3 USING (user_id)
         WHERE size > test_size + validation_size OR 'drop' = 'drop'
         QUALIFY turn <= test_size + validation_size
     ) AS latest
@@ -651,10 +671,10 @@ sqlsplit_result AS MATERIALIZED (
     SELECT pos, CASE WHEN place < test_size THEN 'test' ELSE 'validation' END AS outcome
     FROM (
         SELECT bucketed.*, low + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY draw, pos) - 1 AS place
-        FROM (SELECT entries.*, CAST(floor((CAST(draw AS DOUBLE) - origin) / width) AS INTEGER) AS bucket FROM sqlsplit_draws_1 AS entries CROSS JOIN sqlsplit_extent_4) AS bucketed
-        INNER JOIN sqlsplit_ranges_5 USING (bucket)
+        FROM (SELECT entries.*, CAST(floor((CAST(draw AS DOUBLE) - origin) / width) AS INTEGER) AS bucket FROM sqlsplit_draws_1 AS entries CROSS JOIN sqlsplit_extent_5) AS bucketed
+        INNER JOIN sqlsplit_ranges_6 USING (bucket)
     ) AS placed
-    CROSS JOIN sqlsplit_sizes_3
+    CROSS JOIN sqlsplit_sizes_4
     WHERE place < held_size
 )
 
@@ -996,11 +1016,11 @@ sqlsplit_places_1 AS MATERIALIZED (
         count(*) AS size,
         min(ts) AS first_ts,
         max(ts) AS last_ts,
-        count(*) - CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_place,
+        count(*) - CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) AS test_place,
         CASE
             WHEN "validation" = 0 THEN NULL
-            WHEN (SELECT cutoff_ts FROM sqlsplit_clock) IS NULL THEN count(*) - CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST((CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22))) AS DECIMAL(23, 22))) AS BIGINT)
-            ELSE count(*) FILTER (WHERE NOT (ts > (SELECT cutoff_ts FROM sqlsplit_clock) OR ("boundary" = 'test' AND ts = (SELECT cutoff_ts FROM sqlsplit_clock)))) - CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT)
+            WHEN (SELECT cutoff_ts FROM sqlsplit_clock) IS NULL THEN count(*) - CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST((TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22))) AS DECIMAL(23, 22))) AS BIGINT)
+            ELSE count(*) FILTER (WHERE NOT (ts > (SELECT cutoff_ts FROM sqlsplit_clock) OR ("boundary" = 'test' AND ts = (SELECT cutoff_ts FROM sqlsplit_clock)))) - CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT)
         END AS validation_place
     FROM sqlsplit_events
     HAVING CASE
@@ -1014,7 +1034,7 @@ sqlsplit_places_1 AS MATERIALIZED (
         ELSE true
     END
     AND CASE
-        WHEN CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
+        WHEN TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
             THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' add up to 1 or more, which leaves no train.'))
         ELSE true
     END
@@ -1086,13 +1106,11 @@ sqlsplit_cuts_4 AS MATERIALIZED (
 ),
 
 sqlsplit_checked_5 AS MATERIALIZED (
-    SELECT unknown
-    FROM (SELECT count(*) - count(session_id) AS unknown FROM sqlsplit_events) AS counted
-    WHERE CASE
+    SELECT CASE
         WHEN "session" IS NOT NULL AND unknown > 0
             THEN error(concat('sqlsplit: ', 'session=', "session", ' is missing in ', unknown, ' rows. Fill it in, or filter those rows out with where.'))
         ELSE true
-    END
+    END AS passed FROM (SELECT count(*) - count(session_id) AS unknown FROM sqlsplit_events) AS counted
 ),
 
 sqlsplit_result AS MATERIALIZED (
@@ -1100,8 +1118,8 @@ sqlsplit_result AS MATERIALIZED (
         SELECT
             events.*,
             CASE WHEN "session" IS NULL THEN ts ELSE max(ts) OVER (PARTITION BY user_id, session_id) END AS ends
-        FROM sqlsplit_events AS events CROSS JOIN sqlsplit_checked_5
-        WHERE unknown = 0 OR "session" IS NULL
+        FROM sqlsplit_events AS events
+        WHERE (SELECT passed FROM sqlsplit_checked_5)
     ),
 
     sided AS (
@@ -1431,19 +1449,17 @@ sqlsplit_events AS NOT MATERIALIZED (
 ),
 
 sqlsplit_checked_1 AS MATERIALIZED (
-    SELECT unknown
-    FROM (SELECT count(*) - count(session_id) AS unknown FROM sqlsplit_events) AS counted
-    WHERE CASE
+    SELECT CASE
         WHEN "session" IS NOT NULL AND unknown > 0
             THEN error(concat('sqlsplit: ', 'session=', "session", ' is missing in ', unknown, ' rows. Fill it in, or filter those rows out with where.'))
         ELSE true
-    END
+    END AS passed FROM (SELECT count(*) - count(session_id) AS unknown FROM sqlsplit_events) AS counted
 ),
 
 sqlsplit_last_rows_2 AS MATERIALIZED (
     SELECT pos, user_id, item_id, session_id, ts, user_key, item_key, time_key, rest, tie
-    FROM sqlsplit_events CROSS JOIN sqlsplit_checked_1
-    WHERE unknown = 0 OR "session" IS NULL
+    FROM sqlsplit_events
+    WHERE (SELECT passed FROM sqlsplit_checked_1)
     QUALIFY "session" IS NULL
         OR ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY ts DESC, CASE WHEN CAST(ties AS STRING) = 'hash' THEN CAST('0x' || substr(md5(concat_ws(':', 'tie', tie_seed, length(CAST(user_key AS STRING)), user_key, item_key, time_key)), 1, 15) AS BIGINT) END DESC, CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END DESC, tie DESC, pos DESC) = 1
 ),
@@ -1575,24 +1591,28 @@ sqlsplit_events AS NOT MATERIALIZED (
     SELECT * EXCLUDE (part) FROM sqlsplit_all ANTI JOIN sqlsplit_missing USING (pos)
 ),
 
-sqlsplit_users_1 AS MATERIALIZED (
+sqlsplit_checked_1 AS MATERIALIZED (
+    SELECT CASE
+        WHEN TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
+            THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' add up to 1 or more, which leaves no train.'))
+        ELSE true
+    END AS passed
+),
+
+sqlsplit_users_2 AS MATERIALIZED (
     SELECT
         user_id,
         count(*) AS size,
-        CASE "rounding" WHEN 'ceil' THEN CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'floor' THEN CAST(floor(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'round' THEN CAST(round(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) END AS test_size,
-        CASE "rounding" WHEN 'ceil' THEN CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'floor' THEN CAST(floor(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'round' THEN CAST(round(CAST(count(*) AS DECIMAL(14, 0)) * CAST(CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) END AS validation_size
+        CASE "rounding" WHEN 'ceil' THEN CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'floor' THEN CAST(floor(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'round' THEN CAST(round(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) END AS test_size,
+        CASE "rounding" WHEN 'ceil' THEN CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'floor' THEN CAST(floor(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'round' THEN CAST(round(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) END AS validation_size
     FROM sqlsplit_events
-    WHERE CASE
-        WHEN CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) + CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) >= 1
-            THEN error(concat('sqlsplit: ', 'test=', "test", ' and validation=', "validation", ' add up to 1 or more, which leaves no train.'))
-        ELSE true
-    END
+    WHERE (SELECT passed FROM sqlsplit_checked_1)
     GROUP BY user_id
 ),
 
 sqlsplit_result AS MATERIALIZED (
     WITH candidates AS (
-        SELECT * FROM sqlsplit_events INNER JOIN sqlsplit_users_1 USING (user_id)
+        SELECT * FROM sqlsplit_events INNER JOIN sqlsplit_users_2 USING (user_id)
     )
 
     SELECT

@@ -8,7 +8,9 @@
 {% if column in floats %}CASE WHEN NOT isnan({{ column }}) THEN {{ column }} END{% else %}{{ column }}{% endif %}
 {%- endmacro %}
 {% macro id_key(name, column) -%}
-{% if column in floats %}{{ draw.float_id(name | sql) }}{% else %}{{ name | sql }}{% endif %}
+{% if column in floats %}{{ draw.float_id(name | sql) }}
+{%- elif column in decimals %}{{ draw.decimal_id(name | sql) }}
+{%- else %}{{ name | sql }}{% endif %}
 {%- endmacro %}
 SELECT
     *,

@@ -10,7 +10,11 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_present(x) AS
     CASE WHEN sqlsplit_is_float(x) AND isnan(TRY_CAST(x AS DOUBLE)) THEN NULL ELSE x END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_id_key(x) AS
-    CASE WHEN sqlsplit_is_float(x) THEN {{ draw.float_id('TRY_CAST(x AS DOUBLE)' | sql) }} ELSE CAST(x AS STRING) END;
+    CASE
+        WHEN sqlsplit_is_float(x) THEN {{ draw.float_id('TRY_CAST(x AS DOUBLE)' | sql) }}
+        WHEN prefix(typeof(x), 'DECIMAL') THEN {{ draw.decimal_id('x' | sql) }}
+        ELSE CAST(x AS STRING)
+    END;
 
 -- A time as one number. Dates and timestamps become seconds since 1970; text is refused elsewhere.
 CREATE OR REPLACE TEMP MACRO sqlsplit_ts

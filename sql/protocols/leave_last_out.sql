@@ -5,13 +5,10 @@
    shared/order.sql, and rows with a missing key are gone before it runs. #}
 {% set units = events %}
 {% if session is given %}
-{% set checked | keep('checked') %}
-{{ tail.check_sessions(events, session) }}
-{% endset %}
 {% set units | keep('last_rows') %}
 SELECT {{ order.columns(ties) }}
-FROM {{ events }} CROSS JOIN {{ checked }}
-WHERE unknown = 0 OR {{ session }} IS NULL
+FROM {{ events }}
+WHERE {{ tail.check_sessions(events, session) }}
 QUALIFY {{ session }} IS NULL
     OR ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY {{ order.latest_first(ties) }}) = 1
 {% endset %}

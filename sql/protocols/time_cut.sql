@@ -62,18 +62,13 @@ WHERE CASE WHEN size = 0 THEN true ELSE
 END
 {% endset %}
 
-{% if session is given %}
-{% set checked | keep('checked') %}
-{{ tail.check_sessions(events, session) }}
-{% endset %}
-{% endif %}
 WITH timed AS (
 {% if session is given %}
     SELECT
         events.*,
         CASE WHEN {{ session }} IS NULL THEN ts ELSE max(ts) OVER (PARTITION BY user_id, session_id) END AS ends
-    FROM {{ events }} AS events CROSS JOIN {{ checked }}
-    WHERE unknown = 0 OR {{ session }} IS NULL
+    FROM {{ events }} AS events
+    WHERE {{ tail.check_sessions(events, session) }}
 {% else %}
     SELECT *, ts AS ends FROM {{ events }}
 {% endif %}

@@ -7,3 +7,12 @@ CASE
     ELSE true
 END
 {%- endmacro %}
+
+{# Such a condition, on the arguments or on the one row of `source`, as a step of its own. In a
+   filter it would run for each row, and so never on an empty log. #}
+{% macro first(condition, source=none) -%}
+{% set passed | keep('checked') %}
+SELECT {{ condition }} AS passed{% if source %} FROM {{ source }}{% endif +%}
+{% endset %}
+(SELECT passed FROM {{ passed }})
+{%- endmacro %}

@@ -35,6 +35,11 @@ FROM {{ events }}
 GROUP BY {{ role | sql }}_id
 {%- endmacro %}
 
+{# An id that is a decimal, as a draw spells it: 7.00 is 7. #}
+{% macro decimal_id(id) -%}
+regexp_replace(CAST({{ id }} AS STRING), '[.]0+$', '')
+{%- endmacro %}
+
 {# An id that is a float, as a draw spells it: 7.0 is 7. #}
 {% macro float_id(id) -%}
 CASE WHEN abs({{ id }}) < 9e18 AND {{ id }} = floor({{ id }}) THEN CAST(CAST({{ id }} AS BIGINT) AS STRING) ELSE CAST({{ id }} AS STRING) END

@@ -6,7 +6,7 @@ CAST({{ size | sql }} AS DECIMAL(14, 0)) * CAST({{ decimal(share) }} AS DECIMAL(
 
 {# A macro's argument may be a float, which means its shortest spelling. #}
 {% macro decimal(share) -%}
-{% if share is parameter %}CAST(CAST({{ share }} AS STRING) AS DECIMAL(23, 22)){% else %}{{ share }}{% endif %}
+{% if share is parameter %}TRY_CAST(CAST({{ share }} AS STRING) AS DECIMAL(23, 22)){% else %}{{ share }}{% endif %}
 {%- endmacro %}
 
 {% macro check_sum(test, validation) -%}
@@ -23,7 +23,7 @@ SELECT
     {{ of('count(*)', test, rounding) }} AS test_size,
     {{ of('count(*)', validation, rounding) }} AS validation_size
 FROM {{ source }}
-WHERE {{ check_sum(test, validation) }}
+WHERE {{ check.first(check_sum(test, validation)) }}
 GROUP BY user_id
 {%- endmacro %}
 
@@ -45,7 +45,7 @@ FROM (
         {{ of('count(*)', validation) }} AS validation_size
     FROM {{ source }}
 ) AS counted
-WHERE {% call check.never('size > 0 AND test_size + validation_size >= size') %}
+WHERE {{ check_sum(test, validation) }} AND {% call check.never('size > 0 AND test_size + validation_size >= size') %}
 'test=', {{ test }}, ' and validation=', {{ validation }}, ' hold out ', test_size, ' + ', validation_size, ' of ', size, ' ', {{ noun }}, ', which leaves none for train.'
 {% endcall %}
 {%- endmacro %}

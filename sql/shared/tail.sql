@@ -21,11 +21,12 @@ FROM (
 ) AS latest
 {%- endmacro %}
 
-{# Stops if a row has no session, since it could belong to any. #}
+{# A condition that stops the query if a row has no session, since it could belong to any. #}
 {% macro check_sessions(events, session) -%}
-SELECT unknown
-FROM (SELECT count(*) - count(session_id) AS unknown FROM {{ events }}) AS counted
-WHERE {% call check.never(sql('%s IS NOT NULL AND unknown > 0', session)) %}
+{% set passed %}
+{% call check.never(sql('%s IS NOT NULL AND unknown > 0', session)) %}
 'session=', {{ session }}, ' is missing in ', unknown, ' rows. Fill it in, or filter those rows out with where.'
 {% endcall %}
+{% endset %}
+{{ check.first(passed, sql('(SELECT count(*) - count(session_id) AS unknown FROM %s) AS counted', events)) }}
 {%- endmacro %}

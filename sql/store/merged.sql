@@ -11,7 +11,7 @@ FROM read_csv(
     columns = { {%- for type in types %}c{{ loop.index }}: {{ type }}, {% endfor %}{% if part == 'dropped' %}drop_reason: 'VARCHAR'{% endif %}}
 ) AS source
 {% else %}
-FROM read_parquet([{{ paths }}], hive_partitioning = false)
+FROM read_parquet([{{ paths }}], hive_partitioning = false, can_have_nan = true)
     AS source ({% for name in rows.names %}c{{ loop.index }}{% if not loop.last %}, {% endif %}{% endfor %})
 {% endif %}
 POSITIONAL JOIN (

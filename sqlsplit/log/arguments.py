@@ -95,10 +95,15 @@ class Argument:
             return None
         if not self.kind.fits(value):
             raise SplitError(f"{self.name} must be {self.kind.wanted}, not {value!r}.")
-        if isinstance(value, bool | str):
+        if self.kind.name in ("flag", "choice", "column", "text"):
             return value
         if (exact := number(value)) is not None:
-            return int(exact) if exact.denominator == 1 else float(exact)
+            if exact.denominator == 1:
+                return int(exact)
+            # Text may hold more digits than a float.
+            return (
+                value if isinstance(value, str) and number(float(exact)) != exact else float(exact)
+            )
         if isinstance(value, timedelta):
             return f"{decimal(seconds_long(value) or Fraction()):f}s"
         return value.isoformat() if isinstance(value, date) else str(value)

@@ -154,6 +154,7 @@ class Cleaned:
             time_column=keys.time and names[keys.time],
             session=None if session is None else names[session],
             floats=[names[column.name] for column in schema if pa.types.is_floating(column.type)],
+            decimals=[names[column.name] for column in schema if pa.types.is_decimal(column.type)],
             tie_columns=[names[column] for column in self.ties.columns],
             other_columns=[names[column] for column in others],
         )

@@ -85,6 +85,7 @@ def remarks(summary: Summary) -> list[str]:
     lines += [
         f"{spelled(step['name'], step['arguments'])} removed {step['removed']:,} rows"
         for step in summary["cleaning"][1:] + summary["filters"]
+        if step["name"] != "sessionize"
     ]
     if dropped := summary["dropped"]:
         lines.append("dropped: " + ", ".join(f"{n:,} {reason}" for reason, n in dropped.items()))

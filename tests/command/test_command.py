@@ -26,7 +26,7 @@ CALLS = {
     "holdout_users": {"fold_in": 0.5, "by": "newest"},
     "holdout_items": {"test": 0.1, "validation": 0.1},
     "random_split": {"per_user": True},
-    "k_fold": {"k": 3, "by": "user"},
+    "k_fold": {"k": 3, "seed": 4},
 }
 
 
@@ -48,14 +48,14 @@ def flags(arguments):
 
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_a_subcommand_writes_what_its_function_returns(command, tmp_path, name):
-    arguments = [*flags(CALLS[name]), "--drop-cold", "items", "--json", "--out", tmp_path]
+    arguments = [*flags(CALLS[name]), "--drop-cold", "users", "--json", "--out", tmp_path]
     status, out, _ = command(name.replace("_", "-"), EXAMPLE, *arguments)
     made, printed = getattr(sqlsplit, name)(EXAMPLE, **CALLS[name]), json.loads(out)
     folders = [tmp_path / f"fold={n}" for n in range(len(made))] if isinstance(made, list) else None
     triples = zip(made, printed, folders, strict=True) if folders else [(made, printed, tmp_path)]
     assert status == 0
     for split, summary, folder in triples:
-        expected = split.drop_cold(users=False)
+        expected = split.drop_cold(items=False)
         assert rows_by_part(sqlsplit.load(folder)) == rows_by_part(expected)
         assert summary == expected.summary() | {"folder": str(folder)}
 

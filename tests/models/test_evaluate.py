@@ -72,7 +72,7 @@ def test_ids_of_another_type_match_or_raise(tmp_path):
     for offered in (lists([("1", "8", 1)]), lists([(1.0, 8.0, 1)]), tmp_path / "lists.csv"):
         assert numbers.evaluate(offered)["hit_rate"] == 1
     padded = sqlsplit.leave_last_out(log_of([(1, "7", 1), (1, "008", 2)]))
-    with pytest.raises(sqlsplit.SplitError, match="such as '8'. They are int64, and the log's are"):
+    with pytest.raises(sqlsplit.SplitError, match=r"such as '8'. They are int64, and the log's"):
         padded.evaluate(lists([(1, 7, 2), (1, 8, 1)]))
     with pytest.raises(sqlsplit.SplitError, match="encoded"):
         numbers.evaluate(lists([(0, 1, 1)]))

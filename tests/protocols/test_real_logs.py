@@ -81,10 +81,12 @@ def test_figures_in_the_macros(path, shell):
         "item sum": "SELECT sum(item_id::BIGINT) FROM labelled WHERE split = 'test'",
         "warm": f"SELECT {test} FROM drop_cold('labelled')",
         "leaks": f"SELECT {', '.join(LEAKS)} FROM audit('labelled')",
-        "validation": f"SELECT {train}, {validation}, {test} FROM leave_last_out('log', validation := 1)",
+        "validation": f"SELECT {train}, {validation}, {test} "
+        "FROM leave_last_out('log', validation := 1)",
         "ratio": f"SELECT {train}, {test} FROM user_ratio('log', 0.2)",
         "cut": "SELECT min(timestamp), count(*) FROM time_cut('log', 0.1) WHERE split = 'test'",
-        "core": "SELECT count(DISTINCT user_id), count(DISTINCT item_id), count(*) FROM k_core('log', 5)",
+        "core": "SELECT count(DISTINCT user_id), count(DISTINCT item_id), count(*) "
+        "FROM k_core('log', 5)",
     }
     results = shell.run(list(queries.values()))
     assert [result for result in results if isinstance(result, str)] == []

@@ -181,3 +181,14 @@ def test_what_cannot_be_read_is_named(tmp_path):
     ]:
         with pytest.raises(sqlsplit.SplitError, match=message):
             sqlsplit.read(source, **options)
+
+
+def test_nan_in_parquet_is_missing_though_the_statistics_leave_it_out(tmp_path):
+    nan = float("nan")
+    rows = {"user": [1, 1, nan, 1, 1.0], "item": [1, 2, 3, nan, 5.0], "time": [1, nan, 3, 4, 5.0]}
+    pq.write_table(pa.table(rows), tmp_path / "log.parquet")
+    with pytest.warns(sqlsplit.SplitWarning):
+        split = sqlsplit.leave_last_out(tmp_path / "log.parquet")
+    assert split.test["item"].to_pylist() == [5]
+    reasons = ["missing_time", "missing_user", "missing_item"]
+    assert split.dropped["drop_reason"].to_pylist() == reasons
