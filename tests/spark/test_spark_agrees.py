@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from comparing import log_of, quietly
 from engines import assert_same_parts, assert_same_rows
+from pages import ROOT, run_page
 from reference import PARTS
 
 import sqlsplit
@@ -175,3 +176,11 @@ def distributed(spark, monkeypatch):
 
     monkeypatch.setattr(spark, "sql", planned)
     monkeypatch.setattr(frame, "collect", collected)
+
+
+def test_the_example_in_the_docs_runs(tmp_path, spark, monkeypatch):
+    # Java resolves a relative path from where it started, not from where Python is.
+    read = type(spark.read).csv
+    monkeypatch.setattr(type(spark.read), "csv", lambda s, p, **o: read(s, str(ROOT / p), **o))
+    run_page(ROOT / "docs" / "spark.md", tmp_path, None)
+    assert sqlsplit.load(tmp_path / "splits" / "spark").test.num_rows == 55

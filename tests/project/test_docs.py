@@ -1,0 +1,72 @@
+"""The manual runs, links to what exists, and covers everything that is exported."""
+
+import argparse
+import doctest
+import inspect
+import re
+import sys
+
+import pytest
+from pages import PAGES, ROOT, copy_project, run_page
+
+import sqlsplit
+from sqlsplit.command.parser import build
+from sqlsplit.protocols.running import PROTOCOLS
+
+
+def text(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if p.stem != "spark"], ids=lambda p: p.name)
+def test_the_examples_run(page, tmp_path, duckdb_cli):
+    run_page(page, copy_project(tmp_path), duckdb_cli)
+
+
+def test_the_docstring_examples_run():
+    modules = {sys.modules[getattr(sqlsplit, name).__module__] for name in sqlsplit.__all__}
+    results = [doctest.testmod(module) for module in modules]
+    assert sum(result.attempted for result in results) > len(PROTOCOLS)
+    assert not any(result.failed for result in results)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_every_export_is_in_the_reference():
+    classes = sqlsplit.Log, sqlsplit.Split, sqlsplit.Audit
+    members = [name for kind in classes for name in dir(kind) if not name.startswith("_")]
+    found = re.findall(r"`(\w+)[`(]", text("python.md"))
+    assert {*sqlsplit.__all__, *members} - set(found) == set()
+
+
+@pytest.mark.parametrize("name", PROTOCOLS)
+def test_a_protocol_is_documented_with_its_signature(name):
+    signature = inspect.signature(getattr(sqlsplit, name))
+    plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()][:-1]
+    assert f"`{name}{inspect.Signature(plain)}`".replace("'", '"') in text("protocols.md")
+    assert f"| `{name}` |" in text("sql.md")
+
+
+def test_every_command_and_flag_is_in_the_reference():
+    [commands] = [a for a in build()._actions if isinstance(a, argparse._SubParsersAction)]
+    flags = {
+        flag
+        for command in commands.choices.values()
+        for flag in command._option_string_actions
+        if flag.startswith("--")
+    }
+    names = {name.replace("_", "-") for name in commands.choices}
+    assert (flags | names) - set(re.findall(r"[` ]([\w-]+)", text("command.md"))) == set()
