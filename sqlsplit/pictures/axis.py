@@ -123,7 +123,9 @@ class Axis:
             step = timedelta(seconds=int(_round_time(max(least, Fraction(1)))))
             pattern = "%Y-%m-%d" if step.days else "%H:%M" if step.seconds >= 60 else "%H:%M:%S"
             for n in range((first - _EPOCH) // step, (last - _EPOCH) // step + 1):
-                yield _EPOCH + n * step, (_EPOCH + n * step).strftime(pattern)
+                moment = _EPOCH + n * step
+                midnight = not step.days and not n * step % timedelta(days=1)
+                yield moment, moment.strftime("%b %d" if midnight else pattern)
             return
         months = least / (30 * _DAY)
         stride = next((n for n in (1, 2, 3, 6, 12) if n >= months), 0)

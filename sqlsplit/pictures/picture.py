@@ -95,7 +95,7 @@ def measure(split: Assignment, users: int, feature: str) -> Picture | None:
         "scaled",
         "pictures/scaled",
         placed=placed,
-        whole=whole,
+        wide=whole and axis.width * axis.bins >= 2**63,
         start=log.clock.ticks(axis.start),
         width=float(axis.width),
     )
