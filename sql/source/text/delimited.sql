@@ -14,6 +14,7 @@ FROM read_csv(
     auto_detect = false, strict_mode = true, hive_partitioning = false,
     max_line_size = {{ longest }}, buffer_size = {{ 2 * longest }}
 )
-WHERE {% for name in names.values() %}trim({{ name }}) <> ''{% if not loop.last %} OR {% endif %}{% endfor %}
+{# The first test is only there because it is quick. #}
+WHERE CASE WHEN {{ names.values() | first }} >= '!' THEN true ELSE trim(concat({{ names.values() | list }})) <> '' END
 
 {% endfor %}
