@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -15,8 +16,10 @@ ROWS = {
     "ratings.csv": "userId,movieId,rating,timestamp\n1,2,3.5,881250949",
     "ratings_Books.csv": "1,2,5.0,881250949",
     "Books.csv": "2,1,5.0,881250949",
-    "Books_5.json.gz": '{"reviewerID":1,"asin":2,"unixReviewTime":9,"reviewTime":"09 13, 2009"}',
-    "Books.jsonl.gz": '{"asin":3,"parent_asin":2,"user_id":1,"images":[],"timestamp":9}',
+    "Books_5.json.gz": (
+        '{"reviewerID":1,"asin":2,"unixReviewTime":881250949,"reviewTime":"12 4, 1997"}'
+    ),
+    "Books.jsonl.gz": '{"asin":3,"parent_asin":2,"user_id":1,"images":[],"timestamp":881250949}',
     "yelp_academic_dataset_review.json": '{"user_id":1,"business_id":2,"date":"2018-07-07"}',
     "loc-gowalla_totalCheckins.txt.gz": "1\t2010-10-19T23:55:27Z\t30.2\t-97.7\t2",
     "dataset_TSMC2014_NYC.txt": "1\t2\tc\tCafé\t40.7\t-74.0\t-240\tTue Apr 03 18:00:09 +0000 2012",
@@ -24,6 +27,15 @@ ROWS = {
     "yoochoose-clicks.dat": "1,2014-04-07T10:51:09.277Z,2,0",
     "online_retail.csv": "InvoiceNo,StockCode,InvoiceDate,CustomerID\n5,2,12/13/2010 8:26,1",
     "ml-100k.inter": "user_id:token\titem_id:token\ttimestamp:float\n1\t2\t881250949",
+}
+# In each row the user is 1, the item is 2, and the time is 881250949 unless it is given here.
+TIMES = {
+    "yelp_academic_dataset_review.json": datetime(2018, 7, 7),
+    "loc-gowalla_totalCheckins.txt.gz": datetime(2010, 10, 19, 23, 55, 27, tzinfo=UTC),
+    "dataset_TSMC2014_NYC.txt": datetime(2012, 4, 3, 18, 0, 9, tzinfo=UTC),
+    "events.csv": 1433221332117,
+    "yoochoose-clicks.dat": datetime(2014, 4, 7, 10, 51, 9, 277000, tzinfo=UTC),
+    "online_retail.csv": datetime(2010, 12, 13, 8, 26),
 }
 
 
@@ -34,4 +46,5 @@ def test_call(call, tmp_path, monkeypatch):
     (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
     monkeypatch.chdir(tmp_path)
     log = eval(call, {"sqlsplit": sqlsplit})
-    assert log.table.num_rows == 1
+    [row], keys = log.table.to_pylist(), log._state.keys
+    assert (row[keys.user], row[keys.item], row[keys.time]) == (1, 2, TIMES.get(name, 881250949))

@@ -10,7 +10,7 @@
     "blank": blank, "id": id, "unpadded_id": unpadded_id, "text": plain, "json_text": json_text,
     "json_id": json_id, "whole_time": whole_time, "double_time": double_time,
     "decimal_time": decimal_time, "iso": iso, "iso_zoned": iso_zoned, "iso_nanos": iso_nanos,
-    "pattern": pattern,
+    "zoned_nanos": zoned_nanos, "pattern": pattern, "nested": nested,
 }[reading.kind](text, reading) }}
 {%- endmacro %}
 
@@ -24,6 +24,11 @@ trim({{ column }}) NOT IN ({{ reading.missing }})
 {% macro json_text(text, reading) %}({{ text }} ->> '$'){% endmacro %}
 
 {% macro json_id(text, reading) %}(nullif({{ text }}, 'NaN') ->> '$'){% endmacro %}
+
+{# Until its structure is known, any JSON array or object fits. #}
+{% macro nested(text, reading) -%}
+CASE WHEN {{ text }}[1] IN ('[', '{') THEN {% if reading.structure %}json_transform({{ text }}, {{ reading.structure }}){% else %}{{ text }}{% endif %} END
+{%- endmacro %}
 
 {% macro id(text, reading) -%}
 CASE WHEN {{ present(reading, text) }} THEN {{ text }} END
@@ -113,8 +118,12 @@ CASE
 END
 {%- endmacro %}
 
-{# DuckDB's instants end at microseconds, so the last three digits are added afterwards. #}
 {% macro iso_nanos(text, reading) -%}
+CASE WHEN NOT regexp_matches({{ text }}, ':.*[A-Z+-]') THEN {{ zoned_nanos(text, reading) }} END
+{%- endmacro %}
+
+{# DuckDB's instants end at microseconds, so the last three digits are added afterwards. #}
+{% macro zoned_nanos(text, reading) -%}
 CASE
     WHEN regexp_full_match({{ text }}, '\d{4}-\d\d-\d\d([T ]\d\d?:\d\d(:\d\d([.,]\d{1,9}0*)?)?{{ zone() }})?')
         THEN TRY(make_timestamp_ns(

@@ -10,11 +10,14 @@ from typing import Literal
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
-from sqlsplit.source.text import readings
+from sqlsplit.source.text import nesting, readings
 from sqlsplit.source.text.readings import Reading, Readings
 
 SAMPLE = 2048
+_FIRST = {"%d": "day", "%m": "month", "%y": "year"}
 _MISFIT = "This value is not of the type of its column: "
+
+Chosen = Mapping[Name, Reading]
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Texts:
     # What messages call the source.
     origin: str
 
-    def load(self, columns: Sequence[Column]) -> Step:
+    def load(self, columns: Sequence[Column]) -> tuple[Step, Chosen]:
         """Store the columns typed. If the first rows are typical, the source is read only once."""
         columns = self._narrow(columns, SAMPLE)
         if not any(column.rivals for column in columns):
@@ -74,11 +77,21 @@ class Texts:
         calendar = () if not_integer < present else readings.CALENDAR_TIME
         return replace(probe, readings=numeric + calendar)
 
-    def _store(self, columns: Sequence[Column], chosen: Mapping[Name, Reading]) -> Step:
-        final = {c.name: self._keep_ids_apart(c, chosen[c.name]) for c in columns}
-        return self.engine.table(
+    def _store(self, columns: Sequence[Column], chosen: Chosen) -> tuple[Step, Chosen]:
+        final = {c.name: self._complete(c, chosen[c.name]) for c in columns}
+        table = self.engine.table(
             "loaded", "source/text/typed", texts=self.view, readings=final, complaint=_MISFIT
         )
+        return table, final
+
+    def _complete(self, column: Column, reading: Reading) -> Reading:
+        """Settle what no single value can tell."""
+        if reading.kind == "nested":
+            structure = nesting.structure(self.engine, self.view, column.name)
+            return replace(reading, structure=structure) if structure else readings.JSON_TEXT
+        if column.role == "id" and reading.trimmed:
+            return self._keep_ids_apart(column, reading)
+        return reading
 
     def _misfits(self, columns: Sequence[Column], sample: int | None) -> list[dict[Reading, int]]:
         trials = [(c.name, r) for c in columns for r in c.readings if not r.fits_all]
@@ -107,23 +120,30 @@ class Texts:
         """The reading of a column, all of whose values its remaining readings fit."""
         if not column.rivals:
             return column.readings[0]
-        one, other = column.rivals[:2]
-        text = self._example("disputed", column, one=one, other=other)
-        if text is None:
-            return one
-        if column.role != "time":
-            return readings.TEXT
+        one, *others = column.rivals
+        for other in others:
+            text = self._example("disputed", column, one=one, other=other)
+            if text is None:
+                continue
+            if column.role != "time":
+                return readings.TEXT
+            if not other.rare:
+                raise SplitError(self._dispute(column, text))
+            warn(f"{self._dispute(column, text)} Until then, the first is used.")
+        return one
+
+    def _dispute(self, column: Column, text: str) -> str:
         holds = f"The time column {column.label!r} of {self.origin} holds {text!r}"
-        if not one.patterns:
-            raise SplitError(
+        if not column.rivals[0].patterns:
+            return (
                 f"{holds}, whose comma may mark decimals or thousands. "
                 "Save the times with a decimal point and no grouping."
             )
-        first, second = (self._pattern_of(column, reading) for reading in (one, other))
-        raise SplitError(
-            f"{holds}, and no value tells whether the day or the month comes first. "
-            f"Choose with time_format={first!r} (day first) or time_format={second!r}."
+        choices = " or ".join(
+            f"time_format={pattern!r} ({_FIRST[pattern[:2]]} first)"
+            for pattern in (self._pattern_of(column, rival) for rival in column.rivals)
         )
+        return f"{holds}, and no value tells which part comes first. Choose with {choices}."
 
     def _pattern_of(self, column: Column, reading: Reading) -> str:
         """The pattern of a reading that fits the most values."""
@@ -132,8 +152,6 @@ class Texts:
         return min(single, key=misfits.__getitem__).patterns[0]
 
     def _keep_ids_apart(self, column: Column, reading: Reading) -> Reading:
-        if column.role != "id" or not reading.trimmed:
-            return reading
         for pair in self.engine.records(
             "source/text/merged_ids", texts=self.view, column=column.name, reading=reading
         ):

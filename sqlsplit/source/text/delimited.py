@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
-from sqlsplit.errors import QueryError, SplitError
+from sqlsplit.errors import QueryError, SplitError, warn
 from sqlsplit.source.columns import Wanted
+from sqlsplit.source.rows import Rows
 from sqlsplit.source.text.files import (
     LONGEST,
     TextFile,
+    copied,
     named_in,
-    runs,
-    with_script,
+    origin,
+    text_view,
     wrong_encoding,
 )
 from sqlsplit.source.text.layout import Layout, find_layout
+
+# DuckDB's strict reader takes neither mixed line ends nor a line of spaces.
+_UNTIDY = r"invalid state|Original Line: [ \t\r\n]*\nExpected Number|Original Line: [^\n]*\r"
+_STRAY_QUOTE = r"invalid state|unterminated quote|Maximum line size|Parallel CSV Reader"
 
 
 def find_layouts(files: Sequence[TextFile], wanted: Wanted) -> list[Layout]:
@@ -31,27 +38,45 @@ def find_layouts(files: Sequence[TextFile], wanted: Wanted) -> list[Layout]:
     return layouts
 
 
-def view(
+def read(
     engine: DuckDB,
     files: Sequence[TextFile],
     layouts: Sequence[Layout],
     names: Mapping[str, Name],
-    quote: str,
-) -> Step:
-    template, values = "source/text/delimited", {"names": names, "quote": quote, "longest": LONGEST}
-    readable = [file.readable() for file in files]
-    step = engine.view("texts", template, runs=runs(layouts, readable), encoding=None, **values)
-    if encoding := files[0].encoding:
-        script = engine.render(template, runs=runs(layouts, files), encoding=encoding, **values)
-        return with_script(step, script)
-    return step
+    load: Callable[[Step], Rows],
+) -> Rows:
+    """What `load` makes of a view of the files. The lenient reader would lose fields in silence."""
+    # Formats with these delimiters often have no quoting, and titles that start with a quote.
+    may_be_unquoted = all(layout.delimiter in ("\t", "::") for layout in layouts)
+    quote, tidy = '"', any(layout.mixed_ends for layout in layouts)
+    while True:
+        if tidy:
+            files = [copied(engine, file, partial(_tidied, quote=quote)) for file in files]
+        values = {"names": names, "quote": quote, "tidy": tidy, "longest": LONGEST}
+        try:
+            rows = load(text_view(engine, "source/text/delimited", files, layouts, **values))
+            break
+        except QueryError as error:
+            if not tidy and re.search(_UNTIDY, str(error)):
+                tidy = True
+            elif quote and may_be_unquoted and re.search(_STRAY_QUOTE, str(error)):
+                quote = ""
+            else:
+                raise _explain(error, files) from None
+    if not quote:
+        warn(f"The quotes in {origin(files)} do not enclose fields, so they are kept as text.")
+    return rows
 
 
-def is_about_quotes(error: QueryError) -> bool:
-    return "unterminated quote" in str(error) or "invalid state" in str(error)
+def _tidied(lines: Iterable[str], quote: str) -> Iterator[str]:
+    """The lines ending in LF, and those of spaces emptied. What is in quotes stays as it is."""
+    quoted = False
+    for line in lines:
+        quoted ^= bool(quote) and line.count(quote) % 2 == 1
+        yield line if quoted else line.rstrip("\r\n") + "\n" if line.strip(" \t\r\n") else "\n"
 
 
-def explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
+def _explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
     text, place = str(error), named_in(error, files)
     if line := re.search(r"CSV Error on Line: (\d+)", text):
         place += f", line {line[1]},"
@@ -59,7 +84,7 @@ def explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
     shown = f": {original[1].rstrip(chr(13))!r}" if original else ""
     if "Invalid unicode" in text:
         return wrong_encoding(place)
-    if "Maximum line size" in text:
+    if "Maximum line size" in text or "Parallel CSV Reader" in text:
         cause = f"is longer than the limit of {LONGEST:,} bytes, or has a quote that never closes"
     elif counts := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", text):
         more_or_fewer = "more" if int(counts[2]) > int(counts[1]) else "fewer"
@@ -67,7 +92,7 @@ def explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
     elif "unterminated quote" in text:
         cause = f"has a quote that does not close at the end of its field{shown}"
     elif "invalid state" in text:
-        cause = "mixes line ends (LF and CRLF) or has a stray quote. Save it with one kind"
+        cause = "has a stray quote, or one among mixed line ends (LF and CRLF)"
     else:
         cause = f"cannot be read, and may be cut off or damaged: {text.splitlines()[0]}"
     return SplitError(f"{place} {cause.rstrip('.')}.")

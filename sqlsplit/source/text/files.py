@@ -1,4 +1,4 @@
-"""A file of text: its compression, its first lines, and where DuckDB can read it as UTF-8."""
+"""A file of text: its first lines, and a copy where DuckDB cannot read the file itself."""
 
 from __future__ import annotations
 
@@ -6,29 +6,31 @@ import codecs
 import glob
 import io
 import itertools
-import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import pyarrow as pa
 
-from sqlsplit.engine.duck import BEFORE_2, DuckDB
-from sqlsplit.engine.templates import Query, Step
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.templates import Step
 from sqlsplit.errors import SplitError
 
 # The longest line or JSON record, in bytes. DuckDB's buffers are a multiple of it.
 LONGEST = 4_000_000
 _HEAD = 1 << 16
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): (
         "is a workbook or a zip archive. Save the sheet as CSV, or unpack the archive."
     ),
-    (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf"): "is compressed, but not as gzip or zstd. Unpack it.",
+    (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x04\x22M\x18"): (
+        "is compressed. Unpack it, or end its name in .gz for gzip or .zst for zstd."
+    ),
 }
+_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
 Form = TypeVar("Form")
 
@@ -36,71 +38,86 @@ Form = TypeVar("Form")
 @dataclass(frozen=True)
 class TextFile:
     path: Path
-    compression: str | None
-    # Whole lines from the start, and whether any may follow them.
-    head: str
-    more: bool
-    # An uncompressed copy in UTF-8, if the file has another encoding.
-    copy: Path | None = None
-    encoding: str | None = None
-
-    def readable(self) -> TextFile:
-        return replace(self, path=self.copy, compression=None) if self.copy else self
+    codec: str
+    # What DuckDB reads: the file itself, or an uncompressed copy in UTF-8.
+    readable: Path
+    # Whole lines from the start.
+    head: str = ""
+    has_bom: bool = False
+    # Some line is known to be longer than LONGEST.
+    overlong: bool = False
 
 
 def open_text(engine: DuckDB, path: Path, encoding: str | None) -> TextFile:
-    with path.open("rb") as opened:
-        start = opened.read(8)
-    for marks, complaint in _NOT_TEXT.items():
-        if start.startswith(marks):
-            raise SplitError(f"{path} {complaint}")
-    compression = next((c for mark, c in _COMPRESSIONS.items() if start.startswith(mark)), None)
-    codec = _codec(encoding)
-    with _decoded(path, compression, codec) as text:
-        head = text.read(_HEAD)
-        head += text.readline(LONGEST)
-        more = bool(text.read(1))
-    if not head.strip() and not more:
+    file = TextFile(path, _codec(encoding), path)
+    with _opened(path) as stream:
+        for marks, complaint in _NOT_TEXT.items():
+            if stream.peek().startswith(marks):
+                raise SplitError(f"{path} {complaint}")
+    if file.codec != "utf-8":
+        file = copied(engine, file, iter)
+    with _opened(file.readable) as stream:
+        start = stream.read(_HEAD) + stream.readline(LONGEST + 1)
+        # DuckDB would take a compressed stream that is cut off for a shorter file, and pass over
+        # a last line that is longer than its buffer. Reading to the end shows both.
+        blocks = iter(partial(stream.read, LONGEST + 1), b"")
+        unbroken = [len(b) > LONGEST and b"\n" not in b and b"\r" not in b for b in blocks]
+    try:
+        head = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
+    except UnicodeDecodeError as error:
+        line = len(error.object[: error.end].splitlines())
+        raise wrong_encoding(f"{path}, line {line},") from None
+    if "\0" in head[:4]:
+        raise wrong_encoding(str(path))
+    if not head.strip() and len(start) < _HEAD:
         raise SplitError(f"{path} is empty.")
-    if "\0" in head[:200]:
-        raise SplitError(f"{path} is not text in this encoding. If it is UTF-16, set encoding.")
-    file = TextFile(path, compression, head.removeprefix("\ufeff"), more)
-    if codec != "utf-8":
-        copy = engine.scratch_folder(engine) / path.name
-        with (
-            _decoded(path, compression, codec) as text,
-            copy.open("w", encoding="utf-8", newline="") as written,
-        ):
-            shutil.copyfileobj(text, written)
-        return replace(file, copy=copy, encoding="latin-1" if codec == "iso8859-1" else codec)
-    if more and (compression == "zstd" or (compression and BEFORE_2)):
-        # DuckDB would take a stream that is cut off for a shorter file.
-        with _decoded(path, compression, codec) as text:
-            while text.buffer.read(1 << 20):
-                pass
-    return file
+    overlong = any(unbroken) or max(map(len, start.splitlines())) > LONGEST
+    return replace(file, head=head, has_bom=start.startswith(codecs.BOM_UTF8), overlong=overlong)
 
 
-def runs(
-    forms: Iterable[Form], files: Iterable[TextFile]
-) -> list[tuple[Form, str | None, list[str]]]:
-    """Consecutive files of one form and compression, as paths that DuckDB will not expand."""
-    pairs = zip(forms, files, strict=True)
+def copied(
+    engine: DuckDB, file: TextFile, edit: Callable[[Iterable[str]], Iterable[str]]
+) -> TextFile:
+    """The file, to be read from a scratch copy of its edited lines."""
+    copy = engine.scratch_folder(engine) / "copy.txt"
+    with (
+        _opened(file.path, file.codec) as stream,
+        copy.open("w", encoding="utf-8", newline="") as written,
+    ):
+        codec = "utf-8-sig" if file.codec == "utf-8" else file.codec
+        written.writelines(edit(io.TextIOWrapper(stream, codec, newline="")))
+    return replace(file, readable=copy)
+
+
+def text_view(
+    engine: DuckDB,
+    template: str,
+    files: Sequence[TextFile],
+    forms: Sequence[Form],
+    **values: object,
+) -> Step:
+    """A template over the files. Scripts name the user's files in place of scratch copies."""
+    readable = runs(forms, [file.readable for file in files])
+    view = engine.view("texts", template, runs=readable, original=None, **values)
+    if all(file.readable == file.path for file in files):
+        return view
+    encoding = {"iso8859-1": "latin-1"}.get(files[0].codec, files[0].codec)
+    originals = runs(forms, [file.path for file in files])
+    return view.scripted(engine.render(template, runs=originals, original=encoding, **values))
+
+
+def runs(forms: Iterable[Form], paths: Iterable[Path]) -> list[tuple[Form, list[str]]]:
+    """Consecutive files of one form, as paths that DuckDB will not expand."""
     return [
-        (*shared, [glob.escape(str(file.path)) for _, file in run])
-        for shared, run in itertools.groupby(pairs, lambda pair: (pair[0], pair[1].compression))
+        (form, [glob.escape(str(path)) for _, path in run])
+        for form, run in itertools.groupby(zip(forms, paths, strict=True), lambda pair: pair[0])
     ]
-
-
-def with_script(view: Step, script: Query) -> Step:
-    """The view, shown in scripts with the user's files in place of scratch copies."""
-    return replace(view, query=Query("", (view,)), script=script)
 
 
 def named_in(error: Exception, files: Sequence[TextFile]) -> str:
     """The file that a message of DuckDB's is about."""
-    named = [file for file in files if str(file.readable().path) in str(error)]
-    return str(max((file.path for file in named), key=lambda p: len(str(p)), default=origin(files)))
+    named = [str(file.path) for file in files if str(file.readable) in str(error)]
+    return max(named, key=len, default=origin(files))
 
 
 def origin(files: Sequence[TextFile]) -> str:
@@ -109,7 +126,7 @@ def origin(files: Sequence[TextFile]) -> str:
 
 def wrong_encoding(place: str, codec: str = "utf-8") -> SplitError:
     return SplitError(
-        f"{place} has bytes that are not {codec.upper()}. Name the file's encoding, such as "
+        f"{place} has bytes that are not {codec.upper()} text. Name the file's encoding, such as "
         "encoding='cp1252', 'latin-1' or 'utf-16'."
     )
 
@@ -123,22 +140,13 @@ def _codec(encoding: str | None) -> str:
 
 
 @contextmanager
-def _decoded(path: Path, compression: str | None, codec: str) -> Iterator[io.TextIOWrapper]:
+def _opened(path: Path, codec: str = "utf-8") -> Iterator[io.BufferedReader]:
+    compression = _COMPRESSIONS.get(path.suffix)
     try:
-        with io.TextIOWrapper(pa.input_stream(path, compression), codec, newline="") as text:
-            yield text
+        with io.BufferedReader(pa.input_stream(path, compression)) as stream:
+            yield stream
     except UnicodeError:
-        raise wrong_encoding(
-            f"{path}{_undecodable_line(path, compression, codec)}", codec
-        ) from None
+        raise wrong_encoding(str(path), codec) from None
     except (OSError, pa.ArrowException) as error:
         hint = f"; the {compression} file may be cut off or damaged" if compression else ""
         raise SplitError(f"Cannot read {path}{hint}: {error}") from None
-
-
-def _undecodable_line(path: Path, compression: str | None, codec: str) -> str:
-    with io.TextIOWrapper(pa.input_stream(path, compression), codec, "replace") as text:
-        try:
-            return next((f", line {n}," for n, line in enumerate(text, 1) if "\ufffd" in line), "")
-        except (UnicodeError, OSError):
-            return ""

@@ -16,7 +16,7 @@ from sqlsplit.source.text.files import (
     named_in,
     origin,
     runs,
-    with_script,
+    text_view,
     wrong_encoding,
 )
 
@@ -24,12 +24,13 @@ _MOST_FIELDS = 1000
 
 
 def is_json(file: TextFile) -> bool:
-    return re.match(r"""\s*(\[\s*[][{]|\{\s*["'}])""", file.head) is not None
+    named = re.search(r"\.(json|jsonl|ndjson)(\.gz|\.zst)?$", file.path.name)
+    return bool(named) or re.match(r"""\s*(\[\s*[][{]|\{\s*["'}])""", file.head) is not None
 
 
 def find_fields(engine: DuckDB, files: Sequence[TextFile]) -> list[str]:
     """The fields in the order of the first records, then any that come later, sorted."""
-    readable = _runs([file.readable() for file in files])
+    readable = runs(map(_format, files), [file.readable for file in files])
 
     def fields(sample: int | None) -> dict[str, None]:
         records = engine.records(
@@ -43,6 +44,10 @@ def find_fields(engine: DuckDB, files: Sequence[TextFile]) -> list[str]:
                 f"{origin(files)} has more than {_MOST_FIELDS:,} different fields. "
                 "A log in JSON is one object for each interaction."
             )
+        for record in records:
+            if len(set(keys := record["fields"])) < len(keys):
+                twice = max(keys, key=keys.count)
+                raise SplitError(f"{origin(files)} has a record that repeats the field {twice!r}.")
         return found
 
     found = fields(SAMPLE) | dict.fromkeys(sorted(fields(None)))
@@ -54,14 +59,13 @@ def find_fields(engine: DuckDB, files: Sequence[TextFile]) -> list[str]:
 def view(
     engine: DuckDB, files: Sequence[TextFile], names: Mapping[str, Name], time: str | None
 ) -> Step:
-    template, values = "source/text/json", {"names": names, "time": time, "longest": LONGEST}
-    readable = [file.readable() for file in files]
-    step = engine.view("texts", template, runs=_runs(readable), encoding=None, **values)
-    if encoding := files[0].encoding:
-        return with_script(
-            step, engine.render(template, runs=_runs(files), encoding=encoding, **values)
-        )
-    return step
+    pointers = ["/" + field.replace("~", "~0").replace("/", "~1") for field in names]
+    # The end of the name, as far as JSON and regular expressions both leave it unescaped.
+    time_key = re.split(r"\W", time or "", flags=re.ASCII)[-1]
+    values = {"names": names, "pointers": pointers, "time": time, "time_key": time_key}
+    return text_view(
+        engine, "source/text/json", files, list(map(_format, files)), longest=LONGEST, **values
+    )
 
 
 def explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
@@ -76,10 +80,6 @@ def explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
     if "utf-8" in text.lower():
         return wrong_encoding(place)
     return SplitError(f"{place} is not valid JSON, or is cut off: {text}.")
-
-
-def _runs(files: Sequence[TextFile]) -> list[tuple[str, str | None, list[str]]]:
-    return runs(map(_format, files), files)
 
 
 def _format(file: TextFile) -> str:

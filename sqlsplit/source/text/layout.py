@@ -27,6 +27,8 @@ class Layout:
     columns: tuple[str, ...]
     # The records above the first row of data.
     skip: int
+    # DuckDB skips by the first line end that it meets, and with another kind may skip every row.
+    mixed_ends: bool
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class _Record:
 
 
 def find_layout(file: TextFile, wanted: Wanted) -> Layout:
-    if len(file.head) >= LONGEST and not file.head.endswith(("\n", "\r")):
+    if file.overlong:
         raise SplitError(f"{file.path} has a line longer than the limit of {LONGEST:,} bytes.")
     delimiter, records = _delimit(file, wanted)
     if not records:
@@ -69,11 +71,9 @@ def find_layout(file: TextFile, wanted: Wanted) -> Layout:
     if header is not None and header is not records[0]:
         warn(f"Skipped what is above the header of {file.path}, line {header.number}: {records[0]}")
     skip = header.number if header else records[0].number - 1
-    # DuckDB skips by the first line end it meets, and with another kind may skip every row.
     above, first, _ = file.head.partition((header or records[0]).text)
-    if len(set(re.findall(r"\r\n?|\n", above + first))) > 1:
-        raise SplitError(f"{file.path} mixes line ends (LF and CRLF). Save it with one kind.")
-    return Layout(delimiter, tuple(columns), skip)
+    ends = set(re.findall(r"\r\n?|\n", above + first))
+    return Layout(delimiter, tuple(columns), skip, mixed_ends=len(ends) > 1)
 
 
 def _delimit(file: TextFile, wanted: Wanted) -> tuple[str, list[_Record]]:

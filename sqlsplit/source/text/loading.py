@@ -1,4 +1,4 @@
-"""Logs in text: delimited files, JSON, and a time column of text in any other source.
+"""From text to typed rows.
 
 DuckDB's readers cut the files into columns of text. `choosing` then decides what each one means.
 """
@@ -6,19 +6,20 @@ DuckDB's readers cut the files into columns of text. `choosing` then decides wha
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
-from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Name
+from sqlsplit.engine.duck import BEFORE_2, DuckDB
+from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
 from sqlsplit.source.columns import Keys, Wanted, engine_names, find_keys, no_column
 from sqlsplit.source.rows import Rows, from_view
 from sqlsplit.source.text import delimited, json_records, readings
 from sqlsplit.source.text.choosing import Column, Texts
-from sqlsplit.source.text.files import TextFile, open_text, origin
-from sqlsplit.source.text.readings import Readings
+from sqlsplit.source.text.files import TextFile, copied, open_text, origin
+from sqlsplit.source.text.readings import Reading, Readings
 
 
 def from_text(engine: DuckDB, files: Sequence[Path], wanted: Wanted) -> tuple[Rows, Keys]:
@@ -27,11 +28,12 @@ def from_text(engine: DuckDB, files: Sequence[Path], wanted: Wanted) -> tuple[Ro
     kinds = {json_records.is_json(file) for file in opened}
     if len(kinds) > 1:
         raise SplitError(f"{origin(opened)} mix JSON and delimited text. Read one kind at a time.")
-    as_json = kinds.pop()
+    if kinds == {False}:
+        return _from_delimited(engine, opened, wanted)
     try:
-        return (_from_json if as_json else _from_delimited)(engine, opened, wanted)
+        return _from_json(engine, opened, wanted)
     except QueryError as error:
-        raise (json_records.explain if as_json else delimited.explain)(error, opened) from None
+        raise json_records.explain(error, opened) from None
 
 
 def with_parsed_time(rows: Rows, keys: Keys, wanted: Wanted) -> Rows:
@@ -56,41 +58,34 @@ def with_parsed_time(rows: Rows, keys: Keys, wanted: Wanted) -> Rows:
         )
     view = engine.view("texts", "source/text/time_as_text", view=rows.view, column=name)
     texts = Texts(engine, view, str(rows.files[0]) if len(rows.files) == 1 else "the source")
-    values = {
-        "column": name,
-        "reading": texts.choose(texts.time_column(keys.time, name, wanted.time_format)),
-    }
+    reading = texts.choose(texts.time_column(keys.time, name, wanted.time_format))
+    values = {"column": name, "reading": reading}
     parsed = engine.view("parsed", "source/text/parsed_time", rows=rows, **values)
     field = engine.arrow("source/empty", view=parsed, columns=[name]).field(0).with_name(keys.time)
-    return rows.with_columns([field], "parsed", "source/text/parsed_time", **values)
+    return rows.with_columns(
+        [_zoned(field, reading)], "parsed", "source/text/parsed_time", **values
+    )
 
 
 def _from_delimited(engine: DuckDB, files: Sequence[TextFile], wanted: Wanted) -> tuple[Rows, Keys]:
     layouts = delimited.find_layouts(files, wanted)
     keys = _keys(files, layouts[0].columns, wanted)
     names = _stored_names(layouts[0].columns)
-    delimiters = {layout.delimiter for layout in layouts}
-    comma = "," not in delimiters
+    comma = all(layout.delimiter != "," for layout in layouts)
 
-    def load(quote: str) -> Rows:
-        texts = Texts(engine, delimited.view(engine, files, layouts, names, quote), origin(files))
+    def load(view: Step) -> Rows:
+        texts = Texts(engine, view, origin(files))
         return _load(texts, files, names, keys, wanted, readings.ID, readings.payload(comma), comma)
 
-    try:
-        return load('"'), keys
-    except QueryError as error:
-        # Formats with these delimiters often have no quoting, and titles that start with a quote.
-        if not (delimiters <= {"\t", "::"} and delimited.is_about_quotes(error)):
-            raise
-    rows = load("")
-    warn(f"The quotes in {origin(files)} do not enclose fields, so they are kept as characters.")
-    return rows, keys
+    return delimited.read(engine, files, layouts, names, load), keys
 
 
 def _from_json(engine: DuckDB, files: Sequence[TextFile], wanted: Wanted) -> tuple[Rows, Keys]:
     for option in ("names", "delimiter"):
         if getattr(wanted, option) is not None:
             raise SplitError(f"{option} is for delimited text, and {files[0].path} is JSON.")
+    if BEFORE_2:  # Its JSON reader refuses a byte order mark.
+        files = [copied(engine, file, iter) if file.has_bom else file for file in files]
     fields = json_records.find_fields(engine, files)
     keys = _keys(files, fields, wanted)
     names = _stored_names(fields)
@@ -117,7 +112,7 @@ def _load(
         return Column(label, name, "payload", payload)
 
     engine = texts.engine
-    table = texts.load([column(label, name) for label, name in stored.items()])
+    table, chosen = texts.load([column(label, name) for label, name in stored.items()])
     names, position = engine_names(list(stored))
     view = engine.view(
         "input",
@@ -127,14 +122,30 @@ def _load(
         position=position,
     )
     rows = from_view(engine, view, list(stored), (file.path for file in files))
+    fields = [_zoned(field, chosen[stored[field.name]]) for field in rows.schema]
+    rows = replace(rows, schema=pa.schema(fields))
     for label in (keys.user, keys.item):
         if not pa.types.is_integer(rows.schema.field(label).type):
-            for found in engine.records("source/text/rounded_id", view=view, column=names[label]):
-                warn(
-                    f"The column {label!r} of {texts.origin} holds {found['text']!r}. If a "
-                    "spreadsheet has rounded long ids, different ones have become the same."
-                )
+            _warn_of_spreadsheet_ids(rows, label, texts.origin)
     return rows
+
+
+def _zoned(field: pa.Field, reading: Reading) -> pa.Field:
+    """DuckDB 1 has no type for instants in nanoseconds, so only Arrow can say that they are UTC."""
+    return field.with_type(pa.timestamp("ns", "UTC")) if reading.kind == "zoned_nanos" else field
+
+
+def _warn_of_spreadsheet_ids(rows: Rows, label: str, source: str) -> None:
+    suspects = rows.engine.records("source/text/suspect_ids", rows=rows, column=rows.names[label])
+    for found in suspects:
+        warn(
+            f"The column {label!r} of {source} holds {found['text']!r}"
+            + (
+                ". If a spreadsheet has rounded long ids, different ones have become the same."
+                if found["rounded"]
+                else " in its last row, which is read as an interaction. Delete a row of totals."
+            )
+        )
 
 
 def _stored_names(columns: Sequence[str]) -> dict[str, Name]:

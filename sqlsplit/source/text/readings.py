@@ -25,6 +25,10 @@ class Reading:
     patterns: tuple[str, ...] = ()
     # Where two rivals fit a column and disagree, neither is to be preferred.
     rival: bool = False
+    # A rival so seldom meant that it earns a warning, not an error.
+    rare: bool = False
+    # Of the kind "nested": the type, as json_transform takes it.
+    structure: str = ""
 
     @property
     def fits_all(self) -> bool:
@@ -41,10 +45,11 @@ ID = (
     Reading("unpadded_id"),
     Reading("id", trimmed=True),
 )
+JSON_TEXT = Reading("json_text", missing=_NO_JSON)
 JSON_ID = (Reading("integer", missing=_NO_JSON), Reading("json_id", missing=_NO_JSON))
 JSON_PAYLOAD = (
-    *(Reading(kind, missing=_NO_JSON) for kind in ("blank", "integer", "number", "boolean")),
-    Reading("json_text", missing=_NO_JSON),
+    *(Reading(k, missing=_NO_JSON) for k in ("blank", "integer", "number", "boolean", "nested")),
+    JSON_TEXT,
 )
 
 
@@ -98,6 +103,7 @@ CALENDAR_TIME = (
     _time("iso"),
     _time("iso_zoned"),
     _time("iso_nanos"),
+    _time("zoned_nanos"),
     *(_with_clock(rf"^\d{{4}}[{mark}]", f"%Y{mark}%m{mark}%d") for mark in "-/."),
     *(
         _with_clock(
@@ -106,6 +112,13 @@ CALENDAR_TIME = (
         for mark in "/.-"
         for year, digits in _YEARS.items()
         for order in (("%d", "%m"), ("%m", "%d"))
+    ),
+    *(
+        replace(
+            _with_clock(rf"^\d\d[{mark}]\d\d[{mark}]\d\d(\D|$)", f"%y{mark}%m{mark}%d", rival=True),
+            rare=mark != "-",
+        )
+        for mark in "/.-"
     ),
     *(_with_clock(rf"^\d\d?-\pL+-{digits}\b", f"%d-%b-{year}") for year, digits in _YEARS.items()),
     _with_clock(r"^\d\d? \pL+ \d{4}", "%d %b %Y", "%d %B %Y"),

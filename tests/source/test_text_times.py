@@ -1,0 +1,125 @@
+"""Times in text, in a file and in a column of a typed source."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from texts import HEADER, LONG, saved, table
+
+import sqlsplit
+from sqlsplit import SplitError, SplitWarning
+
+pytestmark = pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
+
+
+def log_file(folder, texts):
+    return saved(folder, HEADER + "".join(f'1,{n},"{text}"\n' for n, text in enumerate(texts)))
+
+
+def log_table(folder, texts):
+    return pa.table({"user": [1] * len(texts), "item": range(len(texts)), "time": texts})
+
+
+def times(source, **options):
+    return sqlsplit.read(source, **options).table["time"].to_pylist()
+
+
+@pytest.mark.parametrize(
+    ("texts", "first"),
+    [
+        (["01/02/2021", "02/01/2021", "01/13/2021"], datetime(2021, 1, 2)),
+        (["01.02.2021", "13.01.2021"], datetime(2021, 2, 1)),
+        (["01/01/2021", "02/02/2021"], datetime(2021, 1, 1)),
+        (["21-03-15", "99-03-15"], datetime(2021, 3, 15)),
+        (["21-03-15", "21-03-99"], datetime(2015, 3, 21)),
+        (["12/25/2010 8:26 PM"], datetime(2010, 12, 25, 20, 26)),
+        (["2020-01-01", "2020-01-01 09:00:00.5"], datetime(2020, 1, 1)),
+        (["2020-01-01T10:00+02:00", "2020-01-01 09:00"], datetime(2020, 1, 1, 8, tzinfo=UTC)),
+        (["3 March 2020"], datetime(2020, 3, 3)),
+        (["1700000000.5"], 1700000000.5),
+        (["1700000000.123456789"], Decimal("1700000000.123456789")),
+    ],
+)
+def test_forms(tmp_path, texts, first):
+    assert times(log_file(tmp_path, texts))[0] == first
+
+
+@pytest.mark.parametrize("source", [log_file, log_table])
+@pytest.mark.parametrize(
+    ("later", "earlier", "moment"),
+    [
+        ("12/25/2010 10:03", "12/25/2010 8:26", datetime(2010, 12, 25, 10, 3)),
+        ("12/25/10 10:03", "12/25/10 8:26", datetime(2010, 12, 25, 10, 3)),
+        ("2020-01-01T09:00:00Z", "2020-01-01T10:00:00+02:00", datetime(2020, 1, 1, 9, tzinfo=UTC)),
+    ],
+)
+def test_times_are_not_compared_as_text(tmp_path, source, later, earlier, moment):
+    test = sqlsplit.leave_last_out(source(tmp_path, [later, earlier])).test
+    assert test.to_pylist() == [{"user": 1, "item": 0, "time": moment}]
+
+
+@pytest.mark.parametrize("source", [log_file, log_table])
+@pytest.mark.parametrize(("clock", "zone"), [("02:00:00.{}+02:00", "UTC"), ("00:00:00.{}", None)])
+def test_nanoseconds_keep_their_digits_and_zone(tmp_path, source, clock, zone):
+    texts = ["1970-01-02T" + clock.format(f"{n:09}") for n in (2, 1)]
+    split = sqlsplit.leave_last_out(source(tmp_path, texts))
+    split.write(tmp_path / "split")
+    for test in (split.test, sqlsplit.load(tmp_path / "split").test):
+        assert test["time"].type == pa.timestamp("ns", zone)
+        assert test["time"][0].value == 86_400 * 10**9 + 2
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["01/02/2021", "02/01/2021"], "'01/02/2021'.*time_format='%d/%m/%Y'.*'%m/%d/%Y'"),
+        (["21-03-15"], r"'21-03-15'.*'%d-%m-%y' \(day first\).*'%y-%m-%d' \(year first\)"),
+        (["01-01-15"], "'01-01-15'.*'%y-%m-%d'"),
+        (["13/01/2021", "01/13/2021"], "not in the form of the column's other values"),
+        (["1.7E+09"], "'1.7E.09'.*spreadsheet"),
+    ],
+)
+def test_what_fits_two_readings_or_none_is_refused(tmp_path, texts, message):
+    with pytest.raises(SplitError, match=message):
+        times(log_file(tmp_path, texts))
+
+
+def test_a_short_year_after_points_or_slashes_is_last_with_a_warning(tmp_path):
+    with pytest.warns(SplitWarning, match="time_format='%y.%m.%d'"):
+        assert times(log_file(tmp_path, ["21.03.15"])) == [datetime(2015, 3, 21)]
+
+
+def test_the_last_row_can_decide(tmp_path):
+    dates = ["01/02/2021"] * 3000 + ["01/13/2021"]
+    assert times(log_file(tmp_path, dates))[0] == datetime(2021, 1, 2)
+    assert table(tmp_path, LONG + "1,1,7.5\n")["time"][-1].as_py() == 7.5
+    with pytest.raises(SplitError, match="'soon'"):
+        table(tmp_path, LONG + "1,1,soon\n")
+
+
+@pytest.mark.parametrize("source", [log_file, log_table])
+@pytest.mark.parametrize(
+    ("value", "time_format", "moment"),
+    [
+        ("01/02/2021", "%d/%m/%Y", datetime(2021, 2, 1)),
+        ("21-03-15", "%y-%m-%d", datetime(2021, 3, 15)),
+        (20210315, "%Y%m%d", datetime(2021, 3, 15)),
+        ("15.03.2021 10h +0200", "%d.%m.%Y %Hh %z", datetime(2021, 3, 15, 8, tzinfo=UTC)),
+    ],
+)
+def test_time_format(tmp_path, source, value, time_format, moment):
+    assert times(source(tmp_path, [value]), time_format=time_format) == [moment]
+
+
+@pytest.mark.parametrize(
+    ("time_format", "message"),
+    [
+        ("%d/%m/%Y", "'01/13/2021', which does not fit time_format"),
+        ("%Q", "is no pattern"),
+        ("dd/mm/yyyy", "must be a strptime pattern"),
+    ],
+)
+def test_a_wrong_time_format_is_refused(tmp_path, time_format, message):
+    with pytest.raises(SplitError, match=message):
+        times(log_file(tmp_path, ["01/02/2021", "01/13/2021"]), time_format=time_format)
