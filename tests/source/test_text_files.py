@@ -42,6 +42,16 @@ def test_files_keep_their_order_whatever_their_form(tmp_path):
     assert sqlsplit.leave_last_out(files[::-1]).test["item"].to_pylist() == [129_999]
 
 
+def test_order_holds_on_many_threads(tmp_path):
+    files = [
+        saved(tmp_path, f"{HEADER}u,{n},0\n" + "u,NA,0\n" * (n % 2 * 3000), f"{n}")
+        for n in range(40)
+    ]
+    with pytest.warns(sqlsplit.SplitWarning, match="no item"):
+        log = sqlsplit.read(files, connection=duckdb.connect(config={"threads": 4}))
+    assert log.table["item"].to_pylist() == list(range(40))
+
+
 def test_files_with_other_line_ends_lose_no_row(tmp_path):
     ends = ["\n", "\r\n", "\n"]
     files = [saved(tmp_path, f"user,item{e}1,{n}{e}", f"{n}.csv") for n, e in enumerate(ends)]

@@ -14,9 +14,10 @@
 }[reading.kind](text, reading) }}
 {%- endmacro %}
 
-{# True for a text that stands for a value, and never true for NULL. #}
+{# True for a text that stands for a value, and never true for NULL. DuckDB would turn an IN of
+   this length into a join, after which 1.4 no longer keeps the rows in input order. #}
 {% macro present(reading, column) -%}
-trim({{ column }}) NOT IN ({{ reading.missing }})
+NOT list_contains([{{ reading.missing }}], trim({{ column }}))
 {%- endmacro %}
 
 {% macro plain(text, reading) %}{{ text }}{% endmacro %}
@@ -35,7 +36,7 @@ CASE WHEN {{ present(reading, text) }} THEN {{ text }} END
 {%- endmacro %}
 
 {% macro unpadded_id(text, reading) -%}
-CASE WHEN {{ text }} = trim({{ text }}) AND {{ text }} NOT IN ({{ reading.missing }}) THEN {{ text }} END
+CASE WHEN {{ text }} = trim({{ text }}) AND NOT list_contains([{{ reading.missing }}], {{ text }}) THEN {{ text }} END
 {%- endmacro %}
 
 {# A column of nothing but markers stays text: NA may be North America. #}
