@@ -1474,8 +1474,8 @@ sqlsplit_result AS MATERIALIZED (
     WITH candidates AS (
         -- Only rows this late can be held out, so the rest are never ranked.
         SELECT *, "n" AS test_size, "validation" AS validation_size
-        FROM sqlsplit_last_rows_2 INNER JOIN sqlsplit_users_3 USING (user_id)
-        WHERE ts >= since
+        FROM (SELECT * FROM sqlsplit_last_rows_2 INNER JOIN sqlsplit_users_3 USING (user_id)) AS joined
+        WHERE coalesce(ts >= since, error('a time is missing'))
     ),
 
     held AS (
@@ -1601,18 +1601,50 @@ sqlsplit_checked_1 AS MATERIALIZED (
 
 sqlsplit_users_2 AS MATERIALIZED (
     SELECT
+        *,
+        last_ts - (last_ts - first_ts) * 1.25 * (test_size + validation_size) / size AS near,
+        last_ts - (last_ts - first_ts) * 2 * (test_size + validation_size) / size AS far
+    FROM (
+        SELECT
+            user_id,
+            CAST(min(ts) AS DOUBLE) AS first_ts,
+            CAST(max(ts) AS DOUBLE) AS last_ts,
+            count(*) AS size,
+            CASE "rounding" WHEN 'ceil' THEN CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'floor' THEN CAST(floor(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'round' THEN CAST(round(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) END AS test_size,
+            CASE "rounding" WHEN 'ceil' THEN CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'floor' THEN CAST(floor(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'round' THEN CAST(round(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) END AS validation_size
+        FROM sqlsplit_events
+        WHERE (SELECT passed FROM sqlsplit_checked_1)
+        GROUP BY user_id
+    ) AS counted
+),
+
+sqlsplit_bounds_3 AS MATERIALIZED (
+    SELECT
         user_id,
-        count(*) AS size,
-        CASE "rounding" WHEN 'ceil' THEN CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'floor' THEN CAST(floor(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'round' THEN CAST(round(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("test" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) END AS test_size,
-        CASE "rounding" WHEN 'ceil' THEN CAST(ceil(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'floor' THEN CAST(floor(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) WHEN 'round' THEN CAST(round(CAST(count(*) AS DECIMAL(14, 0)) * CAST(TRY_CAST(CAST("validation" AS STRING) AS DECIMAL(23, 22)) AS DECIMAL(23, 22))) AS BIGINT) END AS validation_size
-    FROM sqlsplit_events
-    WHERE (SELECT passed FROM sqlsplit_checked_1)
-    GROUP BY user_id
+        size,
+        test_size,
+        validation_size,
+        CASE
+            WHEN after_near >= test_size + validation_size THEN near
+            WHEN after_far >= test_size + validation_size THEN far
+            ELSE first_ts
+        END AS since
+    FROM sqlsplit_users_2 LEFT JOIN (
+        SELECT user_id, count_if(CAST(ts AS DOUBLE) >= near) AS after_near, count(*) AS after_far
+        FROM (
+            SELECT *
+            FROM (SELECT * FROM sqlsplit_events INNER JOIN sqlsplit_users_2 USING (user_id)) AS joined
+            WHERE coalesce(CAST(ts AS DOUBLE) >= far, error('a time is missing'))
+        ) AS late
+        GROUP BY user_id
+    ) AS confirmed USING (user_id)
 ),
 
 sqlsplit_result AS MATERIALIZED (
     WITH candidates AS (
-        SELECT * FROM sqlsplit_events INNER JOIN sqlsplit_users_2 USING (user_id)
+        SELECT *
+        FROM (SELECT * FROM sqlsplit_events INNER JOIN sqlsplit_bounds_3 USING (user_id)) AS joined
+        WHERE coalesce(CAST(ts AS DOUBLE) >= since, error('a time is missing'))
     )
 
     SELECT
@@ -1761,8 +1793,12 @@ sqlsplit_result AS MATERIALIZED (
             WHEN ts > test_after THEN 'test'
             ELSE 'validation'
         END AS outcome
-    FROM sqlsplit_events INNER JOIN sqlsplit_users_1 USING (user_id)
-    WHERE ts > held_after AND (first_ts <= held_after OR "short_users" = 'drop')
+    FROM (
+        SELECT *
+        FROM (SELECT * FROM sqlsplit_events INNER JOIN sqlsplit_users_1 USING (user_id)) AS joined
+        WHERE coalesce(ts > held_after, error('a time is missing'))
+    ) AS latest
+    WHERE first_ts <= held_after OR "short_users" = 'drop'
 )
 
 SELECT
@@ -1991,58 +2027,63 @@ sqlsplit_events AS NOT MATERIALIZED (
     SELECT * EXCLUDE (part) FROM sqlsplit_all ANTI JOIN sqlsplit_missing USING (pos)
 ),
 
-sqlsplit_degrees_1 AS MATERIALIZED (
-    SELECT
-        user_id,
-        item_id,
-        count(*) - CASE
-            WHEN user_id IS NOT NULL THEN coalesce("min_user_rows", "k", 1)
-            ELSE coalesce("min_item_rows", "k", 1)
-        END AS spare
-    FROM sqlsplit_events
-    WHERE CASE
+sqlsplit_checked_1 AS MATERIALIZED (
+    SELECT CASE
         WHEN coalesce("k", "min_user_rows", "min_item_rows") IS NULL
             THEN error(concat('sqlsplit: ', 'k_core needs k, min_user_rows or min_item_rows.'))
         ELSE true
-    END
-    GROUP BY GROUPING SETS ((user_id), (item_id))
+    END AS passed
 ),
 
-sqlsplit_weak_2 AS MATERIALIZED (
+sqlsplit_degrees_2 AS MATERIALIZED (
+    SELECT user_id, NULL AS item_id, count(*) - coalesce("min_user_rows", "k", 1) AS spare
+    FROM sqlsplit_events GROUP BY user_id
+    UNION ALL
+    SELECT NULL, item_id, count(*) - coalesce("min_item_rows", "k", 1)
+    FROM sqlsplit_events GROUP BY item_id
+),
+
+sqlsplit_gone_3 AS MATERIALIZED (
     WITH RECURSIVE rounds AS (
-        SELECT user_id, item_id, count(*) OVER () AS found FROM (SELECT user_id, item_id FROM sqlsplit_degrees_1 WHERE spare < 0) AS weak
+        SELECT * FROM sqlsplit_degrees_2
         UNION ALL
-        SELECT user_id, item_id, count(*) OVER () AS found
+        SELECT *
         FROM (
-            SELECT degrees.user_id, degrees.item_id
-            FROM sqlsplit_degrees_1 AS degrees
-            INNER JOIN (
-                SELECT user_id, item_id, count(*) AS size
-                FROM (
-                    SELECT pos, user_id, item_id
+            WITH items AS (
+                SELECT item_id, spare - coalesce(lost, 0) AS spare
+                FROM rounds LEFT JOIN (
+                    SELECT item_id, count(*) AS lost
                     FROM sqlsplit_events
-                    WHERE user_id IN (SELECT user_id FROM rounds WHERE user_id IS NOT NULL)
-                        OR item_id IN (SELECT item_id FROM rounds WHERE item_id IS NOT NULL)
-                ) AS doomed
-                GROUP BY GROUPING SETS ((user_id), (item_id))
-            ) AS lost
-                ON degrees.user_id IS NOT DISTINCT FROM lost.user_id AND degrees.item_id IS NOT DISTINCT FROM lost.item_id
-            WHERE lost.size > degrees.spare
-        ) AS weak
-        QUALIFY count(*) OVER () > (SELECT max(found) FROM rounds)
+                    SEMI JOIN (SELECT user_id FROM rounds WHERE spare < 0) AS weak USING (user_id)
+                    GROUP BY item_id
+                ) AS losses USING (item_id)
+                WHERE item_id IS NOT NULL
+            )
+
+            SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare
+            FROM rounds LEFT JOIN (
+                SELECT user_id, count(*) AS lost
+                FROM sqlsplit_events
+                SEMI JOIN (SELECT item_id FROM items WHERE spare < 0) AS weak USING (item_id)
+                GROUP BY user_id
+            ) AS losses USING (user_id)
+            WHERE user_id IS NOT NULL
+            UNION ALL
+            SELECT NULL, item_id, CASE WHEN spare >= 0 THEN spare END FROM items
+        ) AS counts
+        WHERE EXISTS (SELECT 1 FROM rounds WHERE spare < 0)
     )
 
-    SELECT DISTINCT user_id, item_id FROM rounds
+    SELECT DISTINCT * FROM rounds WHERE spare IS NULL
 ),
 
 sqlsplit_result AS MATERIALIZED (
     SELECT pos, 'k_core' AS outcome
-    FROM (
-        SELECT pos, user_id, item_id
-        FROM sqlsplit_events
-        WHERE user_id IN (SELECT user_id FROM sqlsplit_weak_2 WHERE user_id IS NOT NULL)
-            OR item_id IN (SELECT item_id FROM sqlsplit_weak_2 WHERE item_id IS NOT NULL)
-    ) AS doomed
+    FROM sqlsplit_events
+    WHERE (SELECT passed FROM sqlsplit_checked_1) AND (
+        user_id IN (SELECT user_id FROM sqlsplit_gone_3 WHERE spare IS NULL AND user_id IS NOT NULL)
+        OR item_id IN (SELECT item_id FROM sqlsplit_gone_3 WHERE spare IS NULL AND item_id IS NOT NULL)
+    )
 )
 
 SELECT * EXCLUDE (sqlsplit_pos)

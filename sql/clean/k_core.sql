@@ -1,64 +1,69 @@
 {# Removes the rows of weak users and items, until none is weak: each that stays has at least
    `min_user_rows` or `min_item_rows` rows, or else `k`.
 
-   The weak ids only ever grow, so a round need not count the log again: it counts the few rows
-   that the weak ids take with them, and subtracts those. #}
-{% set degrees | keep('degrees') %}
-SELECT
-    user_id,
-    item_id,
-    count(*) - CASE
-        WHEN user_id IS NOT NULL THEN coalesce({{ min_user_rows }}, {{ k }}, 1)
-        ELSE coalesce({{ min_item_rows }}, {{ k }}, 1)
-    END AS spare
-FROM {{ events }}
-WHERE {% call check.never(sql('coalesce(%s, %s, %s) IS NULL', k, min_user_rows, min_item_rows)) %}
+   The log is counted once, into how many rows each user and item can `spare`. An id below 0 is
+   weak. A round takes the rows of the weak ids from the other side's counts, and marks those ids
+   as gone, with NULL. #}
+{% set given %}
+{% call check.never(sql('coalesce(%s, %s, %s) IS NULL', k, min_user_rows, min_item_rows)) %}
 'k_core needs k, min_user_rows or min_item_rows.'
-{% endcall +%}
-GROUP BY GROUPING SETS ((user_id), (item_id))
+{% endcall %}
+{% endset %}
+{% set given = check.first(given) %}
+{% set degrees | keep('degrees') %}
+SELECT user_id, NULL AS item_id, count(*) - coalesce({{ min_user_rows }}, {{ k }}, 1) AS spare
+FROM {{ events }} GROUP BY user_id
+UNION ALL
+SELECT NULL, item_id, count(*) - coalesce({{ min_item_rows }}, {{ k }}, 1)
+FROM {{ events }} GROUP BY item_id
 {% endset %}
 
-{% macro doomed(weak) -%}
-SELECT pos, user_id, item_id
+{% macro losses(id, other, counts) -%}
+SELECT {{ id | sql }}, count(*) AS lost
 FROM {{ events }}
-WHERE user_id IN (SELECT user_id FROM {{ weak }} WHERE user_id IS NOT NULL)
-    OR item_id IN (SELECT item_id FROM {{ weak }} WHERE item_id IS NOT NULL)
+SEMI JOIN (SELECT {{ other | sql }} FROM {{ counts | sql }} WHERE spare < 0) AS weak USING ({{ other | sql }})
+GROUP BY {{ id | sql }}
 {%- endmacro %}
 
-{% macro weaker(weak) -%}
-SELECT degrees.user_id, degrees.item_id
-FROM {{ degrees }} AS degrees
-INNER JOIN (
-    SELECT user_id, item_id, count(*) AS size
-    FROM (
-        {{ doomed(weak) | indent(8) }}
-    ) AS doomed
-    GROUP BY GROUPING SETS ((user_id), (item_id))
-) AS lost
-    ON degrees.user_id IS NOT DISTINCT FROM lost.user_id AND degrees.item_id IS NOT DISTINCT FROM lost.item_id
-WHERE lost.size > degrees.spare
-{%- endmacro %}
-
-{% set first_weak %}SELECT user_id, item_id FROM {{ degrees }} WHERE spare < 0{% endset %}
-{% if spark %}
-{# Spark allows no aggregate in a recursive query, so its rounds are steps of their own. #}
-{% set weak = fixed_point(first_weak | keep('weak'), weaker) %}
-{% else %}
-{% set weak | keep('weak') %}
-WITH RECURSIVE rounds AS (
-    SELECT user_id, item_id, count(*) OVER () AS found FROM ({{ first_weak }}) AS weak
-    UNION ALL
-    SELECT user_id, item_id, count(*) OVER () AS found
-    FROM (
-        {{ weaker('rounds' | sql) | indent(8) }}
-    ) AS weak
-    QUALIFY count(*) OVER () > (SELECT max(found) FROM rounds)
+{% macro next_round(counts) -%}
+WITH items AS (
+    SELECT item_id, spare - coalesce(lost, 0) AS spare
+    FROM {{ counts }} LEFT JOIN (
+        {{ losses('item_id', 'user_id', counts) | indent(8) }}
+    ) AS losses USING (item_id)
+    WHERE item_id IS NOT NULL
 )
 
-SELECT DISTINCT user_id, item_id FROM rounds
+SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare
+FROM {{ counts }} LEFT JOIN (
+    {{ losses('user_id', 'item_id', 'items') | indent(4) }}
+) AS losses USING (user_id)
+WHERE user_id IS NOT NULL
+UNION ALL
+SELECT NULL, item_id, CASE WHEN spare >= 0 THEN spare END FROM items
+{%- endmacro %}
+
+{% if spark %}
+{# Spark allows no aggregate in a recursive query, so its rounds are steps of their own. #}
+{% set counts = fixed_point(degrees, next_round, 'spare < 0') %}
+{% else %}
+{% set counts | keep('gone') %}
+WITH RECURSIVE rounds AS (
+    SELECT * FROM {{ degrees }}
+    UNION ALL
+    SELECT *
+    FROM (
+        {{ next_round('rounds' | sql) | indent(8) }}
+    ) AS counts
+    WHERE EXISTS (SELECT 1 FROM rounds WHERE spare < 0)
+)
+
+SELECT DISTINCT * FROM rounds WHERE spare IS NULL
 {% endset %}
 {% endif %}
 SELECT pos, 'k_core' AS outcome
-FROM (
-    {{ doomed(weak) | indent(4) }}
-) AS doomed
+FROM {{ events }}
+WHERE {{ given }} AND (
+    user_id IN (SELECT user_id FROM {{ counts }} WHERE spare IS NULL AND user_id IS NOT NULL)
+    OR item_id IN (SELECT item_id FROM {{ counts }} WHERE spare IS NULL AND item_id IS NOT NULL)
+)

@@ -1,1 +1,1 @@
-SELECT count(*) AS size FROM {{ step }}
+SELECT count(*) AS size FROM {{ step }}{% if condition is defined %} WHERE {{ condition }}{% endif %}

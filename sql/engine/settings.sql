@@ -9,5 +9,4 @@ SET SESSION integer_division = false;
 SET SESSION python_enable_replacements = false;
 SET SESSION enable_progress_bar = true;
 SET SESSION enable_progress_bar_print = false;
-SET SESSION perfect_ht_threshold = 18;
 {% endif %}

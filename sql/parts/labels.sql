@@ -1,7 +1,7 @@
 {# The outcome of every row that is not train. `assigned` is what the protocol said of it. #}
 SELECT
     pos,
-    {%+ if filtered %}coalesce({% for step in filtered %}{{ step }}.outcome, {% endfor %}{% endif %}{{ parts.unmarked('protocol.outcome') }}{% if filtered %}){% endif %} AS outcome,
+    {%+ if filtered %}coalesce({% for step in filtered %}{{ step }}.outcome, {% endfor %}{% endif %}{% if validated %}{{ parts.unmarked('protocol.outcome') }}{% else %}protocol.outcome{% endif %}{% if filtered %}){% endif %} AS outcome,
     protocol.outcome AS assigned
 FROM {{ assigned }} AS protocol
 {% for step in filtered %}

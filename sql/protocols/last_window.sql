@@ -17,5 +17,7 @@ SELECT
         WHEN ts > test_after THEN 'test'
         ELSE 'validation'
     END AS outcome
-FROM {{ events }} INNER JOIN {{ users }} USING (user_id)
-WHERE ts > held_after AND (first_ts <= held_after OR {{ short_users }} = 'drop')
+FROM (
+    {{ dialect.with_user(events, users, 'ts > held_after') | indent(4) }}
+) AS latest
+WHERE first_ts <= held_after OR {{ short_users }} = 'drop'

@@ -23,9 +23,7 @@ GROUP BY user_id
 
 WITH candidates AS (
     -- Only rows this late can be held out, so the rest are never ranked.
-    SELECT *, {{ n }} AS test_size, {{ validation }} AS validation_size
-    FROM {{ units }} INNER JOIN {{ users }} USING (user_id)
-    WHERE ts >= since
+    {{ dialect.with_user(units, users, 'ts >= since', sql('*, %s AS test_size, %s AS validation_size', n, validation)) | indent(4) }}
 ),
 
 held AS (

@@ -49,3 +49,11 @@ CAST({{ number }} AS {% if spark %}DECIMAL(38, 0){% else %}HUGEINT{% endif %})
 {% macro quotient(number, divisor) -%}
 {% if spark %}floor({{ number }} / {{ divisor }}){% else %}{{ number }} // {{ divisor }}{% endif %}
 {%- endmacro %}
+
+{# Each row beside its user's row of `users`, where a condition on both holds. DuckDB would make the
+   condition part of the join, which then takes three times as long; one that can raise stays out. #}
+{% macro with_user(events, users, condition, columns='*') -%}
+SELECT {{ columns | sql }}
+FROM (SELECT * FROM {{ events }} INNER JOIN {{ users }} USING (user_id)) AS joined
+WHERE {% if spark %}{{ condition | sql }}{% else %}coalesce({{ condition | sql }}, error('a time is missing')){% endif %}
+{%- endmacro %}

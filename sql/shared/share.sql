@@ -16,9 +16,13 @@ CAST({{ size | sql }} AS DECIMAL(14, 0)) * CAST({{ decimal(share) }} AS DECIMAL(
 {%- endmacro %}
 
 {# Per user: how many rows there are, and how many of them the shares hold out. #}
-{% macro per_user(source, test, validation, rounding='ceil') -%}
+{% macro per_user(source, test, validation, rounding='ceil', timed=false) -%}
 SELECT
     user_id,
+{% if timed %}
+    CAST(min(ts) AS DOUBLE) AS first_ts,
+    CAST(max(ts) AS DOUBLE) AS last_ts,
+{% endif %}
     count(*) AS size,
     {{ of('count(*)', test, rounding) }} AS test_size,
     {{ of('count(*)', validation, rounding) }} AS validation_size

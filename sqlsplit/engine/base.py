@@ -43,6 +43,9 @@ class Engine(ABC):
         with self._lock, progress.doing(template.rpartition("/")[2], self._fraction_done):
             return self._records(query.sql)
 
+    def expect(self, rows: int) -> None:  # noqa: B027
+        """A hint of the log's size, which changes no result."""
+
     def count(self, step: Step | Sql) -> int:
         return int(self.records("engine/count", step=step)[0]["size"])
 

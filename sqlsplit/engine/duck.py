@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlsplit.engine import progress
 from sqlsplit.engine.base import Engine, Record, raised_by_template
@@ -28,6 +29,7 @@ Relation: TypeAlias = duckdb.DuckDBPyRelation
 VERSION: str = duckdb.__version__
 BEFORE_2 = int(VERSION.partition(".")[0]) < 2
 _ROW_GROUP = 122_880
+_MOST_SLOTS = 1 << 21
 
 
 class DuckDB(Engine):
@@ -78,8 +80,18 @@ class DuckDB(Engine):
             self._cursor.register(scan.name, table if BEFORE_2 else _Batches(table))
             self._drop_when_unused(scan)
             column = Name(table.column_names[-1])
-            query = self.render("engine/sized", step=scan, column=column, size=table.num_rows)
+            query = self.render(
+                "engine/sized", step=scan, column=column, size=len(table), bounds=_bounds(table)
+            )
             return self._new_step("VIEW", purpose, query)
+
+    def expect(self, rows: int) -> None:
+        """Let DuckDB group ids in a plain array, as long as the rows repay one. Each thread has
+        its own, which cannot spill."""
+        threads = self.records("engine/limits")[0]["threads"]
+        slots = min(rows // 2, self.memory_limit() // threads // 256, _MOST_SLOTS)
+        with self._lock, _plain_errors():
+            self._cursor.execute(self.render("engine/grouping", bits=slots.bit_length()).sql)
 
     def owners_table(self, name: str) -> Relation | None:
         """A table or view as the user's connection sees it, temporary or uncommitted ones too."""
@@ -161,6 +173,20 @@ def stream(relation: Relation) -> pa.RecordBatchReader:
     with _plain_errors():
         run = relation.fetch_arrow_reader if BEFORE_2 else relation.to_arrow_reader
         return run(_ROW_GROUP)
+
+
+def _bounds(table: pa.Table) -> dict[Name, int]:
+    """For each column of small whole numbers, but the position, the number after its largest."""
+
+    def bound(column: pa.ChunkedArray) -> int:
+        low, high = pc.min_max(column).as_py().values()
+        return high + 1 if low is not None and 0 <= low <= high < 2 * _MOST_SLOTS else 0
+
+    return {
+        Name(name): found
+        for name, column in zip(table.column_names[:-1], table.columns, strict=False)
+        if pa.types.is_integer(column.type) and bound(column[:1000]) and (found := bound(column))
+    }
 
 
 class _Batches:

@@ -88,13 +88,11 @@ class Spark(Engine):
     def render(self, template: str, /, **values: object) -> Query:
         return super().render(template, fixed_point=self._fixed_point, **values)
 
-    def _fixed_point(self, found: Sql, grow: Callable[[Sql], Sql]) -> Sql:
-        """Stands in for a recursive query: store `grow` of a step until it adds no row."""
-        size = self.count(found)
-        while True:
-            found = keep_block("spark", grow(found), "round")
-            if size == (size := self.count(found)):
-                return found
+    def _fixed_point(self, state: Sql, advance: Callable[[Sql], Sql], pending: str) -> Sql:
+        """Stands in for a recursive query: store `advance` of a step while a row is `pending`."""
+        while self.records("engine/count", step=state, condition=Sql(pending))[0]["size"]:
+            state = keep_block("spark", advance(state), "round")
+        return state
 
     def _create(self, step: Step) -> None:
         with self._running():

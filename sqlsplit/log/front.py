@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, Literal, Unpack
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.errors import QueryError, SplitError
@@ -86,8 +85,7 @@ class Log:
         if not isinstance(engine := log.engine, DuckDB):
             return log.rows.frame("log/kept", events=log.events)
         [(_, whole)] = log.rows.slabs(whole=True)
-        removed = engine.arrow("log/removed", removed=log.removed)["pos"]
-        return masks.select(whole, pc.is_null(masks.spread(removed, removed, whole.num_rows)))
+        return masks.select(whole, masks.Outcomes.of(engine, log.removed, 0, len(whole)).none())
 
     def stats(self) -> dict[str, Any]:
         """Rows, users, items, density, time span, and the shares of tied and repeated rows."""

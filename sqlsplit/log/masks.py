@@ -2,20 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.templates import Step
+
 _WORTH_THREADS = 200_000
+# DuckDB's bit strings end at a billion.
+_MOST_BITS = 1 << 29
 
 
-def spread(places: pa.ChunkedArray, values: pa.ChunkedArray, length: int) -> pa.Array:
-    """An array of `length` with the values at their places, and null elsewhere."""
-    if len(places) == 0:
-        return pa.nulls(length, values.type)
-    return pc.scatter(values.combine_chunks(), places.combine_chunks(), max_index=length - 1)
+@dataclass(frozen=True)
+class Outcomes:
+    """For a run of input rows, the mask of each outcome that occurs there."""
+
+    masks: Mapping[str, pa.Array]
+    length: int
+
+    @classmethod
+    def of(cls, engine: DuckDB, steps: Sequence[Step], start: int, length: int) -> Outcomes:
+        runs = [
+            cls._run(engine, steps, start + done, min(length - done, _MOST_BITS))
+            for done in range(0, length, _MOST_BITS)
+        ]
+        found = {outcome for run in runs for outcome in run.masks}
+        return cls({o: pa.concat_arrays([run.among([o]) for run in runs]) for o in found}, length)
+
+    @classmethod
+    def _run(cls, engine: DuckDB, steps: Sequence[Step], start: int, length: int) -> Outcomes:
+        found = engine.arrow("log/masks", steps=steps, start=start, length=length)
+        masks = {
+            outcome.as_py(): pa.Array.from_buffers(pa.bool_(), length, [None, bits.as_buffer()])
+            for outcome, bits in zip(*found.columns, strict=True)
+        }
+        return cls(masks, length)
+
+    def among(self, outcomes: Iterable[str]) -> pa.Array:
+        masks = [self.masks[outcome] for outcome in outcomes if outcome in self.masks]
+        return reduce(pc.or_, masks) if masks else pa.repeat(False, self.length)
+
+    def none(self) -> pa.Array:
+        """The rows that have no outcome."""
+        return pc.invert(self.among(self.masks))
 
 
 def select(table: pa.Table, mask: pa.Array) -> pa.Table:

@@ -74,6 +74,8 @@ def open_log(
     columns = None if names is None else tuple(names)
     wanted = Wanted(user, item, time, columns, delimiter, encoding, time_format)
     rows, keys = open_source(engine or engine_for(source, connection), source, wanted)
+    if engine is None:
+        rows.engine.expect(rows.size)
     for column in (keys.user, keys.item):
         if pa.types.is_nested(kind := rows.schema.field(column).type):
             raise SplitError(f"The id column {column!r} holds {kind}. A row needs one id each.")
@@ -90,7 +92,8 @@ def _is_names(value: object) -> bool:
 
 
 def _without_missing(log: Cleaned, missing: str) -> Cleaned:
-    incomplete = log.engine.table("missing", "log/missing", keys=log.all_keys)
+    complete = log.rows.complete >= set(vars(log.keys).values()) - {None}
+    incomplete = log.engine.table("missing", "log/missing", keys=log.all_keys, complete=complete)
     found = log.engine.records("log/outcomes", step=incomplete)
     for kind in found:
         role = kind["outcome"].removeprefix("missing_")

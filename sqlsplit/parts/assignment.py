@@ -24,6 +24,12 @@ class Protocol:
     # Where a protocol cuts in time, on the log's clock.
     cuts: Mapping[str, Any]
 
+    @property
+    def validated(self) -> bool:
+        """Whether a validation part was asked for."""
+        asked = [value for name, value in self.arguments.items() if name.startswith("validation")]
+        return any(asked) or self.arguments.get("validation_cutoff") is not None
+
 
 @dataclass(frozen=True)
 class Encoding:
@@ -54,6 +60,7 @@ class Assignment:
             assigned=self.assigned,
             removed=self.log.removed,
             filtered=filtered,
+            validated=self.protocol.validated,
         )
 
     @cached_property
@@ -97,9 +104,8 @@ class Assignment:
 
     def announced(self) -> Assignment:
         """Warn if a part that was asked for is empty, and say where the rows went."""
-        asked = any(v for k, v in self.protocol.arguments.items() if k.startswith("validation"))
         expected: list[Part] = ["train", "validation", "test"]
-        if self.refitted or not asked:
+        if self.refitted or not self.protocol.validated:
             expected.remove("validation")
         if empty := [part for part in expected if not self.sizes[part]]:
             warn(f"{' and '.join(empty)} {'are' if empty[1:] else 'is'} empty: {self._why()}.")

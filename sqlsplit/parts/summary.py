@@ -90,7 +90,7 @@ def remarks(summary: Summary) -> list[str]:
     if dropped := summary["dropped"]:
         lines.append("dropped: " + ", ".join(f"{n:,} {reason}" for reason, n in dropped.items()))
     if tied := summary["tied_users"]:
-        lines.append(f"a tie decided the boundary of {tied:,} users (ties={summary['ties']!r})")
+        lines.append(f"users whose boundary a tie decided: {tied:,} (ties={summary['ties']!r})")
     return [*lines, *summary["notes"]]
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sqlsplit.engine import duck
 from sqlsplit.engine.templates import Name
 from sqlsplit.log import masks
-from sqlsplit.parts.assignment import Assignment, Part
+from sqlsplit.parts.assignment import PARTS, Assignment, Part
 from sqlsplit.source.columns import engine_names
 
 REASON = pa.field("drop_reason", pa.string())
@@ -19,38 +19,32 @@ REASON = pa.field("drop_reason", pa.string())
 
 @dataclass(frozen=True)
 class Slab:
-    """Consecutive input rows, with an index into `outcomes` for each that is not train."""
+    """Consecutive input rows, and the outcomes of those that are not train."""
 
     rows: pa.Table
-    codes: pa.Array
-    outcomes: list[str]
+    outcomes: masks.Outcomes
 
     def part(self, part: Part) -> pa.Table:
-        if part == "train":
-            return masks.select(self.rows, pc.is_null(self.codes))
+        mask = mask_of(self.outcomes, part)
+        rows = masks.select(self.rows, mask)
         if part != "dropped":
-            return masks.select(self.rows, self._where(pc.equal, part))
-        mask = self._where(pc.greater, "context")
-        reasons = pa.array(self.outcomes, REASON.type).take(self.codes.filter(mask))
-        return masks.select(self.rows, mask).append_column(REASON, reasons)
+            return rows
+        reasons = pa.nulls(rows.num_rows, REASON.type)
+        for reason in self.outcomes.masks.keys() - PARTS:
+            reasons = pc.if_else(self.outcomes.masks[reason].filter(mask), reason, reasons)
+        return rows.append_column(REASON, reasons)
 
-    def _where(self, compare: pc.Function, outcome: str) -> pa.Array:
-        code = pa.scalar(self.outcomes.index(outcome), self.codes.type)
-        return compare(self.codes, code).fill_null(False)
+
+def mask_of(outcomes: masks.Outcomes, part: Part) -> pa.Array:
+    if part == "train":
+        return outcomes.none()
+    return outcomes.among(outcomes.masks.keys() - PARTS if part == "dropped" else [part])
 
 
 def slabs(split: Assignment, whole: bool = False) -> Iterator[Slab]:
     engine = split.log.rows.duckdb("Reading rows as Arrow")
-    outcomes = ["validation", "test", "context", *split.reasons]
     for start, rows in split.log.rows.slabs(whole):
-        coded = engine.arrow(
-            "parts/codes",
-            labels=split.labels,
-            outcomes=outcomes,
-            start=start,
-            stop=start + rows.num_rows,
-        )
-        yield Slab(rows, masks.spread(coded["place"], coded["code"], rows.num_rows), outcomes)
+        yield Slab(rows, masks.Outcomes.of(engine, [split.labels], start, rows.num_rows))
 
 
 def schema_of(split: Assignment, part: Part) -> pa.Schema:

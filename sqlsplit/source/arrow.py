@@ -10,6 +10,13 @@ from sqlsplit.engine.duck import BEFORE_2, DuckDB
 from sqlsplit.source.columns import engine_names
 from sqlsplit.source.rows import Rows, rows_per_slab
 
+_ONLY_NULL_IS_MISSING = (
+    pa.types.is_integer,
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_timestamp,
+)
+
 
 def from_table(engine: DuckDB, table: pa.Table) -> Rows:
     names, position = engine_names(table.column_names)
@@ -25,7 +32,21 @@ def from_table(engine: DuckDB, table: pa.Table) -> Rows:
         return (table.slice(start, length) for start in range(0, table.num_rows, length))
 
     view = engine.register("input", numbered).scripted(script)
-    return Rows(engine, view, names, position, table.schema, table.num_rows, original=original)
+    complete = frozenset(
+        name
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        if not column.null_count and any(test(column.type) for test in _ONLY_NULL_IS_MISSING)
+    )
+    return Rows(
+        engine,
+        view,
+        names,
+        position,
+        table.schema,
+        len(table),
+        original=original,
+        complete=complete,
+    )
 
 
 def legible(schema: pa.Schema) -> pa.Schema:

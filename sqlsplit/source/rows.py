@@ -40,6 +40,8 @@ class Rows:
     # for `computed` columns, the view is the only copy.
     original: Original | None = None
     computed: frozenset[str] = frozenset()
+    # Columns that are known to lack no value, without a scan.
+    complete: frozenset[str] = frozenset()
     # Raises if the source is no longer what was read.
     check_unchanged: Callable[[], None] = lambda: None
 
@@ -75,6 +77,7 @@ class Rows:
             position=position,
             schema=schema,
             computed=self.computed | {field.name for field in fields},
+            complete=self.complete - {field.name for field in fields},
         )
 
     def slabs(self, whole: bool = False) -> Iterator[tuple[int, pa.Table]]:

@@ -20,7 +20,7 @@ from sqlsplit.log import masks
 from sqlsplit.log.cleaned import Change, Cleaned, Ties
 from sqlsplit.models.encoding import with_maps
 from sqlsplit.parts.assignment import PARTS, Assignment, Part, Protocol
-from sqlsplit.parts.tables import REASON
+from sqlsplit.parts.tables import REASON, mask_of
 from sqlsplit.source.columns import Keys
 from sqlsplit.source.parquet import from_stream
 from sqlsplit.source.rows import Rows
@@ -99,6 +99,7 @@ class _Stored:
 
     def _rows(self) -> Rows:
         rows, format = from_stream(self.engine, self.schema, self._merged()), self.stated["format"]
+        self.engine.expect(rows.size)
         script = self.engine.render(
             "store/merged",
             rows=rows,
@@ -119,16 +120,11 @@ class _Stored:
         queues = [_Queue(self._pieces(part), self.schema) for part in PARTS]
         for start in range(0, self.stated["rows"], _SLAB):
             length = min(_SLAB, self.stated["rows"] - start)
-            found = self.engine.arrow(
-                "store/places", stored=self.outcomes, order=PARTS, start=start, stop=start + length
-            )
-            codes = masks.spread(found["place"], found["code"], length).fill_null(0)
-            by_part = pa.concat_tables(
-                queue.pop(pc.equal(codes, code).true_count) for code, queue in enumerate(queues)
-            )
-            # The sort is stable, so it lists the positions in the order of `by_part`.
-            places = pc.sort_indices(codes).cast(pa.int64())
-            yield masks.take(by_part, pc.inverse_permutation(places))
+            outcomes = masks.Outcomes.of(self.engine, [self.outcomes], start, length)
+            places = [pc.indices_nonzero(mask_of(outcomes, part)) for part in PARTS]
+            by_part = pa.concat_tables(map(_Queue.pop, queues, map(len, places)))
+            order = pc.inverse_permutation(pa.concat_arrays(places).cast(pa.int64()))
+            yield masks.take(by_part, order)
 
     def _pieces(self, part: Part) -> Iterator[pa.Table]:
         format, written = self.stated["format"], self.schema

@@ -152,6 +152,8 @@ def test_errors_are_plain_and_the_rest_names_duckdb(spark, tweets, tmp_path):
         lambda: split.negatives(1),
         lambda: split.evaluate(split.test),
         lambda: split.write(tmp_path / "csv", "csv"),
+        lambda: split.write(tmp_path / "elliot", "elliot"),
+        lambda: split.report(tmp_path / "report.html"),
     ):
         with pytest.raises(sqlsplit.SplitError, match="needs DuckDB"):
             ask()

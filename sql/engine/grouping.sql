@@ -1,0 +1,1 @@
+SET SESSION perfect_ht_threshold = {{ bits }}

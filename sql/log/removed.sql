@@ -1,3 +1,0 @@
-{% for step in removed %}
-SELECT pos FROM {{ step }}{% if not loop.last %} UNION ALL{% endif +%}
-{% endfor %}
