@@ -10,8 +10,8 @@ import sqlsplit
 from sqlsplit import SplitWarning
 
 RECORDS = [
-    {"user": "007", "item": 1, "time": 5, "a/b~": 1.5, "A": True, "a": 'é "x"'},
-    {"user": "7", "item": 2, "time": 4, "a/b~": 2, "A": None, "a": "NaN"},
+    {"user": "007", "item": 1, "time": 5, "rowid": 9, "a/b~": 1.5, "A": True, "a": 'é "x"'},
+    {"user": "7", "item": 2, "time": 4, "rowid": 8, "a/b~": 2, "A": None, "a": "NaN"},
 ]
 
 

@@ -17,7 +17,21 @@ def test_leading_zeros_make_two_items(tmp_path, before):
 
 @pytest.mark.parametrize(
     "odd",
-    ["7.4", "1e2", "12e2", "1e3", "+7", "-0", "1_0", "0x7", "0xFFFFFFFFFE", "9.5", str(2**63)],
+    [
+        "-",
+        "1.",
+        "7.4",
+        "1e2",
+        "12e2",
+        "1e3",
+        "+7",
+        "-0",
+        "1_0",
+        "0x7",
+        "0xFFFFFFFFFE",
+        "9.5",
+        str(2**63),
+    ],
 )
 def test_a_late_id_that_duckdb_would_cast_keeps_the_column_text(tmp_path, odd):
     found = columns(tmp_path, HEADER + "1,5,1\n" * 3000 + f"1,{odd},1\n")

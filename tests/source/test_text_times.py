@@ -1,5 +1,6 @@
 """Times in text, in a file and in a column of a typed source."""
 
+import json
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -15,6 +16,10 @@ pytestmark = pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 
 def log_file(folder, texts):
     return saved(folder, HEADER + "".join(f'1,{n},"{text}"\n' for n, text in enumerate(texts)))
+
+
+def log_json(folder, texts):
+    return saved(folder, json.dumps(log_table(folder, texts).to_pylist()))
 
 
 def log_table(folder, texts):
@@ -59,7 +64,7 @@ def test_times_are_not_compared_as_text(tmp_path, source, later, earlier, moment
     assert test.to_pylist() == [{"user": 1, "item": 0, "time": moment}]
 
 
-@pytest.mark.parametrize("source", [log_file, log_table])
+@pytest.mark.parametrize("source", [log_file, log_json, log_table])
 @pytest.mark.parametrize(("clock", "zone"), [("02:00:00.{}+02:00", "UTC"), ("00:00:00.{}", None)])
 def test_nanoseconds_keep_their_digits_and_zone(tmp_path, source, clock, zone):
     texts = ["1970-01-02T" + clock.format(f"{n:09}") for n in (2, 1)]

@@ -52,13 +52,14 @@ CASE lower({{ text }}) WHEN 'true' THEN true WHEN 'false' THEN false END
 CASE WHEN CAST(TRY_CAST({{ text }} AS BIGINT) AS VARCHAR) = {{ text }} THEN CAST({{ text }} AS BIGINT) END
 {%- endmacro %}
 
-{# The same test for a text that is already cast to `number`, with a short cut that spares most
+{# The same test for a text that is already cast to `number`, with short cuts that spare most
    values their printing. Of the other spellings, only 0x… and 1e2, which is a multiple of 100, can
    be as short as the plain one. #}
 {% macro plain_integer(text, number) -%}
 CASE
+    WHEN strlen({{ text }}) = 1 THEN {{ number }} IS NOT NULL
     WHEN {{ number }} >= CAST([{% for zeros in range(19) %}{% if zeros %}, {% endif %}{{ 10 ** zeros }}{% endfor %}] AS BIGINT[])[strlen({{ text }})]
-        AND {{ text }} >= '1' AND {{ number }} % 100 <> 0 THEN true
+        AND {{ text }} >= '1' AND TRY_CAST({{ number }} AS UBIGINT) % 100 <> 0 THEN true
     ELSE CAST({{ number }} AS VARCHAR) = {{ text }}
 END
 {%- endmacro %}

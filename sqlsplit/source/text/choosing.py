@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
+from sqlsplit.source.rows import Rows
 from sqlsplit.source.text import nesting, readings
 from sqlsplit.source.text.readings import Reading, Readings
 
@@ -17,7 +18,8 @@ SAMPLE = 2048
 _FIRST = {"%d": "day", "%m": "month", "%y": "year"}
 _MISFIT = "This value is not of the type of its column: "
 
-Chosen = Mapping[Name, Reading]
+# Runs a view of typed rows, given the reading of each of its columns.
+Store = Callable[[DuckDB, Step, Mapping[str, Reading]], Rows]
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,17 @@ class Texts:
     # What messages call the source.
     origin: str
 
-    def load(self, columns: Sequence[Column]) -> tuple[Step, Chosen]:
+    def load(self, columns: Sequence[Column], store: Store) -> Rows:
         """Store the columns typed. If the first rows are typical, the source is read only once."""
         columns = self._narrow(columns, SAMPLE)
         if not any(column.rivals for column in columns):
             try:
-                return self._store(columns, {c.name: c.readings[0] for c in columns})
+                return self._store({column: column.readings[0] for column in columns}, store)
             except QueryError as error:
                 if _MISFIT not in str(error):
                     raise
         columns = self._narrow(columns, None)
-        return self._store(columns, {column.name: self._settle(column) for column in columns})
+        return self._store({column: self._settle(column) for column in columns}, store)
 
     def choose(self, column: Column) -> Reading:
         return self._settle(self._narrow(self._narrow([column], SAMPLE), None)[0])
@@ -77,12 +79,13 @@ class Texts:
         calendar = () if not_integer < present else readings.CALENDAR_TIME
         return replace(probe, readings=numeric + calendar)
 
-    def _store(self, columns: Sequence[Column], chosen: Chosen) -> tuple[Step, Chosen]:
-        final = {c.name: self._complete(c, chosen[c.name]) for c in columns}
-        table = self.engine.table(
-            "loaded", "source/text/typed", texts=self.view, readings=final, complaint=_MISFIT
+    def _store(self, chosen: Mapping[Column, Reading], store: Store) -> Rows:
+        final = {column: self._complete(column, reading) for column, reading in chosen.items()}
+        named = {column.name: reading for column, reading in final.items()}
+        typed = self.engine.view(
+            "typed", "source/text/typed", texts=self.view, readings=named, complaint=_MISFIT
         )
-        return table, final
+        return store(self.engine, typed, {column.label: final[column] for column in final})
 
     def _complete(self, column: Column, reading: Reading) -> Reading:
         """Settle what no single value can tell."""

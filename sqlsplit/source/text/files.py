@@ -9,7 +9,6 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,6 +43,8 @@ class TextFile:
     # Whole lines from the start.
     head: str = ""
     has_bom: bool = False
+    # In bytes, uncompressed.
+    size: int = 0
     # Some line is known to be longer than LONGEST.
     overlong: bool = False
 
@@ -60,8 +61,10 @@ def open_text(engine: DuckDB, path: Path, encoding: str | None) -> TextFile:
         start = stream.read(_HEAD) + stream.readline(LONGEST + 1)
         # DuckDB would take a compressed stream that is cut off for a shorter file, and pass over
         # a last line that is longer than its buffer. Reading to the end shows both.
-        blocks = iter(partial(stream.read, LONGEST + 1), b"")
-        unbroken = [len(b) > LONGEST and b"\n" not in b and b"\r" not in b for b in blocks]
+        size, overlong = len(start), max(map(len, start.splitlines()), default=0) > LONGEST
+        while block := stream.read(LONGEST + 1):
+            size += len(block)
+            overlong |= len(block) > LONGEST and b"\n" not in block and b"\r" not in block
     try:
         head = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
     except UnicodeDecodeError as error:
@@ -71,8 +74,8 @@ def open_text(engine: DuckDB, path: Path, encoding: str | None) -> TextFile:
         raise wrong_encoding(str(path))
     if not head.strip() and len(start) < _HEAD:
         raise SplitError(f"{path} is empty.")
-    overlong = any(unbroken) or max(map(len, start.splitlines())) > LONGEST
-    return replace(file, head=head, has_bom=start.startswith(codecs.BOM_UTF8), overlong=overlong)
+    has_bom = start.startswith(codecs.BOM_UTF8)
+    return replace(file, head=head, has_bom=has_bom, size=size, overlong=overlong)
 
 
 def copied(

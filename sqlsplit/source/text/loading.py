@@ -15,11 +15,11 @@ from sqlsplit.engine.duck import BEFORE_2, DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
 from sqlsplit.source.columns import Keys, Wanted, engine_names, find_keys, no_column
-from sqlsplit.source.rows import Rows, from_view
-from sqlsplit.source.text import delimited, json_records, readings
-from sqlsplit.source.text.choosing import Column, Texts
+from sqlsplit.source.rows import Rows
+from sqlsplit.source.text import delimited, json_records, readings, storing
+from sqlsplit.source.text.choosing import Column, Store, Texts
 from sqlsplit.source.text.files import TextFile, copied, open_text, origin
-from sqlsplit.source.text.readings import Reading, Readings
+from sqlsplit.source.text.readings import Readings
 
 
 def from_text(engine: DuckDB, files: Sequence[Path], wanted: Wanted) -> tuple[Rows, Keys]:
@@ -62,20 +62,22 @@ def with_parsed_time(rows: Rows, keys: Keys, wanted: Wanted) -> Rows:
     values = {"column": name, "reading": reading}
     parsed = engine.view("parsed", "source/text/parsed_time", rows=rows, **values)
     field = engine.arrow("source/empty", view=parsed, columns=[name]).field(0).with_name(keys.time)
-    return rows.with_columns(
-        [_zoned(field, reading)], "parsed", "source/text/parsed_time", **values
-    )
+    fields = storing.with_zones([field], {keys.time: reading})
+    return rows.with_columns(fields, "parsed", "source/text/parsed_time", **values)
 
 
 def _from_delimited(engine: DuckDB, files: Sequence[TextFile], wanted: Wanted) -> tuple[Rows, Keys]:
     layouts = delimited.find_layouts(files, wanted)
     keys = _keys(files, layouts[0].columns, wanted)
-    names = _stored_names(layouts[0].columns)
+    names = storing.stored_names(layouts[0].columns)
     comma = all(layout.delimiter != "," for layout in layouts)
+
+    store = storing.in_arrow if storing.fit_in_arrow(engine, files) else storing.in_engine
 
     def load(view: Step) -> Rows:
         texts = Texts(engine, view, origin(files))
-        return _load(texts, files, names, keys, wanted, readings.ID, readings.payload(comma), comma)
+        columns = _columns(texts, names, keys, wanted, readings.ID, readings.payload(comma), comma)
+        return _load(texts, columns, store, files)
 
     return delimited.read(engine, files, layouts, names, load), keys
 
@@ -88,22 +90,23 @@ def _from_json(engine: DuckDB, files: Sequence[TextFile], wanted: Wanted) -> tup
         files = [copied(engine, file, iter) if file.has_bom else file for file in files]
     fields = json_records.find_fields(engine, files)
     keys = _keys(files, fields, wanted)
-    names = _stored_names(fields)
+    names = storing.stored_names(fields)
     texts = Texts(engine, json_records.view(engine, files, names, keys.time), origin(files))
-    rows = _load(texts, files, names, keys, wanted, readings.JSON_ID, readings.JSON_PAYLOAD, False)
-    return rows, keys
+    ids, payload = readings.JSON_ID, readings.JSON_PAYLOAD
+    columns = _columns(texts, names, keys, wanted, ids, payload, decimal_comma=False)
+    # Absent fields take room once typed, so the size of a file is no bound on that of its rows.
+    return _load(texts, columns, storing.in_engine, files), keys
 
 
-def _load(
+def _columns(
     texts: Texts,
-    files: Sequence[TextFile],
-    stored: Mapping[str, Name],
+    names: Mapping[str, Name],
     keys: Keys,
     wanted: Wanted,
     ids: Readings,
     payload: Readings,
     decimal_comma: bool,
-) -> Rows:
+) -> list[Column]:
     def column(label: str, name: Name) -> Column:
         if label == keys.time:
             return texts.time_column(label, name, wanted.time_format, decimal_comma)
@@ -111,28 +114,15 @@ def _load(
             return Column(label, name, "id", ids)
         return Column(label, name, "payload", payload)
 
-    engine = texts.engine
-    table, chosen = texts.load([column(label, name) for label, name in stored.items()])
-    names, position = engine_names(list(stored))
-    view = engine.view(
-        "input",
-        "source/text/numbered",
-        table=table,
-        columns=list(zip(stored.values(), names.values(), strict=True)),
-        position=position,
-    )
-    rows = from_view(engine, view, list(stored), (file.path for file in files))
-    fields = [_zoned(field, chosen[stored[field.name]]) for field in rows.schema]
-    rows = replace(rows, schema=pa.schema(fields))
-    for label in (keys.user, keys.item):
-        if not pa.types.is_integer(rows.schema.field(label).type):
-            _warn_of_spreadsheet_ids(rows, label, texts.origin)
+    return [column(label, name) for label, name in names.items()]
+
+
+def _load(texts: Texts, columns: Sequence[Column], store: Store, files: Sequence[TextFile]) -> Rows:
+    rows = replace(texts.load(columns, store), files=tuple(file.path for file in files))
+    for column in columns:
+        if column.role == "id" and not pa.types.is_integer(rows.schema.field(column.label).type):
+            _warn_of_spreadsheet_ids(rows, column.label, texts.origin)
     return rows
-
-
-def _zoned(field: pa.Field, reading: Reading) -> pa.Field:
-    """DuckDB 1 has no type for instants in nanoseconds, so only Arrow can say that they are UTC."""
-    return field.with_type(pa.timestamp("ns", "UTC")) if reading.kind == "zoned_nanos" else field
 
 
 def _warn_of_spreadsheet_ids(rows: Rows, label: str, source: str) -> None:
@@ -146,12 +136,6 @@ def _warn_of_spreadsheet_ids(rows: Rows, label: str, source: str) -> None:
                 else " in its last row, which is read as an interaction. Delete a row of totals."
             )
         )
-
-
-def _stored_names(columns: Sequence[str]) -> dict[str, Name]:
-    """The engine's names, but that a column called rowid must not hide the table's own."""
-    names, unused = engine_names(columns)
-    return {column: unused if name.lower() == "rowid" else name for column, name in names.items()}
 
 
 def _keys(files: Sequence[TextFile], columns: Sequence[str], wanted: Wanted) -> Keys:
