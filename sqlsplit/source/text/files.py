@@ -59,12 +59,7 @@ def open_text(engine: DuckDB, path: Path, encoding: str | None) -> TextFile:
         file = copied(engine, file, iter)
     with _opened(file.readable) as stream:
         start = stream.read(_HEAD) + stream.readline(LONGEST + 1)
-        # DuckDB would take a compressed stream that is cut off for a shorter file, and pass over
-        # a last line that is longer than its buffer. Reading to the end shows both.
-        size, overlong = len(start), max(map(len, start.splitlines()), default=0) > LONGEST
-        while block := stream.read(LONGEST + 1):
-            size += len(block)
-            overlong |= len(block) > LONGEST and b"\n" not in block and b"\r" not in block
+        size, overlong = _walk(stream, start)
     try:
         head = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
     except UnicodeDecodeError as error:
@@ -76,6 +71,23 @@ def open_text(engine: DuckDB, path: Path, encoding: str | None) -> TextFile:
         raise SplitError(f"{path} is empty.")
     has_bom = start.startswith(codecs.BOM_UTF8)
     return replace(file, head=head, has_bom=has_bom, size=size, overlong=overlong)
+
+
+def _walk(stream: io.BufferedReader, start: bytes) -> tuple[int, bool]:
+    """Go on to the end, for the size and any line that is far too long.
+
+    DuckDB would pass over a last line that is longer than its buffer, and take a compressed stream
+    that is cut off for a shorter file. The stream raises for that.
+    """
+    size, overlong = len(start), max(map(len, start.splitlines()), default=0) > LONGEST
+    while line := stream.readline(LONGEST + 1):
+        overlong |= len(line) > LONGEST and b"\r" not in line
+        if stream.seekable():
+            here = stream.tell()
+            size = stream.seek(min(here + LONGEST, stream.seek(0, io.SEEK_END)))
+        else:
+            size += len(line) + len(stream.read(LONGEST))
+    return size, overlong
 
 
 def copied(

@@ -75,7 +75,8 @@ def explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
     if found := re.search(
         r"in (line|record/value) (\d+): (.*?)\.?( Try .*| Did you .*|\s*)$", text
     ):
-        place += f", {found[1].partition('/')[0]} {found[2]},"
+        # DuckDB counts records, not lines, and from 2.
+        place += f", record {int(found[2]) - 1},"
         text = found[3]
     if "utf-8" in text.lower():
         return wrong_encoding(place)
