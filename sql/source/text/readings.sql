@@ -59,7 +59,7 @@ CASE WHEN CAST(TRY_CAST({{ text }} AS BIGINT) AS VARCHAR) = {{ text }} THEN CAST
 CASE
     WHEN strlen({{ text }}) = 1 THEN {{ number }} IS NOT NULL
     WHEN {{ number }} >= CAST([{% for zeros in range(19) %}{% if zeros %}, {% endif %}{{ 10 ** zeros }}{% endfor %}] AS BIGINT[])[strlen({{ text }})]
-        AND {{ text }} >= '1' AND TRY_CAST({{ number }} AS UBIGINT) % 100 <> 0 THEN true
+        AND {{ text }} >= '1' AND {{ number }} % 100 <> 0 THEN true
     ELSE CAST({{ number }} AS VARCHAR) = {{ text }}
 END
 {%- endmacro %}
