@@ -2057,7 +2057,7 @@ sqlsplit_gone_3 AS MATERIALIZED (
                     SEMI JOIN (SELECT user_id FROM rounds WHERE spare < 0) AS weak USING (user_id)
                     GROUP BY item_id
                 ) AS losses USING (item_id)
-                WHERE item_id IS NOT NULL
+                WHERE item_id IS NOT NULL AND spare IS NOT NULL
             )
 
             SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare
@@ -2067,23 +2067,28 @@ sqlsplit_gone_3 AS MATERIALIZED (
                 SEMI JOIN (SELECT item_id FROM items WHERE spare < 0) AS weak USING (item_id)
                 GROUP BY user_id
             ) AS losses USING (user_id)
-            WHERE user_id IS NOT NULL
+            WHERE user_id IS NOT NULL AND spare IS NOT NULL
             UNION ALL
             SELECT NULL, item_id, CASE WHEN spare >= 0 THEN spare END FROM items
         ) AS counts
         WHERE EXISTS (SELECT 1 FROM rounds WHERE spare < 0)
     )
 
-    SELECT DISTINCT * FROM rounds WHERE spare IS NULL
+    SELECT user_id, item_id FROM rounds WHERE spare IS NULL
+),
+
+sqlsplit_gone_users_4 AS MATERIALIZED (
+    SELECT user_id FROM sqlsplit_gone_3 WHERE user_id IS NOT NULL AND (SELECT passed FROM sqlsplit_checked_1)
+),
+
+sqlsplit_gone_items_5 AS MATERIALIZED (
+    SELECT item_id FROM sqlsplit_gone_3 WHERE item_id IS NOT NULL
 ),
 
 sqlsplit_result AS MATERIALIZED (
-    SELECT pos, 'k_core' AS outcome
-    FROM sqlsplit_events
-    WHERE (SELECT passed FROM sqlsplit_checked_1) AND (
-        user_id IN (SELECT user_id FROM sqlsplit_gone_3 WHERE spare IS NULL AND user_id IS NOT NULL)
-        OR item_id IN (SELECT item_id FROM sqlsplit_gone_3 WHERE spare IS NULL AND item_id IS NOT NULL)
-    )
+    SELECT pos, 'k_core' AS outcome FROM sqlsplit_events INNER JOIN sqlsplit_gone_users_4 USING (user_id)
+    UNION ALL
+    SELECT pos, 'k_core' AS outcome FROM sqlsplit_events INNER JOIN sqlsplit_gone_items_5 USING (item_id) ANTI JOIN sqlsplit_gone_users_4 USING (user_id)
 )
 
 SELECT * EXCLUDE (sqlsplit_pos)

@@ -2,8 +2,8 @@
    `min_user_rows` or `min_item_rows` rows, or else `k`.
 
    The log is counted once, into how many rows each user and item can `spare`. An id below 0 is
-   weak. A round takes the rows of the weak ids from the other side's counts, and marks those ids
-   as gone, with NULL. #}
+   weak. A round takes the rows of the weak ids from the other side's counts, and lists those ids a
+   last time, with NULL. #}
 {% set given %}
 {% call check.never(sql('coalesce(%s, %s, %s) IS NULL', k, min_user_rows, min_item_rows)) %}
 'k_core needs k, min_user_rows or min_item_rows.'
@@ -31,23 +31,27 @@ WITH items AS (
     FROM {{ counts }} LEFT JOIN (
         {{ losses('item_id', 'user_id', counts) | indent(8) }}
     ) AS losses USING (item_id)
-    WHERE item_id IS NOT NULL
+    WHERE item_id IS NOT NULL AND spare IS NOT NULL
 )
 
 SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare
 FROM {{ counts }} LEFT JOIN (
     {{ losses('user_id', 'item_id', 'items') | indent(4) }}
 ) AS losses USING (user_id)
-WHERE user_id IS NOT NULL
+WHERE user_id IS NOT NULL AND spare IS NOT NULL
 UNION ALL
 SELECT NULL, item_id, CASE WHEN spare >= 0 THEN spare END FROM items
 {%- endmacro %}
 
+{% set gone | keep('gone') %}
 {% if spark %}
 {# Spark allows no aggregate in a recursive query, so its rounds are steps of their own. #}
-{% set counts = fixed_point(degrees, next_round, 'spare < 0') %}
+WITH rounds AS (
+{% for round in rounds(degrees, next_round, 'spare < 0') %}
+    SELECT * FROM {{ round }}{% if not loop.last %} UNION ALL{% endif +%}
+{% endfor %}
+)
 {% else %}
-{% set counts | keep('gone') %}
 WITH RECURSIVE rounds AS (
     SELECT * FROM {{ degrees }}
     UNION ALL
@@ -57,13 +61,17 @@ WITH RECURSIVE rounds AS (
     ) AS counts
     WHERE EXISTS (SELECT 1 FROM rounds WHERE spare < 0)
 )
-
-SELECT DISTINCT * FROM rounds WHERE spare IS NULL
-{% endset %}
 {% endif %}
-SELECT pos, 'k_core' AS outcome
-FROM {{ events }}
-WHERE {{ given }} AND (
-    user_id IN (SELECT user_id FROM {{ counts }} WHERE spare IS NULL AND user_id IS NOT NULL)
-    OR item_id IN (SELECT item_id FROM {{ counts }} WHERE spare IS NULL AND item_id IS NOT NULL)
-)
+
+SELECT user_id, item_id FROM rounds WHERE spare IS NULL
+{% endset %}
+{% set users | keep('gone_users') %}
+SELECT user_id FROM {{ gone }} WHERE user_id IS NOT NULL AND {{ given }}
+{% endset %}
+{% set items | keep('gone_items') %}
+SELECT item_id FROM {{ gone }} WHERE item_id IS NOT NULL
+{% endset %}
+
+SELECT pos, 'k_core' AS outcome FROM {{ events }} INNER JOIN {{ users }} USING (user_id)
+UNION ALL
+SELECT pos, 'k_core' AS outcome FROM {{ events }} INNER JOIN {{ items }} USING (item_id) ANTI JOIN {{ users }} USING (user_id)

@@ -86,13 +86,14 @@ class Spark(Engine):
             )
 
     def render(self, template: str, /, **values: object) -> Query:
-        return super().render(template, fixed_point=self._fixed_point, **values)
+        return super().render(template, rounds=self._rounds, **values)
 
-    def _fixed_point(self, state: Sql, advance: Callable[[Sql], Sql], pending: str) -> Sql:
+    def _rounds(self, first: Sql, advance: Callable[[Sql], Sql], pending: str) -> list[Sql]:
         """Stands in for a recursive query: store `advance` of a step while a row is `pending`."""
-        while self.records("engine/count", step=state, condition=Sql(pending))[0]["size"]:
-            state = keep_block("spark", advance(state), "round")
-        return state
+        rounds = [first]
+        while self.records("engine/count", step=rounds[-1], condition=Sql(pending))[0]["size"]:
+            rounds.append(keep_block("spark", advance(rounds[-1]), "round"))
+        return rounds
 
     def _create(self, step: Step) -> None:
         with self._running():

@@ -31,7 +31,7 @@ def recipe(split: Assignment) -> Summary:
 
 def summarise(split: Assignment) -> Summary:
     log = split.log
-    found = log.engine.records("parts/summary", labelled=split.all_labelled)
+    found = log.engine.records("parts/summary", keys=log.all_keys, labels=split.labels)
     figures = {each["part"]: each for each in found}
     parts = {
         part: {
