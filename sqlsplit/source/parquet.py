@@ -17,7 +17,7 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.errors import SplitError
 from sqlsplit.source.arrow import from_table, legible
 from sqlsplit.source.columns import engine_names
-from sqlsplit.source.rows import SLAB_ROWS, Rows, rows_per_slab
+from sqlsplit.source.rows import SLAB_ROWS, Rows, bytes_in, rows_per_slab
 
 
 def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = None) -> Rows:
@@ -31,7 +31,10 @@ def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = No
     def pieces(schema: pa.Schema) -> Iterator[pa.Table]:
         for file, partition in zip(files, partitions, strict=True):
             for slab in _slabs(file):
-                added = {name: pa.repeat(value, len(slab)) for name, value in partition.items()}
+                added = {
+                    name: pa.repeat(pa.scalar(value, pa.string()), len(slab))
+                    for name, value in partition.items()
+                }
                 columns = added | dict(zip(slab.column_names, slab.columns, strict=True))
                 if set(columns) != set(schema.names):
                     raise SplitError(f"{file} has the columns {list(columns)}, not {schema.names}.")
@@ -43,7 +46,15 @@ def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = No
         raise SplitError(f"{files[0]} and the files after it do not agree: {error}") from None
     for name in partitions[0]:
         schema = schema if name in schema.names else schema.append(pa.field(name, pa.string()))
-    return replace(from_stream(engine, schema, pieces(schema)), files=tuple(files))
+    rows = from_stream(engine, schema, pieces(schema))
+    runs = [
+        ([glob.escape(str(file))], [start], own.names, partition)
+        for file, start, own, partition in zip(
+            files, _starts(sizes), schemas, partitions, strict=True
+        )
+    ]
+    script = engine.render("source/parquet", runs=runs, names=rows.names, position=rows.position)
+    return replace(rows, view=rows.view.scripted(script), files=tuple(files))
 
 
 def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -> Rows:
@@ -51,7 +62,7 @@ def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -
     pieces, held, room = iter(pieces), [schema.empty_table()], engine.memory_limit() // 4
     for piece in pieces:
         held.append(piece)
-        room -= piece.nbytes
+        room -= bytes_in(piece)
         if room < 0:
             break
     else:
@@ -86,14 +97,9 @@ def _in_place(
         return [pa.concat_tables(slabs)] if whole else slabs
 
     names, position = engine_names(schema.names)
-    view = engine.view(
-        "input",
-        "source/parquet",
-        files=[glob.escape(str(file)) for file in files],
-        starts=list(itertools.accumulate(sizes[:-1], initial=0)),
-        names=names,
-        position=position,
-    )
+    patterns = [glob.escape(str(file)) for file in files]
+    runs = [(patterns, _starts(sizes), schema.names, None)]
+    view = engine.view("input", "source/parquet", runs=runs, names=names, position=position)
     return Rows(
         engine,
         view,
@@ -105,6 +111,10 @@ def _in_place(
         original,
         check_unchanged=check_unchanged,
     )
+
+
+def _starts(sizes: Sequence[int]) -> list[int]:
+    return list(itertools.accumulate(sizes[:-1], initial=0))
 
 
 def _describe(file: Path) -> tuple[pa.Schema, int]:
@@ -130,13 +140,10 @@ def _opened(file: Path) -> Iterator[pq.ParquetFile]:
         raise SplitError(f"Cannot read {file} as Parquet; it may be cut off: {error}") from None
 
 
-def _partition(file: Path, folder: Path | None) -> dict[str, pa.Scalar]:
+def _partition(file: Path, folder: Path | None) -> dict[str, str | None]:
     levels = file.relative_to(folder).parent.parts if folder else ()
     pairs = (map(unquote, level.split("=", 1)) for level in levels if "=" in level)
-    return {
-        name: pa.scalar(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pa.string())
-        for name, value in pairs
-    }
+    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
 
 
 def _stamp(file: Path) -> tuple[int, int, int] | None:

@@ -96,7 +96,7 @@ class Rows:
                 slab = self._fetch(self.schema.names, start, length)
                 yield slab
                 start += slab.num_rows
-                length = rows_per_slab(slab.nbytes, slab.num_rows)
+                length = rows_per_slab(bytes_in(slab), slab.num_rows)
             return
         for slab in self.original(whole):
             if self.computed:
@@ -115,6 +115,11 @@ class Rows:
             stop=start + length,
         )
         return fetched.rename_columns(columns).cast(pa.schema(map(self.schema.field, columns)))
+
+
+def bytes_in(table: pa.Table) -> int:
+    """Before pyarrow 24, `nbytes` refuses the view types."""
+    return sum(map(pa.ipc.get_record_batch_size, table.to_batches()))
 
 
 def rows_per_slab(size_in_bytes: int, rows: int) -> int:

@@ -84,6 +84,20 @@ def test_partition_folders_are_columns_of_text(tmp_path):
     assert rows_of(sqlsplit.leave_last_out(tmp_path).test) == [("b", 2, "007"), ("d", 2, "7")]
 
 
+def test_the_script_reads_partitioned_and_unlike_files_itself(tmp_path, shell):
+    files = {
+        "user_id=007": {"item_id": ["a", "b"], "timestamp": pa.array([2, 1], pa.int32())},
+        "user_id=7": {"timestamp": [1.5, 1.5], "item_id": ["c", "d"]},
+    }
+    for folder, columns in files.items():
+        (tmp_path / "log" / folder).mkdir(parents=True)
+        pq.write_table(pa.table(columns), tmp_path / "log" / folder / "0.parquet")
+    split = sqlsplit.leave_last_out(tmp_path / "log")
+    [result] = shell.run([(split.sql, "SELECT user_id, item_id FROM split WHERE split = 'test'")])
+    assert rows_of(result) == [("007", "a"), ("7", "d")]
+    assert split.test["item_id"].to_pylist() == ["a", "d"]
+
+
 def test_a_frame_that_changes_later_changes_nothing():
     frame = pd.DataFrame({"user_id": [1, 1], "item_id": [1, 2], "timestamp": [1, 2]})
     split = sqlsplit.leave_last_out(frame)
