@@ -31,7 +31,7 @@ def build() -> argparse.ArgumentParser:
         sub.set_defaults(command=name)
         return sub
 
-    for name, entry in PROTOCOLS.items():
+    for name, entry in sorted(PROTOCOLS.items()):
         sub = command(name, _summary(entry.function))
         sub.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
         group = sub.add_argument_group("protocol")

@@ -153,3 +153,11 @@ def test_columns_may_have_the_names_that_the_reader_uses(tmp_path):
 def test_encoding_and_delimiter(tmp_path, encoding):
     content = "user~item\r\n1~€é\r\n".encode(encoding)
     assert columns(tmp_path, content, encoding=encoding, delimiter="~")["item"] == ["€é"]
+
+
+@pytest.mark.parametrize("delimiter", ["\t", "::"])
+def test_two_stray_quotes_do_not_swallow_rows_in_silence(tmp_path, delimiter):
+    lines = ["user,item,time,title", '1,a,1,"Heroes', "1,b,2,Low", '1,c,3,Fame 12"', "1,d,4,x"]
+    (tmp_path / "log.txt").write_text("\n".join(lines).replace(",", delimiter))
+    with pytest.warns(sqlsplit.SplitWarning, match="several rows: 'Heroes"):
+        sqlsplit.read(tmp_path / "log.txt")

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
+import pyarrow as pa
+
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
@@ -65,7 +67,19 @@ def read(
                 raise _explain(error, files) from None
     if not quote:
         warn(f"The quotes in {origin(files)} do not enclose fields, so they are kept as text.")
+    elif may_be_unquoted:
+        _warn_of_swallowed_rows(rows, layouts[0].delimiter, origin(files))
     return rows
+
+
+def _warn_of_swallowed_rows(rows: Rows, delimiter: str, source: str) -> None:
+    if columns := [rows.names[c.name] for c in rows.schema if c.type == pa.string()]:
+        values = {"rows": rows, "columns": columns, "delimiter": delimiter}
+        for found in rows.engine.records("source/text/swallowed", **values):
+            warn(
+                f"In {source}, a pair of quotes makes one value of what looks like several rows: "
+                f"{found['text'][:200]!r}. If they are rows, remove the opening quote."
+            )
 
 
 def _tidied(lines: Iterable[str], quote: str) -> Iterator[str]:
