@@ -25,6 +25,8 @@ _SETTINGS = {
     "spark.sql.variable.substitute": "false",
     "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    # The constraints that a checkpoint inherits make the planner fail on a union of checkpoints.
+    "spark.sql.constraintPropagation.enabled": "false",
 }
 # Spark numbers a row as its partition, shifted by this many bits, plus its place in there.
 _PARTITION_BITS = 33

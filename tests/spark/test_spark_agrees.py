@@ -34,7 +34,11 @@ CALLS = [
 
 
 def both(spark, table, **options):
-    frame = spark.createDataFrame(table).repartition(3)
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    # Left to itself, Spark would take a time with no zone to be in the session's.
+    schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
+    frame = spark.createDataFrame(table, schema).repartition(3)
     return sqlsplit.read(frame, **options), sqlsplit.read(table, **options)
 
 
