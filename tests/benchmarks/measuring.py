@@ -15,6 +15,7 @@ from contenders import CONTENDERS
 from suites import InMemory
 
 WORKER = Path(__file__).with_name("worker.py")
+_PARTS = ["train", "validation", "test", "context", "dropped"]
 
 _COPY = """
 import sys, duckdb
@@ -118,7 +119,7 @@ def _best(run):
 def _accounted(out, rows):
     """Whether the parts of each written split add up to the input."""
     totals = {
-        sum(pq.read_metadata(part).num_rows for part in train.parent.glob("*.parquet"))
+        sum(pq.read_metadata(train.with_stem(part)).num_rows for part in _PARTS)
         for train in out.rglob("train.parquet")
     }
     return "every row written" if totals == {rows} else f"WRONG row totals {sorted(totals)}"
