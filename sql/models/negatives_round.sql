@@ -24,9 +24,10 @@ GROUP BY target_id, free_before
 {% set drawn | keep('drawn') %}
 WITH pools AS (
 {% if plain %}
-    SELECT *, {{ total }} AS pool FROM {{ pending }} AS pending
+    -- DISTINCT removes nothing, but spreads these few rows over the threads.
+    SELECT DISTINCT target_id, user_id, draw, len(negatives) AS has, {{ total }} AS pool FROM {{ pending }} AS pending
 {% else %}
-    SELECT pending.*, {{ total }} - coalesce(skipped, 0) AS pool
+    SELECT pending.*, len(negatives) AS has, {{ total }} - coalesce(skipped, 0) AS pool
     FROM {{ pending }} AS pending
     LEFT JOIN (
         SELECT target_id, max(skipped) AS skipped, (SELECT count(*) FROM {{ catalogue }}) - sum(items) AS free
@@ -43,7 +44,7 @@ WITH pools AS (
 mixed_0 AS (
     SELECT
         target_id, user_id, pool, draw,
-        ((draw & {{ bits }}) + ({{ number * 2 ** 20 }} + unnest(range({{ n }} - len(negatives)))) * 2654435761) & {{ bits }} AS x
+        ((draw & {{ bits }}) + ({{ number * 2 ** 20 }} + unnest(range({{ n }} - has))) * 2654435761) & {{ bits }} AS x
     FROM pools
 )
 {%- for multiplier in [6364137, 7046029, 5210099] %},
@@ -67,7 +68,8 @@ WITH gained AS (
     ASOF LEFT JOIN {{ taken }} AS taken ON drawn.target_id = taken.target_id AND drawn.ticket >= taken.free_before
     INNER JOIN {{ tickets }} AS tickets ON drawn.ticket + coalesce(taken.skipped, 0) = tickets.ticket
 {% endif %}
-    GROUP BY drawn.target_id
+    -- Groups of one small number would come out on one thread.
+    GROUP BY drawn.target_id, drawn.user_id
 )
 
 SELECT
