@@ -106,7 +106,7 @@ def _on_files(case, path, scratch, cache):
 
 def _best(run):
     runs = []
-    while processes.needs_repeat([done["seconds"] for done in runs]):
+    for _ in range(processes.REPEATS):
         runs.append(run())
         if "failure" in runs[-1]:
             return runs[-1]

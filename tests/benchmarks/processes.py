@@ -8,13 +8,7 @@ import time
 from pathlib import Path
 
 REPEATS = 3
-LONG_RUN = 5
-TIME_CAP = 180
-
-
-def needs_repeat(times):
-    """Best of three, but once for a long run."""
-    return not times or (len(times) < REPEATS and times[0] <= LONG_RUN)
+TIME_CAP = 300
 
 
 def total_memory():

@@ -3,8 +3,8 @@
 Needs Linux and the `dev` extra. Logs and the peers' environments are made on first use and cached.
 
 Each contender runs in its own process and starts from its own in-memory frame. Timing ends when
-the parts are materialised: the best of three runs, or one run if it takes over five seconds. Peak
-memory is that of the whole process, input included. The command is timed from start to exit.
+the parts are materialised: the best of three runs. Peak memory is that of the whole process, input
+included. The command is timed from start to exit.
 """
 
 import argparse

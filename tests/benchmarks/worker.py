@@ -22,7 +22,7 @@ def measure(name, path, result_file):
         if version := getattr(sys.modules[package], "__version__", None):
             versions[package] = version
     times, peak, frame = [], 0, None
-    while processes.needs_repeat(times):
+    for _ in range(processes.REPEATS):
         result = None
         if frame is None or contender.reload:
             frame = None
