@@ -93,7 +93,8 @@ def _in_place(
                 raise SplitError(f"{file} has changed or gone since it was read. Read it again.")
 
     def original(whole: bool) -> Iterable[pa.Table]:
-        slabs = (slab.cast(schema) for file in files for slab in _slabs(file))
+        # Single slabs go to a writer, which is slower than one reading thread and needs a core.
+        slabs = (slab.cast(schema) for file in files for slab in _slabs(file, whole))
         return [pa.concat_tables(slabs)] if whole else slabs
 
     names, position = engine_names(schema.names)
@@ -122,12 +123,13 @@ def _describe(file: Path) -> tuple[pa.Schema, int]:
         return parquet.schema_arrow, parquet.metadata.num_rows
 
 
-def _slabs(file: Path) -> Iterator[pa.Table]:
+def _slabs(file: Path, threads: bool = True) -> Iterator[pa.Table]:
     with _opened(file) as parquet:
         metadata = parquet.metadata
         size = sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
         # Sizes in the file are of encoded values, which grow when read.
-        for batch in parquet.iter_batches(rows_per_slab(2 * size, metadata.num_rows)):
+        length = rows_per_slab(2 * size, metadata.num_rows)
+        for batch in parquet.iter_batches(length, use_threads=threads):
             yield pa.Table.from_batches([batch])
 
 

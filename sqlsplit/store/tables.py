@@ -33,8 +33,9 @@ _AS_TEXT = (
 def writer(file: Path, format: str, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
     if (delimiter := DELIMITERS[format]) is None:
         # Arrow tries a dictionary on every column first, which only repays its time for text.
+        # Delta encoding would be quicker and smaller, but fastparquet misreads it in silence.
         text = [c.name for c in schema if not pa.types.is_primitive(c.type)]
-        with pq.ParquetWriter(file, schema, use_dictionary=text) as parquet:
+        with pq.ParquetWriter(file, schema, use_dictionary=text, write_batch_size=8192) as parquet:
             yield lambda table: parquet.write_table(table, _ROW_GROUP)
     else:
         plain, options = _as_text(schema, format), pacsv.WriteOptions(delimiter=delimiter)
