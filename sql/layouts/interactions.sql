@@ -8,6 +8,7 @@
     'micros': 'CAST(ts AS DECIMAL(28, 0)) * 0.000001',
     'nanos': 'CAST(ts AS DECIMAL(28, 0)) * 0.000000001',
 } %}
+{% call rank.in_input_order('* EXCLUDE (pos)') %}
 WITH lines AS (
     SELECT pos, user_id, item_id, ts{% if histories %}, row_number() OVER (ORDER BY pos) - 1 AS target_id{% endif +%}
     FROM {{ labelled }}
@@ -15,6 +16,7 @@ WITH lines AS (
 )
 
 SELECT
+    pos,
     user_id AS "user_id:token",
     item_id AS "item_id:token",
     rating AS "rating:float"
@@ -27,9 +29,9 @@ SELECT
     array_to_string(history, ' ') AS "item_id_list:token_seq"
 {%- endif +%}
 FROM lines
-INNER JOIN {{ ratings }} USING (pos)
+INNER JOIN (SELECT pos, rating FROM {{ ratings }} WHERE part = {{ part }}) AS ratings USING (pos)
 {% if histories %}
 INNER JOIN {{ histories }} USING (target_id)
 WHERE len(history) > 0
 {% endif %}
-ORDER BY pos
+{% endcall %}

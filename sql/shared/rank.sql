@@ -53,3 +53,10 @@ FROM (
 CROSS JOIN {{ sizes }}
 WHERE place < held_size
 {%- endmacro %}
+
+{# The caller's rows, sorted by pos. They are stored first, since DuckDB can fail to spill a sort
+   that reads from a union or a join. #}
+{% macro in_input_order(columns) -%}
+{% set unsorted | keep('unsorted') %}{{ caller() }}{% endset %}
+SELECT {{ columns | sql }} FROM {{ unsorted }} ORDER BY pos
+{%- endmacro %}

@@ -13,5 +13,6 @@ def write(export: Export) -> Manifest:
     needs.no_cold(export, "user")
     encoded = export.encoded(0, maps="{}_list.txt", header=("org_id", "remap_id"), delimiter=SPACE)
     for part in ("train", "test"):
-        export.lines(f"{part}.txt", "adjacency", SPACE, labelled=encoded.labelled, part=part)
+        values = {"labelled": encoded.labelled, "part": part, "size": encoded.sizes[part]}
+        export.lines(f"{part}.txt", "adjacency", SPACE, header=False, **values)
     return {}

@@ -96,7 +96,7 @@ def _on_files(case, path, scratch, cache):
     run = _best(ours) if case.targets else ours()
     left = len(list(spill.iterdir()))
     found = [f"{left} left in the temporary folder" if left else "temporary folder empty"]
-    if "failure" not in run and "--out" in case.arguments:
+    if "failure" not in run and "--out" in case.arguments and "--format" not in case.arguments:
         found.append(_accounted(out, case.log.rows))
     runs = {"command": {"label": "sqlsplit", **run, "check": "; ".join(found)}}
     if case.targets:

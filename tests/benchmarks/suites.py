@@ -111,7 +111,7 @@ def cases(suite, max_rows):
                     for job in _SPILLED
                 ),
                 OnFiles("stats", bulky, "stats LOG", "200MB"),
-                OnFiles("audit", bulky, "audit OUT", "200MB", before=_WRITE),
+                OnFiles("audit", bulky, "audit OUT --max shared_rows=none", "200MB", before=_WRITE),
             ]
     raise ValueError(suite)
 
@@ -132,6 +132,9 @@ _SPILLED = [
     "leave-last-out --drop-repeats",
     "leave-last-out --k-core 10",
     "leave-last-out --sessionize 30min --session session_id",
+    "leave-last-out --format csv --fingerprint",
+    "leave-last-out --validation 1 --format recbole",
+    "leave-last-out --format lightgcn",
 ]
 
 
