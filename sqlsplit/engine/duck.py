@@ -10,7 +10,7 @@ import uuid
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -88,8 +88,7 @@ class DuckDB(Engine):
     def expect(self, rows: int) -> None:
         """Let DuckDB group ids in a plain array, as long as the rows repay one. Each thread has
         its own, which cannot spill."""
-        threads = self.records("engine/limits")[0]["threads"]
-        slots = min(rows // 2, self.memory_limit() // threads // 256, _MOST_SLOTS)
+        slots = min(rows // 2, self.memory_limit() // self._limits["threads"] // 256, _MOST_SLOTS)
         with self._lock, _plain_errors():
             self._cursor.execute(self.render("engine/grouping", bits=slots.bit_length()).sql)
 
@@ -107,15 +106,19 @@ class DuckDB(Engine):
             return self._owner.sql(query.sql)
 
     def memory_limit(self) -> int:
-        number, _, unit = self.records("engine/limits")[0]["memory_limit"].partition(" ")
+        number, _, unit = self._limits["memory_limit"].partition(" ")
         return int(float(number) * 1024 ** "bKMGTPE".index(unit[0]))
 
     def scratch_folder(self, owner: object) -> Path:
         """A new folder where the connection spills, removed when `owner` is gone."""
-        spill = Path(self.records("engine/limits")[0]["spill_folder"] or tempfile.gettempdir())
+        spill = Path(self._limits["spill_folder"] or tempfile.gettempdir())
         folder = tempfile.mkdtemp(prefix="sqlsplit-", dir=spill if spill.is_dir() else spill.parent)
         weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder).absolute()
+
+    @cached_property
+    def _limits(self) -> Record:
+        return self.records("engine/limits")[0]
 
     def _create(self, step: Step) -> None:
         with _plain_errors():

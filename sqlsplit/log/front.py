@@ -85,6 +85,8 @@ class Log:
         if not isinstance(engine := log.engine, DuckDB):
             return log.rows.frame("log/kept", events=log.events)
         [(_, whole)] = log.rows.slabs(whole=True)
+        if not log.removed:
+            return whole
         return masks.select(whole, masks.Outcomes.of(engine, log.removed, 0, len(whole)).none())
 
     def stats(self) -> dict[str, Any]:

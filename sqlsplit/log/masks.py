@@ -54,23 +54,27 @@ class Outcomes:
 
 def select(table: pa.Table, mask: pa.Array) -> pa.Table:
     """The rows where the mask is true."""
-    if mask.true_count == 0:
+    if (count := mask.true_count) == 0:
         return table.schema.empty_table()
-    return _by_column(table, lambda column: column.filter(mask))
+    # A table's filter finds the places once for all columns, and a column's copies whole runs.
+    if 2 * count < len(mask) or len(mask) < _WORTH_THREADS:
+        return _picked(table, lambda rows: rows.filter(mask))
+    return _picked(table, lambda rows: _by_column(rows, lambda column: column.filter(mask)))
 
 
 def take(table: pa.Table, places: pa.ChunkedArray) -> pa.Table:
-    return _by_column(table, lambda column: column.take(places))
+    return _picked(table, lambda rows: rows.take(places))
+
+
+def _picked(table: pa.Table, pick: Callable[[pa.Table], pa.Table]) -> pa.Table:
+    """Arrow cannot pick from its view types, so those columns go through another."""
+    views = (pa.string_view(), pa.binary_view())
+    plain = [c.with_type(pa.large_binary()) if c.type in views else c for c in table.schema]
+    if plain == list(table.schema):
+        return pick(table)
+    return pick(table.cast(pa.schema(plain))).cast(table.schema)
 
 
 def _by_column(table: pa.Table, pick: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> pa.Table:
-    def cut(column: pa.ChunkedArray) -> pa.ChunkedArray:
-        # Arrow cannot pick from its view types.
-        if pa.types.is_string_view(column.type) or pa.types.is_binary_view(column.type):
-            return pick(column.cast(pa.large_binary())).cast(column.type)
-        return pick(column)
-
-    if table.num_rows < _WORTH_THREADS:
-        return pa.table(list(map(cut, table.columns)), schema=table.schema)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return pa.table(list(threads.map(cut, table.columns)), schema=table.schema)
+        return pa.table(list(threads.map(pick, table.columns)), schema=table.schema)

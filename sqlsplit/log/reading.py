@@ -92,8 +92,9 @@ def _is_names(value: object) -> bool:
 
 
 def _without_missing(log: Cleaned, missing: str) -> Cleaned:
-    complete = log.rows.complete >= set(vars(log.keys).values()) - {None}
-    incomplete = log.engine.table("missing", "log/missing", keys=log.all_keys, complete=complete)
+    if log.rows.complete >= set(vars(log.keys).values()) - {None}:
+        return log.after(Change("missing", {}, None, 0))
+    incomplete = log.engine.table("missing", "log/missing", keys=log.all_keys)
     found = log.engine.records("log/outcomes", step=incomplete)
     for kind in found:
         role = kind["outcome"].removeprefix("missing_")
