@@ -25,6 +25,7 @@ def seal(folder: Path, contents: Manifest) -> None:
         for name, digest in zip(names, _digests(folder, names), strict=True)
     }
     manifest = {"format_version": FORMAT_VERSION, **contents, "files": files}
+    manifest["sha256"] = _own_digest(manifest)
     (folder / NAME).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 
@@ -47,7 +48,9 @@ def read(folder: Path) -> Manifest:
     except SplitError:
         raise
     except (FileNotFoundError, NotADirectoryError):
-        raise SplitError(f"{folder} holds no written split: it has no {NAME}.") from None
+        folds = sorted(folder.glob(f"fold=*/{NAME}"))
+        advice = f" Each fold is a split of its own, such as {folds[0].parent}." if folds else ""
+        raise SplitError(f"{folder} holds no written split: it has no {NAME}.{advice}") from None
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(folder, error) from None
     return manifest
@@ -65,13 +68,22 @@ def verify(folder: Folder) -> None:
 
 
 def mismatches(folder: Path) -> str:
-    files = read(folder)["files"]
+    manifest = read(folder)
+    files = manifest["files"]
     problems = [
         f"{name} is missing or unreadable" if digest is None else f"{name} has changed"
         for (name, entry), digest in zip(files.items(), _digests(folder, list(files)), strict=True)
         if digest != entry["sha256"]
     ]
+    if manifest.get("sha256") != _own_digest(manifest):
+        problems.append(f"{NAME} has changed")
     return f"{folder} does not match its manifest: {'; '.join(problems)}." if problems else ""
+
+
+def _own_digest(manifest: Manifest) -> str:
+    others = {key: value for key, value in manifest.items() if key != "sha256"}
+    text = json.dumps(others, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _digests(folder: Path, names: list[str]) -> list[str | None]:

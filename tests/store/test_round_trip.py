@@ -117,6 +117,7 @@ def test_the_manifest_says_how_the_split_was_made(tmp_path):
     plain, marked = (
         json.loads((tmp_path / name / "manifest.json").read_text()) for name in ("plain", "marked")
     )
+    assert marked.pop("sha256") != plain.pop("sha256")
     assert marked == plain | {"fingerprint": split.fingerprint()}
     assert "fingerprint" not in plain
     assert (plain["format_version"], plain["protocol"], plain["ties"]) == (
@@ -129,3 +130,14 @@ def test_the_manifest_says_how_the_split_was_made(tmp_path):
     assert plain["columns"] == {"user": "user_id", "item": "item_id", "time": "timestamp"}
     assert plain["counts"] == {part: getattr(split, part).num_rows for part in PARTS}
     assert plain["versions"]["duckdb"] == duckdb.__version__
+
+
+def test_a_changed_manifest_is_named(tmp_path):
+    sqlsplit.leave_last_out(EXAMPLE).write(tmp_path)
+    file = tmp_path / "manifest.json"
+    file.write_text(json.dumps(json.loads(file.read_text())))
+    sqlsplit.verify(tmp_path)
+    file.write_text(file.read_text().replace('"n": 1', '"n": 7'))
+    for check in (sqlsplit.verify, sqlsplit.load):
+        with pytest.raises(sqlsplit.SplitError, match=r"manifest\.json has changed"):
+            check(tmp_path)
