@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,10 +63,13 @@ def _split(flags: Namespace) -> Result:
         folder.replaceable(Path(flags.out).absolute(), writing.get("overwrite", False), ())
     made = entry.function(_log(flags), **_given(flags, entry.function))
     splits: dict[int | None, Split] = dict(enumerate(made)) if entry.folds else {None: made}
+    count = len(splits)
     if (fold := getattr(flags, "fold", None)) is not None:
         if fold not in splits:
             raise SplitError(f"--fold must be from 0 to {len(splits) - 1}, not {fold}.")
         splits = {fold: splits[fold]}
+    if flags.out and entry.folds:
+        _check_folds(Path(flags.out).expanduser(), splits, count, writing.get("overwrite", False))
     splits = {fold: _finished(split, flags) for fold, split in splits.items()}
     if flags.sql:
         return "\n".join(split.sql for split in splits.values()).rstrip(), 0
@@ -78,6 +81,18 @@ def _split(flags: Namespace) -> Result:
         "\n".join([str(split), *(f"{key}: {value}" for key, value in extra.items())])
         for split, extra in zip(splits.values(), extras, strict=True)
     ), 0
+
+
+def _check_folds(out: Path, folds: Iterable[int | None], count: int, overwrite: bool) -> None:
+    """Before any fold is written, so that a refusal never leaves folds of two runs."""
+    names = [f"fold={fold}" for fold in range(count)]
+    if others := sorted(path.name for path in out.glob("fold=*") if path.name not in names):
+        raise SplitError(
+            f"{out} holds {', '.join(others)} of a run with more than {count} folds. Remove them, "
+            "or choose another folder."
+        )
+    for fold in folds:
+        folder.replaceable((out / f"fold={fold}").absolute(), overwrite, ())
 
 
 def _finished(split: Split, flags: Namespace) -> Split:

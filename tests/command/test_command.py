@@ -139,3 +139,14 @@ def test_a_long_query_shows_progress_on_a_terminal_and_can_be_stopped(stop):
             run.kill()
     assert b"sqlsplit: interrupted" in os.read(screen, 9999)
     os.close(screen)
+
+
+def test_folds_of_two_runs_never_mix(tmp_path, capsys):
+    def run(*words):
+        return main(["k-fold", str(EXAMPLE), "--out", str(tmp_path), *words])
+
+    assert run("--k", "3", "--fold", "2") == 0
+    assert run("--k", "3") == 2
+    assert run("--k", "2", "--overwrite") == 2
+    assert "fold=2 of a run with more than 2 folds" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["fold=2"]
