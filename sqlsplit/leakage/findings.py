@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from html import escape
 
 from sqlsplit.engine.templates import Step
-from sqlsplit.errors import SplitError
+from sqlsplit.errors import SplitError, warn
 from sqlsplit.log.arguments import checked
 from sqlsplit.log.cleaned import Cleaned
 from sqlsplit.parts.assignment import Scored
 from sqlsplit.parts.summary import aligned
+from sqlsplit.source.columns import no_column
 
 Limits = Mapping[str, int | None]
 Counts = dict[str, int | None]
@@ -53,6 +54,9 @@ class Audit:
         """Whether every count, of test and of validation, is within its limit."""
         return not any(self._exceeds(key) for key in self._limits)
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def __repr__(self) -> str:
         lines = self._lines()
         figures = aligned([line[:-1] for line in lines])
@@ -77,7 +81,10 @@ class Audit:
         over = [
             f"{key} is above {limit:,}" for key, limit in self._limits.items() if self._exceeds(key)
         ]
-        return f"audit failed: {', '.join(over)}" if over else "audit passed"
+        if over:
+            return f"audit failed: {', '.join(over)}"
+        unchecked = self._counts["test"]["user_leaks"] is None
+        return "audit passed, but leaks in time were not checked" if unchecked else "audit passed"
 
     def _lines(self) -> list[list[str]]:
         """A header, then for each count its name, its value in each part, and its meaning."""
@@ -130,4 +137,12 @@ def examine(log: Cleaned, labelled: Step, limits: Limits | None, protocol: str |
         part: dict.fromkeys(("rows", *_MEANINGS), 0) | found.get(part, {}) | unknown
         for part in ("validation", "test")
     }
-    return Audit(counts, {**_DEFAULT_LIMITS, **(limits or {})}, protocol)
+    limits = {**_DEFAULT_LIMITS, **(limits or {})}
+    if unknown and limits["user_leaks"] is not None:
+        warn(
+            f"The audit cannot check leaks in time. {no_column(log.rows.schema.names, 'time')} "
+            "If there is no time, lift the limit on user_leaks."
+        )
+    if not counts["test"]["rows"]:
+        warn("test is empty, so the audit has nothing to check.")
+    return Audit(counts, limits, protocol)

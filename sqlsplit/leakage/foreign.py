@@ -37,8 +37,8 @@ def audit(
         for part, source in others.items()
         if source is not None or part == "test"
     }
-    if not logs["test"].size:
-        warn("test is empty, so the audit has nothing to check.")
+    if not first.size:
+        warn("train is empty, so the audit has nothing to check.")
     logs = {part: log for part, log in logs.items() if log.size} or logs
     if len({log.keys.time is None for log in logs.values()}) > 1:
         part = next(part for part, log in logs.items() if log.keys.time is None)

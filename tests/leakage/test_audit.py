@@ -106,3 +106,13 @@ def test_a_random_split_of_movielens_fails(data):
     assert not audit.passed
     assert audit.counts()["user_leaks"] > 0.9 * audit.counts()["rows"]
     assert "audit failed: user_leaks" in str(audit)
+
+
+def test_a_failed_audit_is_false():
+    assert not sqlsplit.audit(TRAIN, TEST)
+
+
+def test_an_audit_that_finds_no_time_says_so():
+    parts = [part.rename_columns(["user", "item", "watched_on"]) for part in (TRAIN, TEST[1:])]
+    with pytest.warns(sqlsplit.SplitWarning, match="--time.*watched_on"):
+        assert "leaks in time were not checked" in str(sqlsplit.audit(*parts))
