@@ -85,7 +85,7 @@ class Split:
         return Split(self._state.filtered("drop_cold", arguments).announced())
 
     def drop_seen(self) -> Split:
-        """Drop scored rows whose item is in the user's history."""
+        """Drop scored rows whose item the user has in train, or in their history."""
         self._state.log.need_time("drop_seen")
         return Split(self._state.filtered("drop_seen", {}).announced())
 

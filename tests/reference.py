@@ -290,7 +290,7 @@ class Split:
 
     def history(self, part="test"):
         """Positions, by user and then in time."""
-        histories = _histories(self.log, self.parts[part])
+        histories = _histories(self.log, self.parts, part)
         return [row.pos for user in sorted(histories) for row in histories[user]]
 
     def drop_cold(self, users=True, items=True):
@@ -309,9 +309,10 @@ class Split:
         def judge(log, parts):
             seen = {}
             for part in ("validation", "test"):
-                histories = _histories(log, parts[part])
+                histories = _histories(log, parts, part)
                 for row in parts[part]:
-                    if any(earlier.item == row.item for earlier in histories[row.user]):
+                    known = histories[row.user] + parts["train"]
+                    if any((each.user, each.item) == (row.user, row.item) for each in known):
                         seen[row.pos] = "seen"
             return seen
 
@@ -330,11 +331,11 @@ class Split:
         return audit(parts["train"], parts[part], parts["context"])
 
 
-def _histories(log, scored):
-    timelines, found = log.timelines(), {}
-    for user, rows in _groups(scored, lambda row: row.user).items():
+def _histories(log, parts, part):
+    timelines, found, tested = log.timelines(), {}, {row.pos for row in parts["test"]}
+    for user, rows in _groups(parts[part], lambda row: row.user).items():
         first = min(map(log.order, rows))
-        found[user] = [row for row in timelines[user] if log.order(row) < first]
+        found[user] = [r for r in timelines[user] if log.order(r) < first and r.pos not in tested]
     return found
 
 

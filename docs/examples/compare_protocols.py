@@ -8,6 +8,7 @@ tuned. Each protocol scores one row per user, since more targets make a hit easi
 
 import argparse
 import math
+import warnings
 from statistics import fmean
 
 import numpy as np
@@ -51,8 +52,9 @@ def scored_users(split):
 def score(split, lists, users):
     """Hit rate and NDCG, as means over `users` alone."""
     wanted = np.isin(split.user_map["id"].to_numpy()[lists["user_id"]], list(users))
-    metrics = split.evaluate({name: column[wanted] for name, column in lists.items()}, k=K)
-    # evaluate counts the users who were left out as misses.
+    # evaluate warns of the users who were left out, and counts them as misses.
+    with warnings.catch_warnings(action="ignore", category=sqlsplit.SplitWarning):
+        metrics = split.evaluate({name: column[wanted] for name, column in lists.items()}, k=K)
     return [metrics[name] * split.test.num_rows / len(users) for name in ("hit_rate", "ndcg")]
 
 

@@ -1,6 +1,6 @@
 {# Ranking metrics at `k` with binary relevance; docs/evaluating.md has the formulas. A list belongs
    to a user, or with `per_target` to one scored row. An item that a list repeats counts once, at
-   its best place, and equal scores go by item id. #}
+   its best place, and equal scores go by item id. The last columns count what deserves a warning. #}
 {% set user_text = sql('CAST(%s AS STRING)', ids.get('user', 'user_key') | sql) %}
 {% set item_text = sql('CAST(%s AS STRING)', ids.get('item', 'item_key') | sql) %}
 {% set scored | keep('scored') %}
@@ -27,7 +27,7 @@ turns AS (
 ),
 
 first_met AS (
-    SELECT {{ user_text }} AS user_text, {{ item_text }} AS item_text, min(turn) AS met
+    SELECT {{ user_text }} AS user_text, {{ item_text }} AS item_text, min(CASE WHEN part = 'train' THEN 0 ELSE turn END) AS met
     FROM {{ labelled }} INNER JOIN (SELECT pos, turn FROM turns) AS turns USING (pos)
     GROUP BY ALL
 ),
@@ -73,6 +73,12 @@ per_list AS (
     GROUP BY user_text, target_id
 ),
 
+given AS (
+    SELECT count(*) > 1 AND min(cost) = max(cost) AS flat
+    FROM {{ lists }} SEMI JOIN relevant USING (user_text, target_id)
+    GROUP BY user_text, target_id
+),
+
 catalogue AS (
     SELECT DISTINCT {{ item_text }} AS item_text FROM {{ labelled }} WHERE part = 'train'
 )
@@ -82,5 +88,9 @@ SELECT
 {% for metric in ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map'] %}
     CAST(sum(CAST({{ metric | name }} AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS {{ metric | name }},
 {% endfor %}
-    (SELECT count(*) FILTER (WHERE item_text IN (SELECT item_text FROM top)) / greatest(count(*), 1) FROM catalogue) AS coverage
+    (SELECT count(*) FILTER (WHERE item_text IN (SELECT item_text FROM top)) / greatest(count(*), 1) FROM catalogue) AS coverage,
+    count(*) AS expected_lists,
+    (SELECT count(*) FROM given) AS given_lists,
+    (SELECT count(*) FILTER (WHERE flat) FROM given) AS flat_lists,
+    (SELECT count(*) FROM relevant SEMI JOIN {{ lists }} USING (user_text, target_id, item_text)) AS listed_targets
 FROM per_list

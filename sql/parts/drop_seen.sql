@@ -1,8 +1,8 @@
-{# Drops scored rows whose item is in the user's history for that part. #}
+{# Drops scored rows whose item the user has in train, or in their history for that part. #}
 {% for part in ['validation', 'test'] %}
 SELECT pos, 'seen' AS outcome
 FROM (
-    SELECT pos, part, min(turn - first_scored) OVER (PARTITION BY user_id, item_id) < 0 AS seen
+    SELECT pos, part, bool_or(part = 'train' OR turn < first_scored) OVER (PARTITION BY user_id, item_id) AS seen
     FROM (
         {{ parts.turns(labelled, part, ties) | indent(8) }}
     ) AS turns

@@ -26,7 +26,8 @@ SELECT item_id, max(ts) AS last_train_ts FROM {{ labelled }} WHERE part = 'train
 {%- endmacro %}
 
 {# The cleaned rows of the users who are scored in `part`, each with its 1-based `turn` among the
-   user's rows, and the turn of the user's first scored row. History is what lies before that. #}
+   user's rows, and the turn of the user's first scored row. History is what lies before that.
+   Rows that a later part scores are left out, so that a model neither trains nor tunes on them. #}
 {% macro turns(labelled, part, ties) -%}
 SELECT *, min(CASE WHEN part = {{ part }} THEN turn END) OVER (PARTITION BY user_id) AS first_scored
 FROM (
@@ -35,5 +36,8 @@ FROM (
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ order.by_time(ties) }}) AS turn
     FROM {{ labelled }}
     WHERE user_id IN (SELECT user_id FROM {{ labelled }} WHERE part = {{ part }})
+{% if part != 'test' %}
+        AND part NOT IN ({{ ['test'] if part == 'validation' else ['validation', 'test'] }})
+{% endif %}
 ) AS ordered
 {%- endmacro %}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import pyarrow as pa
 
 from sqlsplit.engine.base import Record
@@ -12,8 +10,10 @@ from sqlsplit.log.cleaned import Cleaned, Ties
 from sqlsplit.log.reading import Source
 from sqlsplit.models.encoding import Role, id_type
 from sqlsplit.parts.assignment import Assignment, Scored
-from sqlsplit.source.columns import Wanted, list_columns, usual_columns
+from sqlsplit.source.columns import Wanted, list_columns
 from sqlsplit.source.opening import open_source
+
+_SHAPE = "Give one row for each user and item, with a number as its score or rank."
 
 
 def evaluate(
@@ -34,7 +34,7 @@ def evaluate(
         kind = given.rows.schema.field(column).type
         numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
         if given.rows.size and not any(test(kind) for test in numeric):
-            raise SplitError(f"The column {column!r} of the recommendations holds {kind}.")
+            raise SplitError(f"The column {column!r} of the recommendations holds {kind}. {_SHAPE}")
     lists = engine.table(
         "lists",
         "models/lists",
@@ -47,7 +47,7 @@ def evaluate(
     values = {"lists": lists, "part": part, "per_target": target is not None, "ids": ids}
     [found] = engine.records("models/matches", labelled=split.all_labelled, **values)
     for role in ("user", "item"):
-        _check_ids(found, role, id_type(log, role), id_type(given, role))
+        _check_ids(found, role, id_type(log, role), id_type(given, role), bool(split.encoding))
     [metrics] = engine.records(
         "models/metrics",
         labelled=split.labelled,
@@ -57,23 +57,35 @@ def evaluate(
         ties=log.ties,
         **values,
     )
+    _warn_of_odd_lists(metrics, part, per_target=target is not None)
     return metrics
 
 
+def _warn_of_odd_lists(metrics: Record, part: Scored, per_target: bool) -> None:
+    """Takes the counts that are no metrics out of `metrics`."""
+    expected, given, flat, listed = map(
+        metrics.pop, ["expected_lists", "given_lists", "flat_lists", "listed_targets"]
+    )
+    if given < expected:
+        warn(
+            f"{expected - given:,} of the {expected:,} {'targets' if per_target else 'users'} in "
+            f"{part} have no recommendations, and count as misses."
+        )
+    if flat:
+        warn(f"In {flat:,} of {given:,} lists all items tie, so their ids decide the order.")
+    if per_target and given and not listed:
+        warn(f"No list holds its target in {part}. Were they made for another part? Pass part=...")
+
+
 def _open(log: Cleaned, source: Source) -> Cleaned:
-    """The columns may have the log's names or, where those are usual ones, any usual names."""
-    wanted = Wanted(timed=False)
-    if not usual_columns([log.keys.user], "user"):
-        wanted = replace(wanted, user=log.keys.user)
-    if not usual_columns([log.keys.item], "item"):
-        wanted = replace(wanted, item=log.keys.item)
-    rows, keys = open_source(log.engine, source, wanted)
-    if not rows.size:
-        warn("There are no recommendations, so every user counts as a miss.")
+    """The key columns have the log's names or, failing that, usual ones."""
+    rows, keys = open_source(log.engine, source, Wanted(timed=False, like=log.keys))
     return Cleaned(rows, keys, Ties("input", 0), None)
 
 
-def _check_ids(found: Record, role: Role, ours: pa.DataType, theirs: pa.DataType) -> None:
+def _check_ids(
+    found: Record, role: Role, ours: pa.DataType, theirs: pa.DataType, encoded: bool
+) -> None:
     unknown = found[f"unknown_{role}s"]
     if not unknown:
         return
@@ -85,7 +97,7 @@ def _check_ids(found: Record, role: Role, ours: pa.DataType, theirs: pa.DataType
         raise SplitError(f"{problem} They are {theirs}, and the log's are {ours}. Convert them.")
     if unknown == found[f"{role}s"]:
         raise SplitError(f"{problem} Are the ids of one side encoded, and not the other's?")
-    warn(problem)
+    warn(problem + (" The split is encoded: are these the original ids?" if encoded else ""))
 
 
 def _is_text(kind: pa.DataType) -> bool:

@@ -53,6 +53,8 @@ class Wanted:
     time_format: str | None = None
     # False for a source whose times play no part, such as a list of recommendations.
     timed: bool = True
+    # The keys of a log that this source goes with. Their names beat the usual ones.
+    like: Keys | None = None
 
 
 def find_keys(columns: Sequence[str], wanted: Wanted) -> Keys:
@@ -61,7 +63,10 @@ def find_keys(columns: Sequence[str], wanted: Wanted) -> Keys:
     for role in ("user", "item", "time") if wanted.timed else ("user", "item"):
         if role in found:
             continue
-        best = usual_columns([c for c in columns if c not in found.values()], role)
+        free = [c for c in columns if c not in found.values()]
+        best = [c for c in free if c == getattr(wanted.like, role, None)] or usual_columns(
+            free, role
+        )
         if len(best) > 1:
             raise SplitError(
                 f"The {role} could be {' or '.join(map(repr, best))}. Choose with {role}=... "
@@ -95,18 +100,24 @@ def usual_columns(columns: Sequence[str], role: str) -> list[str]:
     return []
 
 
+def usual_names(role: str) -> list[str]:
+    return " ".join(_USUAL[role]).split()
+
+
 def names_keys(cells: Sequence[str], wanted: Wanted) -> bool:
     """Whether the cells of a line include a name for the user and one for the item."""
     folded = {cell.casefold() for cell in cells}
+    named = wanted.like or wanted
     return all(
         (name and str(name).strip().casefold() in folded) or usual_columns(cells, role)
-        for role, name in (("user", wanted.user), ("item", wanted.item))
+        for role, name in (("user", named.user), ("item", named.item))
     )
 
 
 def no_column(columns: Sequence[str], role: str) -> str:
-    return f"No column has a usual name for the {role}. Name it with {role}=... " + list_columns(
-        columns
+    return (
+        f"No column has a usual name for the {role}. Name it with {role}=... (--{role}). "
+        + list_columns(columns)
     )
 
 

@@ -20,6 +20,7 @@ def lists(rows, *names):
     return pa.table(columns, names=["user_id", "item_id", *(names or ["score"])])
 
 
+@pytest.mark.filterwarnings("ignore:5 of the 60 users")
 @pytest.mark.parametrize("k", [1, 5, 20])
 def test_the_metrics_are_trec_evals(k):
     pytrec_eval = pytest.importorskip("pytrec_eval")
@@ -43,6 +44,7 @@ def test_the_metrics_are_trec_evals(k):
     assert split.evaluate(lists(offered), k) == pytest.approx(expected, abs=1e-9, rel=0)
 
 
+@pytest.mark.filterwarnings("ignore:1 of the 2 users")
 def test_ties_go_by_item_repeats_count_once_and_a_user_without_a_list_misses(split):
     offered = [("u", "b", 1), ("u", "a", 1), ("u", "a", 0), ("u", "b", 1)]
     half = {"hit_rate": 1, "precision": 1 / 4, "recall": 1, "ndcg": 1 / math.log2(3)}
@@ -87,6 +89,7 @@ def test_ids_of_another_type_match_or_raise(tmp_path):
         (lists([("u", "a", 1)], "weight"), {}, "score or rank"),
         (lists([("u", "a", 1.0), ("u", "b", math.nan)]), {}, "Row 2 .* no score"),
         (lists([("u", "a", "high")]), {}, "'score' .* holds string"),
+        ({1: [1, 2], 2: [3, 4]}, {}, "A dict maps column names"),
         (lists([("u", "a", 1)]), {"k": 0}, "k must be"),
         (lists([("u", "a", 1)]), {"part": "validation"}, "validation is empty"),
     ],
@@ -94,3 +97,29 @@ def test_ids_of_another_type_match_or_raise(tmp_path):
 def test_bad_recommendations_are_refused(split, offered, arguments, message):
     with pytest.raises(sqlsplit.SplitError, match=message):
         split.evaluate(offered, **arguments)
+
+
+def test_the_logs_own_column_beats_a_more_usual_name():
+    table = pa.table({"user": [1, 1], "asin": ["a", "b"], "parent_asin": ["b", "a"], "ts": [1, 2]})
+    split = sqlsplit.leave_last_out(table, item="parent_asin")
+    assert split.evaluate(split.test.append_column("score", [[1]]))["hit_rate"] == 1
+
+
+def test_train_items_after_the_target_are_seen_too():
+    split = sqlsplit.random_split(log_of([("u", i, n) for n, i in enumerate("abcde")]), seed=10)
+    assert split.test["item_id"].to_pylist() == ["a"]
+    offered = lists([("u", item, n) for n, item in enumerate("bcdea")], "rank")
+    assert split.evaluate(offered, 1, exclude_seen=True)["hit_rate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("offered", "message"),
+    [
+        (lists([("u", "b", 1)]), "1 of the 2 users in test have no recommendations"),
+        (lists([("u", "b", 1), ("u", "a", 1), ("v", "a", 1)]), "In 1 of 2 lists all items tie"),
+        (lists([("u", "c", 1, 0), ("v", "c", 1, 1)], "score", "target_id"), "another part"),
+    ],
+)
+def test_lists_that_would_mislead_give_a_warning(split, offered, message):
+    with pytest.warns(sqlsplit.SplitWarning, match=message):
+        split.evaluate(offered)

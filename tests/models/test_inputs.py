@@ -63,8 +63,14 @@ def test_sequences_hold_the_earlier_items(case, part, data):
     max_length = data.draw(st.sampled_from([None, 1, 2]))
     expected = case.expected()[0]
     timelines = expected.log.timelines()
+    later = {"train": ["validation", "test"], "validation": ["test"], "test": []}[part]
+    hidden = {row.pos for name in later for row in expected.parts[name]}
     wanted = [
-        [earlier.item for earlier in timelines[row.user][: timelines[row.user].index(row)]]
+        [
+            r.item
+            for r in timelines[row.user][: timelines[row.user].index(row)]
+            if r.pos not in hidden
+        ]
         for row in expected.parts[part]
     ]
     with quietly():

@@ -75,3 +75,19 @@ def test_validation_history_holds_no_row_of_the_test_period(target):
     times = split.history("validation")["timestamp"].to_pylist()
     assert set(range(4)) <= set(times) <= set(range(7))
     assert set(range(8)) <= set(split.history("test")["timestamp"].to_pylist())
+
+
+def test_no_history_of_train_or_validation_holds_a_row_that_is_scored_later():
+    log = log_of([(1, item, time) for time, item in enumerate("abcdef")])
+    split = sqlsplit.holdout_items(log, 0.3, validation=0.15)
+    assert split.test["item_id"].to_pylist() == ["a", "d"]
+    train = split.train["item_id"].to_pylist()
+    assert split.sequences("train")["history"].to_pylist() == [train[:n] for n in range(3)]
+    assert set(split.history("validation")["item_id"].to_pylist()) <= set(train)
+
+
+def test_a_later_train_row_makes_an_item_seen():
+    split = sqlsplit.random_split(log_of([("u", "a", 1), ("u", "a", 2), ("u", "b", 3)]), seed=1)
+    assert rows_of(split.test) == [("u", "a", 1)]
+    with quietly():
+        assert rows_of(split.drop_seen().dropped) == [("u", "a", 1, "seen")]
