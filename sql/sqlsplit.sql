@@ -62,7 +62,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_amounts(text) AS list_transform(
 CREATE OR REPLACE TEMP MACRO sqlsplit_duration(x) AS 0.000000001 * CAST(CASE
     WHEN regexp_full_match(CAST(x AS STRING), '(\d+(\.\d+)? *(ns|us|ms|s|min|h|d|w) *)+')
         THEN CAST(list_sum(sqlsplit_amounts(CAST(x AS STRING))) AS HUGEINT)
-    WHEN NOT regexp_matches(CAST(x AS STRING), '(?i:mon|y[er]|\d *y)|\d *M\b')
+    WHEN NOT regexp_matches(CAST(x AS STRING), '(?i:mon|y[er]|\d *y)|\d *[Mm]\b')
         THEN CAST(epoch_us(TRY_CAST(CAST(x AS STRING) AS INTERVAL)) AS HUGEINT) * 1000
 END AS DECIMAL(38, 0));
 
@@ -117,6 +117,10 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_keys_problem(names, types, user_col, item_
     sqlsplit_unknown(names, 'user_col', user_col),
     sqlsplit_unknown(names, 'item_col', item_col),
     CASE WHEN needs_time OR time_col <> 'timestamp' THEN sqlsplit_unknown(names, 'time_col', time_col) END,
+    CASE WHEN time_col = 'timestamp' AND NOT map_contains(types, 'timestamp') THEN
+        'The column ''' || list_filter(names, lambda each: list_contains(['timestamp', 'unixreviewtime', 'unixtime', 'unixtimestamp', 'eventtime', 'eventtimestamp', 'datetime', 'time', 'ts', 'tstamp', 'timems', 'timestampms', 'utctime', 'utctimestamp', 'checkintime', 'date', 'createdat', 'invoicedate', 'orderdate', 'eventdate', 'tdat', 'reviewtime'], regexp_replace(lower(each), ':float$|[^a-z]', '', 'g')))[1]
+        || ''' looks like the time. Name it with time_col, or pass time_col := NULL to do without one.'
+    END,
     CASE WHEN NOT sqlsplit_is_dated(sqlsplit_type(types, time_col))
         AND NOT regexp_matches(sqlsplit_type(types, time_col), '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$') THEN concat(
         'The time column ''', time_col, ''' holds ', replace(sqlsplit_type(types, time_col), 'VARCHAR', 'text'),
@@ -932,7 +936,7 @@ sqlsplit_checked AS MATERIALIZED (
         CASE WHEN "validation_cutoff" IS NOT NULL AND (coalesce(sqlsplit_number("validation_cutoff"), sqlsplit_instant("validation_cutoff")) IS NOT NULL) IS NOT TRUE
             THEN concat('validation_cutoff must be an ISO date or time such as ''2021-03-01'', or a number, not ', coalesce(CAST("validation_cutoff" AS STRING), 'NULL'), '.') END,
         CASE WHEN "gap" IS NOT NULL AND (coalesce(sqlsplit_number("gap"), sqlsplit_duration("gap")) >= 0) IS NOT TRUE
-            THEN concat('gap must be a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'', not ', coalesce(CAST("gap" AS STRING), 'NULL'), '.') END,
+            THEN concat('gap must be a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days), not ', coalesce(CAST("gap" AS STRING), 'NULL'), '.') END,
         CASE WHEN (CAST("boundary" AS STRING) IN ('test', 'train')) IS NOT TRUE
             THEN concat('boundary must be ''test'' or ''train'', not ', coalesce(CAST("boundary" AS STRING), 'NULL'), '.') END,
         CASE WHEN (CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')) IS NOT TRUE
@@ -1210,13 +1214,13 @@ sqlsplit_checked AS MATERIALIZED (
         CASE WHEN (sqlsplit_number("folds") >= 1 AND sqlsplit_number("folds") % 1 = 0) IS NOT TRUE
             THEN concat('folds must be a whole number, 1 or more, not ', coalesce(CAST("folds" AS STRING), 'NULL'), '.') END,
         CASE WHEN (coalesce(sqlsplit_number("horizon"), sqlsplit_duration("horizon")) > 0) IS NOT TRUE
-            THEN concat('horizon must be a duration above 0, such as ''7d'', ''12h'' or ''30min'', not ', coalesce(CAST("horizon" AS STRING), 'NULL'), '.') END,
+            THEN concat('horizon must be a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days), not ', coalesce(CAST("horizon" AS STRING), 'NULL'), '.') END,
         CASE WHEN "step" IS NOT NULL AND (coalesce(sqlsplit_number("step"), sqlsplit_duration("step")) > 0) IS NOT TRUE
-            THEN concat('step must be a duration above 0, such as ''7d'', ''12h'' or ''30min'', not ', coalesce(CAST("step" AS STRING), 'NULL'), '.') END,
+            THEN concat('step must be a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days), not ', coalesce(CAST("step" AS STRING), 'NULL'), '.') END,
         CASE WHEN "train_window" IS NOT NULL AND (coalesce(sqlsplit_number("train_window"), sqlsplit_duration("train_window")) > 0) IS NOT TRUE
-            THEN concat('train_window must be a duration above 0, such as ''7d'', ''12h'' or ''30min'', not ', coalesce(CAST("train_window" AS STRING), 'NULL'), '.') END,
+            THEN concat('train_window must be a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days), not ', coalesce(CAST("train_window" AS STRING), 'NULL'), '.') END,
         CASE WHEN "gap" IS NOT NULL AND (coalesce(sqlsplit_number("gap"), sqlsplit_duration("gap")) >= 0) IS NOT TRUE
-            THEN concat('gap must be a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'', not ', coalesce(CAST("gap" AS STRING), 'NULL'), '.') END,
+            THEN concat('gap must be a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days), not ', coalesce(CAST("gap" AS STRING), 'NULL'), '.') END,
         CASE WHEN (CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')) IS NOT TRUE
             THEN concat('target must be ''all'' or ''first'' or ''last'' or ''random'', not ', coalesce(CAST("target" AS STRING), 'NULL'), '.') END,
         CASE WHEN (sqlsplit_number("seed") >= (-9223372036854775807) AND sqlsplit_number("seed") % 1 = 0) IS NOT TRUE
@@ -1702,9 +1706,9 @@ sqlsplit_checked AS MATERIALIZED (
     )
     WHERE sqlsplit_never(coalesce(
         CASE WHEN (coalesce(sqlsplit_number("duration"), sqlsplit_duration("duration")) > 0) IS NOT TRUE
-            THEN concat('duration must be a duration above 0, such as ''7d'', ''12h'' or ''30min'', not ', coalesce(CAST("duration" AS STRING), 'NULL'), '.') END,
+            THEN concat('duration must be a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days), not ', coalesce(CAST("duration" AS STRING), 'NULL'), '.') END,
         CASE WHEN "validation_duration" IS NOT NULL AND (coalesce(sqlsplit_number("validation_duration"), sqlsplit_duration("validation_duration")) > 0) IS NOT TRUE
-            THEN concat('validation_duration must be a duration above 0, such as ''7d'', ''12h'' or ''30min'', not ', coalesce(CAST("validation_duration" AS STRING), 'NULL'), '.') END,
+            THEN concat('validation_duration must be a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days), not ', coalesce(CAST("validation_duration" AS STRING), 'NULL'), '.') END,
         CASE WHEN (CAST("short_users" AS STRING) IN ('drop', 'train')) IS NOT TRUE
             THEN concat('short_users must be ''drop'' or ''train'', not ', coalesce(CAST("short_users" AS STRING), 'NULL'), '.') END,
         CASE WHEN "time_unit" IS NOT NULL AND (CAST("time_unit" AS STRING) IN ('s', 'ms', 'us', 'ns')) IS NOT TRUE
@@ -2114,7 +2118,7 @@ sqlsplit_checked AS MATERIALIZED (
     )
     WHERE sqlsplit_never(coalesce(
         CASE WHEN (coalesce(sqlsplit_number("gap"), sqlsplit_duration("gap")) >= 0) IS NOT TRUE
-            THEN concat('gap must be a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'', not ', coalesce(CAST("gap" AS STRING), 'NULL'), '.') END,
+            THEN concat('gap must be a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days), not ', coalesce(CAST("gap" AS STRING), 'NULL'), '.') END,
         CASE WHEN "time_unit" IS NOT NULL AND (CAST("time_unit" AS STRING) IN ('s', 'ms', 'us', 'ns')) IS NOT TRUE
             THEN concat('time_unit must be ''s'' or ''ms'' or ''us'' or ''ns'', not ', coalesce(CAST("time_unit" AS STRING), 'NULL'), '.') END,
         CASE WHEN (sqlsplit_number("tie_seed") >= (-9223372036854775807) AND sqlsplit_number("tie_seed") % 1 = 0) IS NOT TRUE
@@ -2271,10 +2275,19 @@ sqlsplit_rows AS MATERIALIZED (
     WHERE (SELECT count(*) = 1 FROM sqlsplit_checked)
 ),
 
-sqlsplit_all AS NOT MATERIALIZED (
+sqlsplit_given AS NOT MATERIALIZED (
     SELECT * FROM sqlsplit_keys(
         'sqlsplit_rows', user_col, item_col, time_col, NULL, 'split', 'input',
         (SELECT time_type IS NOT NULL FROM sqlsplit_checked)
+    )
+),
+
+sqlsplit_all AS NOT MATERIALIZED (
+    SELECT * FROM sqlsplit_given
+    WHERE (
+        SELECT sqlsplit_never('The split column holds ''' || min(coalesce(part, 'NULL')) || ''', which is none of ' || concat_ws(', ', 'train', 'validation', 'test', 'context', 'dropped') || '.')
+        FROM sqlsplit_given
+        WHERE coalesce(part, '') NOT IN ('train', 'validation', 'test', 'context', 'dropped')
     )
 ),
 
@@ -2343,10 +2356,19 @@ sqlsplit_rows AS MATERIALIZED (
     WHERE (SELECT count(*) = 1 FROM sqlsplit_checked)
 ),
 
-sqlsplit_all AS NOT MATERIALIZED (
+sqlsplit_given AS NOT MATERIALIZED (
     SELECT * FROM sqlsplit_keys(
         'sqlsplit_rows', user_col, item_col, time_col, NULL, 'split', 'input',
         (SELECT time_type IS NOT NULL FROM sqlsplit_checked)
+    )
+),
+
+sqlsplit_all AS NOT MATERIALIZED (
+    SELECT * FROM sqlsplit_given
+    WHERE (
+        SELECT sqlsplit_never('The split column holds ''' || min(coalesce(part, 'NULL')) || ''', which is none of ' || concat_ws(', ', 'train', 'validation', 'test', 'context', 'dropped') || '.')
+        FROM sqlsplit_given
+        WHERE coalesce(part, '') NOT IN ('train', 'validation', 'test', 'context', 'dropped')
     )
 ),
 

@@ -56,7 +56,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_amounts(text) AS list_transform(
 CREATE OR REPLACE TEMP MACRO sqlsplit_duration(x) AS 0.000000001 * CAST(CASE
     WHEN regexp_full_match(CAST(x AS STRING), {{ '(\\d+(\\.\\d+)? *(' ~ nanoseconds | join('|') ~ ') *)+' }})
         THEN CAST(list_sum(sqlsplit_amounts(CAST(x AS STRING))) AS HUGEINT)
-    WHEN NOT regexp_matches(CAST(x AS STRING), '(?i:mon|y[er]|\d *y)|\d *M\b')
+    WHEN NOT regexp_matches(CAST(x AS STRING), '(?i:mon|y[er]|\d *y)|\d *[Mm]\b')
         THEN CAST(epoch_us(TRY_CAST(CAST(x AS STRING) AS INTERVAL)) AS HUGEINT) * 1000
 END AS DECIMAL(38, 0));
 
@@ -111,6 +111,10 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_keys_problem(names, types, user_col, item_
     sqlsplit_unknown(names, 'user_col', user_col),
     sqlsplit_unknown(names, 'item_col', item_col),
     CASE WHEN needs_time OR time_col <> 'timestamp' THEN sqlsplit_unknown(names, 'time_col', time_col) END,
+    CASE WHEN time_col = 'timestamp' AND NOT map_contains(types, 'timestamp') THEN
+        'The column ''' || list_filter(names, lambda each: list_contains([{{ time_names }}], regexp_replace(lower(each), ':float$|[^a-z]', '', 'g')))[1]
+        || ''' looks like the time. Name it with time_col, or pass time_col := NULL to do without one.'
+    END,
     CASE WHEN NOT sqlsplit_is_dated(sqlsplit_type(types, time_col))
         AND NOT regexp_matches(sqlsplit_type(types, time_col), '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$') THEN concat(
         'The time column ''', time_col, ''' holds ', replace(sqlsplit_type(types, time_col), 'VARCHAR', 'text'),

@@ -69,14 +69,24 @@ sqlsplit_rows AS MATERIALIZED (
     WHERE (SELECT count(*) = 1 FROM sqlsplit_checked)
 ),
 
-sqlsplit_all AS NOT MATERIALIZED (
+sqlsplit_{% if takes_labels %}given{% else %}all{% endif %} AS NOT MATERIALIZED (
     SELECT * FROM sqlsplit_keys(
         'sqlsplit_rows', user_col, item_col, time_col, {{ session }}, {{ 'split' if takes_labels else none }}, {{ tie_rule }},
         (SELECT time_type IS NOT NULL FROM sqlsplit_checked)
     )
 ),
 
-{% if not takes_labels %}
+{% if takes_labels %}
+sqlsplit_all AS NOT MATERIALIZED (
+    SELECT * FROM sqlsplit_given
+    WHERE (
+        SELECT sqlsplit_never('The split column holds ''' || min(coalesce(part, 'NULL')) || ''', which is none of ' || concat_ws(', ', {{ part_names }}) || '.')
+        FROM sqlsplit_given
+        WHERE coalesce(part, '') NOT IN ({{ part_names }})
+    )
+),
+
+{% else %}
 sqlsplit_missing AS MATERIALIZED (
     SELECT *
     FROM (

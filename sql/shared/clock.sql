@@ -25,12 +25,13 @@
 {%- endif %}
 {%- endmacro %}
 
-{# A time as a message shows it. #}
+{# A time as a message shows it. What may be seconds since 1970 gets its date too. #}
 {% macro text(kind, ts) -%}
 {% set ts = ts | sql %}
 {% if kind == 'any' %}sqlsplit_time_text({{ ts }}, (SELECT dated FROM sqlsplit_clock))
 {%- elif kind == 'micros' %}CAST({{ dialect.timestamp(ts) }} AS STRING)
 {%- elif kind == 'nanos' %}CAST(make_timestamp_ns(CAST({{ ts }} AS BIGINT)) AS STRING)
+{%- elif kind == 'integer' %}concat(CAST({{ ts }} AS STRING), CASE WHEN {{ ts }} BETWEEN 315532800 AND 4133980799 THEN concat(' (', CAST({{ dialect.timestamp(sql('CAST(%s AS BIGINT) * 1000000', ts)) }} AS STRING), ')') ELSE '' END)
 {%- else %}CAST({{ ts }} AS STRING)
 {%- endif %}
 {%- endmacro %}

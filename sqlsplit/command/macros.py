@@ -12,7 +12,9 @@ from sqlsplit.log.cleaned import Ties
 from sqlsplit.log.clock import PER_SECOND, Clock, seconds_long
 from sqlsplit.log.front import CLEANING, Log
 from sqlsplit.log.reading import open_log
+from sqlsplit.parts.assignment import PARTS
 from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.source.columns import usual_names
 from sqlsplit.split import Split
 
 _MOST_TIES = 4
@@ -33,7 +35,11 @@ def macro_file() -> str:
     macros.append(_macro(Split.audit, "audit", "result", needs_time=True))
     header = render("duckdb", "macros/header", {}).sql
     nanoseconds = {unit: int((seconds_long(f"1{unit}") or 0) * 10**9) for unit in _UNITS}
-    constants = {"most_ties": _MOST_TIES, "nanoseconds": nanoseconds}
+    constants = {
+        "most_ties": _MOST_TIES,
+        "nanoseconds": nanoseconds,
+        "time_names": usual_names("time"),
+    }
     helpers = render("duckdb", "macros/helpers", constants).sql
     text = re.sub(r" +\n", "\n", "\n\n".join([header, helpers, *macros]))
     return re.sub(r"\n{3,}", "\n\n", text) + "\n"
@@ -87,5 +93,6 @@ def _macro(
         "returns": returns,
         "needs_time": needs_time,
         "folds": folds,
+        "part_names": PARTS,
     }
     return render("duckdb", "macros/macro", frame).sql

@@ -51,7 +51,9 @@ def _duration(least: int, wanted: str) -> Kind:
         length = number(value) if number(value) is not None else seconds_long(value)
         return length is not None and (length > 0 or length == least == 0)
 
-    return Kind("duration", f"{wanted}, such as '7d', '12h' or '30min'", fits, least)
+    return Kind(
+        "duration", f"{wanted}, such as '7d', '12h' or '30min' (write months as days)", fits, least
+    )
 
 
 def _is_instant(value: object) -> bool:

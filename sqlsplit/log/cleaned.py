@@ -16,7 +16,7 @@ from sqlsplit.errors import SplitError
 from sqlsplit.log import clock
 from sqlsplit.log.arguments import arguments_of, decimal
 from sqlsplit.log.clock import Clock, Ticks
-from sqlsplit.source.columns import Keys, find_column
+from sqlsplit.source.columns import Keys, find_column, no_column
 from sqlsplit.source.rows import Rows
 
 
@@ -82,10 +82,7 @@ class Cleaned:
 
     def need_time(self, step: str) -> None:
         if self.keys.time is None:
-            raise SplitError(
-                f"{step} needs a time, and no column has a usual name for one. Name it with "
-                f"time=... The columns are {', '.join(map(repr, self.rows.schema.names))}."
-            )
+            raise SplitError(f"{step} needs a time. {no_column(self.rows.schema.names, 'time')}")
 
     def refuse_column(self, column: str, step: str) -> None:
         if column in self.rows.schema.names:

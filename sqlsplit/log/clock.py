@@ -23,7 +23,7 @@ _SECONDS = {
         "us microsecond microseconds": Fraction(1, 10**6),
         "ms millisecond milliseconds": Fraction(1, 10**3),
         "s sec second seconds": Fraction(1),
-        "m min minute minutes": Fraction(60),
+        "min minute minutes": Fraction(60),
         "h H hour hours": Fraction(3600),
         "d D day days": Fraction(86400),
         "w W week weeks": Fraction(604800),

@@ -133,4 +133,7 @@ def read(source: Source, **options: Unpack[Options]) -> Log:
 def check_options(options: Mapping[str, object]) -> None:
     if unknown := [name for name in options if name not in Options.__annotations__]:
         known = ", ".join(Options.__annotations__)
-        raise TypeError(f"Unexpected argument {unknown[0]!r}. The reading options are {known}.")
+        raise TypeError(
+            f"{unknown[0]!r} is neither an argument of this function (see its help) nor a reading "
+            f"option: {known}."
+        )

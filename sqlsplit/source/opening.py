@@ -72,10 +72,12 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
             frame = (source.reset_index(named) if named else source).copy(deep=True)
             source = pa.Table.from_pandas(frame, preserve_index=False)
         elif _library(source) == "polars":
-            source = source.lazy().collect().to_arrow()
+            source = _copied(source.lazy().collect().to_arrow())
         elif isinstance(source, duck.Relation):
             source = duck.stream(source)
-        elif isinstance(source, pa.RecordBatch | dict):
+        elif isinstance(source, dict):
+            source = _copied(pa.table(source))
+        elif isinstance(source, pa.RecordBatch):
             source = pa.table(source)
         elif _library(source) == "pyarrow" and hasattr(source, "scanner"):
             source = source.scanner().to_reader()
@@ -88,12 +90,23 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
             return from_stream(engine, reader.schema, _tables(reader))
     except SplitError:
         raise
-    except (pa.ArrowException, OSError, OverflowError, ValueError) as error:
-        raise SplitError(f"Cannot read the source: {'; '.join(map(str, error.args))}") from None
+    except (pa.ArrowException, OSError, OverflowError, TypeError, ValueError) as error:
+        shape = " A dict maps column names to lists of one length." * isinstance(source, dict)
+        cause = "; ".join(map(str, error.args)).rstrip(".")
+        raise SplitError(f"Cannot read the source: {cause}.{shape}") from None
     raise SplitError(
         f"Cannot read a {type(source).__name__}. A source is a path, a list of paths, Arrow data, "
         "a pandas, Polars or Spark frame, a DuckDB relation, or a table name with connection=..."
     )
+
+
+def _copied(table: pa.Table) -> pa.Table:
+    """A column of numbers may be the memory of a NumPy array, which the user can still change."""
+    columns = [
+        pa.concat_arrays(c.chunks) if c.num_chunks and pa.types.is_primitive(c.type) else c
+        for c in table.columns
+    ]
+    return pa.table(columns, schema=table.schema)
 
 
 def _tables(reader: pa.RecordBatchReader) -> Iterator[pa.Table]:

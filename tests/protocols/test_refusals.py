@@ -135,3 +135,32 @@ def test_a_filter_that_empties_test_warns():
 
 def test_a_column_named_split_is_just_a_column_in_python():
     assert sqlsplit.leave_last_out(with_column("split")).test["split"].to_pylist() == ["x"] * 3
+
+
+def test_a_macro_overlooks_no_time_column_and_no_label(shell):
+    timed = shell.table(LOG.rename_columns(["user_id", "item_id", "Event_Time"]))
+    labelled = shell.table(with_column("split"))
+    results = shell.run(
+        [
+            call("dedup", timed),
+            call("audit", labelled),
+            call("drop_cold", labelled),
+            f"FROM random_split('{timed}', time_col := NULL)",
+        ]
+    )
+    assert "'Event_Time' looks like the time" in results[0]
+    assert all("holds 'x', which is none of train" in result for result in results[1:3])
+    assert results[3].num_rows == LOG.num_rows
+
+
+def test_m_is_neither_minutes_nor_months(shell):
+    with pytest.raises(sqlsplit.SplitError, match="write months as days"):
+        sqlsplit.last_window(LOG, "6m")
+    [result] = shell.run([call("last_window", shell.table(LOG), duration="6m")])
+    assert "write months as days" in result
+
+
+def test_a_cut_outside_a_log_of_epoch_seconds_gives_dates():
+    log = log_of([(1, 1, 1_500_000_000), (1, 2, 1_500_086_400)])
+    with pytest.raises(sqlsplit.SplitError, match=r"2020-01-01.* outside .*2017-07-14.*2017-07-15"):
+        sqlsplit.time_cut(log, cutoff="2020-01-01")

@@ -5,6 +5,7 @@ import uuid
 from decimal import Decimal
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -102,6 +103,14 @@ def test_a_frame_that_changes_later_changes_nothing():
     frame = pd.DataFrame({"user_id": [1, 1], "item_id": [1, 2], "timestamp": [1, 2]})
     split = sqlsplit.leave_last_out(frame)
     frame.loc[1, "item_id"] = 99
+    assert rows_of(split.test) == [(1, 2, 2)]
+
+
+@pytest.mark.parametrize("kind", [dict, pl.DataFrame])
+def test_an_array_that_changes_later_changes_nothing(kind):
+    times = np.array([1, 2])
+    split = sqlsplit.leave_last_out(kind({"user": [1, 1], "item": [1, 2], "time": times}))
+    times[1] = 0
     assert rows_of(split.test) == [(1, 2, 2)]
 
 

@@ -144,7 +144,7 @@ def test_a_repeat_that_only_one_order_of_a_tie_makes_is_refused(spark):
 
 
 def test_errors_are_plain_and_the_rest_names_duckdb(spark, tweets, tmp_path):
-    with pytest.raises(sqlsplit.SplitError, match=r"^cutoff=5 is outside the log.*\d\.$"):
+    with pytest.raises(sqlsplit.SplitError, match=r"^cutoff=5 is outside the log.*\d\)\.$"):
         sqlsplit.time_cut(tweets[0], cutoff=5)
     split = sqlsplit.leave_last_out(tweets[0])
     for ask in (

@@ -65,8 +65,8 @@ def find_layout(file: TextFile, wanted: Wanted) -> Layout:
     else:
         raise SplitError(
             f"{file.path} has no header: line {records[0].number} is {records[0]}. Name its "
-            f"{len(records[0].cells)} columns in order with names=[...], using names such as "
-            "user_id, item_id and timestamp."
+            f"{len(records[0].cells)} columns in order with names=[...], as in "
+            "--names user_id,item_id,rating,timestamp for the command."
         )
     if header is not None and header is not records[0]:
         warn(f"Skipped what is above the header of {file.path}, line {header.number}: {records[0]}")
