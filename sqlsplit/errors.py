@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import re
 import warnings
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parent)
+_INTERRUPT = re.compile(r"^Query interrupted|(^|executing the UDF: )KeyboardInterrupt(:|$)", re.M)
 
 
 class SplitError(ValueError):
@@ -27,6 +29,12 @@ def warn(message: str) -> None:
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, SplitWarning, stacklevel=level)
+
+
+def raise_if_interrupt(error: Exception) -> None:
+    """DuckDB and Arrow turn Ctrl-C into the text of an error, also in Python that they call."""
+    if _INTERRUPT.search(str(error)):
+        raise KeyboardInterrupt from None
 
 
 def missing_extra(feature: str, package: str, extra: str) -> SplitError:

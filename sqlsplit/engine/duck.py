@@ -21,7 +21,7 @@ import pyarrow.compute as pc
 from sqlsplit.engine import progress
 from sqlsplit.engine.base import Engine, Record, raised_by_template
 from sqlsplit.engine.templates import Name, Query, Sql, Step, render
-from sqlsplit.errors import QueryError, SplitError
+from sqlsplit.errors import QueryError, SplitError, raise_if_interrupt
 
 Connection: TypeAlias = duckdb.DuckDBPyConnection
 Relation: TypeAlias = duckdb.DuckDBPyRelation
@@ -210,9 +210,10 @@ def _plain_errors() -> Iterator[None]:
     try:
         yield
     except (duckdb.Error, RuntimeError, UnicodeDecodeError) as error:
-        text = str(error)
-        if isinstance(error, duckdb.InterruptException) or "Query interrupted" in text:
+        if isinstance(error, duckdb.InterruptException):
             raise KeyboardInterrupt from None
+        raise_if_interrupt(error)
+        text = str(error)
         cause = text.partition("\n")[0]
         if "max_temp_directory_size" in text or "No space left" in text:
             raise SplitError(

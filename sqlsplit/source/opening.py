@@ -13,7 +13,7 @@ import pyarrow as pa
 from sqlsplit.engine import duck
 from sqlsplit.engine.base import Engine
 from sqlsplit.engine.duck import Connection, DuckDB
-from sqlsplit.errors import SplitError
+from sqlsplit.errors import SplitError, raise_if_interrupt
 from sqlsplit.source.arrow import from_table
 from sqlsplit.source.columns import Keys, Wanted, find_keys
 from sqlsplit.source.parquet import from_parquet, from_stream
@@ -91,6 +91,7 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
     except SplitError:
         raise
     except (pa.ArrowException, OSError, OverflowError, TypeError, ValueError) as error:
+        raise_if_interrupt(error)
         shape = " A dict maps column names to lists of one length." * isinstance(source, dict)
         cause = "; ".join(map(str, error.args)).rstrip(".")
         raise SplitError(f"Cannot read the source: {cause}.{shape}") from None
