@@ -10,6 +10,7 @@ from sqlsplit.engine.templates import Step
 from sqlsplit.errors import SplitError
 from sqlsplit.layouts.files import Export
 from sqlsplit.source.columns import find_column
+from sqlsplit.words import counted
 
 _USUAL = ("rating", "overall", "stars")
 _NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
@@ -50,7 +51,8 @@ def choose(
         remedy = f"Filter them out with where (--where), or {_AS_ONES}."
         if bad["missing"]:
             raise export.refusal(
-                f"the rating {column!r} is missing or infinite in {bad['missing']:,} rows. {remedy}"
+                f"the rating {column!r} is missing or infinite in "
+                f"{counted(bad['missing'], 'row')}. {remedy}"
             )
         if positive and bad["not_positive"]:
             raise export.refusal(

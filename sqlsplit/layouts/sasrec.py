@@ -5,6 +5,7 @@ from __future__ import annotations
 from sqlsplit.layouts import needs
 from sqlsplit.layouts.files import SPACE, Export, check_name
 from sqlsplit.store.manifest import Manifest
+from sqlsplit.words import counted
 
 
 def write(export: Export, *, name: str = "data") -> Manifest:
@@ -16,7 +17,8 @@ def write(export: Export, *, name: str = "data") -> Manifest:
     if recut["size"]:
         raise export.refusal(
             "its loader takes each user's last row as test and the one before as validation, "
-            f"which is another split for {recut['size']:,} users, such as {recut['example']!r}. "
+            f"which is another split for {counted(recut['size'], 'user')}, "
+            f"such as {recut['example']!r}. "
             "Use leave_last_out with n=1 and validation=1, and no drop_cold, drop_seen or refit."
         )
     encoded = export.encoded(1)

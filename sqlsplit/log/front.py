@@ -15,6 +15,7 @@ from sqlsplit.log import masks
 from sqlsplit.log.arguments import Pause, Positive, Text, checked, spelled
 from sqlsplit.log.cleaned import Change, Cleaned
 from sqlsplit.log.reading import Options, Source, open_log
+from sqlsplit.words import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +100,7 @@ class Log:
     def __repr__(self) -> str:
         log = self._state
         steps = [spelled(change.name, change.arguments) for change in log.changes[1:]]
-        return f"<{'.'.join([spelled('Log', vars(log.keys)), *steps])}: {log.size:,} rows>"
+        return f"<{'.'.join([spelled('Log', vars(log.keys)), *steps])}: {counted(log.size, 'row')}>"
 
     def _clean(self, method: Callable[..., Log], values: Mapping[str, object]) -> Log:
         log, name, arguments = self._state, method.__name__, checked(method, values)

@@ -12,6 +12,7 @@ from sqlsplit.errors import SplitError
 from sqlsplit.log.cleaned import Cleaned
 from sqlsplit.parts.assignment import Assignment, Encoding, Part
 from sqlsplit.source.columns import find_column
+from sqlsplit.words import counted
 
 Role = Literal["user", "item"]
 
@@ -71,7 +72,7 @@ def matrix(split: Assignment, part: Part, value: str | None) -> Any:
         "models/matrix", labelled=split.all_labelled, rows=rows, part=part, column=column
     )
     if missing := cells["value"].null_count:
-        raise SplitError(f"value={value!r} is missing in {missing:,} rows of {part}.")
+        raise SplitError(f"value={value!r} is missing in {counted(missing, 'row')} of {part}.")
     users, items, values = (column.to_numpy() for column in cells.columns)
     shape = tuple(engine.count(ids) + encoding.start for ids in (encoding.users, encoding.items))
     # Compiled solvers, such as implicit's, take 32-bit indices only.

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlsplit.log.arguments import spelled
 from sqlsplit.parts.assignment import PARTS, Assignment
+from sqlsplit.words import counted
 
 Summary = dict[str, Any]
 
@@ -64,7 +65,7 @@ def _notes(split: Assignment) -> list[str]:
 def title(summary: Summary) -> str:
     refit = ", refitted" if summary["refit"] else ""
     name = spelled(summary["protocol"], summary["arguments"])
-    return f"{name} of {summary['rows']:,} rows{refit}"
+    return f"{name} of {counted(summary['rows'], 'row')}{refit}"
 
 
 def table(summary: Summary) -> list[list[str]]:
@@ -83,7 +84,7 @@ def table(summary: Summary) -> list[list[str]]:
 def remarks(summary: Summary) -> list[str]:
     lines = [f"{name.replace('_', ' ')}: {when}" for name, when in summary["cuts"].items()]
     lines += [
-        f"{spelled(step['name'], step['arguments'])} removed {step['removed']:,} rows"
+        f"{spelled(step['name'], step['arguments'])} removed {counted(step['removed'], 'row')}"
         for step in summary["cleaning"][1:] + summary["filters"]
         if step["name"] != "sessionize"
     ]

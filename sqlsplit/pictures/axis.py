@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 from sqlsplit.log.clock import Ticks
-from sqlsplit.pictures.looks import counted
+from sqlsplit.words import counted
 
 _MOST_BINS = 80
 _MOST_LABELS = 8

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from sqlsplit.errors import missing_extra
 from sqlsplit.parts.assignment import Assignment, Part
 from sqlsplit.pictures.axis import Axis
-from sqlsplit.pictures.looks import FAINT, INK, LOOKS, RULE, counted, legible
+from sqlsplit.pictures.looks import FAINT, INK, LOOKS, RULE, legible
 from sqlsplit.pictures.picture import NOTHING, Picture, measure
+from sqlsplit.words import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

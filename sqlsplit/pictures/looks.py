@@ -38,7 +38,3 @@ def legible(name: str, longest: int | None = None) -> str:
     if longest is None or len(text) <= longest:
         return text
     return f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
-
-
-def counted(size: int, noun: str) -> str:
-    return f"{size:,} {noun}{'' if size == 1 else 's'}"

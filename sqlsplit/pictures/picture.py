@@ -10,7 +10,8 @@ from sqlsplit.engine.base import Record
 from sqlsplit.log.clock import PER_SECOND
 from sqlsplit.parts.assignment import PARTS, Assignment, Part
 from sqlsplit.pictures.axis import Axis
-from sqlsplit.pictures.looks import counted, legible
+from sqlsplit.pictures.looks import legible
+from sqlsplit.words import counted
 
 # About as many marks as fit side by side on a timeline.
 _SLOTS = 160

@@ -16,6 +16,7 @@ from sqlsplit.parts.assignment import Assignment
 from sqlsplit.parts.summary import Summary
 from sqlsplit.pictures import looks
 from sqlsplit.pictures.picture import NOTHING, Picture, measure
+from sqlsplit.words import counted
 
 _USERS = 30
 _DOCTYPE = b"<!doctype html"
@@ -110,7 +111,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        legible=looks.legible, counted=looks.counted, share=_share, grouped="{:,}".format
+        legible=looks.legible, counted=counted, share=_share, grouped="{:,}".format
     )
     environment.globals.update(ink=looks.INK, faint=looks.FAINT, rule=looks.RULE)
     return environment.get_template("report.html")

@@ -58,7 +58,7 @@ def refused(split, folder, format, message, **options):
         (with_context, "sasrec", {}, "another split for 5 users"),
         (lambda: leave_last_out(LOG, 2, validation=1), "sasrec", {}, "n=1 and validation=1"),
         (plain, "sasrec", {}, "another split for 5 users"),
-        (lambda: tuned().drop_cold(), "sasrec", {}, "for 1 users, such as 0.*no drop_cold"),
+        (lambda: tuned().drop_cold(), "sasrec", {}, "for 1 user, such as 0.*no drop_cold"),
         (lambda: random_split(UNTIMED), "sasrec", {}, "needs a time"),
         (lambda: random_split(UNTIMED, validation=0.2), "recbole", SEQUENTIAL, "needs a time"),
         (lambda: random_split(LOG, validation=0.2), "recbole", SEQUENTIAL, "would give away"),
@@ -110,7 +110,7 @@ def test_an_empty_split(tmp_path, format):
 @pytest.mark.parametrize(
     ("ratings", "message"),
     [
-        ([None] + [1] * 29, "missing or infinite in 1 rows"),
+        ([None] + [1] * 29, "missing or infinite in 1 row\\."),
         ([float("nan"), float("inf")] + [1.0] * 28, "missing or infinite in 2 rows"),
         ([0] + [1] * 29, "would skip the 1 train rows"),
         (["good"] * 30, "holds string"),

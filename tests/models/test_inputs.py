@@ -47,7 +47,7 @@ def test_a_matrix_has_one_shape_and_sums_repeats():
     assert split.matrix(value="rating").toarray().tolist() == [[2, 4.5, 0, 0], [0, 0, 0, 0]]
     assert split.matrix("test").toarray().tolist() == [[0, 0, 1, 0], [0, 0, 0, 0]]
     assert split.matrix("validation").shape == (2, 4)
-    with pytest.raises(sqlsplit.SplitError, match="'rating' is missing in 1 rows of test"):
+    with pytest.raises(sqlsplit.SplitError, match="'rating' is missing in 1 row of test"):
         split.matrix("test", "rating")
 
 

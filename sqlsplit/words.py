@@ -1,0 +1,5 @@
+"""Figures in sentences."""
+
+
+def counted(size: int, noun: str) -> str:
+    return f"{size:,} {noun}{'' if size == 1 else 's'}"
