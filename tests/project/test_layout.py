@@ -5,6 +5,7 @@ import re
 from pages import ROOT
 
 STAGES = [
+    "words",
     "errors",
     "engine",
     "source",
