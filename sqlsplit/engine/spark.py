@@ -24,9 +24,14 @@ from sqlsplit.errors import QueryError, SplitError
 _SETTINGS = {
     "spark.sql.variable.substitute": "false",
     "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.parser.quotedRegexColumnNames": "false",
+    "spark.sql.groupByOrdinal": "true",
+    "spark.sql.orderByOrdinal": "true",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     # The constraints that a checkpoint inherits make the planner fail on a union of checkpoints.
     "spark.sql.constraintPropagation.enabled": "false",
+    # Without this the planner fails on a join of a checkpoint with the rows that it came from.
+    "spark.sql.adaptive.enabled": "true",
 }
 # Spark numbers a row as its partition, shifted by this many bits, plus its place in there.
 _PARTITION_BITS = 33

@@ -93,6 +93,35 @@ def test_a_written_split_opens_in_duckdb(tweets, tmp_path):
     assert (tmp_path / "split" / "train.parquet").is_file()
 
 
+@pytest.fixture
+def unusual_settings(spark):
+    settings = {
+        "spark.sql.adaptive.enabled": "false",
+        "spark.sql.ansi.enabled": "false",
+        "spark.sql.autoBroadcastJoinThreshold": "-1",
+        "spark.sql.caseSensitive": "true",
+        "spark.sql.crossJoin.enabled": "false",
+        "spark.sql.groupByOrdinal": "false",
+        "spark.sql.orderByOrdinal": "false",
+        "spark.sql.parser.quotedRegexColumnNames": "true",
+    }
+    for name, value in settings.items():
+        spark.conf.set(name, value)
+    yield settings
+    for name in settings:
+        spark.conf.unset(name)
+
+
+def test_the_sessions_settings_change_no_row_and_are_kept(spark, unusual_settings):
+    table = sqlsplit.read(ROOT / "docs" / "examples" / "ratings.csv").table
+    on_spark, on_duckdb = (
+        sqlsplit.leave_last_out(log, validation=1) for log in both(spark, table, ties="hash")
+    )
+    assert_same_parts(on_spark, on_duckdb, ["train", "test"])
+    assert on_spark.train.join(on_spark.test, "user_id").count() == on_duckdb.train.num_rows
+    assert {name: spark.conf.get(name) for name in unusual_settings} == unusual_settings
+
+
 def test_the_audit_of_separate_frames(spark):
     train, test = log_of([(1, "a", 1), (1, "c", 3)]), log_of([("1", "a", 2.5), ("2", "c", 3.0)])
     found = sqlsplit.audit(spark.createDataFrame(train), spark.createDataFrame(test))
