@@ -1,9 +1,9 @@
 """Split interaction logs for recommender evaluation."""
 
+from sqlsplit.audit.external import audit
+from sqlsplit.audit.findings import Audit
 from sqlsplit.errors import SplitError, SplitWarning
-from sqlsplit.leakage.findings import Audit
-from sqlsplit.leakage.foreign import audit
-from sqlsplit.log.front import Log, read
+from sqlsplit.log.log import Log, read
 from sqlsplit.protocols.by_draw import holdout_items, holdout_users, k_fold, random_split
 from sqlsplit.protocols.by_time import rolling, time_cut
 from sqlsplit.protocols.per_user import last_window, leave_last_out, user_ratio

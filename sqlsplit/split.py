@@ -10,15 +10,15 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
+from sqlsplit.audit.findings import Audit, Limits, examine
 from sqlsplit.engine.duck import Connection, DuckDB, Relation
-from sqlsplit.layouts import exporting
-from sqlsplit.leakage.findings import Audit, Limits, examine
+from sqlsplit.evaluation import encoding, metrics, targets
+from sqlsplit.export import formats
 from sqlsplit.log import masks
 from sqlsplit.log.arguments import Column, Natural, Positive, Seed, Text, checked
 from sqlsplit.log.reading import Source
-from sqlsplit.models import encoding, metrics, targets
 from sqlsplit.parts import summary, tables
-from sqlsplit.parts.assignment import Assignment, Part, Scored
+from sqlsplit.parts.state import Part, Scored, SplitState
 from sqlsplit.parts.summary import Summary
 from sqlsplit.store import loading, writing
 from sqlsplit.store.fingerprint import fingerprint as digest
@@ -33,7 +33,7 @@ class Split:
     source. A protocol or `load` makes a split.
     """
 
-    _state: Assignment
+    _state: SplitState
 
     @cached_property
     def train(self) -> pa.Table:
@@ -82,16 +82,16 @@ class Split:
             items: Drop the rows of items with no train row.
         """
         arguments = checked(Split.drop_cold, locals())
-        return Split(self._state.filtered("drop_cold", arguments).announced())
+        return Split(self._state.filtered("drop_cold", arguments).warn_if_empty())
 
     def drop_seen(self) -> Split:
         """Drop scored rows whose item the user has in train, or in their history."""
         self._state.log.need_time("drop_seen")
-        return Split(self._state.filtered("drop_seen", {}).announced())
+        return Split(self._state.filtered("drop_seen", {}).warn_if_empty())
 
     def refit(self) -> Split:
         """The same test targets, with all that validation held back returned to train."""
-        return Split(self._state.refit().announced())
+        return Split(self._state.refit().warn_if_empty())
 
     def history(self, part: Scored = "test") -> pa.Table:
         """Each scored user's rows before their first scored row: by user, then in time order."""
@@ -111,7 +111,7 @@ class Split:
     ) -> pa.Table:
         """The part's rows, each with its `target_id` and the user's earlier items as `history`."""
         lists = targets.sequences(self._state, **checked(Split.sequences, locals()))
-        return targets.beside(self._state, getattr(self, part), lists)
+        return targets.with_lists(self._state, getattr(self, part), lists)
 
     def negatives(
         self,
@@ -124,7 +124,7 @@ class Split:
         """The part's rows, each with its `target_id` and `negatives`: a list of `n` distinct
         train items that the user never touched. Metrics over them can reorder models."""
         lists = targets.negatives(self._state, **checked(Split.negatives, locals()))
-        return targets.beside(self._state, getattr(self, part), lists)
+        return targets.with_lists(self._state, getattr(self, part), lists)
 
     def encode(self, start: Natural = 0) -> Split:
         """The same split with contiguous integer ids from `start`: train's first, each sorted."""
@@ -191,18 +191,18 @@ class Split:
             negatives: For ncf: how many negatives each test row gets; 99 if unset.
             negative_seed: For ncf: the seed of the negatives; 0 if unset.
         """
-        fill = exporting.filler(self._state, checked(Split.write, locals()))
+        fill = formats.writer_for(self._state, checked(Split.write, locals()))
         writing.write(self._state, _path(folder), format, overwrite, fingerprint, fill)
 
     def plot(self, users: Positive = 30) -> Any:
         """A matplotlib figure: the timelines of some users, and each part's rows over time."""
-        from sqlsplit.pictures.figure import plot
+        from sqlsplit.plot.figure import plot
 
         return plot(self._state, **checked(Split.plot, locals()))
 
     def report(self, path: Folder) -> None:
         """Write one self-contained HTML page with the summary, the audit and the pictures."""
-        from sqlsplit.pictures.report import write_report
+        from sqlsplit.plot.report import write_report
 
         write_report(self._state, self._summary, _path(path))
 
@@ -225,9 +225,9 @@ class Split:
         return summary.summarise(self._state)
 
     @cached_property
-    def _whole(self) -> tables.Slab:
-        [slab] = tables.slabs(self._state, whole=True)
-        return slab
+    def _whole(self) -> tables.Batch:
+        [batch] = tables.batches(self._state, whole=True)
+        return batch
 
     def _part(self, part: Part) -> pa.Table:
         state = self._state

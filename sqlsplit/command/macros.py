@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 
 from sqlsplit.engine.templates import Parameter, Query, Sql, render
 from sqlsplit.log.arguments import Natural, arguments_of
-from sqlsplit.log.cleaned import Ties
 from sqlsplit.log.clock import PER_SECOND, Clock, seconds_long
-from sqlsplit.log.front import CLEANING, Log
+from sqlsplit.log.log import CLEANING, Log
 from sqlsplit.log.reading import open_log
-from sqlsplit.parts.assignment import PARTS
+from sqlsplit.log.state import Ties
+from sqlsplit.parts.state import PARTS
 from sqlsplit.protocols.running import PROTOCOLS
 from sqlsplit.source.columns import usual_names
 from sqlsplit.split import Split
@@ -30,8 +30,8 @@ def macro_file() -> str:
     for method in CLEANING:
         if method is not Log.where:
             returns = "sessions" if method is Log.sessionize else "kept"
-            macros.append(_macro(method, "clean", returns, method in _NEED_TIME))
-    macros.append(_macro(Split.drop_cold, "parts", "relabelled", needs_time=False))
+            macros.append(_macro(method, "cleaning", returns, method in _NEED_TIME))
+    macros.append(_macro(Split.drop_cold, "filters", "relabelled", needs_time=False))
     macros.append(_macro(Split.audit, "audit", "result", needs_time=True))
     header = render("duckdb", "macros/header", {}).sql
     nanoseconds = {unit: int((seconds_long(f"1{unit}") or 0) * 10**9) for unit in _UNITS}

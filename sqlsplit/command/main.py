@@ -13,13 +13,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from sqlsplit.audit.external import audit
 from sqlsplit.command import parser, terminal
 from sqlsplit.command.macros import macro_file
 from sqlsplit.engine import duck
 from sqlsplit.errors import SplitError
-from sqlsplit.leakage.foreign import audit
 from sqlsplit.log.arguments import arguments_of
-from sqlsplit.log.front import Log, read
+from sqlsplit.log.log import Log, read
 from sqlsplit.log.reading import Options
 from sqlsplit.parts.summary import aligned
 from sqlsplit.protocols.running import PROTOCOLS
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Ending as Ctrl-C does lets a terminated run remove its staging and spill folders.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with terminal.attended():
+        with terminal.reporting():
             text, status = commands.get(flags.command, _split)(flags)
         print(text, flush=True)
     except SplitError as error:

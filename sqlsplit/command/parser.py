@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from sqlsplit.log.arguments import Argument, arguments_of
-from sqlsplit.log.front import CLEANING
+from sqlsplit.log.log import CLEANING
 from sqlsplit.log.reading import open_log
 from sqlsplit.protocols.running import PROTOCOLS
 from sqlsplit.split import Split

@@ -17,7 +17,7 @@ _CLEAR = "\r\x1b[K"
 
 
 @contextmanager
-def attended() -> Iterator[None]:
+def reporting() -> Iterator[None]:
     """Print warnings as plain lines and, on a terminal, what long work is busy with."""
     on_terminal, finished = sys.stderr.isatty(), threading.Event()
     clear = _CLEAR if on_terminal else ""

@@ -81,7 +81,11 @@ class DuckDB(Engine):
             self._drop_when_unused(scan)
             column = Name(table.column_names[-1])
             query = self.render(
-                "engine/sized", step=scan, column=column, size=len(table), bounds=_bounds(table)
+                "engine/sized",
+                step=scan,
+                column=column,
+                size=len(table),
+                bounds=_bounds(table),
             )
             return self._new_step("VIEW", purpose, query)
 

@@ -101,7 +101,11 @@ def render(
     rendering = _Rendering(keep)
     token = _rendering.set(rendering)
     try:
-        return rendering.query(_environment(dialect).get_template(f"{template}.sql").render(values))
+        file, _, macro = template.partition(".")
+        found = _environment(dialect).get_template(f"{file}.sql")
+        return rendering.query(
+            str(getattr(found.module, macro)(**values) if macro else found.render(values))
+        )
     finally:
         _rendering.reset(token)
 
@@ -156,7 +160,7 @@ def _text(dialect: Dialect, text: str) -> str:
 def _environment(dialect: Dialect) -> jinja2.Environment:
     # With autoescape on, Jinja marks what a macro returns as Markup, which tells SQL from text.
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(SQL_FOLDER),
+        loader=jinja2.FileSystemLoader([SQL_FOLDER, SQL_FOLDER / "internal"]),
         undefined=jinja2.StrictUndefined,
         autoescape=True,
         finalize=partial(_quote, dialect),

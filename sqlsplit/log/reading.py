@@ -11,8 +11,8 @@ from sqlsplit.engine.base import Engine
 from sqlsplit.engine.duck import Connection
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.log.arguments import Column, Seed, Text, checked
-from sqlsplit.log.cleaned import Change, Cleaned, Ties
-from sqlsplit.source.columns import Wanted, find_column
+from sqlsplit.log.state import Change, LogState, Ties
+from sqlsplit.source.columns import ReadOptions, find_column
 from sqlsplit.source.opening import engine_for, open_source
 
 Source: TypeAlias = Any
@@ -52,7 +52,7 @@ def open_log(
     tie_seed: Seed = 0,
     missing: Literal["drop", "error"] = "drop",
     connection: Connection | None = None,
-) -> Cleaned:
+) -> LogState:
     """Read a source, on `engine` if it must meet another.
 
     Args:
@@ -72,8 +72,8 @@ def open_log(
     if not (_is_names(ties) or ties in ("input", "hash")):
         raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
     columns = None if names is None else tuple(names)
-    wanted = Wanted(user, item, time, columns, delimiter, encoding, time_format)
-    rows, keys = open_source(engine or engine_for(source, connection), source, wanted)
+    options = ReadOptions(user, item, time, columns, delimiter, encoding, time_format)
+    rows, keys = open_source(engine or engine_for(source, connection), source, options)
     if engine is None:
         rows.engine.expect(rows.size)
     for column in (keys.user, keys.item):
@@ -83,7 +83,7 @@ def open_log(
         order = Ties(ties, given["tie_seed"])
     else:
         order = Ties("columns", 0, tuple(find_column(rows.schema.names, c, "ties") for c in ties))
-    return _without_missing(Cleaned(rows, keys, order, time_unit), missing)
+    return _without_missing(LogState(rows, keys, order, time_unit), missing)
 
 
 def _is_names(value: object) -> bool:
@@ -91,7 +91,7 @@ def _is_names(value: object) -> bool:
     return listed and all(isinstance(name, str) for name in value)  # type: ignore[attr-defined]
 
 
-def _without_missing(log: Cleaned, missing: str) -> Cleaned:
+def _without_missing(log: LogState, missing: str) -> LogState:
     if log.rows.complete >= set(vars(log.keys).values()) - {None}:
         return log.after(Change("missing", {}, None, 0))
     incomplete = log.engine.table("missing", "log/missing", keys=log.all_keys)

@@ -7,13 +7,13 @@ from html import escape
 from typing import Any
 
 from sqlsplit.log.arguments import spelled
-from sqlsplit.parts.assignment import PARTS, Assignment
+from sqlsplit.parts.state import PARTS, SplitState
 from sqlsplit.words import counted
 
 Summary = dict[str, Any]
 
 
-def recipe(split: Assignment) -> Summary:
+def recipe(split: SplitState) -> Summary:
     """How the split was made, and how many rows went where. It needs no pass over the log."""
     log = split.log
     return {
@@ -30,7 +30,7 @@ def recipe(split: Assignment) -> Summary:
     }
 
 
-def summarise(split: Assignment) -> Summary:
+def summarise(split: SplitState) -> Summary:
     log = split.log
     found = log.engine.records("parts/summary", keys=log.all_keys, labels=split.labels)
     figures = {each["part"]: each for each in found}
@@ -53,7 +53,7 @@ def summarise(split: Assignment) -> Summary:
     }
 
 
-def _notes(split: Assignment) -> list[str]:
+def _notes(split: SplitState) -> list[str]:
     return [
         f"{change.name} saw the whole log, so rows after the cut helped to decide what is in train."
         for change in split.log.changes

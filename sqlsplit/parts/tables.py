@@ -1,4 +1,4 @@
-"""The parts as rows: Arrow tables, a stream of slabs, a DuckDB relation, or a SQL script."""
+"""The parts as rows: Arrow tables, a stream of batches, a DuckDB relation, or a SQL script."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 from sqlsplit.engine import duck
 from sqlsplit.engine.templates import Name
 from sqlsplit.log import masks
-from sqlsplit.parts.assignment import PARTS, Assignment, Part
+from sqlsplit.parts.state import PARTS, Part, SplitState
 from sqlsplit.source.columns import engine_names
 
 REASON = pa.field("drop_reason", pa.string())
 
 
 @dataclass(frozen=True)
-class Slab:
+class Batch:
     """Consecutive input rows, and the outcomes of those that are not train."""
 
     rows: pa.Table
@@ -41,24 +41,24 @@ def mask_of(outcomes: masks.Outcomes, part: Part) -> pa.Array:
     return outcomes.among(outcomes.masks.keys() - PARTS if part == "dropped" else [part])
 
 
-def slabs(split: Assignment, whole: bool = False) -> Iterator[Slab]:
+def batches(split: SplitState, whole: bool = False) -> Iterator[Batch]:
     engine = split.log.rows.duckdb("Reading rows as Arrow")
-    for start, rows in split.log.rows.slabs(whole):
-        yield Slab(rows, masks.Outcomes.of(engine, [split.labels], start, rows.num_rows))
+    for start, rows in split.log.rows.batches(whole):
+        yield Batch(rows, masks.Outcomes.of(engine, [split.labels], start, rows.num_rows))
 
 
-def schema_of(split: Assignment, part: Part) -> pa.Schema:
+def schema_of(split: SplitState, part: Part) -> pa.Schema:
     schema = split.log.rows.schema
     return schema.append(REASON) if part == "dropped" else schema
 
 
-def relation(split: Assignment, part: Part) -> duck.Relation:
+def relation(split: SplitState, part: Part) -> duck.Relation:
     rows = split.log.rows
     engine = rows.duckdb("relation")
     return engine.relation("parts/part", rows=rows, labels=split.labels, part=part, ordered=True)
 
 
-def script(split: Assignment) -> str:
+def script(split: SplitState) -> str:
     rows = split.log.rows
     engine = rows.duckdb("sql")
     # A column of the user's may be called split; ours then takes the next free name.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sqlsplit.log.arguments import checked
-from sqlsplit.log.front import read
-from sqlsplit.parts.assignment import Assignment, Protocol
+from sqlsplit.log.log import read
+from sqlsplit.parts.state import Protocol, SplitState
 from sqlsplit.split import Split
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -62,5 +62,5 @@ def run(function: Callable[..., Any], values: Mapping[str, Any]) -> list[Split]:
             if ts is not None and cut != "train_end"
         }
         record = Protocol(name, arguments | fold, cuts)
-        splits.append(Split(Assignment(log, record, assigned).announced()))
+        splits.append(Split(SplitState(log, record, assigned).warn_if_empty()))
     return splits

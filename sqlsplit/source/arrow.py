@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sqlsplit.engine.duck import BEFORE_2, DuckDB
 from sqlsplit.source.columns import engine_names
-from sqlsplit.source.rows import Rows, bytes_in, rows_per_slab
+from sqlsplit.source.rows import Rows, bytes_in, rows_per_batch
 
 _ONLY_NULL_IS_MISSING = (
     pa.types.is_integer,
@@ -28,7 +28,7 @@ def from_table(engine: DuckDB, table: pa.Table) -> Rows:
     script = engine.render("source/interactions", names=names, position=position)
 
     def original(whole: bool) -> Iterator[pa.Table]:
-        length = table.num_rows if whole else rows_per_slab(bytes_in(table), table.num_rows)
+        length = table.num_rows if whole else rows_per_batch(bytes_in(table), table.num_rows)
         return (table.slice(start, length) for start in range(0, table.num_rows, length))
 
     view = engine.register("input", numbered).scripted(script)

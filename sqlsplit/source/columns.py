@@ -41,7 +41,7 @@ class Keys:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ReadOptions:
     """What the user said about a source."""
 
     user: str | None = None
@@ -57,14 +57,14 @@ class Wanted:
     like: Keys | None = None
 
 
-def find_keys(columns: Sequence[str], wanted: Wanted) -> Keys:
-    given = {"user": wanted.user, "item": wanted.item, "time": wanted.time}
+def find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
+    given = {"user": options.user, "item": options.item, "time": options.time}
     found = {role: find_column(columns, name, role) for role, name in given.items() if name}
-    for role in ("user", "item", "time") if wanted.timed else ("user", "item"):
+    for role in ("user", "item", "time") if options.timed else ("user", "item"):
         if role in found:
             continue
         free = [c for c in columns if c not in found.values()]
-        best = [c for c in free if c == getattr(wanted.like, role, None)] or usual_columns(
+        best = [c for c in free if c == getattr(options.like, role, None)] or usual_columns(
             free, role
         )
         if len(best) > 1:
@@ -104,10 +104,10 @@ def usual_names(role: str) -> list[str]:
     return " ".join(_USUAL[role]).split()
 
 
-def names_keys(cells: Sequence[str], wanted: Wanted) -> bool:
+def names_keys(cells: Sequence[str], options: ReadOptions) -> bool:
     """Whether the cells of a line include a name for the user and one for the item."""
     folded = {cell.casefold() for cell in cells}
-    named = wanted.like or wanted
+    named = options.like or options
     return all(
         (name and str(name).strip().casefold() in folded) or usual_columns(cells, role)
         for role, name in (("user", named.user), ("item", named.item))

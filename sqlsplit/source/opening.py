@@ -15,7 +15,7 @@ from sqlsplit.engine.base import Engine
 from sqlsplit.engine.duck import Connection, DuckDB
 from sqlsplit.errors import SplitError, raise_if_interrupt
 from sqlsplit.source.arrow import from_table
-from sqlsplit.source.columns import Keys, Wanted, find_keys
+from sqlsplit.source.columns import Keys, ReadOptions, find_keys
 from sqlsplit.source.parquet import from_parquet, from_stream
 from sqlsplit.source.rows import Rows
 from sqlsplit.source.text import from_text, with_parsed_time
@@ -31,7 +31,7 @@ def engine_for(source: object, connection: Connection | None) -> Engine:
     return Spark(source)
 
 
-def open_source(engine: Engine, source: Any, wanted: Wanted) -> tuple[Rows, Keys]:
+def open_source(engine: Engine, source: Any, options: ReadOptions) -> tuple[Rows, Keys]:
     """A snapshot of the source, with a time column of text parsed."""
     if isinstance(engine, DuckDB) == (_library(source) == "pyspark"):
         raise SplitError("Spark DataFrames cannot be mixed with other sources.")
@@ -45,17 +45,17 @@ def open_source(engine: Engine, source: Any, wanted: Wanted) -> tuple[Rows, Keys
         files, folder = _files(source)
         kinds = {_is_parquet(file) for file in files}
         if kinds == {False}:
-            return from_text(engine, files, wanted)
+            return from_text(engine, files, options)
         if False in kinds:
             raise SplitError(f"{source} mixes Parquet with other files. Read one kind at a time.")
         rows = from_parquet(engine, files, folder)
     else:
         rows = _from_object(engine, source)
     for option in ("names", "delimiter", "encoding"):
-        if getattr(wanted, option) is not None:
+        if getattr(options, option) is not None:
             raise SplitError(f"{option} is for text files, and this source is not one.")
-    keys = find_keys(rows.schema.names, wanted)
-    return with_parsed_time(rows, keys, wanted), keys
+    keys = find_keys(rows.schema.names, options)
+    return with_parsed_time(rows, keys, options), keys
 
 
 def _named_table(engine: DuckDB, source: object) -> duck.Relation | None:

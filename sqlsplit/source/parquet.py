@@ -17,7 +17,7 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.errors import SplitError
 from sqlsplit.source.arrow import from_table, legible
 from sqlsplit.source.columns import engine_names
-from sqlsplit.source.rows import SLAB_ROWS, Rows, bytes_in, rows_per_slab
+from sqlsplit.source.rows import BATCH_ROWS, Rows, bytes_in, rows_per_batch
 
 
 def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = None) -> Rows:
@@ -30,12 +30,12 @@ def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = No
 
     def pieces(schema: pa.Schema) -> Iterator[pa.Table]:
         for file, partition in zip(files, partitions, strict=True):
-            for slab in _slabs(file):
+            for batch in _batches(file):
                 added = {
-                    name: pa.repeat(pa.scalar(value, pa.string()), len(slab))
+                    name: pa.repeat(pa.scalar(value, pa.string()), len(batch))
                     for name, value in partition.items()
                 }
-                columns = added | dict(zip(slab.column_names, slab.columns, strict=True))
+                columns = added | dict(zip(batch.column_names, batch.columns, strict=True))
                 if set(columns) != set(schema.names):
                     raise SplitError(f"{file} has the columns {list(columns)}, not {schema.names}.")
                 yield pa.table(columns).select(schema.names).cast(schema)
@@ -71,7 +71,7 @@ def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -
     try:
         with pq.ParquetWriter(file, stored, use_dictionary=False) as writer:
             for piece in itertools.chain(held, pieces):
-                writer.write_table(piece.cast(stored), row_group_size=SLAB_ROWS // 8)
+                writer.write_table(piece.cast(stored), row_group_size=BATCH_ROWS // 8)
     except OSError as error:
         raise SplitError(
             f"Cannot keep a snapshot of the source in {file.parent}: {error}. Point "
@@ -93,9 +93,9 @@ def _in_place(
                 raise SplitError(f"{file} has changed or gone since it was read. Read it again.")
 
     def original(whole: bool) -> Iterable[pa.Table]:
-        # Single slabs go to a writer, which is slower than one reading thread and needs a core.
-        slabs = (slab.cast(schema) for file in files for slab in _slabs(file, whole))
-        return [pa.concat_tables(slabs)] if whole else slabs
+        # Single batches go to a writer, which is slower than one reading thread and needs a core.
+        batches = (batch.cast(schema) for file in files for batch in _batches(file, whole))
+        return [pa.concat_tables(batches)] if whole else batches
 
     names, position = engine_names(schema.names)
     patterns = [glob.escape(str(file)) for file in files]
@@ -123,12 +123,12 @@ def _describe(file: Path) -> tuple[pa.Schema, int]:
         return parquet.schema_arrow, parquet.metadata.num_rows
 
 
-def _slabs(file: Path, threads: bool = True) -> Iterator[pa.Table]:
+def _batches(file: Path, threads: bool = True) -> Iterator[pa.Table]:
     with _opened(file) as parquet:
         metadata = parquet.metadata
         size = sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
         # Sizes in the file are of encoded values, which grow when read.
-        length = rows_per_slab(2 * size, metadata.num_rows)
+        length = rows_per_batch(2 * size, metadata.num_rows)
         for batch in parquet.iter_batches(length, use_threads=threads):
             yield pa.Table.from_batches([batch])
 

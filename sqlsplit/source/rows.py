@@ -18,8 +18,8 @@ from sqlsplit.source.columns import engine_names
 if TYPE_CHECKING:
     from sqlsplit.engine.spark import Spark
 
-SLAB_BYTES = 64 << 20
-SLAB_ROWS = 1 << 20
+BATCH_BYTES = 64 << 20
+BATCH_ROWS = 1 << 20
 
 # Yields the source's own rows in order, in pieces of bounded size or, if asked, in one piece.
 Original = Callable[[bool], Iterable[pa.Table]]
@@ -80,35 +80,35 @@ class Rows:
             complete=self.complete - {field.name for field in fields},
         )
 
-    def slabs(self, whole: bool = False) -> Iterator[tuple[int, pa.Table]]:
+    def batches(self, whole: bool = False) -> Iterator[tuple[int, pa.Table]]:
         """The rows in input order, in at least one piece, each with its first position."""
         self.check_unchanged()
         start = 0
-        for slab in self._pieces(whole) if self.size else [self.schema.empty_table()]:
-            yield start, slab
-            start += slab.num_rows
+        for batch in self._pieces(whole) if self.size else [self.schema.empty_table()]:
+            yield start, batch
+            start += batch.num_rows
         self.check_unchanged()
 
     def _pieces(self, whole: bool) -> Iterator[pa.Table]:
-        start, length = 0, self.size if whole else SLAB_ROWS // 64
+        start, length = 0, self.size if whole else BATCH_ROWS // 64
         if self.original is None:
             while start < self.size:
-                slab = self._fetch(self.schema.names, start, length)
-                yield slab
-                start += slab.num_rows
-                length = rows_per_slab(bytes_in(slab), slab.num_rows)
+                batch = self._fetch(self.schema.names, start, length)
+                yield batch
+                start += batch.num_rows
+                length = rows_per_batch(bytes_in(batch), batch.num_rows)
             return
-        for slab in self.original(whole):
+        for batch in self.original(whole):
             if self.computed:
-                fetched = self._fetch(sorted(self.computed), start, slab.num_rows)
-                columns = [(fetched if n in self.computed else slab)[n] for n in self.schema.names]
-                slab = pa.table(columns, schema=self.schema)
-            yield slab
-            start += slab.num_rows
+                fetched = self._fetch(sorted(self.computed), start, batch.num_rows)
+                columns = [(fetched if n in self.computed else batch)[n] for n in self.schema.names]
+                batch = pa.table(columns, schema=self.schema)
+            yield batch
+            start += batch.num_rows
 
     def _fetch(self, columns: list[str], start: int, length: int) -> pa.Table:
         fetched = self.duckdb("Reading rows as Arrow").arrow(
-            "source/slab",
+            "source/batch",
             rows=self,
             columns=[self.names[column] for column in columns],
             start=start,
@@ -122,8 +122,8 @@ def bytes_in(table: pa.Table) -> int:
     return sum(map(pa.ipc.get_record_batch_size, table.to_batches()))
 
 
-def rows_per_slab(size_in_bytes: int, rows: int) -> int:
-    return max(1, min(SLAB_ROWS, SLAB_BYTES * rows // max(size_in_bytes, 1)))
+def rows_per_batch(size_in_bytes: int, rows: int) -> int:
+    return max(1, min(BATCH_ROWS, BATCH_BYTES * rows // max(size_in_bytes, 1)))
 
 
 def from_view(engine: DuckDB, view: Step, columns: list[str], files: Iterable[Path]) -> Rows:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 
-from sqlsplit.parts.assignment import PARTS, Assignment
+from sqlsplit.parts.state import PARTS, SplitState
 
 
-def fingerprint(split: Assignment) -> str:
+def fingerprint(split: SplitState) -> str:
     found = split.log.engine.records(
-        "store/fingerprint", labelled=split.all_labelled, encoded=split.encoding is not None
+        "store/fingerprint",
+        labelled=split.all_labelled,
+        encoded=split.encoding is not None,
     )
     sums = {row["part"]: f"{row['size']}:{row['total']}" for row in found}
     text = "\n".join(f"{part}:{sums.get(part, '0:0')}" for part in PARTS)

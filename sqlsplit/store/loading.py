@@ -16,10 +16,10 @@ import pyarrow.parquet as pq
 from sqlsplit.engine.duck import Connection, DuckDB
 from sqlsplit.engine.templates import Step
 from sqlsplit.errors import SplitError
+from sqlsplit.evaluation.encoding import with_maps
 from sqlsplit.log import masks
-from sqlsplit.log.cleaned import Change, Cleaned, Ties
-from sqlsplit.models.encoding import with_maps
-from sqlsplit.parts.assignment import PARTS, Assignment, Part, Protocol
+from sqlsplit.log.state import Change, LogState, Ties
+from sqlsplit.parts.state import PARTS, Part, Protocol, SplitState
 from sqlsplit.parts.tables import REASON, mask_of
 from sqlsplit.source.columns import Keys
 from sqlsplit.source.parquet import from_stream
@@ -27,10 +27,10 @@ from sqlsplit.source.rows import Rows
 from sqlsplit.store import manifest, tables
 from sqlsplit.store.writing import OUTCOMES
 
-_SLAB = 1 << 17
+_BATCH = 1 << 17
 
 
-def open_split(folder: Path, connection: Connection | None) -> Assignment:
+def open_split(folder: Path, connection: Connection | None) -> SplitState:
     stated = manifest.read(folder)
     manifest.verify(folder)
     try:
@@ -57,16 +57,16 @@ class _Stored:
         self.map_files = {} if self.start is None else encoded
         self.maps = {column: self._table(name) for column, name in self.map_files.items()}
 
-    def split(self) -> Assignment:
+    def split(self) -> SplitState:
         stated, ties = self.stated, self.stated["ties"]
         rule, columns = (ties, ()) if isinstance(ties, str) else ("columns", tuple(ties))
         order = Ties(rule, stated["tie_seed"], columns)
-        log = Cleaned(
+        log = LogState(
             self._rows(), self.keys, order, stated["time_unit"], self._changes("cleaning")
         )
         cuts = {name: Decimal(ticks) for name, ticks in stated["cuts"].items()}
         protocol = Protocol(stated["protocol"], stated["arguments"], cuts)
-        split = Assignment(
+        split = SplitState(
             log, protocol, self._stage("protocol"), self._changes("filters"), stated["refit"]
         )
         if split.sizes != stated["counts"]:
@@ -118,8 +118,8 @@ class _Stored:
 
     def _merged(self) -> Iterator[pa.Table]:
         queues = [_Queue(self._pieces(part), self.schema) for part in PARTS]
-        for start in range(0, self.stated["rows"], _SLAB):
-            length = min(_SLAB, self.stated["rows"] - start)
+        for start in range(0, self.stated["rows"], _BATCH):
+            length = min(_BATCH, self.stated["rows"] - start)
             outcomes = masks.Outcomes.of(self.engine, [self.outcomes], start, length)
             places = [pc.indices_nonzero(mask_of(outcomes, part)) for part in PARTS]
             by_part = pa.concat_tables(map(_Queue.pop, queues, map(len, places)))

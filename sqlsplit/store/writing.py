@@ -14,10 +14,10 @@ import pyarrow.parquet as pq
 
 from sqlsplit.engine import progress
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.models.encoding import id_map
+from sqlsplit.evaluation.encoding import id_map
 from sqlsplit.parts import summary
-from sqlsplit.parts.assignment import PARTS, Assignment, Part
-from sqlsplit.parts.tables import Slab, schema_of, slabs
+from sqlsplit.parts.state import PARTS, Part, SplitState
+from sqlsplit.parts.tables import Batch, batches, schema_of
 from sqlsplit.store import manifest, tables
 from sqlsplit.store.fingerprint import fingerprint
 from sqlsplit.store.folder import replacing
@@ -26,7 +26,7 @@ OUTCOMES = "outcomes.parquet"
 
 
 def write(
-    split: Assignment,
+    split: SplitState,
     folder: Path,
     format: str,
     overwrite: bool,
@@ -49,7 +49,7 @@ def write(
             manifest.seal(staging, contents)
 
 
-def write_parts(split: Assignment, format: str, folder: Path) -> manifest.Manifest:
+def write_parts(split: SplitState, format: str, folder: Path) -> manifest.Manifest:
     log = split.log
     if isinstance(log.engine, DuckDB) or format != "parquet":
         _stream_parts(split, format, folder)
@@ -76,8 +76,8 @@ def write_parts(split: Assignment, format: str, folder: Path) -> manifest.Manife
     }
 
 
-def _stream_parts(split: Assignment, format: str, folder: Path) -> None:
-    """One pass over the payload. A thread writes each slab while the next is read and cut."""
+def _stream_parts(split: SplitState, format: str, folder: Path) -> None:
+    """One pass over the payload. A thread writes each batch while the next is read and cut."""
     split.log.rows.duckdb(f"format={format!r}")
     done, size = 0, max(split.log.rows.size, 1)
     with ExitStack() as stack:
@@ -90,18 +90,18 @@ def _stream_parts(split: Assignment, format: str, folder: Path) -> None:
         thread = stack.enter_context(ThreadPoolExecutor(1))
         stack.enter_context(progress.doing("writing", lambda: done / size))
         writing: list[Future[None]] = []
-        for slab in slabs(split):
-            cut = _cut(split, slab)
+        for batch in batches(split):
+            cut = _cut(split, batch)
             for each in writing:
                 each.result()
             writing = [thread.submit(writers[part], rows) for part, rows in cut.items()]
-            done += slab.rows.num_rows
+            done += batch.rows.num_rows
         for each in writing:
             each.result()
 
 
-def _cut(split: Assignment, slab: Slab) -> dict[Part, pa.Table]:
-    parts = {part: slab.part(part) for part in PARTS if split.sizes[part]}
+def _cut(split: SplitState, batch: Batch) -> dict[Part, pa.Table]:
+    parts = {part: batch.part(part) for part in PARTS if split.sizes[part]}
     return {part: rows for part, rows in parts.items() if rows.num_rows}
 
 

@@ -83,7 +83,11 @@ class Texts:
         final = {column: self._complete(column, reading) for column, reading in chosen.items()}
         named = {column.name: reading for column, reading in final.items()}
         typed = self.engine.view(
-            "typed", "source/text/typed", texts=self.view, readings=named, complaint=_MISFIT
+            "typed",
+            "source/text/typed",
+            texts=self.view,
+            readings=named,
+            complaint=_MISFIT,
         )
         return store(self.engine, typed, {column.label: final[column] for column in final})
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
-from sqlsplit.source.columns import Wanted
+from sqlsplit.source.columns import ReadOptions
 from sqlsplit.source.rows import Rows
 from sqlsplit.source.text.files import (
     LONGEST,
@@ -29,8 +29,8 @@ _UNTIDY = r"invalid state|Original Line: [ \t\r\n]*\nExpected Number|Original Li
 _STRAY_QUOTE = r"invalid state|unterminated quote|Maximum line size|Parallel CSV Reader"
 
 
-def find_layouts(files: Sequence[TextFile], wanted: Wanted) -> list[Layout]:
-    layouts = [find_layout(file, wanted) for file in files]
+def find_layouts(files: Sequence[TextFile], options: ReadOptions) -> list[Layout]:
+    layouts = [find_layout(file, options) for file in files]
     for file, layout in zip(files, layouts, strict=True):
         if sorted(layout.columns) != sorted(layouts[0].columns):
             raise SplitError(

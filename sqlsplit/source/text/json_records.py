@@ -64,7 +64,12 @@ def view(
     time_key = re.split(r"\W", time or "", flags=re.ASCII)[-1]
     values = {"names": names, "pointers": pointers, "time": time, "time_key": time_key}
     return text_view(
-        engine, "source/text/json", files, list(map(_format, files)), longest=LONGEST, **values
+        engine,
+        "source/text/json",
+        files,
+        list(map(_format, files)),
+        longest=LONGEST,
+        **values,
     )
 
 

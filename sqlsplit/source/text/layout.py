@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlsplit.errors import SplitError, warn
-from sqlsplit.source.columns import Wanted, names_keys
+from sqlsplit.source.columns import ReadOptions, names_keys
 from sqlsplit.source.text.files import LONGEST, TextFile
 from sqlsplit.source.text.readings import MISSING
 
@@ -51,15 +51,15 @@ class _Record:
         return repr(self.text.rstrip("\r\n")[:200])
 
 
-def find_layout(file: TextFile, wanted: Wanted) -> Layout:
+def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     if file.overlong:
         raise SplitError(f"{file.path} has a line longer than the limit of {LONGEST:,} bytes.")
-    delimiter, records = _delimit(file, wanted)
+    delimiter, records = _delimit(file, options)
     if not records:
         raise SplitError(f"{file.path} has neither a header nor a row.")
-    header = _header(records, wanted)
-    if wanted.names is not None:
-        columns = _given_columns(file, wanted.names, records[0], header)
+    header = _header(records, options)
+    if options.names is not None:
+        columns = _given_columns(file, options.names, records[0], header)
     elif header is not None:
         columns = _header_columns(header, records)
     else:
@@ -76,10 +76,10 @@ def find_layout(file: TextFile, wanted: Wanted) -> Layout:
     return Layout(delimiter, tuple(columns), skip, mixed_ends=len(ends) > 1)
 
 
-def _delimit(file: TextFile, wanted: Wanted) -> tuple[str, list[_Record]]:
+def _delimit(file: TextFile, options: ReadOptions) -> tuple[str, list[_Record]]:
     """The delimiter under which the first lines look most like the table that is wanted."""
     declared = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', file.head, re.IGNORECASE)
-    given = wanted.delimiter if wanted.delimiter is not None else declared and declared[1]
+    given = options.delimiter if options.delimiter is not None else declared and declared[1]
     if given == "\\t":
         given = "\t"
     if given is not None and not (
@@ -90,14 +90,14 @@ def _delimit(file: TextFile, wanted: Wanted) -> tuple[str, list[_Record]]:
     def merit(table: tuple[str, list[_Record]]) -> tuple[bool, bool, bool, bool, int, int]:
         delimiter, records = table
         width, count = _usual_width(records)
-        keyed = any(names_keys(record.cells, wanted) for record in records)
+        keyed = any(names_keys(record.cells, options) for record in records)
         regular = width > 1 and 2 * count >= len(records)
-        named = wanted.names is not None and width == len(wanted.names)
+        named = options.names is not None and width == len(options.names)
         spaced = delimiter == " "
         return (keyed and not spaced, named, regular and not spaced, regular, count, width)
 
-    options = [given] if given else [d for d in (*_DELIMITERS, " ") if d in file.head] or [","]
-    tables = [(d, _records(file.head, d)[1 if declared else 0 :]) for d in options]
+    delimiters = [given] if given else [d for d in (*_DELIMITERS, " ") if d in file.head] or [","]
+    tables = [(d, _records(file.head, d)[1 if declared else 0 :]) for d in delimiters]
     return max(tables, key=merit)
 
 
@@ -130,11 +130,11 @@ def _usual_width(records: Sequence[_Record]) -> tuple[int, int]:
     return max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
 
 
-def _header(records: Sequence[_Record], wanted: Wanted) -> _Record | None:
+def _header(records: Sequence[_Record], options: ReadOptions) -> _Record | None:
     """The record that names the keys or, failing that, the first full one if it holds words."""
-    given = Wanted() if wanted.names else wanted
+    given = ReadOptions() if options.names else options
     for index, record in enumerate(records):
-        if names_keys(record.cells, given) or record.cells == list(wanted.names or ()):
+        if names_keys(record.cells, given) or record.cells == list(options.names or ()):
             if not any(r.has_number and r.filled >= record.filled for r in records[:index]):
                 return record
             break
@@ -142,7 +142,7 @@ def _header(records: Sequence[_Record], wanted: Wanted) -> _Record | None:
     index, first = next((n, r) for n, r in enumerate(records) if len(r.cells) == width)
     if first.has_number:
         return None
-    if wanted.names is None:
+    if options.names is None:
         return first
     below = [record.cells for record in records[index + 1 :] if len(record.cells) == width]
     above_numbers = any(

@@ -1,0 +1,74 @@
+"""Audits a split that any tool made, from its separate parts."""
+
+from __future__ import annotations
+
+from typing import Unpack
+
+import pyarrow as pa
+
+from sqlsplit.audit.findings import Audit, Limits, examine
+from sqlsplit.errors import SplitError, warn
+from sqlsplit.log.clock import PER_SECOND
+from sqlsplit.log.log import check_options
+from sqlsplit.log.reading import Options, Source, open_log
+from sqlsplit.log.state import LogState
+
+
+def audit(
+    train: Source,
+    test: Source,
+    validation: Source | None = None,
+    context: Source | None = None,
+    *,
+    limits: Limits | None = None,
+    **options: Unpack[Options],
+) -> Audit:
+    """Audit a split made by any tool. Each part is a source, read with the same options.
+
+    >>> train = {"user": [1, 1], "item": ["a", "c"], "time": [1, 3]}
+    >>> audit(train, {"user": [1], "item": ["b"], "time": [2]}).counts()["user_leaks"]
+    1
+    """
+    check_options(options)
+    first = open_log(train, **options)
+    others = {"validation": validation, "test": test, "context": context}
+    logs = {"train": first} | {
+        part: open_log(source, first.engine, **options)
+        for part, source in others.items()
+        if source is not None or part == "test"
+    }
+    if not first.size:
+        warn("train is empty, so the audit has nothing to check.")
+    logs = {part: log for part, log in logs.items() if log.size} or logs
+    if len({log.keys.time is None for log in logs.values()}) > 1:
+        part = next(part for part, log in logs.items() if log.keys.time is None)
+        logs[part].need_time(f"As other parts have one, {part}")
+    labelled = first.engine.view(
+        "labelled",
+        "audit/together",
+        logs=logs,
+        scales=_scales(logs),
+        as_text={role: _differ(logs, role) for role in ("user", "item")},
+    )
+    return examine(next(iter(logs.values())), labelled, limits, None)
+
+
+def _differ(logs: dict[str, LogState], role: str) -> bool:
+    """Whether the parts' ids are of different kinds, as when only one file has a 007."""
+    types = [log.rows.schema.field(getattr(log.keys, role)).type for log in logs.values()]
+    return len({pa.int64() if pa.types.is_integer(kind) else kind for kind in types}) > 1
+
+
+def _scales(logs: dict[str, LogState]) -> dict[str, int] | None:
+    """If the parts' clocks differ, what divides each one's time keys to give nanoseconds."""
+    if len({log.clock.kind for log in logs.values()}) == 1:
+        return None
+    numeric = [part for part, log in logs.items() if log.clock.per_second is None]
+    if len(numeric) in (0, len(logs)):
+        return dict.fromkeys(logs, 1)
+    if (unit := logs[numeric[0]].time_unit) is None:
+        raise SplitError(
+            f"The time {logs[numeric[0]].keys.time!r} of {numeric[0]} is a number, and another "
+            "part has dates. Give the number's unit with time_unit=..."
+        )
+    return {part: PER_SECOND[unit] if part in numeric else 1 for part in logs}

@@ -1,0 +1,148 @@
+"""`Audit`: the counts, their limits, and what each of them means."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+
+from sqlsplit.engine.templates import Step
+from sqlsplit.errors import SplitError, warn
+from sqlsplit.log.arguments import checked
+from sqlsplit.log.state import LogState
+from sqlsplit.parts.state import Scored
+from sqlsplit.parts.summary import aligned
+from sqlsplit.source.columns import no_column
+
+Limits = Mapping[str, int | None]
+Counts = dict[str, int | None]
+
+_DEFAULT_LIMITS: Limits = {"user_leaks": 0, "shared_rows": 0}
+_MEANINGS = {
+    "user_leaks": "the user has a later train row; leave_last_out or time_cut removes this",
+    "future_rows": "train holds somebody's later row; time_cut removes this",
+    "item_leaks": "the item has a train row as late or later; time_cut removes this",
+    "shared_rows": "the same user, item and time are in train; dedup before splitting removes this",
+    "seen_rows": "the user has this item in train; dedup or drop_seen removes this",
+    "cold_user_rows": "the user has no train or context row; drop_cold removes this",
+    "cold_item_rows": "the item has no train row; drop_cold removes this",
+    "tied_users": "a tie in time decided the user's boundary; time_cut or last_window removes this",
+}
+_NEED_TIME = ("user_leaks", "future_rows", "item_leaks", "tied_users")
+_BY_DESIGN = {
+    "holdout_items": ("user_leaks", "future_rows", "cold_item_rows"),
+    "holdout_users": ("future_rows", "item_leaks", "cold_user_rows"),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """What train gives away. Print it to see what each finding means."""
+
+    _counts: Mapping[str, Counts]
+    _limits: Limits
+    # The protocol that made the split, if sqlsplit did.
+    _protocol: str | None
+
+    def counts(self, part: Scored = "test") -> Counts:
+        """The counts of one scored part. Those that need a time are None in a log without one."""
+        checked(Audit.counts, locals())
+        return dict(self._counts[part])
+
+    @property
+    def passed(self) -> bool:
+        """Whether every count, of test and of validation, is within its limit."""
+        return not any(self._exceeds(key) for key in self._limits)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        lines = self._lines()
+        figures = aligned([line[:-1] for line in lines])
+        meanings = [
+            f"{left}  {line[-1]}".rstrip() for left, line in zip(figures, lines, strict=True)
+        ]
+        return "\n".join([self._verdict(), *meanings])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(
+            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) + "</tr>"
+            for number, line in enumerate(self._lines())
+            for tag in ["td" if number else "th"]
+        )
+        return f"<p><b>{escape(self._verdict())}</b></p><table>{lines}</table>"
+
+    def _exceeds(self, key: str) -> bool:
+        limit = self._limits.get(key)
+        return limit is not None and any((part[key] or 0) > limit for part in self._counts.values())
+
+    def _verdict(self) -> str:
+        over = [
+            f"{key} is above {limit:,}" for key, limit in self._limits.items() if self._exceeds(key)
+        ]
+        if over:
+            return f"audit failed: {', '.join(over)}"
+        unchecked = self._counts["test"]["user_leaks"] is None
+        return "audit passed, but leaks in time were not checked" if unchecked else "audit passed"
+
+    def _lines(self) -> list[list[str]]:
+        """A header, then for each count its name, its value in each part, and its meaning."""
+        parts = ["validation", "test"] if self._counts["validation"]["rows"] else ["test"]
+        lines = [["", *parts, ""]]
+        for key in ("rows", *_MEANINGS):
+            values = [self._counts[part][key] for part in parts]
+            cells = ["-" if value is None else f"{value:,}" for value in values]
+            lines.append([key, *cells, self._meaning(key, values)])
+        return lines
+
+    def _meaning(self, key: str, values: list[int | None]) -> str:
+        if None in values:
+            return "not checked: the log has no time"
+        if key == "rows" or not any(values):
+            return ""
+        if key in _BY_DESIGN.get(self._protocol or "", ()):
+            return f"{_MEANINGS[key].partition(';')[0]}, as {self._protocol} does by design"
+        if key == "shared_rows" and self._protocol:
+            return "the input repeats these rows, and a copy is in train; dedup removes this"
+        return _MEANINGS[key]
+
+
+@dataclass(frozen=True)
+class Description:
+    """An audit as it prints, in pieces that a page can lay out."""
+
+    verdict: str
+    lines: list[list[str]]
+    # The counts that are above their limits.
+    exceeded: list[str]
+
+
+def described(audit: Audit) -> Description:
+    exceeded = [key for key in audit._limits if audit._exceeds(key)]
+    return Description(audit._verdict(), audit._lines(), exceeded)
+
+
+def examine(log: LogState, labelled: Step, limits: Limits | None, protocol: str | None) -> Audit:
+    for key, limit in (limits or {}).items():
+        if key not in ("rows", *_MEANINGS):
+            raise SplitError(f"limits names {key!r}. The counts are {', '.join(_MEANINGS)}.")
+        if limit is not None and not (isinstance(limit, int) and limit >= 0):
+            raise SplitError(f"The limit of {key} must be 0 or more, or None, not {limit!r}.")
+        if limit is not None and key in _NEED_TIME:
+            log.need_time(f"A limit on {key}")
+    found = {row.pop("part"): row for row in log.engine.records("audit/audit", labelled=labelled)}
+    unknown = dict.fromkeys(_NEED_TIME if log.keys.time is None else ())
+    counts = {
+        part: dict.fromkeys(("rows", *_MEANINGS), 0) | found.get(part, {}) | unknown
+        for part in ("validation", "test")
+    }
+    limits = {**_DEFAULT_LIMITS, **(limits or {})}
+    if unknown and limits["user_leaks"] is not None:
+        warn(
+            f"The audit cannot check leaks in time. {no_column(log.rows.schema.names, 'time')} "
+            "If there is no time, lift the limit on user_leaks."
+        )
+    if not counts["test"]["rows"]:
+        warn("test is empty, so the audit has nothing to check.")
+    return Audit(counts, limits, protocol)

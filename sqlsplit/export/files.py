@@ -1,0 +1,103 @@
+"""One export under way: its split, its folder, and the kinds of file that layouts share."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from sqlsplit.engine.templates import Sql, Step
+from sqlsplit.errors import SplitError
+from sqlsplit.evaluation.encoding import with_maps
+from sqlsplit.parts.state import Part, SplitState
+
+# As COPY spells them.
+TAB, SPACE = r"\t", " "
+
+
+class Export:
+    def __init__(self, split: SplitState, format: str, folder: Path) -> None:
+        self.engine = split.log.rows.duckdb(f"format={format!r}")
+        # Maps and messages give the ids of the log, also for a split that was encoded.
+        origin = split.encoding.origin if split.encoding else split.log
+        self.split = replace(split, log=origin, encoding=None)
+        self.format, self._folder = format, folder
+
+    def refusal(self, reason: str) -> SplitError:
+        return SplitError(f"format={self.format!r} cannot hold this split: {reason}")
+
+    def encoded(
+        self,
+        start: int,
+        *,
+        histories: bool = False,
+        maps: str = "{}_map.tsv",
+        header: tuple[str, str] = ("id", "index"),
+        delimiter: str = TAB,
+    ) -> SplitState:
+        """The split with indexes for ids, which no separator can upset. Writes the two maps."""
+        rows = self.engine.view(
+            "exported",
+            "export/exported",
+            labelled=self.split.labelled,
+            histories=histories,
+        )
+        options = self._options(delimiter, header=True, quoted=True)
+        made = []
+        for role in ("user", "item"):
+            ids = self.engine.table(
+                f"{role}_map", "evaluation/map", labelled=rows, role=role, start=start
+            )
+            file = self._folder / maps.format(role)
+            self.engine.copy(file, "export/id_map", options=options, map=ids, header=header)
+            made.append(ids)
+        return with_maps(self.split, made[0], made[1], start)
+
+    def lines(
+        self, file: str, template: str, delimiter: str, *, header: bool = False, **values: object
+    ) -> None:
+        """Stream the rows of sql/layouts/<template>.sql to a file."""
+        path = self._folder / file
+        path.parent.mkdir(exist_ok=True)
+        options = self._options(delimiter, header, quoted=False)
+        self.engine.copy(path, f"export/{template}", options=options, **values)
+
+    def interactions(
+        self,
+        file: str,
+        encoded: SplitState,
+        part: Part,
+        ratings: Step,
+        *,
+        header: bool = False,
+        histories: Step | None = None,
+    ) -> None:
+        """A part as tab-separated user, item, rating and time."""
+        self.lines(
+            file,
+            "interactions",
+            TAB,
+            header=header,
+            labelled=encoded.labelled,
+            part=part,
+            time=encoded.log.clock,
+            ratings=ratings,
+            histories=histories,
+        )
+
+    def config(self, lines: list[str]) -> None:
+        text = "".join(f"{line}\n" for line in lines)
+        (self._folder / "config.yaml").write_text(text, encoding="utf-8", newline="\n")
+
+    def _options(self, delimiter: str, header: bool, quoted: bool) -> Sql:
+        values = {"delimiter": delimiter, "header": header, "quoted": quoted}
+        return Sql(self.engine.render("export/csv", **values).sql)
+
+
+def check_name(name: str) -> None:
+    """A name becomes part of paths and of a config. With no dot, it is never another file's."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
+        raise SplitError(
+            "name must be up to 100 ASCII letters, digits, '-' and '_', and start with a letter "
+            f"or digit, not {name!r}."
+        )

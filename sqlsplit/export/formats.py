@@ -1,0 +1,49 @@
+"""Chooses what writes a format. A framework's options are the keywords of its `write`."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlsplit.errors import SplitError
+from sqlsplit.export import elliot, lightgcn, ncf, recbole, sasrec
+from sqlsplit.export.files import Export
+from sqlsplit.parts.state import SplitState
+from sqlsplit.store.manifest import Manifest
+from sqlsplit.store.writing import write_parts
+
+# Each writes its files, and returns the settings that it used.
+FRAMEWORKS: dict[str, Callable[..., Manifest]] = {
+    "recbole": recbole.write,
+    "elliot": elliot.write,
+    "lightgcn": lightgcn.write,
+    "ncf": ncf.write,
+    "sasrec": sasrec.write,
+}
+
+
+def writer_for(split: SplitState, arguments: Mapping[str, Any]) -> Callable[[Path], Manifest]:
+    """What fills a folder, given the checked arguments of `Split.write`."""
+    format, options = arguments["format"], {}
+    for option, value in arguments.items():
+        takers = [name for name, write in FRAMEWORKS.items() if option in _options(write)]
+        if takers and value is not None and value is not False:
+            if format not in takers:
+                raise SplitError(
+                    f"{option} does not apply to format={format!r}, only to {', '.join(takers)}."
+                )
+            options[option] = value
+    if format in FRAMEWORKS:
+        return partial(export, split, format, options)
+    return partial(write_parts, split, format)
+
+
+def export(split: SplitState, format: str, options: Mapping[str, Any], folder: Path) -> Manifest:
+    return {"layout": FRAMEWORKS[format](Export(split, format, folder), **options)}
+
+
+def _options(write: Callable[..., Manifest]) -> list[str]:
+    return list(inspect.signature(write).parameters)[1:]

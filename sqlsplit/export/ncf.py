@@ -1,0 +1,47 @@
+"""The rating and negative files of Neural Collaborative Filtering."""
+
+from __future__ import annotations
+
+from sqlsplit.errors import SplitError
+from sqlsplit.evaluation import targets
+from sqlsplit.export import ratings, requirements
+from sqlsplit.export.files import TAB, Export, check_name
+from sqlsplit.store.manifest import Manifest
+
+
+def write(
+    export: Export,
+    *,
+    name: str = "data",
+    rating: str | None = None,
+    implicit: bool = False,
+    negatives: int = 99,
+    negative_seed: int = 0,
+) -> Manifest:
+    check_name(name)
+    requirements.rows_in(export, "train", "test")
+    requirements.no_rows_in(export, "validation", "context")
+    requirements.no_cold(export, "user", "item")
+    rated = ratings.choose(export, rating, implicit, positive=True)
+    try:
+        drawn = targets.negatives(export.split, "test", negatives, "uniform", negative_seed)
+    except SplitError as error:
+        raise export.refusal(f"{error} Ask for fewer with negatives=... (--negatives).") from None
+    encoded = export.encoded(0)
+    assert encoded.encoding is not None
+    export.interactions(f"{name}.train.rating", encoded, "train", rated.rows)
+    export.interactions(f"{name}.test.rating", encoded, "test", rated.rows)
+    export.lines(
+        f"{name}.test.negative",
+        "negatives",
+        TAB,
+        labelled=encoded.labelled,
+        drawn=export.engine.register("drawn", drawn.select(["negatives", "target_id"])),
+        items=encoded.encoding.items,
+    )
+    return {
+        "name": name,
+        "rating": rated.column,
+        "negatives": negatives,
+        "negative_seed": negative_seed,
+    }

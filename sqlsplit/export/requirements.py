@@ -1,0 +1,48 @@
+"""What frameworks ask of a split. Each check raises with the reason and the remedy."""
+
+from __future__ import annotations
+
+from sqlsplit.evaluation.encoding import Role
+from sqlsplit.export.files import Export
+from sqlsplit.parts.state import Part
+
+_NO_PLACE = {
+    "validation": "Return them to train with refit() (--refit), or split without validation.",
+    "context": (
+        "Split with target='all' or 'first', or with fold_in=0; or keep them as histories with "
+        "format='recbole' and sequential=True, or as a part with format='parquet'."
+    ),
+}
+
+
+def rows_in(export: Export, *parts: Part) -> None:
+    for part in parts:
+        if not export.split.sizes[part]:
+            remedy = (
+                "Split with validation=... (--validation), and do not refit."
+                if part == "validation"
+                else "The split's summary shows where the rows went."
+            )
+            raise export.refusal(f"it needs {part} rows, and there are none. {remedy}")
+
+
+def no_rows_in(export: Export, *parts: Part) -> None:
+    for part in parts:
+        if size := export.split.sizes[part]:
+            raise export.refusal(f"it has no place for the {size:,} {part} rows. {_NO_PLACE[part]}")
+
+
+def no_cold(export: Export, *roles: Role) -> None:
+    """For frameworks that take their users, or their items too, from train alone."""
+    remedy = (
+        "drop_cold() (--drop-cold)"
+        if "item" in roles
+        else "drop_cold(items=False) (--drop-cold users)"
+    )
+    for role in roles:
+        [cold] = export.engine.records("export/cold", labelled=export.split.labelled, role=role)
+        if cold["size"]:
+            raise export.refusal(
+                f"it knows only the {role}s in train, and {cold['size']:,} scored rows have "
+                f"another, such as {cold['example']!r}. Drop them with {remedy}."
+            )

@@ -1,0 +1,26 @@
+"""The one file that SASRec reads, and then splits by a rule of its own."""
+
+from __future__ import annotations
+
+from sqlsplit.export import requirements
+from sqlsplit.export.files import SPACE, Export, check_name
+from sqlsplit.store.manifest import Manifest
+from sqlsplit.words import counted
+
+
+def write(export: Export, *, name: str = "data") -> Manifest:
+    check_name(name)
+    log = export.split.log
+    log.need_time("format='sasrec'")
+    requirements.rows_in(export, "train", "test")
+    [recut] = export.engine.records("export/recut", labelled=export.split.labelled, ties=log.ties)
+    if recut["size"]:
+        raise export.refusal(
+            "its loader takes each user's last row as test and the one before as validation, "
+            f"which is another split for {counted(recut['size'], 'user')}, "
+            f"such as {recut['example']!r}. "
+            "Use leave_last_out with n=1 and validation=1, and no drop_cold, drop_seen or refit."
+        )
+    encoded = export.encoded(1)
+    export.lines(f"{name}.txt", "timelines", SPACE, labelled=encoded.labelled, ties=log.ties)
+    return {"name": name}

@@ -1,0 +1,124 @@
+"""The state behind a `Split`: a log, and an outcome for each row that is not train."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+from sqlsplit.engine.templates import Step
+from sqlsplit.errors import warn
+from sqlsplit.log.state import Change, LogState
+
+Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
+Scored: TypeAlias = Literal["test", "validation"]
+PARTS: tuple[Part, ...] = ("train", "validation", "test", "context", "dropped")
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    arguments: Mapping[str, Any]
+    # Where a protocol cuts in time, on the log's clock.
+    cuts: Mapping[str, Any]
+
+    @property
+    def validated(self) -> bool:
+        """Whether a validation part was asked for."""
+        asked = [value for name, value in self.arguments.items() if name.startswith("validation")]
+        return any(asked) or self.arguments.get("validation_cutoff") is not None
+
+
+@dataclass(frozen=True)
+class Encoding:
+    origin: LogState
+    # Each has id and index.
+    users: Step
+    items: Step
+    start: int
+
+
+@dataclass(frozen=True)
+class SplitState:
+    log: LogState
+    protocol: Protocol
+    # The protocol's own result: pos and outcome.
+    assigned: Step
+    filters: tuple[Change, ...] = ()
+    refitted: bool = False
+    encoding: Encoding | None = None
+
+    @cached_property
+    def labels(self) -> Step:
+        """pos, outcome and assigned, of every row that is not train."""
+        filtered = [change.rows for change in self.filters if change.rows]
+        return self.log.engine.view(
+            "labels",
+            "parts/labels",
+            assigned=self.assigned,
+            removed=self.log.removed,
+            filtered=filtered,
+            validated=self.protocol.validated,
+        )
+
+    @cached_property
+    def labelled(self) -> Step:
+        """The cleaned log's events, each with its `part`."""
+        return self._with_parts(self.log.events)
+
+    @cached_property
+    def all_labelled(self) -> Step:
+        """The same for every input row."""
+        return self._with_parts(self.log.all_keys)
+
+    @cached_property
+    def outcomes(self) -> dict[str, int]:
+        """How many rows have each outcome: a part other than train, or a drop reason."""
+        found = self.log.engine.records("log/outcomes", step=self.labels)
+        return {kind["outcome"]: kind["size"] for kind in found}
+
+    @property
+    def reasons(self) -> dict[str, int]:
+        return {outcome: size for outcome, size in self.outcomes.items() if outcome not in PARTS}
+
+    @cached_property
+    def sizes(self) -> dict[Part, int]:
+        sizes = Counter(self.outcomes)
+        sizes["dropped"] = sum(self.reasons.values())
+        sizes["train"] = self.log.rows.size - sum(self.outcomes.values())
+        return {part: sizes[part] for part in PARTS}
+
+    def filtered(self, name: str, arguments: Mapping[str, Any]) -> SplitState:
+        """Drop the scored rows that sql/parts/<name>.sql picks."""
+        removed = self.log.decide(name, f"filters/{name}", labelled=self.labelled, **arguments)
+        return replace(self, filters=(*self.filters, self.log.change(name, arguments, removed)))
+
+    def refit(self) -> SplitState:
+        assigned = self.log.engine.table("refit", "parts/refit", assigned=self.assigned)
+        result = replace(self, assigned=assigned, filters=(), refitted=True)
+        for change in self.filters:
+            result = result.filtered(change.name, change.arguments)
+        return result
+
+    def warn_if_empty(self) -> SplitState:
+        """Warn if a part that was asked for is empty, and say where the rows went."""
+        expected: list[Part] = ["train", "validation", "test"]
+        if self.refitted or not self.protocol.validated:
+            expected.remove("validation")
+        if empty := [part for part in expected if not self.sizes[part]]:
+            warn(f"{' and '.join(empty)} {'are' if empty[1:] else 'is'} empty: {self._why()}.")
+        return self
+
+    def _why(self) -> str:
+        if not self.log.rows.size:
+            return "the log has no rows"
+        if not self.reasons:
+            return f"{self.protocol.name} puts no row there with these arguments"
+        dropped = ", ".join(f"{size:,} as {reason}" for reason, size in self.reasons.items())
+        short = " (a user who would have no train row)" if "short_user" in self.reasons else ""
+        return f"of {self.log.rows.size:,} rows, these were dropped: {dropped}{short}"
+
+    def _with_parts(self, keys: Step) -> Step:
+        return self.log.engine.view("labelled", "parts/labelled", keys=keys, labels=self.labels)

@@ -1,0 +1,137 @@
+import shutil
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+from types import SimpleNamespace
+
+import pytest
+
+import sqlsplit
+from sqlsplit.command.main import main
+from sqlsplit.plot.figure import plot
+from sqlsplit.plot.report import write_report
+
+pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
+LOG = {"user": [1, 1], "item": ["a", "b"], "time": [1, 2]}
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self._pieces = set(), [], []
+        self.feed(path.read_text(encoding="utf-8"))
+        self.text = " ".join(" ".join(self._pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self._pieces.append(data)
+
+
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    """Writes a split's report where matplotlib cannot be imported, and parses it."""
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+
+    def written(split):
+        split.report(tmp_path / "new" / "report.html")
+        return Page(tmp_path / "new" / "report.html")
+
+    return written
+
+
+def test_one_page_holds_everything(report, examples):
+    split = sqlsplit.leave_last_out(examples / "ratings.csv", validation=1)
+    page, leaks = report(split), [split.audit().counts(part) for part in ("validation", "test")]
+    for text in (
+        "train 650 84.9% 56",
+        "2024-01-02 to",
+        "short_user 4 0.5%",
+        "audit passed",
+        "future_rows {} {}".format(*(counts["future_rows"] for counts in leaks)),
+        "Timelines of 30 of 60 users",
+        "Rows per week",
+    ):
+        assert text in page.text
+    assert {"svg", "use", "rect"} <= page.tags
+    links = [value for name, value in page.attributes if name in ("href", "src")]
+    assert all(link.startswith(("#", "data:")) for link in links)
+
+
+def test_a_failed_audit_marks_its_count(report, examples):
+    page = report(sqlsplit.random_split(examples / "ratings.csv"))
+    assert "audit failed: user_leaks is above 0" in page.text
+    assert page.attributes.count(("class", "failed")) == 1
+
+
+def test_ids_column_names_and_arguments_stay_text(report):
+    user, time, who = "<i>é</i>", "<b>{{ 1 }}", '"><u x="\n'
+    log = sqlsplit.read({user: [who] * 2, "item": ["a", "b"], time: [1, 2]}, user=user, time=time)
+    page = report(sqlsplit.leave_last_out(log.where("item <> '<script>'")))
+    assert not page.tags & {"i", "b", "u", "script"}
+    for text in (user, time, '"><u x="\\n', "<script>"):
+        assert text in page.text
+
+
+@pytest.mark.parametrize(
+    ("log", "text"),
+    [
+        ({"user": [], "item": [], "time": []}, "There are no rows to draw."),
+        ({"user": [None, None], "item": [1, 2], "time": [1, 2]}, "missing_user 2 100.0%"),
+        ({"user": [1, 1], "item": [1, 2]}, "leaks from the future were not checked"),
+        (LOG | {"time": [1.7e9, None]}, "Not drawn: 1 row with"),
+    ],
+)
+def test_logs_with_little_to_show(report, log, text):
+    assert text in report(sqlsplit.random_split(log, per_user=True)).text
+
+
+def test_a_loaded_split_has_the_same_report_and_keeps_its_files(report, examples, tmp_path):
+    split = sqlsplit.time_cut(examples / "ratings.csv", 0.2).drop_cold().encode()
+    split.write(tmp_path / "split")
+    loaded = sqlsplit.load(tmp_path / "split")
+    page = report(loaded)
+    assert page.text == report(split).text
+    assert "ids are encoded" in page.text
+    for name in ("train.parquet", "manifest.json"):
+        with pytest.raises(sqlsplit.SplitError, match="is not an HTML page"):
+            loaded.report(tmp_path / "split" / name)
+    sqlsplit.verify(tmp_path / "split")
+
+
+def test_the_input_is_never_overwritten(examples, tmp_path):
+    source = shutil.copy(examples / "ratings.csv", tmp_path / "ratings.csv")
+    (tmp_path / "link.html").hardlink_to(source)
+    split = sqlsplit.leave_last_out(source)
+    for path in (source, tmp_path / "link.html"):
+        with pytest.raises(sqlsplit.SplitError, match="is the input"):
+            split.report(path)
+    assert source.read_bytes() == (examples / "ratings.csv").read_bytes()
+
+
+def test_an_unwritable_path_is_a_plain_error(tmp_path):
+    (tmp_path / "file").touch()
+    split = sqlsplit.leave_last_out(LOG)
+    for path in (tmp_path, tmp_path / "file" / "report.html"):
+        with pytest.raises(sqlsplit.SplitError, match="Cannot write the report to"):
+            split.report(path)
+
+
+def test_the_command_writes_a_report_for_each_fold(examples, tmp_path):
+    flags = ["--k", "2", "--report", str(tmp_path / "report.html")]
+    assert main(["k-fold", str(examples / "ratings.csv"), *flags]) == 0
+    for fold in (0, 1):
+        assert f"fold={fold}" in Page(tmp_path / f"report-fold{fold}.html").text
+
+
+def test_another_engine_is_told_that_pictures_need_duckdb(tmp_path):
+    split = sqlsplit.leave_last_out(LOG)
+    state = split._state
+    rows = replace(state.log.rows, engine=SimpleNamespace(dialect="spark"))
+    state = replace(state, log=replace(state.log, rows=rows))
+    with pytest.raises(sqlsplit.SplitError, match="plot needs DuckDB"):
+        plot(state, 30)
+    with pytest.raises(sqlsplit.SplitError, match="report needs DuckDB"):
+        write_report(state, split.summary(), tmp_path / "report.html")
