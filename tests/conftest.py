@@ -39,7 +39,8 @@ def data():
 @pytest.fixture(scope="session")
 def duckdb_cli():
     """Runs a script in the real DuckDB CLI, from the top of the clone, with CSV output."""
-    program = shutil.which("duckdb", path=Path(sys.executable).parent) or shutil.which("duckdb")
+    beside_python = shutil.which("duckdb", path=Path(sys.executable).parent)
+    program = os.environ.get("DUCKDB_CLI") or beside_python or shutil.which("duckdb")
     if not program:
         pytest.skip("the DuckDB CLI is not installed")
 

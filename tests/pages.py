@@ -29,7 +29,11 @@ def blocks(page):
 
 def run_sh(code, folder):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"} | {"PATH": path}
+    # The checkout must not stand in for the copy under test, but another DuckDB release may.
+    others = [
+        p for p in os.environ.get("PYTHONPATH", "").split(os.pathsep) if Path(p).resolve() != ROOT
+    ]
+    environment = os.environ | {"PATH": path, "PYTHONPATH": os.pathsep.join(others)}
     finished = subprocess.run(
         ["sh", "-ec", code], cwd=folder, env=environment, capture_output=True, text=True
     )

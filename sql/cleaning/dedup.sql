@@ -1,10 +1,5 @@
-{# Removes all rows of a (user, item) but the first or the last in time. #}
-{% for way in ['first', 'last'] if keep is maybe(way) %}
+{# Of a user's rows for one item, the first in time stays, or with keep='last' the last. #}
+-- Drop all but one row of each user and item.
 SELECT pos, 'duplicate' AS outcome
 FROM {{ events }}
-WHERE {{ keep }} = {{ way }}
-QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY {{ order.by_time(ties, way == 'last') }}) > 1
-{% if not loop.last %}
-UNION ALL
-{% endif %}
-{% endfor %}
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY {{ recency }}{{ ' DESC' if keep == 'last' else '' }}) > 1

@@ -1,77 +1,71 @@
-{# Removes the rows of weak users and items, until none is weak: each that stays has at least
-   `min_user_rows` or `min_item_rows` rows, or else `k`.
+{# Removes users and items with too few rows, again and again, until each one that stays has at
+   least `min_user_rows` or `min_item_rows` rows, or else `k`.
 
-   The log is counted once, into how many rows each user and item can `spare`. An id below 0 is
-   weak. A round takes the rows of the weak ids from the other side's counts, and lists those ids a
-   last time, with NULL. #}
-{% set given %}
-{% call check.never(sql('coalesce(%s, %s, %s) IS NULL', k, min_user_rows, min_item_rows)) %}
-'k_core needs k, min_user_rows or min_item_rows.'
-{% endcall %}
-{% endset %}
-{% set given = check.first(given) %}
-{% set degrees | keep('degrees') %}
+   The log is counted once, into how many rows each user and item has to `spare`. An id with less
+   than none goes. A round takes its rows off the other side's counts, and lists it a last time,
+   with NULL. #}
+
+{% macro counts(events, k, min_user_rows, min_item_rows) %}
+-- How many rows each user and each item has to spare.
 SELECT user_id, NULL AS item_id, count(*) - coalesce({{ min_user_rows }}, {{ k }}, 1) AS spare
-FROM {{ events }} GROUP BY user_id
+FROM {{ events }}
+GROUP BY user_id
 UNION ALL
 SELECT NULL, item_id, count(*) - coalesce({{ min_item_rows }}, {{ k }}, 1)
-FROM {{ events }} GROUP BY item_id
-{% endset %}
-
-{% macro losses(id, other, counts) -%}
-SELECT {{ id | sql }}, count(*) AS lost
 FROM {{ events }}
-SEMI JOIN (SELECT {{ other | sql }} FROM {{ counts | sql }} WHERE spare < 0) AS weak USING ({{ other | sql }})
-GROUP BY {{ id | sql }}
-{%- endmacro %}
+GROUP BY item_id
+{% endmacro %}
 
-{% macro next_round(counts) -%}
-WITH items AS (
+{# The counts after one round, or no row if `counts` left nothing to remove. #}
+{% macro next_round(events, counts) %}
+WITH item_losses AS (
+    SELECT item_id, count(*) AS lost
+    FROM {{ events }} SEMI JOIN (SELECT user_id FROM {{ counts }} WHERE spare < 0) AS going USING (user_id)
+    GROUP BY item_id
+),
+
+items AS (
     SELECT item_id, spare - coalesce(lost, 0) AS spare
-    FROM {{ counts }} LEFT JOIN (
-        {{ losses('item_id', 'user_id', counts) | indent(8) }}
-    ) AS losses USING (item_id)
+    FROM {{ counts }} LEFT JOIN item_losses USING (item_id)
     WHERE item_id IS NOT NULL AND spare IS NOT NULL
-)
+),
 
-SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare
-FROM {{ counts }} LEFT JOIN (
-    {{ losses('user_id', 'item_id', 'items') | indent(4) }}
-) AS losses USING (user_id)
-WHERE user_id IS NOT NULL AND spare IS NOT NULL
-UNION ALL
-SELECT NULL, item_id, CASE WHEN spare >= 0 THEN spare END FROM items
-{%- endmacro %}
+user_losses AS (
+    SELECT user_id, count(*) AS lost
+    FROM {{ events }} SEMI JOIN (SELECT item_id FROM items WHERE spare < 0) AS going USING (item_id)
+    GROUP BY user_id
+),
 
-{% set gone | keep('gone') %}
-{% if spark %}
-{# Spark allows no aggregate in a recursive query, so its rounds are steps of their own. #}
-WITH rounds AS (
-{% for round in rounds(degrees, next_round, 'spare < 0') %}
-    SELECT * FROM {{ round }}{% if not loop.last %} UNION ALL{% endif +%}
-{% endfor %}
-)
-{% else %}
-WITH RECURSIVE rounds AS (
-    SELECT * FROM {{ degrees }}
+recounted AS (
+    SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare
+    FROM {{ counts }} LEFT JOIN user_losses USING (user_id)
+    WHERE user_id IS NOT NULL AND spare IS NOT NULL
     UNION ALL
-    SELECT *
-    FROM (
-        {{ next_round('rounds' | sql) | indent(8) }}
-    ) AS counts
-    WHERE EXISTS (SELECT 1 FROM rounds WHERE spare < 0)
+    SELECT NULL, item_id, CASE WHEN spare >= 0 THEN spare END FROM items
 )
-{% endif %}
 
-SELECT user_id, item_id FROM rounds WHERE spare IS NULL
-{% endset %}
-{% set users | keep('gone_users') %}
-SELECT user_id FROM {{ gone }} WHERE user_id IS NOT NULL AND {{ given }}
-{% endset %}
-{% set items | keep('gone_items') %}
-SELECT item_id FROM {{ gone }} WHERE item_id IS NOT NULL
-{% endset %}
+SELECT * FROM recounted WHERE EXISTS (SELECT 1 FROM {{ counts }} WHERE spare < 0)
+{% endmacro %}
 
-SELECT pos, 'k_core' AS outcome FROM {{ events }} INNER JOIN {{ users }} USING (user_id)
+{% macro rounds(events, counts) %}
+-- Go round until every user and item that is left has enough rows.
+WITH RECURSIVE rounds AS (
+    SELECT * FROM {{ counts }}
+    UNION ALL (
+        {{ next_round(events, 'rounds') | trim | indent(8) }}
+    )
+)
+
+SELECT * FROM rounds
+{% endmacro %}
+
+{% macro outcomes(events, rounds) %}
+-- Drop the rows of the users and items that went.
+WITH users AS (SELECT user_id FROM {{ rounds }} WHERE spare IS NULL AND user_id IS NOT NULL),
+
+items AS (SELECT item_id FROM {{ rounds }} WHERE spare IS NULL AND item_id IS NOT NULL)
+
+SELECT pos, 'k_core' AS outcome FROM {{ events }} INNER JOIN users USING (user_id)
 UNION ALL
-SELECT pos, 'k_core' AS outcome FROM {{ events }} INNER JOIN {{ items }} USING (item_id) ANTI JOIN {{ users }} USING (user_id)
+SELECT pos, 'k_core' FROM {{ events }} INNER JOIN items USING (item_id) ANTI JOIN users USING (user_id)
+{% endmacro %}

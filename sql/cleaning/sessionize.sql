@@ -1,25 +1,30 @@
-{# Gives each row a session_id: a pause longer than `gap` starts a new session. Sessions are
-   numbered from 0 across the log, by their first time and then by user. Rows at one time share a
-   session, so ties play no part. #}
-{% set starts | keep('starts') %}
-SELECT
-    pos,
-    user_id,
-    user_key,
-    opens,
-    max(CASE WHEN opens THEN ts END) OVER (PARTITION BY user_id ORDER BY ts) AS started
-FROM (
+{# A pause longer than `gap` starts a new session. Sessions are numbered from 0 across the log, by
+   their first time and then by user. Rows at one time share a session, so ties play no part. #}
+{% import "shared/order.sql" as order %}
+
+{% macro starts(events, gap) %}
+-- The time at which each row's session starts.
+WITH pauses AS (
     SELECT
-        pos, user_id, user_key, ts,
+        pos, user_id, ts,
         coalesce(ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts) > {{ gap }}, true) AS opens
     FROM {{ events }}
-) AS pauses
-{% endset %}
-{% set sessions | keep('sessions') %}
-SELECT user_id, user_key, started FROM {{ starts }} WHERE opens
-{% endset %}
-SELECT pos, CAST(place AS BIGINT) AS session_id
-FROM {{ starts }}
-INNER JOIN (
-    {{ rank.places(sessions, 'started', 'started, CAST(user_key AS STRING)') | indent(4) }}
-) AS numbered USING (user_id, started)
+)
+
+SELECT pos, user_id, opens, max(CASE WHEN opens THEN ts END) OVER (PARTITION BY user_id ORDER BY ts) AS started
+FROM pauses
+{% endmacro %}
+
+{% macro outcomes(starts, keys) %}
+-- Number the sessions.
+WITH sessions AS (
+    SELECT user_id, started, CAST({{ keys.user }} AS STRING) AS user_text FROM {{ starts }} WHERE opens
+),
+
+ranked AS (
+    {{ order.ranked('sessions', ['started', 'user_text']) }}
+)
+
+SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id
+FROM {{ starts }} INNER JOIN ranked USING (user_id, started)
+{% endmacro %}

@@ -1,39 +1,29 @@
 {# Ranking metrics at `k` with binary relevance; docs/evaluating.md has the formulas. A list belongs
    to a user, or with `per_target` to one scored row. An item that a list repeats counts once, at
    its best place, and equal scores go by item id. The last columns count what deserves a warning. #}
-{% set user_text = sql('CAST(%s AS STRING)', ids.get('user', 'user_key') | sql) %}
-{% set item_text = sql('CAST(%s AS STRING)', ids.get('item', 'item_key') | sql) %}
-{% set scored | keep('scored') %}
-SELECT
-    pos,
-    {{ user_text }} AS user_text,
-    {%+ if per_target %}row_number() OVER (ORDER BY pos) - 1{% else %}0{% endif %} AS target_id,
-    {{ item_text }} AS item_text
-FROM {{ labelled }}
-WHERE part = {{ part }}
-{% endset %}
-
+{% set user_text %}CAST({{ keys.user }} AS STRING){% endset %}
+{% set item_text %}CAST({{ keys.item }} AS STRING){% endset %}
 WITH relevant AS (
     SELECT DISTINCT user_text, target_id, item_text FROM {{ scored }}
 ),
 
 {% if exclude_seen %}
-turns AS (
-{% if timed %}
-    {{ parts.turns(labelled, part, ties) | indent(4) }}
+ordered AS (
+{% if timelines %}
+    SELECT pos, row_rank FROM {{ timelines }}
 {% else %}
-    SELECT pos, CASE WHEN part IN ('train', 'context') THEN 0 ELSE 1 END AS turn FROM {{ labelled }}
+    SELECT pos, CASE WHEN part IN ('train', 'context') THEN 0 ELSE 1 END AS row_rank FROM {{ labelled }}
 {% endif %}
 ),
 
 first_met AS (
-    SELECT {{ user_text }} AS user_text, {{ item_text }} AS item_text, min(CASE WHEN part = 'train' THEN 0 ELSE turn END) AS met
-    FROM {{ labelled }} INNER JOIN (SELECT pos, turn FROM turns) AS turns USING (pos)
+    SELECT {{ user_text }} AS user_text, {{ item_text }} AS item_text, min(CASE WHEN part = 'train' THEN 0 ELSE row_rank END) AS met
+    FROM {{ labelled }} INNER JOIN (SELECT pos, row_rank FROM ordered) AS ordered USING (pos)
     GROUP BY ALL
 ),
 
 asked AS (
-    SELECT user_text, target_id, min(turn) AS turn FROM {{ scored }} INNER JOIN turns USING (pos) GROUP BY ALL
+    SELECT user_text, target_id, min(row_rank) AS row_rank FROM {{ scored }} INNER JOIN ordered USING (pos) GROUP BY ALL
 ),
 
 {% endif %}
@@ -43,7 +33,7 @@ offered AS (
 {% if exclude_seen %}
     INNER JOIN asked USING (user_text, target_id)
     LEFT JOIN first_met USING (user_text, item_text)
-    WHERE met IS NULL OR met >= turn
+    WHERE met IS NULL OR met >= row_rank
 {% endif %}
     GROUP BY user_text, target_id, item_text
 ),
@@ -86,7 +76,7 @@ catalogue AS (
 -- Sums of decimals do not depend on the order in which threads add them.
 SELECT
 {% for metric in ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map'] %}
-    CAST(sum(CAST({{ metric | name }} AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS {{ metric | name }},
+    CAST(sum(CAST("{{ metric }}" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "{{ metric }}",
 {% endfor %}
     (SELECT count(*) FILTER (WHERE item_text IN (SELECT item_text FROM top)) / greatest(count(*), 1) FROM catalogue) AS coverage,
     count(*) AS expected_lists,

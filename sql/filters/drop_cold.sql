@@ -1,16 +1,17 @@
 {# Drops scored rows whose user, or else whose item, train does not know. A user with context rows
-   is known. #}
+   is known. `users` and `items` say which of the two count. #}
+-- Drop the scored rows of users and items that the model does not know.
 WITH known_users AS (
-    {{ parts.known_users(labelled) | indent(4) }}
+    SELECT DISTINCT user_id FROM {{ labelled }} WHERE part IN ('train', 'context')
 ),
 
 known_items AS (
-    {{ parts.known_items(labelled) | indent(4) }}
+    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part = 'train'
 ),
 
 judged AS (
     SELECT
-        scored.pos,
+        pos,
         CASE
             WHEN {{ users }} AND known_users.user_id IS NULL THEN 'cold_user'
             WHEN {{ items }} AND known_items.item_id IS NULL THEN 'cold_item'
@@ -18,7 +19,7 @@ judged AS (
     FROM {{ labelled }} AS scored
     LEFT JOIN known_users ON scored.user_id = known_users.user_id
     LEFT JOIN known_items ON scored.item_id = known_items.item_id
-    WHERE scored.part IN ('validation', 'test')
+    WHERE part IN ('validation', 'test')
 )
 
 SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL

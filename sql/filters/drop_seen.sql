@@ -1,14 +1,19 @@
-{# Drops scored rows whose item the user has in train, or in their history for that part. #}
-{% for part in ['validation', 'test'] %}
+{# Drops a scored row if its user has the item in train, or in their history: any row before their
+   first row of that part. Validation's history holds no test row. #}
+-- Drop the scored rows whose item the user has met before.
+WITH scored AS (
+    SELECT pos, user_id, item_id, min({{ recency }}) OVER (PARTITION BY user_id, part) AS first_scored
+    FROM {{ labelled }}
+    WHERE part IN ('validation', 'test')
+),
+
+met AS (
+    SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min({{ recency }}) AS first_met
+    FROM {{ labelled }} SEMI JOIN scored USING (user_id, item_id)
+    WHERE part <> 'test'
+    GROUP BY user_id, item_id
+)
+
 SELECT pos, 'seen' AS outcome
-FROM (
-    SELECT pos, part, bool_or(part = 'train' OR turn < first_scored) OVER (PARTITION BY user_id, item_id) AS seen
-    FROM (
-        {{ parts.turns(labelled, part, ties) | indent(8) }}
-    ) AS turns
-) AS judged
-WHERE part = {{ part }} AND seen
-{% if not loop.last %}
-UNION ALL
-{% endif %}
-{% endfor %}
+FROM scored INNER JOIN met USING (user_id, item_id)
+WHERE in_train OR first_met < first_scored

@@ -1,7 +1,31 @@
-{# Whole items leave train: every row of a held-out item is scored. #}
-{% set held | keep('held_items') %}
-{{ rank.held_ids(events, 'item', test, validation, by, seed) }}
-{% endset %}
+{# Whole items leave train: the `test` share with the smallest draws, or with by='newest' the latest
+   arrivals, and then the `validation` share. Every row of a held-out item is scored. #}
+{% import "shared/draw.sql" as draw %}
+{% import "shared/order.sql" as order %}
 
-SELECT pos, part AS outcome
-FROM {{ events }} INNER JOIN {{ held }} USING (item_id)
+{% macro draws(events, keys, seed) %}
+-- Each item, with a seeded draw.
+SELECT item_id, min(ts) AS arrival, {{ draw.number('item', seed, keys.item) }} AS draw
+FROM {{ events }}
+GROUP BY item_id
+{% endmacro %}
+
+{% macro outcomes(events, draws, test, validation, by) %}
+-- Hold out every row of the first items.
+WITH sizes AS (
+    SELECT ceil(count(*) * {{ test }}) AS test_items, ceil(count(*) * {{ validation }}) AS validation_items
+    FROM {{ draws }}
+),
+
+ranked AS (
+    {{ order.ranked(draws, ['-arrival', 'draw', 'item_id'] if by == 'newest' else ['draw', 'item_id']) }}
+),
+
+held AS (
+    SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
+    FROM ranked CROSS JOIN sizes
+    WHERE row_rank <= test_items + validation_items
+)
+
+SELECT pos, outcome FROM {{ events }} INNER JOIN held USING (item_id)
+{% endmacro %}

@@ -1,29 +1,39 @@
-{# Fold `fold` of `k`: rows or users stand in the order of their draws, and the one at 0-based
-   place p of n is test in fold floor(p * k / n). #}
-{% for unit in ['row', 'user'] if by is maybe(unit) %}
-{% set draws | keep('draws') %}
-{% set source %}(SELECT * FROM {{ events }} WHERE {{ by }} = {{ unit }}) AS events{% endset %}
-{{ draw.rows(source, seed) if unit == 'row' else draw.ids(source, 'user', seed) }}
-{% endset %}
-{% set total | keep('total') %}
-SELECT total
-FROM (SELECT count(*) AS total FROM {{ draws }}) AS counted
-WHERE {% call check.never(sql('total BETWEEN 1 AND %s - 1', k)) %}
-'k=', {{ k }}, ' folds need at least as many ', {{ unit }}, 's, and the log has ', total, '.'
-{% endcall +%}
-{% endset %}
-{% set id = ('pos' if unit == 'row' else 'user_id') | sql %}
-{% set wanted %}high * {{ k }} >= {{ fold }} * total AND low * {{ k }} < ({{ fold }} + 1) * total{% endset %}
-SELECT {% if unit == 'user' %}events.{% endif %}pos, 'test' AS outcome
-FROM (
-    {{ rank.places(draws, 'draw', sql('draw, %s', id), total, wanted) | indent(4) }}
-) AS placed
-CROSS JOIN {{ total }}
-{% if unit == 'user' %}
-INNER JOIN {{ events }} AS events USING (user_id)
+{# Fold `fold` of `k`. Rows, or with by='user' users, stand in the order of their seeded draws, and
+   the one at 0-based place p of n is test in fold floor(p * k / n). #}
+{% import "shared/draw.sql" as draw %}
+{% import "shared/order.sql" as order %}
+
+{% macro places(events_with_rest, keys, by, seed) %}
+-- Each row's place in the order of the draws, and how many places there are.
+{% if by == 'row' %}
+WITH draws AS (
+    {{ draw.rows(events_with_rest, keys, seed) }}
+),
+
+ranked AS (
+    {{ order.ranked('draws', ['draw', 'pos']) }}
+)
+
+SELECT pos, row_rank - 1 AS place, (SELECT count(*) FROM draws) AS places FROM ranked
+{% else %}
+WITH draws AS (
+    SELECT user_id, {{ draw.number('user', seed, keys.user) }} AS draw
+    FROM {{ events_with_rest }}
+    GROUP BY user_id
+),
+
+ranked AS (
+    {{ order.ranked('draws', ['draw', 'user_id']) }}
+)
+
+SELECT pos, row_rank - 1 AS place, (SELECT count(*) FROM draws) AS places
+FROM {{ events_with_rest }} INNER JOIN ranked USING (user_id)
 {% endif %}
-WHERE place * {{ k }} >= {{ fold }} * total AND place * {{ k }} < ({{ fold }} + 1) * total
-{% if not loop.last %}
-UNION ALL
-{% endif %}
-{% endfor %}
+{% endmacro %}
+
+{% macro outcomes(places, k, fold) %}
+-- Hold out this fold's stretch of the places.
+SELECT pos, 'test' AS outcome
+FROM {{ places }}
+WHERE place * {{ k }} >= {{ fold }} * places AND place * {{ k }} < ({{ fold }} + 1) * places
+{% endmacro %}

@@ -1,23 +1,28 @@
 {# Rows less than `duration` before the user's last row are test, and those in the
-   `validation_duration` before that validation. Rows at one time stay together. #}
-{% set users | keep('users') %}
-SELECT
-    user_id,
-    min(ts) AS first_ts,
-    max(ts) - {{ duration }} AS test_after,
-    max(ts) - {{ duration }} - coalesce({{ validation_duration }}, 0) AS held_after
-FROM {{ events }}
-GROUP BY user_id
-{% endset %}
+   `validation_duration` before that validation. Rows at one time stay together. A user who would
+   keep no train row is dropped, or with short_users='train' stays there whole. #}
+-- Hold out each user's last stretch of time.
+WITH users AS (
+    SELECT
+        user_id,
+        min(ts) AS first_ts,
+        max(ts) - {{ duration }} AS test_after,
+        max(ts) - {{ duration }} - {{ validation_duration }} AS train_end
+    FROM {{ events }}
+    GROUP BY user_id
+)
 
 SELECT
     pos,
     CASE
-        WHEN first_ts > held_after THEN 'short_user'
-        WHEN ts > test_after THEN 'test'
-        ELSE 'validation'
+        WHEN first_ts > train_end THEN 'short_user'
+{% if validation_duration %}
+        WHEN ts <= test_after THEN 'validation'
+{% endif %}
+        ELSE 'test'
     END AS outcome
-FROM (
-    {{ dialect.with_user(events, users, 'ts > held_after') | indent(4) }}
-) AS latest
-WHERE first_ts <= held_after OR {{ short_users }} = 'drop'
+FROM {{ events }} INNER JOIN users USING (user_id)
+WHERE ts > train_end
+{% if short_users == 'train' %}
+    AND first_ts <= train_end
+{% endif %}

@@ -1,27 +1,47 @@
-{# The rows with the smallest draws are test, and the next validation: of the whole log, or with
-   `per_user` of each user, where one who would keep no train row is short. #}
-{% set draws | keep('draws') %}
-{{ draw.rows(events, seed) }}
-{% endset %}
+{# Each row has a seeded draw (`rows` in shared/draw.sql). The `test` share with the smallest draws is
+   test, and the next `validation` share validation: of the whole log, or with `per_user` of each
+   user. There, a user who would keep no train row is dropped. #}
+{% import "shared/order.sql" as order %}
+{% if per_user %}
+-- Hold out the rows of each user that have the smallest draws.
+WITH sizes AS (
+    SELECT
+        user_id,
+        count(*) AS row_count,
+        CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_rows,
+        CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
+    FROM {{ draws }}
+    GROUP BY user_id
+),
 
-{% if per_user is maybe(true) %}
-{% set users | keep('users') %}
-{{ share.per_user(sql('(SELECT user_id FROM %s WHERE %s) AS drawn', draws, per_user), test, validation) }}
-{% endset %}
-{% set candidates %}{{ draws }} INNER JOIN {{ users }} USING (user_id){% endset %}
-{{ tail.hold_out(candidates, 'draw, pos', 'drop') }}
-{% endif %}
-{% if per_user is parameter %}
-UNION ALL
-{% endif %}
-{% if per_user is maybe(false) %}
-{% set sizes | keep('sizes') %}
-{{ share.sizes(sql('(SELECT pos FROM %s WHERE NOT %s) AS pooled', draws, per_user), 'rows', test, validation) }}
-{% endset %}
-SELECT pos, CASE WHEN place < test_size THEN 'test' ELSE 'validation' END AS outcome
-FROM (
-    {{ rank.places(draws, 'draw', 'draw, pos', sizes, 'low < held_size') | indent(4) }}
-) AS placed
-CROSS JOIN {{ sizes }}
-WHERE place < held_size
+drawn AS (
+    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
+    FROM {{ draws }} INNER JOIN sizes USING (user_id)
+    QUALIFY row_rank <= test_rows + validation_rows
+)
+
+SELECT
+    pos,
+    CASE
+        WHEN row_count <= test_rows + validation_rows THEN 'short_user'
+        WHEN row_rank <= test_rows THEN 'test'
+        ELSE 'validation'
+    END AS outcome
+FROM drawn
+{% else %}
+-- Hold out the rows that have the smallest draws.
+WITH sizes AS (
+    SELECT
+        CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_rows,
+        CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
+    FROM {{ draws }}
+),
+
+ranked AS (
+    {{ order.ranked(draws, ['draw', 'pos']) }}
+)
+
+SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
+FROM ranked CROSS JOIN sizes
+WHERE row_rank <= test_rows + validation_rows
 {% endif %}

@@ -1,41 +1,40 @@
 {# The last `test` share of each user's rows is test, and the `validation` share before it
-   validation. Both are shares of all the user's rows, rounded as `rounding` says.
+   validation. A user who would keep no train row is dropped, or with short_users='train' stays
+   there whole. Shares are decimals: in floats, ceil(100 * 0.07) would be 8. #}
 
-   Ranking is the slow part, so each user gets a time before which no row is held out: the later
-   of two guesses that a count confirms. A wrong guess costs time, and changes no row. #}
-{% set users | keep('users') %}
-SELECT
-    *,
-{% for name, margin in [('near', '1.25'), ('far', '2')] %}
-    last_ts - (last_ts - first_ts) * {{ margin | sql }} * (test_size + validation_size) / size AS {{ name | sql }}{% if not loop.last %},{% endif +%}
-{% endfor %}
-FROM (
-    {{ share.per_user(events, test, validation, rounding, timed=true) | indent(4) }}
-) AS counted
-{% endset %}
-
-{% set bounds | keep('bounds') %}
+{% macro sizes(events, test, validation, rounding) %}
+{% set rounded = {'ceil': 'ceil', 'floor': 'floor', 'round': 'round'}[rounding] %}
+-- How many of each user's rows are test, and how many validation.
 SELECT
     user_id,
-    size,
-    test_size,
-    validation_size,
-    CASE
-        WHEN after_near >= test_size + validation_size THEN near
-        WHEN after_far >= test_size + validation_size THEN far
-        ELSE first_ts
-    END AS since
-FROM {{ users }} LEFT JOIN (
-    SELECT user_id, count_if(CAST(ts AS DOUBLE) >= near) AS after_near, count(*) AS after_far
-    FROM (
-        {{ dialect.with_user(events, users, 'CAST(ts AS DOUBLE) >= far') | indent(8) }}
-    ) AS late
-    GROUP BY user_id
-) AS confirmed USING (user_id)
-{% endset %}
+    count(*) AS row_count,
+    CAST({{ rounded }}(count(*) * {{ test }}) AS BIGINT) AS test_rows,
+    CAST({{ rounded }}(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
+FROM {{ events }}
+GROUP BY user_id
+{% endmacro %}
 
-WITH candidates AS (
-    {{ dialect.with_user(events, bounds, 'CAST(ts AS DOUBLE) >= since') | indent(4) }}
+{% macro outcomes(events, sizes, recency, validation, short_users) %}
+-- Hold out that many of each user's last rows.
+WITH latest AS (
+    SELECT
+        pos, row_count, test_rows, validation_rows,
+        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank
+    FROM {{ events }} INNER JOIN {{ sizes }} USING (user_id)
+    QUALIFY row_rank <= test_rows + validation_rows
 )
 
-{{ tail.hold_out('candidates', order.latest_first(ties), short_users) }}
+SELECT
+    pos,
+    CASE
+        WHEN row_count <= test_rows + validation_rows THEN 'short_user'
+{% if validation %}
+        WHEN row_rank > test_rows THEN 'validation'
+{% endif %}
+        ELSE 'test'
+    END AS outcome
+FROM latest
+{% if short_users == 'train' %}
+WHERE row_count > test_rows + validation_rows
+{% endif %}
+{% endmacro %}

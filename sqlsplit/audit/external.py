@@ -9,11 +9,11 @@ import pyarrow as pa
 from sqlsplit.audit.findings import Audit, Limits, examine
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.log.clock import PER_SECOND
-from sqlsplit.log.log import check_options
-from sqlsplit.log.reading import Options, Source, open_log
+from sqlsplit.log.reading import Options, Source, open_log, reads
 from sqlsplit.log.state import LogState
 
 
+@reads
 def audit(
     train: Source,
     test: Source,
@@ -25,11 +25,17 @@ def audit(
 ) -> Audit:
     """Audit a split made by any tool. Each part is a source, read with the same options.
 
+    Args:
+        train: The rows that a model is fitted on.
+        test: The rows that it is scored on.
+        validation: The rows that it is tuned on.
+        context: Rows that it sees when it predicts.
+        limits: The most that each count may be, laid over {"user_leaks": 0, "shared_rows": 0}.
+
     >>> train = {"user": [1, 1], "item": ["a", "c"], "time": [1, 3]}
-    >>> audit(train, {"user": [1], "item": ["b"], "time": [2]}).counts()["user_leaks"]
+    >>> sqlsplit.audit(train, {"user": [1], "item": ["b"], "time": [2]}).counts()["user_leaks"]
     1
     """
-    check_options(options)
     first = open_log(train, **options)
     others = {"validation": validation, "test": test, "context": context}
     logs = {"train": first} | {
@@ -45,8 +51,8 @@ def audit(
         logs[part].need_time(f"As other parts have one, {part}")
     labelled = first.engine.view(
         "labelled",
-        "audit/together",
-        logs=logs,
+        "parts.together",
+        parts={part: (log.events(), log.draw_keys()) for part, log in logs.items()},
         scales=_scales(logs),
         as_text={role: _differ(logs, role) for role in ("user", "item")},
     )

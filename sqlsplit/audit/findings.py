@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
-from sqlsplit.engine.templates import Step
+from sqlsplit.arguments import checked
+from sqlsplit.engine.steps import Step
 from sqlsplit.errors import SplitError, warn
-from sqlsplit.log.arguments import checked
 from sqlsplit.log.state import LogState
 from sqlsplit.parts.state import Scored
 from sqlsplit.parts.summary import aligned
+from sqlsplit.rules.filters import AUDIT
+from sqlsplit.rules.rule import ALWAYS
+from sqlsplit.rules.running import run
 from sqlsplit.source.columns import no_column
 
 Limits = Mapping[str, int | None]
@@ -44,9 +47,17 @@ class Audit:
     # The protocol that made the split, if sqlsplit did.
     _protocol: str | None
 
+    @checked
     def counts(self, part: Scored = "test") -> Counts:
-        """The counts of one scored part. Those that need a time are None in a log without one."""
-        checked(Audit.counts, locals())
+        """The counts of one scored part. Those that need a time are None in a log without one.
+
+        Args:
+            part: Which part.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.audit().counts()["cold_item_rows"]
+        1
+        """
         return dict(self._counts[part])
 
     @property
@@ -131,7 +142,10 @@ def examine(log: LogState, labelled: Step, limits: Limits | None, protocol: str 
             raise SplitError(f"The limit of {key} must be 0 or more, or None, not {limit!r}.")
         if limit is not None and key in _NEED_TIME:
             log.need_time(f"A limit on {key}")
-    found = {row.pop("part"): row for row in log.engine.records("audit/audit", labelled=labelled)}
+    [result] = run(replace(AUDIT, timeless=ALWAYS), log, {"labelled": labelled})
+    found = {
+        row.pop("part"): row for row in log.engine.records("engine.all", step=result["outcomes"])
+    }
     unknown = dict.fromkeys(_NEED_TIME if log.keys.time is None else ())
     counts = {
         part: dict.fromkeys(("rows", *_MEANINGS), 0) | found.get(part, {}) | unknown

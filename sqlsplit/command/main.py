@@ -13,16 +13,17 @@ from typing import Any
 
 import pyarrow as pa
 
+from sqlsplit.arguments import arguments_of
 from sqlsplit.audit.external import audit
 from sqlsplit.command import parser, terminal
-from sqlsplit.command.macros import macro_file
-from sqlsplit.engine import duck
+from sqlsplit.engine import connections
 from sqlsplit.errors import SplitError
-from sqlsplit.log.arguments import arguments_of
 from sqlsplit.log.log import Log, read
 from sqlsplit.log.reading import Options
+from sqlsplit.macros.file import macro_file
 from sqlsplit.parts.summary import aligned
 from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.rules.protocols import RULES
 from sqlsplit.split import Split, load
 from sqlsplit.store import folder, manifest
 
@@ -54,21 +55,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _split(flags: Namespace) -> Result:
-    entry, writing = PROTOCOLS[flags.command], _given(flags, Split.write)
+    function, folded = PROTOCOLS[flags.command], RULES[flags.command].folds
+    writing = _given(flags, Split.write)
     if flags.sql and (flags.out or flags.report or flags.json):
         raise SplitError("--sql only prints the script. Leave out --out, --report and --json.")
     if needless := [name for name in writing if not flags.out and name != "fingerprint"]:
         raise SplitError(f"--{needless[0].replace('_', '-')} needs --out.")
-    if flags.out and not entry.folds:
+    if flags.out and not folded:
         folder.replaceable(Path(flags.out).absolute(), writing.get("overwrite", False), ())
-    made = entry.function(_log(flags), **_given(flags, entry.function))
-    splits: dict[int | None, Split] = dict(enumerate(made)) if entry.folds else {None: made}
+    made = function(_log(flags), **_given(flags, function))
+    splits: dict[int | None, Split] = dict(enumerate(made)) if folded else {None: made}
     count = len(splits)
     if (fold := getattr(flags, "fold", None)) is not None:
         if fold not in splits:
             raise SplitError(f"--fold must be from 0 to {len(splits) - 1}, not {fold}.")
         splits = {fold: splits[fold]}
-    if flags.out and entry.folds:
+    if flags.out and folded:
         _check_folds(Path(flags.out).expanduser(), splits, count, writing.get("overwrite", False))
     splits = {fold: _finished(split, flags) for fold, split in splits.items()}
     if flags.sql:
@@ -76,7 +78,7 @@ def _split(flags: Namespace) -> Result:
     extras = [_hand_on(split, fold, flags, writing) for fold, split in splits.items()]
     if flags.json:
         summaries = [s.summary() | extra for s, extra in zip(splits.values(), extras, strict=True)]
-        return _json(summaries if entry.folds else summaries[0]), 0
+        return _json(summaries if folded else summaries[0]), 0
     return "\n\n".join(
         "\n".join([str(split), *(f"{key}: {value}" for key, value in extra.items())])
         for split, extra in zip(splits.values(), extras, strict=True)
@@ -171,7 +173,7 @@ def _log(flags: Namespace) -> Log:
 
 
 def _options(flags: Namespace) -> dict[str, Any]:
-    connection = duck.connect(flags.memory_limit, flags.threads, flags.temp_dir)
+    connection = connections.connect(flags.memory_limit, flags.threads, flags.temp_dir)
     if flags.threads:
         pa.set_cpu_count(flags.threads)
     given = {name: value for name, value in vars(flags).items() if name in Options.__annotations__}

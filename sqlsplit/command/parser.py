@@ -5,14 +5,15 @@ from __future__ import annotations
 import argparse
 import inspect
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any
 
-from sqlsplit.log.arguments import Argument, arguments_of
+from sqlsplit.arguments import Argument, arguments_of
 from sqlsplit.log.log import CLEANING
 from sqlsplit.log.reading import open_log
 from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.rules.protocols import RULES
 from sqlsplit.split import Split
+from sqlsplit.version import VERSION
 
 _FILES = "Parquet, delimited text or JSON; a pattern; or a folder of Parquet"
 
@@ -21,7 +22,7 @@ def build() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sqlsplit", description="Split interaction logs for recommender evaluation."
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="Print the version.")
+    parser.add_argument("--version", action="version", version=f"sqlsplit {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -31,12 +32,12 @@ def build() -> argparse.ArgumentParser:
         sub.set_defaults(command=name)
         return sub
 
-    for name, entry in sorted(PROTOCOLS.items()):
-        sub = command(name, _summary(entry.function))
+    for name, function in sorted(PROTOCOLS.items()):
+        sub = command(name, _summary(function))
         sub.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
         group = sub.add_argument_group("protocol")
-        _flags(group, entry.function)
-        if entry.folds:
+        _flags(group, function)
+        if RULES[name].folds:
             group.add_argument("--fold", type=int, metavar="N", help="Only this fold, from 0.")
         _reading(sub)
         _cleaning(sub)
@@ -181,12 +182,6 @@ def _limit(text: str) -> tuple[str, int | None]:
     if not (limit.isdecimal() or limit.lower() == "none"):
         raise argparse.ArgumentTypeError(f"{text!r} is not like future_rows=0 or user_leaks=none")
     return count, int(limit) if limit.isdecimal() else None
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print(f"sqlsplit {version('sqlsplit')}")
-        parser.exit()
 
 
 class _Step(argparse.Action):

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import itertools
-import re
 import threading
 import weakref
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from sqlsplit.engine import progress
-from sqlsplit.engine.templates import Dialect, Query, Sql, Step, render
+from sqlsplit.engine.steps import Query, Sql, Step
+from sqlsplit.engine.templates import Dialect, expression, render
 from sqlsplit.errors import SplitError
 
 Record = dict[str, Any]
@@ -20,63 +21,89 @@ Record = dict[str, Any]
 class Engine(ABC):
     dialect: Dialect
     has_input_order: bool
-    _prefix = ""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "", steps: int = 0) -> None:
+        self._prefix, self._steps = prefix, steps
         self._lock = threading.RLock()
-        self._numbers = itertools.count(1)
-        self._made: weakref.WeakValueDictionary[tuple[str, str], Step]
-        self._made = weakref.WeakValueDictionary()
-        self._unused: list[tuple[str, str]] = []
+        # The steps that exist in the engine, each with what drops it.
+        self._made: weakref.WeakKeyDictionary[Step, weakref.finalize[..., Step]]
+        self._made = weakref.WeakKeyDictionary()
+        self._unused: list[tuple[str, bool]] = []
+
+    def render(self, template: str, /, **values: object) -> Query:
+        return render(self.dialect, template, values)
+
+    def expression(self, template: str, /, **values: object) -> Sql:
+        return expression(self.dialect, template, **values)
 
     def view(self, purpose: str, template: str, /, **values: object) -> Step:
         """Name a template's query without running it."""
-        return self._step("VIEW", purpose, self.render(template, **values))
+        return self._step(purpose, False, self.render(template, **values))
 
     def table(self, purpose: str, template: str, /, **values: object) -> Step:
         """Run a template's query and store its rows in the engine."""
-        return self._step("TABLE", purpose, self.render(template, **values))
+        step = self._step(purpose, True, self.render(template, **values))
+        with self._working(purpose, step):
+            return step
 
     def records(self, template: str, /, **values: object) -> list[Record]:
         """Run a template whose result is a few rows of figures."""
-        query = self.render(template, **values)
-        with self._lock, progress.doing(template.rpartition("/")[2], self._fraction_done):
-            return self._records(query.sql)
+        with self._running(template, values) as sql:
+            return self._records(sql)
+
+    def count(self, step: Step) -> int:
+        return int(self.records("engine.count", step=step)[0]["size"])
+
+    def check(self, template: str, /, **values: object) -> None:
+        """Raise the `problem` that a template of sql/checks/ finds."""
+        for found in self.records(template, **values):
+            if found["problem"] is not None:
+                raise SplitError(found["problem"])
+
+    def release(self, step: Step) -> None:
+        """Free the rows of a step that only a script still needs."""
+        with self._lock:
+            if drop := self._made.pop(step.original or step, None):
+                drop()
 
     def expect(self, rows: int) -> None:  # noqa: B027
         """A hint of the log's size, which changes no result."""
 
-    def count(self, step: Step | Sql) -> int:
-        return int(self.records("engine/count", step=step)[0]["size"])
+    def rows_to_carry(self, step: Step) -> Any:
+        """The `data` from which another process makes this step."""
+        return step.data
 
-    def render(self, template: str, /, **values: object) -> Query:
-        return render(
-            self.dialect, template, values, lambda name, query: self._step("TABLE", name, query)
-        )
-
-    def _step(self, kind: Literal["TABLE", "VIEW"], purpose: str, query: Query) -> Step:
-        """Steps never change, so one that is still alive serves every query of the same text."""
+    def _step(self, purpose: str, stored: bool, query: Query | None, data: Any = None) -> Step:
         with self._lock:
-            step = self._made.get((kind, query.sql))
-            if step is None:
-                step = self._made[kind, query.sql] = self._new_step(kind, purpose, query)
-            return step
+            self._steps += 1
+            name = f"{self._prefix}{purpose}_{self._steps}"
+        return Step(self, name, purpose, stored, query, data)
 
-    def _new_step(self, kind: Literal["TABLE", "VIEW"], purpose: str, query: Query) -> Step:
-        while self._unused:
-            self._drop(*self._unused.pop())
-        step = Step(self._new_name(purpose), purpose, kind, query)
-        with progress.doing(purpose, self._fraction_done):
-            self._create(step)
-        self._drop_when_unused(step)
-        return step
+    @contextmanager
+    def _running(self, template: str, values: dict[str, object]) -> Iterator[str]:
+        query = self.render(template, **values)
+        with self._working(template.replace("/", ".").rpartition(".")[2], *query.inputs):
+            yield query.sql
 
-    def _new_name(self, purpose: str) -> str:
-        return f"{self._prefix}{purpose}_{next(self._numbers)}"
+    @contextmanager
+    def _working(self, label: str, *steps: Step) -> Iterator[None]:
+        """Hold the engine, with these steps made."""
+        with self._session(), progress.doing(label, self._fraction_done):
+            while self._unused:
+                self._drop(*self._unused.pop())
+            for step in steps:
+                self._make(step)
+            yield
 
-    def _drop_when_unused(self, step: Step) -> None:
+    def _make(self, step: Step) -> None:
+        step = step.original or step
+        if step in self._made:
+            return
+        for earlier in step.query.inputs if step.query and step.data is None else ():
+            self._make(earlier)
+        self._create(step)
         # The collector may run in the middle of a query, so it only takes a note.
-        weakref.finalize(step, self._unused.append, (step.kind, step.name))
+        self._made[step] = weakref.finalize(step, self._unused.append, (step.name, step.stored))
 
     def _fraction_done(self) -> float | None:
         return None
@@ -86,18 +113,14 @@ class Engine(ABC):
         """Write a template's rows: to a file, or on Spark to a folder of them."""
 
     @abstractmethod
+    def _session(self) -> AbstractContextManager[None]:
+        """Holds the lock, and turns the engine's errors into plain ones."""
+
+    @abstractmethod
     def _create(self, step: Step) -> None: ...
 
     @abstractmethod
-    def _drop(self, kind: str, name: str) -> None: ...
+    def _drop(self, name: str, stored: bool) -> None: ...
 
     @abstractmethod
     def _records(self, sql: str) -> list[Record]: ...
-
-
-def raised_by_template(error: Exception) -> SplitError | None:
-    """The error that a template's own check raised, if that is what the engine reports."""
-    found = re.search(
-        r"(?:Invalid Input Error:|USER_RAISED_EXCEPTION\]) sqlsplit: (.*)", str(error)
-    )
-    return SplitError(found[1].partition(" SQLSTATE")[0].strip()) if found else None

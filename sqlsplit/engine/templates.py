@@ -1,7 +1,10 @@
 """Turns a template and Python values into SQL. All quoting happens here.
 
-Whatever a template prints passes through `_quote`, so text is a literal unless its type says
-otherwise: `Name` is an identifier, `Step` a table or view, and `Sql` is SQL already.
+What is written in a template is SQL, also inside Jinja's quotes. What comes from Python passes
+through `_quote`, so that no template can forget to.
+
+"folder/file" names sql/folder/file.sql or the same under sql/internal/, and "folder/file.name" the
+Jinja macro `name` in it.
 """
 
 from __future__ import annotations
@@ -9,125 +12,90 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import jinja2
-from markupsafe import Markup
+from jinja2 import meta, nodes
+from jinja2.visitor import NodeTransformer
 
-Dialect = Literal["duckdb", "spark"]
-Sql = Markup
+from sqlsplit.engine.steps import Name, Query, Shortcut, Sql, Step
+
+# "macros" is DuckDB with the helpers of the macro file at hand.
+Dialect = Literal["duckdb", "spark", "macros"]
+Naming = Callable[[Step | Shortcut], str]
 
 _PACKAGE = Path(__file__).parent.parent
 # The wheel carries sql/ inside the package; a checkout has it beside the package.
 SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
 
-
-class Name(str):
-    """A column or table name."""
-
-    __slots__ = ()
+_naming: ContextVar[Naming] = ContextVar("naming")
 
 
-@dataclass(frozen=True)
-class Parameter:
-    """An argument of a SQL macro: an expression whose value is unknown while rendering."""
+def render(dialect: Dialect, template: str, values: Mapping[str, object]) -> Query:
+    """A template as an engine runs it."""
+    inputs: dict[Step, None] = {}
 
-    sql: str
+    def naming(value: Step | Shortcut) -> str:
+        if isinstance(value, Shortcut):
+            return value.fast
+        inputs[value] = None
+        return value.name
 
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """A named table or view in an engine. It is dropped once nothing refers to it."""
-
-    name: str
-    purpose: str
-    kind: Literal["TABLE", "VIEW"]
-    query: Query = field(repr=False)
-    # What stands for the query in a script, if the rows come from Python or a scratch file.
-    script: Query | None = None
-
-    def scripted(self, script: Query) -> Step:
-        """This step, with what stands for it in a script."""
-        return replace(self, query=Query("", (self,)), script=script)
-
-    def lineage(self) -> list[Step]:
-        """Every step that this one is made from, in an order that can be run, then itself."""
-        found: dict[Step, None] = {}
-
-        def visit(step: Step) -> None:
-            if step not in found:
-                for earlier in (step.script or step.query).needs:
-                    visit(earlier)
-                found[step] = None
-
-        visit(self)
-        return list(found)
+    return Query(template, values, spell(dialect, template, values, naming), tuple(inputs))
 
 
-@dataclass(frozen=True)
-class Query:
-    sql: str
-    needs: tuple[Step, ...] = ()
-
-
-Keep = Callable[[str, Query], object]
-
-
-@dataclass
-class _Rendering:
-    keep: Keep | None
-    printed: dict[Step, None] = field(default_factory=dict)
-
-    def query(self, sql: str) -> Query:
-        words = set(re.findall(r"\w+", sql))
-        return Query(sql.strip(), tuple(step for step in self.printed if step.name in words))
-
-
-_rendering: ContextVar[_Rendering] = ContextVar("rendering")
-
-
-def render(
-    dialect: Dialect, template: str, values: Mapping[str, object], keep: Keep | None = None
-) -> Query:
-    """Render sql/<template>.sql.
-
-    A block piped to `keep("purpose")` in the template is handed to `keep`, and stands for
-    whatever that returns: a stored table in an engine, a CTE in a macro.
-    """
-    rendering = _Rendering(keep)
-    token = _rendering.set(rendering)
+def spell(dialect: Dialect, template: str, values: Mapping[str, object], naming: Naming) -> str:
+    """A template's SQL, in which `naming` says what stands for each step and shortcut."""
+    file, _, macro = template.partition(".")
+    token = _naming.set(naming)
     try:
-        file, _, macro = template.partition(".")
         found = _environment(dialect).get_template(f"{file}.sql")
-        return rendering.query(
-            str(getattr(found.module, macro)(**values) if macro else found.render(values))
-        )
+        return str(
+            getattr(found.module, macro)(**values) if macro else found.render(values)
+        ).strip()
     finally:
-        _rendering.reset(token)
+        _naming.reset(token)
 
 
-def keep_block(dialect: Dialect, sql: str, purpose: str) -> Sql:
-    """The `keep` filter. It works only while a template renders."""
-    rendering = _rendering.get()
-    assert rendering.keep is not None
-    return _quote(dialect, rendering.keep(purpose, rendering.query(str(sql))))
+def expression(dialect: Dialect, template: str, /, **values: object) -> Sql:
+    """A template that needs no step, as a blank for another."""
+    return Sql(render(dialect, template, values).sql)
+
+
+@cache
+def blanks(template: str) -> tuple[str, ...]:
+    """The names of the values that a template takes."""
+    tree = syntax(template)
+    if isinstance(tree, nodes.Macro):
+        return tuple(argument.name for argument in tree.args)
+    own = {node.name for node in tree.find_all(nodes.Name) if node.ctx != "load"}
+    return tuple(sorted(meta.find_undeclared_variables(tree) - own))
+
+
+def syntax(template: str) -> nodes.Template | nodes.Macro:
+    file, _, macro = template.partition(".")
+    tree = _parsed(file)
+    return next(m for m in tree.find_all(nodes.Macro) if m.name == macro) if macro else tree
+
+
+@cache
+def _parsed(file: str) -> nodes.Template:
+    environment = _environment("duckdb")
+    assert environment.loader is not None
+    return environment.parse(environment.loader.get_source(environment, f"{file}.sql")[0])
 
 
 def _quote(dialect: Dialect, value: object) -> Sql:
     match value:
-        case Markup():
+        case Sql():
             return value
         case jinja2.Undefined():
             return Sql(str(value))  # raises, and names the variable
-        case Parameter():
-            return Sql(value.sql)
-        case Step():
-            _rendering.get().printed[value] = None
-            return Sql(value.name)
+        case Step() | Shortcut():
+            return Sql(_naming.get()(value))
         case Name():
             mark = "`" if dialect == "spark" else '"'
             return Sql(mark + value.replace(mark, mark * 2) + mark)
@@ -156,38 +124,32 @@ def _text(dialect: Dialect, text: str) -> str:
     return quoted if spelled == quoted else f"({spelled})"
 
 
+class _StringsAsSql(NodeTransformer):
+    def visit_Const(self, node: nodes.Const) -> nodes.Expr:
+        if not isinstance(node.value, str):
+            return node
+        return nodes.MarkSafe(node, lineno=node.lineno, environment=node.environment)
+
+
+class _Environment(jinja2.Environment):
+    def compile(self, source: Any, *arguments: Any, **options: Any) -> Any:
+        return super().compile(_StringsAsSql().visit(self.parse(source)), *arguments, **options)
+
+
 @cache
 def _environment(dialect: Dialect) -> jinja2.Environment:
     # With autoescape on, Jinja marks what a macro returns as Markup, which tells SQL from text.
-    environment = jinja2.Environment(
+    environment = _Environment(
         loader=jinja2.FileSystemLoader([SQL_FOLDER, SQL_FOLDER / "internal"]),
         undefined=jinja2.StrictUndefined,
         autoescape=True,
         finalize=partial(_quote, dialect),
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
-    environment.filters.update(keep=partial(keep_block, dialect), name=Name, sql=Sql)
-    environment.tests.update(
-        maybe=lambda value, *options: isinstance(value, Parameter) or value in options,
-        given=lambda value: value is not None,
-        parameter=lambda value: isinstance(value, Parameter),
-    )
-    environment.globals.update(
-        spark=dialect == "spark",
-        sql=lambda pattern, *values: Sql(pattern % tuple(_quote(dialect, v) for v in values)),
-    )
-    shared = [file.stem for file in (SQL_FOLDER / "shared").glob("*.sql")]
-    environment.globals.update({name: _Shared(environment, name) for name in shared})
+    # For the macro file, which prints the names of arguments.
+    environment.filters.update(name=Name, keyword=Sql)
+    environment.tests.update(name=lambda value: isinstance(value, Name))
+    environment.globals.update(spark=dialect == "spark", macros=dialect == "macros")
     return environment
-
-
-@dataclass(frozen=True)
-class _Shared:
-    """The macros of sql/shared/<name>.sql, which every template can call without an import."""
-
-    _environment: jinja2.Environment
-    _name: str
-
-    def __getitem__(self, macro: str) -> object:
-        return getattr(self._environment.get_template(f"shared/{self._name}.sql").module, macro)

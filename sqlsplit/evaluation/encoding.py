@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from sqlsplit.engine.templates import Step
+from sqlsplit.engine.steps import Sql, Step
 from sqlsplit.errors import SplitError
-from sqlsplit.log.state import LogState
-from sqlsplit.parts.state import Encoding, Part, SplitState
+from sqlsplit.log.state import Encoding, LogState
+from sqlsplit.parts.state import Part, SplitState
 from sqlsplit.source.columns import find_column
 from sqlsplit.words import counted
 
@@ -18,33 +18,33 @@ Role = Literal["user", "item"]
 
 
 def encode(split: SplitState, start: int) -> SplitState:
-    if split.encoding:
-        split = replace(split, log=split.encoding.origin, encoding=None)
-    engine = split.log.rows.duckdb("encode")
+    split = split.decoded
+    return with_maps(split, *id_maps(split, split.labelled(everything=True), start), start)
+
+
+def id_maps(split: SplitState, labelled: Step, start: int) -> tuple[Step, Step]:
+    """The index of each user, and of each item, of some labelled rows."""
+    engine, values = split.log.rows.duckdb("encode"), {"labelled": labelled, "start": start}
     users, items = (
-        engine.table(
-            f"{role}_map", "evaluation/map", labelled=split.all_labelled, role=role, start=start
-        )
+        engine.table(f"{role}_map", "evaluation/encode.id_map", role=Sql(role), **values)
         for role in ("user", "item")
     )
-    return with_maps(split, users, items, start)
+    return users, items
 
 
 def with_maps(split: SplitState, users: Step, items: Step, start: int) -> SplitState:
-    origin, maps = split.log, {"users": users, "items": items}
+    origin = split.log
     ids = [pa.field(column, pa.int64()) for column in (origin.keys.user, origin.keys.item)]
-    rows = origin.rows.with_columns(
-        ids, "input", "evaluation/encoded_rows", keys=origin.keys, **maps
-    )
-    keys = origin.engine.view("keys", "evaluation/encoded_keys", keys=origin.all_keys, **maps)
-    log = replace(origin, rows=rows, given_keys=keys)
-    return replace(split, log=log, encoding=Encoding(origin, users, items, start))
+    values = {"keys": origin.keys, "users": users, "items": items}
+    rows = origin.rows.with_columns(ids, "input", "evaluation/encode.rows", **values)
+    encoding = Encoding(origin, users, items, start)
+    return replace(split, log=replace(origin, rows=rows, encoding=encoding))
 
 
 def id_map(split: SplitState, role: Role) -> pa.Table:
     encoding = _encoding(split, f"{role}_map")
     step = encoding.users if role == "user" else encoding.items
-    table = split.log.rows.duckdb(f"{role}_map").arrow("evaluation/sorted_map", map=step)
+    table = split.log.rows.duckdb(f"{role}_map").arrow("evaluation/encode.sorted_map", map=step)
     return table.set_column(0, "id", table["id"].cast(id_type(encoding.origin, role)))
 
 
@@ -71,7 +71,11 @@ def matrix(split: SplitState, part: Part, value: str | None) -> Any:
     engine = rows.duckdb("matrix")
     column = None if value is None else rows.names[value]
     cells = engine.arrow(
-        "evaluation/matrix", labelled=split.all_labelled, rows=rows, part=part, column=column
+        "evaluation/matrix",
+        labelled=split.labelled(everything=True),
+        rows=rows,
+        part=part,
+        column=column,
     )
     if missing := cells["value"].null_count:
         raise SplitError(f"value={value!r} is missing in {counted(missing, 'row')} of {part}.")

@@ -5,8 +5,10 @@ from __future__ import annotations
 import pyarrow as pa
 
 from sqlsplit.engine.base import Record
+from sqlsplit.engine.steps import Sql
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.evaluation.encoding import Role, id_type
+from sqlsplit.evaluation.targets import timelines
 from sqlsplit.log.reading import Source
 from sqlsplit.log.state import LogState, Ties
 from sqlsplit.parts.state import Scored, SplitState
@@ -37,24 +39,32 @@ def evaluate(
             raise SplitError(f"The column {column!r} of the recommendations holds {kind}. {_SHAPE}")
     lists = engine.table(
         "lists",
-        "evaluation/lists",
-        given=given,
+        "evaluation/lists.lists",
+        events=given.events(),
+        keys=given.draw_keys(),
+        rows=given.rows,
         order=given.rows.names[order],
         ranked="rank" in columns,
         target=target and given.rows.names[target],
     )
-    ids = {"user": "user_id", "item": "item_id"} if split.encoding else {}
-    values = {"lists": lists, "part": part, "per_target": target is not None, "ids": ids}
-    [found] = engine.records("evaluation/matches", labelled=split.all_labelled, **values)
+    engine.check("checks/evaluation.complete", lists=lists, order=order.strip().lower())
+    keys, labelled = log.draw_keys(encoded=True), split.labelled()
+    values = {"labelled": labelled, "keys": keys, "part": part}
+    scored = engine.table("scored", "evaluation/lists.scored", per_target=bool(target), **values)
+    known = {"lists": lists, "labelled": split.labelled(everything=True)}
     for role in ("user", "item"):
+        key = getattr(keys, role)
+        [found] = engine.records("evaluation/lists.unknown", key=key, role=Sql(role), **known)
+        if target and role == "user" and not found["unknown"]:
+            engine.check("checks/evaluation.targets", lists=lists, scored=scored, part=part)
         _check_ids(found, role, id_type(log, role), id_type(given, role), bool(split.encoding))
     [metrics] = engine.records(
         "evaluation/metrics",
-        labelled=split.labelled,
+        lists=lists,
+        scored=scored,
         k=k,
         exclude_seen=exclude_seen,
-        timed=log.keys.time is not None,
-        ties=log.ties,
+        timelines=timelines(split, part, "evaluate") if exclude_seen and log.keys.time else None,
         **values,
     )
     _warn_of_odd_lists(metrics, part, per_target=target is not None)
@@ -86,16 +96,16 @@ def _open(log: LogState, source: Source) -> LogState:
 def _check_ids(
     found: Record, role: Role, ours: pa.DataType, theirs: pa.DataType, encoded: bool
 ) -> None:
-    unknown = found[f"unknown_{role}s"]
+    unknown = found["unknown"]
     if not unknown:
         return
     problem = (
-        f"{unknown:,} of the {found[f'{role}s']:,} {role}s in the recommendations are not in the "
-        f"log, such as {found[f'unknown_{role}']!r}."
+        f"{unknown:,} of the {found['ids']:,} {role}s in the recommendations are not in the "
+        f"log, such as {found['example']!r}."
     )
     if _is_text(ours) != _is_text(theirs):
         raise SplitError(f"{problem} They are {theirs}, and the log's are {ours}. Convert them.")
-    if unknown == found[f"{role}s"]:
+    if unknown == found["ids"]:
         raise SplitError(f"{problem} Are the ids of one side encoded, and not the other's?")
     warn(problem + (" The split is encoded: are these the original ids?" if encoded else ""))
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
-from sqlsplit.engine.templates import Sql, Step
+from sqlsplit.engine.steps import Name, Sql, Step
 from sqlsplit.errors import SplitError
-from sqlsplit.evaluation.encoding import with_maps
+from sqlsplit.evaluation.encoding import id_maps, with_maps
 from sqlsplit.parts.state import Part, SplitState
 
 # As COPY spells them.
@@ -19,8 +18,7 @@ class Export:
     def __init__(self, split: SplitState, format: str, folder: Path) -> None:
         self.engine = split.log.rows.duckdb(f"format={format!r}")
         # Maps and messages give the ids of the log, also for a split that was encoded.
-        origin = split.encoding.origin if split.encoding else split.log
-        self.split = replace(split, log=origin, encoding=None)
+        self.split = split.decoded
         self.format, self._folder = format, folder
 
     def refusal(self, reason: str) -> SplitError:
@@ -36,31 +34,23 @@ class Export:
         delimiter: str = TAB,
     ) -> SplitState:
         """The split with indexes for ids, which no separator can upset. Writes the two maps."""
-        rows = self.engine.view(
-            "exported",
-            "export/exported",
-            labelled=self.split.labelled,
-            histories=histories,
-        )
+        values = {"labelled": self.split.labelled(), "histories": histories}
+        rows = self.engine.view("exported", "export/lines.exported", **values)
+        users, items = id_maps(self.split, rows, start)
         options = self._options(delimiter, header=True, quoted=True)
-        made = []
-        for role in ("user", "item"):
-            ids = self.engine.table(
-                f"{role}_map", "evaluation/map", labelled=rows, role=role, start=start
-            )
-            file = self._folder / maps.format(role)
-            self.engine.copy(file, "export/id_map", options=options, map=ids, header=header)
-            made.append(ids)
-        return with_maps(self.split, made[0], made[1], start)
+        for role, ids in (("user", users), ("item", items)):
+            file, names = self._folder / maps.format(role), list(map(Name, header))
+            self.engine.copy(file, "export/lines.id_map", options=options, map=ids, header=names)
+        return with_maps(self.split, users, items, start)
 
     def lines(
         self, file: str, template: str, delimiter: str, *, header: bool = False, **values: object
     ) -> None:
-        """Stream the rows of sql/layouts/<template>.sql to a file."""
+        """Stream the rows of a template to a file."""
         path = self._folder / file
         path.parent.mkdir(exist_ok=True)
         options = self._options(delimiter, header, quoted=False)
-        self.engine.copy(path, f"export/{template}", options=options, **values)
+        self.engine.copy(path, template, options=options, **values)
 
     def interactions(
         self,
@@ -73,16 +63,11 @@ class Export:
         histories: Step | None = None,
     ) -> None:
         """A part as tab-separated user, item, rating and time."""
+        values: dict[str, object] = {"part": part, "time": encoded.log.clock, "ratings": ratings}
+        values |= {"labelled": encoded.labelled(), "histories": histories}
+        lines = self.engine.table("lines", "export/lines.interactions", **values)
         self.lines(
-            file,
-            "interactions",
-            TAB,
-            header=header,
-            labelled=encoded.labelled,
-            part=part,
-            time=encoded.log.clock,
-            ratings=ratings,
-            histories=histories,
+            file, "store.in_input_order", TAB, header=header, step=lines, with_position=False
         )
 
     def config(self, lines: list[str]) -> None:
@@ -91,7 +76,7 @@ class Export:
 
     def _options(self, delimiter: str, header: bool, quoted: bool) -> Sql:
         values = {"delimiter": delimiter, "header": header, "quoted": quoted}
-        return Sql(self.engine.render("export/csv", **values).sql)
+        return self.engine.expression("export/lines.csv", **values)
 
 
 def check_name(name: str) -> None:

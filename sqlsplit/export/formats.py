@@ -25,12 +25,12 @@ FRAMEWORKS: dict[str, Callable[..., Manifest]] = {
 }
 
 
-def writer_for(split: SplitState, arguments: Mapping[str, Any]) -> Callable[[Path], Manifest]:
-    """What fills a folder, given the checked arguments of `Split.write`."""
-    format, options = arguments["format"], {}
+def writer_for(split: SplitState, format: str, **arguments: Any) -> Callable[[Path], Manifest]:
+    """What fills a folder, given the frameworks' arguments of `Split.write`."""
+    options = {}
     for option, value in arguments.items():
         takers = [name for name, write in FRAMEWORKS.items() if option in _options(write)]
-        if takers and value is not None and value is not False:
+        if value is not None and value is not False:
             if format not in takers:
                 raise SplitError(
                     f"{option} does not apply to format={format!r}, only to {', '.join(takers)}."

@@ -6,6 +6,8 @@ from sqlsplit.export import requirements
 from sqlsplit.export.files import SPACE, Export
 from sqlsplit.store.manifest import Manifest
 
+_ROWS_IN_A_RANGE = 1_000_000
+
 
 def write(export: Export) -> Manifest:
     requirements.rows_in(export, "train", "test")
@@ -13,6 +15,11 @@ def write(export: Export) -> Manifest:
     requirements.no_cold(export, "user")
     encoded = export.encoded(0, maps="{}_list.txt", header=("org_id", "remap_id"), delimiter=SPACE)
     for part in ("train", "test"):
-        values = {"labelled": encoded.labelled, "part": part, "size": encoded.sizes[part]}
-        export.lines(f"{part}.txt", "adjacency", SPACE, header=False, **values)
+        engine, ranges = export.engine, encoded.sizes[part] // _ROWS_IN_A_RANGE + 1
+        pairs = engine.table("pairs", "export/lines.pairs", labelled=encoded.labelled(), part=part)
+        lines = [
+            engine.table("lines", "export/lines.adjacency", pairs=pairs, ranges=ranges, number=n)
+            for n in range(ranges)
+        ]
+        export.lines(f"{part}.txt", "engine.together", SPACE, steps=lines)
     return {}

@@ -33,10 +33,10 @@ def write(
     export.interactions(f"{name}.test.rating", encoded, "test", rated.rows)
     export.lines(
         f"{name}.test.negative",
-        "negatives",
+        "export/lines.negatives",
         TAB,
-        labelled=encoded.labelled,
-        drawn=export.engine.register("drawn", drawn.select(["negatives", "target_id"])),
+        labelled=encoded.labelled(),
+        drawn=drawn,
         items=encoded.encoding.items,
     )
     return {

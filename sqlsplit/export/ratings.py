@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sqlsplit.engine.templates import Step
+from sqlsplit.engine.steps import Step
 from sqlsplit.errors import SplitError
 from sqlsplit.export.files import Export
 from sqlsplit.source.columns import find_column
@@ -40,14 +40,14 @@ def choose(
         )
     ratings = export.engine.view(
         "ratings",
-        "export/ratings",
-        labelled=export.split.labelled,
+        "export/lines.ratings",
+        labelled=export.split.labelled(),
         rows=rows,
         column=None if column is None else rows.names[column],
         boolean=pa.types.is_boolean(kind),
     )
     if column is not None:
-        [bad] = export.engine.records("export/bad_ratings", ratings=ratings)
+        [bad] = export.engine.records("export/checks.bad_ratings", ratings=ratings)
         remedy = f"Filter them out with where (--where), or {_AS_ONES}."
         if bad["missing"]:
             raise export.refusal(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sqlsplit.engine.base import Record
 from sqlsplit.errors import SplitError
+from sqlsplit.evaluation import targets
 from sqlsplit.export import ratings, requirements
 from sqlsplit.export.files import Export, check_name
 from sqlsplit.parts.state import Part
@@ -49,16 +50,7 @@ def write(
         requirements.no_rows_in(export, "context")
     encoded = export.encoded(0, histories=sequential)
     for part, suffix in _FILES.items():
-        histories = None
-        if sequential:
-            histories = export.engine.view(
-                "histories",
-                "evaluation/sequences",
-                labelled=encoded.labelled,
-                part=part,
-                ties=encoded.log.ties,
-                max_length=max_length,
-            )
+        histories = targets.sequences(encoded, part, max_length) if sequential else None
         file = f"{name}/{name}.{suffix}.inter"
         export.interactions(file, encoded, part, rated.rows, header=True, histories=histories)
     export.config(config)
@@ -66,11 +58,11 @@ def write(
 
 
 def _histories(export: Export) -> Record:
-    """The figures of sql/layouts/histories.sql, if a sequential model can use the split."""
+    """The figures of the histories, if a sequential model can use the split."""
     log = export.split.log
     log.need_time("sequential=True")
     [found] = export.engine.records(
-        "export/histories", labelled=export.split.labelled, ties=log.ties
+        "export/checks.histories", labelled=export.split.labelled(), recency=log.recency
     )
     if found["leaks"]:
         raise export.refusal(

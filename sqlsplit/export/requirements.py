@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sqlsplit.engine.steps import Sql
 from sqlsplit.evaluation.encoding import Role
 from sqlsplit.export.files import Export
 from sqlsplit.parts.state import Part
@@ -40,7 +41,9 @@ def no_cold(export: Export, *roles: Role) -> None:
         else "drop_cold(items=False) (--drop-cold users)"
     )
     for role in roles:
-        [cold] = export.engine.records("export/cold", labelled=export.split.labelled, role=role)
+        [cold] = export.engine.records(
+            "export/checks.cold", labelled=export.split.labelled(), role=Sql(role)
+        )
         if cold["size"]:
             raise export.refusal(
                 f"it knows only the {role}s in train, and {cold['size']:,} scored rows have "

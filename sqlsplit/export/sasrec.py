@@ -13,7 +13,9 @@ def write(export: Export, *, name: str = "data") -> Manifest:
     log = export.split.log
     log.need_time("format='sasrec'")
     requirements.rows_in(export, "train", "test")
-    [recut] = export.engine.records("export/recut", labelled=export.split.labelled, ties=log.ties)
+    [recut] = export.engine.records(
+        "export/checks.recut", labelled=export.split.labelled(), recency=log.recency
+    )
     if recut["size"]:
         raise export.refusal(
             "its loader takes each user's last row as test and the one before as validation, "
@@ -22,5 +24,11 @@ def write(export: Export, *, name: str = "data") -> Manifest:
             "Use leave_last_out with n=1 and validation=1, and no drop_cold, drop_seen or refit."
         )
     encoded = export.encoded(1)
-    export.lines(f"{name}.txt", "timelines", SPACE, labelled=encoded.labelled, ties=log.ties)
+    export.lines(
+        f"{name}.txt",
+        "export/lines.timelines",
+        SPACE,
+        labelled=encoded.labelled(),
+        recency=encoded.log.recency,
+    )
     return {"name": name}

@@ -1,10 +1,9 @@
-"""What the numbers in a time column mean, and how people's instants and durations become them."""
+"""What the numbers in a time column mean."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Literal
@@ -16,28 +15,13 @@ from sqlsplit.errors import SplitError
 Ticks = int | Decimal | float
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_SECONDS = {
-    name: seconds
-    for names, seconds in {
-        "ns": Fraction(1, 10**9),
-        "us microsecond microseconds": Fraction(1, 10**6),
-        "ms millisecond milliseconds": Fraction(1, 10**3),
-        "s sec second seconds": Fraction(1),
-        "min minute minutes": Fraction(60),
-        "h H hour hours": Fraction(3600),
-        "d D day days": Fraction(86400),
-        "w W week weeks": Fraction(604800),
-    }.items()
-    for name in names.split()
-}
-_AMOUNT = r"(\d+(?:\.\d+)?)\s*([A-Za-z]+)\s*"
 
 
 @dataclass(frozen=True)
 class Clock:
-    """The kinds are described in sql/shared/clock.sql."""
+    """The kinds are described in sql/internal/keys.sql."""
 
-    kind: Literal["integer", "decimal", "float", "micros", "nanos", "none", "any"]
+    kind: Literal["integer", "decimal", "float", "micros", "nanos", "none"]
     zoned: bool = False
 
     @classmethod
@@ -85,37 +69,3 @@ class Clock:
         except OverflowError:
             moment = datetime.max if ticks > 0 else datetime.min
         return moment.replace(tzinfo=UTC if self.zoned else None)
-
-
-def number(value: object) -> Fraction | None:
-    """A number, or text that spells one, by its shortest decimal spelling."""
-    try:
-        return None if isinstance(value, bool) else Fraction(Decimal(str(value)))
-    except (ArithmeticError, ValueError):
-        return value if isinstance(value, Fraction) else None
-
-
-def seconds_long(value: object) -> Fraction | None:
-    """The length of a timedelta, or of a text such as "7d" or "1h 30min"."""
-    if isinstance(value, timedelta):
-        nanos = value // timedelta(microseconds=1) * 1000 + getattr(value, "nanoseconds", 0)
-        return Fraction(nanos, 10**9)
-    if not re.fullmatch(f"(?:{_AMOUNT})+", str(value).strip()):
-        return None
-    amounts = re.findall(_AMOUNT, str(value))
-    if any(unit not in _SECONDS for _, unit in amounts):
-        return None
-    return sum((Fraction(amount) * _SECONDS[unit] for amount, unit in amounts), Fraction())
-
-
-def seconds_since_1970(value: object) -> Fraction | None:
-    """The instant of a date, a datetime or ISO text. With no zone it is UTC."""
-    text = value.isoformat() if isinstance(value, date) else str(value).strip()
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    # Python stops at microseconds, so the fraction is taken from the text.
-    fraction = re.search(r":\d\d[.,](\d+)", text)
-    whole = moment.replace(microsecond=0, tzinfo=moment.tzinfo or UTC) - _EPOCH
-    return whole // timedelta(seconds=1) + Fraction(f"0.{fraction[1]}" if fraction else 0)

@@ -2,54 +2,78 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Unpack
 
 import pyarrow as pa
 
+from sqlsplit.arguments import Pause, Positive, Text, checked, spelled
 from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.steps import Sql, Step
 from sqlsplit.errors import QueryError, SplitError
 from sqlsplit.log import masks
-from sqlsplit.log.arguments import Pause, Positive, Text, checked, spelled
-from sqlsplit.log.reading import Options, Source, open_log
+from sqlsplit.log.reading import Options, Source, open_log, reads
 from sqlsplit.log.state import Change, LogState
+from sqlsplit.rules import cleaning
+from sqlsplit.rules.rule import Rule
+from sqlsplit.rules.running import run
 from sqlsplit.words import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Log:
-    """An interaction log, made by `read`. Cleaning returns a new one."""
+    """An interaction log, made by `read`. Cleaning returns a new one.
+
+    >>> sqlsplit.read({"user": [1, 1], "item": [7, 7]}).dedup()
+    <Log(user='user', item='item').dedup(keep='first'): 1 row>
+    """
 
     _state: LogState
 
+    @checked
     def where(self, sql: Text) -> Log:
         """Keep the rows that match.
 
         Args:
             sql: A SQL condition on the log's columns, such as "rating >= 4".
+
+        >>> sqlsplit.read({"user": [1, 2], "item": [7, 8]}).where("item > 7").table.to_pylist()
+        [{'user': 2, 'item': 8}]
         """
-        log, arguments = self._state, checked(Log.where, locals())
+        log = self._state
+        values = {"rows": log.rows, "events": log.events(), "condition": Sql(sql)}
         try:
-            removed = log.decide("where", "cleaning/where", rows=log.rows, condition=sql)
+            removed = log.engine.table("where", "cleaning/where", **values)
         except QueryError as error:
             raise SplitError(f"where({sql!r}) failed: {error}") from None
-        return Log(log.after(log.change("where", arguments, removed)))
+        return Log(log.after(log.change("where", {"sql": sql}, removed)))
 
+    @checked
     def dedup(self, keep: Literal["first", "last"] = "first") -> Log:
         """Keep one row for each user and item.
 
         Args:
             keep: Which of them, in time.
+
+        >>> log = sqlsplit.read({"user": [1, 1], "item": [7, 7], "time": [3, 4]})
+        >>> log.dedup("last").table.to_pylist()
+        [{'user': 1, 'item': 7, 'time': 4}]
         """
-        return self._clean(Log.dedup, locals())
+        return self._without(cleaning.DEDUP, keep=keep)
 
+    @checked
     def drop_repeats(self) -> Log:
-        """Remove a row whose item is that of the user's previous row."""
-        self._state.need_time("drop_repeats")
-        return self._clean(Log.drop_repeats, locals())
+        """Remove a row whose item is that of the user's previous row.
 
+        >>> log = sqlsplit.read({"user": [1] * 4, "item": list("aaba"), "time": [1, 2, 3, 4]})
+        >>> log.drop_repeats().table["item"].to_pylist()
+        ['a', 'b', 'a']
+        """
+        return self._without(cleaning.DROP_REPEATS)
+
+    @checked
     def k_core(
         self,
         k: Positive | None = None,
@@ -63,39 +87,51 @@ class Log:
             k: The fewest rows that a user or an item may have.
             min_user_rows: The same for users alone, in place of k.
             min_item_rows: The same for items alone, in place of k.
-        """
-        return self._clean(Log.k_core, locals())
 
+        >>> sqlsplit.read({"user": [1, 1, 2, 2, 3], "item": list("ababa")}).k_core(2).table.num_rows
+        4
+        """
+        return self._without(
+            cleaning.K_CORE, k=k, min_user_rows=min_user_rows, min_item_rows=min_item_rows
+        )
+
+    @checked
     def sessionize(self, gap: Pause) -> Log:
         """Add the column session_id, numbered from 0 across the log.
 
         Args:
             gap: A pause longer than this starts a new session.
+
+        >>> log = sqlsplit.read({"user": [1, 1, 1], "item": list("abc"), "time": [1, 2, 60]})
+        >>> log.sessionize(10).table["session_id"].to_pylist()
+        [0, 0, 1]
         """
-        log, arguments = self._state, checked(Log.sessionize, locals())
-        log.refuse_column("session_id", "sessionize")
-        sessions = log.decide(
-            "sessions", "cleaning/sessionize", **log.bind(Log.sessionize, arguments)
-        )
-        column = pa.field("session_id", pa.int64())
-        rows = log.rows.with_columns([column], "input", "log/with_sessions", sessions=sessions)
-        return Log(replace(log, rows=rows).after(Change("sessionize", arguments, None, 0)))
+        log, column = self._state, pa.field("session_id", pa.int64())
+        log.refuse_column(column.name, "sessionize")
+        sessions = self._outcomes(cleaning.SESSIONIZE, gap=gap)
+        rows = log.rows.with_columns([column], "input", "log.with_sessions", sessions=sessions)
+        return Log(replace(log, rows=rows).after(Change("sessionize", {"gap": gap}, None, 0)))
 
     @cached_property
     def table(self) -> pa.Table:
         """The kept rows in input order; a DataFrame for a Spark source."""
         log = self._state
         if not isinstance(engine := log.engine, DuckDB):
-            return log.rows.frame("log/kept", events=log.events)
+            return log.rows.frame("log.kept", events=log.events())
         [(_, whole)] = log.rows.batches(whole=True)
         if not log.removed:
             return whole
         return masks.select(whole, masks.Outcomes.of(engine, log.removed, 0, len(whole)).none())
 
+    @checked
     def stats(self) -> dict[str, Any]:
-        """Rows, users, items, density, time span, and the shares of tied and repeated rows."""
+        """Rows, users, items, density, time span, and the shares of tied and repeated rows.
+
+        >>> sqlsplit.read({"user": [1, 1, 2], "item": list("aba")}).stats()["density"]
+        0.75
+        """
         log = self._state
-        [stats] = log.engine.records("log/stats", events=log.events)
+        [stats] = log.engine.records("log.stats", events=log.events())
         stats |= {key: log.clock.shown(stats[key]) for key in ("first_time", "last_time")}
         return stats | ({"tied_share": None} if log.keys.time is None else {})
 
@@ -104,10 +140,20 @@ class Log:
         steps = [spelled(change.name, change.arguments) for change in log.changes[1:]]
         return f"<{'.'.join([spelled('Log', vars(log.keys)), *steps])}: {counted(log.size, 'row')}>"
 
-    def _clean(self, method: Callable[..., Log], values: Mapping[str, object]) -> Log:
-        log, name, arguments = self._state, method.__name__, checked(method, values)
-        removed = log.decide(name, f"cleaning/{name}", **log.bind(method, arguments))
-        return Log(log.after(log.change(name, arguments, removed)))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Log, (self._state,)
+
+    def __deepcopy__(self, memo: object) -> Log:
+        return Log(self._state)
+
+    def _outcomes(self, rule: Rule, **arguments: object) -> Step:
+        [result] = run(rule, self._state, self._state.bind(getattr(Log, rule.name), arguments))
+        outcomes: Step = result["outcomes"]
+        return outcomes
+
+    def _without(self, rule: Rule, **arguments: object) -> Log:
+        log = self._state
+        return Log(log.after(log.change(rule.name, arguments, self._outcomes(rule, **arguments))))
 
 
 CLEANING: tuple[Callable[..., Log], ...] = (
@@ -119,24 +165,18 @@ CLEANING: tuple[Callable[..., Log], ...] = (
 )
 
 
+@reads
 def read(source: Source, **options: Unpack[Options]) -> Log:
     """Read a log from files, Arrow, pandas, Polars, DuckDB or Spark.
 
-    The options are `user`, `item`, `time`, `names`, `delimiter`, `encoding`, `time_format`,
-    `time_unit`, `ties`, `tie_seed`, `missing` and `connection`; see docs/reading.md.
+    Args:
+        source: A path, pattern or list of paths; a table, frame or relation; or a dict of columns.
+
+    >>> sqlsplit.read({"shopper": [1, 1], "item": [7, 8]}, user="shopper")
+    <Log(user='shopper', item='item'): 2 rows>
     """
-    check_options(options)
     if not isinstance(source, Log):
         return Log(open_log(source, **options))
     if options:
         raise SplitError(f"The source is a Log already. Pass {', '.join(options)} to read instead.")
     return source
-
-
-def check_options(options: Mapping[str, object]) -> None:
-    if unknown := [name for name in options if name not in Options.__annotations__]:
-        known = ", ".join(Options.__annotations__)
-        raise TypeError(
-            f"{unknown[0]!r} is neither an argument of this function (see its help) nor a reading "
-            f"option: {known}."
-        )

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Step
+from sqlsplit.engine.steps import Step
 
 _WORTH_THREADS = 200_000
 # DuckDB's bit strings end at a billion.
@@ -36,7 +36,7 @@ class Outcomes:
 
     @classmethod
     def _run(cls, engine: DuckDB, steps: Sequence[Step], start: int, length: int) -> Outcomes:
-        found = engine.arrow("log/masks", steps=steps, start=start, length=length)
+        found = engine.arrow("outcomes.masks", steps=steps, start=start, length=length)
         masks = {
             outcome.as_py(): pa.Array.from_buffers(pa.bool_(), length, [None, bits.as_buffer()])
             for outcome, bits in zip(*found.columns, strict=True)

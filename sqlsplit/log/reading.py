@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import pyarrow as pa
 
+from sqlsplit.arguments import Column, Parameters, Result, Seed, Text, checked
 from sqlsplit.engine.base import Engine
-from sqlsplit.engine.duck import Connection
+from sqlsplit.engine.connections import Connection
 from sqlsplit.errors import SplitError, warn
-from sqlsplit.log.arguments import Column, Seed, Text, checked
 from sqlsplit.log.state import Change, LogState, Ties
 from sqlsplit.source.columns import ReadOptions, find_column
 from sqlsplit.source.opening import engine_for, open_source
@@ -36,6 +38,7 @@ class Options(TypedDict, total=False):
     connection: Connection | None
 
 
+@checked
 def open_log(
     source: Source,
     engine: Engine | None = None,
@@ -59,14 +62,16 @@ def open_log(
         user: The user column, if it has no usual name.
         item: The item column, if it has no usual name.
         time: The time column, if it has no usual name.
+        names: The column names of a file with no header.
         delimiter: The field separator, if it is not found unaided.
         encoding: The text encoding, if it is not UTF-8.
         time_format: A strptime pattern, for dates that fit two readings.
         time_unit: The unit of a numeric time, if its values do not tell.
+        ties: The order of a user's rows at equal times: input, hash, or a list of columns.
         tie_seed: The seed that orders equal times when ties are hashed.
         missing: What to do with a row that has no user, item or time.
+        connection: Your DuckDB connection, for its tables, memory limit and threads.
     """
-    given = checked(open_log, locals())
     if names is not None and not _is_names(names):
         raise SplitError(f"names must be a list of column names, not {names!r}.")
     if not (_is_names(ties) or ties in ("input", "hash")):
@@ -80,10 +85,30 @@ def open_log(
         if pa.types.is_nested(kind := rows.schema.field(column).type):
             raise SplitError(f"The id column {column!r} holds {kind}. A row needs one id each.")
     if isinstance(ties, str):
-        order = Ties(ties, given["tie_seed"])
+        order = Ties(ties, tie_seed)
     else:
         order = Ties("columns", 0, tuple(find_column(rows.schema.names, c, "ties") for c in ties))
     return _without_missing(LogState(rows, keys, order, time_unit), missing)
+
+
+def reads(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """`checked`, for a function that also takes the reading options. Its help lists them."""
+    inner, own = checked(function), inspect.signature(function).parameters
+
+    @wraps(inner)
+    def call(*positional: Parameters.args, **named: Parameters.kwargs) -> Result:
+        if unknown := [name for name in named if name not in {*own, *Options.__annotations__}]:
+            raise TypeError(
+                f"{unknown[0]!r} is neither an argument of this function (see its help) nor a "
+                f"reading option: {', '.join(Options.__annotations__)}."
+            )
+        return inner(*positional, **named)
+
+    options = (inspect.getdoc(open_log) or "").partition("Args:")[2]
+    call.__doc__ = (inspect.getdoc(function) or "").replace(
+        "\n\n>>>", f"\n\nReading options:{options}\n\n>>>", 1
+    )
+    return call
 
 
 def _is_names(value: object) -> bool:
@@ -94,8 +119,8 @@ def _is_names(value: object) -> bool:
 def _without_missing(log: LogState, missing: str) -> LogState:
     if log.rows.complete >= set(vars(log.keys).values()) - {None}:
         return log.after(Change("missing", {}, None, 0))
-    incomplete = log.engine.table("missing", "log/missing", keys=log.all_keys)
-    found = log.engine.records("log/outcomes", step=incomplete)
+    incomplete = log.engine.table("missing", "keys.missing", events=log.events())
+    found = log.engine.records("outcomes.counts", step=incomplete)
     for kind in found:
         role = kind["outcome"].removeprefix("missing_")
         where = f", first in row {kind['first_pos'] + 1:,}" if log.engine.has_input_order else ""
@@ -106,4 +131,5 @@ def _without_missing(log: LogState, missing: str) -> LogState:
         if missing == "error":
             raise SplitError(f"{problem} missing='drop' would drop them.")
         warn(f"{problem} They are dropped as {kind['outcome']}.")
-    return log.after(Change("missing", {}, incomplete, sum(kind["size"] for kind in found)))
+    size = sum(kind["size"] for kind in found)
+    return log.after(Change("missing", {}, incomplete if size else None, size))

@@ -1,4 +1,4 @@
-"""The state behind a `Log`, and how a template is run on it."""
+"""The state behind a `Log`, and what a template may know of it."""
 
 from __future__ import annotations
 
@@ -10,12 +10,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from sqlsplit.arguments import arguments_of, decimal, number, seconds
 from sqlsplit.engine.base import Engine
-from sqlsplit.engine.templates import Step
+from sqlsplit.engine.steps import Shortcut, Sql, Step
 from sqlsplit.errors import SplitError
-from sqlsplit.log import clock
-from sqlsplit.log.arguments import arguments_of, decimal
-from sqlsplit.log.clock import Clock, Ticks
+from sqlsplit.log.clock import PER_SECOND, Clock, Ticks
 from sqlsplit.source.columns import Keys, find_column, no_column
 from sqlsplit.source.rows import Rows
 
@@ -24,10 +23,28 @@ from sqlsplit.source.rows import Rows
 class Ties:
     """As sql/shared/order.sql describes."""
 
-    rule: object
-    seed: object
+    rule: str
+    seed: int
     columns: tuple[str, ...] = ()
-    probe: str | None = None
+
+
+@dataclass(frozen=True)
+class DrawKeys:
+    """The blank `keys`: a row's user, item and time, as draws spell them."""
+
+    user: Sql
+    item: Sql
+    time: Sql
+
+
+@dataclass(frozen=True)
+class Packing:
+    """The values of `packed_recency`, in sql/internal/shortcuts.sql."""
+
+    first_ts: int
+    size: int
+    # It takes 128 bits.
+    wide: bool
 
 
 @dataclass(frozen=True)
@@ -44,14 +61,23 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Encoding:
+    origin: LogState
+    # Each has id and index.
+    users: Step
+    items: Step
+    start: int
+
+
+@dataclass(frozen=True)
 class LogState:
     rows: Rows
     keys: Keys
     ties: Ties
     time_unit: str | None
     changes: tuple[Change, ...] = ()
-    # The keys of every row, if they do not follow from `rows`: an encoded log draws as its origin.
-    given_keys: Step | None = None
+    encoding: Encoding | None = None
+    _events: dict[object, Step] = field(default_factory=dict, init=False)
 
     @property
     def engine(self) -> Engine:
@@ -70,15 +96,50 @@ class LogState:
     def clock(self) -> Clock:
         return Clock.of(None if self.keys.time is None else self.rows.schema.field(self.keys.time))
 
-    @cached_property
-    def all_keys(self) -> Step:
-        """The columns of sql/log/keys.sql, for every input row."""
-        return self.given_keys or self._keys(session=None)
+    def events(self, *, everything: bool = False, rest: bool = False, **columns: str) -> Step:
+        """`pos`, `user_id`, `item_id` and `ts` of the rows that cleaning kept, or of `everything`.
+
+        `rest` adds all other columns as one value, and `columns` single ones under our names.
+        """
+        key = (everything and bool(self.removed), rest, *columns.items())
+        if key not in self._events:
+            self._events[key] = self._new_events(everything, rest, columns)
+        return self._events[key]
+
+    def draw_keys(self, *, encoded: bool = False) -> DrawKeys:
+        """An encoded log draws by its original ids, unless the `encoded` ones are asked for."""
+        log, names = self, ("user_id", "item_id")
+        if self.encoding and not encoded:
+            log, names = self.encoding.origin, ("original_user", "original_item")
+        user, item = (
+            self.engine.expression("keys.id_key", kind=_id_kind(log, column), id=Sql(name))
+            for column, name in zip((log.keys.user, log.keys.item), names, strict=True)
+        )
+        return DrawKeys(user, item, self.engine.expression("keys.time_key", kind=log.clock.kind))
 
     @cached_property
-    def events(self) -> Step:
-        """The same, for the rows that cleaning has kept."""
-        return self._kept(self.all_keys)
+    def packing(self) -> Packing | None:
+        """Set if the time and the position make one whole number that orders a user's rows."""
+        whole = self.clock.kind not in ("float", "decimal")
+        if not (whole and self.ties.rule == "input" and self.engine.has_input_order):
+            return None
+        [span] = self.engine.records("times.span", events=self.events(everything=True))
+        first, last, size = span["first_ts"] or 0, span["last_ts"] or 0, self.rows.size
+        return Packing(first, size, wide=(last - first + 1) * size >= 2**63)
+
+    @cached_property
+    def recency(self) -> Sql | Shortcut:
+        """The blank `recency`, which orders a user's rows."""
+        plain = self.recency_by(Sql("pos"))
+        if self.packing is None:
+            return plain
+        return Shortcut(
+            self.engine.expression("shortcuts.packed_recency", packing=self.packing), plain
+        )
+
+    def recency_by(self, position: Sql) -> Sql:
+        values = {"ties": self.ties.rule, "keys": self.draw_keys(), "seed": self.ties.seed}
+        return self.engine.expression("shared/order.recency", position=position, **values)
 
     def need_time(self, step: str) -> None:
         if self.keys.time is None:
@@ -97,32 +158,10 @@ class LogState:
             if each.kind.name == "share":
                 values[each.name] = decimal(Fraction(str(value)))
             elif each.kind.name in ("duration", "instant"):
-                values[each.name] = self._ticks(each.name, value, each.kind.name == "instant")
+                values[each.name] = self._ticks(each.name, value, each.kind.name)
             elif each.kind.name == "column":
-                column = find_column(self.rows.schema.names, value, each.name)
-                values["events"] = self._kept(self._keys(session=column))
+                values[each.name] = find_column(self.rows.schema.names, value, each.name)
         return values
-
-    def decide(self, purpose: str, template: str, /, **values: object) -> Step:
-        """Run a template that gives rows an outcome, and store the result."""
-        values = {"events": self.events, "time": self.clock, **values}
-        if self.engine.has_input_order or self.ties.rule == "hash":
-            return self.engine.table(purpose, template, ties=self.ties, **values)
-        one, other = (
-            self.engine.table(purpose, template, ties=replace(self.ties, probe=probe), **values)
-            for probe in ("forward", "backward")
-        )
-        if one is not other:
-            [tied] = self.engine.records(
-                "log/disagreement", one=one, other=other, events=self.events
-            )
-            if tied["size"]:
-                raise SplitError(
-                    f"User {tied['user_id']} has rows at one time, and their order decides "
-                    f"{purpose}, but a Spark DataFrame has no input order. Pass ties='hash', or "
-                    "tie columns that tell those rows apart."
-                )
-        return one
 
     def change(self, name: str, arguments: Mapping[str, Any], removed: Step) -> Change:
         return Change(name, arguments, removed, self.engine.count(removed))
@@ -130,53 +169,57 @@ class LogState:
     def after(self, change: Change) -> LogState:
         return replace(self, changes=(*self.changes, change))
 
-    def _kept(self, keys: Step) -> Step:
-        return self.engine.view("events", "log/events", keys=keys, removed=self.removed)
-
-    def _keys(self, session: str | None) -> Step:
-        names, keys, schema = self.rows.names, self.keys, self.rows.schema
+    def _new_events(self, everything: bool, rest: bool, columns: Mapping[str, str]) -> Step:
+        if encoding := self.encoding:
+            events = encoding.origin.events(everything=everything, rest=rest, **columns)
+            maps = {"users": encoding.users, "items": encoding.items}
+            return self.engine.view("encoded", "evaluation/encode.events", events=events, **maps)
+        names, schema = self.rows.names, self.rows.schema
+        keys = [key for key in vars(self.keys).values() if key is not None]
         others = [
             column.name
             for column in schema
-            if column.name not in (keys.user, keys.item, keys.time)
+            if column.name not in keys
             and not (self.engine.dialect == "spark" and "map<" in str(column.type))
         ]
+        tuples = {"rest": others} if rest else {}
+        if self.ties.rule != "input":
+            tuples["tie"] = others if self.ties.rule == "hash" else list(self.ties.columns)
+        used = [*keys, *columns.values(), *(name for each in tuples.values() for name in each)]
         return self.engine.view(
-            "keys",
-            "log/keys",
-            rows=self.rows,
-            user=names[keys.user],
-            item=names[keys.item],
-            time=self.clock,
-            time_column=keys.time and names[keys.time],
-            session=None if session is None else names[session],
-            floats=[names[column.name] for column in schema if pa.types.is_floating(column.type)],
-            decimals=[names[column.name] for column in schema if pa.types.is_decimal(column.type)],
-            tie_columns=[names[column] for column in self.ties.columns],
-            other_columns=[names[column] for column in others],
+            "events",
+            "keys.events",
+            source=self.rows.view_of(used),
+            position=self.rows.position,
+            user=names[self.keys.user],
+            item=names[self.keys.item],
+            time=self.keys.time and names[self.keys.time],
+            clock=self.clock,
+            floats=[names[name] for name in used if _id_kind(self, name) == "float"],
+            values={Sql(ours): names[theirs] for ours, theirs in columns.items()},
+            tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
+            removed=[] if everything else self.removed,
         )
 
-    def _ticks(self, name: str, value: object, instant: bool) -> Ticks:
+    def _ticks(self, name: str, value: object, kind: str) -> Ticks:
+        """The macros' twin is sqlsplit_on_clock, in sql/internal/macros/arguments.sql."""
         self.need_time(name)
-        stated = clock.PER_SECOND.get(self.time_unit or "")
-        plain = clock.number(value)
+        stated, plain = PER_SECOND.get(self.time_unit or ""), number(value)
         if plain is None:
-            seconds = clock.seconds_since_1970(value) if instant else clock.seconds_long(value)
-            assert seconds is not None
-            return self.clock.ticks(
-                seconds * (self.clock.per_second or stated or self._found_unit(name, value))
-            )
-        if self.clock.per_second is None or (plain == 0 and not instant):
+            per_second = self.clock.per_second or stated or self._found_unit(name, value)
+            return self.clock.ticks((seconds(kind, value) or Fraction()) * per_second)
+        if self.clock.per_second is None or (plain == 0 and kind == "duration"):
             return self.clock.ticks(plain)
         if stated is None:
+            example = "7d" if kind == "duration" else "2021-03-01"
             raise SplitError(
                 f"{name}={value} is a plain number, but {self.keys.time!r} holds dates. Write it "
-                f"like {'2021-03-01' if instant else '7d'!r}, or give its unit with time_unit=..."
+                f"like {example!r}, or give its unit with time_unit=..."
             )
         return self.clock.ticks(plain * self.clock.per_second / stated)
 
     def _found_unit(self, name: str, value: object) -> int:
-        [span] = self.engine.records("log/time_unit", events=self.events)
+        [span] = self.engine.records("times.span", events=self.events())
         if span["per_second"] is None and self.size:
             raise SplitError(
                 f"{name}={value!r} needs the unit of {self.keys.time!r}, whose values from "
@@ -184,3 +227,8 @@ class LogState:
                 f"Pass time_unit='s', 'ms', 'us' or 'ns', or give {name} as a plain number."
             )
         return int(span["per_second"] or 1)
+
+
+def _id_kind(log: LogState, column: str) -> str:
+    kind = log.rows.schema.field(column).type
+    return "float" if pa.types.is_floating(kind) else "decimal" if pa.types.is_decimal(kind) else ""

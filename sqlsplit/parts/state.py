@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-from sqlsplit.engine.templates import Step
+from sqlsplit.engine.steps import Step
 from sqlsplit.errors import warn
-from sqlsplit.log.state import Change, LogState
+from sqlsplit.log.state import Change, Encoding, LogState
+from sqlsplit.rules.filters import FILTERS
+from sqlsplit.rules.running import run
 
 Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
 Scored: TypeAlias = Literal["test", "validation"]
@@ -27,17 +29,12 @@ class Protocol:
     @property
     def validated(self) -> bool:
         """Whether a validation part was asked for."""
-        asked = [value for name, value in self.arguments.items() if name.startswith("validation")]
-        return any(asked) or self.arguments.get("validation_cutoff") is not None
+        return asks_for_validation(self.arguments)
 
 
-@dataclass(frozen=True)
-class Encoding:
-    origin: LogState
-    # Each has id and index.
-    users: Step
-    items: Step
-    start: int
+def asks_for_validation(arguments: Mapping[str, Any]) -> bool:
+    asked = [value for name, value in arguments.items() if name.startswith("validation")]
+    return any(asked) or arguments.get("validation_cutoff") is not None
 
 
 @dataclass(frozen=True)
@@ -48,35 +45,35 @@ class SplitState:
     assigned: Step
     filters: tuple[Change, ...] = ()
     refitted: bool = False
-    encoding: Encoding | None = None
+
+    @property
+    def encoding(self) -> Encoding | None:
+        return self.log.encoding
+
+    @property
+    def decoded(self) -> SplitState:
+        """This split with its original ids."""
+        return replace(self, log=self.encoding.origin) if self.encoding else self
 
     @cached_property
     def labels(self) -> Step:
-        """pos, outcome and assigned, of every row that is not train."""
+        """pos and outcome of every row that is not train."""
         filtered = [change.rows for change in self.filters if change.rows]
-        return self.log.engine.view(
-            "labels",
-            "parts/labels",
-            assigned=self.assigned,
-            removed=self.log.removed,
-            filtered=filtered,
-            validated=self.protocol.validated,
-        )
+        validated, removed = self.protocol.validated, self.log.removed
+        if not (validated or filtered or removed):
+            return self.assigned
+        values = {"validated": validated, "filtered": filtered, "removed": removed}
+        return self.log.engine.view("labels", "outcomes.labels", assigned=self.assigned, **values)
 
-    @cached_property
-    def labelled(self) -> Step:
-        """The cleaned log's events, each with its `part`."""
-        return self._with_parts(self.log.events)
-
-    @cached_property
-    def all_labelled(self) -> Step:
-        """The same for every input row."""
-        return self._with_parts(self.log.all_keys)
+    def labelled(self, **options: Any) -> Step:
+        """The log's `events`, with these options, each with its `part`."""
+        events = self.log.events(**options)
+        return self.log.engine.view("labelled", "parts.labelled", events=events, labels=self.labels)
 
     @cached_property
     def outcomes(self) -> dict[str, int]:
         """How many rows have each outcome: a part other than train, or a drop reason."""
-        found = self.log.engine.records("log/outcomes", step=self.labels)
+        found = self.log.engine.records("outcomes.counts", step=self.labels)
         return {kind["outcome"]: kind["size"] for kind in found}
 
     @property
@@ -91,12 +88,13 @@ class SplitState:
         return {part: sizes[part] for part in PARTS}
 
     def filtered(self, name: str, arguments: Mapping[str, Any]) -> SplitState:
-        """Drop the scored rows that sql/parts/<name>.sql picks."""
-        removed = self.log.decide(name, f"filters/{name}", labelled=self.labelled, **arguments)
-        return replace(self, filters=(*self.filters, self.log.change(name, arguments, removed)))
+        """Drop the rows that sql/filters/<name>.sql picks."""
+        [result] = run(FILTERS[name], self.log, {**arguments, "labelled": self.labelled()})
+        change = self.log.change(name, arguments, result["outcomes"])
+        return replace(self, filters=(*self.filters, change))
 
     def refit(self) -> SplitState:
-        assigned = self.log.engine.table("refit", "parts/refit", assigned=self.assigned)
+        assigned = self.log.engine.table("refit", "outcomes.refit", assigned=self.assigned)
         result = replace(self, assigned=assigned, filters=(), refitted=True)
         for change in self.filters:
             result = result.filtered(change.name, change.arguments)
@@ -119,6 +117,3 @@ class SplitState:
         dropped = ", ".join(f"{size:,} as {reason}" for reason, size in self.reasons.items())
         short = " (a user who would have no train row)" if "short_user" in self.reasons else ""
         return f"of {self.log.rows.size:,} rows, these were dropped: {dropped}{short}"
-
-    def _with_parts(self, keys: Step) -> Step:
-        return self.log.engine.view("labelled", "parts/labelled", keys=keys, labels=self.labels)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from sqlsplit.log.arguments import spelled
+from sqlsplit.arguments import spelled
 from sqlsplit.parts.state import PARTS, SplitState
 from sqlsplit.words import counted
 
@@ -32,7 +32,9 @@ def recipe(split: SplitState) -> Summary:
 
 def summarise(split: SplitState) -> Summary:
     log = split.log
-    found = log.engine.records("parts/summary", keys=log.all_keys, labels=split.labels)
+    values = {"events": log.events(everything=True), "labels": split.labels}
+    held = log.engine.table("held", "parts.held", **values)
+    found = log.engine.records("parts.summary", held=held, **values)
     figures = {each["part"]: each for each in found}
     parts = {
         part: {

@@ -85,8 +85,14 @@ def measure(split: SplitState, users: int, feature: str) -> Picture | None:
     """The picture of up to `users` users and of all rows, or None if no row has a place in it."""
     log = split.log
     engine, timed = log.rows.duckdb(feature), log.keys.time is not None
-    placed = engine.view("placed", "plot/placed", labelled=split.all_labelled, timed=timed)
-    [span] = engine.records("plot/span", placed=placed)
+    placed = engine.view(
+        "placed",
+        "plot.placed",
+        labelled=split.labelled(everything=True),
+        keys=log.draw_keys(),
+        timed=timed,
+    )
+    [span] = engine.records("plot.span", placed=placed)
     if span["first_x"] is None:
         return None
     unit = log.clock.per_second or PER_SECOND.get(log.time_unit or "") or span["per_second"]
@@ -94,15 +100,15 @@ def measure(split: SplitState, users: int, feature: str) -> Picture | None:
     axis = Axis.over(span["first_x"], span["last_x"], unit if timed else None, whole)
     scaled = engine.view(
         "scaled",
-        "plot/scaled",
+        "plot.scaled",
         placed=placed,
         wide=whole and axis.width * axis.bins >= 2**63,
         start=log.clock.ticks(axis.start),
         width=float(axis.width),
     )
-    bins = engine.records("plot/bars", scaled=scaled, bins=axis.bins)
+    bins = engine.records("plot.bars", scaled=scaled, bins=axis.bins)
     marks = engine.records(
-        "plot/timelines",
+        "plot.timelines",
         scaled=scaled,
         users=min(users, log.rows.size),
         slots=_SLOTS,

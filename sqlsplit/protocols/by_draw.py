@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias, Unpack
 
-from sqlsplit.log.arguments import Seed, Several, Share, ShareOrZero
+from sqlsplit.arguments import Seed, Several, Share, ShareOrZero
 from sqlsplit.log.reading import Options, Source
-from sqlsplit.protocols.running import protocol, run
+from sqlsplit.protocols.running import protocol, split_by
+from sqlsplit.rules import protocols as rules
 from sqlsplit.split import Split
 
 By: TypeAlias = Literal["random", "newest"]
 
 
-@protocol(needs_time=(("by", "newest", True), ("fold_in", 0, False)))
+@protocol
 def holdout_users(
     source: Source,
     test: Share = 0.2,
@@ -26,6 +27,7 @@ def holdout_users(
     """Hold out whole users, with their earliest rows as context.
 
     Args:
+        source: A Log, or anything that `read` takes.
         test: The share of users that is test.
         validation: The share of users that is validation.
         fold_in: The share of a held-out user's rows that is context.
@@ -33,14 +35,23 @@ def holdout_users(
         seed: The seed of the draw.
 
     >>> log = {"user": [1, 2, 2], "item": list("abc"), "time": [1, 2, 3]}
-    >>> split = holdout_users(log, 0.5, fold_in=0.5, by="newest")
+    >>> split = sqlsplit.holdout_users(log, 0.5, fold_in=0.5, by="newest")
     >>> split.context["item"].to_pylist(), split.test["item"].to_pylist()
     (['b'], ['c'])
     """
-    return run(holdout_users, locals())[0]
+    return split_by(
+        rules.HOLDOUT_USERS,
+        source,
+        options,
+        test=test,
+        validation=validation,
+        fold_in=fold_in,
+        by=by,
+        seed=seed,
+    )[0]
 
 
-@protocol(needs_time=(("by", "newest", True),))
+@protocol
 def holdout_items(
     source: Source,
     test: Share = 0.2,
@@ -53,19 +64,22 @@ def holdout_items(
     """Hold out whole items, to evaluate on cold ones.
 
     Args:
+        source: A Log, or anything that `read` takes.
         test: The share of items that is test.
         validation: The share of items that is validation.
         by: Whether to draw the items, or take those that arrived last.
         seed: The seed of the draw.
 
     >>> log = {"user": [1, 1, 2], "item": list("abb"), "time": [1, 2, 3]}
-    >>> holdout_items(log, 0.5, by="newest").test["item"].to_pylist()
+    >>> sqlsplit.holdout_items(log, 0.5, by="newest").test["item"].to_pylist()
     ['b', 'b']
     """
-    return run(holdout_items, locals())[0]
+    return split_by(
+        rules.HOLDOUT_ITEMS, source, options, test=test, validation=validation, by=by, seed=seed
+    )[0]
 
 
-@protocol(needs_time=False)
+@protocol
 def random_split(
     source: Source,
     test: Share = 0.2,
@@ -78,18 +92,27 @@ def random_split(
     """Draw rows at random. It trains on the future: use it to compare, or if there is no time.
 
     Args:
+        source: A Log, or anything that `read` takes.
         test: The share of rows that is test.
         validation: The share of rows that is validation.
         per_user: Take the shares of each user's rows.
         seed: The seed of the draw.
 
-    >>> random_split({"user": [1] * 5, "item": list("abcde")}, 0.4).test.num_rows
+    >>> sqlsplit.random_split({"user": [1] * 5, "item": list("abcde")}, 0.4).test.num_rows
     2
     """
-    return run(random_split, locals())[0]
+    return split_by(
+        rules.RANDOM_SPLIT,
+        source,
+        options,
+        test=test,
+        validation=validation,
+        per_user=per_user,
+        seed=seed,
+    )[0]
 
 
-@protocol(needs_time=False, folds="k")
+@protocol
 def k_fold(
     source: Source,
     k: Several = 5,
@@ -101,11 +124,13 @@ def k_fold(
     """Deal rows or users into k folds at random; each is test once. It trains on the future.
 
     Args:
+        source: A Log, or anything that `read` takes.
         k: How many folds.
         by: Whether to deal single rows or whole users.
         seed: The seed of the draw.
 
-    >>> [fold.test.num_rows for fold in k_fold({"user": [1] * 5, "item": list("abcde")}, 2)]
+    >>> log = {"user": [1] * 5, "item": list("abcde")}
+    >>> [fold.test.num_rows for fold in sqlsplit.k_fold(log, 2)]
     [3, 2]
     """
-    return run(k_fold, locals())
+    return split_by(rules.K_FOLD, source, options, k=k, by=by, seed=seed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias, Unpack
 
-from sqlsplit.log.arguments import (
+from sqlsplit.arguments import (
     Column,
     Duration,
     Instant,
@@ -15,13 +15,14 @@ from sqlsplit.log.arguments import (
     ShareOrZero,
 )
 from sqlsplit.log.reading import Options, Source
-from sqlsplit.protocols.running import protocol, run
+from sqlsplit.protocols.running import protocol, split_by
+from sqlsplit.rules import protocols as rules
 from sqlsplit.split import Split
 
 Target: TypeAlias = Literal["all", "first", "last", "random"]
 
 
-@protocol()
+@protocol
 def time_cut(
     source: Source,
     test: Share | None = None,
@@ -39,6 +40,7 @@ def time_cut(
     """Cut the whole log at one time, so that train holds nobody's future.
 
     Args:
+        source: A Log, or anything that `read` takes.
         test: The share of all rows that lies after the cut.
         cutoff: The time of the cut, in place of test.
         validation: The share of all rows in the window before the test cut.
@@ -50,13 +52,26 @@ def time_cut(
         seed: The seed for a random target.
 
     >>> log = {"user": [1, 2, 1], "item": list("abc"), "time": [1, 2, 3]}
-    >>> time_cut(log, cutoff=2).test["item"].to_pylist()
+    >>> sqlsplit.time_cut(log, cutoff=2).test["item"].to_pylist()
     ['b', 'c']
     """
-    return run(time_cut, locals())[0]
+    return split_by(
+        rules.TIME_CUT,
+        source,
+        options,
+        test=test,
+        cutoff=cutoff,
+        validation=validation,
+        validation_cutoff=validation_cutoff,
+        gap=gap,
+        boundary=boundary,
+        target=target,
+        session=session,
+        seed=seed,
+    )[0]
 
 
-@protocol(folds="folds")
+@protocol
 def rolling(
     source: Source,
     folds: Positive,
@@ -72,6 +87,7 @@ def rolling(
     """Cut the log at several times, oldest first; the last test window ends with the log.
 
     Args:
+        source: A Log, or anything that `read` takes.
         folds: How many cuts.
         horizon: The length of each test window.
         step: The time between cuts; the horizon if unset.
@@ -81,7 +97,18 @@ def rolling(
         seed: The seed for a random target.
 
     >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 20, 30]}
-    >>> [fold.test["item"].to_pylist() for fold in rolling(log, 2, 10)]
+    >>> [fold.test["item"].to_pylist() for fold in sqlsplit.rolling(log, 2, 10)]
     [['b'], ['c']]
     """
-    return run(rolling, locals())
+    return split_by(
+        rules.ROLLING,
+        source,
+        options,
+        folds=folds,
+        horizon=horizon,
+        step=step,
+        train_window=train_window,
+        gap=gap,
+        target=target,
+        seed=seed,
+    )

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias, Unpack
 
-from sqlsplit.log.arguments import Column, Duration, Natural, Positive, Share, ShareOrZero
+from sqlsplit.arguments import Column, Duration, Natural, Positive, Share, ShareOrZero
 from sqlsplit.log.reading import Options, Source
-from sqlsplit.protocols.running import protocol, run
+from sqlsplit.protocols.running import protocol, split_by
+from sqlsplit.rules import protocols as rules
 from sqlsplit.split import Split
 
 ShortUsers: TypeAlias = Literal["drop", "train"]
 
 
-@protocol()
+@protocol
 def leave_last_out(
     source: Source,
     n: Positive = 1,
@@ -25,19 +26,28 @@ def leave_last_out(
     """Hold out each user's last rows.
 
     Args:
+        source: A Log, or anything that `read` takes.
         n: How many of each user's last rows are test.
         validation: How many rows before those are validation.
         session: A session, basket or time column, to count whole sessions instead of rows.
         short_users: Where the rows go of a user who would have no train row.
 
     >>> log = {"user": [1, 1, 2], "item": ["a", "b", "a"], "time": [1, 2, 3]}
-    >>> leave_last_out(log).test.to_pylist()
+    >>> sqlsplit.leave_last_out(log).test.to_pylist()
     [{'user': 1, 'item': 'b', 'time': 2}]
     """
-    return run(leave_last_out, locals())[0]
+    return split_by(
+        rules.LEAVE_LAST_OUT,
+        source,
+        options,
+        n=n,
+        validation=validation,
+        session=session,
+        short_users=short_users,
+    )[0]
 
 
-@protocol()
+@protocol
 def user_ratio(
     source: Source,
     test: Share = 0.2,
@@ -50,19 +60,28 @@ def user_ratio(
     """Hold out the last share of each user's rows.
 
     Args:
+        source: A Log, or anything that `read` takes.
         test: The share of each user's rows that is test.
         validation: The share before those that is validation.
         rounding: How a share becomes a number of rows; round takes a half up.
         short_users: Where the rows go of a user who would have no train row.
 
     >>> log = {"user": [1] * 5, "item": list("abcde"), "time": [1, 2, 3, 4, 5]}
-    >>> user_ratio(log, 0.4).test["item"].to_pylist()
+    >>> sqlsplit.user_ratio(log, 0.4).test["item"].to_pylist()
     ['d', 'e']
     """
-    return run(user_ratio, locals())[0]
+    return split_by(
+        rules.USER_RATIO,
+        source,
+        options,
+        test=test,
+        validation=validation,
+        rounding=rounding,
+        short_users=short_users,
+    )[0]
 
 
-@protocol()
+@protocol
 def last_window(
     source: Source,
     duration: Duration,
@@ -74,12 +93,20 @@ def last_window(
     """Hold out each user's last stretch of time.
 
     Args:
+        source: A Log, or anything that `read` takes.
         duration: Rows less than this before the user's last row are test.
         validation_duration: The stretch before that, which is validation.
         short_users: Where the rows go of a user who would have no train row.
 
     >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 50, 55]}
-    >>> last_window(log, 10).test["item"].to_pylist()
+    >>> sqlsplit.last_window(log, 10).test["item"].to_pylist()
     ['b', 'c']
     """
-    return run(last_window, locals())[0]
+    return split_by(
+        rules.LAST_WINDOW,
+        source,
+        options,
+        duration=duration,
+        validation_duration=validation_duration,
+        short_users=short_users,
+    )[0]

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 
 from sqlsplit.engine.duck import BEFORE_2, DuckDB
+from sqlsplit.engine.steps import Name, Step
 from sqlsplit.source.columns import engine_names
-from sqlsplit.source.rows import Rows, bytes_in, rows_per_batch
+from sqlsplit.source.rows import Original, Rows, bytes_in, rows_per_batch
 
 _ONLY_NULL_IS_MISSING = (
     pa.types.is_integer,
@@ -18,34 +21,37 @@ _ONLY_NULL_IS_MISSING = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class _Table(Original):
+    table: pa.Table
+
+    def batches(self, whole: bool) -> Iterator[pa.Table]:
+        size = self.table.num_rows
+        length = size if whole else rows_per_batch(bytes_in(self.table), size)
+        return (self.table.slice(start, length) for start in range(0, size, length))
+
+    def narrowed(self, rows: Rows, columns: tuple[str, ...]) -> Step:
+        scan = partial(self.numbered, {name: rows.names[name] for name in columns}, rows.position)
+        return rows.duckdb("Arrow").register("input", scan).scripted(rows.view)
+
+    def numbered(self, names: Mapping[str, Name], position: Name) -> pa.Table:
+        """Some columns as the engine takes them."""
+        table = self.table.select(list(names))
+        table = table.cast(legible(table.schema)).rename_columns(list(names.values()))
+        return table.append_column(position, pa.arange(0, table.num_rows))
+
+
 def from_table(engine: DuckDB, table: pa.Table) -> Rows:
-    names, position = engine_names(table.column_names)
-    numbered = (
-        table.cast(legible(table.schema))
-        .rename_columns(list(names.values()))
-        .append_column(position, pa.arange(0, table.num_rows))
-    )
-    script = engine.render("source/interactions", names=names, position=position)
-
-    def original(whole: bool) -> Iterator[pa.Table]:
-        length = table.num_rows if whole else rows_per_batch(bytes_in(table), table.num_rows)
-        return (table.slice(start, length) for start in range(0, table.num_rows, length))
-
-    view = engine.register("input", numbered).scripted(script)
+    (names, position), original = engine_names(table.column_names), _Table(table)
+    script = engine.render("source/rows.interactions", names=names, position=position)
+    view = engine.register("input", partial(original.numbered, names, position)).scripted(script)
     complete = frozenset(
         name
         for name, column in zip(table.column_names, table.columns, strict=True)
         if not column.null_count and any(test(column.type) for test in _ONLY_NULL_IS_MISSING)
     )
     return Rows(
-        engine,
-        view,
-        names,
-        position,
-        table.schema,
-        len(table),
-        original=original,
-        complete=complete,
+        engine, view, names, position, table.schema, len(table), (), original, complete=complete
     )
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlsplit.engine.templates import Name
+from sqlsplit.engine.steps import Name
 from sqlsplit.errors import SplitError
 
 # Spelled without case or punctuation. A name in an earlier group beats one in a later group.

@@ -10,9 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.engine import duck
+from sqlsplit.engine import scans
 from sqlsplit.engine.base import Engine
-from sqlsplit.engine.duck import Connection, DuckDB
+from sqlsplit.engine.connections import Connection, Relation
+from sqlsplit.engine.duck import DuckDB
 from sqlsplit.errors import SplitError, raise_if_interrupt
 from sqlsplit.source.arrow import from_table
 from sqlsplit.source.columns import Keys, ReadOptions, find_keys
@@ -58,7 +59,7 @@ def open_source(engine: Engine, source: Any, options: ReadOptions) -> tuple[Rows
     return with_parsed_time(rows, keys, options), keys
 
 
-def _named_table(engine: DuckDB, source: object) -> duck.Relation | None:
+def _named_table(engine: DuckDB, source: object) -> Relation | None:
     if not isinstance(source, str) or Path(source).is_file():
         return None
     return engine.owners_table(source)
@@ -73,8 +74,8 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
             source = pa.Table.from_pandas(frame, preserve_index=False)
         elif _library(source) == "polars":
             source = _copied(source.lazy().collect().to_arrow())
-        elif isinstance(source, duck.Relation):
-            source = duck.stream(source)
+        elif isinstance(source, Relation):
+            source = scans.stream(source)
         elif isinstance(source, dict):
             source = _copied(pa.table(source))
         elif isinstance(source, pa.RecordBatch):

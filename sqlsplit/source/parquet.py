@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import glob
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -17,7 +18,7 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.errors import SplitError
 from sqlsplit.source.arrow import from_table, legible
 from sqlsplit.source.columns import engine_names
-from sqlsplit.source.rows import BATCH_ROWS, Rows, bytes_in, rows_per_batch
+from sqlsplit.source.rows import BATCH_ROWS, Original, Rows, rows_per_batch, within
 
 
 def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = None) -> Rows:
@@ -48,25 +49,23 @@ def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = No
         schema = schema if name in schema.names else schema.append(pa.field(name, pa.string()))
     rows = from_stream(engine, schema, pieces(schema))
     runs = [
-        ([glob.escape(str(file))], [start], own.names, partition)
+        ([glob.escape(str(file))], [start], _numbers(own), partition)
         for file, start, own, partition in zip(
             files, _starts(sizes), schemas, partitions, strict=True
         )
     ]
-    script = engine.render("source/parquet", runs=runs, names=rows.names, position=rows.position)
+    script = engine.render(
+        "source/rows.parquet", runs=runs, names=rows.names, position=rows.position
+    )
     return replace(rows, view=rows.view.scripted(script), files=tuple(files))
 
 
 def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -> Rows:
     """A snapshot of rows that come once: in memory while they are few, else in a scratch file."""
-    pieces, held, room = iter(pieces), [schema.empty_table()], engine.memory_limit() // 4
-    for piece in pieces:
-        held.append(piece)
-        room -= bytes_in(piece)
-        if room < 0:
-            break
-    else:
-        return from_table(engine, pa.concat_tables(held))
+    pieces = iter(pieces)
+    held, fits = within(pieces, engine.memory_limit() // 4)
+    if fits:
+        return from_table(engine, pa.concat_tables([schema.empty_table(), *held]))
     file, stored = engine.scratch_folder(engine) / "snapshot.parquet", legible(schema)
     try:
         with pq.ParquetWriter(file, stored, use_dictionary=False) as writer:
@@ -77,41 +76,49 @@ def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -
             f"Cannot keep a snapshot of the source in {file.parent}: {error}. Point "
             "temp_directory on the connection (--temp-dir for the command) at a larger disk."
         ) from None
-    rows = _in_place(engine, [file], schema, [_describe(file)[1]])
-    script = engine.render("source/interactions", names=rows.names, position=rows.position)
+    rows = _in_place(engine, [file], schema, [_describe(file)[1]], scratch=True)
+    script = engine.render("source/rows.interactions", names=rows.names, position=rows.position)
     return replace(rows, view=rows.view.scripted(script), files=())
 
 
-def _in_place(
-    engine: DuckDB, files: Sequence[Path], schema: pa.Schema, sizes: Sequence[int]
-) -> Rows:
-    stamps = [_stamp(file) for file in files]
+@dataclass(frozen=True)
+class _Files(Original):
+    stamps: Mapping[Path, tuple[int, int, int] | None]
+    schema: pa.Schema
+    scratch: bool
 
-    def check_unchanged() -> None:
-        for file, stamp in zip(files, stamps, strict=True):
+    def batches(self, whole: bool) -> Iterable[pa.Table]:
+        # Single batches go to a writer, which is slower than one reading thread and needs a core.
+        batches = (each.cast(self.schema) for file in self.stamps for each in _batches(file, whole))
+        return [pa.concat_tables(batches)] if whole else batches
+
+    def check_unchanged(self) -> None:
+        for file, stamp in self.stamps.items():
             if _stamp(file) != stamp:
                 raise SplitError(f"{file} has changed or gone since it was read. Read it again.")
 
-    def original(whole: bool) -> Iterable[pa.Table]:
-        # Single batches go to a writer, which is slower than one reading thread and needs a core.
-        batches = (batch.cast(schema) for file in files for batch in _batches(file, whole))
-        return [pa.concat_tables(batches)] if whole else batches
+    def __getstate__(self) -> dict[str, Any]:
+        if self.scratch:
+            raise SplitError("This log is too large to pickle. Write the split, and load it there.")
+        return vars(self)
 
+
+def _in_place(
+    engine: DuckDB,
+    files: Sequence[Path],
+    schema: pa.Schema,
+    sizes: Sequence[int],
+    scratch: bool = False,
+) -> Rows:
     names, position = engine_names(schema.names)
-    patterns = [glob.escape(str(file)) for file in files]
-    runs = [(patterns, _starts(sizes), schema.names, None)]
-    view = engine.view("input", "source/parquet", runs=runs, names=names, position=position)
-    return Rows(
-        engine,
-        view,
-        names,
-        position,
-        schema,
-        sum(sizes),
-        tuple(files),
-        original,
-        check_unchanged=check_unchanged,
-    )
+    runs = [([glob.escape(str(file)) for file in files], _starts(sizes), _numbers(schema), None)]
+    view = engine.view("input", "source/rows.parquet", runs=runs, names=names, position=position)
+    original = _Files({file: _stamp(file) for file in files}, schema, scratch)
+    return Rows(engine, view, names, position, schema, sum(sizes), tuple(files), original)
+
+
+def _numbers(schema: pa.Schema) -> dict[str, int]:
+    return {name: number for number, name in enumerate(schema.names, 1)}
 
 
 def _starts(sizes: Sequence[int]) -> list[int]:

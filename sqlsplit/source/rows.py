@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from sqlsplit.engine.base import Engine
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Name, Step
+from sqlsplit.engine.steps import Name, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.source.columns import engine_names
 
@@ -21,8 +21,20 @@ if TYPE_CHECKING:
 BATCH_BYTES = 64 << 20
 BATCH_ROWS = 1 << 20
 
-# Yields the source's own rows in order, in pieces of bounded size or, if asked, in one piece.
-Original = Callable[[bool], Iterable[pa.Table]]
+
+class Original:
+    """The source's own rows. Types survive best if the payload never passes through the engine."""
+
+    def batches(self, whole: bool) -> Iterable[pa.Table]:
+        """In order, in pieces of bounded size or, if asked, in one piece."""
+        raise NotImplementedError
+
+    def narrowed(self, rows: Rows, columns: tuple[str, ...]) -> Step:
+        """A view with at least these columns and the position."""
+        return rows.view
+
+    def check_unchanged(self) -> None:
+        """Raise if the source is no longer what was read."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +48,16 @@ class Rows:
     schema: pa.Schema
     size: int
     files: tuple[Path, ...] = ()
-    # Types survive best if the payload never passes through the engine. Without an original, and
-    # for `computed` columns, the view is the only copy.
+    # Without an original, and for `computed` columns, the view is the only copy.
     original: Original | None = None
     computed: frozenset[str] = frozenset()
     # Columns that are known to lack no value, without a scan.
     complete: frozenset[str] = frozenset()
-    # Raises if the source is no longer what was read.
-    check_unchanged: Callable[[], None] = lambda: None
+    _narrowed: dict[tuple[str, ...], Step] = field(default_factory=dict, init=False)
+
+    def check_unchanged(self) -> None:
+        if self.original:
+            self.original.check_unchanged()
 
     def duckdb(self, feature: str) -> DuckDB:
         self.check_unchanged()
@@ -54,6 +68,15 @@ class Rows:
             )
         return self.engine
 
+    def view_of(self, columns: Iterable[str]) -> Step:
+        """A view with at least these columns. The engine plans for each that a view has."""
+        wanted = tuple(dict.fromkeys(columns))
+        if self.original is None or self.computed.intersection(wanted):
+            return self.view
+        if wanted not in self._narrowed:
+            self._narrowed[wanted] = self.original.narrowed(self, wanted)
+        return self._narrowed[wanted]
+
     def frame(self, template: str, /, **values: object) -> Any:
         """A template over these `rows` as a Spark DataFrame."""
         frame = cast("Spark", self.engine).frame(template, rows=self, **values)
@@ -63,21 +86,21 @@ class Rows:
         self, fields: Iterable[pa.Field], purpose: str, template: str, /, **values: object
     ) -> Rows:
         """Replace or append columns. The template gets `rows` and its new `names`, `position`."""
-        schema, fields = self.schema.remove_metadata(), list(fields)
-        for field in fields:
-            index = schema.get_field_index(field.name)
-            schema = schema.set(index, field) if index >= 0 else schema.append(field)
+        schema, changed = self.schema.remove_metadata(), set()
+        for column in fields:
+            index = schema.get_field_index(column.name)
+            schema = schema.set(index, column) if index >= 0 else schema.append(column)
+            changed.add(column.name)
         names, position = engine_names(schema.names)
+        values |= {"rows": self, "names": names, "position": position}
         return replace(
             self,
-            view=self.engine.view(
-                purpose, template, rows=self, names=names, position=position, **values
-            ),
+            view=self.engine.view(purpose, template, **values),
             names=names,
             position=position,
             schema=schema,
-            computed=self.computed | {field.name for field in fields},
-            complete=self.complete - {field.name for field in fields},
+            computed=self.computed | changed,
+            complete=self.complete - changed,
         )
 
     def batches(self, whole: bool = False) -> Iterator[tuple[int, pa.Table]]:
@@ -98,7 +121,7 @@ class Rows:
                 start += batch.num_rows
                 length = rows_per_batch(bytes_in(batch), batch.num_rows)
             return
-        for batch in self.original(whole):
+        for batch in self.original.batches(whole):
             if self.computed:
                 fetched = self._fetch(sorted(self.computed), start, batch.num_rows)
                 columns = [(fetched if n in self.computed else batch)[n] for n in self.schema.names]
@@ -108,7 +131,7 @@ class Rows:
 
     def _fetch(self, columns: list[str], start: int, length: int) -> pa.Table:
         fetched = self.duckdb("Reading rows as Arrow").arrow(
-            "source/batch",
+            "source/rows.batch",
             rows=self,
             columns=[self.names[column] for column in columns],
             start=start,
@@ -122,6 +145,16 @@ def bytes_in(table: pa.Table) -> int:
     return sum(map(pa.ipc.get_record_batch_size, table.to_batches()))
 
 
+def within(pieces: Iterator[pa.Table], room: int) -> tuple[list[pa.Table], bool]:
+    """Take pieces until they pass `room` bytes. Also says whether all of them fit."""
+    held = []
+    for piece in pieces:
+        held.append(piece)
+        if (room := room - bytes_in(piece)) < 0:
+            break
+    return held, room >= 0
+
+
 def rows_per_batch(size_in_bytes: int, rows: int) -> int:
     return max(1, min(BATCH_ROWS, BATCH_BYTES * rows // max(size_in_bytes, 1)))
 
@@ -129,6 +162,6 @@ def rows_per_batch(size_in_bytes: int, rows: int) -> int:
 def from_view(engine: DuckDB, view: Step, columns: list[str], files: Iterable[Path]) -> Rows:
     """Rows that live in the engine alone, named as `engine_names(columns)` says."""
     names, position = engine_names(columns)
-    empty = engine.arrow("source/empty", view=view, columns=list(names.values()))
+    empty = engine.arrow("source/rows.empty", view=view, columns=list(names.values()))
     schema = empty.rename_columns(columns).schema
     return Rows(engine, view, names, position, schema, engine.count(view), tuple(files))

@@ -8,11 +8,11 @@ from sqlsplit.parts.state import PARTS, SplitState
 
 
 def fingerprint(split: SplitState) -> str:
-    found = split.log.engine.records(
-        "store/fingerprint",
-        labelled=split.all_labelled,
-        encoded=split.encoding is not None,
-    )
+    values = {
+        "labelled": split.labelled(everything=True),
+        "keys": split.log.draw_keys(encoded=True),
+    }
+    found = split.log.engine.records("audit/fingerprint", **values)
     sums = {row["part"]: f"{row['size']}:{row['total']}" for row in found}
     text = "\n".join(f"{part}:{sums.get(part, '0:0')}" for part in PARTS)
     return hashlib.sha256(text.encode()).hexdigest()[:16]

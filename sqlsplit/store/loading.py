@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from sqlsplit.engine.duck import Connection, DuckDB
-from sqlsplit.engine.templates import Step
+from sqlsplit.engine.connections import Connection
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.steps import Step
 from sqlsplit.errors import SplitError
 from sqlsplit.evaluation.encoding import with_maps
 from sqlsplit.log import masks
@@ -85,10 +86,10 @@ class _Stored:
 
     def _table(self, name: str) -> Step:
         purpose = name.partition(".")[0]
-        return self.engine.table(purpose, "store/read_parquet", files=self._patterns(name))
+        return self.engine.table(purpose, "store.read_parquet", files=self._patterns(name))
 
     def _stage(self, stage: str) -> Step:
-        return self.engine.view(stage, "store/stage", stored=self.outcomes, stage=stage)
+        return self.engine.view(stage, "store.stage", stored=self.outcomes, stage=stage)
 
     def _changes(self, stage: str) -> tuple[Change, ...]:
         """The first step of a stage stands for the rows that all of them removed."""
@@ -101,14 +102,14 @@ class _Stored:
         rows, format = from_stream(self.engine, self.schema, self._merged()), self.stated["format"]
         self.engine.expect(rows.size)
         script = self.engine.render(
-            "store/merged",
+            "store.merged",
             rows=rows,
             files={part: self._patterns(f"{part}.{format}") for part in PARTS},
             delimiter=tables.DELIMITERS[format],
             types=[
                 "BIGINT" if name in self.maps else found["column_type"]
                 for name, found in zip(
-                    rows.names, self.engine.records("store/types", rows=rows), strict=True
+                    rows.names, self.engine.records("store.types", rows=rows), strict=True
                 )
             ],
             maps=self.maps,

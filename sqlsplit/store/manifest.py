@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from sqlsplit.arguments import checked
 from sqlsplit.errors import SplitError
 
 NAME = "manifest.json"
@@ -61,8 +62,16 @@ def damaged(folder: Path, error: Exception) -> SplitError:
     return SplitError(f"{folder / NAME} is damaged, or not a manifest of sqlsplit: {cause}")
 
 
+@checked
 def verify(folder: Folder) -> None:
-    """Raise `SplitError`, naming the files, unless each one matches the manifest."""
+    """Raise `SplitError`, naming the files, unless each one matches the manifest.
+
+    Args:
+        folder: The folder of a written split or export.
+
+    >>> sqlsplit.random_split({"user": [1, 2], "item": [7, 8]}, 0.5).write("splits/checked")
+    >>> sqlsplit.verify("splits/checked")
+    """
     if problems := mismatches(Path(folder).expanduser()):
         raise SplitError(problems)
 

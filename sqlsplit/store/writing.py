@@ -21,6 +21,7 @@ from sqlsplit.parts.tables import Batch, batches, schema_of
 from sqlsplit.store import manifest, tables
 from sqlsplit.store.fingerprint import fingerprint
 from sqlsplit.store.folder import replacing
+from sqlsplit.version import VERSION
 
 OUTCOMES = "outcomes.parquet"
 
@@ -34,7 +35,7 @@ def write(
     fill: Callable[[Path], manifest.Manifest],
 ) -> None:
     """`fill` writes the format's files into a folder, and returns its entries for the manifest."""
-    libraries = ["sqlsplit", "duckdb", "pyarrow"]
+    libraries = ["duckdb", "pyarrow"]
     libraries += ["pyspark"] if split.log.engine.dialect == "spark" else []
     with replacing(folder, overwrite, split.log.rows.files) as staging:
         contents = {
@@ -42,7 +43,7 @@ def write(
             **summary.recipe(split),
             "counts": split.sizes,
             **({"fingerprint": fingerprint(split)} if with_fingerprint else {}),
-            "versions": {library: _version(library) for library in libraries},
+            "versions": {"sqlsplit": VERSION} | {name: _version(name) for name in libraries},
             **fill(staging),
         }
         with progress.doing("checksums", lambda: None):
@@ -57,22 +58,23 @@ def write_parts(split: SplitState, format: str, folder: Path) -> manifest.Manife
         for part in PARTS:
             log.engine.write_parquet(
                 folder / f"{part}.parquet",
-                "parts/part",
+                "parts.rows",
                 rows=log.rows,
                 labels=split.labels,
                 part=part,
                 ordered=True,
             )
-    log.engine.write_parquet(folder / OUTCOMES, "store/outcomes", labels=split.labels)
+    values = {"labels": split.labels, "assigned": split.assigned, "removed": log.removed}
+    outcomes = log.engine.table("outcomes", "store.stored_outcomes", **values)
+    log.engine.write_parquet(folder / OUTCOMES, "store.in_input_order", step=outcomes)
     if split.encoding:
         pq.write_table(id_map(split, "user"), folder / "user_map.parquet")
         pq.write_table(id_map(split, "item"), folder / "item_map.parquet")
-    origin = split.encoding.origin if split.encoding else log
     return {
         "cuts": {name: str(ticks) for name, ticks in split.protocol.cuts.items()},
         "time_unit": log.time_unit,
         "encoded_from": split.encoding and split.encoding.start,
-        "arrow_schema": base64.b64encode(origin.rows.schema.serialize()).decode(),
+        "arrow_schema": base64.b64encode(split.decoded.log.rows.schema.serialize()).decode(),
     }
 
 

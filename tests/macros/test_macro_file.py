@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from sqlsplit.command.macros import macro_file
+from sqlsplit.macros.file import macro_file
 
 
 def test_the_committed_macro_file_is_what_the_templates_render():

@@ -4,13 +4,13 @@ import argparse
 import doctest
 import inspect
 import re
-import sys
 
 import pytest
 from pages import PAGES, ROOT, copy_project, run_page
 
 import sqlsplit
 from sqlsplit.command.parser import build
+from sqlsplit.log.reading import Options
 from sqlsplit.protocols.running import PROTOCOLS
 
 
@@ -23,11 +23,28 @@ def test_the_examples_run(page, tmp_path, duckdb_cli):
     run_page(page, copy_project(tmp_path), duckdb_cli)
 
 
-def test_the_docstring_examples_run():
-    modules = {sys.modules[getattr(sqlsplit, name).__module__] for name in sqlsplit.__all__}
-    results = [doctest.testmod(module) for module in modules]
-    assert sum(result.attempted for result in results) > len(PROTOCOLS)
-    assert not any(result.failed for result in results)
+CALLS = {
+    name: member
+    for owner in (sqlsplit, sqlsplit.Log, sqlsplit.Split, sqlsplit.Audit)
+    for member in (getattr(owner, name) for name in dir(owner) if not name.startswith("_"))
+    if inspect.isfunction(member)
+    for name in [member.__qualname__]
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_help_shows_every_argument_plain_types_and_an_example_that_runs(
+    name, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    signature, help = inspect.signature(CALLS[name]), inspect.getdoc(CALLS[name])
+    arguments = set(signature.parameters) - {"self", "options"}
+    arguments |= set(Options.__annotations__) if "options" in signature.parameters else set()
+    assert arguments <= set(re.findall(r"^    (\w+): ", help, re.M))
+    assert not re.search(r"Annotated|Kind|Positive|Natural|Share|Unpack|: '", str(signature))
+    example = doctest.DocTestParser().get_doctest(help, {"sqlsplit": sqlsplit}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

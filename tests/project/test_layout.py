@@ -5,10 +5,13 @@ import re
 from pages import ROOT
 
 STAGES = [
+    "version",
     "words",
     "errors",
     "engine",
+    "arguments",
     "source",
+    "rules",
     "log",
     "parts",
     "audit",
@@ -18,6 +21,7 @@ STAGES = [
     "plot",
     "split",
     "protocols",
+    "macros",
     "command",
 ]
 

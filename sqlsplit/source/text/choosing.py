@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
+from pathlib import Path
 from typing import Literal
 
+from sqlsplit.engine.base import Record
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Name, Step
+from sqlsplit.engine.steps import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
-from sqlsplit.source.rows import Rows
+from sqlsplit.source.columns import Keys, ReadOptions, engine_names, find_keys, no_column
 from sqlsplit.source.text import nesting, readings
-from sqlsplit.source.text.readings import Reading, Readings
+from sqlsplit.source.text.readings import Form, Reading, Readings
 
 SAMPLE = 2048
 _FIRST = {"%d": "day", "%m": "month", "%y": "year"}
-_MISFIT = "This value is not of the type of its column: "
-
-# Runs a view of typed rows, given the reading of each of its columns.
-Store = Callable[[DuckDB, Step, Mapping[str, Reading]], Rows]
 
 
 @dataclass(frozen=True)
@@ -45,23 +44,21 @@ class Texts:
     # What messages call the source.
     origin: str
 
-    def load(self, columns: Sequence[Column], store: Store) -> Rows:
-        """Store the columns typed. If the first rows are typical, the source is read only once."""
-        columns = self._narrow(columns, SAMPLE)
-        if not any(column.rivals for column in columns):
-            try:
-                return self._store({column: column.readings[0] for column in columns}, store)
-            except QueryError as error:
-                if _MISFIT not in str(error):
-                    raise
-        columns = self._narrow(columns, None)
-        return self._store({column: self._settle(column) for column in columns}, store)
-
-    def choose(self, column: Column) -> Reading:
-        return self._settle(self._narrow(self._narrow([column], SAMPLE), None)[0])
+    def columns(
+        self, labels: Sequence[str], keys: Keys, time_format: str | None, form: Form
+    ) -> list[Column]:
+        """Each column with every reading that its role allows."""
+        return [
+            self.time_column(label, name, time_format, form.numeric_time)
+            if label == keys.time
+            else Column(label, name, "id", form.ids)
+            if label in (keys.user, keys.item)
+            else Column(label, name, "payload", form.payload)
+            for label, name in engine_names(labels)[0].items()
+        ]
 
     def time_column(
-        self, label: str, name: Name, time_format: str | None, decimal_comma: bool = False
+        self, label: str, name: Name, time_format: str | None, numeric: Readings
     ) -> Column:
         if time_format is not None:
             column = Column(label, name, "time", (readings.formatted(time_format),))
@@ -72,45 +69,14 @@ class Texts:
                     raise
                 raise SplitError(f"time_format={time_format!r} is no pattern: {error}") from None
             return column
-        numeric = readings.NUMERIC_TIME + (readings.COMMA_TIME if decimal_comma else ())
         # Calendar readings are many and slow to plan, and one integer rules them all out.
         probe = Column(label, name, "time", (numeric[0], replace(numeric[0], kind="blank")))
         not_integer, present = self._misfits([probe], SAMPLE)[0].values()
         calendar = () if not_integer < present else readings.CALENDAR_TIME
         return replace(probe, readings=numeric + calendar)
 
-    def _store(self, chosen: Mapping[Column, Reading], store: Store) -> Rows:
-        final = {column: self._complete(column, reading) for column, reading in chosen.items()}
-        named = {column.name: reading for column, reading in final.items()}
-        typed = self.engine.view(
-            "typed",
-            "source/text/typed",
-            texts=self.view,
-            readings=named,
-            complaint=_MISFIT,
-        )
-        return store(self.engine, typed, {column.label: final[column] for column in final})
-
-    def _complete(self, column: Column, reading: Reading) -> Reading:
-        """Settle what no single value can tell."""
-        if reading.kind == "nested":
-            structure = nesting.structure(self.engine, self.view, column.name)
-            return replace(reading, structure=structure) if structure else readings.JSON_TEXT
-        if column.role == "id" and reading.trimmed:
-            return self._keep_ids_apart(column, reading)
-        return reading
-
-    def _misfits(self, columns: Sequence[Column], sample: int | None) -> list[dict[Reading, int]]:
-        trials = [(c.name, r) for c in columns for r in c.readings if not r.fits_all]
-        counts = {}
-        if trials:
-            (found,) = self.engine.records(
-                "source/text/misfits", texts=self.view, trials=trials, sample=sample
-            )
-            counts = dict(zip(trials, found["misfits"], strict=True))
-        return [{r: counts.get((c.name, r), 0) for r in c.readings} for c in columns]
-
-    def _narrow(self, columns: Sequence[Column], sample: int | None) -> list[Column]:
+    def narrow(self, columns: Sequence[Column], sample: int | None) -> list[Column]:
+        """The columns with the readings that fit the first `sample` rows, or with None all."""
         narrowed = []
         for column, misfits in zip(columns, self._misfits(columns, sample), strict=True):
             # Digits in groups of three are never read: they only cast doubt on a decimal comma.
@@ -123,20 +89,43 @@ class Texts:
             narrowed.append(replace(column, readings=fitting))
         return narrowed
 
-    def _settle(self, column: Column) -> Reading:
-        """The reading of a column, all of whose values its remaining readings fit."""
-        if not column.rivals:
-            return column.readings[0]
+    def settle(self, column: Column) -> Reading:
+        """The reading of a narrowed column, with what no single value can tell."""
+        reading = column.readings[0]
+        if column.rivals:
+            return self._among_rivals(column)
+        if reading.kind == "nested":
+            structure = nesting.structure(self.engine, self.view, column.name)
+            return replace(reading, structure=structure) if structure else readings.JSON_TEXT
+        if column.role == "id" and reading.trimmed:
+            return self._keep_ids_apart(column, reading)
+        return reading
+
+    def _misfits(self, columns: Sequence[Column], sample: int | None) -> list[dict[Reading, int]]:
+        trials = list(dict.fromkeys(column.readings for column in columns))
+        found = self.engine.records(
+            "source/text/probes.misfit_counts",
+            texts=self.view,
+            columns=[column.name for column in columns],
+            trials=trials,
+            trial_of=[trials.index(column.readings) for column in columns],
+            sample=sample,
+        )
+        counts = {record["column_index"]: record["counts"] for record in found}
+        return [
+            dict(zip(column.readings, counts.get(index, repeat(0)), strict=False))
+            for index, column in enumerate(columns)
+        ]
+
+    def _among_rivals(self, column: Column) -> Reading:
         one, *others = column.rivals
         for other in others:
-            text = self._example("disputed", column, one=one, other=other)
-            if text is None:
-                continue
-            if column.role != "time":
-                return readings.TEXT
-            if not other.rare:
-                raise SplitError(self._dispute(column, text))
-            warn(f"{self._dispute(column, text)} Until then, the first is used.")
+            for found in self._probe("disputed", column, one=one, other=other):
+                if column.role != "time":
+                    return readings.TEXT
+                if not other.rare:
+                    raise SplitError(self._dispute(column, found["text"]))
+                warn(f"{self._dispute(column, found['text'])} Until then, the first is used.")
         return one
 
     def _dispute(self, column: Column, text: str) -> str:
@@ -159,9 +148,7 @@ class Texts:
         return min(single, key=misfits.__getitem__).patterns[0]
 
     def _keep_ids_apart(self, column: Column, reading: Reading) -> Reading:
-        for pair in self.engine.records(
-            "source/text/merged_ids", texts=self.view, column=column.name, reading=reading
-        ):
+        for pair in self._probe("merged_ids", column, reading=reading):
             warn(
                 f"The column {column.label!r} of {self.origin} holds {pair['one']!r} and "
                 f"{pair['other']!r}. Its ids keep their padding, so these two count as different."
@@ -170,7 +157,7 @@ class Texts:
         return reading
 
     def _no_time(self, column: Column, nearest: Reading) -> SplitError:
-        text = self._example("misfit", column, reading=nearest) or ""
+        text = "".join(found["text"] for found in self._probe("misfit", column, reading=nearest))
         holds = f"The time column {column.label!r} of {self.origin} holds {text[:80]!r}"
         if re.fullmatch(r"\s*\d([.,]\d+)?[eE]\+\d+\s*", text):
             return SplitError(
@@ -184,8 +171,27 @@ class Texts:
             "Correct it, give a strptime pattern as time_format, or name another column with time."
         )
 
-    def _example(self, template: str, column: Column, **values: object) -> str | None:
-        found = self.engine.records(
-            f"source/text/{template}", texts=self.view, column=column.name, **values
+    def _probe(self, macro: str, column: Column, **values: object) -> list[Record]:
+        template = f"source/text/probes.{macro}"
+        return self.engine.records(template, texts=self.view, column=column.name, **values)
+
+
+def keys_in(file: Path, columns: Sequence[str], options: ReadOptions) -> Keys:
+    try:
+        engine_names(columns)
+        keys = find_keys(columns, options)
+    except SplitError as error:
+        raise SplitError(f"{file}: {error}") from None
+    check_time_format(columns, keys, options)
+    return keys
+
+
+def check_time_format(columns: Sequence[str], keys: Keys, options: ReadOptions) -> None:
+    if options.time_format is None:
+        return
+    if not isinstance(options.time_format, str) or "%" not in options.time_format:
+        raise SplitError(
+            f"time_format must be a strptime pattern like '%d/%m/%Y', not {options.time_format!r}."
         )
-        return str(found[0]["text"]) if found else None
+    if keys.time is None and options.timed:
+        raise SplitError(f"time_format needs a time column. {no_column(columns, 'time')}")

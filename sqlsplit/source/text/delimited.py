@@ -1,35 +1,66 @@
-"""Delimited files as a view of text, and what DuckDB's complaints about them mean."""
+"""Delimited files as typed rows, and what DuckDB's complaints about them mean."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import pyarrow as pa
 
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Name, Step
 from sqlsplit.errors import QueryError, SplitError, warn
-from sqlsplit.source.columns import ReadOptions
+from sqlsplit.source.columns import Keys, ReadOptions, engine_names
 from sqlsplit.source.rows import Rows
+from sqlsplit.source.text import readings, storing
+from sqlsplit.source.text.choosing import Texts, keys_in
 from sqlsplit.source.text.files import (
     LONGEST,
+    Scan,
     TextFile,
     copied,
+    lines_of,
     named_in,
     origin,
-    text_view,
+    scans,
     wrong_encoding,
 )
-from sqlsplit.source.text.layout import Layout, find_layout
-
-# DuckDB's strict reader takes neither mixed line ends nor a line of spaces.
-_UNTIDY = r"invalid state|Original Line: [ \t\r\n]*\nExpected Number|Original Line: [^\n]*\r"
-_STRAY_QUOTE = r"invalid state|unterminated quote|Maximum line size|Parallel CSV Reader"
+from sqlsplit.source.text.layout import Layout, find_layout, has_stray_quote
 
 
-def find_layouts(files: Sequence[TextFile], options: ReadOptions) -> list[Layout]:
+def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
+    layouts = _layouts(files, options)
+    labels = layouts[0].columns
+    keys = keys_in(files[0].path, labels, options)
+    names, _ = engine_names(labels)
+    commas = any(layout.delimiter == "," for layout in layouts)
+    form = readings.DECIMAL_POINT if commas else readings.DECIMAL_COMMA
+    # At worst each byte is an empty int64, and Arrow may then take half the memory limit.
+    in_arrow = 8 * sum(file.size for file in files) <= engine.memory_limit() // 2
+    for quote, tidy in _dialects(files, layouts):
+        if tidy:
+            files = [
+                copied(engine, file, partial(_tidied, delimiter=layout.delimiter, quote=quote))
+                for file, layout in zip(files, layouts, strict=True)
+            ]
+        scan, script = scans(files, layouts, quote, tidy)
+        view = engine.view("texts", "source/text/files.delimited", scan=scan, names=names)
+        texts = Texts(engine, view, origin(files))
+        try:
+            columns = texts.columns(labels, keys, options.time_format, form)
+            stored = storing.load(texts, columns, delimited=True, in_arrow=in_arrow)
+        except QueryError as error:
+            fault = _explain(error, files)
+            continue
+        if not quote:
+            warn(f"The quotes in {texts.origin} do not enclose fields, so they are kept as text.")
+        elif all(layout.often_unquoted for layout in layouts):
+            _warn_of_swallowed_rows(stored.rows, layouts[0].delimiter, texts.origin)
+        return _scripted(stored, script), keys
+    raise fault
+
+
+def _layouts(files: Sequence[TextFile], options: ReadOptions) -> list[Layout]:
     layouts = [find_layout(file, options) for file in files]
     for file, layout in zip(files, layouts, strict=True):
         if sorted(layout.columns) != sorted(layouts[0].columns):
@@ -40,53 +71,60 @@ def find_layouts(files: Sequence[TextFile], options: ReadOptions) -> list[Layout
     return layouts
 
 
-def read(
-    engine: DuckDB,
-    files: Sequence[TextFile],
-    layouts: Sequence[Layout],
-    names: Mapping[str, Name],
-    load: Callable[[Step], Rows],
-) -> Rows:
-    """What `load` makes of a view of the files. The lenient reader would lose fields in silence."""
-    # Formats with these delimiters often have no quoting, and titles that start with a quote.
-    may_be_unquoted = all(layout.delimiter in ("\t", "::") for layout in layouts)
-    quote, tidy = '"', any(layout.mixed_ends for layout in layouts)
-    while True:
-        if tidy:
-            files = [copied(engine, file, partial(_tidied, quote=quote)) for file in files]
-        values = {"names": names, "quote": quote, "tidy": tidy, "longest": LONGEST}
-        try:
-            rows = load(text_view(engine, "source/text/delimited", files, layouts, **values))
-            break
-        except QueryError as error:
-            if not tidy and re.search(_UNTIDY, str(error)):
-                tidy = True
-            elif quote and may_be_unquoted and re.search(_STRAY_QUOTE, str(error)):
-                quote = ""
-            else:
-                raise _explain(error, files) from None
-    if not quote:
-        warn(f"The quotes in {origin(files)} do not enclose fields, so they are kept as text.")
-    elif may_be_unquoted:
-        _warn_of_swallowed_rows(rows, layouts[0].delimiter, origin(files))
-    return rows
+def _dialects(files: Sequence[TextFile], layouts: Sequence[Layout]) -> Iterator[tuple[str, bool]]:
+    """The quote and whether to tidy the lines: as the first lines tell, then as all of them do.
+
+    A pass in Python is slow, so it is made only for files that DuckDB's strict reader refuses.
+    """
+    tidy = any(layout.mixed_ends for layout in layouts)
+    yield '"', tidy
+    if not tidy and (tidy := _is_untidy(files)):
+        yield '"', tidy
+    if all(layout.often_unquoted for layout in layouts) and any(
+        has_stray_quote(lines_of(file, "replace"), layout.delimiter)
+        for file, layout in zip(files, layouts, strict=True)
+    ):
+        yield "", tidy
+
+
+def _scripted(stored: storing.Stored, scan: Scan) -> Rows:
+    types = {label: reading.type for label, reading in stored.readings.items()}
+    if all(types.values()) and len(scan.runs) == 1 and not (scan.lenient or stored.findings):
+        return stored.scripted("source/text/script.clean", scan=scan, types=types)
+    values = {"readings": stored.readings, "drop_blank": scan.lenient or "blank" in stored.findings}
+    return stored.scripted("source/text/script.delimited", scan=scan, **values)
+
+
+def _is_untidy(files: Sequence[TextFile]) -> bool:
+    """Whether the files have mixed line ends or a line of spaces."""
+    ends = set()
+    for file in files:
+        for line in lines_of(file, "replace"):
+            text = line.rstrip("\r\n")
+            ends.add(line[len(text) :])
+            if text.isspace():
+                return True
+    return len(ends - {""}) > 1
 
 
 def _warn_of_swallowed_rows(rows: Rows, delimiter: str, source: str) -> None:
     if columns := [rows.names[c.name] for c in rows.schema if c.type == pa.string()]:
         values = {"rows": rows, "columns": columns, "delimiter": delimiter}
-        for found in rows.engine.records("source/text/swallowed", **values):
+        for found in rows.engine.records("source/text/probes.swallowed_rows", **values):
             warn(
                 f"In {source}, a pair of quotes makes one value of what looks like several rows: "
                 f"{found['text'][:200]!r}. If they are rows, remove the opening quote."
             )
 
 
-def _tidied(lines: Iterable[str], quote: str) -> Iterator[str]:
+def _tidied(lines: Iterable[str], delimiter: str, quote: str) -> Iterator[str]:
     """The lines ending in LF, and those of spaces emptied. What is in quotes stays as it is."""
+    # A quote counts only at the start of a field, unlike the inch mark of 12".
+    closing = re.compile(rf'(?:^|{re.escape(delimiter)}) ?"(?:[^"]+|"")*("?)')
     quoted = False
     for line in lines:
-        quoted ^= bool(quote) and line.count(quote) % 2 == 1
+        if quote and quote in line:
+            quoted = "" in closing.findall(quote + line if quoted else line)
         yield line if quoted else line.rstrip("\r\n") + "\n" if line.strip(" \t\r\n") else "\n"
 
 

@@ -10,12 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import pyarrow as pa
 
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Step
 from sqlsplit.errors import SplitError
 
 # The longest line or JSON record, in bytes. DuckDB's buffers are a multiple of it.
@@ -31,8 +29,6 @@ _NOT_TEXT = {
 }
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
-Form = TypeVar("Form")
-
 
 @dataclass(frozen=True)
 class TextFile:
@@ -47,6 +43,21 @@ class TextFile:
     size: int = 0
     # Some line is known to be longer than LONGEST.
     overlong: bool = False
+
+
+@dataclass(frozen=True)
+class Scan:
+    """How DuckDB is to read some files."""
+
+    # Each layout or JSON format, with the consecutive files that share it.
+    runs: tuple[tuple[object, list[str]], ...]
+    encoding: str
+    quote: str
+    # The files are copies with one kind of line end and no line of spaces.
+    tidied: bool = False
+    # The files are the originals of such copies.
+    lenient: bool = False
+    longest: int = LONGEST
 
 
 def open_text(engine: DuckDB, path: Path, encoding: str | None) -> TextFile:
@@ -95,38 +106,30 @@ def copied(
 ) -> TextFile:
     """The file, to be read from a scratch copy of its edited lines."""
     copy = engine.scratch_folder(engine) / "copy.txt"
-    with (
-        _opened(file.path, file.codec) as stream,
-        copy.open("w", encoding="utf-8", newline="") as written,
-    ):
-        codec = "utf-8-sig" if file.codec == "utf-8" else file.codec
-        written.writelines(edit(io.TextIOWrapper(stream, codec, newline="")))
+    with copy.open("w", encoding="utf-8", newline="") as written:
+        written.writelines(edit(lines_of(file)))
     return replace(file, readable=copy)
 
 
-def text_view(
-    engine: DuckDB,
-    template: str,
-    files: Sequence[TextFile],
-    forms: Sequence[Form],
-    **values: object,
-) -> Step:
-    """A template over the files. Scripts name the user's files in place of scratch copies."""
-    readable = runs(forms, [file.readable for file in files])
-    view = engine.view("texts", template, runs=readable, original=None, **values)
-    if all(file.readable == file.path for file in files):
-        return view
+def lines_of(file: TextFile, errors: str = "strict") -> Iterator[str]:
+    """The lines of the user's file, with their own ends."""
+    with _opened(file.path, file.codec) as stream:
+        codec = "utf-8-sig" if file.codec == "utf-8" else file.codec
+        yield from io.TextIOWrapper(stream, codec, errors, newline="")
+
+
+def scans(
+    files: Sequence[TextFile], forms: Sequence[object], quote: str = '"', tidied: bool = False
+) -> tuple[Scan, Scan]:
+    """The scan for the engine, and that for a script, which cannot name a scratch copy."""
+
+    def runs(paths: Iterable[Path]) -> tuple[tuple[object, list[str]], ...]:
+        grouped = itertools.groupby(zip(forms, paths, strict=True), lambda pair: pair[0])
+        return tuple((form, [glob.escape(str(path)) for _, path in run]) for form, run in grouped)
+
     encoding = {"iso8859-1": "latin-1"}.get(files[0].codec, files[0].codec)
-    originals = runs(forms, [file.path for file in files])
-    return view.scripted(engine.render(template, runs=originals, original=encoding, **values))
-
-
-def runs(forms: Iterable[Form], paths: Iterable[Path]) -> list[tuple[Form, list[str]]]:
-    """Consecutive files of one form, as paths that DuckDB will not expand."""
-    return [
-        (form, [glob.escape(str(path)) for _, path in run])
-        for form, run in itertools.groupby(zip(forms, paths, strict=True), lambda pair: pair[0])
-    ]
+    scan = Scan(runs(file.readable for file in files), "utf-8", quote, tidied=tidied)
+    return scan, Scan(runs(file.path for file in files), encoding, quote, lenient=tidied)
 
 
 def named_in(error: Exception, files: Sequence[TextFile]) -> str:

@@ -1,22 +1,27 @@
-"""JSON and JSON Lines as a view of text, with a column for each field of any record."""
+"""JSON and JSON Lines as typed rows, with a column for each field of any record."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Name, Step
+import pyarrow.compute as pc
+
+from sqlsplit.engine.duck import BEFORE_2, DuckDB
 from sqlsplit.errors import QueryError, SplitError
-from sqlsplit.source.text.choosing import SAMPLE
+from sqlsplit.source.columns import Keys, ReadOptions, engine_names
+from sqlsplit.source.rows import Rows
+from sqlsplit.source.text import readings, storing
+from sqlsplit.source.text.choosing import SAMPLE, Texts, keys_in
 from sqlsplit.source.text.files import (
     LONGEST,
+    Scan,
     TextFile,
+    copied,
     named_in,
     origin,
-    runs,
-    text_view,
+    scans,
     wrong_encoding,
 )
 
@@ -28,52 +33,62 @@ def is_json(file: TextFile) -> bool:
     return bool(named) or re.match(r"""\s*(\[\s*[][{]|\{\s*["'}])""", file.head) is not None
 
 
-def find_fields(engine: DuckDB, files: Sequence[TextFile]) -> list[str]:
+def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
+    for option in ("names", "delimiter"):
+        if getattr(options, option) is not None:
+            raise SplitError(f"{option} is for delimited text, and {files[0].path} is JSON.")
+    if BEFORE_2:  # Its JSON reader refuses a byte order mark.
+        files = [copied(engine, file, iter) if file.has_bom else file for file in files]
+    try:
+        return _load(engine, files, options)
+    except QueryError as error:
+        raise _explain(error, files) from None
+
+
+def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
+    scan, script = scans(files, [_format(file) for file in files])
+    fields = _fields(engine, scan, origin(files))
+    keys = keys_in(files[0].path, fields, options)
+    values = {
+        "pointers": ["/" + field.replace("~", "~0").replace("/", "~1") for field in fields],
+        "time": keys.time,
+        # The end of the name, as far as JSON and regular expressions both leave it unescaped.
+        "time_key": re.split(r"\W", keys.time or "", flags=re.ASCII)[-1],
+    }
+    names, _ = engine_names(fields)
+    view = engine.view("texts", "source/text/files.json", scan=scan, names=names, **values)
+    texts = Texts(engine, view, origin(files))
+    columns = texts.columns(fields, keys, options.time_format, readings.JSON)
+    # Absent fields take room once typed, so the size of a file is no bound on that of its rows.
+    stored = storing.load(texts, columns, delimited=False, in_arrow=False)
+    template = "source/text/script.json"
+    return stored.scripted(template, scan=script, readings=stored.readings, **values), keys
+
+
+def _fields(engine: DuckDB, scan: Scan, source: str) -> list[str]:
     """The fields in the order of the first records, then any that come later, sorted."""
-    readable = runs(map(_format, files), [file.readable for file in files])
-
-    def fields(sample: int | None) -> dict[str, None]:
-        records = engine.records(
-            "source/text/json_fields", runs=readable, sample=sample, longest=LONGEST
-        )
-        if any(record["fields"] is None for record in records):
-            raise SplitError(f"{origin(files)} has a record that is not a JSON object.")
-        found = dict.fromkeys(field for record in records for field in record["fields"])
-        if len(found) > _MOST_FIELDS:
-            raise SplitError(
-                f"{origin(files)} has more than {_MOST_FIELDS:,} different fields. "
-                "A log in JSON is one object for each interaction."
-            )
-        for record in records:
-            if len(set(keys := record["fields"])) < len(keys):
-                twice = max(keys, key=keys.count)
-                raise SplitError(f"{origin(files)} has a record that repeats the field {twice!r}.")
-        return found
-
-    found = fields(SAMPLE) | dict.fromkeys(sorted(fields(None)))
-    if not found:
-        raise SplitError(f"{origin(files)} has no records, and so no columns.")
-    return list(found)
-
-
-def view(
-    engine: DuckDB, files: Sequence[TextFile], names: Mapping[str, Name], time: str | None
-) -> Step:
-    pointers = ["/" + field.replace("~", "~0").replace("/", "~1") for field in names]
-    # The end of the name, as far as JSON and regular expressions both leave it unescaped.
-    time_key = re.split(r"\W", time or "", flags=re.ASCII)[-1]
-    values = {"names": names, "pointers": pointers, "time": time, "time_key": time_key}
-    return text_view(
-        engine,
-        "source/text/json",
-        files,
-        list(map(_format, files)),
-        longest=LONGEST,
-        **values,
+    first, every = (
+        engine.arrow("source/text/probes.json_fields", scan=scan, sample=sample)["fields"]
+        for sample in (SAMPLE, None)
     )
+    if every.null_count:
+        raise SplitError(f"{source} has a record that is not a JSON object.")
+    fields = pc.list_flatten(every).unique().to_pylist()
+    if not fields:
+        raise SplitError(f"{source} has no records, and so no columns.")
+    if len(fields) > _MOST_FIELDS:
+        raise SplitError(
+            f"{source} has more than {_MOST_FIELDS:,} different fields. "
+            "A log in JSON is one object for each interaction."
+        )
+    for record in every.to_pylist():
+        if len(set(record)) < len(record):
+            twice = max(record, key=record.count)
+            raise SplitError(f"{source} has a record that repeats the field {twice!r}.")
+    return list(dict.fromkeys(pc.list_flatten(first).unique().to_pylist() + sorted(fields)))
 
 
-def explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
+def _explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
     text, place = str(error).splitlines()[0], named_in(error, files)
     if "maximum_object_size" in text:
         return SplitError(f"{place} has a record longer than the limit of {LONGEST:,} bytes.")

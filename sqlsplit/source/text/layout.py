@@ -6,8 +6,8 @@ import csv
 import io
 import itertools
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlsplit.errors import SplitError, warn
@@ -25,10 +25,16 @@ _MARK = "\ue000"
 class Layout:
     delimiter: str
     columns: tuple[str, ...]
+    header: bool
     # The records above the first row of data.
     skip: int
     # DuckDB skips by the first line end that it meets, and with another kind may skip every row.
     mixed_ends: bool
+
+    @property
+    def often_unquoted(self) -> bool:
+        """Such formats often have no quoting, and titles that start with a quote."""
+        return self.delimiter in ("\t", "::")
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,17 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     skip = header.number if header else records[0].number - 1
     above, first, _ = file.head.partition((header or records[0]).text)
     ends = set(re.findall(r"\r\n?|\n", above + first))
-    return Layout(delimiter, tuple(columns), skip, mixed_ends=len(ends) > 1)
+    return Layout(delimiter, tuple(columns), header is not None, skip, mixed_ends=len(ends) > 1)
+
+
+def has_stray_quote(lines: Iterable[str], delimiter: str) -> bool:
+    """Whether some field opens a quote that does not close at its end."""
+    marked = (line.replace(delimiter, _MARK) for line in lines)
+    try:
+        deque(csv.reader(marked, delimiter=_MARK, skipinitialspace=True, strict=True), maxlen=0)
+    except csv.Error:
+        return True
+    return False
 
 
 def _delimit(file: TextFile, options: ReadOptions) -> tuple[str, list[_Record]]:

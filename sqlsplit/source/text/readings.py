@@ -1,6 +1,6 @@
 """The meanings that a column of text can have, in order of preference.
 
-The SQL of each is the macro of sql/source/text/readings.sql that `kind` names.
+The SQL of each is the macro of sql/internal/source/text/readings.sql that `kind` names.
 """
 
 from __future__ import annotations
@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 MISSING = ("", "NA", "N/A", "NULL", "\\N")
 _NO_TIME = (*MISSING, "NaN", "nan", "NaT")
 _NO_JSON = ("NaN",)
+_TYPES = {"integer": "BIGINT", "number": "DOUBLE", "double_time": "DOUBLE", "boolean": "BOOLEAN"}
+_TYPES |= dict.fromkeys(("text", "blank", "id", "unpadded_id"), "VARCHAR")
 
 
 @dataclass(frozen=True)
@@ -34,39 +36,23 @@ class Reading:
     def fits_all(self) -> bool:
         return self.kind in ("text", "id", "json_text", "json_id")
 
+    @property
+    def type(self) -> str | None:
+        """The type under which read_csv itself gives the same values, if there is one."""
+        padded = self.trimmed and self.kind != "double_time"
+        return None if padded or self.comma else _TYPES.get(self.kind)
+
 
 Readings = tuple[Reading, ...]
 
-TEXT = Reading("text")
-PADDED_ID = Reading("id")
-ID = (
-    Reading("integer"),
-    Reading("integer", trimmed=True),
-    Reading("unpadded_id"),
-    Reading("id", trimmed=True),
-)
-JSON_TEXT = Reading("json_text", missing=_NO_JSON)
-JSON_ID = (Reading("integer", missing=_NO_JSON), Reading("json_id", missing=_NO_JSON))
-JSON_PAYLOAD = (
-    *(Reading(k, missing=_NO_JSON) for k in ("blank", "integer", "number", "boolean", "nested")),
-    JSON_TEXT,
-)
 
+@dataclass(frozen=True)
+class Form:
+    """The readings that a kind of file allows, for each role of a column."""
 
-def payload(decimal_comma: bool) -> Readings:
-    with_comma = (
-        Reading("number", comma=True, rival=True),
-        Reading("thousands", trimmed=True, rival=True),
-    )
-    return (
-        Reading("blank"),
-        Reading("integer"),
-        Reading("integer", trimmed=True),
-        Reading("number"),
-        *(with_comma if decimal_comma else ()),
-        Reading("boolean", trimmed=True),
-        TEXT,
-    )
+    ids: Readings
+    payload: Readings
+    numeric_time: Readings
 
 
 def _time(kind: str, *, comma: bool = False) -> Reading:
@@ -94,7 +80,7 @@ NUMERIC_TIME = (
     _time("double_time"),
     _time("decimal_time"),
 )
-COMMA_TIME = (
+_COMMA_TIME = (
     replace(_time("double_time", comma=True), rival=True),
     _time("decimal_time", comma=True),
     replace(_time("thousands"), rival=True),
@@ -127,6 +113,25 @@ CALENDAR_TIME = (
     _pattern(r"^\pL{3}, .* \d{4} ", "%a, %d %b %Y %H:%M:%S %z", "%a, %d %b %Y %H:%M:%S GMT"),
     _pattern(r"^\d{8}T", "%Y%m%dT%H%M%S"),
     _pattern(r"^\d{8}T", "%Y%m%dT%H%M%SZ", "%Y%m%dT%H%M%S%z"),
+)
+
+TEXT = Reading("text")
+PADDED_ID = Reading("id")
+JSON_TEXT = Reading("json_text", missing=_NO_JSON)
+
+_INTEGERS = (Reading("integer"), Reading("integer", trimmed=True))
+_IDS = (*_INTEGERS, Reading("unpadded_id"), Reading("id", trimmed=True))
+_NUMBERS = (Reading("blank"), *_INTEGERS, Reading("number"))
+_COMMAS = (Reading("number", comma=True, rival=True), Reading("thousands", True, rival=True))
+_WORDS = (Reading("boolean"), Reading("boolean", trimmed=True), TEXT)
+_JSON_VALUES = ("blank", "integer", "number", "boolean", "nested", "json_text")
+
+DECIMAL_POINT = Form(_IDS, _NUMBERS + _WORDS, NUMERIC_TIME)
+DECIMAL_COMMA = Form(_IDS, _NUMBERS + _COMMAS + _WORDS, NUMERIC_TIME + _COMMA_TIME)
+JSON = Form(
+    tuple(Reading(kind, missing=_NO_JSON) for kind in ("integer", "json_id")),
+    tuple(Reading(kind, missing=_NO_JSON) for kind in _JSON_VALUES),
+    NUMERIC_TIME,
 )
 
 

@@ -1,56 +1,87 @@
-"""Where the typed rows of text files are kept: in Arrow if they fit with ease, else in DuckDB."""
+"""Typed rows from columns of text: in Arrow if they fit with ease, else in a table that spills."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.templates import Name, Step
 from sqlsplit.source.arrow import from_table
 from sqlsplit.source.columns import engine_names
 from sqlsplit.source.rows import Rows, from_view
-from sqlsplit.source.text.files import TextFile
+from sqlsplit.source.text.choosing import SAMPLE, Column, Texts
 from sqlsplit.source.text.readings import Reading
 
-
-def stored_names(columns: Sequence[str]) -> dict[str, Name]:
-    """The engine's names, but that a column called rowid must not hide the table's own."""
-    names, unused = engine_names(columns)
-    return {column: unused if name.lower() == "rowid" else name for column, name in names.items()}
+# With every quote doubled, a row of this many bytes is still within read_csv's default limit.
+_SHORT_ROW = 900_000
 
 
-def fit_in_arrow(engine: DuckDB, delimited: Sequence[TextFile]) -> bool:
-    """True if they take half the memory limit at worst, when each byte is an empty int64."""
-    return 8 * sum(file.size for file in delimited) <= engine.memory_limit() // 2
+@dataclass(frozen=True)
+class Stored:
+    rows: Rows
+    readings: Mapping[str, Reading]
+    # What the `checked` macro of typed.sql found in any row.
+    findings: frozenset[str]
+
+    def scripted(self, template: str, /, **values: object) -> Rows:
+        """The rows, for which this template stands in a script."""
+        rows = self.rows
+        script = rows.engine.render(template, names=rows.names, position=rows.position, **values)
+        return replace(rows, view=rows.view.scripted(script))
 
 
-def in_arrow(engine: DuckDB, typed: Step, readings: Mapping[str, Reading]) -> Rows:
+def load(texts: Texts, columns: Sequence[Column], *, delimited: bool, in_arrow: bool) -> Stored:
+    """If the first rows are typical, the source is read only once."""
+
+    def store(columns: Sequence[Column], drop_blank: bool) -> Stored:
+        readings = {column.label: texts.settle(column) for column in columns}
+        values = {
+            "texts": texts.view,
+            "names": [column.name for column in columns],
+            "readings": list(readings.values()),
+            "find_blank": delimited,
+            "drop_blank": drop_blank,
+            "widest": _SHORT_ROW // len(columns),
+        }
+        rows, findings = (_in_arrow if in_arrow else _in_engine)(texts, readings, values)
+        return Stored(rows, readings, frozenset(findings + ["blank"] * drop_blank))
+
+    columns = texts.narrow(columns, SAMPLE)
+    drop_blank, unsure = delimited, columns
+    if not any(column.rivals for column in columns):
+        stored = store(columns, drop_blank=False)
+        if stored.findings <= {"irregular"}:
+            return stored
+        drop_blank = "blank" in stored.findings
+        # A text that does not fit leaves its column without a value.
+        unsure = [column for column in columns if column.label not in stored.rows.complete]
+        del stored
+    narrowed = {column.label: column for column in texts.narrow(unsure, None)}
+    return store([narrowed.get(column.label, column) for column in columns], drop_blank)
+
+
+def _in_arrow(
+    texts: Texts, readings: Mapping[str, Reading], values: Mapping[str, object]
+) -> tuple[Rows, list[str]]:
     """The parts are cut from Arrow, so this spares a copy of every row."""
-    table = engine.arrow("engine/all", step=typed).rename_columns(list(readings))
-    rows = from_table(engine, table.cast(with_zones(table.schema, readings)))
-    script = engine.render(
-        "source/text/counted", typed=typed, names=rows.names, position=rows.position
-    )
-    # As a view, a script would read the files again at each use.
-    return replace(rows, view=replace(rows.view.scripted(script), kind="TABLE"))
+    checked = texts.engine.arrow("source/text/typed.checked", **values)
+    table = checked.drop_columns("finding").rename_columns(list(readings))
+    rows = from_table(texts.engine, table.cast(with_zones(table.schema, readings)))
+    return rows, checked["finding"].drop_null().unique().to_pylist()
 
 
-def in_engine(engine: DuckDB, typed: Step, readings: Mapping[str, Reading]) -> Rows:
-    """A table, which spills to disk past the memory limit."""
-    labels = list(readings)
-    names, position = engine_names(labels)
+def _in_engine(
+    texts: Texts, readings: Mapping[str, Reading], values: Mapping[str, object]
+) -> tuple[Rows, list[str]]:
+    engine, (names, position) = texts.engine, engine_names(list(readings))
+    table = engine.table("loaded", "source/text/typed.checked", **values)
     view = engine.view(
-        "input",
-        "source/text/numbered",
-        table=engine.table("loaded", "engine/all", step=typed),
-        columns=list(zip(stored_names(labels).values(), names.values(), strict=True)),
-        position=position,
+        "input", "source/text/typed.numbered", table=table, names=names.values(), position=position
     )
-    rows = from_view(engine, view, labels, ())
-    return replace(rows, schema=with_zones(rows.schema, readings))
+    rows = from_view(engine, view, list(readings), ())
+    findings = engine.arrow("source/text/typed.findings", table=table)["finding"].to_pylist()
+    return replace(rows, schema=with_zones(rows.schema, readings)), findings
 
 
 def with_zones(fields: Sequence[pa.Field], readings: Mapping[str, Reading]) -> pa.Schema:

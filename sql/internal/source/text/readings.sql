@@ -14,6 +14,14 @@
 }[reading.kind](text, reading) }}
 {%- endmacro %}
 
+{# The same for a column in which every text is known to fit or to be missing. #}
+{% macro known_value(reading, column) -%}
+{% if reading.kind == "integer" %}TRY_CAST({{ column }} AS BIGINT)
+{%- elif reading.kind == "number" and not reading.comma %}TRY_CAST(trim({{ column }}) AS DOUBLE)
+{%- else %}{{ value(reading, column) }}
+{%- endif %}
+{%- endmacro %}
+
 {# True for a text that stands for a value, and never true for NULL. DuckDB would turn an IN of
    this length into a join, after which 1.4 no longer keeps the rows in input order. #}
 {% macro present(reading, column) -%}
@@ -58,7 +66,7 @@ CASE WHEN CAST(TRY_CAST({{ text }} AS BIGINT) AS VARCHAR) = {{ text }} THEN CAST
 {% macro plain_integer(text, number) -%}
 CASE
     WHEN strlen({{ text }}) = 1 THEN {{ number }} IS NOT NULL
-    WHEN {{ number }} >= CAST([{% for zeros in range(19) %}{% if zeros %}, {% endif %}{{ 10 ** zeros }}{% endfor %}] AS BIGINT[])[strlen({{ text }})]
+    WHEN {{ number }} >= CAST('[{% for zeros in range(19) %}{% if zeros %}, {% endif %}{{ 10 ** zeros }}{% endfor %}]' AS BIGINT[])[strlen({{ text }})]
         AND {{ text }} >= '1' AND {{ number }} % 100 <> 0 THEN true
     ELSE CAST({{ number }} AS VARCHAR) = {{ text }}
 END

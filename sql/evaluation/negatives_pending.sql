@@ -1,1 +1,0 @@
-SELECT count(*) AS size FROM {{ state }} WHERE len(negatives) < {{ n }}

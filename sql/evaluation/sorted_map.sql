@@ -1,1 +1,0 @@
-SELECT id, index FROM {{ map }} ORDER BY index

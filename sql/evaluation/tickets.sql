@@ -1,1 +1,0 @@
-SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM {{ catalogue }}

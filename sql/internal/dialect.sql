@@ -1,0 +1,37 @@
+{# Everything that DuckDB and Spark spell differently. #}
+
+{# The first 15 hex digits of a text's md5, as a whole number below 2^60. #}
+{% macro md5_number(text) -%}
+{% if spark %}CAST(conv(substr(md5({{ text }}), 1, 15), 16, 10) AS BIGINT)
+{%- else %}CAST('0x' || substr(md5({{ text }}), 1, 15) AS BIGINT){% endif %}
+{%- endmacro %}
+
+{# Several columns of `source` as one value that sorts by each in turn, with NULL last. #}
+{% macro tuple(columns) -%}
+{% if not columns %}0
+{%- elif spark %}struct({% for c in columns %}source.{{ c }} IS NULL AS n{{ loop.index }}, source.{{ c }} AS c{{ loop.index }}{% if not loop.last %}, {% endif %}{% endfor %})
+{%- else %}struct_pack({% for c in columns %}c{{ loop.index }} := source.{{ c }}{% if not loop.last %}, {% endif %}{% endfor %})
+{%- endif %}
+{%- endmacro %}
+
+{# Microseconds since 1970 of a date or timestamp; one with no zone is UTC. #}
+{% macro micros(column, zoned) -%}
+{% if not spark %}epoch_us({{ column }})
+{%- elif zoned %}unix_micros({{ column }})
+{%- else %}timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({{ column }} AS TIMESTAMP_NTZ))
+{%- endif %}
+{%- endmacro %}
+
+{% macro timestamp(micros) -%}
+{% if spark %}timestampadd(MICROSECOND, TRY_CAST({{ micros }} AS BIGINT), TIMESTAMP_NTZ '1970-01-01')
+{%- else %}make_timestamp(TRY_CAST({{ micros }} AS BIGINT)){% endif %}
+{%- endmacro %}
+
+{# A whole number of up to 38 digits. #}
+{% macro wide(number) -%}
+CAST({{ number }} AS {% if spark %}DECIMAL(38, 0){% else %}HUGEINT{% endif %})
+{%- endmacro %}
+
+{% macro quotient(number, divisor) -%}
+{% if spark %}floor({{ number }} / {{ divisor }}){% else %}{{ number }} // {{ divisor }}{% endif %}
+{%- endmacro %}

@@ -1,0 +1,108 @@
+{# Statements that belong to no rule. #}
+
+{% macro all(step) %}
+SELECT * FROM {{ step }}
+{% endmacro %}
+
+{% macro together(steps) %}
+{% for step in steps %}
+SELECT * FROM {{ step }}{{ ' UNION ALL' if not loop.last else '' }}
+{% endfor %}
+{% endmacro %}
+
+{% macro count(step) %}
+SELECT count(*) AS size FROM {{ step }}
+{% endmacro %}
+
+{% macro create(name, stored, query) %}
+CREATE OR REPLACE TEMP {{ 'TABLE' if stored else 'VIEW' }} {{ name }} AS
+{{ query }};
+{% endmacro %}
+
+{% macro drop(name, stored) %}
+DROP {{ 'TABLE' if stored else 'VIEW' }} IF EXISTS temp.{{ name }}
+{% endmacro %}
+
+{% macro copy(query, file, options) %}
+COPY (
+{{ query }}
+) TO {{ file }} ({{ options }}, USE_TMP_FILE false)
+{% endmacro %}
+
+{% macro settings(private) %}
+-- Every setting that could change which row goes where, for this session alone.
+SET SESSION TimeZone = 'UTC';
+SET SESSION preserve_insertion_order = true;
+SET SESSION default_order = 'ASC';
+SET SESSION default_null_order = 'NULLS_LAST';
+SET SESSION default_collation = '';
+SET SESSION integer_division = false;
+{% if private %}
+SET SESSION python_enable_replacements = false;
+SET SESSION enable_progress_bar = true;
+SET SESSION enable_progress_bar_print = false;
+{% endif %}
+{% endmacro %}
+
+{% macro limits() %}
+SELECT
+    current_setting('memory_limit') AS memory_limit,
+    current_setting('temp_directory') AS spill_folder,
+    current_setting('threads') AS threads
+{% endmacro %}
+
+{% macro grouping(bits) %}
+SET SESSION perfect_ht_threshold = {{ bits }}
+{% endmacro %}
+
+{# The table or view that `name` means, plain or qualified; a temporary one hides the others. #}
+{% macro find_table(name) %}
+SELECT table_catalog, table_schema, table_name
+FROM information_schema.tables
+WHERE lower({{ name }}) IN (
+    CASE
+        WHEN table_catalog = 'temp' OR (table_catalog = current_database() AND table_schema = current_schema())
+            THEN lower(table_name)
+    END,
+    lower(table_schema || '.' || table_name),
+    lower(table_catalog || '.' || table_name),
+    lower(table_catalog || '.' || table_schema || '.' || table_name)
+)
+ORDER BY table_catalog = 'temp' DESC, table_catalog = current_database() DESC, table_schema = 'main' DESC
+LIMIT 1
+{% endmacro %}
+
+{% macro owners_table(catalog, schema, table) %}
+SELECT * FROM {{ catalog }}.{{ schema }}.{{ table }}
+{% endmacro %}
+
+{# Tells DuckDB what it knows of its own tables and of Parquet, but not of an Arrow stream. It is for
+   speed alone.
+
+   A remainder that changes no value bounds a column, so that grouping by it needs no hashing.
+   A branch that is planned for `size` rows and yields none corrects an estimate of one row, on
+   which joins would be built on the wrong side. #}
+{% macro sized(scan, column, size, bounds) %}
+SELECT *{% if bounds %} REPLACE (
+{% for name, bound in bounds.items() %}
+    cast_to_type(CAST({{ name }} AS UINTEGER) % CAST({{ bound }} AS UINTEGER), {{ name }}) AS {{ name }}{% if not loop.last %},{% endif +%}
+{% endfor %}
+){% endif +%}
+FROM (
+    SELECT * FROM {{ scan }}
+    UNION ALL BY NAME
+    (SELECT range AS {{ column }} FROM range({{ size }}) LIMIT (SELECT 0))
+) AS sized
+{% endmacro %}
+
+{# Spark's row numbers leave gaps between partitions; `starts` closes them. #}
+{% macro partitions(stored, position, bits) %}
+SELECT shiftright({{ position }}, {{ bits }}) AS number, count(*) AS size FROM {{ stored }} GROUP BY 1
+{% endmacro %}
+
+{% macro numbered(stored, names, position, bits, starts) %}
+SELECT
+    {{ names }},
+    array({{ starts }})[CAST(shiftright({{ position }}, {{ bits }}) AS INTEGER)] + ({{ position }} & {{ 2 ** bits - 1 }}) AS {{ position }}
+FROM {{ stored }}
+{% endmacro %}

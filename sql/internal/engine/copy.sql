@@ -1,3 +1,0 @@
-COPY (
-{{ query | sql }}
-) TO {{ file }} ({{ options }}, USE_TMP_FILE false)

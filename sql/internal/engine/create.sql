@@ -1,2 +1,0 @@
-CREATE OR REPLACE TEMP {% if view %}VIEW{% else %}TABLE{% endif %} {{ name }} AS
-{{ query | sql }};

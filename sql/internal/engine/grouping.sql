@@ -1,1 +1,0 @@
-SET SESSION perfect_ht_threshold = {{ bits }}

@@ -1,1 +1,0 @@
-SELECT shiftright({{ position }}, {{ bits }}) AS number, count(*) AS size FROM {{ stored }} GROUP BY 1

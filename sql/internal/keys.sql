@@ -1,0 +1,76 @@
+{# All that a rule knows of a row, and how draws spell it.
+
+   A time is one number, `ts`, so that it is never compared as text or in the machine's zone. A
+   clock's `kind` says how that number came about:
+
+   integer, decimal, float   the column's own number
+   micros, nanos             a date or timestamp, counted from 1970 in UTC
+   none                      the log has no time, and every row has 0 #}
+{% import "internal/dialect.sql" as dialect %}
+
+{% macro present(column, floats) -%}
+{% if column in floats %}CASE WHEN NOT isnan(source.{{ column }}) THEN source.{{ column }} END{% else %}source.{{ column }}{% endif %}
+{%- endmacro %}
+
+{% macro ticks(clock, column) -%}
+{% set time %}source.{{ column }}{% endset %}
+{% if clock.kind == 'integer' %}CAST({{ time }} AS BIGINT)
+{%- elif clock.kind == 'decimal' %}CAST({{ time }} AS DECIMAL(38, 9))
+{%- elif clock.kind == 'float' %}CASE WHEN NOT isnan({{ time }}) THEN CAST({{ time }} AS DOUBLE) END
+{%- elif clock.kind == 'micros' %}{{ dialect.micros(time, clock.zoned) }}
+{%- elif clock.kind == 'nanos' %}epoch_ns({{ time }})
+{%- else %}CAST(0 AS BIGINT)
+{%- endif %}
+{%- endmacro %}
+
+{# `values` and `tuples` are further columns under our names: one of the user's each, or several. #}
+{% macro events(source, position, user, item, time, clock, floats, values, tuples, removed) %}
+-- The keys of the rows{{ ' that are left' if removed else '' }}, under the names that the rules use.
+SELECT
+    source.{{ position }} AS pos,
+    {{ present(user, floats) }} AS user_id,
+    {{ present(item, floats) }} AS item_id,
+{% for name, column in values.items() %}
+    {{ present(column, floats) }} AS {{ name }},
+{% endfor %}
+{% for name, columns in tuples.items() %}
+    {{ dialect.tuple(columns) }} AS {{ name }},
+{% endfor %}
+    {{ ticks(clock, time) }} AS ts
+FROM {{ source }} AS source
+{% for step in removed %}
+ANTI JOIN {{ step }} ON source.{{ position }} = {{ step }}.pos
+{% endfor %}
+{% endmacro %}
+
+{# One filter a branch lets the engine answer from a file's statistics. #}
+{% macro missing(events) %}
+-- Drop the rows with no user, item or time, under the first that they lack.
+SELECT pos, 'missing_user' AS outcome FROM {{ events }} WHERE user_id IS NULL
+UNION ALL
+SELECT pos, 'missing_item' FROM {{ events }} WHERE item_id IS NULL AND user_id IS NOT NULL
+UNION ALL
+SELECT pos, 'missing_time' FROM {{ events }} WHERE ts IS NULL AND user_id IS NOT NULL AND item_id IS NOT NULL
+{% endmacro %}
+
+{# An id as draws and fingerprints spell it: 7.0 and 7.00 are 7. #}
+{% macro id_key(kind, id) -%}
+{% if kind == 'float' %}CASE
+    WHEN abs({{ id }}) < 9e18 AND {{ id }} = floor({{ id }}) THEN CAST(CAST({{ id }} AS BIGINT) AS STRING)
+    ELSE CAST({{ id }} AS STRING)
+END
+{%- elif kind == 'decimal' %}regexp_replace(CAST({{ id }} AS STRING), '[.]0+$', '')
+{%- else %}{{ id }}
+{%- endif %}
+{%- endmacro %}
+
+{# A time as they spell it: a whole number of billionths, so that 5, 5.0 and five seconds after 1970
+   are one time. A float counts to the nearest millionth. #}
+{% macro time_key(kind, ts='ts') -%}
+{% set whole %}floor({{ ts }}){% endset %}
+{% set billionths %}{{ ts }} * 1000000000{% endset %}
+{% if kind == 'float' %}{{ dialect.wide(whole) }} * 1000000000 + CAST(floor(({{ ts }} - {{ whole }}) * 1000000 + 0.5) AS BIGINT) * 1000
+{%- elif kind == 'decimal' %}{{ dialect.wide(billionths) }}
+{%- else %}{{ dialect.wide(ts) }} * {{ {'micros': 1000, 'nanos': 1}.get(kind, 1000000000) }}
+{%- endif %}
+{%- endmacro %}

@@ -1,0 +1,55 @@
+{# A log's rows and figures. #}
+
+{% macro kept(rows, events) %}
+SELECT {{ rows.names.values() | list }}
+FROM {{ rows.view }}
+SEMI JOIN (SELECT pos AS {{ rows.position }} FROM {{ events }}) AS kept USING ({{ rows.position }})
+{% endmacro %}
+
+{% macro with_sessions(rows, names, position, sessions) %}
+-- The rows with their session_id, which is NULL for a row that was dropped before.
+SELECT
+{% for column, name in rows.names.items() %}
+    source.{{ name }} AS {{ names[column] }},
+{% endfor %}
+    sessions.session_id AS {{ names['session_id'] }},
+    source.{{ rows.position }} AS {{ position }}
+FROM {{ rows.view }} AS source
+LEFT JOIN {{ sessions }} AS sessions ON source.{{ rows.position }} = sessions.pos
+{% endmacro %}
+
+{# tied_share       of the rows that share their user and time with another row
+   repeated_share   of the rows with a (user, item) that an earlier row has #}
+{% macro stats(events) %}
+WITH moments AS (
+    SELECT count(*) AS size FROM {{ events }} GROUP BY user_id, ts
+),
+
+pairs AS (
+    SELECT user_id, item_id, count(*) AS size, min(ts) AS first_ts, max(ts) AS last_ts
+    FROM {{ events }}
+    GROUP BY user_id, item_id
+),
+
+counted AS (
+    SELECT
+        CAST(coalesce(sum(size), 0) AS BIGINT) AS size,
+        count(*) AS pairs,
+        (SELECT count(*) FROM (SELECT DISTINCT user_id FROM pairs) AS ids) AS users,
+        (SELECT count(*) FROM (SELECT DISTINCT item_id FROM pairs) AS ids) AS items,
+        min(first_ts) AS first_ts,
+        max(last_ts) AS last_ts
+    FROM pairs
+)
+
+SELECT
+    size AS rows,
+    users,
+    items,
+    pairs / nullif(CAST(users AS DOUBLE) * items, 0) AS density,
+    first_ts AS first_time,
+    last_ts AS last_time,
+    (SELECT coalesce(sum(size), 0) FROM moments WHERE size > 1) / nullif(CAST(size AS DOUBLE), 0) AS tied_share,
+    (size - pairs) / nullif(CAST(size AS DOUBLE), 0) AS repeated_share
+FROM counted
+{% endmacro %}

@@ -1,6 +1,0 @@
--- The sqlsplit macros for the DuckDB CLI. They are described in docs/sql.md.
---
---   .read sql/sqlsplit.sql
---   FROM leave_last_out('ratings.csv') WHERE split = 'test';
---
--- Rendered from the templates in this folder: `sqlsplit macros > sql/sqlsplit.sql`. Do not edit.

@@ -1,0 +1,122 @@
+{# The macro file's header, and how a rule becomes macros. sqlsplit/macros/ has the values. #}
+
+{% macro header(version, macros) %}
+-- The macros of sqlsplit {{ version }} for the DuckDB CLI, 1.4.4 or later. See docs/sql.md.
+--
+--   .read sql/sqlsplit.sql
+--   FROM leave_last_out('ratings.csv') WHERE split = 'test';
+--
+{% for macro in macros %}
+--   {{ macro.rule.name.ljust(16) | keyword }}{{ macro.summary }}
+{% endfor %}
+--
+-- Names that start with sqlsplit_ are private, and may change. The rules are easier to read in the
+-- folders beside this file, from which `sqlsplit macros > sql/sqlsplit.sql` renders it. Do not edit.
+{% endmacro %}
+
+{# True for any of these calls. An argument that stands for itself is one that is set. #}
+{% macro any_of(calls) -%}
+{% for call in calls %}{{ ' OR ' if not loop.first else '' }}
+{%- for argument, value in call.items() %}{{ ' AND ' if not loop.first else '' }}{{ argument | name }}
+{%- if value is none %} IS NULL{% elif value is name %} IS NOT NULL{% else %} = {{ value }}{% endif %}
+{%- else %}true{% endfor %}
+{%- else %}false{% endfor %}
+{%- endmacro %}
+
+{% macro private(link, parameters, branches) %}
+{{ branches[0][0] }}CREATE OR REPLACE TEMP MACRO {{ link.macro }}({{ parameters.values() | list }}) AS TABLE
+{% if branches | length == 1 %}
+{{ branches[0][1].replace('\n\n', '\n') }};
+{% else %}
+{% for _, query, calls in branches %}
+SELECT * FROM (
+    {{ query.replace('\n\n', '\n') | indent(4) }}
+) WHERE {{ any_of(calls) }}{{ ';' if loop.last else ' UNION ALL' }}
+{% endfor %}
+{% endif %}
+{% endmacro %}
+
+{% macro problem(argument) -%}
+{% set kind, value = argument.kind, argument.name | name %}
+sqlsplit_must({{ argument.name }}, {{ value }}, {{ kind.wanted }},
+{%- if argument.default is none %} {{ value }} IS NULL OR{% endif %}
+{%- if kind.choices %} CAST({{ value }} AS STRING) IN ({{ kind.choices }})
+{%- else %} sqlsplit_is_{{ kind.name | keyword }}({{ value }}, {{ kind.least }})
+{%- endif %})
+{%- endmacro %}
+
+{# What a stage gets for one of its blanks. #}
+{% macro value(blank, link, arguments, timed) -%}
+{% if link.tables[blank] %}{{ link.tables[blank] }}
+{%- elif blank in link.stage.given %}{{ link.stage.given[blank] }}
+{%- elif blank in timed or blank == 'per_second' %}(SELECT {{ blank | keyword }}_value FROM sqlsplit_times)
+{%- elif arguments[blank].kind.name in ('whole', 'share') %}sqlsplit_{{ arguments[blank].kind.name | keyword }}({{ blank | name }})
+{%- else %}{{ blank | name }}
+{%- endif %}
+{%- endmacro %}
+
+{% macro call_of(link, arguments, timed) -%}
+FROM {{ link.macro }}(
+{%- for blank in link.tables %}{{ value(blank, link, arguments, timed) }}
+{%- if not loop.last %},{{ '\n    ' if loop.index % 4 == 0 else ' ' }}{% endif %}{% endfor -%}
+){% if link.unless %} WHERE NOT ({{ any_of(link.unless) }}){% endif %}
+{%- endmacro %}
+
+{% macro public(macro, links, arguments, timed) %}
+{% set rule, labelled = macro.rule, macro.ending in ('relabel', 'report') %}
+{% set columns = arguments.values() | selectattr('kind.name', '==', 'column') | map(attribute='name') | list %}
+{% set ties = "'input', 0" if labelled else 'ties, tie_seed' %}
+-- {{ macro.summary }}
+CREATE OR REPLACE TEMP MACRO {{ rule.name | keyword }}(
+{% for line in arguments.values() | batch(5) %}
+    {{ 'source, ' if loop.first else '' }}{% for each in line %}{{ each.name | name }} := {{ none if each.required else each.default }}, {% endfor +%}
+{% else %}
+    source,
+{% endfor %}
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp'
+{%- if not labelled %}, ties := 'input', {{ 'time_unit := NULL, ' if timed else '' }}tie_seed := 0, missing := 'drop'{% endif +%}
+) AS TABLE
+WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    source, {{ rule.name }}, {{ macro.ending }}, user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
+    NOT ({{ any_of(rule.timeless) }}), MAP { {%- for name in columns %}{{ name }}: {{ name | name }}{{ ', ' if not loop.last else '' }}{% endfor -%} }, coalesce(
+{% for argument in arguments.values() if argument.name not in columns %}
+        {{ problem(argument) }},
+{% endfor %}
+{% if rule.folds %}
+        sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | name }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | name }})),
+{% endif %}
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, {{ ties }}, {{ 'session' if 'session' in columns else 'NULL' }})),
+{% if labelled %}
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys'))
+{%- else %}
+{% if links | selectattr('tables.events_with_rest', 'defined') | list %}
+sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
+{% endif %}
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys'))
+{%- endif %}
+{%- if timed %},
+sqlsplit_times AS MATERIALIZED (
+    SELECT
+{% for name in timed %}
+{% set given %}coalesce(CAST({{ name | name }} AS STRING), '0'){% endset %}
+        sqlsplit_{{ arguments[name].kind.name | keyword }}_on(clock, {{ name }}, {{ given if name in rule.zeros else name | name }}) AS {{ name | keyword }}_value,
+{% endfor %}
+        CASE WHEN clock.dated THEN 1 END AS per_second_value
+    FROM sqlsplit_clock('sqlsplit_keys', time_unit)
+)
+{%- endif %}
+{%- for link in links %}
+{%- set passes = link.unless and link.otherwise %},
+{{ link.cte }} AS {{ '' if link.stage.stored and not (passes and link.stage.name == 'events') else 'NOT ' }}MATERIALIZED (
+{%- if passes +%}
+    {{ call_of(link, arguments, timed) }}
+    UNION ALL BY NAME FROM {{ link.otherwise }} WHERE {{ any_of(link.unless) }}
+{% else %}{{ call_of(link, arguments, timed) }}{% endif %})
+{%- endfor +%}
+{% set result = (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte %}
+FROM sqlsplit_{{ macro.ending | keyword }}('sqlsplit_rows', 'sqlsplit_keys', '{{ result }}'
+{%- if not labelled %}, {{ rule.name }}, missing, coalesce(
+{%- for link in links if link.stage.name == 'problem' %}(FROM {{ link.cte }}), {% endfor %}NULL)
+{%- endif %});
+{% endmacro %}

@@ -1,0 +1,48 @@
+{# A step returns `pos` and `outcome` for the rows that it takes away. An outcome is a part other than
+   train, or else the reason why a row was dropped. A protocol marks what only validation kept out of
+   train, as in 'validation_gap'. #}
+
+{% macro part(outcome) -%}
+CASE WHEN {{ outcome }} IS NULL THEN 'train' WHEN {{ outcome }} IN ('validation', 'test', 'context') THEN {{ outcome }} ELSE 'dropped' END
+{%- endmacro %}
+
+{% macro reason(outcome) -%}
+CASE WHEN {{ outcome }} NOT IN ('validation', 'test', 'context') THEN {{ outcome }} END
+{%- endmacro %}
+
+{% macro unmarked(outcome) -%}
+replace({{ outcome }}, 'validation_', '')
+{%- endmacro %}
+
+{% macro labels(assigned, validated, filtered, removed) %}
+-- The outcome of every row that is not train.
+SELECT pos, {{ unmarked('outcome') ~ ' AS ' if validated else '' }}outcome FROM {{ assigned }}
+{% for step in filtered %}
+ANTI JOIN {{ step }} USING (pos)
+{% endfor %}
+{% for step in filtered + removed %}
+UNION ALL
+SELECT pos, outcome FROM {{ step }}
+{% endfor %}
+{% endmacro %}
+
+{% macro refit(assigned) %}
+-- Return to train all that validation kept out of it.
+SELECT pos, outcome FROM {{ assigned }} WHERE outcome NOT LIKE 'validation%'
+{% endmacro %}
+
+{% macro counts(step) %}
+SELECT outcome, count(*) AS size, min(pos) AS first_pos FROM {{ step }} GROUP BY outcome ORDER BY outcome
+{% endmacro %}
+
+{# For each outcome, its rows from `start` on as Arrow's bits, which count from a byte's other end. #}
+{% macro masks(steps, start, length) %}
+SELECT outcome, CAST(bitstring_agg(xor(pos - {{ start }}, 7), 0, {{ (length + 7) // 8 * 8 - 1 }}) AS BLOB) AS bits
+FROM (
+{% for step in steps %}
+    SELECT pos, outcome FROM {{ step }}{% if not loop.last %} UNION ALL{% endif +%}
+{% endfor %}
+) AS outcomes
+WHERE pos >= {{ start }} AND pos < {{ start + length }}
+GROUP BY outcome
+{% endmacro %}

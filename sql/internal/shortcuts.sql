@@ -1,0 +1,133 @@
+{# Tricks for speed. None changes a result: each hands a rule fewer rows, or the same rows in a
+   cheaper form, and a script leaves them all out. #}
+
+{# `recency` as one number, on which DuckDB finds each user's last row with no sort. #}
+{% macro packed_recency(packing) -%}
+{% if packing.wide %}CAST(ts AS HUGEINT){% else %}(ts - {{ packing.first_ts }}){% endif %} * {{ packing.size }} + pos
+{%- endmacro %}
+
+{% macro last_keys(events, packing, n, validation) %}
+-- Only a user's last few rows can be held out, and one more shows that there are more.
+SELECT user_id, packed % {{ packing.size }} AS pos, packed // {{ packing.size }} + {{ packing.first_ts }} AS ts
+FROM (
+{% if n + validation > 1000 %}
+    SELECT user_id, {{ packed_recency(packing) }} AS packed FROM {{ events }}
+{% else %}
+    SELECT user_id, unnest(max({{ packed_recency(packing) }}, {{ n + validation + 1 }})) AS packed
+    FROM {{ events }}
+    GROUP BY user_id
+{% endif %}
+)
+{% endmacro %}
+
+{# DuckDB would make a condition on both sides part of a join, which then takes three times as long.
+   One that could raise stays outside. #}
+{% macro after_join(condition) %}coalesce({{ condition }}, error('a time is missing')){% endmacro %}
+
+{% macro last_times(events, n, validation) %}
+-- Only rows at a user's last few times can be held out. Their first time shows that there are more.
+WITH bounds AS MATERIALIZED (
+    SELECT
+        user_id,
+        min(ts) AS first_ts,
+        CASE
+            WHEN {{ n }} + {{ validation }} = 1 THEN max(ts)
+            WHEN {{ n }} + {{ validation }} > 1000 THEN min(ts)
+            ELSE max(ts, CAST(least(greatest({{ n }} + {{ validation }}, 1), 1000) AS BIGINT))[-1]
+        END AS since
+    FROM {{ events }}
+    GROUP BY user_id
+)
+
+SELECT * EXCLUDE (first_ts, since)
+FROM {{ events }} INNER JOIN bounds USING (user_id)
+WHERE {{ after_join('ts >= since OR ts = first_ts') }}
+{% endmacro %}
+
+{% macro late_rows(events, sizes) %}
+-- Rank only a user's rows after the later of two guessed times that a count confirms.
+WITH spans AS (
+    SELECT user_id, CAST(min(ts) AS DOUBLE) AS first_ts, CAST(max(ts) AS DOUBLE) AS last_ts
+    FROM {{ events }}
+    GROUP BY user_id
+),
+
+guesses AS MATERIALIZED (
+    SELECT
+        user_id,
+        test_rows + validation_rows AS held_rows,
+        first_ts,
+        last_ts - (last_ts - first_ts) * 1.25 * held_rows / row_count AS near,
+        last_ts - (last_ts - first_ts) * 2 * held_rows / row_count AS far
+    FROM spans INNER JOIN {{ sizes }} USING (user_id)
+),
+
+confirmed AS (
+    SELECT user_id, count_if(CAST(ts AS DOUBLE) >= near) AS after_near, count(*) AS after_far
+    FROM {{ events }} INNER JOIN guesses USING (user_id)
+    WHERE {{ after_join('CAST(ts AS DOUBLE) >= far') }}
+    GROUP BY user_id
+),
+
+bounds AS MATERIALIZED (
+    SELECT user_id, CASE WHEN after_near >= held_rows THEN near WHEN after_far >= held_rows THEN far ELSE first_ts END AS since
+    FROM guesses LEFT JOIN confirmed USING (user_id)
+)
+
+SELECT * EXCLUDE (since)
+FROM {{ events }} INNER JOIN bounds USING (user_id)
+WHERE {{ after_join('CAST(ts AS DOUBLE) >= since') }}
+{% endmacro %}
+
+{# Which of 1,024 equal ranges `value` lies in. Infinite values make one range of all. #}
+{% macro bucket(value) %}coalesce(TRY_CAST((CAST({{ value }} AS DOUBLE) - origin) / width AS SMALLINT), 0){% endmacro %}
+
+{# CTEs that rank `source` by `value` with no sort in one piece: each of the `ranges` knows its least
+   and greatest value, and its `low` and `high` rank. #}
+{% macro ranges(source, value) -%}
+extent AS (
+    SELECT
+        CAST(min({{ value }}) AS DOUBLE) AS origin,
+        greatest(CAST(max({{ value }}) AS DOUBLE) - CAST(min({{ value }}) AS DOUBLE), 1e-9) / 1023 AS width
+    FROM {{ source }}
+),
+
+counted AS (
+    SELECT {{ bucket(value) }} AS bucket, count(*) AS size, min({{ value }}) AS smallest, max({{ value }}) AS largest
+    FROM {{ source }} CROSS JOIN extent
+    GROUP BY 1
+),
+
+ranges AS (
+    SELECT
+        this.bucket, this.smallest, this.largest,
+        CAST(sum(earlier.size) - this.size + 1 AS BIGINT) AS low,
+        CAST(sum(earlier.size) AS BIGINT) AS high
+    FROM counted AS this INNER JOIN counted AS earlier ON earlier.bucket <= this.bucket
+    GROUP BY this.bucket, this.smallest, this.largest, this.size
+)
+{%- endmacro %}
+
+{# `row_rank` by `columns`, of which the first is a number, in as many pieces as there are ranges. #}
+{% macro ranked_in_ranges(source, columns) -%}
+WITH {{ ranges(source, columns[0]) }}
+
+SELECT bucketed.*, low - 1 + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY {{ columns }}) AS row_rank
+FROM (SELECT entries.*, {{ bucket(columns[0]) }} AS bucket FROM {{ source }} AS entries CROSS JOIN extent) AS bucketed
+INNER JOIN ranges USING (bucket)
+{%- endmacro %}
+
+{% macro ranges_of_cuts(events, sizes) %}
+-- The one or two short ranges of time in which the cuts lie, each with the rows that come after it.
+WITH {{ ranges(events, 'ts') }}
+
+SELECT bucket, smallest, largest, row_count - high AS later_rows
+FROM ranges CROSS JOIN {{ sizes }}
+WHERE row_count + 1 - test_rows BETWEEN low AND high OR row_count + 1 - held_rows BETWEEN low AND high
+{% endmacro %}
+
+{% macro times_near_cuts(events, ranges) %}
+-- Rank only the times in those ranges.
+SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC) AS row_rank
+FROM {{ events }} INNER JOIN {{ ranges }} ON ts BETWEEN smallest AND largest
+{% endmacro %}

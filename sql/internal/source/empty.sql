@@ -1,1 +1,0 @@
-SELECT {{ columns }} FROM {{ view }} LIMIT 0

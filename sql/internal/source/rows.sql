@@ -1,0 +1,42 @@
+{# Sources as numbered rows. #}
+
+{% macro empty(view, columns) %}
+SELECT {{ columns }} FROM {{ view }} LIMIT 0
+{% endmacro %}
+
+{% macro interactions(names, position) %}
+-- The log was not a file: load it into a table named interactions first, in the same order.
+SELECT *, row_number() OVER () - 1 AS {{ position }}
+FROM interactions AS source ({{ names.values() | list }})
+{% endmacro %}
+
+{# Some columns of the rows from position `start` up to `stop`. Only a join can reorder a scan. #}
+{% macro batch(rows, columns, start, stop) %}
+SELECT {{ columns }}
+FROM {{ rows.view }}
+WHERE {{ rows.position }} >= {{ start }} AND {{ rows.position }} < {{ stop }}
+{% if rows.computed %}
+ORDER BY {{ rows.position }}
+{% endif %}
+{% endmacro %}
+
+{# The files as one numbered table. Each of `runs` is some consecutive files, the position at which
+   each starts, their columns with their numbers, and the values that their folders give to other columns.
+
+   Columns are renamed on the way in, so that one called file_row_number cannot hide DuckDB's. A
+   file's statistics leave NaN out, and DuckDB trusts them unless it is told. #}
+{% macro parquet(runs, names, position) %}
+-- The input, with each row's position.
+{% for files, starts, columns, partition in runs %}
+{% if not loop.first %}
+UNION ALL
+{% endif %}
+SELECT
+{% for column, name in names.items() %}
+    {% if column in columns %}c{{ columns[column] }}{% else %}CAST({{ partition[column] }} AS VARCHAR){% endif %} AS {{ name }},
+{% endfor %}
+    file_row_number{% if starts != [0] %} + [{{ starts }}][CAST(file_index AS BIGINT) + 1]{% endif %} AS {{ position }}
+FROM read_parquet([{{ files }}], hive_partitioning = false, can_have_nan = true)
+    AS source ({% for column in columns %}c{{ loop.index }}{% if not loop.last %}, {% endif %}{% endfor %})
+{% endfor %}
+{% endmacro %}

@@ -1,1 +1,0 @@
-SELECT * FROM read_parquet([{{ files }}], hive_partitioning = false)

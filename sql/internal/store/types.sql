@@ -1,1 +1,0 @@
-SELECT column_type FROM (DESCRIBE SELECT {{ rows.names.values() | list }} FROM {{ rows.view }})

@@ -1,0 +1,65 @@
+"""How Arrow data goes into DuckDB and comes out, which differs from version to version."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlsplit.engine.connections import Relation, plain_errors
+from sqlsplit.engine.steps import Name, Sql
+from sqlsplit.engine.templates import expression
+
+_VERSION = tuple(map(int, duckdb.__version__.split(".")[:2]))
+BEFORE_2 = _VERSION < (2, 0)
+ROW_GROUP = 122_880
+MOST_SLOTS = 1 << 21
+# Bounds pay for a few key columns, and would cost a pass over each column of a wide table.
+_MOST_BOUNDED = 8
+
+
+class _Batches:
+    """A table that DuckDB scans directly. That is faster than through a dataset, into which some
+    versions also push join filters that Arrow cannot apply."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._table = table
+
+    def __arrow_c_schema__(self) -> Any:
+        return self._table.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        return self._table.to_reader(ROW_GROUP).__arrow_c_stream__()
+
+
+def scannable(table: pa.Table) -> Any:
+    """A new object with the table's rows. DuckDB 1.4 would read a stream only once."""
+    return table.slice(0) if _VERSION < (1, 5) else _Batches(table)
+
+
+def sized(scan: Name, table: pa.Table) -> Sql:
+    """A query of a registered table, from which the planner can tell its size and small ids."""
+    if not (numbers := [column.name for column in table.schema if column.type == pa.int64()]):
+        return expression("duckdb", "engine.all", step=scan)
+    bounds = {
+        Name(name): bound
+        for name in table.column_names[:-1][:_MOST_BOUNDED]
+        if pa.types.is_integer(table[name].type) and _bound(table[name][:1000])
+        if (bound := _bound(table[name]))
+    }
+    values = {"scan": scan, "column": Name(numbers[-1]), "size": len(table), "bounds": bounds}
+    return expression("duckdb", "engine.sized", **values)
+
+
+def _bound(column: pa.ChunkedArray) -> int:
+    low, high = pc.min_max(column).as_py().values()
+    return high + 1 if low is not None and 0 <= low <= high < 2 * MOST_SLOTS else 0
+
+
+def stream(relation: Relation) -> pa.RecordBatchReader:
+    """Run a user's relation once."""
+    with plain_errors():
+        run = relation.fetch_arrow_reader if _VERSION < (1, 5) else relation.to_arrow_reader
+        return run(ROW_GROUP)

@@ -1,0 +1,1 @@
+"""The rules as table macros for the DuckDB CLI."""

@@ -1,0 +1,58 @@
+"""A rule as data: a chain of templates. Python, Spark and the macros all follow it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+# True if all values of any one mapping are those of the call.
+Condition = Sequence[Mapping[str, object]]
+ALWAYS: Condition = ({},)
+# The column of the events that holds what a column argument names.
+KEY_COLUMNS = {"session": "session_id"}
+
+
+def holds(condition: Condition, values: Mapping[str, Any]) -> bool:
+    return any(all(values[name] == value for name, value in each.items()) for each in condition)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A template whose result fills the blank `name` of the stages after it."""
+
+    name: str
+    template: str
+    # When it is skipped, and `name` stays what it was.
+    unless: Condition = ()
+    stored: bool = True
+    # It replaces `name` by something cheaper that gives the same result, so a script skips it.
+    shortcut: bool = False
+    # For a recursive template: one round of it, which an engine with no recursion repeats on the
+    # stage before until no row comes back.
+    each_round: str | None = None
+    # Values for blanks that no argument fills.
+    given: Mapping[str, object] = field(default_factory=dict)
+
+
+def check(template: str, unless: Condition = (), **given: object) -> Stage:
+    """A template of sql/checks/, which stops the rule if it finds a problem."""
+    return Stage("problem", f"checks/{template}", unless, given=given)
+
+
+def shortcut(name: str, template: str, unless: Condition = ()) -> Stage:
+    return Stage(name, f"shortcuts.{template}", unless, shortcut=True)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The last stage named `outcomes` gives `pos` and `outcome` of the rows that it takes away."""
+
+    name: str
+    stages: Sequence[Stage]
+    # When it works on a log with no time.
+    timeless: Condition = ()
+    # The optional arguments that count as 0 if they are unset.
+    zeros: Sequence[str] = ()
+    # The argument that counts its folds. Stages get the number of each as `fold`.
+    folds: str | None = None

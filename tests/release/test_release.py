@@ -1,0 +1,64 @@
+"""Nothing public has changed since the release. Additions are allowed."""
+
+import json
+
+import pytest
+from release_results import CLI, GROUPS, RECORD, results, signatures
+
+import sqlsplit
+
+RELEASED = json.loads(RECORD.read_text(encoding="utf-8"))
+NEED_THE_CLI = ("macros.", "python.scripts", "command.protocols")
+
+
+def differences(then, now, where):
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key in then:
+            if key in now:
+                yield from differences(then[key], now[key], f"{where} [{key}]")
+            else:
+                yield f"{where} [{key}]: is gone"
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for place, pair in enumerate(zip(then, now, strict=True)):
+            yield from differences(*pair, f"{where} [{place}]")
+    elif then != now or isinstance(then, bool) != isinstance(now, bool):
+        yield f"{where}: was {then!r}, is {now!r}"
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_calls_give_what_the_release_gave(group, tmp_path):
+    if not CLI and group.startswith(NEED_THE_CLI):
+        pytest.skip("the DuckDB CLI is not installed")
+    then, now = RELEASED[group], results(group, tmp_path)
+    if group != "macros.parameters":
+        assert list(now) == list(then), "the grid has changed: see record_release.py"
+    found = [line for call in then for line in differences(then[call], now.get(call), call)]
+    if found:
+        pytest.fail("\n".join(found), pytrace=False)
+
+
+def extends(then, now):
+    """Released parameters keep their order and positions, and new ones are optional."""
+    if then is None or now is None:
+        return then == now
+    positional = [each for each in then if each[1].startswith("POSITIONAL")]
+    added = [each for each in now if each not in then]
+    return (
+        [each for each in now if each in then] == then
+        and now[: len(positional)] == positional
+        and all(default is not None or kind.startswith("VAR") for _, kind, default in added)
+    )
+
+
+def test_signatures_only_grow():
+    now = signatures()
+    changed = [
+        f"{name}: was {then}, is {now.get(name, 'gone')}"
+        for name, then in RELEASED["signatures"].items()
+        if name not in now or not extends(then, now[name])
+    ]
+    assert not changed, "\n".join(changed)
+
+
+def test_errors_keep_their_base():
+    assert issubclass(sqlsplit.SplitError, ValueError)
