@@ -234,13 +234,14 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
 -- is absent is 0, the query binds, and the plain message above is what the caller sees.
-CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, user_col, item_col, time_col, ties, tie_seed, session_col) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col) AS TABLE
 SELECT
     pos,
     sqlsplit_present(user_value) AS user_id,
     sqlsplit_present(item_value) AS item_id,
     sqlsplit_present(sqlsplit_ts(time_value)) AS ts,
     sqlsplit_present(session_value) AS session_id,
+    sqlsplit_present(eligible_value) AS is_eligible,
     struct_pack(
         seed := CASE WHEN CAST(ties AS STRING) = 'hash' THEN sqlsplit_whole(tie_seed) END,
         rest := CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END, tie_1, tie_2, tie_3, tie_4
@@ -255,6 +256,7 @@ FROM (
         COLUMNS(lambda c: lower(c) = lower(item_col) OR c = 'sqlsplit_absent') AS item_value,
         COLUMNS(lambda c: lower(c) = lower(time_col) OR c = 'sqlsplit_absent') AS time_value,
         COLUMNS(lambda c: lower(c) = lower(session_col) OR c = 'sqlsplit_absent') AS session_value,
+        COLUMNS(lambda c: lower(c) = lower(eligible_col) OR c = 'sqlsplit_absent') AS eligible_value,
         COLUMNS(lambda c: lower(c) = lower('split') OR c = 'sqlsplit_absent') AS part_value,
         COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[1]) OR c = 'sqlsplit_absent') AS tie_1,
         COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[2]) OR c = 'sqlsplit_absent') AS tie_2,
@@ -291,6 +293,14 @@ WHERE (
     )
     FROM query_table(keys_table)
     WHERE coalesce(part, '') NOT IN ('train', 'validation', 'test', 'context', 'dropped')
+);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_validation_context(labelled_table) AS TABLE
+SELECT pos
+FROM query_table(labelled_table)
+WHERE part = 'context' AND (
+    ts <= (SELECT max(ts) FROM query_table(labelled_table) WHERE part = 'validation')
+    OR user_id NOT IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('test', 'dropped') AND user_id IS NOT NULL)
 );
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_clock(keys_table, time_unit) AS TABLE
@@ -427,15 +437,16 @@ CREATE OR REPLACE TEMP MACRO holdout_items(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "by" := 'random', "seed" := 0,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'holdout_items', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'holdout_items', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT ("by" = 'random'), MAP {}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
 sqlsplit_draws_2 AS MATERIALIZED (FROM sqlsplit_holdout_items_draws('sqlsplit_events', sqlsplit_whole("seed"))),
@@ -507,8 +518,9 @@ CREATE OR REPLACE TEMP MACRO holdout_users(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "fold_in" := CAST('0.8' AS DOUBLE), "by" := 'random', "seed" := 0,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'holdout_users', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'holdout_users', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT ("by" = 'random' AND "fold_in" = 0), MAP {}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
@@ -516,7 +528,7 @@ WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
 sqlsplit_draws_2 AS MATERIALIZED (FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))),
@@ -570,8 +582,9 @@ CREATE OR REPLACE TEMP MACRO k_fold(
     source, "k" := 5, "by" := 'row', "seed" := 0, "fold" := 0,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'k_fold', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'k_fold', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 2 or more', sqlsplit_is_whole("k", 2)),
         sqlsplit_must('by', "by", '''row'' or ''user''', CAST("by" AS STRING) IN ('row', 'user')),
@@ -579,7 +592,7 @@ WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
         sqlsplit_must('fold', fold, concat('below ', "k"), sqlsplit_whole(fold) < sqlsplit_whole("k")),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_places_1 AS MATERIALIZED (FROM sqlsplit_k_fold_places('sqlsplit_events_with_rest', "by", sqlsplit_whole("seed"))),
@@ -636,14 +649,15 @@ CREATE OR REPLACE TEMP MACRO last_window(
     source, "duration" := NULL, "validation_duration" := NULL, "short_users" := 'drop',
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'last_window', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'last_window', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {}, coalesce(
         sqlsplit_must('duration', "duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("duration", 1)),
         sqlsplit_must('validation_duration', "validation_duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation_duration" IS NULL OR sqlsplit_is_duration("validation_duration", 1)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -652,7 +666,7 @@ sqlsplit_times AS MATERIALIZED (
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_last_window((SELECT duration_value FROM sqlsplit_times), 'sqlsplit_events', "short_users", (SELECT validation_duration_value FROM sqlsplit_times)))
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_last_window(CASE WHEN "duration" IS NOT NULL THEN (SELECT duration_value FROM sqlsplit_times) END, 'sqlsplit_events', "short_users", (SELECT validation_duration_value FROM sqlsplit_times)))
 FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', 'last_window', missing, coalesce(NULL));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_log_sessions(events_table, "session") AS TABLE
@@ -743,14 +757,15 @@ CREATE OR REPLACE TEMP MACRO leave_last_out(
     source, "n" := 1, "validation" := 0, "session" := NULL, "short_users" := 'drop',
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'leave_last_out', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'leave_last_out', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (false), MAP {'session': "session"}, coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must('validation', "validation", 'a whole number, 0 or more', sqlsplit_is_whole("validation", 0)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, session)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
 sqlsplit_events_2 AS NOT MATERIALIZED (
@@ -819,15 +834,16 @@ CREATE OR REPLACE TEMP MACRO random_split(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "per_user" := false, "seed" := 0,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'random_split', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'random_split', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('per_user', "per_user", 'True or False', sqlsplit_is_flag("per_user", 0)),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
@@ -957,8 +973,9 @@ CREATE OR REPLACE TEMP MACRO rolling(
     "target" := 'all', "seed" := 0, "fold" := 0,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'rolling', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'rolling', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {}, coalesce(
         sqlsplit_must('folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)),
         sqlsplit_must('horizon', "horizon", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("horizon", 1)),
@@ -970,7 +987,7 @@ WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
         sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds")),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -981,11 +998,11 @@ sqlsplit_times AS MATERIALIZED (
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_cuts_1 AS MATERIALIZED (FROM sqlsplit_rolling_cuts('sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"), (SELECT horizon_value FROM sqlsplit_times),
-    (SELECT step_value FROM sqlsplit_times))),
+sqlsplit_cuts_1 AS MATERIALIZED (FROM sqlsplit_rolling_cuts('sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"), CASE WHEN "horizon" IS NOT NULL THEN (SELECT horizon_value FROM sqlsplit_times) END,
+    CASE WHEN "step" IS NOT NULL THEN (SELECT step_value FROM sqlsplit_times) END)),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_fold_has_train('sqlsplit_events', 'sqlsplit_cuts_1', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
     (SELECT gap_value FROM sqlsplit_times), (SELECT per_second_value FROM sqlsplit_times))),
-sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_events', 'sqlsplit_cuts_1', (SELECT gap_value FROM sqlsplit_times), (SELECT train_window_value FROM sqlsplit_times))),
+sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_events', 'sqlsplit_cuts_1', (SELECT gap_value FROM sqlsplit_times), CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END)),
 sqlsplit_outcomes_4 AS MATERIALIZED (
     FROM sqlsplit_targets('sqlsplit_events', 'sqlsplit_outcomes_3', sqlsplit_whole("seed"), "target") WHERE NOT ("target" = 'all')
     UNION ALL BY NAME FROM sqlsplit_outcomes_3 WHERE "target" = 'all'
@@ -1005,7 +1022,7 @@ SELECT CASE
     )
 END AS problem;
 
--- How many of the latest rows are test, and how many are test or validation.
+-- How many of the latest rows are test, and how many are held out in all.
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_sizes(events_table, "test", "cutoff", "validation", "boundary") AS TABLE
 SELECT * FROM (
     SELECT
@@ -1181,8 +1198,9 @@ CREATE OR REPLACE TEMP MACRO time_cut(
     "boundary" := 'test', "target" := 'all', "session" := NULL, "seed" := 0,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'time_cut', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'time_cut', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {'session': "session"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', "test" IS NULL OR sqlsplit_is_share("test", 1)),
         sqlsplit_must('cutoff', "cutoff", 'an ISO date or time such as ''2021-03-01'', or a number', "cutoff" IS NULL OR sqlsplit_is_instant("cutoff", 0)),
@@ -1193,7 +1211,7 @@ WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('target', "target", '''all'' or ''first'' or ''last'' or ''random''', CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, session)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -1203,19 +1221,19 @@ sqlsplit_times AS MATERIALIZED (
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_one_cut_each(sqlsplit_share("test"), (SELECT cutoff_value FROM sqlsplit_times), sqlsplit_share("validation"), (SELECT validation_cutoff_value FROM sqlsplit_times),
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_one_cut_each(sqlsplit_share("test"), CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, sqlsplit_share("validation"), CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END,
     (SELECT per_second_value FROM sqlsplit_times))),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
 sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_sizes_4 AS MATERIALIZED (FROM sqlsplit_time_cut_sizes('sqlsplit_events', sqlsplit_share("test"), (SELECT cutoff_value FROM sqlsplit_times), sqlsplit_share("validation"),
+sqlsplit_sizes_4 AS MATERIALIZED (FROM sqlsplit_time_cut_sizes('sqlsplit_events', sqlsplit_share("test"), CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, sqlsplit_share("validation"),
     "boundary")),
 sqlsplit_ranked_5 AS NOT MATERIALIZED (FROM sqlsplit_time_cut_ranked('sqlsplit_events')),
 sqlsplit_ranges_6 AS MATERIALIZED (FROM sqlsplit_shortcuts_ranges_of_cuts('sqlsplit_events', 'sqlsplit_sizes_4')),
 sqlsplit_ranked_7 AS MATERIALIZED (FROM sqlsplit_shortcuts_times_near_cuts('sqlsplit_events', 'sqlsplit_ranges_6')),
-sqlsplit_cuts_8 AS MATERIALIZED (FROM sqlsplit_time_cut_cuts('sqlsplit_ranked_7', 'sqlsplit_sizes_4', sqlsplit_share("test"), (SELECT cutoff_value FROM sqlsplit_times),
-    sqlsplit_share("validation"), (SELECT validation_cutoff_value FROM sqlsplit_times))),
+sqlsplit_cuts_8 AS MATERIALIZED (FROM sqlsplit_time_cut_cuts('sqlsplit_ranked_7', 'sqlsplit_sizes_4', sqlsplit_share("test"), CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END,
+    sqlsplit_share("validation"), CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END)),
 sqlsplit_problem_9 AS MATERIALIZED (FROM sqlsplit_log_cuts_inside('sqlsplit_events', 'sqlsplit_sizes_4', 'sqlsplit_cuts_8', sqlsplit_share("validation"),
-    (SELECT validation_cutoff_value FROM sqlsplit_times), (SELECT gap_value FROM sqlsplit_times), "boundary", (SELECT per_second_value FROM sqlsplit_times))),
+    CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END, (SELECT gap_value FROM sqlsplit_times), "boundary", (SELECT per_second_value FROM sqlsplit_times))),
 sqlsplit_events_10 AS NOT MATERIALIZED (
     FROM sqlsplit_sessions_ends('sqlsplit_events') WHERE NOT ("session" IS NULL)
     UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
@@ -1331,15 +1349,16 @@ CREATE OR REPLACE TEMP MACRO user_ratio(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "rounding" := 'ceil', "short_users" := 'drop',
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'user_ratio', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'user_ratio', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (false), MAP {}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('rounding', "rounding", '''ceil'' or ''floor'' or ''round''', CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
 sqlsplit_sizes_2 AS MATERIALIZED (FROM sqlsplit_user_ratio_sizes('sqlsplit_events', sqlsplit_share("test"), sqlsplit_share("validation"), "rounding")),
@@ -1350,10 +1369,14 @@ FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4', 'us
 CREATE OR REPLACE TEMP MACRO sqlsplit_audit_scored(labelled_table) AS TABLE
 SELECT part, user_id, item_id, ts FROM query_table(labelled_table) WHERE part IN ('validation', 'test');
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_audit_counts(labelled_table, scored_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_audit_counts(labelled_table, scored_table, validation_context_table) AS TABLE
 WITH users AS (
-    SELECT user_id, max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts
-    FROM query_table(labelled_table)
+    SELECT
+        user_id,
+        max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
+        bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+    FROM query_table(labelled_table) AS entries
+    LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
     WHERE part IN ('train', 'context')
     GROUP BY user_id
 ),
@@ -1374,7 +1397,7 @@ per_user AS (
         count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
         count(met.user_id) AS shared_rows,
         count(pairs.user_id) AS seen_rows,
-        count(*) FILTER (WHERE users.user_id IS NULL) AS cold_user_rows,
+        count(*) FILTER (WHERE users.user_id IS NULL OR (target.part = 'validation' AND NOT by_validation)) AS cold_user_rows,
         count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
         CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
     FROM query_table(scored_table) AS target
@@ -1405,14 +1428,16 @@ CREATE OR REPLACE TEMP MACRO audit(
     source,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'audit', 'report', user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'audit', 'report', user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (false), MAP {}, coalesce(
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, 'input', 0, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
 sqlsplit_scored_1 AS MATERIALIZED (FROM sqlsplit_audit_scored('sqlsplit_labelled')),
-sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_audit_counts('sqlsplit_labelled', 'sqlsplit_scored_1'))
+sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_audit_counts('sqlsplit_labelled', 'sqlsplit_scored_1', 'sqlsplit_early_context'))
 FROM sqlsplit_report('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2');
 
 -- Drop all but one row of each user and item.
@@ -1433,20 +1458,25 @@ CREATE OR REPLACE TEMP MACRO dedup(
     source, "keep" := 'first',
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'dedup', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'dedup', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_dedup('sqlsplit_events', "keep"))
 FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', 'dedup', missing, coalesce(NULL));
 
 -- Drop the scored rows of users and items that the model does not know.
-CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold("items", labelled_table, "users") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold("items", labelled_table, "users", validation_context_table) AS TABLE
 WITH known_users AS (
-    SELECT DISTINCT user_id FROM query_table(labelled_table) WHERE part IN ('train', 'context')
+    SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+    FROM query_table(labelled_table) AS entries
+    LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+    WHERE part IN ('train', 'context')
+    GROUP BY user_id
 ),
 known_items AS (
     SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
@@ -1455,7 +1485,8 @@ judged AS (
     SELECT
         pos,
         CASE
-            WHEN "users" AND known_users.user_id IS NULL THEN 'cold_user'
+            WHEN "users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+                THEN 'cold_user'
             WHEN "items" AND known_items.item_id IS NULL THEN 'cold_item'
         END AS outcome
     FROM query_table(labelled_table) AS scored
@@ -1470,15 +1501,17 @@ CREATE OR REPLACE TEMP MACRO drop_cold(
     source, "users" := true, "items" := true,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'drop_cold', 'relabel', user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'drop_cold', 'relabel', user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
         sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, 'input', 0, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("items", 'sqlsplit_labelled', "users"))
+sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("items", 'sqlsplit_labelled', "users", 'sqlsplit_early_context'))
 FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1');
 
 -- Drop a row whose item is that of the user's previous row.
@@ -1492,11 +1525,12 @@ CREATE OR REPLACE TEMP MACRO drop_repeats(
     source,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'drop_repeats', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'drop_repeats', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (false), MAP {}, coalesce(
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_repeats('sqlsplit_events'))
 FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', 'drop_repeats', missing, coalesce(NULL));
@@ -1560,14 +1594,15 @@ CREATE OR REPLACE TEMP MACRO k_core(
     source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'k_core', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'k_core', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
         sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
         sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
 sqlsplit_counts_2 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
@@ -1602,12 +1637,13 @@ CREATE OR REPLACE TEMP MACRO sessionize(
     source, "gap" := NULL,
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop'
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, 'sessionize', 'add_sessions', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'sessionize', 'add_sessions', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {}, coalesce(
         sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("gap", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -1615,6 +1651,6 @@ sqlsplit_times AS MATERIALIZED (
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_starts_1 AS MATERIALIZED (FROM sqlsplit_sessionize_starts('sqlsplit_events', (SELECT gap_value FROM sqlsplit_times))),
+sqlsplit_starts_1 AS MATERIALIZED (FROM sqlsplit_sessionize_starts('sqlsplit_events', CASE WHEN "gap" IS NOT NULL THEN (SELECT gap_value FROM sqlsplit_times) END)),
 sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_sessionize_outcomes('sqlsplit_starts_1'))
 FROM sqlsplit_add_sessions('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', 'sessionize', missing, coalesce(NULL));

@@ -7,7 +7,8 @@ from sqlsplit.log.log import Log, read
 from sqlsplit.protocols.by_draw import holdout_items, holdout_users, k_fold, random_split
 from sqlsplit.protocols.by_time import rolling, time_cut
 from sqlsplit.protocols.per_user import last_window, leave_last_out, user_ratio
-from sqlsplit.split import Split, load
+from sqlsplit.split import Split
+from sqlsplit.split.loading import load
 from sqlsplit.store.manifest import verify
 
 __all__ = [

@@ -28,6 +28,14 @@ class Kind:
     # The least value of a whole number; for a share or duration, 0 if 0 is allowed and else 1.
     least: int = 0
     choices: tuple[str, ...] = ()
+    # A duration that a plain number does not fit.
+    needs_unit: bool = False
+    # A second kind that it takes, which fills a blank of its own.
+    other: Kind | None = None
+
+    @property
+    def timed(self) -> bool:
+        return self.name in ("duration", "instant")
 
     def fits(self, value: object) -> bool:
         """The macros' twin is in sql/internal/macros/arguments.sql."""
@@ -39,7 +47,9 @@ class Kind:
                 return exact is not None and (0 < exact < 1 or exact == self.least == 0)
             case "duration":
                 length = seconds("duration", value) if exact is None else exact
-                return length is not None and (length > 0 or length == self.least == 0)
+                if length is None or (self.needs_unit and exact is not None):
+                    return False
+                return length > 0 or length == self.least == 0
             case "instant":
                 return exact is not None or seconds("instant", value) is not None
             case "flag":
@@ -69,6 +79,18 @@ Text: TypeAlias = Annotated[str, Kind("text", "text")]
 
 
 @dataclass(frozen=True)
+class Blank:
+    """What a template gets of an argument."""
+
+    name: str
+    argument: str
+    kind: Kind
+    # The argument has two kinds, and if it is of the other, this blank is `unset`.
+    either: bool
+    unset: Any
+
+
+@dataclass(frozen=True)
 class Argument:
     name: str
     kind: Kind
@@ -79,11 +101,21 @@ class Argument:
     def required(self) -> bool:
         return self.default is inspect.Parameter.empty
 
+    @property
+    def blanks(self) -> list[Blank]:
+        """`test`, and for a second kind also `test_duration` or `test_count`."""
+        other, unset = self.kind.other, 0 if self.default == 0 else None
+        first = Blank(self.name, self.name, self.kind, bool(other), unset)
+        if other is None:
+            return [first]
+        suffix = "count" if other.name == "whole" else other.name
+        return [first, Blank(f"{self.name}_{suffix}", self.name, other, True, None)]
+
     def checked(self, value: Any) -> Any:
         """The value as JSON can hold it, and as this function would take it again."""
         if value is None and self.default is None:
             return None
-        if not self.kind.fits(value):
+        if not any(blank.kind.fits(value) for blank in self.blanks):
             raise SplitError(f"{self.name} must be {self.kind.wanted}, not {value!r}.")
         if self.kind.name in ("flag", "choice", "column", "text"):
             return value

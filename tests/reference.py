@@ -293,15 +293,19 @@ class Split:
         histories = _histories(self.log, self.parts, part)
         return [row.pos for user in sorted(histories) for row in histories[user]]
 
+    def _context(self, parts, part):
+        """Test's context lies in validation's future."""
+        return [r for r in parts["context"] if part == "test" or r.pos in self.for_validation]
+
     def drop_cold(self, users=True, items=True):
         def judge(log, parts):
-            known_users = {row.user for row in parts["train"] + parts["context"]}
             known_items = {row.item for row in parts["train"]}
             scored = parts["validation"] + parts["test"]
             cold = {r.pos: "cold_item" for r in scored if items and r.item not in known_items}
-            return cold | {
-                r.pos: "cold_user" for r in scored if users and r.user not in known_users
-            }
+            for part in ("validation", "test") if users else ():
+                known = {row.user for row in parts["train"] + self._context(parts, part)}
+                cold |= {r.pos: "cold_user" for r in parts[part] if r.user not in known}
+            return cold
 
         return replace(self, filters=(*self.filters, judge))
 
@@ -328,7 +332,7 @@ class Split:
 
     def audit(self, part="test"):
         parts = self.parts
-        return audit(parts["train"], parts[part], parts["context"])
+        return audit(parts["train"], parts[part], self._context(parts, part))
 
 
 def _histories(log, parts, part):

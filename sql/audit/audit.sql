@@ -12,10 +12,14 @@
 SELECT part, user_id, item_id, ts FROM {{ labelled }} WHERE part IN ('validation', 'test')
 {% endmacro %}
 
-{% macro counts(labelled, scored) %}
+{% macro counts(labelled, scored, validation_context) %}
 WITH users AS (
-    SELECT user_id, max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts
-    FROM {{ labelled }}
+    SELECT
+        user_id,
+        max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
+        bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+    FROM {{ labelled }} AS entries
+    LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
     WHERE part IN ('train', 'context')
     GROUP BY user_id
 ),
@@ -39,7 +43,7 @@ per_user AS (
         count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
         count(met.user_id) AS shared_rows,
         count(pairs.user_id) AS seen_rows,
-        count(*) FILTER (WHERE users.user_id IS NULL) AS cold_user_rows,
+        count(*) FILTER (WHERE users.user_id IS NULL OR (target.part = 'validation' AND NOT by_validation)) AS cold_user_rows,
         count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
         CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
     FROM {{ scored }} AS target

@@ -1,8 +1,13 @@
 {# Drops scored rows whose user, or else whose item, train does not know. A user with context rows
-   is known. `users` and `items` say which of the two count. #}
+   is known too, but for validation only through its own context, since test's lies in its future.
+   `users` and `items` say which of the two count. #}
 -- Drop the scored rows of users and items that the model does not know.
 WITH known_users AS (
-    SELECT DISTINCT user_id FROM {{ labelled }} WHERE part IN ('train', 'context')
+    SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+    FROM {{ labelled }} AS entries
+    LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
+    WHERE part IN ('train', 'context')
+    GROUP BY user_id
 ),
 
 known_items AS (
@@ -13,7 +18,8 @@ judged AS (
     SELECT
         pos,
         CASE
-            WHEN {{ users }} AND known_users.user_id IS NULL THEN 'cold_user'
+            WHEN {{ users }} AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+                THEN 'cold_user'
             WHEN {{ items }} AND known_items.item_id IS NULL THEN 'cold_item'
         END AS outcome
     FROM {{ labelled }} AS scored

@@ -31,6 +31,22 @@ SELECT pos, outcome FROM {{ step }}
 SELECT pos, outcome FROM {{ assigned }} WHERE outcome NOT LIKE 'validation%'
 {% endmacro %}
 
+{% macro validation_context(assigned) %}
+-- The rows that are context for validation. Test's context comes later.
+SELECT pos FROM {{ assigned }} WHERE outcome = 'validation_context'
+{% endmacro %}
+
+{# The same where only the parts are known. Context is test's if it is later than every validation
+   row, and its user has a row that is, or may have been, test. #}
+{% macro likely_validation_context(labelled) %}
+SELECT pos
+FROM {{ labelled }}
+WHERE part = 'context' AND (
+    ts <= (SELECT max(ts) FROM {{ labelled }} WHERE part = 'validation')
+    OR user_id NOT IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('test', 'dropped') AND user_id IS NOT NULL)
+)
+{% endmacro %}
+
 {% macro counts(step) %}
 SELECT outcome, count(*) AS size, min(pos) AS first_pos FROM {{ step }} GROUP BY outcome ORDER BY outcome
 {% endmacro %}

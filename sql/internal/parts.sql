@@ -92,6 +92,7 @@ SELECT * FROM users INNER JOIN items USING (part) CROSS JOIN ties
 {% import "internal/dialect.sql" as dialect %}
 {% for part, (events, keys) in parts.items() %}
 SELECT
+    pos * {{ loop.length }} + {{ loop.index0 }} AS pos,
 {% for role in ['user', 'item'] %}
     {%+ if as_text[role] %}CAST({{ keys[role] }} AS STRING) AS {% endif %}{{ role }}_id,
 {% endfor %}

@@ -3,12 +3,15 @@
 
    Rows exactly at a cut go to the later side, or with boundary='train' to the earlier. Rows within
    `gap` before a cut are dropped. With `session`, a row goes where its session's last row goes
-   (shared/sessions.sql). `target` then picks the scored rows of each user (shared/targets.sql). #}
+   (shared/sessions.sql). `target` then picks the scored rows of each user (shared/targets.sql).
+
+   The steps run in the order of this file, and each can read an earlier one by its name. Rows that
+   the last does not return are train. #}
 
 {% macro after(boundary) %}{{ '>=' if boundary == 'test' else '>' }}{% endmacro %}
 
 {% macro sizes(events, test, cutoff, validation, boundary) %}
--- How many of the latest rows are test, and how many are test or validation.
+-- How many of the latest rows are test, and how many are held out in all.
 SELECT
     count(*) AS row_count,
 {% if test is none %}

@@ -56,7 +56,9 @@ def audit(
         scales=_scales(logs),
         as_text={role: _differ(logs, role) for role in ("user", "item")},
     )
-    return examine(next(iter(logs.values())), labelled, limits, None)
+    early = first.engine.view("context", "outcomes.likely_validation_context", labelled=labelled)
+    blanks = {"labelled": labelled, "validation_context": early}
+    return examine(next(iter(logs.values())), blanks, limits, None)
 
 
 def _differ(logs: dict[str, LogState], role: str) -> bool:

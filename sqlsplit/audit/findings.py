@@ -9,12 +9,12 @@ from html import escape
 from sqlsplit.arguments import checked
 from sqlsplit.engine.steps import Step
 from sqlsplit.errors import SplitError, warn
+from sqlsplit.log.running import run
 from sqlsplit.log.state import LogState
 from sqlsplit.parts.state import Scored
 from sqlsplit.parts.summary import aligned
 from sqlsplit.rules.filters import AUDIT
 from sqlsplit.rules.rule import ALWAYS
-from sqlsplit.rules.running import run
 from sqlsplit.source.columns import no_column
 
 Limits = Mapping[str, int | None]
@@ -134,7 +134,9 @@ def described(audit: Audit) -> Description:
     return Description(audit._verdict(), audit._lines(), exceeded)
 
 
-def examine(log: LogState, labelled: Step, limits: Limits | None, protocol: str | None) -> Audit:
+def examine(
+    log: LogState, blanks: Mapping[str, Step], limits: Limits | None, protocol: str | None
+) -> Audit:
     for key, limit in (limits or {}).items():
         if key not in ("rows", *_MEANINGS):
             raise SplitError(f"limits names {key!r}. The counts are {', '.join(_MEANINGS)}.")
@@ -142,7 +144,7 @@ def examine(log: LogState, labelled: Step, limits: Limits | None, protocol: str 
             raise SplitError(f"The limit of {key} must be 0 or more, or None, not {limit!r}.")
         if limit is not None and key in _NEED_TIME:
             log.need_time(f"A limit on {key}")
-    [result] = run(replace(AUDIT, timeless=ALWAYS), log, {"labelled": labelled})
+    [result] = run(replace(AUDIT, timeless=ALWAYS), log, blanks)
     found = {
         row.pop("part"): row for row in log.engine.records("engine.all", step=result["outcomes"])
     }

@@ -24,7 +24,8 @@ from sqlsplit.macros.file import macro_file
 from sqlsplit.parts.summary import aligned
 from sqlsplit.protocols.running import PROTOCOLS
 from sqlsplit.rules.protocols import RULES
-from sqlsplit.split import Split, load
+from sqlsplit.split import Split
+from sqlsplit.split.loading import load
 from sqlsplit.store import folder, manifest
 
 # What to print, and the exit status.

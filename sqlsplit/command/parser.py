@@ -36,19 +36,19 @@ def build() -> argparse.ArgumentParser:
         sub = command(name, _summary(function))
         sub.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
         group = sub.add_argument_group("protocol")
-        _flags(group, function)
+        flags_of(group, function)
         if RULES[name].folds:
             group.add_argument("--fold", type=int, metavar="N", help="Only this fold, from 0.")
-        _reading(sub)
+        reading_flags(sub)
         _cleaning(sub)
         _results(sub)
-        _running(sub)
+        running_flags(sub)
 
     sub = command("stats", "Describe a log: rows, users, items, density, time span, ties, repeats.")
     sub.add_argument("files", metavar="FILE", nargs="+", help=_FILES)
-    _reading(sub)
+    reading_flags(sub)
     _cleaning(sub)
-    _running(sub)
+    running_flags(sub)
 
     sub = command("audit", "Count what train gives away, in a split made by any tool.")
     sub.add_argument("train", metavar="TRAIN", help="The train rows, or a written split's folder.")
@@ -63,8 +63,8 @@ def build() -> argparse.ArgumentParser:
         metavar="COUNT=N",
         help="Fail if a count is above N, as in future_rows=0; none lifts a limit. Repeatable.",
     )
-    _reading(sub)
-    _running(sub)
+    reading_flags(sub)
+    running_flags(sub)
 
     sub = command("verify", "Check that a written split's files match its manifest.")
     sub.add_argument("folder", metavar="DIR")
@@ -72,9 +72,9 @@ def build() -> argparse.ArgumentParser:
     return parser
 
 
-def _reading(parser: argparse.ArgumentParser) -> None:
+def reading_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading")
-    _flags(group, open_log)
+    flags_of(group, open_log)
     group.add_argument(
         "--names",
         type=_listed,
@@ -130,12 +130,12 @@ def _results(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("output")
     group.add_argument("--out", metavar="DIR", help="Write the split here; folds go to fold=N/.")
-    _flags(group, Split.write)
+    flags_of(group, Split.write)
     group.add_argument("--report", metavar="FILE", help="Write an HTML report.")
     group.add_argument("--sql", action="store_true", help="Print the script, and write nothing.")
 
 
-def _running(parser: argparse.ArgumentParser) -> None:
+def running_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("running")
     group.add_argument("--json", action="store_true", help="Print JSON, for scripts.")
     group.add_argument("--memory-limit", metavar="SIZE", help="DuckDB's limit, such as 1GB.")
@@ -143,7 +143,7 @@ def _running(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--temp-dir", metavar="DIR", help="Where to spill past the memory limit.")
 
 
-def _flags(group: argparse._ArgumentGroup, function: Callable[..., object]) -> None:
+def flags_of(group: argparse._ArgumentGroup, function: Callable[..., object]) -> None:
     """A flag that is not given leaves the function's own default in force."""
     for each in arguments_of(function):
         names = [_flag(each.name), *([f"-{each.name}"] if len(each.name) == 1 else [])]

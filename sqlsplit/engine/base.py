@@ -22,7 +22,7 @@ class Engine(ABC):
     dialect: Dialect
     has_input_order: bool
 
-    def __init__(self, prefix: str = "", steps: int = 0) -> None:
+    def __init__(self, prefix: str, steps: int = 0) -> None:
         self._prefix, self._steps = prefix, steps
         self._lock = threading.RLock()
         # The steps that exist in the engine, each with what drops it.

@@ -32,7 +32,7 @@ class DuckDB(Engine):
     has_input_order = True
 
     def __init__(self, connection: Connection | None = None, steps: int = 0) -> None:
-        super().__init__(steps=steps)
+        super().__init__("sqlsplit_", steps)
         if connection is not None and not isinstance(connection, Connection):
             raise SplitError(f"connection must be a DuckDB connection, not {connection!r}.")
         self._owner, self._process = connection, os.getpid()
@@ -56,7 +56,7 @@ class DuckDB(Engine):
 
     def register(self, purpose: str, rows: pa.Table | Callable[[], pa.Table]) -> Step:
         """Make Arrow rows a view, or those that a function gives on first use."""
-        return self._step(purpose, False, None, rows)
+        return self._step(purpose, scans.MUST_COPY, None, rows)
 
     def relation(self, table: pa.Table) -> Relation:
         """Arrow rows as a relation on a cursor of its own, which lives as long as they do."""

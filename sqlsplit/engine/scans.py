@@ -14,6 +14,8 @@ from sqlsplit.engine.templates import expression
 
 _VERSION = tuple(map(int, duckdb.__version__.split(".")[:2]))
 BEFORE_2 = _VERSION < (2, 0)
+# DuckDB 1.5 pushes the filters of joins into Arrow scans that cannot apply them, and then fails.
+MUST_COPY = _VERSION == (1, 5)
 ROW_GROUP = 122_880
 MOST_SLOTS = 1 << 21
 # Bounds pay for a few key columns, and would cost a pass over each column of a wide table.
@@ -21,8 +23,7 @@ _MOST_BOUNDED = 8
 
 
 class _Batches:
-    """A table that DuckDB scans directly. That is faster than through a dataset, into which some
-    versions also push join filters that Arrow cannot apply."""
+    """A table that DuckDB scans directly, which is faster than through a dataset."""
 
     def __init__(self, table: pa.Table) -> None:
         self._table = table
@@ -36,7 +37,7 @@ class _Batches:
 
 def scannable(table: pa.Table) -> Any:
     """A new object with the table's rows. DuckDB 1.4 would read a stream only once."""
-    return table.slice(0) if _VERSION < (1, 5) else _Batches(table)
+    return table.slice(0) if BEFORE_2 else _Batches(table)
 
 
 def sized(scan: Name, table: pa.Table) -> Sql:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -19,7 +20,9 @@ Role = Literal["user", "item"]
 
 def encode(split: SplitState, start: int) -> SplitState:
     split = split.decoded
-    return with_maps(split, *id_maps(split, split.labelled(everything=True), start), start)
+    return with_maps(
+        split, *id_maps(split, split.labelled(everything=True), start), {"start": start}
+    )
 
 
 def id_maps(split: SplitState, labelled: Step, start: int) -> tuple[Step, Step]:
@@ -32,12 +35,14 @@ def id_maps(split: SplitState, labelled: Step, start: int) -> tuple[Step, Step]:
     return users, items
 
 
-def with_maps(split: SplitState, users: Step, items: Step, start: int) -> SplitState:
+def with_maps(
+    split: SplitState, users: Step, items: Step, arguments: Mapping[str, Any]
+) -> SplitState:
     origin = split.log
     ids = [pa.field(column, pa.int64()) for column in (origin.keys.user, origin.keys.item)]
     values = {"keys": origin.keys, "users": users, "items": items}
     rows = origin.rows.with_columns(ids, "input", "evaluation/encode.rows", **values)
-    encoding = Encoding(origin, users, items, start)
+    encoding = Encoding(origin, users, items, arguments)
     return replace(split, log=replace(origin, rows=rows, encoding=encoding))
 
 

@@ -41,7 +41,7 @@ class Export:
         for role, ids in (("user", users), ("item", items)):
             file, names = self._folder / maps.format(role), list(map(Name, header))
             self.engine.copy(file, "export/lines.id_map", options=options, map=ids, header=names)
-        return with_maps(self.split, users, items, start)
+        return with_maps(self.split, users, items, {"start": start})
 
     def lines(
         self, file: str, template: str, delimiter: str, *, header: bool = False, **values: object

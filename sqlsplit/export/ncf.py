@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sqlsplit.errors import SplitError
-from sqlsplit.evaluation import targets
+from sqlsplit.evaluation import negatives as sampled
 from sqlsplit.export import ratings, requirements
 from sqlsplit.export.files import TAB, Export, check_name
 from sqlsplit.store.manifest import Manifest
@@ -24,7 +24,7 @@ def write(
     requirements.no_cold(export, "user", "item")
     rated = ratings.choose(export, rating, implicit, positive=True)
     try:
-        drawn = targets.negatives(export.split, "test", negatives, "uniform", negative_seed)
+        drawn = sampled.negatives(export.split, "test", negatives, "uniform", negative_seed)
     except SplitError as error:
         raise export.refusal(f"{error} Ask for fewer with negatives=... (--negatives).") from None
     encoded = export.encoded(0)

@@ -14,11 +14,12 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.steps import Sql, Step
 from sqlsplit.errors import QueryError, SplitError
 from sqlsplit.log import masks
+from sqlsplit.log.binding import bind
 from sqlsplit.log.reading import Options, Source, open_log, reads
+from sqlsplit.log.running import run
 from sqlsplit.log.state import Change, LogState
 from sqlsplit.rules import cleaning
 from sqlsplit.rules.rule import Rule
-from sqlsplit.rules.running import run
 from sqlsplit.words import counted
 
 
@@ -147,7 +148,7 @@ class Log:
         return Log(self._state)
 
     def _outcomes(self, rule: Rule, **arguments: object) -> Step:
-        [result] = run(rule, self._state, self._state.bind(getattr(Log, rule.name), arguments))
+        [result] = run(rule, self._state, bind(self._state, getattr(Log, rule.name), arguments))
         outcomes: Step = result["outcomes"]
         return outcomes
 

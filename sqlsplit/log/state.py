@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.arguments import arguments_of, decimal, number, seconds
 from sqlsplit.engine.base import Engine
 from sqlsplit.engine.steps import Shortcut, Sql, Step
 from sqlsplit.errors import SplitError
-from sqlsplit.log.clock import PER_SECOND, Clock, Ticks
-from sqlsplit.source.columns import Keys, find_column, no_column
+from sqlsplit.log.clock import Clock
+from sqlsplit.source.columns import Keys, no_column
 from sqlsplit.source.rows import Rows
 
 
@@ -66,7 +64,12 @@ class Encoding:
     # Each has id and index.
     users: Step
     items: Step
-    start: int
+    # Those of `Split.encode`.
+    arguments: Mapping[str, Any]
+
+    @property
+    def start(self) -> int:
+        return int(self.arguments["start"])
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ class LogState:
     time_unit: str | None
     changes: tuple[Change, ...] = ()
     encoding: Encoding | None = None
+    # What a recipe needs of the source, as JSON holds it: the reading `options` that were given.
+    source: Mapping[str, Any] = field(default_factory=dict)
     _events: dict[object, Step] = field(default_factory=dict, init=False)
 
     @property
@@ -149,20 +154,6 @@ class LogState:
         if column in self.rows.schema.names:
             raise SplitError(f"{step} adds the column {column!r}, and the log has one. Rename it.")
 
-    def bind(self, function: Callable[..., object], arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Checked arguments as a template takes them: exact shares, and times on this clock."""
-        values = dict(arguments)
-        for each in arguments_of(function):
-            if (value := values[each.name]) is None:
-                continue
-            if each.kind.name == "share":
-                values[each.name] = decimal(Fraction(str(value)))
-            elif each.kind.name in ("duration", "instant"):
-                values[each.name] = self._ticks(each.name, value, each.kind.name)
-            elif each.kind.name == "column":
-                values[each.name] = find_column(self.rows.schema.names, value, each.name)
-        return values
-
     def change(self, name: str, arguments: Mapping[str, Any], removed: Step) -> Change:
         return Change(name, arguments, removed, self.engine.count(removed))
 
@@ -200,33 +191,6 @@ class LogState:
             tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
             removed=[] if everything else self.removed,
         )
-
-    def _ticks(self, name: str, value: object, kind: str) -> Ticks:
-        """The macros' twin is sqlsplit_on_clock, in sql/internal/macros/arguments.sql."""
-        self.need_time(name)
-        stated, plain = PER_SECOND.get(self.time_unit or ""), number(value)
-        if plain is None:
-            per_second = self.clock.per_second or stated or self._found_unit(name, value)
-            return self.clock.ticks((seconds(kind, value) or Fraction()) * per_second)
-        if self.clock.per_second is None or (plain == 0 and kind == "duration"):
-            return self.clock.ticks(plain)
-        if stated is None:
-            example = "7d" if kind == "duration" else "2021-03-01"
-            raise SplitError(
-                f"{name}={value} is a plain number, but {self.keys.time!r} holds dates. Write it "
-                f"like {example!r}, or give its unit with time_unit=..."
-            )
-        return self.clock.ticks(plain * self.clock.per_second / stated)
-
-    def _found_unit(self, name: str, value: object) -> int:
-        [span] = self.engine.records("times.span", events=self.events())
-        if span["per_second"] is None and self.size:
-            raise SplitError(
-                f"{name}={value!r} needs the unit of {self.keys.time!r}, whose values from "
-                f"{span['first_ts']} to {span['last_ts']} fit no one unit within 1980 to 2100. "
-                f"Pass time_unit='s', 'ms', 'us' or 'ns', or give {name} as a plain number."
-            )
-        return int(span["per_second"] or 1)
 
 
 def _id_kind(log: LogState, column: str) -> str:

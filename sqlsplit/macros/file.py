@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sqlsplit.arguments import Argument, Kind, arguments_of
+from sqlsplit.arguments import Argument, Blank, Kind, arguments_of
 from sqlsplit.engine.script import parted
 from sqlsplit.engine.steps import Name, Sql
 from sqlsplit.engine.templates import blanks, expression
@@ -16,7 +16,7 @@ from sqlsplit.log.state import DrawKeys
 from sqlsplit.macros.variants import variants
 from sqlsplit.protocols.running import PROTOCOLS
 from sqlsplit.rules import cleaning, filters, protocols
-from sqlsplit.rules.rule import Condition, Rule, Stage
+from sqlsplit.rules.rule import KEY_COLUMNS, Condition, Rule, Stage
 from sqlsplit.source.columns import usual_names
 from sqlsplit.split import Split
 from sqlsplit.version import VERSION
@@ -40,6 +40,21 @@ _TABLES = {
     "cleaned": "sqlsplit_events",
     "events_with_rest": "sqlsplit_events_with_rest",
     "labelled": "sqlsplit_labelled",
+    "validation_context": "sqlsplit_early_context",
+}
+_KEY_COLUMNS = {Sql(name): Sql(column) for name, column in KEY_COLUMNS.items()}
+_FIRST_PARAMETERS = {
+    "leave_last_out": "n validation session short_users",
+    "user_ratio": "test validation rounding short_users",
+    "last_window": "duration validation_duration short_users",
+    "time_cut": "test cutoff validation validation_cutoff gap boundary target session seed",
+    "rolling": "folds horizon step train_window gap target seed fold",
+    "holdout_users": "test validation fold_in by seed",
+    "holdout_items": "test validation by seed",
+    "random_split": "test validation per_user seed",
+    "k_fold": "k by seed fold",
+    "k_core": "k min_user_rows min_item_rows",
+    "drop_cold": "users items",
 }
 _FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), 0, "")
 
@@ -59,6 +74,16 @@ class Macro:
     def arguments(self) -> list[Argument]:
         return [*arguments_of(self.function), *([_FOLD] if self.rule.folds else [])]
 
+    @property
+    def early(self) -> list[Argument]:
+        """The parameters before `user_col`. Later ones go last, so that no position changes."""
+        names = _FIRST_PARAMETERS.get(self.rule.name)
+        return [each for each in self.arguments if names is None or each.name in names.split()]
+
+    @property
+    def blanks(self) -> list[Blank]:
+        return [blank for each in self.arguments for blank in each.blanks]
+
 
 @dataclass(frozen=True)
 class Link:
@@ -72,6 +97,7 @@ class Link:
     # When it is skipped, and the table that then takes its place.
     unless: Condition
     otherwise: Sql | None
+    zeros: Sequence[str]
 
 
 MACROS = [
@@ -90,12 +116,14 @@ def macro_file() -> str:
     sections = {
         "header": expression("macros", "macros/rules.header", version=Sql(VERSION), macros=macros),
         "arguments": expression("macros", "macros/arguments"),
-        "frame": expression("macros", "macros/frame", time_names=usual_names("time")),
+        "frame": expression(
+            "macros", "macros/frame", time_names=usual_names("time"), key_columns=_KEY_COLUMNS
+        ),
     }
     for macro in macros:
         links = _links(macro)
         for link in links:
-            sections.setdefault(link.macro, _private(link, macro.arguments))
+            sections.setdefault(link.macro, _private(link, macro.blanks))
         sections[macro.rule.name] = _public(macro, links)
     return re.sub(r" +\n", "\n", "\n\n".join(sections.values())) + "\n"
 
@@ -116,15 +144,24 @@ def _links(macro: Macro) -> list[Link]:
         given = {
             blank: tables.get(blank) for blank in blanks(stage.template) if blank not in _FIXED
         }
-        # A shortcut is right for any call, and what it replaces would be planned for nothing.
-        unless = [] if stage.template.startswith("shortcuts.") else unless
-        links.append(Link(stage, cte, Sql(name), given, unless, Sql(before) if before else None))
+        unless = [] if stage.only_saves_time else unless
+        links.append(
+            Link(
+                stage,
+                cte,
+                Sql(name),
+                given,
+                unless,
+                Sql(before) if before else None,
+                macro.rule.zeros,
+            )
+        )
         if stage.name != "problem":
             tables[stage.name] = str(cte)
     return links
 
 
-def _private(link: Link, arguments: Sequence[Argument]) -> Sql:
+def _private(link: Link, arguments: Sequence[Blank]) -> Sql:
     parameters = {
         name: Sql(f"{name}_table") if table else Name(name) for name, table in link.tables.items()
     }
@@ -141,7 +178,14 @@ def _private(link: Link, arguments: Sequence[Argument]) -> Sql:
 
 
 def _public(macro: Macro, links: Sequence[Link]) -> Sql:
-    arguments = {each.name: each for each in macro.arguments}
-    timed = [name for name, each in arguments.items() if each.kind.name in ("duration", "instant")]
-    values = {"macro": macro, "links": links, "arguments": arguments, "timed": timed}
-    return expression("macros", "macros/rules.public", **values)
+    filled = {each.name: each for each in macro.blanks}
+    return expression(
+        "macros",
+        "macros/rules.public",
+        macro=macro,
+        links=links,
+        arguments={each.name: each for each in macro.arguments},
+        blanks=filled,
+        timed={name: each for name, each in filled.items() if each.kind.timed},
+        key_columns=KEY_COLUMNS,
+    )

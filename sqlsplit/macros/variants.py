@@ -14,14 +14,14 @@ from collections.abc import Mapping, Sequence
 
 from jinja2 import nodes
 
-from sqlsplit.arguments import Argument
+from sqlsplit.arguments import Blank
 from sqlsplit.engine.templates import Dialect, render, syntax
 
 Call = dict[str, object]
 
 
 def variants(
-    dialect: Dialect, template: str, arguments: Sequence[Argument], values: Mapping[str, object]
+    dialect: Dialect, template: str, arguments: Sequence[Blank], values: Mapping[str, object]
 ) -> dict[str, list[Call]]:
     """Each rendering, with the calls that lead to it. An argument that is set has its `values`."""
     tree = syntax(template)

@@ -10,9 +10,9 @@ from typing import Any, Literal, TypeAlias
 
 from sqlsplit.engine.steps import Step
 from sqlsplit.errors import warn
+from sqlsplit.log.running import run
 from sqlsplit.log.state import Change, Encoding, LogState
 from sqlsplit.rules.filters import FILTERS
-from sqlsplit.rules.running import run
 
 Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
 Scored: TypeAlias = Literal["test", "validation"]
@@ -70,6 +70,14 @@ class SplitState:
         events = self.log.events(**options)
         return self.log.engine.view("labelled", "parts.labelled", events=events, labels=self.labels)
 
+    @property
+    def blanks(self) -> dict[str, Step]:
+        """What a filter or the audit reads."""
+        early = self.log.engine.view(
+            "context", "outcomes.validation_context", assigned=self.assigned
+        )
+        return {"labelled": self.labelled(), "validation_context": early}
+
     @cached_property
     def outcomes(self) -> dict[str, int]:
         """How many rows have each outcome: a part other than train, or a drop reason."""
@@ -89,7 +97,7 @@ class SplitState:
 
     def filtered(self, name: str, arguments: Mapping[str, Any]) -> SplitState:
         """Drop the rows that sql/filters/<name>.sql picks."""
-        [result] = run(FILTERS[name], self.log, {**arguments, "labelled": self.labelled()})
+        [result] = run(FILTERS[name], self.log, {**arguments, **self.blanks})
         change = self.log.change(name, arguments, result["outcomes"])
         return replace(self, filters=(*self.filters, change))
 

@@ -7,27 +7,11 @@ from html import escape
 from typing import Any
 
 from sqlsplit.arguments import spelled
+from sqlsplit.parts.record import making
 from sqlsplit.parts.state import PARTS, SplitState
 from sqlsplit.words import counted
 
 Summary = dict[str, Any]
-
-
-def recipe(split: SplitState) -> Summary:
-    """How the split was made, and how many rows went where. It needs no pass over the log."""
-    log = split.log
-    return {
-        "protocol": split.protocol.name,
-        "arguments": dict(split.protocol.arguments),
-        "columns": dict(vars(log.keys)),
-        "ties": list(log.ties.columns) or log.ties.rule,
-        "tie_seed": log.ties.seed,
-        "cleaning": [change.record() for change in log.changes],
-        "filters": [change.record() for change in split.filters],
-        "refit": split.refitted,
-        "rows": log.rows.size,
-        "dropped": split.reasons,
-    }
 
 
 def summarise(split: SplitState) -> Summary:
@@ -47,7 +31,7 @@ def summarise(split: SplitState) -> Summary:
         for part in PARTS
     }
     drawn = split.protocol.name in ("random_split", "k_fold", "holdout_items")
-    return recipe(split) | {
+    return making(split) | {
         "parts": parts,
         "cuts": {name: log.clock.shown(ts) for name, ts in split.protocol.cuts.items()},
         "tied_users": found[0]["tied_users"] if found and not drawn else 0,

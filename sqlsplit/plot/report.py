@@ -66,7 +66,7 @@ def _refuse_data(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def _page(split: SplitState, summary: Summary) -> str:
-    audit = findings.examine(split.log, split.labelled(), None, split.protocol.name)
+    audit = findings.examine(split.log, split.blanks, None, split.protocol.name)
     picture = measure(split, _USERS, "report")
     return _template().render(
         summary=summary,

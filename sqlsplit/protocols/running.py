@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from sqlsplit.arguments import Parameters, Result
+from sqlsplit.log.binding import bind
 from sqlsplit.log.log import read
 from sqlsplit.log.reading import Options, Source, reads
+from sqlsplit.log.running import run
 from sqlsplit.parts.state import Protocol, SplitState, asks_for_validation
 from sqlsplit.rules.rule import Rule
-from sqlsplit.rules.running import run
 from sqlsplit.split import Split
 
 PROTOCOLS: dict[str, Callable[..., Any]] = {}
@@ -26,7 +27,7 @@ def split_by(rule: Rule, source: Source, options: Options, /, **arguments: objec
     """The rule's one split, or its folds."""
     log, validated = read(source, **options)._state, asks_for_validation(arguments)
     log.refuse_column("drop_reason", rule.name)
-    values, splits = log.bind(PROTOCOLS[rule.name], arguments) | {"validated": validated}, []
+    values, splits = bind(log, PROTOCOLS[rule.name], arguments) | {"validated": validated}, []
     for result in run(rule, log, values):
         [cuts] = log.engine.records("engine.all", step=result["cuts"]) if "cuts" in result else [{}]
         cuts = {

@@ -10,7 +10,7 @@ from typing import Any
 Condition = Sequence[Mapping[str, object]]
 ALWAYS: Condition = ({},)
 # The column of the events that holds what a column argument names.
-KEY_COLUMNS = {"session": "session_id"}
+KEY_COLUMNS = {"session": "session_id", "eligible": "is_eligible"}
 
 
 def holds(condition: Condition, values: Mapping[str, Any]) -> bool:
@@ -28,6 +28,8 @@ class Stage:
     stored: bool = True
     # It replaces `name` by something cheaper that gives the same result, so a script skips it.
     shortcut: bool = False
+    # Skipping it only saves time, so a macro, which would plan both ways, never does.
+    only_saves_time: bool = False
     # For a recursive template: one round of it, which an engine with no recursion repeats on the
     # stage before until no row comes back.
     each_round: str | None = None
@@ -40,8 +42,12 @@ def check(template: str, unless: Condition = (), **given: object) -> Stage:
     return Stage("problem", f"checks/{template}", unless, given=given)
 
 
-def shortcut(name: str, template: str, unless: Condition = ()) -> Stage:
-    return Stage(name, f"shortcuts.{template}", unless, shortcut=True)
+def shortcut(
+    name: str, template: str, unless: Condition = (), only_saves_time: bool = False
+) -> Stage:
+    return Stage(
+        name, f"shortcuts.{template}", unless, shortcut=True, only_saves_time=only_saves_time
+    )
 
 
 @dataclass(frozen=True)

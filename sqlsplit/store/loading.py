@@ -63,7 +63,12 @@ class _Stored:
         rule, columns = (ties, ()) if isinstance(ties, str) else ("columns", tuple(ties))
         order = Ties(rule, stated["tie_seed"], columns)
         log = LogState(
-            self._rows(), self.keys, order, stated["time_unit"], self._changes("cleaning")
+            self._rows(),
+            self.keys,
+            order,
+            stated["time_unit"],
+            self._changes("cleaning"),
+            source=stated.get("source", {}),
         )
         cuts = {name: Decimal(ticks) for name, ticks in stated["cuts"].items()}
         protocol = Protocol(stated["protocol"], stated["arguments"], cuts)
@@ -74,7 +79,8 @@ class _Stored:
             raise ValueError(f"its counts are not those of the files, {split.sizes}")
         if self.start is None:
             return split
-        return with_maps(split, self.maps[self.keys.user], self.maps[self.keys.item], self.start)
+        arguments = stated.get("encoding", {"start": self.start})
+        return with_maps(split, self.maps[self.keys.user], self.maps[self.keys.item], arguments)
 
     def _files(self, name: str) -> list[Path]:
         """The file of that name or, as Spark writes it, the files in the folder of that name."""

@@ -18,6 +18,10 @@ Manifest: TypeAlias = dict[str, Any]
 Folder: TypeAlias = str | os.PathLike[str]
 
 
+def local_path(path: Folder) -> Path:
+    return Path(path).expanduser().absolute()
+
+
 def seal(folder: Path, contents: Manifest) -> None:
     """Add the manifest to a folder whose other files are complete."""
     names = sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from sqlsplit.engine import progress
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.evaluation.encoding import id_map
-from sqlsplit.parts import summary
+from sqlsplit.parts import record
 from sqlsplit.parts.state import PARTS, Part, SplitState
 from sqlsplit.parts.tables import Batch, batches, schema_of
 from sqlsplit.store import manifest, tables
@@ -40,7 +40,8 @@ def write(
     with replacing(folder, overwrite, split.log.rows.files) as staging:
         contents = {
             "format": format,
-            **summary.recipe(split),
+            **record.making(split),
+            **record.for_rebuilding(split),
             "counts": split.sizes,
             **({"fingerprint": fingerprint(split)} if with_fingerprint else {}),
             "versions": {"sqlsplit": VERSION} | {name: _version(name) for name in libraries},

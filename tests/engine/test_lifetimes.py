@@ -51,6 +51,14 @@ def test_where_reads_what_a_table_holds_now():
     assert [set(each.table["user_id"].to_pylist()) for each in (before, after)] == [{1}, {2}]
 
 
+def test_our_steps_hide_no_table_of_the_user():
+    connection = duckdb.connect()
+    for number in range(1, 6):
+        connection.execute(f"CREATE TABLE events_{number} AS SELECT 1 AS user_id")
+    log = sqlsplit.read(LOG, connection=connection)
+    assert {log.where(f"user_id IN (FROM events_{n})").table.num_rows for n in range(1, 6)} == {10}
+
+
 def test_a_half_read_relation_blocks_nothing():
     split = sqlsplit.leave_last_out(long_log(1_200_000))
     reader = pa.RecordBatchReader.from_stream(split.relation("train"))

@@ -3,8 +3,11 @@
 import pytest
 import reference
 from comparing import input_rows, rows_of
+from pages import ROOT
 from shell import call, outcomes
 from strategies import CLEANING, PROTOCOLS, cases, cleaned, examples, valid_cases
+
+import sqlsplit
 
 ZONES = ["Asia/Tokyo", "America/St_Johns", "UTC"]
 
@@ -52,6 +55,17 @@ def test_cleaning_macros_chain_in_any_order(shell):
         log = case.log(reference)
         rows = input_rows(case.table, log)
         assert rows_of(result) == [rows[row.pos] for row in log.rows], case
+
+
+def test_macros_chain_through_views(shell):
+    views = (
+        "CREATE VIEW core AS FROM k_core('docs/examples/ratings.csv', 3);"
+        "CREATE VIEW labelled AS FROM leave_last_out('core');"
+        "CREATE VIEW warm AS FROM drop_cold('labelled');"
+    )
+    [result] = shell.run([(views, "FROM audit('warm')")])
+    split = sqlsplit.leave_last_out(sqlsplit.read(ROOT / "docs/examples/ratings.csv").k_core(3))
+    assert result.to_pylist() == [{"part": "test"} | split.drop_cold().audit().counts()]
 
 
 def test_drop_cold_and_audit_take_what_a_protocol_returns(shell):

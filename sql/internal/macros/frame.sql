@@ -114,13 +114,15 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
 -- is absent is 0, the query binds, and the plain message above is what the caller sees.
 {% macro pick(column) %}COLUMNS(lambda c: lower(c) = lower({{ column }}) OR c = 'sqlsplit_absent'){% endmacro %}
-CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, user_col, item_col, time_col, ties, tie_seed, session_col) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, user_col, item_col, time_col, ties, tie_seed{% for name in key_columns %}, {{ name }}_col{% endfor %}) AS TABLE
 SELECT
     pos,
     sqlsplit_present(user_value) AS user_id,
     sqlsplit_present(item_value) AS item_id,
     sqlsplit_present(sqlsplit_ts(time_value)) AS ts,
-    sqlsplit_present(session_value) AS session_id,
+{% for name, column in key_columns.items() %}
+    sqlsplit_present({{ name }}_value) AS {{ column }},
+{% endfor %}
     struct_pack(
         seed := CASE WHEN CAST(ties AS STRING) = 'hash' THEN sqlsplit_whole(tie_seed) END,
         rest := CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END{% for place in TIES %}, tie_{{ place }}{% endfor +%}
@@ -131,7 +133,7 @@ SELECT
 FROM (
     SELECT
         sqlsplit_pos AS pos,
-{% for role in ['user', 'item', 'time', 'session'] %}
+{% for role in ['user', 'item', 'time'] + key_columns | list %}
         {{ pick(role ~ '_col') }} AS {{ role }}_value,
 {% endfor %}
         {{ pick("'split'") }} AS part_value,
@@ -165,6 +167,9 @@ WHERE (
     FROM query_table(keys_table)
     WHERE coalesce(part, '') NOT IN ('train', 'validation', 'test', 'context', 'dropped')
 );
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_validation_context(labelled_table) AS TABLE
+{{ outcomes.likely_validation_context('query_table(labelled_table)') | trim }};
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_clock(keys_table, time_unit) AS TABLE
 SELECT struct_pack(

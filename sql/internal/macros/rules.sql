@@ -36,22 +36,44 @@ SELECT * FROM (
 {% endif %}
 {% endmacro %}
 
+{% macro fits(kind, value) -%}
+{% if kind.choices %}CAST({{ value }} AS STRING) IN ({{ kind.choices }})
+{%- else %}sqlsplit_is_{{ kind.name | keyword }}({{ value }}, {{ kind.least }})
+{%- if kind.needs_unit %} AND sqlsplit_number({{ value }}) IS NULL{% endif %}
+{%- endif %}
+{%- endmacro %}
+
 {% macro problem(argument) -%}
 {% set kind, value = argument.kind, argument.name | name %}
 sqlsplit_must({{ argument.name }}, {{ value }}, {{ kind.wanted }},
-{%- if argument.default is none %} {{ value }} IS NULL OR{% endif %}
-{%- if kind.choices %} CAST({{ value }} AS STRING) IN ({{ kind.choices }})
-{%- else %} sqlsplit_is_{{ kind.name | keyword }}({{ value }}, {{ kind.least }})
-{%- endif %})
+{%- if argument.default is none %} {{ value }} IS NULL OR{% endif %} {{ fits(kind, value) }}
+{%- if kind.other %} OR {{ fits(kind.other, value) }}{% endif %})
 {%- endmacro %}
 
-{# What a stage gets for one of its blanks. #}
+{# What a stage gets for one of its blanks. `timed` and `arguments` have the argument that fills it. #}
 {% macro value(blank, link, arguments, timed) -%}
 {% if link.tables[blank] %}{{ link.tables[blank] }}
 {%- elif blank in link.stage.given %}{{ link.stage.given[blank] }}
-{%- elif blank in timed or blank == 'per_second' %}(SELECT {{ blank | keyword }}_value FROM sqlsplit_times)
-{%- elif arguments[blank].kind.name in ('whole', 'share') %}sqlsplit_{{ arguments[blank].kind.name | keyword }}({{ blank | name }})
-{%- else %}{{ blank | name }}
+{%- elif blank == 'per_second' %}(SELECT per_second_value FROM sqlsplit_times)
+{#- DuckDB can tell from the CASE, while it plans, that an argument is unset. #}
+{%- elif blank in timed and timed[blank].unset is none and blank not in link.zeros -%}
+CASE WHEN {{ given(timed[blank]) }} IS NOT NULL THEN (SELECT {{ blank | keyword }}_value FROM sqlsplit_times) END
+{%- elif blank in timed %}(SELECT {{ blank | keyword }}_value FROM sqlsplit_times)
+{%- else %}{{ typed(arguments[blank]) }}
+{%- endif %}
+{%- endmacro %}
+
+{# An argument of two kinds fills two blanks. The one that it does not fit is unset. #}
+{% macro given(blank) -%}
+{% set value = blank.argument | name %}
+{% if blank.either %}CASE WHEN {{ fits(blank.kind, value) }} THEN {{ value }} END{% else %}{{ value }}{% endif %}
+{%- endmacro %}
+
+{% macro typed(blank) -%}
+{% set number %}sqlsplit_{{ blank.kind.name | keyword }}({{ given(blank) }}){% endset %}
+{% if blank.kind.name not in ('whole', 'share') %}{{ given(blank) }}
+{%- elif blank.either and blank.unset == 0 %}coalesce({{ number }}, 0)
+{%- else %}{{ number }}
 {%- endif %}
 {%- endmacro %}
 
@@ -62,22 +84,25 @@ FROM {{ link.macro }}(
 ){% if link.unless %} WHERE NOT ({{ any_of(link.unless) }}){% endif %}
 {%- endmacro %}
 
-{% macro public(macro, links, arguments, timed) %}
+{% macro public(macro, links, arguments, blanks, timed, key_columns) %}
 {% set rule, labelled = macro.rule, macro.ending in ('relabel', 'report') %}
 {% set columns = arguments.values() | selectattr('kind.name', '==', 'column') | map(attribute='name') | list %}
 {% set ties = "'input', 0" if labelled else 'ties, tie_seed' %}
 -- {{ macro.summary }}
 CREATE OR REPLACE TEMP MACRO {{ rule.name | keyword }}(
-{% for line in arguments.values() | batch(5) %}
+{% for line in macro.early | batch(5) %}
     {{ 'source, ' if loop.first else '' }}{% for each in line %}{{ each.name | name }} := {{ none if each.required else each.default }}, {% endfor +%}
 {% else %}
     source,
 {% endfor %}
     user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp'
-{%- if not labelled %}, ties := 'input', {{ 'time_unit := NULL, ' if timed else '' }}tie_seed := 0, missing := 'drop'{% endif +%}
+{%- if not labelled %}, ties := 'input', {{ 'time_unit := NULL, ' if timed else '' }}tie_seed := 0, missing := 'drop'{% endif %}
+{%- for each in arguments.values() if each not in macro.early %},{{ '\n    ' if loop.index0 % 5 == 0 else ' ' }}{{ each.name | name }} := {{ each.default }}{% endfor +%}
 ) AS TABLE
-WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    source, {{ rule.name }}, {{ macro.ending }}, user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
+{# The source is bound out here: inside a macro of the frame, a view that uses the frame would recur. #}
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', {{ rule.name }}, {{ macro.ending }}, user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
     NOT ({{ any_of(rule.timeless) }}), MAP { {%- for name in columns %}{{ name }}: {{ name | name }}{{ ', ' if not loop.last else '' }}{% endfor -%} }, coalesce(
 {% for argument in arguments.values() if argument.name not in columns %}
         {{ problem(argument) }},
@@ -86,9 +111,11 @@ WITH sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | name }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | name }})),
 {% endif %}
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, {{ ties }}, {{ 'session' if 'session' in columns else 'NULL' }})),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, {{ ties }}
+{%- for name in key_columns %}, {{ name | name if name in columns else none }}{% endfor %})),
 {% if labelled %}
-sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys'))
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled'))
 {%- else %}
 {% if links | selectattr('tables.events_with_rest', 'defined') | list %}
 sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
@@ -98,9 +125,9 @@ sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_compl
 {%- if timed %},
 sqlsplit_times AS MATERIALIZED (
     SELECT
-{% for name in timed %}
-{% set given %}coalesce(CAST({{ name | name }} AS STRING), '0'){% endset %}
-        sqlsplit_{{ arguments[name].kind.name | keyword }}_on(clock, {{ name }}, {{ given if name in rule.zeros else name | name }}) AS {{ name | keyword }}_value,
+{% for name, blank in timed.items() %}
+{% set value %}{% if name in rule.zeros %}coalesce(CAST({{ given(blank) }} AS STRING), '0'){% else %}{{ given(blank) }}{% endif %}{% endset %}
+        sqlsplit_{{ blank.kind.name | keyword }}_on(clock, {{ blank.argument }}, {{ value }}) AS {{ name | keyword }}_value,
 {% endfor %}
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
@@ -110,9 +137,9 @@ sqlsplit_times AS MATERIALIZED (
 {%- set passes = link.unless and link.otherwise %},
 {{ link.cte }} AS {{ '' if link.stage.stored and not (passes and link.stage.name == 'events') else 'NOT ' }}MATERIALIZED (
 {%- if passes +%}
-    {{ call_of(link, arguments, timed) }}
+    {{ call_of(link, blanks, timed) }}
     UNION ALL BY NAME FROM {{ link.otherwise }} WHERE {{ any_of(link.unless) }}
-{% else %}{{ call_of(link, arguments, timed) }}{% endif %})
+{% else %}{{ call_of(link, blanks, timed) }}{% endif %})
 {%- endfor +%}
 {% set result = (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte %}
 FROM sqlsplit_{{ macro.ending | keyword }}('sqlsplit_rows', 'sqlsplit_keys', '{{ result }}'

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlsplit.engine.steps import Step
 from sqlsplit.engine.templates import blanks
+from sqlsplit.log.state import LogState
 from sqlsplit.rules.rule import KEY_COLUMNS, Rule, Stage, holds
-
-if TYPE_CHECKING:
-    from sqlsplit.log.state import LogState
 
 
 class Scope(dict[str, Any]):

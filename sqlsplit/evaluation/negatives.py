@@ -1,0 +1,41 @@
+"""For each scored row, items that its user never touched."""
+
+from __future__ import annotations
+
+import itertools
+
+from sqlsplit.engine.steps import Step
+from sqlsplit.errors import SplitError
+from sqlsplit.parts.state import Part, SplitState
+
+# Part of the definition of the draws: see sql/evaluation/negatives.sql.
+_PLAIN_ROUNDS = 8
+
+
+def negatives(split: SplitState, part: Part, n: int, by: str, seed: int) -> Step:
+    """target_id and negatives, in the order of the part's rows."""
+    log, engine = split.log, split.log.rows.duckdb("negatives")
+
+    def table(name: str, **values: object) -> Step:
+        return engine.table(name, f"evaluation/negatives.{name}", **values)
+
+    catalogue = table("catalogue", labelled=split.labelled(), by=by)
+    if n > (items := engine.count(catalogue)) and split.sizes[part]:
+        raise SplitError(f"n={n} negatives are {n - items} more than the {items} items in train.")
+    tickets, touched = table("tickets", catalogue=catalogue), log.events(everything=True)
+    keys, total = log.draw_keys(), engine.count(tickets)
+    rounds = [table("targets", labelled=split.labelled(rest=True), keys=keys, part=part, seed=seed)]
+    for number in itertools.count():
+        pending = engine.view("pending", "evaluation/negatives.pending", state=rounds[-1], n=n)
+        if not engine.count(pending):
+            break
+        taken = None
+        if number >= _PLAIN_ROUNDS:
+            values = {"pending": pending, "catalogue": catalogue}
+            taken = table("taken", touched=touched, **values)
+            engine.check("checks/evaluation.enough_items", taken=taken, n=n, **values)
+        state = {"pending": pending, "taken": taken}
+        drawn = table("drawn", total=total, number=number, n=n, **state)
+        rounds.append(table("next_round", drawn=drawn, tickets=tickets, touched=touched, **state))
+        engine.release(drawn)
+    return engine.view("negatives", "evaluation/negatives.completed", rounds=rounds, n=n)

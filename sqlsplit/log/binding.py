@@ -1,0 +1,60 @@
+"""Checked arguments as templates take them: exact shares, columns by name, times on the clock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from sqlsplit.arguments import arguments_of, decimal, number, seconds
+from sqlsplit.errors import SplitError
+from sqlsplit.log.clock import PER_SECOND, Ticks
+from sqlsplit.log.state import LogState
+from sqlsplit.source.columns import find_column
+
+
+def bind(
+    log: LogState, function: Callable[..., object], arguments: Mapping[str, Any]
+) -> dict[str, Any]:
+    values = {}
+    for blank in (blank for each in arguments_of(function) for blank in each.blanks):
+        value, kind = arguments[blank.argument], blank.kind
+        if value is None or not kind.fits(value):
+            value = blank.unset if blank.either else None
+        elif kind.name == "share":
+            value = decimal(Fraction(str(value)))
+        elif kind.timed:
+            value = _ticks(log, blank.argument, value, kind.name)
+        elif kind.name == "column":
+            value = find_column(log.rows.schema.names, value, blank.argument)
+        values[blank.name] = value
+    return values
+
+
+def _ticks(log: LogState, name: str, value: object, kind: str) -> Ticks:
+    """The macros' twin is sqlsplit_on_clock, in sql/internal/macros/arguments.sql."""
+    log.need_time(name)
+    stated, plain = PER_SECOND.get(log.time_unit or ""), number(value)
+    if plain is None:
+        per_second = log.clock.per_second or stated or _found_unit(log, name, value)
+        return log.clock.ticks((seconds(kind, value) or Fraction()) * per_second)
+    if log.clock.per_second is None or (plain == 0 and kind == "duration"):
+        return log.clock.ticks(plain)
+    if stated is None:
+        example = "7d" if kind == "duration" else "2021-03-01"
+        raise SplitError(
+            f"{name}={value} is a plain number, but {log.keys.time!r} holds dates. Write it "
+            f"like {example!r}, or give its unit with time_unit=..."
+        )
+    return log.clock.ticks(plain * log.clock.per_second / stated)
+
+
+def _found_unit(log: LogState, name: str, value: object) -> int:
+    [span] = log.engine.records("times.span", events=log.events())
+    if span["per_second"] is None and log.size:
+        raise SplitError(
+            f"{name}={value!r} needs the unit of {log.keys.time!r}, whose values from "
+            f"{span['first_ts']} to {span['last_ts']} fit no one unit within 1980 to 2100. "
+            f"Pass time_unit='s', 'ms', 'us' or 'ns', or give {name} as a plain number."
+        )
+    return int(span["per_second"] or 1)

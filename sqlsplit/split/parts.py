@@ -1,0 +1,82 @@
+"""The parts of a `Split`, as rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import pyarrow as pa
+
+from sqlsplit.arguments import checked
+from sqlsplit.engine.connections import Relation
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.parts import tables
+from sqlsplit.parts.state import Part, SplitState
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parts:
+    _state: SplitState
+
+    @cached_property
+    def train(self) -> pa.Table:
+        """The rows to fit on."""
+        return self._part("train")
+
+    @cached_property
+    def validation(self) -> pa.Table:
+        """The rows to tune on."""
+        return self._part("validation")
+
+    @cached_property
+    def test(self) -> pa.Table:
+        """The rows to score."""
+        return self._part("test")
+
+    @cached_property
+    def context(self) -> pa.Table:
+        """Rows that precede a scored row, and are neither trained on nor scored."""
+        return self._part("context")
+
+    @cached_property
+    def dropped(self) -> pa.Table:
+        """All other rows, each with its `drop_reason`."""
+        return self._part("dropped")
+
+    @checked
+    def relation(self, part: Part) -> Relation:
+        """A part as a DuckDB relation, for data larger than memory.
+
+        Args:
+            part: Which part.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.relation("test").aggregate("count(*)").fetchall()
+        [(1,)]
+        """
+        return tables.relation(self._state, part)
+
+    @property
+    def sql(self) -> str:
+        """A script that gives the same rows in the DuckDB CLI, as the view `split`."""
+        return tables.script(self._state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._state,)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return type(self)(self._state)
+
+    @cached_property
+    def _whole(self) -> tables.Batch:
+        [batch] = tables.batches(self._state, whole=True)
+        return batch
+
+    def _part(self, part: Part) -> pa.Table:
+        state = self._state
+        if not isinstance(state.log.rows.engine, DuckDB):
+            return state.log.rows.frame("parts.rows", labels=state.labels, part=part, ordered=False)
+        if not state.sizes[part]:
+            return tables.schema_of(state, part).empty_table()
+        return self._whole.part(part)

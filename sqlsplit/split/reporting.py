@@ -1,0 +1,79 @@
+"""The methods of `Split` that show what it is like."""
+
+from __future__ import annotations
+
+import copy
+from functools import cached_property
+from typing import Any
+
+from sqlsplit.arguments import Positive, checked
+from sqlsplit.audit.findings import Audit, Limits, examine
+from sqlsplit.parts import summary
+from sqlsplit.parts.summary import Summary
+from sqlsplit.split.parts import Parts
+from sqlsplit.store.manifest import Folder, local_path
+
+
+class Reporting(Parts):
+    @checked
+    def summary(self) -> Summary:
+        """How the split was made; rows, users, items and times per part; dropped rows by reason.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.summary()["parts"]["test"]["users"]
+        1
+        """
+        return copy.deepcopy(self._summary)
+
+    @checked
+    def plot(self, users: Positive = 30) -> Any:
+        """A matplotlib figure: the timelines of some users, and each part's rows over time.
+
+        Args:
+            users: How many users to draw.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.plot().savefig("timeline.png")
+        """
+        from sqlsplit.plot.figure import plot
+
+        return plot(self._state, users)
+
+    @checked
+    def report(self, path: Folder) -> None:
+        """Write one self-contained HTML page with the summary, the audit and the pictures.
+
+        Args:
+            path: The file to write.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.report("report.html")
+        """
+        from sqlsplit.plot.report import write_report
+
+        write_report(self._state, self._summary, local_path(path))
+
+    @checked
+    def audit(self, *, limits: Limits | None = None) -> Audit:
+        """Count what train gives away about the scored rows.
+
+        Args:
+            limits: The most that each count may be, laid over the default
+                {"user_leaks": 0, "shared_rows": 0}; None lifts a limit.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.audit().passed
+        True
+        """
+        state = self._state
+        return examine(state.log, state.blanks, limits, state.protocol.name)
+
+    def __repr__(self) -> str:
+        return summary.as_text(self._summary)
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(self._summary)
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return summary.summarise(self._state)
