@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 import pyarrow as pa
 
-from sqlsplit.arguments import Column, Parameters, Result, Seed, Text, checked
+from sqlsplit.arguments import Column, Natural, Parameters, Result, Seed, Text, checked
 from sqlsplit.engine.base import Engine
 from sqlsplit.engine.connections import Connection
 from sqlsplit.errors import SplitError, warn
@@ -35,6 +35,15 @@ class Options(TypedDict, total=False):
     ties: str | Sequence[str]
     tie_seed: int
     missing: Literal["drop", "error"]
+    quote: str | None
+    escape: str | None
+    skip: int | None
+    comment: str | None
+    header: bool | None
+    lists: bool
+    ordered: bool
+    table: str | None
+    filesystem: Any
     connection: Connection | None
 
 
@@ -54,6 +63,15 @@ def open_log(
     ties: str | Sequence[str] = "input",
     tie_seed: Seed = 0,
     missing: Literal["drop", "error"] = "drop",
+    quote: Text | None = None,
+    escape: Text | None = None,
+    skip: Natural | None = None,
+    comment: Text | None = None,
+    header: bool | None = None,
+    lists: bool = False,
+    ordered: bool = False,
+    table: Text | None = None,
+    filesystem: Any = None,
     connection: Connection | None = None,
 ) -> LogState:
     """Read a source, on `engine` if it must meet another.
@@ -70,6 +88,15 @@ def open_log(
         ties: The order of a user's rows at equal times: input, hash, or a list of columns.
         tie_seed: The seed that orders equal times when ties are hashed.
         missing: What to do with a row that has no user, item or time.
+        quote: The character that encloses a field, if it is not "; empty for none.
+        escape: The character before a quote within a field, if it is not a second quote.
+        skip: How many lines at the top of each file to pass over.
+        comment: The character that starts a line of comment.
+        header: Whether the first line is a header. With names, they replace it.
+        lists: Each line is a user and then their items, in order.
+        ordered: The log has no time, and a later row is later.
+        table: The table or view to read, if the source is a .duckdb file.
+        filesystem: The pyarrow or fsspec file system that holds the source.
         connection: Your DuckDB connection, for its tables, memory limit and threads.
     """
     if names is not None and not _is_names(names):
@@ -77,7 +104,24 @@ def open_log(
     if not (_is_names(ties) or ties in ("input", "hash")):
         raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
     columns = None if names is None else tuple(names)
-    options = ReadOptions(user, item, time, columns, delimiter, encoding, time_format)
+    options = ReadOptions(
+        user,
+        item,
+        time,
+        columns,
+        delimiter,
+        encoding,
+        time_format,
+        quote=quote,
+        escape=escape,
+        skip=skip,
+        comment=comment,
+        header=header,
+        lists=lists,
+        ordered=ordered,
+        table=table,
+        filesystem=filesystem,
+    )
     rows, keys = open_source(engine or engine_for(source, connection), source, options)
     if engine is None:
         rows.engine.expect(rows.size)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlsplit.engine.steps import Name
 from sqlsplit.errors import SplitError
@@ -51,6 +52,17 @@ class ReadOptions:
     delimiter: str | None = None
     encoding: str | None = None
     time_format: str | None = None
+    # The second column of a time of two: `time` is then the date.
+    clock: str | None = None
+    quote: str | None = None
+    escape: str | None = None
+    skip: int | None = None
+    comment: str | None = None
+    header: bool | None = None
+    lists: bool = False
+    ordered: bool = False
+    filesystem: Any = None
+    table: str | None = None
     # False for a source whose times play no part, such as a list of recommendations.
     timed: bool = True
     # The keys of a log that this source goes with. Their names beat the usual ones.
