@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import wraps
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -12,10 +13,13 @@ import pyarrow as pa
 from sqlsplit.arguments import Column, Natural, Parameters, Result, Seed, Text, checked
 from sqlsplit.engine.base import Engine
 from sqlsplit.engine.connections import Connection
+from sqlsplit.engine.steps import Step
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.log.state import Change, LogState, Ties
-from sqlsplit.source.columns import ReadOptions, find_column
+from sqlsplit.source.columns import ReadOptions, find_column, find_keys
 from sqlsplit.source.opening import engine_for, open_source
+from sqlsplit.source.rows import Rows
+from sqlsplit.source.text import with_parsed_time
 
 Source: TypeAlias = Any
 TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
@@ -99,10 +103,10 @@ def open_log(
         filesystem: The pyarrow or fsspec file system that holds the source.
         connection: Your DuckDB connection, for its tables, memory limit and threads.
     """
+    given = dict(locals())
     if names is not None and not _is_names(names):
         raise SplitError(f"names must be a list of column names, not {names!r}.")
-    if not (_is_names(ties) or ties in ("input", "hash")):
-        raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
+    _check_ties(ties)
     columns = None if names is None else tuple(names)
     options = ReadOptions(
         user,
@@ -125,14 +129,33 @@ def open_log(
     rows, keys = open_source(engine or engine_for(source, connection), source, options)
     if engine is None:
         rows.engine.expect(rows.size)
-    for column in (keys.user, keys.item):
-        if pa.types.is_nested(kind := rows.schema.field(column).type):
-            raise SplitError(f"The id column {column!r} holds {kind}. A row needs one id each.")
-    if isinstance(ties, str):
-        order = Ties(ties, tie_seed)
-    else:
-        order = Ties("columns", 0, tuple(find_column(rows.schema.names, c, "ties") for c in ties))
-    return _without_missing(LogState(rows, keys, order, time_unit), missing)
+    order = _ties(rows, ties, tie_seed)
+    log = LogState(rows, keys, order, time_unit, source={"options": _recorded(given)})
+    return _checked_keys(log, "missing", {})
+
+
+def rekeyed(log: LogState, arguments: Mapping[str, Any]) -> LogState:
+    """The log with other keys, and a change "rekey" that removes the rows that lack one.
+
+    `arguments` has any of user, item, time, ties, tie_seed, time_format and time_unit; None keeps
+    what the log has. A new time does not inherit the old one's format or unit.
+    """
+    given = {name: value for name, value in arguments.items() if value is not None}
+    rows, old = log.rows, log.keys
+    options = ReadOptions(
+        given.get("user", old.user),
+        given.get("item", old.item),
+        given.get("time", old.time),
+        time_format=given.get("time_format"),
+        timed=False,
+    )
+    keys = find_keys(rows.schema.names, options)
+    rows = with_parsed_time(rows, keys, options)
+    _check_ties(ties := given.get("ties", log.ties.columns or log.ties.rule))
+    order = _ties(rows, ties, given.get("tie_seed", log.ties.seed))
+    unit = given.get("time_unit", log.time_unit if keys.time == old.time else None)
+    log = replace(log, rows=rows, keys=keys, ties=order, time_unit=unit)
+    return _checked_keys(log, "rekey", {name: _plain(value) for name, value in arguments.items()})
 
 
 def reads(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
@@ -160,20 +183,53 @@ def _is_names(value: object) -> bool:
     return listed and all(isinstance(name, str) for name in value)  # type: ignore[attr-defined]
 
 
-def _without_missing(log: LogState, missing: str) -> LogState:
+def _plain(value: object) -> object:
+    return list(value) if isinstance(value, list | tuple) else value
+
+
+def _recorded(given: Mapping[str, object]) -> dict[str, object]:
+    """The options that differ from their defaults, but for those that say where the source is."""
+    defaults = inspect.signature(open_log).parameters
+    return {
+        name: _plain(given[name])
+        for name in Options.__annotations__
+        if name not in ("connection", "filesystem") and given[name] != defaults[name].default
+    }
+
+
+def _check_ties(ties: object) -> None:
+    if not (_is_names(ties) or (isinstance(ties, str) and ties in ("input", "hash"))):
+        raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
+
+
+def _ties(rows: Rows, ties: str | Sequence[str], seed: int) -> Ties:
+    if isinstance(ties, str):
+        return Ties(ties, seed)
+    return Ties("columns", 0, tuple(find_column(rows.schema.names, c, "ties") for c in ties))
+
+
+def _checked_keys(log: LogState, step: str, arguments: Mapping[str, Any]) -> LogState:
+    """The log after a step that removes the rows with a missing key."""
+    for column in (log.keys.user, log.keys.item):
+        if pa.types.is_nested(kind := log.rows.schema.field(column).type):
+            raise SplitError(f"The id column {column!r} holds {kind}. A row needs one id each.")
+    incomplete, size = _incomplete(log)
+    return log.after(Change(step, arguments, incomplete if size else None, size))
+
+
+def _incomplete(log: LogState) -> tuple[Step | None, int]:
     if log.rows.complete >= set(vars(log.keys).values()) - {None}:
-        return log.after(Change("missing", {}, None, 0))
+        return None, 0
     incomplete = log.engine.table("missing", "keys.missing", events=log.events())
     found = log.engine.records("outcomes.counts", step=incomplete)
     for kind in found:
         role = kind["outcome"].removeprefix("missing_")
         where = f", first in row {kind['first_pos'] + 1:,}" if log.engine.has_input_order else ""
         problem = (
-            f"{kind['size']:,} of {log.rows.size:,} rows have no {role} in the column "
+            f"{kind['size']:,} of {log.size:,} rows have no {role} in the column "
             f"{getattr(log.keys, role)!r}{where}."
         )
-        if missing == "error":
+        if log.options.get("missing") == "error":
             raise SplitError(f"{problem} missing='drop' would drop them.")
         warn(f"{problem} They are dropped as {kind['outcome']}.")
-    size = sum(kind["size"] for kind in found)
-    return log.after(Change("missing", {}, incomplete if size else None, size))
+    return incomplete, sum(kind["size"] for kind in found)

@@ -90,6 +90,12 @@ class LogState:
         return self.rows.engine
 
     @property
+    def options(self) -> Mapping[str, Any]:
+        """The reading options that were given and differ from the defaults."""
+        options: Mapping[str, Any] = self.source.get("options", {})
+        return options
+
+    @property
     def size(self) -> int:
         return self.rows.size - sum(change.removed for change in self.changes)
 
