@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
 from sqlsplit.arguments import spelled
+from sqlsplit.log.state import LogState
+from sqlsplit.parts.keys import ShownKeys
 from sqlsplit.parts.record import making
 from sqlsplit.parts.state import PARTS, SplitState
 from sqlsplit.words import counted
 
 Summary = dict[str, Any]
+_REMOVE_NOTHING = ("sessionize", "derive", "rekey")
 
 
 def summarise(split: SplitState) -> Summary:
@@ -54,26 +57,23 @@ def title(summary: Summary) -> str:
     return f"{name} of {counted(summary['rows'], 'row')}{refit}"
 
 
-def table(summary: Summary) -> list[list[str]]:
+def table(summary: Summary, keys: ShownKeys) -> list[list[str]]:
     """A header and a line for each part in use."""
     return [["part", "rows", "users", "items", "first time", "last time"]] + [
         [part, *(f"{figures[key]:,}" for key in ("rows", "users", "items"))]
-        + [
-            "-" if figures[key] is None else str(figures[key])
-            for key in ("first_time", "last_time")
-        ]
+        + [keys.time(figures[key]) for key in ("first_time", "last_time")]
         for part, figures in summary["parts"].items()
         if figures["rows"] or part in ("train", "test")
     ]
 
 
-def remarks(summary: Summary) -> list[str]:
-    lines = [f"{name.replace('_', ' ')}: {when}" for name, when in summary["cuts"].items()]
-    lines += [
-        f"{spelled(step['name'], step['arguments'])} removed {counted(step['removed'], 'row')}"
-        for step in summary["cleaning"][1:] + summary["filters"]
-        if step["name"] != "sessionize"
-    ]
+def remarks(summary: Summary, keys: ShownKeys) -> list[str]:
+    lines = [keys.columns]
+    lines += [f"{name.replace('_', ' ')}: {keys.cut(at)}" for name, at in summary["cuts"].items()]
+    for step in summary["cleaning"][1:] + summary["filters"]:
+        removed = f" removed {counted(step['removed'], 'row')}"
+        call = spelled(step["name"], step["arguments"])
+        lines.append(call if step["name"] in _REMOVE_NOTHING else call + removed)
     if dropped := summary["dropped"]:
         lines.append("dropped: " + ", ".join(f"{n:,} {reason}" for reason, n in dropped.items()))
     if tied := summary["tied_users"]:
@@ -90,17 +90,30 @@ def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
-def as_text(summary: Summary) -> str:
-    return "\n".join([title(summary), *aligned(table(summary)), *remarks(summary)])
+def as_text(summary: Summary, keys: ShownKeys) -> str:
+    return "\n".join([title(summary), *aligned(table(summary, keys)), *remarks(summary, keys)])
 
 
-def as_html(summary: Summary) -> str:
+def as_html(summary: Summary, keys: ShownKeys) -> str:
     def line(cells: Sequence[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-    header, *lines = table(summary)
+    header, *lines = table(summary, keys)
     return (
         f"<p><b>{escape(title(summary))}</b></p><table><thead>{line(header, 'th')}</thead>"
         f"<tbody>{''.join(line(cells, 'td') for cells in lines)}</tbody></table>"
-        + "".join(f"<p>{escape(remark)}</p>" for remark in remarks(summary))
+        + "".join(f"<p>{escape(remark)}</p>" for remark in remarks(summary, keys))
     )
+
+
+def stats_lines(log: LogState, stats: Mapping[str, Any]) -> list[str]:
+    """The printed form of the log's `stats`."""
+    keys = ShownKeys.of(log)
+
+    def figure(name: str, value: Any) -> str:
+        if value is None or name.endswith("time"):
+            return keys.time(value)
+        return f"{value:,}" if isinstance(value, int) else f"{value:.4%}"
+
+    lines = [[name.replace("_", " "), figure(name, value)] for name, value in stats.items()]
+    return [*aligned(lines), keys.columns]

@@ -12,6 +12,7 @@ import jinja2
 from sqlsplit.audit import findings
 from sqlsplit.errors import SplitError
 from sqlsplit.parts import summary as figures
+from sqlsplit.parts.keys import ShownKeys
 from sqlsplit.parts.state import SplitState
 from sqlsplit.parts.summary import Summary
 from sqlsplit.plot import style
@@ -67,13 +68,14 @@ def _refuse_data(path: Path, inputs: Iterable[Path]) -> None:
 
 def _page(split: SplitState, summary: Summary) -> str:
     audit = findings.examine(split.log, split.blanks, None, split.protocol.name)
+    keys = ShownKeys.of(split.log)
     picture = measure(split, _USERS, "report")
     return _template().render(
         summary=summary,
         title=figures.title(summary),
-        table=figures.table(summary),
+        table=figures.table(summary, keys),
         # Dropped rows get a table of their own.
-        remarks=figures.remarks(summary | {"dropped": {}}),
+        remarks=figures.remarks(summary | {"dropped": {}}, keys)[1:],
         reasons=_REASONS,
         encoded=split.encoding is not None,
         audit=findings.described(audit),

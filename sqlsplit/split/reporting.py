@@ -9,6 +9,7 @@ from typing import Any
 from sqlsplit.arguments import Positive, checked
 from sqlsplit.audit.findings import Audit, Limits, examine
 from sqlsplit.parts import summary
+from sqlsplit.parts.keys import ShownKeys
 from sqlsplit.parts.summary import Summary
 from sqlsplit.split.parts import Parts
 from sqlsplit.store.manifest import Folder, local_path
@@ -69,11 +70,15 @@ class Reporting(Parts):
         return examine(state.log, state.blanks, limits, state.protocol.name)
 
     def __repr__(self) -> str:
-        return summary.as_text(self._summary)
+        return summary.as_text(self._summary, self._shown_keys)
 
     def _repr_html_(self) -> str:
-        return summary.as_html(self._summary)
+        return summary.as_html(self._summary, self._shown_keys)
 
     @cached_property
     def _summary(self) -> Summary:
         return summary.summarise(self._state)
+
+    @cached_property
+    def _shown_keys(self) -> ShownKeys:
+        return ShownKeys.of(self._state.log)

@@ -1,0 +1,51 @@
+"""A printed split and printed stats name the key columns, and show epoch times as dates."""
+
+from datetime import date
+from decimal import Decimal
+
+import pytest
+
+import sqlsplit
+from sqlsplit.parts.summary import stats_lines
+
+NEW_YEAR, DAY = 1_704_067_200, 86_400
+
+
+def log_at(times, **options):
+    return sqlsplit.read({"who": [1, 1], "item": ["a", "b"], "ts": times}, user="who", **options)
+
+
+def printed(log):
+    split = sqlsplit.leave_last_out(log)
+    return str(split), "\n".join(stats_lines(log._state, log.stats()))
+
+
+@pytest.mark.parametrize("unit", [1, 1.0, Decimal(1), 10**3, 10**6, 10**9])
+def test_epoch_times_print_as_dates_and_stay_numbers_in_the_summary(unit):
+    log = log_at([NEW_YEAR * unit, (NEW_YEAR + DAY + 1) * unit])
+    for text in printed(log):
+        assert "2024-01-01 00:00:00" in text and "2024-01-02 00:00:01" in text
+        assert "columns: user 'who', item 'item', time 'ts' (" in text
+    summary = sqlsplit.leave_last_out(log).summary()
+    assert summary["parts"]["train"]["first_time"] == NEW_YEAR * unit
+
+
+@pytest.mark.parametrize(
+    ("times", "options", "last"),
+    [
+        ([0, DAY], {}, "86400"),
+        ([0, DAY], {"time_unit": "s"}, "1970-01-02 00:00:00"),
+        ([0, 2**62], {"time_unit": "s"}, str(2**62)),
+        ([0, float("inf")], {"time_unit": "s"}, "inf"),
+        ([date(2024, 1, 1), date(2024, 1, 2)], {}, "2024-01-02 00:00:00"),
+    ],
+)
+def test_other_times(times, options, last):
+    for text in printed(log_at(times, **options)):
+        assert f" {last}\n" in text
+
+
+def test_a_cut_shows_its_date_and_its_number():
+    split = sqlsplit.time_cut(log_at([NEW_YEAR - 1, NEW_YEAR + 1]), cutoff="2024-01-01")
+    for text in (str(split), split._repr_html_()):
+        assert f"test cut: 2024-01-01 00:00:00 ({NEW_YEAR})" in text
