@@ -39,6 +39,13 @@ class Keys:
     user: str
     item: str
     time: str | None
+    # The second column of a time of two: `time` is then the date.
+    clock: str | None = None
+
+    def __post_init__(self) -> None:
+        # `vars(keys)` is what a manifest stores and a log prints, so it has a clock only if set.
+        if self.clock is None:
+            del vars(self)["clock"]
 
 
 @dataclass(frozen=True)
@@ -71,8 +78,13 @@ class ReadOptions:
 
 def find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
     given = {"user": options.user, "item": options.item, "time": options.time}
+    timeless = "lists" if options.lists else "ordered" if options.ordered else None
+    if timeless and options.time:
+        raise SplitError(f"{timeless}=True is for a log with no time. Leave out either it or time.")
     found = {role: find_column(columns, name, role) for role, name in given.items() if name}
-    for role in ("user", "item", "time") if options.timed else ("user", "item"):
+    if options.clock:
+        found["clock"] = find_column(columns, options.clock, "time")
+    for role in ("user", "item", "time") if options.timed and not timeless else ("user", "item"):
         if role in found:
             continue
         free = [c for c in columns if c not in found.values()]
@@ -90,7 +102,7 @@ def find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
             raise SplitError(no_column(columns, role))
     if len(set(found.values())) < len(found):
         raise SplitError(f"user, item and time must be different columns, not {found}.")
-    return Keys(found["user"], found["item"], found.get("time"))
+    return Keys(found["user"], found["item"], found.get("time"), found.get("clock"))
 
 
 def find_column(columns: Sequence[str], name: str, argument: str) -> str:

@@ -7,7 +7,8 @@ import pytest
 from texts import HEADER, LONG, saved
 
 import sqlsplit
-from sqlsplit.engine.duck import DuckDB, connect
+from sqlsplit.engine.connections import connect
+from sqlsplit.engine.duck import DuckDB
 from sqlsplit.source.columns import ReadOptions
 from sqlsplit.source.text import from_text
 

@@ -53,7 +53,8 @@ class Texts:
             if label == keys.time
             else Column(label, name, "id", form.ids)
             if label in (keys.user, keys.item)
-            else Column(label, name, "payload", form.payload)
+            # As a number, the clock 10.30 would lose its last digit.
+            else Column(label, name, "payload", form.ids if label == keys.clock else form.payload)
             for label, name in engine_names(labels)[0].items()
         ]
 
