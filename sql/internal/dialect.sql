@@ -35,3 +35,30 @@ CAST({{ number }} AS {% if spark %}DECIMAL(38, 0){% else %}HUGEINT{% endif %})
 {% macro quotient(number, divisor) -%}
 {% if spark %}floor({{ number }} / {{ divisor }}){% else %}{{ number }} // {{ divisor }}{% endif %}
 {%- endmacro %}
+
+{# A float as DuckDB spells it: the fewest digits that read back as it, with an exponent if it is
+   below 1e-04 or from 1e+16. #}
+{% macro float_text(number, type) -%}
+{% if spark %}CASE WHEN abs({{ number }}) = CAST('inf' AS DOUBLE) THEN IF({{ number }} > 0, 'inf', '-inf') ELSE transform(
+    filter(
+        transform(sequence(0, 16), places -> format_string(concat('%.', places, 'e'), {{ number }})),
+        digits -> CAST(digits AS {{ type }}) = {{ number }}
+    ),
+    digits -> IF(digits RLIKE 'e(-0[1-4]|[+]0.|[+]1[0-5])$', regexp_replace(CAST(CAST(digits AS DECIMAL(38, 21)) AS STRING), '0+$', ''), digits)
+)[0] END
+{%- else %}CAST({{ number }} AS STRING){% endif %}
+{%- endmacro %}
+
+{# On Spark, bytes as DuckDB spells them: printable ASCII as it is, but for quotes and the backslash,
+   and all else like \xFF. #}
+{% macro binary_text(bytes) -%}
+array_join(transform(
+    regexp_extract_all(hex({{ bytes }}), '..', 0),
+    pair -> IF(pair BETWEEN '20' AND '7E' AND pair NOT IN ('22', '27', '5C'), CAST(unhex(pair) AS STRING), concat(chr(92), 'x', pair))
+), '')
+{%- endmacro %}
+
+{# On Spark, a duration as DuckDB spells it: 36:00:00.5. #}
+{% macro duration_text(duration) -%}
+split_part(CAST(CAST({{ duration }} AS INTERVAL HOUR TO SECOND) AS STRING), chr(39), 2)
+{%- endmacro %}

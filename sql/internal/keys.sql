@@ -5,6 +5,7 @@
 
    integer, decimal, float   the column's own number
    micros, nanos             a date or timestamp, counted from 1970 in UTC
+   position                  the log has no time but is ordered, and every row has its `pos`
    none                      the log has no time, and every row has 0 #}
 {% import "internal/dialect.sql" as dialect %}
 
@@ -12,13 +13,14 @@
 {% if column in floats %}CASE WHEN NOT isnan(source.{{ column }}) THEN source.{{ column }} END{% else %}source.{{ column }}{% endif %}
 {%- endmacro %}
 
-{% macro ticks(clock, column) -%}
+{% macro ticks(clock, column, position) -%}
 {% set time %}source.{{ column }}{% endset %}
 {% if clock.kind == 'integer' %}CAST({{ time }} AS BIGINT)
 {%- elif clock.kind == 'decimal' %}CAST({{ time }} AS DECIMAL(38, 9))
 {%- elif clock.kind == 'float' %}CASE WHEN NOT isnan({{ time }}) THEN CAST({{ time }} AS DOUBLE) END
 {%- elif clock.kind == 'micros' %}{{ dialect.micros(time, clock.zoned) }}
 {%- elif clock.kind == 'nanos' %}epoch_ns({{ time }})
+{%- elif clock.kind == 'position' %}source.{{ position }}
 {%- else %}CAST(0 AS BIGINT)
 {%- endif %}
 {%- endmacro %}
@@ -36,7 +38,7 @@ SELECT
 {% for name, columns in tuples.items() %}
     {{ dialect.tuple(columns) }} AS {{ name }},
 {% endfor %}
-    {{ ticks(clock, time) }} AS ts
+    {{ ticks(clock, time, position) }} AS ts
 FROM {{ source }} AS source
 {% for step in removed %}
 ANTI JOIN {{ step }} ON source.{{ position }} = {{ step }}.pos
@@ -53,23 +55,42 @@ UNION ALL
 SELECT pos, 'missing_time' FROM {{ events }} WHERE ts IS NULL AND user_id IS NOT NULL AND item_id IS NOT NULL
 {% endmacro %}
 
-{# An id as draws and fingerprints spell it: 7.0 and 7.00 are 7. #}
+{# An id as draws and fingerprints spell it: as DuckDB's text for it, but 7.0 and 7.00 are 7. #}
 {% macro id_key(kind, id) -%}
-{% if kind == 'float' %}CASE
+{% if kind in ('float', 'double') %}CASE
     WHEN abs({{ id }}) < 9e18 AND {{ id }} = floor({{ id }}) THEN CAST(CAST({{ id }} AS BIGINT) AS STRING)
-    ELSE CAST({{ id }} AS STRING)
+    ELSE {{ dialect.float_text(id, 'FLOAT' if kind == 'float' else 'DOUBLE') }}
 END
-{%- elif kind == 'decimal' %}regexp_replace(CAST({{ id }} AS STRING), '[.]0+$', '')
+{%- elif kind == 'fraction' and spark %}regexp_replace({{ id_key('decimal', id) }}, '(?<=^|^-)0', '')
+{%- elif kind in ('decimal', 'fraction') %}regexp_replace(CAST({{ id }} AS STRING), '[.]0+$', '')
+{%- elif kind == 'nanos' %}CAST(make_timestamp_ns(epoch_ns({{ id }})) AS STRING) || '+00'
+{%- elif kind == 'instant' %}CAST({{ dialect.timestamp(dialect.micros(id, true)) }} AS STRING) || '+00'
+{%- elif kind == 'binary' and spark %}{{ dialect.binary_text(id) }}
+{%- elif kind == 'duration' and spark %}{{ dialect.duration_text(id) }}
 {%- else %}{{ id }}
 {%- endif %}
 {%- endmacro %}
 
+{# The same as text, for an id whose type is known only when the query runs, as in a SQL macro. #}
+{% macro any_id_key(id) -%}
+CASE
+{% for kind, type in [('float', 'FLOAT'), ('double', 'DOUBLE')] %}
+    WHEN typeof({{ id }}) = '{{ type }}' THEN {{ id_key(kind, 'TRY_CAST(' ~ id ~ ' AS ' ~ type ~ ')') | indent(4) }}
+{% endfor %}
+    WHEN regexp_matches(typeof({{ id }}), '^TIMESTAMP(TZ_NS| WITH TIME ZONE)$')
+        THEN {{ id_key('instant', 'TRY_CAST(' ~ id ~ ' AS TIMESTAMPTZ)') }}
+    WHEN prefix(typeof({{ id }}), 'DECIMAL') THEN {{ id_key('decimal', id) }}
+    ELSE CAST({{ id }} AS STRING)
+END
+{%- endmacro %}
+
 {# A time as they spell it: a whole number of billionths, so that 5, 5.0 and five seconds after 1970
-   are one time. A float counts to the nearest millionth. #}
+   are one time. A float counts to the nearest millionth, and one too large to spell is left out. #}
 {% macro time_key(kind, ts='ts') -%}
 {% set whole %}floor({{ ts }}){% endset %}
 {% set billionths %}{{ ts }} * 1000000000{% endset %}
-{% if kind == 'float' %}{{ dialect.wide(whole) }} * 1000000000 + CAST(floor(({{ ts }} - {{ whole }}) * 1000000 + 0.5) AS BIGINT) * 1000
+{% if kind == 'float' %}CASE WHEN abs({{ ts }}) < 1e29 THEN {{ dialect.wide(whole) }} * 1000000000 + CAST(floor(({{ ts }} - {{ whole }}) * 1000000 + 0.5) AS BIGINT) * 1000 END
+{%- elif kind == 'position' %}{{ dialect.wide(ts) }} * 0
 {%- elif kind == 'decimal' %}{{ dialect.wide(billionths) }}
 {%- else %}{{ dialect.wide(ts) }} * {{ {'micros': 1000, 'nanos': 1}.get(kind, 1000000000) }}
 {%- endif %}

@@ -18,7 +18,7 @@ length(CAST({{ keys.user }} AS STRING)), {{ keys.user }}, {{ keys.item }}, {{ ke
 {# Rows that repeat a key are numbered from 0 in the order of their other columns, `rest`, so that a
    shuffled input draws the same. #}
 {% macro occurrence(keys) -%}
-ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ keys.time }} ORDER BY ts, rest, pos) - 1
+ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ keys.time }} ORDER BY {{ 'ts, ' if keys.timed else '' }}rest, pos) - 1
 {%- endmacro %}
 
 {% macro rows(events_with_rest, keys, seed) -%}

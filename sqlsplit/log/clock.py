@@ -21,7 +21,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 class Clock:
     """The kinds are described in sql/internal/keys.sql."""
 
-    kind: Literal["integer", "decimal", "float", "micros", "nanos", "none"]
+    kind: Literal["integer", "decimal", "float", "micros", "nanos", "position", "none"]
     zoned: bool = False
 
     @classmethod
@@ -60,7 +60,7 @@ class Clock:
         return int(exact) if exact.denominator == 1 else Decimal(f"{round(exact * 10**9)}e-9")
 
     def shown(self, ticks: Ticks | None) -> int | float | datetime | None:
-        if ticks is None or self.kind == "none":
+        if ticks is None or self.kind in ("position", "none"):
             return None
         if self.per_second is None:
             return int(ticks) if ticks % 1 == 0 else float(ticks)

@@ -107,6 +107,9 @@ def open_log(
     if names is not None and not _is_names(names):
         raise SplitError(f"names must be a list of column names, not {names!r}.")
     _check_ties(ties)
+    recorded = _recorded(given)
+    if ordered or lists:
+        _check_ordered("lists" if lists else "ordered", recorded)
     columns = None if names is None else tuple(names)
     options = ReadOptions(
         user,
@@ -125,12 +128,19 @@ def open_log(
         ordered=ordered,
         table=table,
         filesystem=filesystem,
+        timed=not (ordered or lists),
     )
-    rows, keys = open_source(engine or engine_for(source, connection), source, options)
+    reader = engine or engine_for(source, connection)
+    if ordered and not reader.has_input_order:
+        raise SplitError(
+            "ordered=True needs an input order, which a Spark DataFrame lacks. "
+            "Name a column that numbers the rows with time=..."
+        )
+    rows, keys = open_source(reader, source, options)
     if engine is None:
         rows.engine.expect(rows.size)
     order = _ties(rows, ties, tie_seed)
-    log = LogState(rows, keys, order, time_unit, source={"options": _recorded(given)})
+    log = LogState(rows, keys, order, time_unit, source={"options": recorded})
     return _checked_keys(log, "missing", {})
 
 
@@ -195,6 +205,15 @@ def _recorded(given: Mapping[str, object]) -> dict[str, object]:
         for name in Options.__annotations__
         if name not in ("connection", "filesystem") and given[name] != defaults[name].default
     }
+
+
+def _check_ordered(option: str, given: Mapping[str, object]) -> None:
+    for other in ("time", "time_format", "time_unit", "ties"):
+        if given.get(other, "input") != "input":
+            raise SplitError(
+                f"{option}=True says that the log has no time, and that the input's order counts. "
+                f"Leave out either it or {other}."
+            )
 
 
 def _check_ties(ties: object) -> None:

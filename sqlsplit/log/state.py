@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -33,6 +33,8 @@ class DrawKeys:
     user: Sql
     item: Sql
     time: Sql
+    # False if `ts` is only the position, which draws must not see.
+    timed: bool = True
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,26 @@ class LogState:
     def removed(self) -> list[Step]:
         return [change.rows for change in self.changes if change.rows]
 
+    @property
+    def has_times(self) -> bool:
+        """Whether `ts` is a time, so that durations, instants and ties mean something."""
+        return self.keys.time is not None
+
+    @property
+    def has_order(self) -> bool:
+        """Whether `ts` orders each user's rows: it is a time, or else the position."""
+        return self.has_times or any(map(self.options.get, ("ordered", "lists")))
+
+    @property
+    def has_common_order(self) -> bool:
+        """Whether `ts` also orders the rows of different users, which lists do not."""
+        return self.has_times or (self.has_order and not self.options.get("lists"))
+
     @cached_property
     def clock(self) -> Clock:
-        return Clock.of(None if self.keys.time is None else self.rows.schema.field(self.keys.time))
+        if self.keys.time is None:
+            return Clock("position" if self.has_order else "none")
+        return Clock.of(self.rows.schema.field(self.keys.time))
 
     def events(self, *, everything: bool = False, rest: bool = False, **columns: str) -> Step:
         """`pos`, `user_id`, `item_id` and `ts` of the rows that cleaning kept, or of `everything`.
@@ -126,7 +145,8 @@ class LogState:
             self.engine.expression("keys.id_key", kind=_id_kind(log, column), id=Sql(name))
             for column, name in zip((log.keys.user, log.keys.item), names, strict=True)
         )
-        return DrawKeys(user, item, self.engine.expression("keys.time_key", kind=log.clock.kind))
+        time = self.engine.expression("keys.time_key", kind=log.clock.kind)
+        return DrawKeys(user, item, time, timed=log.clock.kind != "position")
 
     @cached_property
     def packing(self) -> Packing | None:
@@ -153,8 +173,29 @@ class LogState:
         return self.engine.expression("shared/order.recency", position=position, **values)
 
     def need_time(self, step: str) -> None:
-        if self.keys.time is None:
-            raise SplitError(f"{step} needs a time. {no_column(self.rows.schema.names, 'time')}")
+        """For a step that puts a user's rows in order, for which an ordered log will do."""
+        if not self.has_order:
+            raise SplitError(
+                f"{step} needs a time. {no_column(self.rows.schema.names, 'time')} "
+                "If there is none, and a later row is later, pass ordered=True (--ordered)."
+            )
+
+    def need_common_order(self, step: str) -> None:
+        """For a step that compares the rows of different users."""
+        self.need_time(step)
+        if not self.has_common_order:
+            raise SplitError(
+                f"{step} compares the times of different users, and lists=True orders only each "
+                "user's own items. Use leave_last_out, user_ratio or a random draw."
+            )
+
+    def need_clock(self, argument: str) -> None:
+        """For a duration or an instant."""
+        if not self.has_times:
+            advice = no_column(self.rows.schema.names, "time")
+            if self.has_order:
+                advice = "An ordered log has none, so use a share or a count of rows."
+            raise SplitError(f"{argument} needs a time. {advice}")
 
     def refuse_column(self, column: str, step: str) -> None:
         if column in self.rows.schema.names:
@@ -192,13 +233,27 @@ class LogState:
             item=names[self.keys.item],
             time=self.keys.time and names[self.keys.time],
             clock=self.clock,
-            floats=[names[name] for name in used if _id_kind(self, name) == "float"],
+            floats=[names[name] for name in used if _id_kind(self, name) in ("float", "double")],
             values={Sql(ours): names[theirs] for ours, theirs in columns.items()},
             tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
             removed=[] if everything else self.removed,
         )
 
 
+# The types that `id_key` in sql/internal/keys.sql spells in a way of their own.
+_ID_KINDS: Mapping[str, Callable[[pa.DataType], bool]] = {
+    "double": pa.types.is_float64,
+    "float": pa.types.is_floating,
+    "fraction": lambda kind: pa.types.is_decimal(kind) and kind.scale == kind.precision,
+    "decimal": pa.types.is_decimal,
+    "binary": lambda kind: kind in (pa.binary(), pa.large_binary()),
+    "nanos": lambda kind: pa.types.is_timestamp(kind) and bool(kind.tz) and kind.unit == "ns",
+    "instant": lambda kind: pa.types.is_timestamp(kind) and bool(kind.tz),
+    "duration": pa.types.is_duration,
+}
+
+
 def _id_kind(log: LogState, column: str) -> str:
     kind = log.rows.schema.field(column).type
-    return "float" if pa.types.is_floating(kind) else "decimal" if pa.types.is_decimal(kind) else ""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return next((name for name, fits in _ID_KINDS.items() if fits(kind)), "")

@@ -61,6 +61,9 @@ def legible(schema: pa.Schema) -> pa.Schema:
 
 
 def _legible(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(kind):
+        values = _legible(kind.value_type)
+        return kind if values == kind.value_type else values
     if pa.types.is_float16(kind):
         return pa.float32()
     if pa.types.is_decimal256(kind):
