@@ -32,7 +32,6 @@ FROM {{ placed }}
 {% macro scaled(placed, wide, start, width) %}
 SELECT
     user_id,
-    user_key,
     part,
     CAST({% if wide %}{{ dialect.wide('x') }}{% else %}x{% endif %} - {{ start }} AS DOUBLE) / {{ width }} AS place
 FROM {{ placed }}
@@ -51,17 +50,16 @@ GROUP BY ALL
 ORDER BY ALL
 {% endmacro %}
 
-{# The marks of up to `users` users, earliest arrival first. A user's rows of one part merge into
-   one mark in each of `slots` stretches of the axis, so the result is small for any log.
+{# Up to `users` users, each with a `lane`, earliest arrival first.
 
    A plain draw often misses what a protocol does, as when few users are active across a cut. So
    the sample takes one user of each `kind`, then up to half its size in users who have both train
    and scored rows, then the rest by draw. #}
-{% macro timelines(scaled, users, slots, bins) %}
+{% macro lanes(placed, users) %}
 WITH users AS (
     SELECT
         user_id,
-        min(place) AS arrival,
+        min(x) AS arrival,
         {{ draw.number('picture', 0, 'min(user_key)') }} AS draw,
         CASE
             WHEN bool_or(part = 'train') AND bool_or(part = 'test') THEN 1
@@ -71,7 +69,7 @@ WITH users AS (
             WHEN bool_or(part = 'train') THEN 5
             ELSE 6
         END AS kind
-    FROM {{ scaled }}
+    FROM {{ placed }}
     WHERE user_id IS NOT NULL
     GROUP BY user_id
 ),
@@ -89,13 +87,21 @@ chosen AS (
         draw,
         user_id
     LIMIT {{ users }}
-),
-
-lanes AS (
-    SELECT user_id, ROW_NUMBER() OVER (ORDER BY arrival, draw, user_id) AS lane, (SELECT count(*) FROM users) AS all_users
-    FROM chosen
 )
 
+SELECT user_id, ROW_NUMBER() OVER (ORDER BY arrival, draw, user_id) AS lane, (SELECT count(*) FROM users) AS all_users
+FROM chosen
+{% endmacro %}
+
+{# In place of `scaled`: the rows of each lane's user, evenly spaced from 0 to `bins`. On a real log
+   most users come for one sitting, which an axis of time shows as one dot. #}
+{% macro in_own_order(labelled, lanes, recency, bins) %}
+SELECT user_id, part, {{ bins }} * percent_rank() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS place
+FROM {{ labelled }} SEMI JOIN {{ lanes }} USING (user_id)
+{% endmacro %}
+
+{# A user's rows of one part merge into one mark in each of `slots` stretches of the axis. #}
+{% macro marks(scaled, lanes, slots, bins) %}
 SELECT
     lane,
     CAST(user_id AS STRING) AS user_text,
@@ -103,7 +109,7 @@ SELECT
     part,
     min(place) AS first_place,
     count(*) AS size
-FROM {{ scaled }} INNER JOIN lanes USING (user_id)
+FROM {{ scaled }} INNER JOIN {{ lanes }} USING (user_id)
 GROUP BY lane, user_id, all_users, part, floor(place * {{ slots }} / {{ bins }})
 ORDER BY lane, first_place, part
 {% endmacro %}

@@ -7,7 +7,7 @@ from typing import Unpack
 import pyarrow as pa
 
 from sqlsplit.audit.findings import Audit, Limits, examine
-from sqlsplit.errors import SplitError, warn
+from sqlsplit.errors import SplitError
 from sqlsplit.log.clock import PER_SECOND
 from sqlsplit.log.reading import Options, Source, open_log, reads
 from sqlsplit.log.state import LogState
@@ -43,8 +43,6 @@ def audit(
         for part, source in others.items()
         if source is not None or part == "test"
     }
-    if not first.size:
-        warn("train is empty, so the audit has nothing to check.")
     logs = {part: log for part, log in logs.items() if log.size} or logs
     if len({log.keys.time is None for log in logs.values()}) > 1:
         part = next(part for part, log in logs.items() if log.keys.time is None)
@@ -58,7 +56,7 @@ def audit(
     )
     early = first.engine.view("context", "outcomes.likely_validation_context", labelled=labelled)
     blanks = {"labelled": labelled, "validation_context": early}
-    return examine(next(iter(logs.values())), blanks, limits, None)
+    return examine(next(iter(logs.values())), blanks, limits, None, first.size > 0)
 
 
 def _differ(logs: dict[str, LogState], role: str) -> bool:

@@ -11,11 +11,12 @@ from sqlsplit.engine.steps import Step
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.log.running import run
 from sqlsplit.log.state import LogState
-from sqlsplit.parts.state import Scored
+from sqlsplit.parts.state import Protocol, Scored, SplitState
 from sqlsplit.parts.summary import aligned
 from sqlsplit.rules.filters import AUDIT
 from sqlsplit.rules.rule import ALWAYS
 from sqlsplit.source.columns import no_column
+from sqlsplit.words import counted
 
 Limits = Mapping[str, int | None]
 Counts = dict[str, int | None]
@@ -27,7 +28,7 @@ _MEANINGS = {
     "item_leaks": "the item has a train row as late or later; time_cut removes this",
     "shared_rows": "the same user, item and time are in train; dedup before splitting removes this",
     "seen_rows": "the user has this item in train; dedup or drop_seen removes this",
-    "cold_user_rows": "the user has no train or context row; drop_cold removes this",
+    "cold_user_rows": "the user has no train row, nor context in this part; drop_cold removes this",
     "cold_item_rows": "the item has no train row; drop_cold removes this",
     "tied_users": "a tie in time decided the user's boundary; time_cut or last_window removes this",
 }
@@ -35,6 +36,17 @@ _NEED_TIME = ("user_leaks", "future_rows", "item_leaks", "tied_users")
 _BY_DESIGN = {
     "holdout_items": ("user_leaks", "future_rows", "cold_item_rows"),
     "holdout_users": ("future_rows", "item_leaks", "cold_user_rows"),
+}
+_STRADDLING = (
+    "sessions that straddle a cut are held out whole, with their rows from before it; "
+    "time_cut without session removes this"
+)
+_OVERLAPPING = "the user's sessions overlap in time; splitting without session removes this"
+# What `session` lets through of the leaks that a protocol otherwise rules out.
+_BY_SESSION = {
+    "time_cut": dict.fromkeys(_NEED_TIME, _STRADDLING),
+    "leave_last_out": {"user_leaks": _OVERLAPPING},
+    "user_ratio": {"user_leaks": _OVERLAPPING},
 }
 
 
@@ -45,7 +57,9 @@ class Audit:
     _counts: Mapping[str, Counts]
     _limits: Limits
     # The protocol that made the split, if sqlsplit did.
-    _protocol: str | None
+    _protocol: Protocol | None
+    # Of train and test, those that have no rows.
+    _empty: tuple[str, ...]
 
     @checked
     def counts(self, part: Scored = "test") -> Counts:
@@ -62,8 +76,8 @@ class Audit:
 
     @property
     def passed(self) -> bool:
-        """Whether every count, of test and of validation, is within its limit."""
-        return not any(self._exceeds(key) for key in self._limits)
+        """Whether train and test have rows, and every count of each part is within its limit."""
+        return not self._empty and not any(self._exceeds(key) for key in self._limits)
 
     def __bool__(self) -> bool:
         return self.passed
@@ -92,10 +106,29 @@ class Audit:
         over = [
             f"{key} is above {limit:,}" for key, limit in self._limits.items() if self._exceeds(key)
         ]
-        if over:
-            return f"audit failed: {', '.join(over)}"
-        unchecked = self._counts["test"]["user_leaks"] is None
-        return "audit passed, but leaks in time were not checked" if unchecked else "audit passed"
+        if problems := [f"{part} is empty" for part in self._empty] + over:
+            return f"audit failed: {', '.join(problems)}"
+        if self._counts["test"]["user_leaks"] is None:
+            return "audit passed, but leaks in time were not checked"
+        if not self._total("future_rows"):
+            return "audit passed: train holds nobody's future"
+        if self._total("user_leaks"):
+            return f"audit passed, but {self._rows_with('user_leaks')} their user's future in train"
+        return (
+            "audit passed: no user's own future is in train, but "
+            f"{self._rows_with('future_rows')} other users' future in it"
+        )
+
+    def _total(self, key: str) -> int:
+        return sum(part[key] or 0 for part in self._counts.values())
+
+    def _rows_with(self, key: str) -> str:
+        shares = [
+            f"{counts[key]:,} of {counted(counts['rows'] or 0, f'{part} row')}"
+            for part, counts in self._counts.items()
+            if counts[key]
+        ]
+        return f"{' and '.join(shares)} {'has' if self._total(key) == 1 else 'have'}"
 
     def _lines(self) -> list[list[str]]:
         """A header, then for each count its name, its value in each part, and its meaning."""
@@ -112,9 +145,13 @@ class Audit:
             return "not checked: the log has no time"
         if key == "rows" or not any(values):
             return ""
-        if key in _BY_DESIGN.get(self._protocol or "", ()):
-            return f"{_MEANINGS[key].partition(';')[0]}, as {self._protocol} does by design"
-        if key == "shared_rows" and self._protocol:
+        if (protocol := self._protocol) is None:
+            return _MEANINGS[key]
+        if key in _BY_DESIGN.get(protocol.name, ()):
+            return f"{_MEANINGS[key].partition(';')[0]}, as {protocol.name} does by design"
+        if protocol.arguments.get("session") and key in _BY_SESSION.get(protocol.name, ()):
+            return _BY_SESSION[protocol.name][key]
+        if key == "shared_rows":
             return "the input repeats these rows, and a copy is in train; dedup removes this"
         return _MEANINGS[key]
 
@@ -127,15 +164,27 @@ class Description:
     lines: list[list[str]]
     # The counts that are above their limits.
     exceeded: list[str]
+    # "failed"; "passed" if train is known to hold nobody's future; else "qualified".
+    grade: str
 
 
 def described(audit: Audit) -> Description:
     exceeded = [key for key in audit._limits if audit._exceeds(key)]
-    return Description(audit._verdict(), audit._lines(), exceeded)
+    clean = audit._counts["test"]["future_rows"] is not None and not audit._total("future_rows")
+    grade = "failed" if not audit.passed else "passed" if clean else "qualified"
+    return Description(audit._verdict(), audit._lines(), exceeded, grade)
+
+
+def examine_split(split: SplitState, limits: Limits | None = None) -> Audit:
+    return examine(split.log, split.blanks, limits, split.protocol, split.sizes["train"] > 0)
 
 
 def examine(
-    log: LogState, blanks: Mapping[str, Step], limits: Limits | None, protocol: str | None
+    log: LogState,
+    blanks: Mapping[str, Step],
+    limits: Limits | None,
+    protocol: Protocol | None,
+    trained: bool,
 ) -> Audit:
     for key, limit in (limits or {}).items():
         if key not in ("rows", *_MEANINGS):
@@ -159,6 +208,8 @@ def examine(
             f"The audit cannot check leaks in time. {no_column(log.rows.schema.names, 'time')} "
             "If there is no time, lift the limit on user_leaks."
         )
-    if not counts["test"]["rows"]:
-        warn("test is empty, so the audit has nothing to check.")
-    return Audit(counts, limits, protocol)
+    filled = {"train": trained, "test": counts["test"]["rows"]}
+    empty = tuple(part for part in filled if not filled[part])
+    for part in empty:
+        warn(f"{part} is empty, so the audit has nothing to check, and fails.")
+    return Audit(counts, limits, protocol, empty)

@@ -32,6 +32,7 @@ class ShownKeys:
     def columns(self) -> str:
         keys = self.log.keys
         time = "no time" if keys.time is None else f"time {keys.time!r}"
+        time += "" if keys.clock is None else f" and {keys.clock!r}"
         unit = f" ({_UNITS[self.per_second]}, shown in UTC)" if self.per_second else ""
         return f"columns: user {keys.user!r}, item {keys.item!r}, {time}{unit}"
 

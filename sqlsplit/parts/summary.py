@@ -14,7 +14,11 @@ from sqlsplit.parts.state import PARTS, SplitState
 from sqlsplit.words import counted
 
 Summary = dict[str, Any]
-_REMOVE_NOTHING = ("sessionize", "derive", "rekey")
+_RESHAPING = ("sessionize", "derive", "rekey")
+_WITHOUT_LOOKING_AHEAD = {
+    "k_core": "In its place, train_k_core after the split counts train alone.",
+    "dedup": "keep='first' does not look ahead.",
+}
 
 
 def summarise(split: SplitState) -> Summary:
@@ -44,7 +48,8 @@ def summarise(split: SplitState) -> Summary:
 
 def _notes(split: SplitState) -> list[str]:
     return [
-        f"{change.name} saw the whole log, so rows after the cut helped to decide what is in train."
+        f"{change.name} saw the whole log, so rows after the cut helped to decide what is in "
+        f"train. {_WITHOUT_LOOKING_AHEAD[change.name]}"
         for change in split.log.changes
         if split.protocol.cuts
         and (change.name == "k_core" or change.arguments.get("keep") == "last")
@@ -73,7 +78,7 @@ def remarks(summary: Summary, keys: ShownKeys) -> list[str]:
     for step in summary["cleaning"][1:] + summary["filters"]:
         removed = f" removed {counted(step['removed'], 'row')}"
         call = spelled(step["name"], step["arguments"])
-        lines.append(call if step["name"] in _REMOVE_NOTHING else call + removed)
+        lines.append(call if step["name"] in _RESHAPING and not step["removed"] else call + removed)
     if dropped := summary["dropped"]:
         lines.append("dropped: " + ", ".join(f"{n:,} {reason}" for reason, n in dropped.items()))
     if tied := summary["tied_users"]:

@@ -15,6 +15,8 @@ from sqlsplit.words import counted
 
 # About as many marks as fit side by side on a timeline.
 _SLOTS = 160
+# In a user's own order every stretch is filled, so marks need more room.
+_OWN_SLOTS = 60
 # The share of a bin below which a bar would vanish.
 _THINNEST = 0.15
 NOTHING = "There are no rows to draw."
@@ -34,6 +36,10 @@ class Lane:
     user: str
     marks: tuple[Mark, ...]
 
+    @property
+    def size(self) -> int:
+        return sum(mark.size for mark in self.marks)
+
 
 @dataclass(frozen=True)
 class Bar:
@@ -50,6 +56,8 @@ class Picture:
     # The time column, if there is one; if not, the axis counts input rows.
     time: str | None
     lanes: tuple[Lane, ...]
+    # Whether each lane spreads its user's rows evenly over the axis' width, and not by time.
+    own_order: bool
     all_users: int
     # Of each part that has rows to show.
     bars: dict[Part, list[Bar]]
@@ -67,6 +75,14 @@ class Picture:
         return f"Timelines of {some}{counted(self.all_users, 'user')}"
 
     @property
+    def marked(self) -> set[Part]:
+        return {mark.part for lane in self.lanes for mark in lane.marks}
+
+    def row_of(self, lane: Lane, mark: Mark) -> int:
+        """In a user's own order, the number of the mark's first row."""
+        return 1 + round(mark.place / self.axis.bins * (lane.size - 1))
+
+    @property
     def bars_title(self) -> str:
         if self.time is None:
             return f"Rows per {counted(int(self.axis.width), 'input row')}"
@@ -81,16 +97,13 @@ class Picture:
         return f"Not drawn: {counted(self.unplaced, 'row')} with a missing or infinite time."
 
 
-def measure(split: SplitState, users: int, feature: str) -> Picture | None:
+def measure(split: SplitState, users: int, feature: str, own_order: bool = False) -> Picture | None:
     """The picture of up to `users` users and of all rows, or None if no row has a place in it."""
     log = split.log
     engine, timed = log.rows.duckdb(feature), log.keys.time is not None
+    placing = {"keys": log.draw_keys(), "timed": timed}
     placed = engine.view(
-        "placed",
-        "plot.placed",
-        labelled=split.labelled(everything=True),
-        keys=log.draw_keys(),
-        timed=timed,
+        "placed", "plot.placed", labelled=split.labelled(everything=True), **placing
     )
     [span] = engine.records("plot.span", placed=placed)
     if span["first_x"] is None:
@@ -107,19 +120,22 @@ def measure(split: SplitState, users: int, feature: str) -> Picture | None:
         width=float(axis.width),
     )
     bins = engine.records("plot.bars", scaled=scaled, bins=axis.bins)
-    marks = engine.records(
-        "plot.timelines",
-        scaled=scaled,
-        users=min(users, log.rows.size),
-        slots=_SLOTS,
-        bins=axis.bins,
-    )
+    if own_order:
+        placed = engine.view("placed", "plot.placed", labelled=split.labelled(), **placing)
+    lanes = engine.table("lanes", "plot.lanes", placed=placed, users=min(users, log.rows.size))
+    values = {"lanes": lanes, "bins": axis.bins}
+    if own_order:
+        order = {"labelled": split.labelled(), "recency": log.recency}
+        scaled = engine.view("scaled", "plot.in_own_order", **order, **values)
+    slots = _OWN_SLOTS if own_order else _SLOTS
+    marks = engine.records("plot.marks", scaled=scaled, slots=slots, **values)
     cuts = sorted(map(axis.place, split.protocol.cuts.values()))
     bars = {part: [_bar(each, cuts) for each in bins if each["part"] == part] for part in PARTS}
     return Picture(
         axis=axis,
         time=log.keys.time,
         lanes=_lanes(marks),
+        own_order=own_order,
         all_users=marks[0]["all_users"] if marks else 0,
         bars={part: found for part, found in bars.items() if found},
         cuts=tuple(place for place in cuts if 0 <= place <= axis.bins),

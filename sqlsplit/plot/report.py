@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -13,13 +12,15 @@ from sqlsplit.audit import findings
 from sqlsplit.errors import SplitError
 from sqlsplit.parts import summary as figures
 from sqlsplit.parts.keys import ShownKeys
-from sqlsplit.parts.state import SplitState
+from sqlsplit.parts.state import Protocol, SplitState
 from sqlsplit.parts.summary import Summary
 from sqlsplit.plot import style
-from sqlsplit.plot.picture import NOTHING, Picture, measure
+from sqlsplit.plot.picture import NOTHING, measure
+from sqlsplit.version import VERSION
 from sqlsplit.words import counted
 
 _USERS = 30
+_PER_USER = ("leave_last_out", "user_ratio", "last_window", "holdout_users")
 _DOCTYPE = b"<!doctype html"
 _REASONS = {
     "missing_user": "the row has no user",
@@ -29,11 +30,14 @@ _REASONS = {
     "duplicate": "dedup kept another row of this user and item",
     "repeat": "the item is that of the user's previous row",
     "k_core": "the user or the item has too few rows",
+    "train_k_core": "the user or the item has too few train rows",
     "short_user": "the user has too few rows to split",
     "gap": "the row lies in the gap before a cut",
     "after_target": "the row comes after the user's scored row",
+    "no_target": "the user has no row left to score",
+    "straddling": "the row's session began before its window",
     "outside_window": "the row lies outside this fold's windows",
-    "cold_user": "the user has no train or context row",
+    "cold_user": "the user has no train row, nor context in this part",
     "cold_item": "the item has no train row",
     "seen": "the item is in the user's history",
 }
@@ -67,35 +71,38 @@ def _refuse_data(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def _page(split: SplitState, summary: Summary) -> str:
-    audit = findings.examine(split.log, split.blanks, None, split.protocol.name)
-    keys = ShownKeys.of(split.log)
-    picture = measure(split, _USERS, "report")
+    log, keys = split.log, ShownKeys.of(split.log)
+    picture = measure(split, _USERS, "report", own_order=_is_per_user(split.protocol))
+    [cleaned] = log.engine.records("log.stats", events=log.events())
     return _template().render(
         summary=summary,
         title=figures.title(summary),
+        source=_source(split),
+        cleaned=cleaned,
         table=figures.table(summary, keys),
         # Dropped rows get a table of their own.
-        remarks=figures.remarks(summary | {"dropped": {}}, keys)[1:],
+        remarks=figures.remarks(summary | {"dropped": {}}, keys),
         reasons=_REASONS,
         encoded=split.encoding is not None,
-        audit=findings.described(audit),
+        audit=findings.described(findings.examine_split(split)),
         picture=picture,
-        dates=_dates(summary, picture),
         nothing=NOTHING,
         styles=style.STYLES,
+        version=VERSION,
     )
 
 
-def _dates(summary: Summary, picture: Picture | None) -> dict[str, str]:
-    """Each part's range as dates, where the summary has it as epoch numbers."""
-    if picture is None or not picture.axis.dated:
-        return {}
-    return {
-        part: " to ".join(picture.axis.text(picture.axis.place(time)) for time in times)
-        for part, found in summary["parts"].items()
-        for times in [(found["first_time"], found["last_time"])]
-        if all(isinstance(time, int | float) and math.isfinite(time) for time in times)
-    }
+def _is_per_user(protocol: Protocol) -> bool:
+    arguments = protocol.arguments
+    asked = bool(arguments.get("per_user")) or arguments.get("by") == "user"
+    return asked or protocol.name in _PER_USER
+
+
+def _source(split: SplitState) -> str:
+    """File names without their folders, since a report is passed on."""
+    names = [file.name for file in split.log.rows.files]
+    others = f" and {counted(len(names) - 1, 'more file')}" if names[1:] else ""
+    return names[0] + others if names else ""
 
 
 def _share(size: int, total: int) -> str:

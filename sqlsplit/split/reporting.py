@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from sqlsplit.arguments import Positive, checked
-from sqlsplit.audit.findings import Audit, Limits, examine
+from sqlsplit.audit.findings import Audit, Limits, examine_split
 from sqlsplit.parts import summary
 from sqlsplit.parts.keys import ShownKeys
 from sqlsplit.parts.summary import Summary
@@ -66,8 +66,7 @@ class Reporting(Parts):
         >>> split.audit().passed
         True
         """
-        state = self._state
-        return examine(state.log, state.blanks, limits, state.protocol.name)
+        return examine_split(self._state, limits)
 
     def __repr__(self) -> str:
         return summary.as_text(self._summary, self._shown_keys)

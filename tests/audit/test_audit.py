@@ -4,8 +4,9 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from comparing import log_of, quietly
+from comparing import log_of, quietly, rows_of
 from hypothesis import given
+from shell import call, outcomes
 from strategies import portion, valid_cases
 
 import sqlsplit
@@ -41,7 +42,8 @@ def test_both_forms_agree_with_the_reference(case):
     for audit in audits:
         wanted = [expected.audit(part) for part in ("validation", "test")]
         assert [audit.counts("validation"), audit.counts()] == wanted
-        assert audit.passed == (not any(c["user_leaks"] or c["shared_rows"] for c in wanted))
+        leaks = any(c["user_leaks"] or c["shared_rows"] for c in wanted)
+        assert audit.passed == (len(split.train) > 0 and len(split.test) > 0 and not leaks)
 
 
 @pytest.mark.parametrize(
@@ -96,9 +98,71 @@ def test_the_audit_says_when_the_protocol_or_duplicates_explain_a_finding():
     assert "input repeats" in str(sqlsplit.leave_last_out(log_of([(1, 1, 1)] * 2)).audit())
 
 
-def test_an_empty_test_set_is_not_passed_in_silence():
-    with pytest.warns(sqlsplit.SplitWarning, match="test is empty"):
-        sqlsplit.audit(TRAIN, TEST.slice(0, 0))
+@pytest.mark.parametrize("part", ["train", "test"])
+def test_an_audit_with_nothing_to_check_fails(part):
+    parts = {"train": TRAIN, "test": TEST[3:]}
+    assert sqlsplit.audit(**parts).passed
+    with pytest.warns(sqlsplit.SplitWarning, match=f"{part} is empty"):
+        audit = sqlsplit.audit(**parts | {part: TEST[:0]})
+    assert not audit.passed
+    assert str(audit).startswith(f"audit failed: {part} is empty\n")
+
+
+def test_a_split_whose_scored_rows_were_all_dropped_fails():
+    with quietly():
+        assert not sqlsplit.leave_last_out(TRAIN).drop_cold().audit().passed
+
+
+def test_a_user_is_not_warm_through_the_future(shell):
+    log = log_of([(1, "a", 1), (1, "b", 2), (1, "c", 3), (2, "a", 11), (2, "b", 21), (2, "c", 22)])
+    cut = {"cutoff": 20, "validation_cutoff": 10, "target": "last"}
+    split = sqlsplit.time_cut(log, **cut)
+    apart = sqlsplit.audit(split.train, split.test, split.validation, split.context)
+    for audit in (split.audit(), apart):
+        assert [audit.counts(part)["cold_user_rows"] for part in ("validation", "test")] == [1, 0]
+    with quietly():
+        assert rows_of(split.drop_cold().dropped) == [(2, "a", 11, "cold_user")]
+
+    labelled = f"WITH labelled AS ({call('time_cut', shell.table(log), **cut)})"
+    warm, counts = shell.run(
+        [
+            f"{labelled} FROM drop_cold('labelled')",
+            f"{labelled} SELECT part, cold_user_rows FROM audit('labelled')",
+        ]
+    )
+    assert outcomes(warm) == ["train"] * 3 + ["cold_user", "context", "test"]
+    assert dict(rows_of(counts)) == {"validation": 1, "test": 0}
+
+
+def test_a_pass_says_which_leak_is_absent_and_which_is_not():
+    def verdict(split, **options):
+        return str(split.audit(**options)).partition("\n")[0]
+
+    log = log_of([(1, "a", 1), (1, "b", 2), (2, "a", 3), (2, "b", 4)])
+    assert verdict(sqlsplit.time_cut(log, cutoff=4)) == "audit passed: train holds nobody's future"
+    assert verdict(sqlsplit.leave_last_out(log)) == (
+        "audit passed: no user's own future is in train, but 1 of 2 test rows has other users' "
+        "future in it"
+    )
+    lifted = sqlsplit.audit(TRAIN, TEST[1:], limits={"user_leaks": None})
+    assert "passed, but 1 of 3 test rows has their user's future in train" in str(lifted)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "arguments", "count", "cause"),
+    [
+        ("time_cut", {"cutoff": 4}, "future_rows", "sessions that straddle a cut"),
+        ("time_cut", {"cutoff": 4}, "user_leaks", "sessions that straddle a cut"),
+        ("leave_last_out", {}, "user_leaks", "sessions overlap"),
+    ],
+)
+def test_advice_blames_sessions_and_not_the_protocol_in_use(protocol, arguments, count, cause):
+    log = log_of([(1, "a", 1), (1, "b", 2), (1, "c", 3), (1, "d", 4)])
+    log, split = log.append_column("visit", [[1, 2, 1, 2]]), getattr(sqlsplit, protocol)
+    lines = str(split(log, session="visit", **arguments).audit()).splitlines()
+    [line] = [line for line in lines if line.startswith(count)]
+    assert cause in line and "without session removes this" in line
+    assert split(log, **arguments).audit().counts()[count] == 0
 
 
 def test_a_random_split_of_movielens_fails(data):

@@ -10,6 +10,7 @@ import sqlsplit
 from sqlsplit.command.main import main
 from sqlsplit.plot.figure import plot
 from sqlsplit.plot.report import write_report
+from sqlsplit.version import VERSION
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
 LOG = {"user": [1, 1], "item": ["a", "b"], "time": [1, 2]}
@@ -47,7 +48,7 @@ def test_one_page_holds_everything(report, examples):
     page, leaks = report(split), [split.audit().counts(part) for part in ("validation", "test")]
     for text in (
         "train 650 84.9% 56",
-        "2024-01-02 to",
+        "2024-01-02 02:32:20 to",
         "short_user 4 0.5%",
         "audit passed",
         "future_rows {} {}".format(*(counts["future_rows"] for counts in leaks)),
@@ -64,6 +65,42 @@ def test_a_failed_audit_marks_its_count(report, examples):
     page = report(sqlsplit.random_split(examples / "ratings.csv"))
     assert "audit failed: user_leaks is above 0" in page.text
     assert page.attributes.count(("class", "failed")) == 1
+
+
+def test_the_page_says_what_was_split_and_shares_are_of_the_cleaned_log(report, tmp_path):
+    rows = ["1,a,1,5", "1,b,2,5", "1,c,3,5", "2,a,4,5", "2,c,5,5", "2,d,6,1", "3,d,7,1"]
+    (tmp_path / "<shop>.csv").write_text("\n".join(["user,item,time,rating", *rows]))
+    page = report(sqlsplit.leave_last_out(sqlsplit.read(tmp_path / "<shop>.csv").where("rating=5")))
+    for text in (
+        f"sqlsplit {VERSION}",
+        "7 rows from <shop>.csv",
+        "After cleaning: 5 rows, 2 users and 3 items, at a density of 83.3%",
+        "train 3 60.0%",
+        "test 2 40.0%",
+        "filtered 2 28.6%",
+    ):
+        assert text in page.text
+    assert str(tmp_path) not in page.text
+
+
+def test_the_badge_is_green_only_if_train_holds_nobodys_future(report, examples):
+    page = report(sqlsplit.time_cut(examples / "ratings.csv", 0.2))
+    assert ("class", "verdict passed") in page.attributes
+    split = sqlsplit.leave_last_out(examples / "ratings.csv")
+    latest = max(split.train["timestamp"].to_pylist())
+    early = sum(time < latest for time in split.test["timestamp"].to_pylist())
+    page = report(split)
+    assert ("class", "verdict qualified") in page.attributes
+    assert f"no user's own future is in train, but {early} of 56 test rows have" in page.text
+
+
+def test_per_user_protocols_are_drawn_in_each_users_own_order(report):
+    log = {"user": [1, 1, 1, 2, 2], "item": list("abcab"), "time": [7, 5, 5, 10**6, 10**6]}
+    page = report(sqlsplit.leave_last_out(log, validation=1, short_users="train"))
+    across = [value for name, value in page.attributes if name == "x" and "%" in value]
+    assert across[:5] == ["0.0%", "50.0%", "100.0%", "0.0%", "100.0%"]
+    assert "1 validation row, from row 2 of 3 1 test row, from row 3 of 3" in page.text
+    assert "own order" not in report(sqlsplit.time_cut(log, cutoff=7)).text
 
 
 def test_ids_column_names_and_arguments_stay_text(report):
@@ -89,7 +126,8 @@ def test_logs_with_little_to_show(report, log, text):
 
 
 def test_a_loaded_split_has_the_same_report_and_keeps_its_files(report, examples, tmp_path):
-    split = sqlsplit.time_cut(examples / "ratings.csv", 0.2).drop_cold().encode()
+    split = sqlsplit.time_cut(sqlsplit.read(examples / "ratings.csv").table, 0.2)
+    split = split.drop_cold().encode()
     split.write(tmp_path / "split")
     loaded = sqlsplit.load(tmp_path / "split")
     page = report(loaded)
