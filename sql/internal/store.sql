@@ -36,6 +36,26 @@ SELECT pos, outcome FROM {{ stored }} WHERE outcome <> {{ outcomes.unmarked('ass
 {% endif %}
 {% endmacro %}
 
+{# The patterns are in sqlsplit/store/formulas.py. A number is never a formula. #}
+{% macro first_formula(map, pattern) %}
+SELECT CAST(id AS VARCHAR) AS id
+FROM {{ map }}
+WHERE {{ is_text('id') }} AND regexp_matches(CAST(id AS VARCHAR), {{ pattern }})
+ORDER BY index
+LIMIT 1
+{% endmacro %}
+
+{% macro escaped_ids(map, pattern) %}
+SELECT
+    CASE WHEN {{ is_text('id') }} AND regexp_matches(CAST(id AS VARCHAR), {{ pattern }}) THEN '''' ELSE '' END || CAST(id AS VARCHAR) AS id,
+    index
+FROM {{ map }}
+{% endmacro %}
+
+{% macro is_text(column) -%}
+typeof({{ column }}) NOT IN ('FLOAT', 'DOUBLE')
+{%- endmacro %}
+
 {% macro types(rows) %}
 SELECT column_type FROM (DESCRIBE SELECT {{ rows.names.values() | list }} FROM {{ rows.view }})
 {% endmacro %}

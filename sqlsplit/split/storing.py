@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 from sqlsplit.arguments import Column, Positive, Seed, Text, checked
+from sqlsplit.errors import SplitError
 from sqlsplit.export import formats
+from sqlsplit.source.locations import locate
 from sqlsplit.split.parts import Parts
-from sqlsplit.store import writing
+from sqlsplit.store import tables, writing
 from sqlsplit.store.fingerprint import fingerprint as digest
-from sqlsplit.store.manifest import Folder, local_path
+from sqlsplit.store.manifest import Folder
 
 
 class Storing(Parts):
     @checked
-    def fingerprint(self) -> str:
+    def fingerprint(self, dropped: bool = True) -> str:
         """A short digest of each part's users, items and times, whatever their order or format.
+
+        Args:
+            dropped: Count dropped rows too. Without them, splits that different tools cleaned
+                can be compared.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> len(split.fingerprint())
         16
         """
-        return digest(self._state)
+        return digest(self._state, dropped)
 
     @checked
     def write(
@@ -40,11 +47,13 @@ class Storing(Parts):
         max_length: Positive | None = None,
         negatives: Positive | None = None,
         negative_seed: Seed | None = None,
+        escape_formulas: bool = False,
+        filesystem: Any = None,
     ) -> None:
         """Write the split and its manifest, all or nothing.
 
         Args:
-            folder: Where to.
+            folder: Where to: a path, or an s3:// or gs:// URL.
             format: The kind of files.
             overwrite: Replace the split that the folder holds.
             fingerprint: Put the fingerprint in the manifest, at the cost of several splits.
@@ -56,10 +65,17 @@ class Storing(Parts):
             max_length: For sequential recbole: the longest history; 50 if unset.
             negatives: For ncf: how many negatives each test row gets; 99 if unset.
             negative_seed: For ncf: the seed of the negatives; 0 if unset.
+            escape_formulas: Put an apostrophe before text that a spreadsheet would run as a
+                formula, in CSV, TSV and the id maps of exports. load takes it off.
+            filesystem: The pyarrow or fsspec file system to write to.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.write("splits/example", "csv", overwrite=True)
         """
+        place = locate(folder, filesystem)
+        if escape_formulas and format == "parquet":
+            raise SplitError("escape_formulas does not apply to format='parquet', only to text.")
+        whole = format in tables.DELIMITERS
         fill = formats.writer_for(
             self._state,
             format,
@@ -70,5 +86,8 @@ class Storing(Parts):
             max_length=max_length,
             negatives=negatives,
             negative_seed=negative_seed,
+            escape_formulas=escape_formulas and not whole,
         )
-        writing.write(self._state, local_path(folder), format, overwrite, fingerprint, fill)
+        if whole:
+            fill = partial(writing.write_parts, self._state, format, escape=escape_formulas)
+        writing.write(self._state, place, format, overwrite, fingerprint, fill)

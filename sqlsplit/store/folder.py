@@ -9,23 +9,38 @@ a swap that was cut short can be undone.
 from __future__ import annotations
 
 import errno
+import hashlib
+import os
+import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlsplit.errors import SplitError
-from sqlsplit.store import manifest
+from sqlsplit.source.locations import Location, Remote, locate, reaching
+from sqlsplit.store import manifest, remote
 
 _STAGING = ".sqlsplit-staging-"
+# What LightGCN, NGCF and RecBole derive from a split, and then load in its place.
+_CACHE = re.compile(r"s_\w*adj_mat\.npz|saved/.*-(\w*[Dd]ataset|dataloader)\.pth")
 
 
 @contextmanager
-def replacing(folder: Path, overwrite: bool, inputs: Iterable[Path]) -> Iterator[Path]:
+def replacing(
+    folder: Location, overwrite: bool, inputs: Iterable[Path], scratch: Path | None = None
+) -> Iterator[Path]:
     """Yields an empty folder. What it holds at the end, a manifest too, becomes `folder`."""
+    earlier = replaceable(folder, overwrite, inputs)
     try:
-        earlier = replaceable(folder, overwrite, inputs)
+        if isinstance(folder, Remote):
+            with tempfile.TemporaryDirectory(prefix="sqlsplit-", dir=scratch) as local:
+                yield Path(local)
+                with reaching(folder, "write to"):
+                    remote.upload(Path(local), folder, earlier)
+            return
         exists = folder.is_dir()
         folder.parent.mkdir(parents=True, exist_ok=True)
         staging = (folder if exists else folder.parent) / f"{_prefix(folder)}{uuid.uuid4().hex}"
@@ -44,37 +59,55 @@ def replacing(folder: Path, overwrite: bool, inputs: Iterable[Path]) -> Iterator
         raise SplitError(f"Cannot write to {folder}: {error.strerror or error}.{advice}") from None
 
 
-def replaceable(folder: Path, overwrite: bool, inputs: Iterable[Path]) -> list[str]:
-    """The files of an earlier split that a write may replace. Raises if it may not write here."""
+def replaceable(
+    folder: manifest.Folder | Remote, overwrite: bool, inputs: Iterable[Path] = ()
+) -> list[str]:
+    """The files of an earlier split that a write may replace. Raises if it may not write here.
+
+    `folder` is a path, a URL or what `locate` returns.
+    """
+    folder = locate(folder)
+    with reaching(folder, "write to"):
+        if folder.is_file():
+            raise SplitError(f"{folder} is a file, and a split is written to a folder.")
+        if not (present := _present(folder)):
+            return []
+        if not overwrite:
+            raise SplitError(
+                f"{folder} has files in it. Choose another folder, or pass overwrite=True "
+                "(--overwrite) to replace the split that it holds."
+            )
+        earlier = _listed(folder) if manifest.NAME in present else []
+    read = {file.resolve() for file in inputs}
+    for file in (folder / name for name in earlier):
+        if remote.is_among(file, read) if isinstance(file, Remote) else file.resolve() in read:
+            raise SplitError(f"{file} is the input, so it cannot be overwritten.")
+    if caches := sorted(filter(_CACHE.fullmatch, present)):
+        raise SplitError(
+            f"{folder} holds {', '.join(caches)}, which a framework made from the earlier split "
+            "and would load in place of the new one. Delete that first, or choose another folder."
+        )
+    return earlier
+
+
+def _present(folder: Location) -> set[str]:
+    """What the folder holds, but for what a failed write left."""
+    if isinstance(folder, Remote):
+        present = remote.files_in(folder)
+        return present - remote.left_over(folder, present)
     for place in (folder, folder.parent):
         for staging in place.glob(f"{_STAGING}*"):
             if staging.name[:-32] == _prefix(folder):
                 _settle(folder, staging)
-    if folder.exists() and not folder.is_dir():
-        raise SplitError(f"{folder} is a file, and a split is written to a folder.")
-    if not folder.exists() or not any(folder.iterdir()):
-        return []
-    if not overwrite:
-        raise SplitError(
-            f"{folder} has files in it. Choose another folder, or pass overwrite=True "
-            "(--overwrite) to replace the split that it holds."
-        )
-    earlier = _listed(folder) if (folder / manifest.NAME).exists() else []
-    read = {file.resolve() for file in inputs}
-    for name in earlier:
-        if (folder / name).resolve() in read:
-            raise SplitError(f"{folder / name} is the input, so it cannot be overwritten.")
-    return earlier
+    inner = [*folder.iterdir(), *folder.glob("saved/*")] if folder.exists() else []
+    return {each.relative_to(folder).as_posix() for each in inner}
 
 
 def _swap(folder: Path, staging: Path, earlier: list[str]) -> None:
     later = _listed(staging / "new")
     for name in later:
         if name not in earlier and not _vacated(folder, name, earlier):
-            raise SplitError(
-                f"{folder / name} is in the way, and no manifest lists it. Move it, or choose "
-                "another folder."
-            )
+            raise manifest.in_the_way(folder / name)
     shutil.copy(staging / "new" / manifest.NAME, staging / "plan")
     (staging / "plan").rename(staging / manifest.NAME)
     _move(reversed(earlier), folder, staging / "old")
@@ -111,9 +144,13 @@ def _vacated(folder: Path, name: str, earlier: list[str]) -> bool:
     return not (folder / name).exists() or (bool(inner) and listed)
 
 
-def _listed(folder: Path) -> list[str]:
+def _listed(folder: Location) -> list[str]:
     return [*manifest.read(folder)["files"], manifest.NAME]
 
 
 def _prefix(folder: Path) -> str:
-    return f"{_STAGING}{folder.resolve().name[:64]}-"
+    """It is the folder's own, and short enough for a file name."""
+    name = folder.resolve().name
+    if len(os.fsencode(name)) > 64:
+        name = hashlib.sha256(os.fsencode(name)).hexdigest()
+    return f"{_STAGING}{name}-"

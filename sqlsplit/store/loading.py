@@ -143,7 +143,7 @@ class _Stored:
             written = written.set(written.get_field_index(column), pa.field(column, pa.int64()))
         written = written.append(REASON) if part == "dropped" else written
         for file in self._files(f"{part}.{format}"):
-            for piece in tables.pieces(file, format, written):
+            for piece in tables.pieces(file, format, written, "escape_formulas" in self.stated):
                 columns = [
                     ids[name].take(pc.subtract(piece[name], self.start))
                     if name in ids

@@ -7,19 +7,22 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from sqlsplit.arguments import checked
 from sqlsplit.errors import SplitError
+from sqlsplit.source.locations import BLOCK, Location, Remote, locate, reaching
 
 NAME = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Manifest: TypeAlias = dict[str, Any]
 Folder: TypeAlias = str | os.PathLike[str]
 
 
 def local_path(path: Folder) -> Path:
-    return Path(path).expanduser().absolute()
+    if not isinstance(place := locate(path), Path):
+        raise SplitError(f"{place} is a URL, and this takes a local path.")
+    return place
 
 
 def seal(folder: Path, contents: Manifest) -> None:
@@ -34,10 +37,14 @@ def seal(folder: Path, contents: Manifest) -> None:
     (folder / NAME).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 
-def read(folder: Path) -> Manifest:
-    file = folder / NAME
+def read(folder: Folder | Remote, called: str = NAME) -> Manifest:
+    """The manifest of a folder, given as a path, a URL or what `locate` returns."""
+    folder = locate(folder)
+    file = folder / called
+    with reaching(folder):
+        text = file.read_bytes() if file.is_file() else _refuse_absent(folder)
     try:
-        manifest: Manifest = json.loads(file.read_bytes())
+        manifest: Manifest = json.loads(text)
         version = manifest["format_version"]
         if version > FORMAT_VERSION:
             raise SplitError(
@@ -46,46 +53,62 @@ def read(folder: Path) -> Manifest:
             )
         for name, entry in manifest["files"].items():
             # A manifest may come from a stranger, and overwriting removes what it lists.
-            inside = (folder / name).parent.resolve().is_relative_to(folder.resolve())
+            inside = isinstance(folder, Remote) or (
+                (folder / name).parent.resolve().is_relative_to(folder.resolve())
+            )
             if not inside or ".." in Path(name).parts or Path(name).is_absolute():
                 raise SplitError(f"{file} lists {name!r}, which is outside its folder.")
             str(entry["sha256"])
     except SplitError:
         raise
-    except (FileNotFoundError, NotADirectoryError):
-        folds = sorted(folder.glob(f"fold=*/{NAME}"))
-        advice = f" Each fold is a split of its own, such as {folds[0].parent}." if folds else ""
-        raise SplitError(f"{folder} holds no written split: it has no {NAME}.{advice}") from None
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(folder, error) from None
     return manifest
 
 
-def damaged(folder: Path, error: Exception) -> SplitError:
+def _refuse_absent(folder: Location) -> NoReturn:
+    if isinstance(folder, Remote):
+        folder.check_bucket()
+    folds = [f for f in folder.glob("fold=*") if (f / NAME).is_file()] if folder.is_dir() else []
+    advice = f" Each fold is a split of its own, such as {min(map(str, folds))}." if folds else ""
+    raise SplitError(f"{folder} holds no written split: it has no {NAME}.{advice}")
+
+
+def in_the_way(file: Location) -> SplitError:
+    return SplitError(
+        f"{file} is in the way, and no manifest lists it. Move it, or choose another folder."
+    )
+
+
+def damaged(folder: Location, error: Exception) -> SplitError:
     cause = f"it lacks {error}" if isinstance(error, KeyError) else error
     return SplitError(f"{folder / NAME} is damaged, or not a manifest of sqlsplit: {cause}")
 
 
 @checked
-def verify(folder: Folder) -> None:
+def verify(folder: Folder, *, filesystem: Any = None) -> None:
     """Raise `SplitError`, naming the files, unless each one matches the manifest.
 
     Args:
-        folder: The folder of a written split or export.
+        folder: The folder of a written split or export: a path, or an s3:// or gs:// URL.
+        filesystem: The pyarrow or fsspec file system that holds it.
 
     >>> sqlsplit.random_split({"user": [1, 2], "item": [7, 8]}, 0.5).write("splits/checked")
     >>> sqlsplit.verify("splits/checked")
     """
-    if problems := mismatches(Path(folder).expanduser()):
+    if problems := mismatches(locate(folder, filesystem)):
         raise SplitError(problems)
 
 
-def mismatches(folder: Path) -> str:
-    manifest = read(folder)
+def mismatches(folder: Folder | Remote, copy: Path | None = None) -> str:
+    """What differs from the manifest, in the folder or in a `copy` of it."""
+    folder = locate(folder)
+    manifest = read(copy or folder)
     files = manifest["files"]
+    digests = _digests(copy or folder, list(files))
     problems = [
         f"{name} is missing or unreadable" if digest is None else f"{name} has changed"
-        for (name, entry), digest in zip(files.items(), _digests(folder, list(files)), strict=True)
+        for (name, entry), digest in zip(files.items(), digests, strict=True)
         if digest != entry["sha256"]
     ]
     if manifest.get("sha256") != _own_digest(manifest):
@@ -99,13 +122,16 @@ def _own_digest(manifest: Manifest) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _digests(folder: Path, names: list[str]) -> list[str | None]:
+def _digests(folder: Location, names: list[str]) -> list[str | None]:
     def digest(name: str) -> str | None:
         try:
             with (folder / name).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+                sha256 = hashlib.sha256()
+                while block := file.read(BLOCK):
+                    sha256.update(block)
+                return sha256.hexdigest()
         except OSError:
             return None
 
-    with ThreadPoolExecutor(4) as threads:
+    with reaching(folder), ThreadPoolExecutor(4) as threads:
         return list(threads.map(digest, names))

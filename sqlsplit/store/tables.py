@@ -11,6 +11,7 @@ import pyarrow.csv as pacsv
 import pyarrow.parquet as pq
 
 from sqlsplit.errors import SplitError
+from sqlsplit.store import formulas
 
 DELIMITERS = {"parquet": None, "csv": ",", "tsv": "\t"}
 _ROW_GROUP = 1 << 18
@@ -30,7 +31,9 @@ _AS_TEXT = (
 
 
 @contextmanager
-def writer(file: Path, format: str, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
+def writer(
+    file: Path, format: str, schema: pa.Schema, escape: bool
+) -> Iterator[Callable[[pa.Table], None]]:
     if (delimiter := DELIMITERS[format]) is None:
         # Arrow tries a dictionary on every column first, which only repays its time for text.
         # Delta encoding would be quicker and smaller, but fastparquet misreads it in silence.
@@ -39,30 +42,35 @@ def writer(file: Path, format: str, schema: pa.Schema) -> Iterator[Callable[[pa.
             yield lambda table: parquet.write_table(table, _ROW_GROUP)
     else:
         plain, options = _as_text(schema, format), pacsv.WriteOptions(delimiter=delimiter)
-        with pacsv.CSVWriter(str(file), plain, write_options=options) as delimited:
-            yield lambda table: delimited.write_table(table.cast(plain))
+        ready = formulas.escaped if escape else lambda table: table
+        with pacsv.CSVWriter(
+            str(file), ready(plain.empty_table()).schema, write_options=options
+        ) as delimited:
+            yield lambda table: delimited.write_table(ready(table.cast(plain)))
 
 
-def pieces(file: Path, format: str, schema: pa.Schema) -> Iterator[pa.Table]:
+def pieces(file: Path, format: str, schema: pa.Schema, escaped: bool) -> Iterator[pa.Table]:
     """What `writer` wrote, in the types it had."""
     if (delimiter := DELIMITERS[format]) is None:
         reader = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         batches = reader.iter_batches()
     else:
+        plain = _as_text(schema, format).empty_table()
         # Text is always quoted, which is how an empty text differs from a missing value.
         batches = reader = pacsv.open_csv(
             file,
             pacsv.ReadOptions(block_size=1 << 25),
             pacsv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
             pacsv.ConvertOptions(
-                column_types=_as_text(schema, format),
+                column_types=(formulas.escaped(plain) if escaped else plain).schema,
                 null_values=[""],
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
             ),
         )
     with reader:
-        yield from (pa.Table.from_batches([batch]).cast(schema) for batch in batches)
+        for table in (pa.Table.from_batches([batch]) for batch in batches):
+            yield (formulas.unescaped(table) if escaped else table).cast(schema)
 
 
 def _as_text(schema: pa.Schema, format: str) -> pa.Schema:

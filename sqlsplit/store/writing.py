@@ -18,6 +18,7 @@ from sqlsplit.evaluation.encoding import id_map
 from sqlsplit.parts import record
 from sqlsplit.parts.state import PARTS, Part, SplitState
 from sqlsplit.parts.tables import Batch, batches, schema_of
+from sqlsplit.source.locations import Location, Remote
 from sqlsplit.store import manifest, tables
 from sqlsplit.store.fingerprint import fingerprint
 from sqlsplit.store.folder import replacing
@@ -28,7 +29,7 @@ OUTCOMES = "outcomes.parquet"
 
 def write(
     split: SplitState,
-    folder: Path,
+    folder: Location,
     format: str,
     overwrite: bool,
     with_fingerprint: bool,
@@ -37,7 +38,10 @@ def write(
     """`fill` writes the format's files into a folder, and returns its entries for the manifest."""
     libraries = ["duckdb", "pyarrow"]
     libraries += ["pyspark"] if split.log.engine.dialect == "spark" else []
-    with replacing(folder, overwrite, split.log.rows.files) as staging:
+    engine, scratch = split.log.engine, None
+    if isinstance(folder, Remote) and isinstance(engine, DuckDB):
+        scratch = engine.scratch_folder(engine)
+    with replacing(folder, overwrite, split.log.rows.files, scratch) as staging:
         contents = {
             "format": format,
             **record.making(split),
@@ -51,10 +55,12 @@ def write(
             manifest.seal(staging, contents)
 
 
-def write_parts(split: SplitState, format: str, folder: Path) -> manifest.Manifest:
+def write_parts(
+    split: SplitState, format: str, folder: Path, escape: bool = False
+) -> manifest.Manifest:
     log = split.log
     if isinstance(log.engine, DuckDB) or format != "parquet":
-        _stream_parts(split, format, folder)
+        _stream_parts(split, format, folder, escape)
     else:
         for part in PARTS:
             log.engine.write_parquet(
@@ -75,18 +81,19 @@ def write_parts(split: SplitState, format: str, folder: Path) -> manifest.Manife
         "cuts": {name: str(ticks) for name, ticks in split.protocol.cuts.items()},
         "time_unit": log.time_unit,
         "encoded_from": split.encoding and split.encoding.start,
+        **({"escape_formulas": True} if escape else {}),
         "arrow_schema": base64.b64encode(split.decoded.log.rows.schema.serialize()).decode(),
     }
 
 
-def _stream_parts(split: SplitState, format: str, folder: Path) -> None:
+def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool) -> None:
     """One pass over the payload. A thread writes each batch while the next is read and cut."""
     split.log.rows.duckdb(f"format={format!r}")
     done, size = 0, max(split.log.rows.size, 1)
     with ExitStack() as stack:
         writers = {
             part: stack.enter_context(
-                tables.writer(folder / f"{part}.{format}", format, schema_of(split, part))
+                tables.writer(folder / f"{part}.{format}", format, schema_of(split, part), escape)
             )
             for part in PARTS
         }

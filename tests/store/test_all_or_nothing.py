@@ -142,7 +142,7 @@ def test_damage_is_named(folder, check, damage, message):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        ({"format_version": 2, "files": None}, "format version 2.*newer sqlsplit"),
+        ({"format_version": 3, "files": None}, "format version 3.*newer sqlsplit"),
         ({"files": {"../precious": {"sha256": ""}}}, "outside its folder"),
     ],
 )

@@ -121,7 +121,7 @@ def test_the_manifest_says_how_the_split_was_made(tmp_path):
     assert marked == plain | {"fingerprint": split.fingerprint()}
     assert "fingerprint" not in plain
     assert (plain["format_version"], plain["protocol"], plain["ties"]) == (
-        1,
+        2,
         "leave_last_out",
         "hash",
     )
