@@ -157,7 +157,7 @@ END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_key
     (x BIGINT) AS CAST(x AS HUGEINT) * 1000000000,
-    (x DOUBLE) AS CAST(floor(x) AS HUGEINT) * 1000000000 + CAST(floor((x - floor(x)) * 1000000 + 0.5) AS BIGINT) * 1000,
+    (x DOUBLE) AS CASE WHEN abs(x) < 1e29 THEN CAST(floor(x) AS HUGEINT) * 1000000000 + CAST(floor((x - floor(x)) * 1000000 + 0.5) AS BIGINT) * 1000 END,
     (x DECIMAL(38, 9)) AS CAST(x * 1000000000 AS HUGEINT);
 
 -- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed.
@@ -378,29 +378,34 @@ SELECT concat(
 ) AS problem
 WHERE "test" + "validation" >= 1;
 
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_ids("by", "test_count", "validation_count") AS TABLE
+SELECT 'stable holds out by draws and shares, so it goes with neither by=newest nor a number of users.' AS problem
+WHERE "by" = 'newest' OR coalesce("test_count", "validation_count") IS NOT NULL;
+
 -- Each item, with a seeded draw.
 CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_draws(events_table, "seed") AS TABLE
 SELECT item_id, min(ts) AS arrival, CAST('0x' || substr(md5(concat_ws(':', 'item', "seed", sqlsplit_id_key(item_id))), 1, 15) AS BIGINT) AS draw
 FROM query_table(events_table)
 GROUP BY item_id;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_some_stay(draws_table, "noun", "test", "validation") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_some_stay(draws_table, "noun", "test", "test_count", "validation", "validation_count") AS TABLE
 WITH sizes AS (
     SELECT
         count(*) AS size,
-        CAST(ceil(count(*) * "test") AS BIGINT) AS test_size,
-        CAST(ceil(count(*) * "validation") AS BIGINT) AS validation_size
+        CAST(coalesce("test_count", ceil(count(*) * "test")) AS BIGINT) AS test_size,
+        CAST(coalesce("validation_count", ceil(count(*) * "validation")) AS BIGINT) AS validation_size
     FROM query_table(draws_table)
 )
 SELECT concat(
-    'test=', CAST("test" AS DOUBLE), ' and validation=', CAST("validation" AS DOUBLE), ' hold out ',
-    test_size, ' + ', validation_size, ' of ', size, ' ', "noun", ', which leaves none for train.'
+    'test=', coalesce(CAST("test_count" AS STRING), CAST(CAST("test" AS DOUBLE) AS STRING)),
+    ' and validation=', coalesce(CAST("validation_count" AS STRING), CAST(CAST("validation" AS DOUBLE) AS STRING)),
+    ' hold out ', test_size, ' + ', validation_size, ' of ', size, ' ', "noun", ', which leaves none for train.'
 ) AS problem
 FROM sizes
 WHERE size > 0 AND test_size + validation_size >= size;
 
--- Hold out every row of the first items.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_outcomes(events_table, draws_table, "test", "validation", "by") AS TABLE
+-- The items that are held out.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_held(draws_table, "test", "validation", "by") AS TABLE
 SELECT * FROM (
     WITH sizes AS (
         SELECT ceil(count(*) * "test") AS test_items, ceil(count(*) * "validation") AS validation_items
@@ -408,13 +413,10 @@ SELECT * FROM (
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY draw, item_id) AS row_rank FROM query_table(draws_table)
-    ),
-    held AS (
-        SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
-        FROM ranked CROSS JOIN sizes
-        WHERE row_rank <= test_items + validation_items
     )
-    SELECT pos, outcome FROM query_table(events_table) INNER JOIN held USING (item_id)
+    SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
+    FROM ranked CROSS JOIN sizes
+    WHERE row_rank <= test_items + validation_items
 ) WHERE "by" = 'random' UNION ALL
 SELECT * FROM (
     WITH sizes AS (
@@ -423,19 +425,28 @@ SELECT * FROM (
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY -arrival, draw, item_id) AS row_rank FROM query_table(draws_table)
-    ),
-    held AS (
-        SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
-        FROM ranked CROSS JOIN sizes
-        WHERE row_rank <= test_items + validation_items
     )
-    SELECT pos, outcome FROM query_table(events_table) INNER JOIN held USING (item_id)
+    SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
+    FROM ranked CROSS JOIN sizes
+    WHERE row_rank <= test_items + validation_items
 ) WHERE "by" = 'newest';
+
+-- Hold out what draws below the shares.
+CREATE OR REPLACE TEMP MACRO sqlsplit_stable_items(draws_table, "test", "validation") AS TABLE
+WITH scaled AS (SELECT item_id, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
+SELECT item_id, CASE WHEN share < CAST("test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
+FROM scaled
+WHERE share < CAST("test" + "validation" AS DOUBLE);
+
+-- All their rows are scored.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_outcomes(events_table, held_table) AS TABLE
+SELECT pos, outcome FROM query_table(events_table) INNER JOIN query_table(held_table) USING (item_id);
 
 -- Hold out whole items, to evaluate on cold ones.
 CREATE OR REPLACE TEMP MACRO holdout_items(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "by" := 'random', "seed" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
+    "stable" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
@@ -445,62 +456,116 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_draws_2 AS MATERIALIZED (FROM sqlsplit_holdout_items_draws('sqlsplit_events', sqlsplit_whole("seed"))),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_2', 'items', sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_holdout_items_outcomes('sqlsplit_events', 'sqlsplit_draws_2', sqlsplit_share("test"), sqlsplit_share("validation"),
-    "by"))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4', 'holdout_items', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL));
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", NULL, NULL) WHERE NOT ("stable" = false)),
+sqlsplit_draws_3 AS MATERIALIZED (FROM sqlsplit_holdout_items_draws('sqlsplit_events', sqlsplit_whole("seed"))),
+sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_3', 'items', sqlsplit_share("test"), NULL,
+    sqlsplit_share("validation"), NULL) WHERE NOT ("stable" = true)),
+sqlsplit_held_5 AS MATERIALIZED (FROM sqlsplit_holdout_items_held('sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation"), "by") WHERE NOT ("stable" = true)),
+sqlsplit_held_6 AS MATERIALIZED (
+    FROM sqlsplit_stable_items('sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
+    UNION ALL BY NAME FROM sqlsplit_held_5 WHERE "stable" = false
+),
+sqlsplit_outcomes_7 AS MATERIALIZED (FROM sqlsplit_holdout_items_outcomes('sqlsplit_events', 'sqlsplit_held_6'))
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', 'holdout_items', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_4), NULL));
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_sessions(events_table, "session") AS TABLE
+SELECT concat(
+    'session=', "session", ' is missing in ', count(*), ' rows. Fill it in, or filter those rows out with where.'
+) AS problem
+FROM query_table(events_table)
+WHERE session_id IS NULL
+HAVING count(*) > 0;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_eligible(events_table, "eligible") AS TABLE
+SELECT concat(
+    'eligible=', "eligible", ' holds ', typeof(is_eligible), ', not true and false. Make such a column with derive, or in a view.'
+) AS problem
+FROM (SELECT is_eligible FROM query_table(events_table) LIMIT 1) AS first_row
+WHERE upper(typeof(is_eligible)) <> 'BOOLEAN';
 
 -- Each user, with a seeded draw.
 CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_draws(events_table, "seed") AS TABLE
 SELECT
     user_id,
-    count(*) AS row_count,
     min(ts) AS arrival,
     CAST('0x' || substr(md5(concat_ws(':', 'user', "seed", sqlsplit_id_key(user_id))), 1, 15) AS BIGINT) AS draw
 FROM query_table(events_table)
 GROUP BY user_id;
 
 -- The users who are held out.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_held(draws_table, "test", "validation", "by") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_held(draws_table, "test", "test_count", "validation", "validation_count", "by") AS TABLE
 SELECT * FROM (
     WITH sizes AS (
-        SELECT ceil(count(*) * "test") AS test_users, ceil(count(*) * "validation") AS validation_users
+        SELECT coalesce("test_count", ceil(count(*) * "test")) AS test_users, coalesce("validation_count", ceil(count(*) * "validation")) AS validation_users
         FROM query_table(draws_table)
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY draw, user_id) AS row_rank FROM query_table(draws_table)
     )
-    SELECT user_id, row_count, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS part
+    SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
     FROM ranked CROSS JOIN sizes
     WHERE row_rank <= test_users + validation_users
 ) WHERE "by" = 'random' UNION ALL
 SELECT * FROM (
     WITH sizes AS (
-        SELECT ceil(count(*) * "test") AS test_users, ceil(count(*) * "validation") AS validation_users
+        SELECT coalesce("test_count", ceil(count(*) * "test")) AS test_users, coalesce("validation_count", ceil(count(*) * "validation")) AS validation_users
         FROM query_table(draws_table)
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY -arrival, draw, user_id) AS row_rank FROM query_table(draws_table)
     )
-    SELECT user_id, row_count, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS part
+    SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
     FROM ranked CROSS JOIN sizes
     WHERE row_rank <= test_users + validation_users
 ) WHERE "by" = 'newest';
 
--- Their earliest rows are context, and the rest are scored.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_outcomes(events_table, held_table, "fold_in") AS TABLE
-WITH timelines AS (
-    SELECT
-        pos,
-        part,
-        floor(row_count * "fold_in") AS context_rows,
-        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
-    FROM query_table(events_table) INNER JOIN query_table(held_table) USING (user_id)
+-- Hold out what draws below the shares.
+CREATE OR REPLACE TEMP MACRO sqlsplit_stable_users(draws_table, "test", "validation") AS TABLE
+WITH scaled AS (SELECT user_id, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
+SELECT user_id, CASE WHEN share < CAST("test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
+FROM scaled
+WHERE share < CAST("test" + "validation" AS DOUBLE);
+
+-- Let each session's last row stand for it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_last_rows(events_table) AS TABLE
+SELECT *
+FROM query_table(events_table)
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) = 1;
+
+-- Their rows, the earliest first.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_in_time(events_table, held_table) AS TABLE
+SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
+FROM query_table(events_table) INNER JOIN query_table(held_table) USING (user_id);
+
+-- Let each session's first row stand for it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_first_rows(events_with_rest_table) AS TABLE
+SELECT *
+FROM query_table(events_with_rest_table)
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY ts, item_id, rest, pos) = 1;
+
+-- Their rows, in the order of seeded draws.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_by_draw(events_with_rest_table, held_table, "seed") AS TABLE
+WITH theirs AS (SELECT * FROM query_table(events_with_rest_table) SEMI JOIN query_table(held_table) USING (user_id)),
+drawn AS (
+    -- Each row, with a seeded draw.
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
+    FROM (
+        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+        FROM theirs
+    ) AS numbered
+)
+SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
+FROM drawn INNER JOIN query_table(held_table) USING (user_id);
+
+-- The first of them are context, and the rest are scored.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_outcomes(timelines_table, "fold_in") AS TABLE
+WITH sized AS (
+    SELECT *, floor(count(*) OVER (PARTITION BY user_id) * "fold_in") AS context_rows FROM query_table(timelines_table)
 )
 SELECT
     pos,
@@ -511,31 +576,101 @@ SELECT
         WHEN context_rows > 0 THEN 'validation_context'
         ELSE 'validation_short_user'
     END AS outcome
-FROM timelines;
+FROM sized;
+
+-- Give every row of a session the outcome of the row that stood for it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_all_rows(cleaned_table, outcomes_table) AS TABLE
+WITH sessions AS (
+    SELECT user_id, session_id, outcome FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos)
+)
+SELECT pos, outcome FROM query_table(cleaned_table) INNER JOIN sessions USING (user_id, session_id);
+
+-- Mark the held-out rows that cannot be scored.
+CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_set_aside(cleaned_table, outcomes_table) AS TABLE
+SELECT
+    pos,
+    CASE WHEN outcome IN ('validation', 'test') AND is_eligible IS NOT TRUE THEN concat(outcome, '_aside') ELSE outcome END AS outcome
+FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos);
+
+-- Such a row is context if a scored row of its user follows, and else it is dropped.
+CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_place(cleaned_table, outcomes_table) AS TABLE
+WITH held AS (
+    SELECT
+        pos,
+        outcome,
+        bool_or(outcome IN ('validation', 'test')) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS precedes
+    FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos)
+)
+SELECT
+    pos,
+    CASE outcome
+        WHEN 'test_aside' THEN CASE WHEN precedes THEN 'context' ELSE 'after_target' END
+        WHEN 'validation_aside' THEN CASE WHEN precedes THEN 'validation_context' ELSE 'validation_after_target' END
+        ELSE outcome
+    END AS outcome
+FROM held;
 
 -- Hold out whole users, with their earliest rows as context.
 CREATE OR REPLACE TEMP MACRO holdout_users(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "fold_in" := CAST('0.8' AS DOUBLE), "by" := 'random', "seed" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
+    "fold_in_by" := 'time', "stable" := false, "session" := NULL, "eligible" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'holdout_users', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("by" = 'random' AND "fold_in" = 0), MAP {}, coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
+    NOT ("by" = 'random' AND "fold_in" = 0 OR "by" = 'random' AND "fold_in_by" = 'random'), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
+        sqlsplit_must('test', "test", 'a share above 0 and below 1, or a whole number above 1', sqlsplit_is_share("test", 1) OR sqlsplit_is_whole("test", 2)),
+        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a whole number above 1', sqlsplit_is_share("validation", 0) OR sqlsplit_is_whole("validation", 2)),
         sqlsplit_must('fold_in', "fold_in", 'a share, 0 or more and below 1', sqlsplit_is_share("fold_in", 0)),
         sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('fold_in_by', "fold_in_by", '''time'' or ''random''', CAST("fold_in_by" AS STRING) IN ('time', 'random')),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_draws_2 AS MATERIALIZED (FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_2', 'users', sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_held_4 AS MATERIALIZED (FROM sqlsplit_holdout_users_held('sqlsplit_draws_2', sqlsplit_share("test"), sqlsplit_share("validation"), "by")),
-sqlsplit_outcomes_5 AS MATERIALIZED (FROM sqlsplit_holdout_users_outcomes('sqlsplit_events', 'sqlsplit_held_4', sqlsplit_share("fold_in")))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_5', 'holdout_users', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL));
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = false)),
+sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
+sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))),
+sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'users', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END),
+    coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = true)),
+sqlsplit_held_7 AS MATERIALIZED (FROM sqlsplit_holdout_users_held('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
+    sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END), "by") WHERE NOT ("stable" = true)),
+sqlsplit_held_8 AS MATERIALIZED (
+    FROM sqlsplit_stable_users('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0)) WHERE NOT ("stable" = false)
+    UNION ALL BY NAME FROM sqlsplit_held_7 WHERE "stable" = false
+),
+sqlsplit_events_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'random')
+    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL OR "fold_in_by" = 'random'
+),
+sqlsplit_timelines_10 AS MATERIALIZED (FROM sqlsplit_holdout_users_in_time('sqlsplit_events_9', 'sqlsplit_held_8') WHERE NOT ("fold_in_by" = 'random')),
+sqlsplit_events_with_rest_11 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'time')
+    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL OR "fold_in_by" = 'time'
+),
+sqlsplit_timelines_12 AS MATERIALIZED (
+    FROM sqlsplit_holdout_users_by_draw('sqlsplit_events_with_rest_11', 'sqlsplit_held_8', sqlsplit_whole("seed")) WHERE NOT ("fold_in_by" = 'time')
+    UNION ALL BY NAME FROM sqlsplit_timelines_10 WHERE "fold_in_by" = 'time'
+),
+sqlsplit_outcomes_13 AS MATERIALIZED (FROM sqlsplit_holdout_users_outcomes('sqlsplit_timelines_12', sqlsplit_share("fold_in"))),
+sqlsplit_outcomes_14 AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_13') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_13 WHERE "session" IS NULL
+),
+sqlsplit_outcomes_15 AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_14') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_14 WHERE "eligible" IS NULL
+),
+sqlsplit_outcomes_16 AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_15') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_15 WHERE "eligible" IS NULL
+)
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_16', 'holdout_users', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_6), NULL));
 
 -- Each row's place in the order of the draws, and how many places there are.
 CREATE OR REPLACE TEMP MACRO sqlsplit_k_fold_places(events_with_rest_table, "by", "seed") AS TABLE
@@ -669,19 +804,28 @@ sqlsplit_times AS MATERIALIZED (
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_last_window(CASE WHEN "duration" IS NOT NULL THEN (SELECT duration_value FROM sqlsplit_times) END, 'sqlsplit_events', "short_users", (SELECT validation_duration_value FROM sqlsplit_times)))
 FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', 'last_window', missing, coalesce(NULL));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_sessions(events_table, "session") AS TABLE
-SELECT concat(
-    'session=', "session", ' is missing in ', count(*), ' rows. Fill it in, or filter those rows out with where.'
-) AS problem
-FROM query_table(events_table)
-WHERE session_id IS NULL
-HAVING count(*) > 0;
-
--- Let each session's last row stand for it.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_last_rows(events_table) AS TABLE
-SELECT *
-FROM query_table(events_table)
-QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) = 1;
+-- Only these rows can be a user's last ones.
+CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_candidates(events_table, cleaned_table, "session") AS TABLE
+SELECT * FROM (
+    WITH wanted AS (
+        SELECT pos
+        FROM query_table(cleaned_table)
+        WHERE is_eligible IS TRUE
+        UNION ALL
+        SELECT pos FROM query_table(events_table) QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
+    )
+    SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
+) WHERE "session" IS NULL UNION ALL
+SELECT * FROM (
+    WITH wanted AS (
+        SELECT pos
+        FROM query_table(cleaned_table)
+        QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
+        UNION ALL
+        SELECT pos FROM query_table(events_table) QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
+    )
+    SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
+) WHERE "session" IS NOT NULL;
 
 -- Only rows at a user's last few times can be held out. Their first time shows that there are more.
 CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_last_times(events_table, "n", "validation") AS TABLE
@@ -745,40 +889,92 @@ SELECT * FROM (
     WHERE row_count > "n" + "validation"
 ) WHERE "short_users" = 'train';
 
--- Give every row of a session the outcome of its last row.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_all_rows(cleaned_table, outcomes_table) AS TABLE
-WITH sessions AS (
-    SELECT user_id, session_id, outcome FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos)
-)
-SELECT pos, outcome FROM query_table(cleaned_table) INNER JOIN sessions USING (user_id, session_id);
+-- Hold out all that a user did from their first target on.
+CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_from_targets_on(cleaned_table, outcomes_table, "session") AS TABLE
+SELECT * FROM (
+    WITH placed AS (
+        SELECT
+            pos, user_id, outcome,
+    sqlsplit_recency(user_id, item_id, ts, tie, pos) AS place
+        FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
+    ),
+    starts AS (
+        SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
+        FROM placed
+        WHERE outcome IN ('validation', 'test')
+        GROUP BY user_id
+    )
+    SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
+    FROM placed INNER JOIN starts USING (user_id)
+    WHERE place >= held_from
+) WHERE "session" IS NULL UNION ALL
+SELECT * FROM (
+    WITH placed AS (
+        SELECT
+            pos, user_id, outcome,
+    max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, session_id) AS place
+        FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
+    ),
+    starts AS (
+        SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
+        FROM placed
+        WHERE outcome IN ('validation', 'test')
+        GROUP BY user_id
+    )
+    SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
+    FROM placed INNER JOIN starts USING (user_id)
+    WHERE place >= held_from
+) WHERE "session" IS NOT NULL;
 
 -- Hold out each user's last rows.
 CREATE OR REPLACE TEMP MACRO leave_last_out(
     source, "n" := 1, "validation" := 0, "session" := NULL, "short_users" := 'drop',
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
+    "eligible" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'leave_last_out', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), MAP {'session': "session"}, coalesce(
+    NOT (false), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must('validation', "validation", 'a whole number, 0 or more', sqlsplit_is_whole("validation", 0)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_events_2 AS NOT MATERIALIZED (
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_events_3 AS NOT MATERIALIZED (
     FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL)
     UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
 ),
-sqlsplit_events_3 AS MATERIALIZED (FROM sqlsplit_shortcuts_last_times('sqlsplit_events_2', sqlsplit_whole("n"), sqlsplit_whole("validation"))),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_leave_last_out('sqlsplit_events_3', sqlsplit_whole("n"), "short_users", sqlsplit_whole("validation"))),
-sqlsplit_outcomes_5 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_4') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "session" IS NULL
+sqlsplit_events_4 AS NOT MATERIALIZED (
+    FROM sqlsplit_eligible_candidates('sqlsplit_events_3', 'sqlsplit_events', "session") WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_events_3 WHERE "eligible" IS NULL
+),
+sqlsplit_events_5 AS MATERIALIZED (FROM sqlsplit_shortcuts_last_times('sqlsplit_events_4', sqlsplit_whole("n"), sqlsplit_whole("validation"))),
+sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_leave_last_out('sqlsplit_events_5', sqlsplit_whole("n"), "short_users", sqlsplit_whole("validation"))),
+sqlsplit_outcomes_7 AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_6 WHERE "session" IS NULL
+),
+sqlsplit_outcomes_8 AS MATERIALIZED (
+    FROM sqlsplit_eligible_from_targets_on('sqlsplit_events', 'sqlsplit_outcomes_7', "session") WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "eligible" IS NULL
+),
+sqlsplit_outcomes_9 AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_8') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_8 WHERE "eligible" IS NULL
+),
+sqlsplit_outcomes_10 AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_9') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_9 WHERE "eligible" IS NULL
 )
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_5', 'leave_last_out', missing, coalesce((FROM sqlsplit_problem_1), NULL));
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10', 'leave_last_out', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL));
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_rows("per_user") AS TABLE
+SELECT 'stable does not go with per_user, whose sizes change as the log grows.' AS problem
+WHERE "per_user";
 
 -- Each row, with a seeded draw.
 CREATE OR REPLACE TEMP MACRO sqlsplit_draw_rows(events_with_rest_table, "seed") AS TABLE
@@ -829,51 +1025,95 @@ SELECT * FROM (
     FROM drawn
 ) WHERE "per_user" = true;
 
+-- Hold out what draws below the shares.
+CREATE OR REPLACE TEMP MACRO sqlsplit_stable_rows(draws_table, "test", "validation") AS TABLE
+WITH scaled AS (SELECT pos, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
+SELECT pos, CASE WHEN share < CAST("test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
+FROM scaled
+WHERE share < CAST("test" + "validation" AS DOUBLE);
+
 -- Draw rows at random. It trains on the future: use it to compare, or if there is no time.
 CREATE OR REPLACE TEMP MACRO random_split(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "per_user" := false, "seed" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
+    "stable" := false, "session" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'random_split', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT (true), MAP {'session': "session"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('per_user', "per_user", 'True or False', sqlsplit_is_flag("per_user", 0)),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_draws_2 AS MATERIALIZED (FROM sqlsplit_draw_rows('sqlsplit_events_with_rest', sqlsplit_whole("seed"))),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_2', 'rows', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("per_user" = true)),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_random_split('sqlsplit_draws_2', "per_user", sqlsplit_share("test"), sqlsplit_share("validation")))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4', 'random_split', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL));
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_rows("per_user") WHERE NOT ("stable" = false)),
+sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
+sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL
+),
+sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_draw_rows('sqlsplit_events_with_rest_4', sqlsplit_whole("seed"))),
+sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'rows', sqlsplit_share("test"), NULL,
+    sqlsplit_share("validation"), NULL) WHERE NOT ("per_user" = true OR "stable" = true)),
+sqlsplit_outcomes_7 AS MATERIALIZED (FROM sqlsplit_random_split('sqlsplit_draws_5', "per_user", sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = true)),
+sqlsplit_outcomes_8 AS MATERIALIZED (
+    FROM sqlsplit_stable_rows('sqlsplit_draws_5', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "stable" = false
+),
+sqlsplit_outcomes_9 AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_8') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_8 WHERE "session" IS NULL
+)
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', 'random_split', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_6), NULL));
 
--- This fold's test window.
-CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_cuts(events_table, "folds", "fold", "horizon", "step") AS TABLE
+-- This fold's windows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_cuts(events_table, "folds", "fold", "horizon", "step", "end", "validation") AS TABLE
 SELECT * FROM (
     WITH ending AS (
-        SELECT max(ts) - ("folds" - 1 - "fold") * "horizon" AS test_end
+        SELECT
+            max(ts) - ("folds" - 1 - "fold") * "horizon" AS test_end
         FROM query_table(events_table)
     )
-    SELECT test_end - "horizon" AS test_cut, test_end FROM ending
-) WHERE "step" IS NULL UNION ALL
+    SELECT test_end - "horizon" AS test_cut, test_end, test_end - "horizon" - "validation" AS validation_cut
+    FROM ending
+) WHERE "step" IS NULL AND "end" IS NULL UNION ALL
 SELECT * FROM (
     WITH ending AS (
-        SELECT max(ts) - ("folds" - 1 - "fold") * "step" AS test_end
+        SELECT
+            "end" - ("folds" - 1 - "fold") * "horizon" AS test_end
+    )
+    SELECT test_end - "horizon" AS test_cut, test_end, test_end - "horizon" - "validation" AS validation_cut
+    FROM ending
+) WHERE "step" IS NULL AND "end" IS NOT NULL UNION ALL
+SELECT * FROM (
+    WITH ending AS (
+        SELECT
+            max(ts) - ("folds" - 1 - "fold") * "step" AS test_end
         FROM query_table(events_table)
     )
-    SELECT test_end - "horizon" AS test_cut, test_end FROM ending
-) WHERE "step" IS NOT NULL;
+    SELECT test_end - "horizon" AS test_cut, test_end, test_end - "horizon" - "validation" AS validation_cut
+    FROM ending
+) WHERE "step" IS NOT NULL AND "end" IS NULL UNION ALL
+SELECT * FROM (
+    WITH ending AS (
+        SELECT
+            "end" - ("folds" - 1 - "fold") * "step" AS test_end
+    )
+    SELECT test_end - "horizon" AS test_cut, test_end, test_end - "horizon" - "validation" AS validation_cut
+    FROM ending
+) WHERE "step" IS NOT NULL AND "end" IS NOT NULL;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_log_fold_has_train(events_table, cuts_table, "folds", "fold", "gap", "per_second") AS TABLE
 WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table)),
-train AS (SELECT test_cut - "gap" AS train_end FROM query_table(cuts_table))
+train AS (SELECT validation_cut - "gap" AS train_end FROM query_table(cuts_table))
 SELECT concat(
-    'folds=', "folds", ' with this horizon, step and gap leaves fold ', "fold",
+    'folds=', "folds", ' with these windows and this gap leaves fold ', "fold",
     ' no train: it would end at ', sqlsplit_time_text(train_end, "per_second"),
     ', and the log runs from ', sqlsplit_time_text(first_ts, "per_second"),
     ' to ', sqlsplit_time_text(last_ts, "per_second"), '.'
@@ -881,102 +1121,78 @@ SELECT concat(
 FROM span CROSS JOIN train
 WHERE train_end < first_ts;
 
--- Hold out the test window, and drop what lies outside it and train.
-CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_outcomes(events_table, cuts_table, "gap", "train_window") AS TABLE
+-- Hold out the windows, and drop what lies outside them and train.
+CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_outcomes(events_table, cuts_table, "validation", "gap", "train_window") AS TABLE
 SELECT
     pos,
     CASE
-        WHEN ts > test_cut AND ts <= test_end THEN 'test'
-        WHEN ts > test_cut - "gap" AND ts <= test_cut THEN 'gap'
-        ELSE 'outside_window'
+        WHEN ts > test_end OR ts <= validation_cut - "gap" THEN 'outside_window'
+        WHEN ts > test_cut THEN 'test'
+        WHEN ts > test_cut - "gap" THEN 'gap'
+        WHEN ts > validation_cut THEN 'validation'
+        ELSE 'validation_gap'
     END AS outcome
 FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-WHERE ts > test_cut - "gap"
-    OR ts <= test_cut - "gap" - "train_window";
+WHERE ts > validation_cut - "gap"
+    OR ts <= validation_cut - "gap" - "train_window";
 
--- Score one row of each user in each window.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets(events_table, outcomes_table, "seed", "target") AS TABLE
+-- The rows of each window in order, and the rank of the one to score.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_row(events_table, outcomes_table, "target", "seed") AS TABLE
 SELECT * FROM (
-    WITH windows AS (
-        SELECT
-            pos,
-            outcome AS part,
-            ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-            1 + CAST('0x' || substr(md5(concat_ws(':', 'target', "seed", sqlsplit_id_key(user_id), min(sqlsplit_time_key(ts)) OVER (PARTITION BY user_id, outcome))), 1, 15) AS BIGINT)
-                % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-        WHERE outcome IN ('validation', 'test')
-    )
     SELECT
         pos,
-        CASE
-            WHEN row_rank = target_rank THEN part
-            WHEN part = 'test' AND row_rank < target_rank THEN 'context'
-            WHEN part = 'test' THEN 'after_target'
-            WHEN row_rank < target_rank THEN 'validation_context'
-            ELSE 'validation_after_target'
-        END AS outcome
-    FROM windows
-    UNION ALL
-    SELECT pos, outcome FROM query_table(outcomes_table) WHERE outcome NOT IN ('validation', 'test')
+        outcome AS part,
+        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+        1 + CAST('0x' || substr(md5(concat_ws(':', 'target', "seed", sqlsplit_id_key(user_id), min(sqlsplit_time_key(ts)) OVER (PARTITION BY user_id, outcome))), 1, 15) AS BIGINT)
+            % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+    WHERE outcome IN ('validation', 'test')
 ) WHERE "target" = 'all' OR "target" = 'random' UNION ALL
 SELECT * FROM (
-    WITH windows AS (
-        SELECT
-            pos,
-            outcome AS part,
-            ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-            1 AS target_rank
-        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-        WHERE outcome IN ('validation', 'test')
-    )
     SELECT
         pos,
-        CASE
-            WHEN row_rank = target_rank THEN part
-            WHEN part = 'test' AND row_rank < target_rank THEN 'context'
-            WHEN part = 'test' THEN 'after_target'
-            WHEN row_rank < target_rank THEN 'validation_context'
-            ELSE 'validation_after_target'
-        END AS outcome
-    FROM windows
-    UNION ALL
-    SELECT pos, outcome FROM query_table(outcomes_table) WHERE outcome NOT IN ('validation', 'test')
+        outcome AS part,
+        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+        1 AS target_rank
+    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+    WHERE outcome IN ('validation', 'test')
 ) WHERE "target" = 'first' UNION ALL
 SELECT * FROM (
-    WITH windows AS (
-        SELECT
-            pos,
-            outcome AS part,
-            ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-            count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-        WHERE outcome IN ('validation', 'test')
-    )
     SELECT
         pos,
-        CASE
-            WHEN row_rank = target_rank THEN part
-            WHEN part = 'test' AND row_rank < target_rank THEN 'context'
-            WHEN part = 'test' THEN 'after_target'
-            WHEN row_rank < target_rank THEN 'validation_context'
-            ELSE 'validation_after_target'
-        END AS outcome
-    FROM windows
-    UNION ALL
-    SELECT pos, outcome FROM query_table(outcomes_table) WHERE outcome NOT IN ('validation', 'test')
+        outcome AS part,
+        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+        count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+    WHERE outcome IN ('validation', 'test')
 ) WHERE "target" = 'last';
+
+-- Score what has that rank.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_scored(windows_table, outcomes_table) AS TABLE
+SELECT
+    pos,
+    CASE
+        WHEN row_rank = target_rank THEN part
+        WHEN part = 'test' AND row_rank < target_rank THEN 'context'
+        WHEN part = 'test' THEN 'after_target'
+        WHEN row_rank < target_rank THEN 'validation_context'
+        ELSE 'validation_after_target'
+    END AS outcome
+FROM query_table(windows_table)
+UNION ALL
+SELECT pos, outcome FROM query_table(outcomes_table) WHERE outcome NOT IN ('validation', 'test');
 
 -- Cut the log at several times, oldest first; the last test window ends with the log.
 CREATE OR REPLACE TEMP MACRO rolling(
     source, "folds" := NULL, "horizon" := NULL, "step" := NULL, "train_window" := NULL, "gap" := NULL,
     "target" := 'all', "seed" := 0, "fold" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop',
+    "end" := NULL, "validation" := NULL, "eligible" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'rolling', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {}, coalesce(
+    NOT (false), MAP {'eligible': "eligible"}, coalesce(
         sqlsplit_must('folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)),
         sqlsplit_must('horizon', "horizon", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("horizon", 1)),
         sqlsplit_must('step', "step", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "step" IS NULL OR sqlsplit_is_duration("step", 1)),
@@ -984,10 +1200,12 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "gap" IS NULL OR sqlsplit_is_duration("gap", 0)),
         sqlsplit_must('target', "target", '''all'' or ''first'' or ''last'' or ''random''', CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('end', "end", 'an ISO date or time such as ''2021-03-01'', or a number', "end" IS NULL OR sqlsplit_is_instant("end", 0)),
+        sqlsplit_must('validation', "validation", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation" IS NULL OR sqlsplit_is_duration("validation", 1)),
         sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
         sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds")),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -995,56 +1213,83 @@ sqlsplit_times AS MATERIALIZED (
         sqlsplit_duration_on(clock, 'step', "step") AS step_value,
         sqlsplit_duration_on(clock, 'train_window', "train_window") AS train_window_value,
         sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0')) AS gap_value,
+        sqlsplit_instant_on(clock, 'end', "end") AS end_value,
+        sqlsplit_duration_on(clock, 'validation', coalesce(CAST("validation" AS STRING), '0')) AS validation_value,
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_cuts_1 AS MATERIALIZED (FROM sqlsplit_rolling_cuts('sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"), CASE WHEN "horizon" IS NOT NULL THEN (SELECT horizon_value FROM sqlsplit_times) END,
-    CASE WHEN "step" IS NOT NULL THEN (SELECT step_value FROM sqlsplit_times) END)),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_fold_has_train('sqlsplit_events', 'sqlsplit_cuts_1', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_cuts_2 AS MATERIALIZED (FROM sqlsplit_rolling_cuts('sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"), CASE WHEN "horizon" IS NOT NULL THEN (SELECT horizon_value FROM sqlsplit_times) END,
+    CASE WHEN "step" IS NOT NULL THEN (SELECT step_value FROM sqlsplit_times) END, CASE WHEN "end" IS NOT NULL THEN (SELECT end_value FROM sqlsplit_times) END, (SELECT validation_value FROM sqlsplit_times))),
+sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_fold_has_train('sqlsplit_events', 'sqlsplit_cuts_2', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
     (SELECT gap_value FROM sqlsplit_times), (SELECT per_second_value FROM sqlsplit_times))),
-sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_events', 'sqlsplit_cuts_1', (SELECT gap_value FROM sqlsplit_times), CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END)),
-sqlsplit_outcomes_4 AS MATERIALIZED (
-    FROM sqlsplit_targets('sqlsplit_events', 'sqlsplit_outcomes_3', sqlsplit_whole("seed"), "target") WHERE NOT ("target" = 'all')
-    UNION ALL BY NAME FROM sqlsplit_outcomes_3 WHERE "target" = 'all'
+sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_events', 'sqlsplit_cuts_2', (SELECT validation_value FROM sqlsplit_times), (SELECT gap_value FROM sqlsplit_times),
+    CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END)),
+sqlsplit_outcomes_5 AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "eligible" IS NULL
+),
+sqlsplit_windows_6 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_events', 'sqlsplit_outcomes_5', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all')),
+sqlsplit_outcomes_7 AS MATERIALIZED (
+    FROM sqlsplit_targets_scored('sqlsplit_windows_6', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')
+    UNION ALL BY NAME FROM sqlsplit_outcomes_5 WHERE "target" = 'all'
+),
+sqlsplit_outcomes_8 AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_7') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "eligible" IS NULL
 )
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4', 'rolling', missing, coalesce((FROM sqlsplit_problem_2), NULL));
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_8', 'rolling', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_one_cut_each("test", "cutoff", "validation", "validation_cutoff", "per_second") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_time_cut("test", "test_duration", "cutoff", "validation", "validation_duration", "validation_cutoff", "validation_min_rows", "quantile", "session", "straddle", "target", "per_second") AS TABLE
 SELECT CASE
-    WHEN "test" IS NULL AND "cutoff" IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
-    WHEN "test" IS NOT NULL AND "cutoff" IS NOT NULL THEN concat(
-        'time_cut needs exactly one of test and cutoff, not test=', CAST("test" AS DOUBLE),
+    WHEN "test" IS NULL AND "test_duration" IS NULL AND "cutoff" IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
+    WHEN ("test" IS NOT NULL OR "test_duration" IS NOT NULL) AND "cutoff" IS NOT NULL THEN concat(
+        'time_cut needs exactly one of test and cutoff, not test=', coalesce(CAST(CAST("test" AS DOUBLE) AS STRING), 'a duration'),
         ' and cutoff=', sqlsplit_time_text("cutoff", "per_second"), '.'
     )
-    WHEN "validation" > 0 AND "validation_cutoff" IS NOT NULL THEN concat(
-        'Give validation=', CAST("validation" AS DOUBLE),
+    WHEN ("validation" > 0 OR "validation_duration" IS NOT NULL) AND "validation_cutoff" IS NOT NULL THEN concat(
+        'Give validation=', coalesce(CAST(nullif(CAST("validation" AS DOUBLE), 0) AS STRING), 'a duration'),
         ' or validation_cutoff=', sqlsplit_time_text("validation_cutoff", "per_second"), ', not both.'
     )
+    WHEN "validation_min_rows" IS NOT NULL AND "validation" = 0 THEN 'validation_min_rows needs a share as validation.'
+    WHEN "quantile" AND "test" IS NULL THEN 'quantile needs a share as test.'
+    WHEN "session" IS NULL AND "straddle" = 'cut' THEN 'straddle=cut needs session.'
+    WHEN "session" IS NULL AND "target" LIKE '%session' THEN concat('target=', "target", ' needs session.')
 END AS problem;
 
+-- How many rows there are, and from when to when.
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_span(events_table) AS TABLE
+SELECT count(*) AS row_count, min(ts) AS first_ts, max(ts) AS last_ts
+FROM query_table(events_table);
+
 -- How many of the latest rows are test, and how many are held out in all.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_sizes(events_table, "test", "cutoff", "validation", "boundary") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_sizes(events_table, span_table, "test", "test_duration", "cutoff", "validation", "boundary", "quantile") AS TABLE
 SELECT * FROM (
-    SELECT
-        count(*) AS row_count,
-        count(*) FILTER (WHERE ts >= "cutoff") AS test_rows,
-        test_rows + ceil(count(*) * "validation") AS held_rows
-    FROM query_table(events_table)
-) WHERE "test" IS NULL AND "boundary" = 'test' UNION ALL
+    WITH later AS (
+        SELECT count(*) AS test_rows
+        FROM query_table(events_table) CROSS JOIN query_table(span_table)
+        WHERE ts >= coalesce("cutoff", last_ts - "test_duration")
+    )
+    SELECT test_rows, test_rows + ceil(row_count * "validation") AS held_rows
+    FROM later CROSS JOIN query_table(span_table)
+) WHERE "test" IS NULL AND "boundary" = 'test' AND "quantile" = false OR "test" IS NULL AND "boundary" = 'test' AND "quantile" = true UNION ALL
 SELECT * FROM (
-    SELECT
-        count(*) AS row_count,
-        count(*) FILTER (WHERE ts > "cutoff") AS test_rows,
-        test_rows + ceil(count(*) * "validation") AS held_rows
-    FROM query_table(events_table)
-) WHERE "test" IS NULL AND "boundary" = 'train' UNION ALL
+    WITH later AS (
+        SELECT count(*) AS test_rows
+        FROM query_table(events_table) CROSS JOIN query_table(span_table)
+        WHERE ts > coalesce("cutoff", last_ts - "test_duration")
+    )
+    SELECT test_rows, test_rows + ceil(row_count * "validation") AS held_rows
+    FROM later CROSS JOIN query_table(span_table)
+) WHERE "test" IS NULL AND "boundary" = 'train' AND "quantile" = false OR "test" IS NULL AND "boundary" = 'train' AND "quantile" = true UNION ALL
 SELECT * FROM (
-    SELECT
-        count(*) AS row_count,
-        ceil(count(*) * "test") AS test_rows,
-        ceil(count(*) * ("test" + "validation")) AS held_rows
-    FROM query_table(events_table)
-) WHERE "test" IS NOT NULL AND "boundary" = 'test' OR "test" IS NOT NULL AND "boundary" = 'train';
+    SELECT ceil(row_count * "test") AS test_rows, ceil(row_count * ("test" + "validation")) AS held_rows
+    FROM query_table(span_table)
+) WHERE "test" IS NOT NULL AND "boundary" = 'test' AND "quantile" = false OR "test" IS NOT NULL AND "boundary" = 'train' AND "quantile" = false UNION ALL
+SELECT * FROM (
+    SELECT 1 + ceil((row_count - 1) * "test") AS test_rows, 1 + ceil((row_count - 1) * ("test" + "validation")) AS held_rows
+    FROM query_table(span_table)
+) WHERE "test" IS NOT NULL AND "boundary" = 'test' AND "quantile" = true OR "test" IS NOT NULL AND "boundary" = 'train' AND "quantile" = true;
 
 -- All times, the latest first.
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_ranked(events_table) AS TABLE
@@ -1052,7 +1297,7 @@ SELECT ts, ROW_NUMBER() OVER (ORDER BY ts DESC) AS row_rank
 FROM query_table(events_table);
 
 -- The one or two short ranges of time in which the cuts lie, each with the rows that come after it.
-CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_ranges_of_cuts(events_table, sizes_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_ranges_of_cuts(events_table, span_table, sizes_table) AS TABLE
 WITH extent AS (
     SELECT
         CAST(min(ts) AS DOUBLE) AS origin,
@@ -1073,7 +1318,7 @@ ranges AS (
     GROUP BY this.bucket, this.smallest, this.largest, this.size
 )
 SELECT bucket, smallest, largest, row_count - high AS later_rows
-FROM ranges CROSS JOIN query_table(sizes_table)
+FROM ranges CROSS JOIN query_table(span_table) CROSS JOIN query_table(sizes_table)
 WHERE row_count + 1 - test_rows BETWEEN low AND high OR row_count + 1 - held_rows BETWEEN low AND high;
 
 -- Rank only the times in those ranges.
@@ -1081,35 +1326,106 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_times_near_cuts(events_table, ra
 SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC) AS row_rank
 FROM query_table(events_table) INNER JOIN query_table(ranges_table) ON ts BETWEEN smallest AND largest;
 
--- The times at which test and validation begin. With no validation, they are the same.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_cuts(ranked_table, sizes_table, "test", "cutoff", "validation", "validation_cutoff") AS TABLE
+-- The time at which test begins.
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_test_cut(span_table, ranked_table, sizes_table, "test", "test_duration", "cutoff") AS TABLE
 SELECT * FROM (
-    SELECT
-        test_cut,
-        CASE WHEN "validation" > 0 THEN (SELECT max(ts) FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = held_rows) ELSE test_cut END AS validation_cut
-    FROM (SELECT "cutoff" AS test_cut) AS later_cut
-) WHERE "test" IS NULL AND "validation_cutoff" IS NULL UNION ALL
+    SELECT "cutoff" AS test_cut
+) WHERE "test" IS NULL AND "test_duration" IS NULL UNION ALL
 SELECT * FROM (
-    SELECT
-        test_cut,
-        "validation_cutoff" AS validation_cut
-    FROM (SELECT "cutoff" AS test_cut) AS later_cut
-) WHERE "test" IS NULL AND "validation_cutoff" IS NOT NULL UNION ALL
+    SELECT last_ts - "test_duration" AS test_cut FROM query_table(span_table)
+) WHERE "test" IS NULL AND "test_duration" IS NOT NULL UNION ALL
 SELECT * FROM (
-    SELECT
-        test_cut,
-        CASE WHEN "validation" > 0 THEN (SELECT max(ts) FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = held_rows) ELSE test_cut END AS validation_cut
-    FROM (SELECT (SELECT max(ts) FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = test_rows) AS test_cut) AS later_cut
-) WHERE "test" IS NOT NULL AND "validation_cutoff" IS NULL UNION ALL
-SELECT * FROM (
-    SELECT
-        test_cut,
-        "validation_cutoff" AS validation_cut
-    FROM (SELECT (SELECT max(ts) FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = test_rows) AS test_cut) AS later_cut
-) WHERE "test" IS NOT NULL AND "validation_cutoff" IS NOT NULL;
+    SELECT max(ts) AS test_cut FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = test_rows
+) WHERE "test" IS NOT NULL AND "test_duration" IS NULL OR "test" IS NOT NULL AND "test_duration" IS NOT NULL;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_cuts_inside(events_table, sizes_table, cuts_table, "validation", "validation_cutoff", "gap", "boundary", "per_second") AS TABLE
-WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table))
+-- The time at which validation begins.
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_validation_cut(cuts_table, ranked_table, sizes_table, "validation", "validation_duration", "validation_cutoff") AS TABLE
+SELECT * FROM (
+    SELECT test_cut, validation_cut
+    FROM query_table(cuts_table) CROSS JOIN (
+        SELECT max(ts) AS validation_cut FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = held_rows AND "validation" > 0
+    ) AS earlier
+) WHERE "validation_duration" IS NULL AND "validation_cutoff" IS NULL UNION ALL
+SELECT * FROM (
+    SELECT test_cut, "validation_cutoff" AS validation_cut FROM query_table(cuts_table)
+) WHERE "validation_duration" IS NULL AND "validation_cutoff" IS NOT NULL UNION ALL
+SELECT * FROM (
+    SELECT test_cut, test_cut - "validation_duration" AS validation_cut FROM query_table(cuts_table)
+) WHERE "validation_duration" IS NOT NULL AND "validation_cutoff" IS NULL OR "validation_duration" IS NOT NULL AND "validation_cutoff" IS NOT NULL;
+
+-- Move validation's cut.
+CREATE OR REPLACE TEMP MACRO sqlsplit_validation_on_train("boundary", cuts_table, events_table, "quantile", "validation", "validation_min_rows") AS TABLE
+SELECT * FROM (
+    WITH earlier AS (
+        SELECT ts
+        FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+        WHERE NOT ts >= test_cut
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= "validation_min_rows"
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
+    ),
+    found AS (
+        SELECT max(ts) AS validation_cut
+        FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
+        WHERE row_rank = ceil(row_count * "validation")
+    )
+    SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
+) WHERE "boundary" = 'test' AND "quantile" = false UNION ALL
+SELECT * FROM (
+    WITH earlier AS (
+        SELECT ts
+        FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+        WHERE NOT ts >= test_cut
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= "validation_min_rows"
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
+    ),
+    found AS (
+        SELECT max(ts) AS validation_cut
+        FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
+        WHERE row_rank = 1 + ceil((row_count - 1) * "validation")
+    )
+    SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
+) WHERE "boundary" = 'test' AND "quantile" = true UNION ALL
+SELECT * FROM (
+    WITH earlier AS (
+        SELECT ts
+        FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+        WHERE NOT ts > test_cut
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= "validation_min_rows"
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
+    ),
+    found AS (
+        SELECT max(ts) AS validation_cut
+        FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
+        WHERE row_rank = ceil(row_count * "validation")
+    )
+    SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
+) WHERE "boundary" = 'train' AND "quantile" = false UNION ALL
+SELECT * FROM (
+    WITH earlier AS (
+        SELECT ts
+        FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+        WHERE NOT ts > test_cut
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= "validation_min_rows"
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
+    ),
+    found AS (
+        SELECT max(ts) AS validation_cut
+        FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
+        WHERE row_rank = 1 + ceil((row_count - 1) * "validation")
+    )
+    SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
+) WHERE "boundary" = 'train' AND "quantile" = true;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_cuts_inside(span_table, sizes_table, cuts_table, "validation", "validation_cutoff", "gap", "boundary", "per_second") AS TABLE
+WITH earliest AS (SELECT test_cut, coalesce(validation_cut, test_cut) AS validation_cut FROM query_table(cuts_table))
 SELECT CASE
     WHEN test_cut NOT BETWEEN first_ts AND last_ts
         THEN concat('cutoff=', sqlsplit_time_text(test_cut, "per_second"), ' is outside the log.')
@@ -1129,13 +1445,19 @@ END || concat(
     ' The log has ', row_count, ' rows from ', sqlsplit_time_text(first_ts, "per_second"),
     ' to ', sqlsplit_time_text(last_ts, "per_second"), '.'
 ) AS problem
-FROM span CROSS JOIN query_table(sizes_table) CROSS JOIN query_table(cuts_table)
+FROM query_table(span_table) CROSS JOIN query_table(sizes_table) CROSS JOIN earliest
 WHERE row_count > 0;
 
--- Each row, with the time at which its session ends.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_ends(events_table) AS TABLE
-SELECT *, max(ts) OVER (PARTITION BY user_id, session_id) AS session_end
-FROM query_table(events_table);
+-- Each row, with the time that decides its side of a cut.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_ends(events_table, "straddle") AS TABLE
+SELECT * FROM (
+    SELECT *, max(ts) OVER (PARTITION BY user_id, session_id) AS session_end
+    FROM query_table(events_table)
+) WHERE "straddle" = 'later' UNION ALL
+SELECT * FROM (
+    SELECT *, ts AS session_end
+    FROM query_table(events_table)
+) WHERE "straddle" = 'cut';
 
 -- Hold out what lies after the cuts.
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_outcomes(events_table, cuts_table, "gap", "boundary", "session") AS TABLE
@@ -1149,8 +1471,8 @@ SELECT * FROM (
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-    WHERE ts >= validation_cut
-        OR ts >= validation_cut - "gap"
+    WHERE ts >= coalesce(validation_cut, test_cut)
+        OR ts >= coalesce(validation_cut, test_cut) - "gap"
 ) WHERE "boundary" = 'test' AND "session" IS NULL UNION ALL
 SELECT * FROM (
     SELECT
@@ -1162,8 +1484,8 @@ SELECT * FROM (
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-    WHERE session_end >= validation_cut
-        OR ts >= validation_cut - "gap"
+    WHERE session_end >= coalesce(validation_cut, test_cut)
+        OR ts >= coalesce(validation_cut, test_cut) - "gap"
 ) WHERE "boundary" = 'test' AND "session" IS NOT NULL UNION ALL
 SELECT * FROM (
     SELECT
@@ -1175,8 +1497,8 @@ SELECT * FROM (
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-    WHERE ts > validation_cut
-        OR ts > validation_cut - "gap"
+    WHERE ts > coalesce(validation_cut, test_cut)
+        OR ts > coalesce(validation_cut, test_cut) - "gap"
 ) WHERE "boundary" = 'train' AND "session" IS NULL UNION ALL
 SELECT * FROM (
     SELECT
@@ -1188,63 +1510,139 @@ SELECT * FROM (
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-    WHERE session_end > validation_cut
-        OR ts > validation_cut - "gap"
+    WHERE session_end > coalesce(validation_cut, test_cut)
+        OR ts > coalesce(validation_cut, test_cut) - "gap"
 ) WHERE "boundary" = 'train' AND "session" IS NOT NULL;
+
+-- Drop the rows in a window whose session began before it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_cut_short(events_table, outcomes_table) AS TABLE
+WITH starts AS (
+    SELECT pos, outcome, first_value(outcome) OVER (PARTITION BY user_id, session_id ORDER BY ts) AS began_in
+    FROM query_table(events_table) LEFT JOIN query_table(outcomes_table) USING (pos)
+)
+SELECT
+    pos,
+    CASE
+        WHEN outcome = began_in OR outcome NOT IN ('validation', 'test') THEN outcome
+        WHEN outcome = 'test' THEN 'straddling'
+        ELSE 'validation_straddling'
+    END AS outcome
+FROM starts
+WHERE outcome IS NOT NULL;
+
+-- The sessions of each window in the order of their last rows, and the rank of the one to score.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_session(events_table, outcomes_table, "target") AS TABLE
+SELECT * FROM (
+    WITH ends AS (
+        SELECT pos, user_id, outcome AS part, max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
+        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+        WHERE outcome IN ('validation', 'test')
+    ),
+    ranked AS (
+        SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
+    )
+    SELECT pos, part, row_rank, max(row_rank) OVER (PARTITION BY user_id, part) AS target_rank
+    FROM ranked
+) WHERE "target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random' OR "target" = 'last_session' UNION ALL
+SELECT * FROM (
+    WITH ends AS (
+        SELECT pos, user_id, outcome AS part, max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
+        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+        WHERE outcome IN ('validation', 'test')
+    ),
+    ranked AS (
+        SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
+    )
+    SELECT pos, part, row_rank, 1 AS target_rank
+    FROM ranked
+) WHERE "target" = 'first_session';
 
 -- Cut the whole log at one time, so that train holds nobody's future.
 CREATE OR REPLACE TEMP MACRO time_cut(
     source, "test" := NULL, "cutoff" := NULL, "validation" := 0, "validation_cutoff" := NULL, "gap" := NULL,
     "boundary" := 'test', "target" := 'all', "session" := NULL, "seed" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop',
+    "eligible" := NULL, "straddle" := 'later', "quantile" := false, "validation_min_rows" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'time_cut', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {'session': "session"}, coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1', "test" IS NULL OR sqlsplit_is_share("test", 1)),
+    NOT (false), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
+        sqlsplit_must('test', "test", 'a share above 0 and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)', "test" IS NULL OR sqlsplit_is_share("test", 1) OR sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL),
         sqlsplit_must('cutoff', "cutoff", 'an ISO date or time such as ''2021-03-01'', or a number', "cutoff" IS NULL OR sqlsplit_is_instant("cutoff", 0)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
+        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_share("validation", 0) OR sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL),
         sqlsplit_must('validation_cutoff', "validation_cutoff", 'an ISO date or time such as ''2021-03-01'', or a number', "validation_cutoff" IS NULL OR sqlsplit_is_instant("validation_cutoff", 0)),
         sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "gap" IS NULL OR sqlsplit_is_duration("gap", 0)),
         sqlsplit_must('boundary', "boundary", '''test'' or ''train''', CAST("boundary" AS STRING) IN ('test', 'train')),
-        sqlsplit_must('target', "target", '''all'' or ''first'' or ''last'' or ''random''', CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')),
+        sqlsplit_must('target', "target", '''all'' or ''first'' or ''last'' or ''random'' or ''first_session'' or ''last_session''', CAST("target" AS STRING) IN ('all', 'first', 'last', 'random', 'first_session', 'last_session')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('straddle', "straddle", '''later'' or ''cut''', CAST("straddle" AS STRING) IN ('later', 'cut')),
+        sqlsplit_must('quantile', "quantile", 'True or False', sqlsplit_is_flag("quantile", 0)),
+        sqlsplit_must('validation_min_rows', "validation_min_rows", 'a whole number, 1 or more', "validation_min_rows" IS NULL OR sqlsplit_is_whole("validation_min_rows", 1)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
+        sqlsplit_duration_on(clock, 'test', CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END) AS test_duration_value,
         sqlsplit_instant_on(clock, 'cutoff', "cutoff") AS cutoff_value,
+        sqlsplit_duration_on(clock, 'validation', CASE WHEN sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL THEN "validation" END) AS validation_duration_value,
         sqlsplit_instant_on(clock, 'validation_cutoff', "validation_cutoff") AS validation_cutoff_value,
         sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0')) AS gap_value,
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_one_cut_each(sqlsplit_share("test"), CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, sqlsplit_share("validation"), CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END,
-    (SELECT per_second_value FROM sqlsplit_times))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_time_cut(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), CASE WHEN CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END, CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
+    CASE WHEN CASE WHEN sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL THEN "validation" END IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END, CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END, sqlsplit_whole("validation_min_rows"), "quantile",
+    "session", "straddle", "target", (SELECT per_second_value FROM sqlsplit_times))),
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
 sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_sizes_4 AS MATERIALIZED (FROM sqlsplit_time_cut_sizes('sqlsplit_events', sqlsplit_share("test"), CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, sqlsplit_share("validation"),
-    "boundary")),
-sqlsplit_ranked_5 AS NOT MATERIALIZED (FROM sqlsplit_time_cut_ranked('sqlsplit_events')),
-sqlsplit_ranges_6 AS MATERIALIZED (FROM sqlsplit_shortcuts_ranges_of_cuts('sqlsplit_events', 'sqlsplit_sizes_4')),
-sqlsplit_ranked_7 AS MATERIALIZED (FROM sqlsplit_shortcuts_times_near_cuts('sqlsplit_events', 'sqlsplit_ranges_6')),
-sqlsplit_cuts_8 AS MATERIALIZED (FROM sqlsplit_time_cut_cuts('sqlsplit_ranked_7', 'sqlsplit_sizes_4', sqlsplit_share("test"), CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END,
-    sqlsplit_share("validation"), CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END)),
-sqlsplit_problem_9 AS MATERIALIZED (FROM sqlsplit_log_cuts_inside('sqlsplit_events', 'sqlsplit_sizes_4', 'sqlsplit_cuts_8', sqlsplit_share("validation"),
+sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_span_5 AS MATERIALIZED (FROM sqlsplit_time_cut_span('sqlsplit_events')),
+sqlsplit_sizes_6 AS MATERIALIZED (FROM sqlsplit_time_cut_sizes('sqlsplit_events', 'sqlsplit_span_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), CASE WHEN CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END,
+    CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), "boundary", "quantile")),
+sqlsplit_ranked_7 AS NOT MATERIALIZED (FROM sqlsplit_time_cut_ranked('sqlsplit_events')),
+sqlsplit_ranges_8 AS MATERIALIZED (FROM sqlsplit_shortcuts_ranges_of_cuts('sqlsplit_events', 'sqlsplit_span_5', 'sqlsplit_sizes_6')),
+sqlsplit_ranked_9 AS MATERIALIZED (FROM sqlsplit_shortcuts_times_near_cuts('sqlsplit_events', 'sqlsplit_ranges_8')),
+sqlsplit_cuts_10 AS MATERIALIZED (FROM sqlsplit_time_cut_test_cut('sqlsplit_span_5', 'sqlsplit_ranked_9', 'sqlsplit_sizes_6', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END),
+    CASE WHEN CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END, CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END)),
+sqlsplit_cuts_11 AS MATERIALIZED (FROM sqlsplit_time_cut_validation_cut('sqlsplit_cuts_10', 'sqlsplit_ranked_9', 'sqlsplit_sizes_6', coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
+    CASE WHEN CASE WHEN sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL THEN "validation" END IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END, CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END)),
+sqlsplit_cuts_12 AS MATERIALIZED (
+    FROM sqlsplit_validation_on_train("boundary", 'sqlsplit_cuts_11', 'sqlsplit_events', "quantile",
+    coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), sqlsplit_whole("validation_min_rows")) WHERE NOT ("validation_min_rows" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_cuts_11 WHERE "validation_min_rows" IS NULL
+),
+sqlsplit_problem_13 AS MATERIALIZED (FROM sqlsplit_log_cuts_inside('sqlsplit_span_5', 'sqlsplit_sizes_6', 'sqlsplit_cuts_12', coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
     CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END, (SELECT gap_value FROM sqlsplit_times), "boundary", (SELECT per_second_value FROM sqlsplit_times))),
-sqlsplit_events_10 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_ends('sqlsplit_events') WHERE NOT ("session" IS NULL)
+sqlsplit_events_14 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_ends('sqlsplit_events', "straddle") WHERE NOT ("session" IS NULL)
     UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
 ),
-sqlsplit_outcomes_11 AS MATERIALIZED (FROM sqlsplit_time_cut_outcomes('sqlsplit_events_10', 'sqlsplit_cuts_8', (SELECT gap_value FROM sqlsplit_times), "boundary",
+sqlsplit_outcomes_15 AS MATERIALIZED (FROM sqlsplit_time_cut_outcomes('sqlsplit_events_14', 'sqlsplit_cuts_12', (SELECT gap_value FROM sqlsplit_times), "boundary",
     "session")),
-sqlsplit_outcomes_12 AS MATERIALIZED (
-    FROM sqlsplit_targets('sqlsplit_events_10', 'sqlsplit_outcomes_11', sqlsplit_whole("seed"), "target") WHERE NOT ("target" = 'all')
-    UNION ALL BY NAME FROM sqlsplit_outcomes_11 WHERE "target" = 'all'
+sqlsplit_outcomes_16 AS MATERIALIZED (
+    FROM sqlsplit_sessions_cut_short('sqlsplit_events_14', 'sqlsplit_outcomes_15') WHERE NOT ("straddle" = 'later')
+    UNION ALL BY NAME FROM sqlsplit_outcomes_15 WHERE "straddle" = 'later'
+),
+sqlsplit_outcomes_17 AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_16') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_16 WHERE "eligible" IS NULL
+),
+sqlsplit_windows_18 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_events_14', 'sqlsplit_outcomes_17', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all' OR "target" = 'first_session' OR "target" = 'last_session')),
+sqlsplit_windows_19 AS MATERIALIZED (
+    FROM sqlsplit_targets_session('sqlsplit_events_14', 'sqlsplit_outcomes_17', "target") WHERE NOT ("target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random')
+    UNION ALL BY NAME FROM sqlsplit_windows_18 WHERE "target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random'
+),
+sqlsplit_outcomes_20 AS MATERIALIZED (
+    FROM sqlsplit_targets_scored('sqlsplit_windows_19', 'sqlsplit_outcomes_17') WHERE NOT ("target" = 'all')
+    UNION ALL BY NAME FROM sqlsplit_outcomes_17 WHERE "target" = 'all'
+),
+sqlsplit_outcomes_21 AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_20') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_20 WHERE "eligible" IS NULL
 )
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12', 'time_cut', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_9), NULL));
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_21', 'time_cut', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_13), NULL));
 
 -- How many of each user's rows are test, and how many validation.
 CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_sizes(events_table, "test", "validation", "rounding") AS TABLE
@@ -1347,24 +1745,34 @@ SELECT * FROM (
 -- Hold out the last share of each user's rows.
 CREATE OR REPLACE TEMP MACRO user_ratio(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "rounding" := 'ceil', "short_users" := 'drop',
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
+    "session" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'user_ratio', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), MAP {}, coalesce(
+    NOT (false), MAP {'session': "session"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('rounding', "rounding", '''ceil'' or ''floor'' or ''round''', CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_sizes_2 AS MATERIALIZED (FROM sqlsplit_user_ratio_sizes('sqlsplit_events', sqlsplit_share("test"), sqlsplit_share("validation"), "rounding")),
-sqlsplit_events_3 AS MATERIALIZED (FROM sqlsplit_shortcuts_late_rows('sqlsplit_events', 'sqlsplit_sizes_2')),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_user_ratio_outcomes('sqlsplit_events_3', 'sqlsplit_sizes_2', sqlsplit_share("validation"), "short_users"))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4', 'user_ratio', missing, coalesce((FROM sqlsplit_problem_1), NULL));
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
+sqlsplit_events_3 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
+),
+sqlsplit_sizes_4 AS MATERIALIZED (FROM sqlsplit_user_ratio_sizes('sqlsplit_events_3', sqlsplit_share("test"), sqlsplit_share("validation"), "rounding")),
+sqlsplit_events_5 AS MATERIALIZED (FROM sqlsplit_shortcuts_late_rows('sqlsplit_events_3', 'sqlsplit_sizes_4')),
+sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_user_ratio_outcomes('sqlsplit_events_5', 'sqlsplit_sizes_4', sqlsplit_share("validation"), "short_users")),
+sqlsplit_outcomes_7 AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_6 WHERE "session" IS NULL
+)
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', 'user_ratio', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_audit_scored(labelled_table) AS TABLE
 SELECT part, user_id, item_id, ts FROM query_table(labelled_table) WHERE part IN ('validation', 'test');
@@ -1470,36 +1878,67 @@ sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_dedup('sqlsplit_events', "kee
 FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', 'dedup', missing, coalesce(NULL));
 
 -- Drop the scored rows of users and items that the model does not know.
-CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold("items", labelled_table, "users", validation_context_table) AS TABLE
-WITH known_users AS (
-    SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
-    FROM query_table(labelled_table) AS entries
-    LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
-    WHERE part IN ('train', 'context')
-    GROUP BY user_id
-),
-known_items AS (
-    SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
-),
-judged AS (
-    SELECT
-        pos,
-        CASE
-            WHEN "users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
-                THEN 'cold_user'
-            WHEN "items" AND known_items.item_id IS NULL THEN 'cold_item'
-        END AS outcome
-    FROM query_table(labelled_table) AS scored
-    LEFT JOIN known_users ON scored.user_id = known_users.user_id
-    LEFT JOIN known_items ON scored.item_id = known_items.item_id
-    WHERE part IN ('validation', 'test')
-)
-SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL;
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold("history", "items", labelled_table, "users", validation_context_table) AS TABLE
+SELECT * FROM (
+    WITH known_users AS (
+        SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        WHERE part IN ('train', 'context')
+        GROUP BY user_id
+    ),
+    known_items AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+    ),
+    judged AS (
+        SELECT
+            pos,
+            CASE
+                WHEN "users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+                    THEN 'cold_user'
+                WHEN "items" AND known_items.item_id IS NULL THEN 'cold_item'
+            END AS outcome
+        FROM query_table(labelled_table) AS scored
+        LEFT JOIN known_users ON scored.user_id = known_users.user_id
+        LEFT JOIN known_items ON scored.item_id = known_items.item_id
+        WHERE part IN ('validation', 'test')
+    )
+    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
+) WHERE "history" = false UNION ALL
+SELECT * FROM (
+    WITH known_users AS (
+        SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        WHERE part IN ('train', 'context')
+        GROUP BY user_id
+    ),
+    known_items AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+    ),
+    judged AS (
+        SELECT
+            pos,
+            CASE
+                WHEN known_items.item_id IS NULL AND ("items" OR part NOT IN ('validation', 'test')) THEN 'cold_history'
+                WHEN part NOT IN ('validation', 'test') THEN NULL
+                WHEN "users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+                    THEN 'cold_user'
+                WHEN "items" AND known_items.item_id IS NULL THEN 'cold_item'
+            END AS outcome
+        FROM query_table(labelled_table) AS scored
+        LEFT JOIN known_users ON scored.user_id = known_users.user_id
+        LEFT JOIN known_items ON scored.item_id = known_items.item_id
+        WHERE part <> 'train'
+    )
+    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
+) WHERE "history" = true;
 
 -- Drop scored rows whose user, or else whose item, is not in train.
 CREATE OR REPLACE TEMP MACRO drop_cold(
     source, "users" := true, "items" := true,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp',
+    "history" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
@@ -1507,11 +1946,13 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
         sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
+        sqlsplit_must('history', "history", 'True or False', sqlsplit_is_flag("history", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("items", 'sqlsplit_labelled', "users", 'sqlsplit_early_context'))
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("history", "items", 'sqlsplit_labelled', "users",
+    'sqlsplit_early_context'))
 FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1');
 
 -- Drop a row whose item is that of the user's previous row.
@@ -1541,74 +1982,123 @@ WHERE coalesce("k", "min_user_rows", "min_item_rows") IS NULL;
 
 -- How many rows each user and each item has to spare.
 CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_counts(events_table, "k", "min_user_rows", "min_item_rows") AS TABLE
-SELECT user_id, NULL AS item_id, count(*) - coalesce("min_user_rows", "k", 1) AS spare
+SELECT user_id, NULL AS item_id, count(*) - coalesce("min_user_rows", "k", 1) AS spare, 0 AS rounds_done
 FROM query_table(events_table)
 GROUP BY user_id
 UNION ALL
-SELECT NULL, item_id, count(*) - coalesce("min_item_rows", "k", 1)
+SELECT NULL, item_id, count(*) - coalesce("min_item_rows", "k", 1), 0
 FROM query_table(events_table)
 GROUP BY item_id;
 
 -- Go round until every user and item that is left has enough rows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_rounds(events_table, counts_table) AS TABLE
-WITH RECURSIVE rounds AS (
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_recounts(events_table, counts_table, "rounds") AS TABLE
+WITH RECURSIVE recounts AS (
     SELECT * FROM query_table(counts_table)
     UNION ALL (
         WITH item_losses AS (
             SELECT item_id, count(*) AS lost
-            FROM query_table(events_table) SEMI JOIN (SELECT user_id FROM rounds WHERE spare < 0) AS going USING (user_id)
+            FROM query_table(events_table) SEMI JOIN (SELECT user_id FROM recounts WHERE spare < 0) AS going USING (user_id)
             GROUP BY item_id
         ),
         items AS (
-            SELECT item_id, spare - coalesce(lost, 0) AS spare
-            FROM rounds LEFT JOIN item_losses USING (item_id)
+            SELECT
+                item_id,
+                spare - coalesce(lost, 0) AS spare,
+                spare < CASE WHEN "rounds" IS NULL THEN coalesce(lost, 0) ELSE 0 END AS goes,
+                rounds_done
+            FROM recounts LEFT JOIN item_losses USING (item_id)
             WHERE item_id IS NOT NULL AND spare IS NOT NULL
         ),
         user_losses AS (
             SELECT user_id, count(*) AS lost
-            FROM query_table(events_table) SEMI JOIN (SELECT item_id FROM items WHERE spare < 0) AS going USING (item_id)
+            FROM query_table(events_table) SEMI JOIN (SELECT item_id FROM items WHERE goes) AS going USING (item_id)
             GROUP BY user_id
         ),
         recounted AS (
-            SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare
-            FROM rounds LEFT JOIN user_losses USING (user_id)
+            SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare, rounds_done + 1 AS rounds_done
+            FROM recounts LEFT JOIN user_losses USING (user_id)
             WHERE user_id IS NOT NULL AND spare IS NOT NULL
             UNION ALL
-            SELECT NULL, item_id, CASE WHEN spare >= 0 THEN spare END FROM items
+            SELECT NULL, item_id, CASE WHEN NOT goes THEN spare END, rounds_done + 1 FROM items
         )
-        SELECT * FROM recounted WHERE EXISTS (SELECT 1 FROM rounds WHERE spare < 0)
+        SELECT * FROM recounted WHERE EXISTS (SELECT 1 FROM recounts WHERE spare < 0)
+            AND coalesce(rounds_done <= "rounds", true)
     )
 )
-SELECT * FROM rounds;
+SELECT * FROM recounts;
 
 -- Drop the rows of the users and items that went.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_outcomes(events_table, rounds_table) AS TABLE
-WITH users AS (SELECT user_id FROM query_table(rounds_table) WHERE spare IS NULL AND user_id IS NOT NULL),
-items AS (SELECT item_id FROM query_table(rounds_table) WHERE spare IS NULL AND item_id IS NOT NULL)
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_outcomes(events_table, recounts_table) AS TABLE
+WITH users AS (SELECT user_id FROM query_table(recounts_table) WHERE spare IS NULL AND user_id IS NOT NULL),
+items AS (SELECT item_id FROM query_table(recounts_table) WHERE spare IS NULL AND item_id IS NOT NULL)
 SELECT pos, 'k_core' AS outcome FROM query_table(events_table) INNER JOIN users USING (user_id)
 UNION ALL
 SELECT pos, 'k_core' FROM query_table(events_table) INNER JOIN items USING (item_id) ANTI JOIN users USING (user_id);
 
+-- Every row, with its place among the user's.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_start(events_table) AS TABLE
+SELECT
+    pos, user_id, item_id,
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+    CAST(NULL AS STRING) AS outcome,
+    0 AS rounds_done
+FROM query_table(events_table);
+
+-- Go round until no row is a repeat, and every user and item has enough.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_passes(start_table, "k", "min_user_rows", "min_item_rows", "rounds") AS TABLE
+WITH RECURSIVE passes AS (
+    SELECT * FROM query_table(start_table)
+    UNION ALL (
+        SELECT
+            pos, user_id, item_id, row_rank,
+            CASE
+                WHEN item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY row_rank) THEN 'repeat'
+                WHEN count(*) OVER (PARTITION BY user_id) < coalesce("min_user_rows", "k", 1) THEN 'k_core'
+                WHEN count(*) OVER (PARTITION BY item_id) < coalesce("min_item_rows", "k", 1) THEN 'k_core'
+            END AS outcome,
+            rounds_done + 1 AS rounds_done
+        FROM passes
+        WHERE outcome IS NULL
+            AND EXISTS (SELECT 1 FROM passes WHERE outcome IS NOT NULL OR rounds_done = 0)
+            AND coalesce(rounds_done < "rounds", true)
+    )
+)
+SELECT * FROM passes WHERE outcome IS NOT NULL;
+
+-- Drop what any round picked.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_outcomes(passes_table) AS TABLE
+SELECT pos, outcome FROM query_table(passes_table) WHERE outcome IS NOT NULL;
+
 -- Remove users and items with too few rows, again and again, until none is left.
 CREATE OR REPLACE TEMP MACRO k_core(
     source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
+    "rounds" := NULL, "without_repeats" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'k_core', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT ("without_repeats" = false), MAP {}, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
         sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
         sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
+        sqlsplit_must('rounds', "rounds", 'a whole number, 1 or more', "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)),
+        sqlsplit_must('without_repeats', "without_repeats", 'True or False', sqlsplit_is_flag("without_repeats", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
-sqlsplit_counts_2 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
-sqlsplit_rounds_3 AS MATERIALIZED (FROM sqlsplit_k_core_rounds('sqlsplit_events', 'sqlsplit_counts_2')),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('sqlsplit_events', 'sqlsplit_rounds_3'))
-FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4', 'k_core', missing, coalesce((FROM sqlsplit_problem_1), NULL));
+sqlsplit_counts_2 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows")) WHERE NOT ("without_repeats" = true)),
+sqlsplit_recounts_3 AS MATERIALIZED (FROM sqlsplit_k_core_recounts('sqlsplit_events', 'sqlsplit_counts_2', sqlsplit_whole("rounds")) WHERE NOT ("without_repeats" = true)),
+sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('sqlsplit_events', 'sqlsplit_recounts_3') WHERE NOT ("without_repeats" = true)),
+sqlsplit_start_5 AS MATERIALIZED (FROM sqlsplit_k_core_without_repeats_start('sqlsplit_events') WHERE NOT ("without_repeats" = false)),
+sqlsplit_passes_6 AS MATERIALIZED (FROM sqlsplit_k_core_without_repeats_passes('sqlsplit_start_5', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"),
+    sqlsplit_whole("rounds")) WHERE NOT ("without_repeats" = false)),
+sqlsplit_outcomes_7 AS MATERIALIZED (
+    FROM sqlsplit_k_core_without_repeats_outcomes('sqlsplit_passes_6') WHERE NOT ("without_repeats" = false)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "without_repeats" = false
+)
+FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', 'k_core', missing, coalesce((FROM sqlsplit_problem_1), NULL));
 
 -- The time at which each row's session starts.
 CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_starts(events_table, "gap") AS TABLE

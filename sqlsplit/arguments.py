@@ -74,6 +74,22 @@ Instant: TypeAlias = Annotated[
     datetime | date | str | float,
     Kind("instant", "an ISO date or time such as '2021-03-01', or a number"),
 ]
+_SPAN = Kind("duration", "", 1, needs_unit=True)
+_COUNT = Kind("whole", "", 2)
+ShareOrDuration: TypeAlias = Annotated[
+    float | timedelta | str,
+    Kind("share", f"a share above 0 and below 1, or a duration {_SUCH_AS}", 1, other=_SPAN),
+]
+ShareZeroOrDuration: TypeAlias = Annotated[
+    float | timedelta | str,
+    Kind("share", f"a share, 0 or more and below 1, or a duration {_SUCH_AS}", other=_SPAN),
+]
+ShareOrCount: TypeAlias = Annotated[
+    float, Kind("share", "a share above 0 and below 1, or a whole number above 1", 1, other=_COUNT)
+]
+ShareZeroOrCount: TypeAlias = Annotated[
+    float, Kind("share", "a share, 0 or more and below 1, or a whole number above 1", other=_COUNT)
+]
 Column: TypeAlias = Annotated[str, Kind("column", "the name of a column")]
 Text: TypeAlias = Annotated[str, Kind("text", "text")]
 

@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pyarrow as pa
 
@@ -179,11 +179,14 @@ class Log:
         steps = [step for rows in self.timelines().values() for step in pairwise(rows)]
         return self._without([row for before, row in steps if row.item == before.item], "repeat")
 
-    def k_core(self, k=None, *, min_user_rows=None, min_item_rows=None):
+    def k_core(
+        self, k=None, *, min_user_rows=None, min_item_rows=None, rounds=None, without_repeats=False
+    ):
         if not (k or min_user_rows or min_item_rows):
             raise Refused("no least size")
         log = self
-        while True:
+        for _ in count() if rounds is None else range(rounds):
+            log = log.drop_repeats() if without_repeats else log
             users = Counter(row.user for row in log.rows)
             items = Counter(row.item for row in log.rows)
             weak = [
@@ -193,8 +196,9 @@ class Log:
                 or items[row.item] < (min_item_rows or k or 1)
             ]
             if not weak:
-                return log
+                break
             log = log._without(weak, "k_core")
+        return log
 
     def sessionize(self, gap):
         gap, sessions = self.duration(gap), []
@@ -267,6 +271,8 @@ class Split:
     for_validation: frozenset = frozenset()
     cuts: dict = field(default_factory=dict)
     filters: tuple = ()
+    # Whether context was drawn with no regard to time.
+    drawn: bool = False
 
     @property
     def outcomes(self):
@@ -294,10 +300,19 @@ class Split:
         return [row.pos for user in sorted(histories) for row in histories[user]]
 
     def _context(self, parts, part):
-        """Test's context lies in validation's future."""
-        return [r for r in parts["context"] if part == "test" or r.pos in self.for_validation]
+        """Test's context lies in validation's future, as may a row that is not eligible."""
+        if part == "test":
+            return parts["context"]
+        return [
+            row
+            for row in parts["context"]
+            if self.held.get(row.pos) is None
+            or self.held[row.pos] == "validation"
+            or row.pos in self.for_validation
+            if self.drawn or any(v.user == row.user and v.time >= row.time for v in parts[part])
+        ]
 
-    def drop_cold(self, users=True, items=True):
+    def drop_cold(self, users=True, items=True, *, history=False):
         def judge(log, parts):
             known_items = {row.item for row in parts["train"]}
             scored = parts["validation"] + parts["test"]
@@ -305,9 +320,50 @@ class Split:
             for part in ("validation", "test") if users else ():
                 known = {row.user for row in parts["train"] + self._context(parts, part)}
                 cold |= {r.pos: "cold_user" for r in parts[part] if r.user not in known}
+            if history:
+                rows = parts["context"] + parts["dropped"] + (scored if items else [])
+                cold |= {row.pos: "cold_history" for row in rows if row.item not in known_items}
             return cold
 
         return replace(self, filters=(*self.filters, judge))
+
+    def train_k_core(self, *sizes, **named):
+        def judge(log, parts):
+            core = replace(log, rows=parts["train"], removed={}).k_core(*sizes, **named)
+            items = {row.item for row in core.rows}
+            users = {row.user for row in parts["validation"] + parts["test"]}
+            return {
+                row.pos: "context" if row.item in items and row.user in users else "train_k_core"
+                for row in parts["train"]
+                if row.pos in core.removed
+            }
+
+        return replace(self, filters=(*self.filters, judge))
+
+    def pick_targets(self, target="all", *, min_history=0, share=None, seed=0):
+        def picked(rows, part_by_pos, part):
+            visible = [r for r in rows if part == "test" or part_by_pos[r.pos] != "test"]
+            found = [row for row in visible[min_history:] if part_by_pos[row.pos] == part]
+            if share:
+                drawn = sorted(found, key=lambda row: draw("pick", seed, *row.key))
+                found = [r for r in found if r in drawn[: math.floor(len(found) * _exact(share))]]
+            return {"all": found, "first": found[:1], "last": found[-1:]}[target]
+
+        def judge(log, parts):
+            part_by_pos, found = {r.pos: part for part, rows in parts.items() for r in rows}, {}
+            for rows in log.timelines().values():
+                rows = [row for row in rows if part_by_pos[row.pos] != "dropped"]
+                targets = picked(rows, part_by_pos, "validation") + picked(
+                    rows, part_by_pos, "test"
+                )
+                for place, row in enumerate(rows):
+                    if part_by_pos[row.pos] != "train" and row not in targets:
+                        precedes = share or any(each in targets for each in rows[place:])
+                        outcome = "context" if precedes else "after_target"
+                        found[row.pos] = outcome if targets else "no_target"
+            return found
+
+        return replace(self, filters=(*self.filters, judge), drawn=self.drawn or bool(share))
 
     def drop_seen(self):
         def judge(log, parts):
@@ -400,19 +456,51 @@ def _shares(test, validation):
     return test, validation
 
 
-def leave_last_out(log, n=1, *, validation=0, session=None, short_users="drop"):
-    session_of, held = _session_of(log, session), {}
+def _units(log, rows, session):
+    """One user's rows, earliest first, as sessions in the order of their last rows."""
+    sessions = _groups(rows, _session_of(log, session)).values()
+    return sorted(sessions, key=lambda unit: log.order(unit[-1]))
+
+
+def _is_eligible(row, eligible):
+    return eligible is None or row.cells[eligible] is True
+
+
+def _set_aside(log, held, eligible):
+    """A held-out row that is not eligible is context if a scored row of its user follows."""
+    held = dict(held)
     for rows in log.timelines().values():
-        units = sorted(_groups(rows, session_of).values(), key=lambda unit: log.order(unit[-1]))
-        held |= _ends(units, n, validation, short_users)
-    return Split(log, held)
+        followed = False
+        for row in reversed(rows):
+            if held.get(row.pos) in ("validation", "test"):
+                if _is_eligible(row, eligible):
+                    followed = True
+                else:
+                    held[row.pos] = "context" if followed else "after_target"
+    return held
 
 
-def user_ratio(log, test=0.2, *, validation=0, rounding="ceil", short_users="drop"):
+def leave_last_out(log, n=1, *, validation=0, session=None, short_users="drop", eligible=None):
+    _session_of(log, session)
+    held = {}
+    for rows in log.timelines().values():
+        units = _units(log, rows, session)
+        if eligible is None:
+            held |= _ends(units, n, validation, short_users)
+            continue
+        places = [p for p, unit in enumerate(units) if any(_is_eligible(r, eligible) for r in unit)]
+        if len(places) >= n + validation and places[-n - validation] > 0:
+            held |= _label(_flat(units[places[-n - validation] :]), "validation")
+            held |= _label(_flat(units[places[-n] :]), "test")
+    tuning = frozenset(pos for pos, outcome in held.items() if outcome == "validation")
+    return Split(log, _set_aside(log, held, eligible), tuning)
+
+
+def user_ratio(log, test=0.2, *, validation=0, rounding="ceil", short_users="drop", session=None):
     shares, held = _shares(test, validation), {}
     for rows in log.timelines().values():
-        sizes = [_ROUNDINGS[rounding](len(rows) * share) for share in shares]
-        held |= _ends([[row] for row in rows], *sizes, short_users)
+        units = _units(log, rows, session)
+        held |= _ends(units, *(_ROUNDINGS[rounding](len(units) * s) for s in shares), short_users)
     return Split(log, held)
 
 
@@ -428,15 +516,16 @@ def last_window(log, duration, *, validation_duration=None, short_users="drop"):
 # Protocols that cut everybody at one time
 
 
-def _targets(log, window, part, target, seed):
-    if target == "all":
-        return _label(window, part)
-    held = {}
-    for user, rows in _groups(sorted(window, key=log.order), lambda row: row.user).items():
-        drawn = draw("target", seed, _spelled(user), rows[0].time_key) % len(rows)
-        chosen = {"first": 0, "last": len(rows) - 1, "random": drawn}[target]
-        held |= _label(rows[:chosen], "context") | _label(rows[chosen + 1 :], "after_target")
-        held[rows[chosen].pos] = part
+def _targets(log, window, part, target, seed, eligible=None, session=None):
+    """Rows that are not eligible keep the part's name, for `_set_aside`."""
+    held = _label(window, part)
+    rows = [row for row in sorted(window, key=log.order) if _is_eligible(row, eligible)]
+    for user, own in _groups(rows, lambda row: row.user).items() if target != "all" else ():
+        units = _units(log, own, session if target.endswith("_session") else None)
+        drawn = draw("target", seed, _spelled(user), own[0].time_key) % len(own)
+        chosen = {"first": 0, "last": len(units) - 1, "random": drawn}[target.partition("_")[0]]
+        held |= _label(_flat(units[:chosen]), "context")
+        held |= _label(_flat(units[chosen + 1 :]), "after_target")
     return held
 
 
@@ -452,131 +541,203 @@ def time_cut(
     target="all",
     session=None,
     seed=0,
+    eligible=None,
+    straddle="later",
+    quantile=False,
+    validation_min_rows=None,
 ):
     def after(time, cut):
         return cut is not None and (time >= cut if boundary == "test" else time > cut)
 
     if (test is None) == (cutoff is None) or (validation and validation_cutoff is not None):
         raise Refused("contradictory arguments")
-    test, validation = _shares(test or 0, validation)
+    spans = [
+        log.duration(v) if isinstance(v, str | timedelta) else None for v in (test, validation)
+    ]
+    test, validation = _shares(0 if spans[0] else test or 0, 0 if spans[1] else validation)
     cut, early_cut = log.instant(cutoff), log.instant(validation_cutoff)
     gap, session_of = log.duration(gap) or 0, _session_of(log, session)
     times = sorted(row.time for row in log.rows)
     if not times:
         return Split(log, {})
 
-    before = len(times) * (1 - test) if test else sum(not after(time, cut) for time in times)
+    cut = times[-1] - spans[0] if spans[0] else cut
+    size = len(times) - quantile
+    before = size * (1 - test) if test else sum(not after(time, cut) for time in times)
     cut = times[math.floor(before)] if test else cut
     if not times[0] <= cut <= times[-1]:
         raise Refused("the cut is outside the log")
     if early_cut is not None and early_cut >= cut:
         raise Refused("validation does not come before test")
     if validation:
-        early_cut = times[max(0, place := math.floor(before - len(times) * validation))]
+        early_cut = times[max(0, place := math.floor(before - size * validation))]
         if place < 0:
             raise Refused("too few rows before the cut")
+    if validation_min_rows:
+        earlier = _groups([r for r in log.rows if not after(r.time, cut)], lambda row: row.user)
+        kept = sorted(
+            r.time for rs in earlier.values() if len(rs) >= validation_min_rows for r in rs
+        )
+        early_cut = kept[math.floor((len(kept) - quantile) * (1 - validation))]
+    early_cut = cut - spans[1] if spans[1] else early_cut
     first_cut = cut if early_cut is None else early_cut
     if after(times[0], first_cut - gap):
         raise Refused("no train")
 
-    ends = {key: max(r.time for r in rows) for key, rows in _groups(log.rows, session_of).items()}
+    sessions = _groups(sorted(log.rows, key=log.order), session_of)
 
     def period(row):
-        if after(ends[session_of(row)], cut):
+        end = row.time if straddle == "cut" else sessions[session_of(row)][-1].time
+        if after(end, cut):
             return "test"
         if after(row.time, cut - gap):
             return "gap"
-        if after(ends[session_of(row)], early_cut):
+        if after(end, early_cut):
             return "validation"
         return "early gap" if after(row.time, first_cut - gap) else "train"
 
     periods = _groups(log.rows, period)
     held = _label(periods["gap"] + periods["early gap"], "gap")
     for part in ("validation", "test"):
-        held |= _targets(log, periods[part], part, target, seed)
+        whole = [row for row in periods[part] if period(sessions[session_of(row)][0]) == part]
+        held |= _label(periods[part], "straddling")
+        held |= _targets(log, whole, part, target, seed, eligible, session)
+    held = _set_aside(log, held, eligible)
     tuning = frozenset(row.pos for row in periods["validation"] + periods["early gap"])
     return Split(log, held, tuning, {"test_cut": cut, "validation_cut": early_cut})
 
 
-def rolling(log, folds, horizon, *, step=None, train_window=None, gap=None, target="all", seed=0):
+def rolling(
+    log,
+    folds,
+    horizon,
+    *,
+    step=None,
+    train_window=None,
+    gap=None,
+    target="all",
+    seed=0,
+    end=None,
+    validation=None,
+    eligible=None,
+):
+    def between(low, high):
+        return [row for row in log.rows if low < row.time <= high]
+
     horizon, window, gap = log.duration(horizon), log.duration(train_window), log.duration(gap) or 0
     step, times, splits = log.duration(step) or horizon, [row.time for row in log.rows], []
     if not times:
         return [Split(log, {})] * folds
     for later_folds in reversed(range(folds)):
-        end = max(times) - later_folds * step
-        start = end - horizon
-        if start - gap < min(times):
+        last = (max(times) if end is None else log.instant(end)) - later_folds * step
+        start = last - horizon
+        early = start - (log.duration(validation) or 0)
+        if early - gap < min(times):
             raise Refused("no train")
-        oldest = -math.inf if window is None else start - gap - window
-        held = _label([r for r in log.rows if not oldest < r.time <= end], "outside_window")
-        held |= _label([r for r in log.rows if start - gap < r.time <= start], "gap")
-        held |= _targets(log, [r for r in log.rows if start < r.time <= end], "test", target, seed)
-        splits.append(Split(log, held, cuts={"test_cut": start, "test_end": end}))
+        oldest = -math.inf if window is None else early - gap - window
+        held = _label([r for r in log.rows if not oldest < r.time <= last], "outside_window")
+        held |= _label(between(early - gap, start), "gap")
+        held |= _targets(log, between(early, start - gap), "validation", target, seed, eligible)
+        held |= _targets(log, between(start, last), "test", target, seed, eligible)
+        tuning = frozenset(row.pos for row in between(early - gap, start - gap))
+        cuts = {"test_cut": start, "test_end": last}
+        splits.append(Split(log, _set_aside(log, held, eligible), tuning, cuts))
     return splits
 
 
 # Protocols that draw
 
 
-def _drawn_rows(log, seed):
-    """The rows, in the order of their draws."""
+def _row_draws(log, rows, seed):
     draws = {}
-    for key, rows in _groups(log.rows, lambda row: row.key).items():
-        rows.sort(key=lambda row: (row.time, log.rest(row), row.pos))
-        draws |= {row.pos: draw("row", seed, *key, number) for number, row in enumerate(rows)}
-    return sorted(log.rows, key=lambda row: draws[row.pos])
+    for key, alike in _groups(rows, lambda row: row.key).items():
+        alike.sort(key=lambda row: (row.time, log.rest(row), row.pos))
+        draws |= {row.pos: draw("row", seed, *key, number) for number, row in enumerate(alike)}
+    return draws
+
+
+def _drawn_units(log, seed, session=None):
+    """Each row, or each session's rows, with the draw of the first; the smallest draws first."""
+    ordered = sorted(log.rows, key=lambda row: (row.time, row.item, log.rest(row), row.pos))
+    units = _groups(ordered, _session_of(log, session)).values()
+    draws = _row_draws(log, [unit[0] for unit in units], seed)
+    return sorted(((draws[unit[0].pos], unit) for unit in units), key=lambda pair: pair[0])
 
 
 def _drawn_ids(log, role, by, seed):
-    """The rows of each user or item, in the order in which those are held out."""
+    """The rows of each user or item with its draw, in the order in which those are held out."""
     groups = _groups(sorted(log.rows, key=log.order), lambda row: getattr(row, role))
-    ids = sorted(groups, key=lambda id_: draw(role, seed, _spelled(id_)))
-    if by == "newest":
-        ids.sort(key=lambda id_: -groups[id_][0].time)
-    return [groups[id_] for id_ in ids]
+    drawn = [(draw(role, seed, _spelled(id_)), rows) for id_, rows in groups.items()]
+    return sorted(drawn, key=lambda pair: (-pair[1][0].time if by == "newest" else 0, pair[0]))
 
 
-def _first_shares(units, test, validation):
-    """The first units as test, and the next as validation."""
-    test, validation = (math.ceil(len(units) * share) for share in _shares(test, validation))
+def _first_shares(drawn, test, validation, stable=False):
+    """The first units as test, and the next as validation. A number above 1 counts them."""
+    units, shares = (
+        [unit for _, unit in drawn],
+        _shares(*(v * (v <= 1) for v in (test, validation))),
+    )
+    if stable:
+        test, held = (
+            sum(d < share * 2**60 for d, _ in drawn) for share in (shares[0], sum(shares))
+        )
+        return {"test": units[:test], "validation": units[test:held]}
+    test, validation = (
+        given if given > 1 else math.ceil(len(units) * share)
+        for given, share in zip((test, validation), shares, strict=True)
+    )
     if units and test + validation >= len(units):
         raise Refused("no train")
     return {"test": units[:test], "validation": units[test : test + validation]}
 
 
-def holdout_users(log, test=0.2, *, validation=0, fold_in=0.8, by="random", seed=0):
-    parts, held = _first_shares(_drawn_ids(log, "user", by, seed), test, validation), {}
+def holdout_users(
+    log,
+    test=0.2,
+    *,
+    validation=0,
+    fold_in=0.8,
+    by="random",
+    seed=0,
+    fold_in_by="time",
+    stable=False,
+    session=None,
+    eligible=None,
+):
+    parts, held = _first_shares(_drawn_ids(log, "user", by, seed), test, validation, stable), {}
     for part, users in parts.items():
         for rows in users:
-            context = math.floor(len(rows) * _exact(fold_in))
+            units = _units(log, rows, session)
+            if fold_in_by == "random":
+                units = [unit for _, unit in _drawn_units(replace(log, rows=rows), seed, session)]
+            context = math.floor(len(units) * _exact(fold_in))
             held |= _label(rows, "short_user" if fold_in and not context else part)
-            held |= _label(rows[:context], "context")
-    return Split(log, held, frozenset(row.pos for row in _flat(parts["validation"])))
+            held |= _label(_flat(units[:context]), "context")
+    tuning = frozenset(row.pos for row in _flat(parts["validation"]))
+    return Split(log, _set_aside(log, held, eligible), tuning, drawn=fold_in_by == "random")
 
 
-def holdout_items(log, test=0.2, *, validation=0, by="random", seed=0):
-    parts = _first_shares(_drawn_ids(log, "item", by, seed), test, validation)
+def holdout_items(log, test=0.2, *, validation=0, by="random", seed=0, stable=False):
+    parts = _first_shares(_drawn_ids(log, "item", by, seed), test, validation, stable)
     return Split(log, {row.pos: part for part, items in parts.items() for row in _flat(items)})
 
 
-def random_split(log, test=0.2, *, validation=0, per_user=False, seed=0):
-    drawn, held = _drawn_rows(log, seed), {}
+def random_split(
+    log, test=0.2, *, validation=0, per_user=False, seed=0, stable=False, session=None
+):
+    drawn, held = _drawn_units(log, seed, session), {}
     if not per_user:
-        parts = _first_shares(drawn, test, validation)
-        return Split(log, {row.pos: part for part, rows in parts.items() for row in rows})
+        parts = _first_shares(drawn, test, validation, stable)
+        return Split(log, {row.pos: part for part, units in parts.items() for row in _flat(units)})
     shares = _shares(test, validation)
-    for rows in _groups(reversed(drawn), lambda row: row.user).values():
-        sizes = [math.ceil(len(rows) * share) for share in shares]
-        held |= _ends([[row] for row in rows], *sizes, "drop")
+    for units in _groups([unit for _, unit in drawn[::-1]], lambda unit: unit[0].user).values():
+        held |= _ends(units, *(math.ceil(len(units) * share) for share in shares), "drop")
     return Split(log, held)
 
 
 def k_fold(log, k=5, *, by="row", seed=0):
-    if by == "row":
-        units = [[row] for row in _drawn_rows(log, seed)]
-    else:
-        units = _drawn_ids(log, "user", "random", seed)
+    drawn = _drawn_units(log, seed) if by == "row" else _drawn_ids(log, "user", "random", seed)
+    units = [unit for _, unit in drawn]
     if 0 < len(units) < k:
         raise Refused("fewer units than folds")
     folds = [[] for _ in range(k)]

@@ -11,18 +11,27 @@ WHERE session_id IS NULL
 HAVING count(*) > 0
 {% endmacro %}
 
-{% macro some_stay(draws, noun, test, validation) %}
+{% macro eligible(events, eligible) %}
+SELECT concat(
+    'eligible=', {{ eligible }}, ' holds ', typeof(is_eligible), ', not true and false. Make such a column with derive, or in a view.'
+) AS problem
+FROM (SELECT is_eligible FROM {{ events }} LIMIT 1) AS first_row
+WHERE upper(typeof(is_eligible)) <> 'BOOLEAN'
+{% endmacro %}
+
+{% macro some_stay(draws, noun, test, test_count, validation, validation_count) %}
 WITH sizes AS (
     SELECT
         count(*) AS size,
-        CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_size,
-        CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_size
+        CAST(coalesce({{ test_count }}, ceil(count(*) * {{ test }})) AS BIGINT) AS test_size,
+        CAST(coalesce({{ validation_count }}, ceil(count(*) * {{ validation }})) AS BIGINT) AS validation_size
     FROM {{ draws }}
 )
 
 SELECT concat(
-    'test=', CAST({{ test }} AS DOUBLE), ' and validation=', CAST({{ validation }} AS DOUBLE), ' hold out ',
-    test_size, ' + ', validation_size, ' of ', size, ' ', {{ noun }}, ', which leaves none for train.'
+    'test=', coalesce(CAST({{ test_count }} AS STRING), CAST(CAST({{ test }} AS DOUBLE) AS STRING)),
+    ' and validation=', coalesce(CAST({{ validation_count }} AS STRING), CAST(CAST({{ validation }} AS DOUBLE) AS STRING)),
+    ' hold out ', test_size, ' + ', validation_size, ' of ', size, ' ', {{ noun }}, ', which leaves none for train.'
 ) AS problem
 FROM sizes
 WHERE size > 0 AND test_size + validation_size >= size
@@ -34,8 +43,8 @@ FROM {{ places }}
 HAVING max(places) < {{ k }}
 {% endmacro %}
 
-{% macro cuts_inside(events, sizes, cuts, validation, validation_cutoff, gap, boundary, per_second) %}
-WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM {{ events }})
+{% macro cuts_inside(span, sizes, cuts, validated, validation, validation_cutoff, gap, boundary, per_second) %}
+WITH earliest AS (SELECT test_cut, {{ 'coalesce(validation_cut, test_cut)' if validated else 'test_cut' }} AS validation_cut FROM {{ cuts }})
 
 SELECT CASE
     WHEN test_cut NOT BETWEEN first_ts AND last_ts
@@ -56,17 +65,17 @@ END || concat(
     ' The log has ', row_count, ' rows from ', {{ times.text('first_ts', per_second) }},
     ' to ', {{ times.text('last_ts', per_second) }}, '.'
 ) AS problem
-FROM span CROSS JOIN {{ sizes }} CROSS JOIN {{ cuts }}
+FROM {{ span }} CROSS JOIN {{ sizes }} CROSS JOIN earliest
 WHERE row_count > 0
 {% endmacro %}
 
 {% macro fold_has_train(events, cuts, folds, fold, gap, per_second) %}
 WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM {{ events }}),
 
-train AS (SELECT test_cut - {{ gap }} AS train_end FROM {{ cuts }})
+train AS (SELECT validation_cut - {{ gap }} AS train_end FROM {{ cuts }})
 
 SELECT concat(
-    'folds=', {{ folds }}, ' with this horizon, step and gap leaves fold ', {{ fold }},
+    'folds=', {{ folds }}, ' with these windows and this gap leaves fold ', {{ fold }},
     ' no train: it would end at ', {{ times.text('train_end', per_second) }},
     ', and the log runs from ', {{ times.text('first_ts', per_second) }},
     ' to ', {{ times.text('last_ts', per_second) }}, '.'

@@ -4,6 +4,10 @@
 SELECT * FROM {{ step }}
 {% endmacro %}
 
+{% macro no_rows(step) %}
+SELECT * FROM {{ step }} LIMIT 0
+{% endmacro %}
+
 {% macro together(steps) %}
 {% for step in steps %}
 SELECT * FROM {{ step }}{{ ' UNION ALL' if not loop.last else '' }}

@@ -6,16 +6,24 @@ FROM {{ rows.view }}
 SEMI JOIN (SELECT pos AS {{ rows.position }} FROM {{ events }}) AS kept USING ({{ rows.position }})
 {% endmacro %}
 
-{% macro with_sessions(rows, names, position, sessions) %}
--- The rows with their session_id, which is NULL for a row that was dropped before.
+{# What the SQL of `where` and `derive` sees: the kept rows, with `aliases` for some columns. #}
+{% macro visible(rows, events, aliases) %}
+-- The rows that are left, with the usual names for their keys.
+SELECT source.*{% for alias, column in aliases.items() %}, source.{{ column }} AS {{ alias }}{% endfor +%}
+FROM {{ rows.view }} AS source
+SEMI JOIN {{ events }} AS kept ON source.{{ rows.position }} = kept.pos
+{% endmacro %}
+
+{% macro with_column(rows, names, position, column, values, value) %}
+-- The rows with their new column, which is NULL for a row that was dropped before.
 SELECT
 {% for column, name in rows.names.items() %}
     source.{{ name }} AS {{ names[column] }},
 {% endfor %}
-    sessions.session_id AS {{ names['session_id'] }},
+    added.{{ value }} AS {{ names[column] }},
     source.{{ rows.position }} AS {{ position }}
 FROM {{ rows.view }} AS source
-LEFT JOIN {{ sessions }} AS sessions ON source.{{ rows.position }} = sessions.pos
+LEFT JOIN {{ values }} AS added ON source.{{ rows.position }} = added.pos
 {% endmacro %}
 
 {# tied_share       of the rows that share their user and time with another row

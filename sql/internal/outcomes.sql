@@ -20,7 +20,11 @@ SELECT pos, {{ unmarked('outcome') ~ ' AS ' if validated else '' }}outcome FROM 
 {% for step in filtered %}
 ANTI JOIN {{ step }} USING (pos)
 {% endfor %}
-{% for step in filtered + removed %}
+{% for step in filtered %}
+UNION ALL
+SELECT pos, outcome FROM {{ step }}{% for later in filtered[loop.index:] %} ANTI JOIN {{ later }} USING (pos){% endfor +%}
+{% endfor %}
+{% for step in removed %}
 UNION ALL
 SELECT pos, outcome FROM {{ step }}
 {% endfor %}
@@ -31,9 +35,20 @@ SELECT pos, outcome FROM {{ step }}
 SELECT pos, outcome FROM {{ assigned }} WHERE outcome NOT LIKE 'validation%'
 {% endmacro %}
 
-{% macro validation_context(assigned) %}
+{# `drawn` context was chosen with no regard to time. #}
+{% macro validation_context(labelled, assigned, validated, drawn) %}
 -- The rows that are context for validation. Test's context comes later.
-SELECT pos FROM {{ assigned }} WHERE outcome = 'validation_context'
+{% if not validated %}
+SELECT pos FROM {{ assigned }} LIMIT 0
+{% else %}
+SELECT pos
+FROM {{ labelled }}
+ANTI JOIN (SELECT pos FROM {{ assigned }} WHERE outcome IN ('test', 'context')) AS of_test USING (pos)
+{% if not drawn %}
+INNER JOIN (SELECT user_id, max(ts) AS last_ts FROM {{ labelled }} WHERE part = 'validation' GROUP BY user_id) AS ends USING (user_id)
+{% endif %}
+WHERE part = 'context'{{ '' if drawn else ' AND ts <= last_ts' }}
+{% endif %}
 {% endmacro %}
 
 {# The same where only the parts are known. Context is test's if it is later than every validation

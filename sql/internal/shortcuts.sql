@@ -117,12 +117,12 @@ FROM (SELECT entries.*, {{ bucket(columns[0]) }} AS bucket FROM {{ source }} AS 
 INNER JOIN ranges USING (bucket)
 {%- endmacro %}
 
-{% macro ranges_of_cuts(events, sizes) %}
+{% macro ranges_of_cuts(events, span, sizes) %}
 -- The one or two short ranges of time in which the cuts lie, each with the rows that come after it.
 WITH {{ ranges(events, 'ts') }}
 
 SELECT bucket, smallest, largest, row_count - high AS later_rows
-FROM ranges CROSS JOIN {{ sizes }}
+FROM ranges CROSS JOIN {{ span }} CROSS JOIN {{ sizes }}
 WHERE row_count + 1 - test_rows BETWEEN low AND high OR row_count + 1 - held_rows BETWEEN low AND high
 {% endmacro %}
 

@@ -1,5 +1,6 @@
 {# Whole items leave train: the `test` share with the smallest draws, or with by='newest' the latest
-   arrivals, and then the `validation` share. Every row of a held-out item is scored. #}
+   arrivals, and then the `validation` share. Every row of a held-out item is scored.
+   `stable` is in shared/. #}
 {% import "shared/draw.sql" as draw %}
 {% import "shared/order.sql" as order %}
 
@@ -10,8 +11,8 @@ FROM {{ events }}
 GROUP BY item_id
 {% endmacro %}
 
-{% macro outcomes(events, draws, test, validation, by) %}
--- Hold out every row of the first items.
+{% macro held(draws, test, validation, by) %}
+-- The items that are held out.
 WITH sizes AS (
     SELECT ceil(count(*) * {{ test }}) AS test_items, ceil(count(*) * {{ validation }}) AS validation_items
     FROM {{ draws }}
@@ -19,13 +20,14 @@ WITH sizes AS (
 
 ranked AS (
     {{ order.ranked(draws, ['-arrival', 'draw', 'item_id'] if by == 'newest' else ['draw', 'item_id']) }}
-),
-
-held AS (
-    SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
-    FROM ranked CROSS JOIN sizes
-    WHERE row_rank <= test_items + validation_items
 )
 
-SELECT pos, outcome FROM {{ events }} INNER JOIN held USING (item_id)
+SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
+FROM ranked CROSS JOIN sizes
+WHERE row_rank <= test_items + validation_items
+{% endmacro %}
+
+{% macro outcomes(events, held) %}
+-- All their rows are scored.
+SELECT pos, outcome FROM {{ events }} INNER JOIN {{ held }} USING (item_id)
 {% endmacro %}

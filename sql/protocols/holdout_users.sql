@@ -1,7 +1,9 @@
-{# Whole users leave train: the `test` share with the smallest draws, or with by='newest' the latest
-   arrivals, and then the `validation` share. The earliest floor(rows * fold_in) rows of each are
-   context, and the rest are scored. A user with no context row, though `fold_in` is above 0, is
-   dropped. #}
+{# Whole users leave train: the `test` share or number with the smallest draws, or with by='newest' the
+   latest arrivals, and then those for `validation`. floor(rows * fold_in) rows of each are context:
+   the earliest, or with fold_in_by='random' those with the smallest draws. The rest are scored. A user
+   with no context row, though `fold_in` is above 0, is dropped.
+
+   Sessions, `stable` and `eligible` are in shared/. #}
 {% import "shared/draw.sql" as draw %}
 {% import "shared/order.sql" as order %}
 
@@ -9,17 +11,18 @@
 -- Each user, with a seeded draw.
 SELECT
     user_id,
-    count(*) AS row_count,
     min(ts) AS arrival,
     {{ draw.number('user', seed, keys.user) }} AS draw
 FROM {{ events }}
 GROUP BY user_id
 {% endmacro %}
 
-{% macro held(draws, test, validation, by) %}
+{% macro how_many(share, count) %}{% if count %}coalesce({{ count }}, ceil(count(*) * {{ share }})){% else %}ceil(count(*) * {{ share }}){% endif %}{% endmacro %}
+
+{% macro held(draws, test, test_count, validation, validation_count, by) %}
 -- The users who are held out.
 WITH sizes AS (
-    SELECT ceil(count(*) * {{ test }}) AS test_users, ceil(count(*) * {{ validation }}) AS validation_users
+    SELECT {{ how_many(test, test_count) }} AS test_users, {{ how_many(validation, validation_count) }} AS validation_users
     FROM {{ draws }}
 ),
 
@@ -27,20 +30,33 @@ ranked AS (
     {{ order.ranked(draws, ['-arrival', 'draw', 'user_id'] if by == 'newest' else ['draw', 'user_id']) }}
 )
 
-SELECT user_id, row_count, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS part
+SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
 FROM ranked CROSS JOIN sizes
 WHERE row_rank <= test_users + validation_users
 {% endmacro %}
 
-{% macro outcomes(events, held, recency, fold_in) %}
--- Their earliest rows are context, and the rest are scored.
-WITH timelines AS (
-    SELECT
-        pos,
-        part,
-        floor(row_count * {{ fold_in }}) AS context_rows,
-        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
-    FROM {{ events }} INNER JOIN {{ held }} USING (user_id)
+{% macro in_time(events, held, recency) %}
+-- Their rows, the earliest first.
+SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
+FROM {{ events }} INNER JOIN {{ held }} USING (user_id)
+{% endmacro %}
+
+{% macro by_draw(events_with_rest, held, keys, seed) %}
+-- Their rows, in the order of seeded draws.
+WITH theirs AS (SELECT * FROM {{ events_with_rest }} SEMI JOIN {{ held }} USING (user_id)),
+
+drawn AS (
+    {{ draw.rows('theirs', keys, seed) | indent(4) }}
+)
+
+SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
+FROM drawn INNER JOIN {{ held }} USING (user_id)
+{% endmacro %}
+
+{% macro outcomes(timelines, fold_in) %}
+-- The first of them are context, and the rest are scored.
+WITH sized AS (
+    SELECT *, floor(count(*) OVER (PARTITION BY user_id) * {{ fold_in }}) AS context_rows FROM {{ timelines }}
 )
 
 SELECT
@@ -52,5 +68,5 @@ SELECT
         WHEN context_rows > 0 THEN 'validation_context'
         ELSE 'validation_short_user'
     END AS outcome
-FROM timelines
+FROM sized
 {% endmacro %}

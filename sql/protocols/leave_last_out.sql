@@ -2,7 +2,7 @@
    would keep no train row is dropped, or with short_users='train' stays there whole.
 
    Rows that this does not return are train. `recency` is the time, then the tie rule
-   (shared/order.sql). With `session`, each session comes in as one row (shared/sessions.sql). #}
+   (shared/order.sql). Sessions and `eligible` are in shared/, and leave this rule as it is. #}
 -- Hold out each user's last rows.
 WITH users AS (
     SELECT user_id, count(*) AS row_count

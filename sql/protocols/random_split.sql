@@ -1,6 +1,6 @@
 {# Each row has a seeded draw (`rows` in shared/draw.sql). The `test` share with the smallest draws is
    test, and the next `validation` share validation: of the whole log, or with `per_user` of each
-   user. There, a user who would keep no train row is dropped. #}
+   user. There, a user who would keep no train row is dropped. Sessions and `stable` are in shared/. #}
 {% import "shared/order.sql" as order %}
 {% if per_user %}
 -- Hold out the rows of each user that have the smallest draws.

@@ -1,33 +1,42 @@
 {# Fold `fold` of `folds` time cuts, oldest first. Test windows are (start, end], `horizon` long and
-   `step` apart, and the last ends with the log. Train ends `gap` before the start, and reaches back
-   `train_window` from there, or to the beginning.
+   `step` apart, and the last ends at `end`, or with the log. The `validation` before one is
+   validation's window. Rows within `gap` before either are dropped. Train reaches back `train_window`
+   from its end, or to the beginning. `eligible` and `target` are in shared/. #}
 
-   `target` then picks the scored rows of each user (shared/targets.sql). #}
-
-{% macro cuts(events, folds, fold, horizon, step) %}
--- This fold's test window.
+{% macro cuts(events, folds, fold, horizon, step, end, validation) %}
+-- This fold's windows.
 WITH ending AS (
-    SELECT max(ts) - ({{ folds }} - 1 - {{ fold }}) * {{ horizon if step is none else step }} AS test_end
+    SELECT
+        {{ 'max(ts)' if end is none else end }} - ({{ folds }} - 1 - {{ fold }}) * {{ horizon if step is none else step }} AS test_end
+{% if end is none %}
     FROM {{ events }}
+{% endif %}
 )
 
-SELECT test_end - {{ horizon }} AS test_cut, test_end FROM ending
+SELECT test_end - {{ horizon }} AS test_cut, test_end, test_end - {{ horizon }} - {{ validation }} AS validation_cut
+FROM ending
 {% endmacro %}
 
-{% macro outcomes(events, cuts, gap, train_window) %}
--- Hold out the test window, and drop what lies outside it and train.
+{% macro outcomes(events, cuts, validation, gap, train_window) %}
+-- Hold out the windows, and drop what lies outside them and train.
 SELECT
     pos,
     CASE
-        WHEN ts > test_cut AND ts <= test_end THEN 'test'
+        WHEN ts > test_end OR ts <= validation_cut - {{ gap }} THEN 'outside_window'
+        WHEN ts > test_cut THEN 'test'
 {% if gap %}
-        WHEN ts > test_cut - {{ gap }} AND ts <= test_cut THEN 'gap'
+        WHEN ts > test_cut - {{ gap }} THEN 'gap'
 {% endif %}
-        ELSE 'outside_window'
+{% if validation %}
+        WHEN ts > validation_cut THEN 'validation'
+{% endif %}
+{% if validation and gap %}
+        ELSE 'validation_gap'
+{% endif %}
     END AS outcome
 FROM {{ events }} CROSS JOIN {{ cuts }}
-WHERE ts > test_cut - {{ gap }}
+WHERE ts > validation_cut - {{ gap }}
 {% if train_window %}
-    OR ts <= test_cut - {{ gap }} - {{ train_window }}
+    OR ts <= validation_cut - {{ gap }} - {{ train_window }}
 {% endif %}
 {% endmacro %}

@@ -1,27 +1,40 @@
-{# One cut in time for everybody: what lies after it is test. The cut is `cutoff`, or the time at
-   which the latest `test` share of all rows begins. An earlier cut starts validation likewise.
-
-   Rows exactly at a cut go to the later side, or with boundary='train' to the earlier. Rows within
-   `gap` before a cut are dropped. With `session`, a row goes where its session's last row goes
-   (shared/sessions.sql). `target` then picks the scored rows of each user (shared/targets.sql).
+{# One cut in time for everybody: what lies after it is test. The cut is `cutoff`, or a duration before
+   the last row, or the time at which the latest `test` share of all rows begins. An earlier cut starts
+   validation likewise. Rows exactly at a cut go to the later side, or with boundary='train' to the
+   earlier. Rows within `gap` before a cut are dropped.
 
    The steps run in the order of this file, and each can read an earlier one by its name. Rows that
-   the last does not return are train. #}
+   the last does not return are train. Sessions, `eligible` and `target` are in shared/. #}
 
 {% macro after(boundary) %}{{ '>=' if boundary == 'test' else '>' }}{% endmacro %}
 
-{% macro sizes(events, test, cutoff, validation, boundary) %}
--- How many of the latest rows are test, and how many are held out in all.
-SELECT
-    count(*) AS row_count,
-{% if test is none %}
-    count(*) FILTER (WHERE ts {{ after(boundary) }} {{ cutoff }}) AS test_rows,
-    test_rows + ceil(count(*) * {{ validation }}) AS held_rows
-{% else %}
-    ceil(count(*) * {{ test }}) AS test_rows,
-    ceil(count(*) * ({{ test }} + {{ validation }})) AS held_rows
-{% endif %}
+{# The rows in a share. A quantile is measured on the steps between rows. #}
+{% macro rows_in(share, quantile) -%}
+{% if quantile %}1 + ceil((row_count - 1) * {{ share }}){% else %}ceil(row_count * {{ share }}){% endif %}
+{%- endmacro %}
+
+{% macro span(events) %}
+-- How many rows there are, and from when to when.
+SELECT count(*) AS row_count, min(ts) AS first_ts, max(ts) AS last_ts
 FROM {{ events }}
+{% endmacro %}
+
+{% macro sizes(events, span, test, test_duration, cutoff, validation, boundary, quantile) %}
+-- How many of the latest rows are test, and how many are held out in all.
+{% if test is none %}
+WITH later AS (
+    SELECT count(*) AS test_rows
+    FROM {{ events }} CROSS JOIN {{ span }}
+    WHERE ts {{ after(boundary) }} coalesce({{ cutoff }}, last_ts - {{ test_duration }})
+)
+
+SELECT test_rows, test_rows + ceil(row_count * {{ validation }}) AS held_rows
+FROM later CROSS JOIN {{ span }}
+{% else %}
+{% set held %}({{ test }} + {{ validation }}){% endset %}
+SELECT {{ rows_in(test, quantile) }} AS test_rows, {{ rows_in(held, quantile) }} AS held_rows
+FROM {{ span }}
+{% endif %}
 {% endmacro %}
 
 {% macro ranked(events) %}
@@ -30,26 +43,40 @@ SELECT ts, ROW_NUMBER() OVER (ORDER BY ts DESC) AS row_rank
 FROM {{ events }}
 {% endmacro %}
 
-{% macro cuts(ranked, sizes, test, cutoff, validation, validation_cutoff) %}
-{% macro time_at(rank) %}(SELECT max(ts) FROM {{ ranked }} CROSS JOIN {{ sizes }} WHERE row_rank = {{ rank }}){% endmacro %}
--- The times at which test and validation begin. With no validation, they are the same.
-SELECT
-    test_cut,
-{% if validation_cutoff is not none %}
-    {{ validation_cutoff }} AS validation_cut
-{% elif validation %}
-    CASE WHEN {{ validation }} > 0 THEN {{ time_at('held_rows') }} ELSE test_cut END AS validation_cut
+{% macro test_cut(span, ranked, sizes, test, test_duration, cutoff) %}
+-- The time at which test begins.
+{% if test is not none %}
+SELECT max(ts) AS test_cut FROM {{ ranked }} CROSS JOIN {{ sizes }} WHERE row_rank = test_rows
+{% elif test_duration is not none %}
+SELECT last_ts - {{ test_duration }} AS test_cut FROM {{ span }}
 {% else %}
-    test_cut AS validation_cut
+SELECT {{ cutoff }} AS test_cut
 {% endif %}
-FROM (SELECT {{ cutoff if test is none else time_at('test_rows') }} AS test_cut) AS later_cut
+{% endmacro %}
+
+{% macro validation_cut(cuts, ranked, sizes, validation, validation_duration, validation_cutoff) %}
+-- The time at which validation begins.
+{% if validation_duration is not none %}
+SELECT test_cut, test_cut - {{ validation_duration }} AS validation_cut FROM {{ cuts }}
+{% elif validation_cutoff is not none %}
+SELECT test_cut, {{ validation_cutoff }} AS validation_cut FROM {{ cuts }}
+{% else %}
+SELECT test_cut, validation_cut
+FROM {{ cuts }} CROSS JOIN (
+    SELECT max(ts) AS validation_cut FROM {{ ranked }} CROSS JOIN {{ sizes }} WHERE row_rank = held_rows AND {{ validation }} > 0
+) AS earlier
+{% endif %}
 {% endmacro %}
 
 {% macro outcomes(events, cuts, validated, gap, boundary, session) %}
 {% set ends = 'ts' if session is none else 'session_end' %}
+{% set first_cut = 'coalesce(validation_cut, test_cut)' if validated else 'test_cut' %}
 -- Hold out what lies after the cuts.
 SELECT
     pos,
+{% if not (gap or validated) %}
+    'test' AS outcome
+{% else %}
     CASE
         WHEN {{ ends }} {{ after(boundary) }} test_cut THEN 'test'
 {% if gap %}
@@ -62,9 +89,10 @@ SELECT
         ELSE 'validation_gap'
 {% endif %}
     END AS outcome
+{% endif %}
 FROM {{ events }} CROSS JOIN {{ cuts }}
-WHERE {{ ends }} {{ after(boundary) }} validation_cut
+WHERE {{ ends }} {{ after(boundary) }} {{ first_cut }}
 {% if gap %}
-    OR ts {{ after(boundary) }} validation_cut - {{ gap }}
+    OR ts {{ after(boundary) }} {{ first_cut }} - {{ gap }}
 {% endif %}
 {% endmacro %}

@@ -1,6 +1,7 @@
 {# The last `test` share of each user's rows is test, and the `validation` share before it
    validation. A user who would keep no train row is dropped, or with short_users='train' stays
-   there whole. Shares are decimals: in floats, ceil(100 * 0.07) would be 8. #}
+   there whole. Shares are decimals: in floats, ceil(100 * 0.07) would be 8. With `session`, each
+   session comes in as one row (shared/sessions.sql). #}
 
 {% macro sizes(events, test, validation, rounding) %}
 {% set rounded = {'ceil': 'ceil', 'floor': 'floor', 'round': 'round'}[rounding] %}

@@ -1,26 +1,45 @@
-{# What `target` adds to a cut in time: of a user's rows in a held-out window, only the first, the
-   last or a random one is scored. Rows before it are context, and rows after it are dropped. In
-   validation's window both carry its name, so that a refit can return them to train. #}
+{# What `target` adds to a cut in time: of a user's rows in a held-out window, only one row or one
+   session is scored. Rows before it are context, and rows after it are dropped. In validation's
+   window both carry its name, so that a refit can return them to train. #}
 {% import "shared/draw.sql" as draw %}
--- Score one row of each user in each window.
-WITH windows AS (
-    SELECT
-        pos,
-        outcome AS part,
-        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY {{ recency }}) AS row_rank,
+
+{% macro row(events, outcomes, recency, keys, target, seed) %}
+-- The rows of each window in order, and the rank of the one to score.
+SELECT
+    pos,
+    outcome AS part,
+    ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY {{ recency }}) AS row_rank,
 {% if target == 'first' %}
-        1 AS target_rank
+    1 AS target_rank
 {% elif target == 'last' %}
-        count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+    count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
 {% else %}
 {% set arrival %}min({{ keys.time }}) OVER (PARTITION BY user_id, outcome){% endset %}
-        1 + {{ draw.number('target', seed, [keys.user, arrival]) }}
-            % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+    1 + {{ draw.number('target', seed, [keys.user, arrival]) }}
+        % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
 {% endif %}
+FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
+WHERE outcome IN ('validation', 'test')
+{% endmacro %}
+
+{% macro session(events, outcomes, recency, target) %}
+-- The sessions of each window in the order of their last rows, and the rank of the one to score.
+WITH ends AS (
+    SELECT pos, user_id, outcome AS part, max({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
     FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
     WHERE outcome IN ('validation', 'test')
+),
+
+ranked AS (
+    SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
 )
 
+SELECT pos, part, row_rank, {{ '1' if target == 'first_session' else 'max(row_rank) OVER (PARTITION BY user_id, part)' }} AS target_rank
+FROM ranked
+{% endmacro %}
+
+{% macro scored(windows, outcomes) %}
+-- Score what has that rank.
 SELECT
     pos,
     CASE
@@ -30,6 +49,7 @@ SELECT
         WHEN row_rank < target_rank THEN 'validation_context'
         ELSE 'validation_after_target'
     END AS outcome
-FROM windows
+FROM {{ windows }}
 UNION ALL
 SELECT pos, outcome FROM {{ outcomes }} WHERE outcome NOT IN ('validation', 'test')
+{% endmacro %}

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Unpack
 
 import pyarrow as pa
 
-from sqlsplit.arguments import Pause, Positive, Text, checked, spelled
+from sqlsplit.arguments import Column, Pause, Positive, Text, checked, spelled
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.steps import Sql, Step
-from sqlsplit.errors import QueryError, SplitError
-from sqlsplit.log import masks
+from sqlsplit.errors import SplitError
+from sqlsplit.log import expressions, masks
 from sqlsplit.log.binding import bind
-from sqlsplit.log.reading import Options, Source, open_log, reads
+from sqlsplit.log.reading import Options, Source, open_log, reads, rekeyed
 from sqlsplit.log.running import run
 from sqlsplit.log.state import Change, LogState
 from sqlsplit.rules import cleaning
@@ -38,18 +39,59 @@ class Log:
         """Keep the rows that match.
 
         Args:
-            sql: A SQL condition on the log's columns, such as "rating >= 4".
+            sql: A SQL condition on the log's columns, such as "rating >= 4". It may hold window
+                functions, and sees input_row, user_id, item_id and timestamp.
 
         >>> sqlsplit.read({"user": [1, 2], "item": [7, 8]}).where("item > 7").table.to_pylist()
         [{'user': 2, 'item': 8}]
         """
         log = self._state
-        values = {"rows": log.rows, "events": log.events(), "condition": Sql(sql)}
-        try:
-            removed = log.engine.table("where", "cleaning/where", **values)
-        except QueryError as error:
-            raise SplitError(f"where({sql!r}) failed: {error}") from None
+        windowed = re.search(r"\bover\b", sql, re.IGNORECASE) is not None
+        removed = expressions.run(log, "where", sql, condition=Sql(sql), windowed=windowed)
         return Log(log.after(log.change("where", {"sql": sql}, removed)))
+
+    @checked
+    def derive(self, /, **columns: str) -> Log:
+        """Add columns, each from a SQL expression.
+
+        Args:
+            columns: For each new name, an expression such as `where` takes.
+
+        >>> sqlsplit.read({"user": [1], "item": [7]}).derive(odd="item % 2 = 1").table.to_pylist()
+        [{'user': 1, 'item': 7, 'odd': True}]
+        """
+        if not columns or not all(isinstance(sql, str) for sql in columns.values()):
+            raise SplitError(
+                f'derive takes SQL as text, as in day="timestamp // 86400", not {columns}.'
+            )
+        log = self._state
+        for name, sql in columns.items():
+            log.refuse_column(name, "derive")
+            values = expressions.run(log, "derive", sql, expression=Sql(sql))
+            log = expressions.with_column(log, name, values, "derived")
+        return Log(log.after(Change("derive", columns, None, 0)))
+
+    @checked
+    def rekey(
+        self,
+        *,
+        user: Column | None = None,
+        item: Column | None = None,
+        time: Column | None = None,
+        ties: str | Sequence[str] | None = None,
+    ) -> Log:
+        """Go on with other key columns, such as sessions as users.
+
+        Args:
+            user: The user column from here on.
+            item: The item column from here on.
+            time: The time column from here on.
+            ties: The order of rows at equal times from here on: input, hash, or a list of columns.
+
+        >>> sqlsplit.read({"user": [1, 1], "item": [7, 8], "visit": [1, 2]}).rekey(user="visit")
+        <Log(user='visit', item='item').rekey(user='visit'): 2 rows>
+        """
+        return Log(rekeyed(self._state, {"user": user, "item": item, "time": time, "ties": ties}))
 
     @checked
     def dedup(self, keep: Literal["first", "last"] = "first") -> Log:
@@ -81,6 +123,8 @@ class Log:
         *,
         min_user_rows: Positive | None = None,
         min_item_rows: Positive | None = None,
+        rounds: Positive | None = None,
+        without_repeats: bool = False,
     ) -> Log:
         """Remove users and items with too few rows, again and again, until none is left.
 
@@ -88,12 +132,19 @@ class Log:
             k: The fewest rows that a user or an item may have.
             min_user_rows: The same for users alone, in place of k.
             min_item_rows: The same for items alone, in place of k.
+            rounds: Stop after this many rounds, each of which counts users and items at once.
+            without_repeats: Also remove immediate repeats in every round.
 
         >>> sqlsplit.read({"user": [1, 1, 2, 2, 3], "item": list("ababa")}).k_core(2).table.num_rows
         4
         """
         return self._without(
-            cleaning.K_CORE, k=k, min_user_rows=min_user_rows, min_item_rows=min_item_rows
+            cleaning.K_CORE,
+            k=k,
+            min_user_rows=min_user_rows,
+            min_item_rows=min_item_rows,
+            rounds=rounds,
+            without_repeats=without_repeats,
         )
 
     @checked
@@ -107,11 +158,10 @@ class Log:
         >>> log.sessionize(10).table["session_id"].to_pylist()
         [0, 0, 1]
         """
-        log, column = self._state, pa.field("session_id", pa.int64())
-        log.refuse_column(column.name, "sessionize")
+        self._state.refuse_column("session_id", "sessionize")
         sessions = self._outcomes(cleaning.SESSIONIZE, gap=gap)
-        rows = log.rows.with_columns([column], "input", "log.with_sessions", sessions=sessions)
-        return Log(replace(log, rows=rows).after(Change("sessionize", {"gap": gap}, None, 0)))
+        log = expressions.with_column(self._state, "session_id", sessions, "session_id")
+        return Log(log.after(Change("sessionize", {"gap": gap}, None, 0)))
 
     @cached_property
     def table(self) -> pa.Table:
@@ -154,7 +204,11 @@ class Log:
 
     def _without(self, rule: Rule, **arguments: object) -> Log:
         log = self._state
-        return Log(log.after(log.change(rule.name, arguments, self._outcomes(rule, **arguments))))
+        return Log(
+            log.after(
+                log.change(rule.name, rule.recorded(arguments), self._outcomes(rule, **arguments))
+            )
+        )
 
 
 CLEANING: tuple[Callable[..., Log], ...] = (
@@ -164,6 +218,8 @@ CLEANING: tuple[Callable[..., Log], ...] = (
     Log.k_core,
     Log.sessionize,
 )
+# The steps whose arguments are pairs of a name and a value, as in `--rekey user=COL`.
+REKEYING: tuple[Callable[..., Log], ...] = (Log.derive, Log.rekey)
 
 
 @reads

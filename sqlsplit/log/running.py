@@ -8,8 +8,11 @@ from typing import Any
 
 from sqlsplit.engine.steps import Step
 from sqlsplit.engine.templates import blanks
+from sqlsplit.errors import SplitError
 from sqlsplit.log.state import LogState
 from sqlsplit.rules.rule import KEY_COLUMNS, Rule, Stage, holds
+
+_MOST_FOLDS = 100_000
 
 
 class Scope(dict[str, Any]):
@@ -45,6 +48,11 @@ class Scope(dict[str, Any]):
 
 def run(rule: Rule, log: LogState, values: Mapping[str, Any]) -> Iterator[Scope]:
     """The results of the stages, by name: once, or once for each fold."""
+    values = {**rule.extras, **values}
+    if rule.folds and values[rule.folds] > _MOST_FOLDS:
+        raise SplitError(
+            f"{rule.folds} may be at most {_MOST_FOLDS:,}, not {values[rule.folds]:,}."
+        )
     if not holds(rule.timeless, values):
         log.need_time(rule.name)
     scope = Scope(log, {**values, **{name: values[name] or 0 for name in rule.zeros}})

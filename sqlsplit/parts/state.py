@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
+from sqlsplit.arguments import decimal
 from sqlsplit.engine.steps import Step
 from sqlsplit.errors import warn
 from sqlsplit.log.running import run
@@ -73,10 +75,18 @@ class SplitState:
     @property
     def blanks(self) -> dict[str, Step]:
         """What a filter or the audit reads."""
+        labelled, validated = self.labelled(), self.protocol.validated and not self.refitted
+        values = {"assigned": self.assigned, "validated": validated, "drawn": self.drawn_context}
         early = self.log.engine.view(
-            "context", "outcomes.validation_context", assigned=self.assigned
+            "context", "outcomes.validation_context", labelled=labelled, **values
         )
-        return {"labelled": self.labelled(), "validation_context": early}
+        return {"labelled": labelled, "validation_context": early}
+
+    @property
+    def drawn_context(self) -> bool:
+        """Whether context rows were drawn, so that a model sees them wherever they lie in time."""
+        drawn = self.protocol.arguments.get("fold_in_by") == "random"
+        return drawn or any(change.arguments.get("share") for change in self.filters)
 
     @cached_property
     def outcomes(self) -> dict[str, int]:
@@ -96,10 +106,15 @@ class SplitState:
         return {part: sizes[part] for part in PARTS}
 
     def filtered(self, name: str, arguments: Mapping[str, Any]) -> SplitState:
-        """Drop the rows that sql/filters/<name>.sql picks."""
-        [result] = run(FILTERS[name], self.log, {**arguments, **self.blanks})
-        change = self.log.change(name, arguments, result["outcomes"])
-        return replace(self, filters=(*self.filters, change))
+        """Give the rows that sql/filters/<name>.sql picks their new outcome."""
+        shares = {
+            k: decimal(Fraction(str(v))) for k, v in arguments.items() if isinstance(v, float)
+        }
+        [result] = run(FILTERS[name], self.log, {**arguments, **shares, **self.blanks})
+        change = Change(name, FILTERS[name].recorded(arguments), result["outcomes"], 0)
+        after = replace(self, filters=(*self.filters, change))
+        removed = after.sizes["dropped"] - self.sizes["dropped"]
+        return replace(self, filters=(*self.filters, replace(change, removed=removed)))
 
     def refit(self) -> SplitState:
         assigned = self.log.engine.table("refit", "outcomes.refit", assigned=self.assigned)

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias, Unpack
 
-from sqlsplit.arguments import Seed, Several, Share, ShareOrZero
+from sqlsplit.arguments import (
+    Column,
+    Seed,
+    Several,
+    Share,
+    ShareOrCount,
+    ShareOrZero,
+    ShareZeroOrCount,
+)
 from sqlsplit.log.reading import Options, Source
 from sqlsplit.protocols.running import protocol, split_by
 from sqlsplit.rules import protocols as rules
@@ -16,23 +24,31 @@ By: TypeAlias = Literal["random", "newest"]
 @protocol
 def holdout_users(
     source: Source,
-    test: Share = 0.2,
+    test: ShareOrCount = 0.2,
     *,
-    validation: ShareOrZero = 0,
+    validation: ShareZeroOrCount = 0,
     fold_in: ShareOrZero = 0.8,
     by: By = "random",
     seed: Seed = 0,
+    fold_in_by: Literal["time", "random"] = "time",
+    stable: bool = False,
+    session: Column | None = None,
+    eligible: Column | None = None,
     **options: Unpack[Options],
 ) -> Split:
     """Hold out whole users, with their earliest rows as context.
 
     Args:
         source: A Log, or anything that `read` takes.
-        test: The share of users that is test.
-        validation: The share of users that is validation.
+        test: The share or number of users that is test.
+        validation: The share or number of users that is validation.
         fold_in: The share of a held-out user's rows that is context.
         by: Whether to draw the users, or take those who arrived last.
         seed: The seed of the draw.
+        fold_in_by: Whether the earliest rows are context, or drawn ones.
+        stable: Hold out by each draw alone, so that new data moves nobody. Sizes are approximate.
+        session: A session or request column, to count whole sessions instead of rows.
+        eligible: A boolean column; only rows where it is true are scored, such as purchases.
 
     >>> log = {"user": [1, 2, 2], "item": list("abc"), "time": [1, 2, 3]}
     >>> split = sqlsplit.holdout_users(log, 0.5, fold_in=0.5, by="newest")
@@ -48,6 +64,10 @@ def holdout_users(
         fold_in=fold_in,
         by=by,
         seed=seed,
+        fold_in_by=fold_in_by,
+        stable=stable,
+        session=session,
+        eligible=eligible,
     )[0]
 
 
@@ -59,6 +79,7 @@ def holdout_items(
     validation: ShareOrZero = 0,
     by: By = "random",
     seed: Seed = 0,
+    stable: bool = False,
     **options: Unpack[Options],
 ) -> Split:
     """Hold out whole items, to evaluate on cold ones.
@@ -69,13 +90,21 @@ def holdout_items(
         validation: The share of items that is validation.
         by: Whether to draw the items, or take those that arrived last.
         seed: The seed of the draw.
+        stable: Hold out by each draw alone, so that new data moves nobody. Sizes are approximate.
 
     >>> log = {"user": [1, 1, 2], "item": list("abb"), "time": [1, 2, 3]}
     >>> sqlsplit.holdout_items(log, 0.5, by="newest").test["item"].to_pylist()
     ['b', 'b']
     """
     return split_by(
-        rules.HOLDOUT_ITEMS, source, options, test=test, validation=validation, by=by, seed=seed
+        rules.HOLDOUT_ITEMS,
+        source,
+        options,
+        test=test,
+        validation=validation,
+        by=by,
+        seed=seed,
+        stable=stable,
     )[0]
 
 
@@ -87,6 +116,8 @@ def random_split(
     validation: ShareOrZero = 0,
     per_user: bool = False,
     seed: Seed = 0,
+    stable: bool = False,
+    session: Column | None = None,
     **options: Unpack[Options],
 ) -> Split:
     """Draw rows at random. It trains on the future: use it to compare, or if there is no time.
@@ -97,6 +128,8 @@ def random_split(
         validation: The share of rows that is validation.
         per_user: Take the shares of each user's rows.
         seed: The seed of the draw.
+        stable: Hold out by each draw alone, so that new data moves nobody. Sizes are approximate.
+        session: A session or request column, to count whole sessions instead of rows.
 
     >>> sqlsplit.random_split({"user": [1] * 5, "item": list("abcde")}, 0.4).test.num_rows
     2
@@ -109,6 +142,8 @@ def random_split(
         validation=validation,
         per_user=per_user,
         seed=seed,
+        stable=stable,
+        session=session,
     )[0]
 
 

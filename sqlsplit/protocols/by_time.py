@@ -11,8 +11,8 @@ from sqlsplit.arguments import (
     Pause,
     Positive,
     Seed,
-    Share,
-    ShareOrZero,
+    ShareOrDuration,
+    ShareZeroOrDuration,
 )
 from sqlsplit.log.reading import Options, Source
 from sqlsplit.protocols.running import protocol, split_by
@@ -25,31 +25,40 @@ Target: TypeAlias = Literal["all", "first", "last", "random"]
 @protocol
 def time_cut(
     source: Source,
-    test: Share | None = None,
+    test: ShareOrDuration | None = None,
     *,
     cutoff: Instant | None = None,
-    validation: ShareOrZero = 0,
+    validation: ShareZeroOrDuration = 0,
     validation_cutoff: Instant | None = None,
     gap: Pause | None = None,
     boundary: Literal["test", "train"] = "test",
-    target: Target = "all",
+    target: Literal["all", "first", "last", "random", "first_session", "last_session"] = "all",
     session: Column | None = None,
     seed: Seed = 0,
+    eligible: Column | None = None,
+    straddle: Literal["later", "cut"] = "later",
+    quantile: bool = False,
+    validation_min_rows: Positive | None = None,
     **options: Unpack[Options],
 ) -> Split:
     """Cut the whole log at one time, so that train holds nobody's future.
 
     Args:
         source: A Log, or anything that `read` takes.
-        test: The share of all rows that lies after the cut.
+        test: The share of all rows that lies after the cut, or how long before the last row it is.
         cutoff: The time of the cut, in place of test.
-        validation: The share of all rows in the window before the test cut.
+        validation: The share of all rows in the window before the test cut, or its duration.
         validation_cutoff: The start of that window, in place of validation.
         gap: Rows within this time before each cut are dropped.
         boundary: Whether rows exactly at a cut go to the later side (test) or the earlier (train).
         target: Which of a user's rows in a held-out window are scored.
         session: A session column; a session that straddles a cut goes to the later side.
         seed: The seed for a random target.
+        eligible: A boolean column; only rows where it is true are scored, such as purchases.
+        straddle: Whether a session across a cut goes to the later side, or loses its later rows.
+        quantile: Place the cut of a share as the interpolated quantile of NumPy and pandas does.
+        validation_min_rows: Measure validation's share on the rows before the test cut, of the
+            users who have at least this many there.
 
     >>> log = {"user": [1, 2, 1], "item": list("abc"), "time": [1, 2, 3]}
     >>> sqlsplit.time_cut(log, cutoff=2).test["item"].to_pylist()
@@ -68,6 +77,10 @@ def time_cut(
         target=target,
         session=session,
         seed=seed,
+        eligible=eligible,
+        straddle=straddle,
+        quantile=quantile,
+        validation_min_rows=validation_min_rows,
     )[0]
 
 
@@ -82,6 +95,9 @@ def rolling(
     gap: Pause | None = None,
     target: Target = "all",
     seed: Seed = 0,
+    end: Instant | None = None,
+    validation: Duration | None = None,
+    eligible: Column | None = None,
     **options: Unpack[Options],
 ) -> list[Split]:
     """Cut the log at several times, oldest first; the last test window ends with the log.
@@ -95,6 +111,9 @@ def rolling(
         gap: Rows within this time before a test window are dropped.
         target: Which of a user's rows in a test window are scored.
         seed: The seed for a random target.
+        end: The end of the last test window, so that folds stay put; the last row if unset.
+        validation: The length of a validation window before each test window.
+        eligible: A boolean column; only rows where it is true are scored, such as purchases.
 
     >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 20, 30]}
     >>> [fold.test["item"].to_pylist() for fold in sqlsplit.rolling(log, 2, 10)]
@@ -111,4 +130,7 @@ def rolling(
         gap=gap,
         target=target,
         seed=seed,
+        end=end,
+        validation=validation,
+        eligible=eligible,
     )

@@ -21,6 +21,7 @@ def leave_last_out(
     validation: Natural = 0,
     session: Column | None = None,
     short_users: ShortUsers = "drop",
+    eligible: Column | None = None,
     **options: Unpack[Options],
 ) -> Split:
     """Hold out each user's last rows.
@@ -31,6 +32,7 @@ def leave_last_out(
         validation: How many rows before those are validation.
         session: A session, basket or time column, to count whole sessions instead of rows.
         short_users: Where the rows go of a user who would have no train row.
+        eligible: A boolean column; only rows where it is true are scored, such as purchases.
 
     >>> log = {"user": [1, 1, 2], "item": ["a", "b", "a"], "time": [1, 2, 3]}
     >>> sqlsplit.leave_last_out(log).test.to_pylist()
@@ -44,6 +46,7 @@ def leave_last_out(
         validation=validation,
         session=session,
         short_users=short_users,
+        eligible=eligible,
     )[0]
 
 
@@ -55,6 +58,7 @@ def user_ratio(
     validation: ShareOrZero = 0,
     rounding: Literal["ceil", "floor", "round"] = "ceil",
     short_users: ShortUsers = "drop",
+    session: Column | None = None,
     **options: Unpack[Options],
 ) -> Split:
     """Hold out the last share of each user's rows.
@@ -65,6 +69,7 @@ def user_ratio(
         validation: The share before those that is validation.
         rounding: How a share becomes a number of rows; round takes a half up.
         short_users: Where the rows go of a user who would have no train row.
+        session: A session or request column, to count whole sessions instead of rows.
 
     >>> log = {"user": [1] * 5, "item": list("abcde"), "time": [1, 2, 3, 4, 5]}
     >>> sqlsplit.user_ratio(log, 0.4).test["item"].to_pylist()
@@ -78,6 +83,7 @@ def user_ratio(
         validation=validation,
         rounding=rounding,
         short_users=short_users,
+        session=session,
     )[0]
 
 

@@ -36,6 +36,8 @@ def split_by(rule: Rule, source: Source, options: Options, /, **arguments: objec
             if ts is not None and (validated or name != "validation_cut")
         }
         fold = {"fold": result["fold"]} if rule.folds else {}
-        state = SplitState(log, Protocol(rule.name, arguments | fold, cuts), result["outcomes"])
+        state = SplitState(
+            log, Protocol(rule.name, rule.recorded(arguments) | fold, cuts), result["outcomes"]
+        )
         splits.append(Split(state.warn_if_empty()))
     return splits

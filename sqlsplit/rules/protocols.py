@@ -3,18 +3,33 @@
 from sqlsplit.rules.rule import ALWAYS, Rule, Stage, check, shortcut
 
 _NO_SESSION = [{"session": None}]
+_ALL_ELIGIBLE = [{"eligible": None}]
 _ON_SPARK = [{"on_spark": True}]
+_STABLE, _NOT_STABLE = [{"stable": True}], [{"stable": False}]
 _LAST_ROW = {"n": 1, "validation": 0}
-_CUTOFFS_ALONE = [{"test": None, "validation": 0}]
+_NO_SHARE = [{"test": None, "validation": 0}]
+_NO_VALIDATION = [{"validation": 0, "validation_duration": None, "validation_cutoff": None}]
+_ROW_TARGETS = [{"target": target} for target in ("first", "last", "random")]
+_SESSION_TARGETS = [{"target": target} for target in ("first_session", "last_session")]
+_ALL_TARGETS = [{"target": "all"}]
+_NO_COUNTS = {"test_count": None, "validation_count": None}
+
 _SHARES = check("arguments.shares")
 _HAS_SESSIONS = check("log.sessions", _NO_SESSION)
-_TARGETS = Stage("outcomes", "shared/targets", [{"target": "all"}])
+_LAST_ROWS = Stage("events", "shared/sessions.last_rows", _NO_SESSION)
+_ALL_ROWS = Stage("outcomes", "shared/sessions.all_rows", _NO_SESSION)
+_IS_BOOLEAN = check("log.eligible", _ALL_ELIGIBLE)
+_SET_ASIDE = Stage("outcomes", "shared/eligible.set_aside", _ALL_ELIGIBLE)
+_PLACE = Stage("outcomes", "shared/eligible.place", _ALL_ELIGIBLE)
+_SCORED = Stage("outcomes", "shared/targets.scored", _ALL_TARGETS)
 
 LEAVE_LAST_OUT = Rule(
     "leave_last_out",
     [
         _HAS_SESSIONS,
-        Stage("events", "shared/sessions.last_rows", _NO_SESSION),
+        _IS_BOOLEAN,
+        _LAST_ROWS,
+        Stage("events", "shared/eligible.candidates", _ALL_ELIGIBLE),
         shortcut("events", "last_keys", [_LAST_ROW, {"packed_bits": None}, {"packed_bits": 128}]),
         shortcut(
             "events",
@@ -22,18 +37,26 @@ LEAVE_LAST_OUT = Rule(
             [{"packed_bits": 64}, _LAST_ROW | {"packed_bits": 128}, *_ON_SPARK],
         ),
         Stage("outcomes", "protocols/leave_last_out"),
-        Stage("outcomes", "shared/sessions.all_rows", _NO_SESSION),
+        _ALL_ROWS,
+        Stage("outcomes", "shared/eligible.from_targets_on", _ALL_ELIGIBLE),
+        _SET_ASIDE,
+        _PLACE,
     ],
+    extras={"eligible": None},
 )
 
 USER_RATIO = Rule(
     "user_ratio",
     [
         _SHARES,
+        _HAS_SESSIONS,
+        _LAST_ROWS,
         Stage("sizes", "protocols/user_ratio.sizes"),
         shortcut("events", "late_rows", _ON_SPARK),
         Stage("outcomes", "protocols/user_ratio.outcomes"),
+        _ALL_ROWS,
     ],
+    extras={"session": None},
 )
 
 LAST_WINDOW = Rule(
@@ -43,66 +66,109 @@ LAST_WINDOW = Rule(
 TIME_CUT = Rule(
     "time_cut",
     [
-        check("arguments.one_cut_each"),
+        check("arguments.time_cut"),
         _SHARES,
         _HAS_SESSIONS,
+        _IS_BOOLEAN,
+        Stage("span", "protocols/time_cut.span"),
         Stage("sizes", "protocols/time_cut.sizes"),
         Stage("ranked", "protocols/time_cut.ranked", stored=False),
-        Stage("ranges", "shortcuts.ranges_of_cuts", _CUTOFFS_ALONE, only_saves_time=True),
-        shortcut("ranked", "times_near_cuts", _CUTOFFS_ALONE, only_saves_time=True),
-        Stage("cuts", "protocols/time_cut.cuts"),
+        Stage("ranges", "shortcuts.ranges_of_cuts", _NO_SHARE, only_saves_time=True),
+        shortcut("ranked", "times_near_cuts", _NO_SHARE, only_saves_time=True),
+        Stage("cuts", "protocols/time_cut.test_cut"),
+        Stage("cuts", "protocols/time_cut.validation_cut", _NO_VALIDATION, only_saves_time=True),
+        Stage("cuts", "shared/validation_on_train", [{"validation_min_rows": None}]),
         check("log.cuts_inside"),
         Stage("events", "shared/sessions.ends", _NO_SESSION, stored=False),
         Stage("outcomes", "protocols/time_cut.outcomes"),
-        _TARGETS,
+        Stage("outcomes", "shared/sessions.cut_short", [{"straddle": "later"}]),
+        _SET_ASIDE,
+        Stage("windows", "shared/targets.row", _ALL_TARGETS + _SESSION_TARGETS),
+        Stage("windows", "shared/targets.session", _ALL_TARGETS + _ROW_TARGETS),
+        _SCORED,
+        _PLACE,
     ],
     zeros=["gap"],
+    extras={"eligible": None, "straddle": "later", "quantile": False, "validation_min_rows": None},
 )
 
 ROLLING = Rule(
     "rolling",
     [
+        _IS_BOOLEAN,
         Stage("cuts", "protocols/rolling.cuts"),
         check("log.fold_has_train"),
         Stage("outcomes", "protocols/rolling.outcomes"),
-        _TARGETS,
+        _SET_ASIDE,
+        Stage("windows", "shared/targets.row", _ALL_TARGETS),
+        _SCORED,
+        _PLACE,
     ],
-    zeros=["gap"],
+    zeros=["gap", "validation"],
     folds="folds",
+    extras={"end": None, "validation": None, "eligible": None},
 )
 
+_IN_TIME, _BY_DRAW = [{"fold_in_by": "time"}], [{"fold_in_by": "random"}]
 HOLDOUT_USERS = Rule(
     "holdout_users",
     [
         _SHARES,
+        check("arguments.stable_ids", _NOT_STABLE),
+        _HAS_SESSIONS,
+        _IS_BOOLEAN,
         Stage("draws", "protocols/holdout_users.draws"),
-        check("log.some_stay", noun="users"),
-        Stage("held", "protocols/holdout_users.held"),
+        check("log.some_stay", _STABLE, noun="users"),
+        Stage("held", "protocols/holdout_users.held", _STABLE),
+        Stage("held", "shared/stable.users", _NOT_STABLE),
+        Stage("events", "shared/sessions.last_rows", [*_NO_SESSION, *_BY_DRAW]),
+        Stage("timelines", "protocols/holdout_users.in_time", _BY_DRAW),
+        Stage(
+            "events_with_rest",
+            "shared/sessions.first_rows",
+            [*_NO_SESSION, *_IN_TIME],
+            stored=False,
+        ),
+        Stage("timelines", "protocols/holdout_users.by_draw", _IN_TIME),
         Stage("outcomes", "protocols/holdout_users.outcomes"),
+        _ALL_ROWS,
+        _SET_ASIDE,
+        _PLACE,
     ],
-    timeless=[{"by": "random", "fold_in": 0}],
+    timeless=[{"by": "random", "fold_in": 0}, {"by": "random", "fold_in_by": "random"}],
+    extras={"fold_in_by": "time", "stable": False, "session": None, "eligible": None},
 )
 
 HOLDOUT_ITEMS = Rule(
     "holdout_items",
     [
         _SHARES,
+        check("arguments.stable_ids", _NOT_STABLE, **_NO_COUNTS),
         Stage("draws", "protocols/holdout_items.draws"),
-        check("log.some_stay", noun="items"),
+        check("log.some_stay", _STABLE, noun="items", **_NO_COUNTS),
+        Stage("held", "protocols/holdout_items.held", _STABLE),
+        Stage("held", "shared/stable.items", _NOT_STABLE),
         Stage("outcomes", "protocols/holdout_items.outcomes"),
     ],
     timeless=[{"by": "random"}],
+    extras={"stable": False},
 )
 
 RANDOM_SPLIT = Rule(
     "random_split",
     [
         _SHARES,
+        check("arguments.stable_rows", _NOT_STABLE),
+        _HAS_SESSIONS,
+        Stage("events_with_rest", "shared/sessions.first_rows", _NO_SESSION, stored=False),
         Stage("draws", "shared/draw.rows"),
-        check("log.some_stay", [{"per_user": True}], noun="rows"),
-        Stage("outcomes", "protocols/random_split"),
+        check("log.some_stay", [{"per_user": True}, *_STABLE], noun="rows", **_NO_COUNTS),
+        Stage("outcomes", "protocols/random_split", _STABLE),
+        Stage("outcomes", "shared/stable.rows", _NOT_STABLE),
+        _ALL_ROWS,
     ],
     timeless=ALWAYS,
+    extras={"stable": False, "session": None},
 )
 
 K_FOLD = Rule(

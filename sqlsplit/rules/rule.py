@@ -62,3 +62,8 @@ class Rule:
     zeros: Sequence[str] = ()
     # The argument that counts its folds. Stages get the number of each as `fold`.
     folds: str | None = None
+    # The arguments that few calls need, with their defaults, at which records leave them out.
+    extras: Mapping[str, object] = field(default_factory=dict)
+
+    def recorded(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in arguments.items() if k not in self.extras or v != self.extras[k]}

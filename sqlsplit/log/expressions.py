@@ -1,0 +1,48 @@
+"""The user's own SQL, as `where` and `derive` run it, and the columns that steps add."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.steps import Name, Step
+from sqlsplit.errors import QueryError, SplitError
+from sqlsplit.log.state import LogState
+
+
+def run(log: LogState, step: str, sql: str, /, **values: object) -> Step:
+    rows, keys = log.rows, log.keys
+    usual = {"user_id": keys.user, "item_id": keys.item, "timestamp": keys.time}
+    columns = {alias: rows.names[key] for alias, key in usual.items() if key is not None}
+    taken = {name.lower() for name in rows.names.values()}
+    aliases = {
+        Name(alias): column
+        for alias, column in (columns | {"input_row": rows.position}).items()
+        if alias not in taken
+    }
+    visible = log.engine.view(
+        "rows", "log.visible", rows=rows, events=log.events(), aliases=aliases
+    )
+    try:
+        return log.engine.table(
+            step, f"cleaning/{step}", visible=visible, position=rows.position, **values
+        )
+    except QueryError as error:
+        raise SplitError(f"{step}({sql!r}) failed: {error}") from None
+
+
+def with_column(log: LogState, name: str, values: Step, value: str) -> LogState:
+    """The log with the column `value` of a step that has `pos`, as `name`."""
+    field = _schema(log, values).field(value).with_name(name).with_nullable(True)
+    given = {"column": name, "values": values, "value": Name(value)}
+    return replace(log, rows=log.rows.with_columns([field], "input", "log.with_column", **given))
+
+
+def _schema(log: LogState, step: Step) -> pa.Schema:
+    engine: Any = log.engine
+    if isinstance(engine, DuckDB):
+        return engine.arrow("engine.no_rows", step=step).schema
+    return engine.schema(engine.frame("engine.no_rows", step=step))
