@@ -76,7 +76,29 @@ class ReadOptions:
     like: Keys | None = None
 
 
-def find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
+def find_keys(columns: Sequence[str], options: ReadOptions, lists: Sequence[str] = ()) -> Keys:
+    """`lists` are the columns that hold a list in each row."""
+    try:
+        keys = _find_keys(columns, options)
+    except SplitError as error:
+        if lists and not usual_columns(columns, "item") and options.item not in columns:
+            raise SplitError(f"{error} {_unnest(lists[0])}") from None
+        raise
+    if keys.item in lists:
+        raise SplitError(f"The id column {keys.item!r} holds lists. {_unnest(keys.item)}")
+    return keys
+
+
+def _unnest(column: str) -> str:
+    name = column if column.isidentifier() else f'"{column}"'
+    query = f"SELECT * EXCLUDE ({name}), unnest({name}, recursive := true) AS item_id FROM 'FILE'"
+    return (
+        f"A row needs one item, so if {column!r} lists a user's items, unnest it and read the "
+        f"result: duckdb.sql({query!r})."
+    )
+
+
+def _find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
     given = {"user": options.user, "item": options.item, "time": options.time}
     timeless = "lists" if options.lists else "ordered" if options.ordered else None
     if timeless and options.time:
@@ -122,6 +144,18 @@ def usual_columns(columns: Sequence[str], role: str) -> list[str]:
         if found := [column for column, name in plain if name in group.split()]:
             return found
     return []
+
+
+def other_times(columns: Sequence[str], keys: Keys) -> list[str]:
+    """The columns that are no key, but whose names say that they might hold the time or date."""
+    usual = {*usual_names("time"), "day"}
+    dated = _plain(keys.time or "") == "time"
+    return [
+        column
+        for column in columns
+        if column not in vars(keys).values()
+        and (_plain(column) in usual or (dated and _plain(column).endswith("date")))
+    ]
 
 
 def usual_names(role: str) -> list[str]:

@@ -30,6 +30,10 @@ CLEAN = {
     "stray quotes": ('user\titem\n1\t"Heroes" live\n', {}),
     "latin-1": ((HEADER + "1,é,1\n").encode("latin-1"), {"encoding": "latin-1"}),
     "no rows": (HEADER, {}),
+    "backslashes": (NOTED + '1,2,3,"a \\"b\\""\n', {"escape": "\\"}),
+    "single quotes": (NOTED + "1,2,3,'a,''b'\n", {"quote": "'"}),
+    "comments": ("# a\n\n# b\n" + HEADER + "1,2,3\n# c\n4,5,6\n", {"comment": "#"}),
+    "a replaced header": ("Log 1\na,a\n1,2,3\n", {"skip": 1, "header": True, **NAMES}),
 }
 UNTIDY = {
     "a marker": (NOTED + "1,2,3,NA\nNULL,a,4,5.5\n", {}),
@@ -45,6 +49,10 @@ UNTIDY = {
         "user,item,rowid,texts,finding,blank\n1,2,NA,4,5,6\n1,2,3,4,5,6\n",
         {},
     ),
+    "lists": ("0 1 2 3 \n\n1\n2\t4\n", {"lists": True}),
+    "untidy lists": ("0,a,b,\r\n  \n1,c\n", {"lists": True, "delimiter": ","}),
+    "aligned": ("% a\nuser item\n 1  10\n 1\t200\n", {"delimiter": "whitespace", "comment": "%"}),
+    "missing ids": (HEADER + "1,2,3\nNone,nan,4\n", {}),
     "JSON": ('{"user":1,"item":"007","time":2.5,"x":[1],"y":0.5}{"user":1,"item":7}', {}),
 }
 

@@ -43,6 +43,8 @@ class Texts:
     view: Step
     # What messages call the source.
     origin: str
+    # The column that a message suggests as the date, should the time turn out to be a clock.
+    date: str = "date"
 
     def columns(
         self, labels: Sequence[str], keys: Keys, time_format: str | None, form: Form
@@ -62,14 +64,12 @@ class Texts:
         self, label: str, name: Name, time_format: str | None, numeric: Readings
     ) -> Column:
         if time_format is not None:
-            column = Column(label, name, "time", (readings.formatted(time_format),))
+            reading = readings.formatted(time_format)
             try:
-                self._misfits([column], 1)
+                self.engine.records("source/text/probes.pattern", patterns=reading.patterns)
             except QueryError as error:
-                if "format specifier" not in str(error):
-                    raise
                 raise SplitError(f"time_format={time_format!r} is no pattern: {error}") from None
-            return column
+            return Column(label, name, "time", (reading,))
         # Calendar readings are many and slow to plan, and one integer rules them all out.
         probe = Column(label, name, "time", (numeric[0], replace(numeric[0], kind="blank")))
         not_integer, present = self._misfits([probe], SAMPLE)[0].values()
@@ -165,6 +165,11 @@ class Texts:
                 f"{holds}, a number that has lost its last digits, as happens in a spreadsheet. "
                 "Export the log again with the times in full."
             )
+        if re.fullmatch(r"\s*\d\d?:\d\d(:[\d.]+)? ?([AP]M)?\s*", text, re.IGNORECASE):
+            return SplitError(
+                f"{holds}, a clock with no date. Give both columns, as in "
+                f"time={[self.date, column.label]}."
+            )
         if nearest.patterns and nearest == readings.formatted(nearest.patterns[0]):
             return SplitError(f"{holds}, which does not fit time_format={nearest.patterns[0]!r}.")
         return SplitError(
@@ -177,10 +182,12 @@ class Texts:
         return self.engine.records(template, texts=self.view, column=column.name, **values)
 
 
-def keys_in(file: Path, columns: Sequence[str], options: ReadOptions) -> Keys:
+def keys_in(
+    file: Path, columns: Sequence[str], options: ReadOptions, lists: Sequence[str] = ()
+) -> Keys:
     try:
         engine_names(columns)
-        keys = find_keys(columns, options)
+        keys = find_keys(columns, options, lists)
     except SplitError as error:
         raise SplitError(f"{file}: {error}") from None
     check_time_format(columns, keys, options)

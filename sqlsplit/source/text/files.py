@@ -6,26 +6,37 @@ import codecs
 import glob
 import io
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.errors import SplitError
+from sqlsplit.source.columns import ReadOptions
 
 # The longest line or JSON record, in bytes. DuckDB's buffers are a multiple of it.
 LONGEST = 4_000_000
 _HEAD = 1 << 16
+_IS_NOT_TEXT = (
+    "is not text. What can be read is delimited text or JSON (plain, .gz or .zst), Parquet, "
+    "Arrow IPC and .duckdb files. Unpack an archive, and pass anything else as a data frame."
+)
+# By the bytes with which a file starts.
 _NOT_TEXT = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): (
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": (
         "is a workbook or a zip archive. Save the sheet as CSV, or unpack the archive."
     ),
-    (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x04\x22M\x18"): (
+    rb"\x1f\x8b|\x28\xb5\x2f\xfd|BZh91AY|\xfd7zXZ|7z\xbc\xaf|\x04\x22M\x18": (
         "is compressed. Unpack it, or end its name in .gz for gzip or .zst for zstd."
     ),
+    # No encoding of text has seven NULs in a row, and tar and most other formats pad with them.
+    rb"(?s).{0,512}\0{7}": _IS_NOT_TEXT,
+    rb"SQLite format|FEA1\0|\x93NUMPY|\x89HDF|\x80[\x02-\x05]|Obj\x01|%PDF-": _IS_NOT_TEXT,
 }
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
@@ -52,7 +63,6 @@ class Scan:
     # Each layout or JSON format, with the consecutive files that share it.
     runs: tuple[tuple[object, list[str]], ...]
     encoding: str
-    quote: str
     # The files are copies with one kind of line end and no line of spaces.
     tidied: bool = False
     # The files are the originals of such copies.
@@ -60,16 +70,18 @@ class Scan:
     longest: int = LONGEST
 
 
-def open_text(engine: DuckDB, path: Path, encoding: str | None) -> TextFile:
-    file = TextFile(path, _codec(encoding), path)
+def open_text(engine: DuckDB, path: Path, options: ReadOptions) -> TextFile:
+    file = TextFile(path, _codec(options.encoding), path)
     with _opened(path) as stream:
         for marks, complaint in _NOT_TEXT.items():
-            if stream.peek().startswith(marks):
+            if re.match(marks, stream.peek()):
                 raise SplitError(f"{path} {complaint}")
     if file.codec != "utf-8":
         file = copied(engine, file, iter)
     with _opened(file.readable) as stream:
-        start = stream.read(_HEAD) + stream.readline(LONGEST + 1)
+        lines = iter(partial(stream.readline, LONGEST + 1), b"")
+        start = b"".join([*itertools.islice(lines, options.skip or 0), stream.read(_HEAD)])
+        start += next(lines, b"")
         size, overlong = _walk(stream, start)
     try:
         head = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
@@ -102,11 +114,15 @@ def _walk(stream: io.BufferedReader, start: bytes) -> tuple[int, bool]:
 
 
 def copied(
-    engine: DuckDB, file: TextFile, edit: Callable[[Iterable[str]], Iterable[str]]
+    engine: DuckDB,
+    file: TextFile,
+    edit: Callable[[Iterable[str]], Iterable[str]],
+    keep_bom: bool = False,
 ) -> TextFile:
     """The file, to be read from a scratch copy of its edited lines."""
     copy = engine.scratch_folder(engine) / "copy.txt"
-    with copy.open("w", encoding="utf-8", newline="") as written:
+    codec = "utf-8-sig" if keep_bom and file.has_bom else "utf-8"
+    with copy.open("w", encoding=codec, newline="") as written:
         written.writelines(edit(lines_of(file)))
     return replace(file, readable=copy)
 
@@ -119,7 +135,7 @@ def lines_of(file: TextFile, errors: str = "strict") -> Iterator[str]:
 
 
 def scans(
-    files: Sequence[TextFile], forms: Sequence[object], quote: str = '"', tidied: bool = False
+    files: Sequence[TextFile], forms: Sequence[object], tidied: bool = False
 ) -> tuple[Scan, Scan]:
     """The scan for the engine, and that for a script, which cannot name a scratch copy."""
 
@@ -128,14 +144,14 @@ def scans(
         return tuple((form, [glob.escape(str(path)) for _, path in run]) for form, run in grouped)
 
     encoding = {"iso8859-1": "latin-1"}.get(files[0].codec, files[0].codec)
-    scan = Scan(runs(file.readable for file in files), "utf-8", quote, tidied=tidied)
-    return scan, Scan(runs(file.path for file in files), encoding, quote, lenient=tidied)
+    scan = Scan(runs(file.readable for file in files), "utf-8", tidied=tidied)
+    return scan, Scan(runs(file.path for file in files), encoding, lenient=tidied)
 
 
-def named_in(error: Exception, files: Sequence[TextFile]) -> str:
+def named_in(error: Exception, files: Sequence[TextFile]) -> TextFile | None:
     """The file that a message of DuckDB's is about."""
-    named = [str(file.path) for file in files if str(file.readable) in str(error)]
-    return max(named, key=len, default=origin(files))
+    named = [file for file in files if str(file.readable) in str(error)]
+    return max(named, key=lambda file: len(str(file.path)), default=None)
 
 
 def origin(files: Sequence[TextFile]) -> str:

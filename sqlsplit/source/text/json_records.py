@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sqlsplit.engine.duck import BEFORE_2, DuckDB
 from sqlsplit.errors import QueryError, SplitError
-from sqlsplit.source.columns import Keys, ReadOptions, engine_names
+from sqlsplit.source.columns import Keys, ReadOptions, engine_names, other_times
 from sqlsplit.source.rows import Rows
 from sqlsplit.source.text import readings, storing
 from sqlsplit.source.text.choosing import SAMPLE, Texts, keys_in
@@ -34,8 +34,8 @@ def is_json(file: TextFile) -> bool:
 
 
 def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
-    for option in ("names", "delimiter"):
-        if getattr(options, option) is not None:
+    for option in ("names", "delimiter", "quote", "escape", "skip", "comment", "header", "lists"):
+        if getattr(options, option) != getattr(ReadOptions(), option):
             raise SplitError(f"{option} is for delimited text, and {files[0].path} is JSON.")
     if BEFORE_2:  # Its JSON reader refuses a byte order mark.
         files = [copied(engine, file, iter) if file.has_bom else file for file in files]
@@ -48,7 +48,9 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
 def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
     scan, script = scans(files, [_format(file) for file in files])
     fields = _fields(engine, scan, origin(files))
-    keys = keys_in(files[0].path, fields, options)
+    (first,) = engine.records("source/text/probes.json_shape", scan=scan)
+    lists = [field for field, shape in json.loads(first["shape"]).items() if type(shape) is list]
+    keys = keys_in(files[0].path, fields, options, lists)
     values = {
         "pointers": ["/" + field.replace("~", "~0").replace("/", "~1") for field in fields],
         "time": keys.time,
@@ -57,7 +59,7 @@ def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tu
     }
     names, _ = engine_names(fields)
     view = engine.view("texts", "source/text/files.json", scan=scan, names=names, **values)
-    texts = Texts(engine, view, origin(files))
+    texts = Texts(engine, view, origin(files), *other_times(fields, keys)[:1])
     columns = texts.columns(fields, keys, options.time_format, readings.JSON)
     # Absent fields take room once typed, so the size of a file is no bound on that of its rows.
     stored = storing.load(texts, columns, delimited=False, in_arrow=False)
@@ -89,7 +91,8 @@ def _fields(engine: DuckDB, scan: Scan, source: str) -> list[str]:
 
 
 def _explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
-    text, place = str(error).splitlines()[0], named_in(error, files)
+    text, file = str(error).splitlines()[0], named_in(error, files)
+    place = str(file.path) if file else origin(files)
     if "maximum_object_size" in text:
         return SplitError(f"{place} has a record longer than the limit of {LONGEST:,} bytes.")
     if found := re.search(

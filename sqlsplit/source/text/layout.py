@@ -2,39 +2,36 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import io
 import itertools
 import re
-from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.source.columns import ReadOptions, names_keys
+from sqlsplit.source.text.dialect import WHITESPACE, Dialect, dialect_of
 from sqlsplit.source.text.files import LONGEST, TextFile
 from sqlsplit.source.text.readings import MISSING
 
-_DELIMITERS = ("::", "\t", ";", "|", ",")
+_DELIMITERS = ("::", "\t", ";", "|", ",", " ")
 _RECORDS = 100
-# Stands for a delimiter of any length, which the csv module cannot take.
-_MARK = "\ue000"
+_RENAME = "Give names=[...] with header=True to replace the header."
 
 
 @dataclass(frozen=True)
 class Layout:
-    delimiter: str
+    dialect: Dialect
     columns: tuple[str, ...]
-    header: bool
-    # The records above the first row of data.
+    # The cells of the file's own header, if it has one.
+    header: tuple[str, ...]
+    # The records above the first row of data, as DuckDB counts them.
     skip: int
     # DuckDB skips by the first line end that it meets, and with another kind may skip every row.
     mixed_ends: bool
-
-    @property
-    def often_unquoted(self) -> bool:
-        """Such formats often have no quoting, and titles that start with a quote."""
-        return self.delimiter in ("\t", "::")
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,8 @@ class _Record:
     """A line that holds something, or several lines if a quoted cell spans them."""
 
     number: int
+    # The records above it, as DuckDB counts them.
+    above: int
     text: str
     cells: list[str]
 
@@ -60,83 +59,84 @@ class _Record:
 def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     if file.overlong:
         raise SplitError(f"{file.path} has a line longer than the limit of {LONGEST:,} bytes.")
-    delimiter, records = _delimit(file, options)
+    dialect, records = _delimit(file, options)
     if not records:
         raise SplitError(f"{file.path} has neither a header nor a row.")
-    header = _header(records, options)
-    if options.names is not None:
-        columns = _given_columns(file, options.names, records[0], header)
+    if options.header is None and not options.lists:
+        header = _header(records, options)
+    else:
+        header = records[0] if options.header else None
+    rows = [record for record in records if header is None or record.number > header.number]
+    if options.lists:
+        columns = _list_columns(file, options.names, rows)
+    elif options.names is not None:
+        columns = _given_columns(file, options, header, rows)
     elif header is not None:
-        columns = _header_columns(header, records)
+        columns = _header_columns(file, header, rows)
     else:
         raise SplitError(
-            f"{file.path} has no header: line {records[0].number} is {records[0]}. Name its "
-            f"{len(records[0].cells)} columns in order with names=[...], as in "
-            "--names user_id,item_id,rating,timestamp for the command."
+            f"{file.path} has no header: line {rows[0].number} is {rows[0]}. Name its "
+            f"{rows[0].filled if dialect.delimiter == ' ' else len(rows[0].cells)} columns in "
+            "order with names=[...], as in --names user_id,item_id,rating,timestamp for the "
+            "command."
         )
     if header is not None and header is not records[0]:
         warn(f"Skipped what is above the header of {file.path}, line {header.number}: {records[0]}")
-    skip = header.number if header else records[0].number - 1
-    above, first, _ = file.head.partition((header or records[0]).text)
-    ends = set(re.findall(r"\r\n?|\n", above + first))
-    return Layout(delimiter, tuple(columns), header is not None, skip, mixed_ends=len(ends) > 1)
+    first = header or records[0]
+    top = "".join(itertools.islice(io.StringIO(file.head, newline=""), first.number - 1))
+    mixed_ends = len(set(re.findall(r"\r\n?|\n", top + first.text))) > 1
+    cells = tuple(header.cells if header else ())
+    return Layout(dialect, tuple(columns), cells, first.above + bool(header), mixed_ends)
 
 
-def has_stray_quote(lines: Iterable[str], delimiter: str) -> bool:
-    """Whether some field opens a quote that does not close at its end."""
-    marked = (line.replace(delimiter, _MARK) for line in lines)
-    try:
-        deque(csv.reader(marked, delimiter=_MARK, skipinitialspace=True, strict=True), maxlen=0)
-    except csv.Error:
-        return True
-    return False
-
-
-def _delimit(file: TextFile, options: ReadOptions) -> tuple[str, list[_Record]]:
+def _delimit(file: TextFile, options: ReadOptions) -> tuple[Dialect, list[_Record]]:
     """The delimiter under which the first lines look most like the table that is wanted."""
     declared = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', file.head, re.IGNORECASE)
-    given = options.delimiter if options.delimiter is not None else declared and declared[1]
-    if given == "\\t":
-        given = "\t"
-    if given is not None and not (
-        isinstance(given, str) and 0 < len(given.encode()) <= 4 and not set(given) & set('"\r\n')
-    ):
-        raise SplitError(f"delimiter must be 1 to 4 bytes, no quote or line end, not {given!r}.")
+    if options.delimiter is not None:
+        delimiters = ["\t" if options.delimiter == "\\t" else options.delimiter]
+    elif declared or options.lists:
+        delimiters = [declared[1] if declared else WHITESPACE]
+    else:
+        taken = (options.quote, options.escape, options.comment)
+        delimiters = [d for d in _DELIMITERS if d in file.head and d[0] not in taken] or [","]
 
-    def merit(table: tuple[str, list[_Record]]) -> tuple[bool, bool, bool, bool, int, int]:
-        delimiter, records = table
+    def merit(table: tuple[Dialect, list[_Record]]) -> tuple[bool, bool, bool, bool, int, int]:
+        dialect, records = table
         width, count = _usual_width(records)
         keyed = any(names_keys(record.cells, options) for record in records)
         regular = width > 1 and 2 * count >= len(records)
         named = options.names is not None and width == len(options.names)
-        spaced = delimiter == " "
+        spaced = dialect.delimiter == " "
         return (keyed and not spaced, named, regular and not spaced, regular, count, width)
 
-    delimiters = [given] if given else [d for d in (*_DELIMITERS, " ") if d in file.head] or [","]
-    tables = [(d, _records(file.head, d)[1 if declared else 0 :]) for d in delimiters]
-    return max(tables, key=merit)
+    skip = options.skip or int(bool(declared))
+    dialects = [dialect_of(delimiter, options) for delimiter in delimiters]
+    return max(((dialect, _records(file, dialect, skip)) for dialect in dialects), key=merit)
 
 
-def _records(head: str, delimiter: str) -> list[_Record]:
+def _records(file: TextFile, dialect: Dialect, skip: int) -> list[_Record]:
     # Only the look of the cells matters here, and the csv module refuses long ones.
     lines = [
         line if len(line) < 100_000 else re.sub(r'[^\W\d]{64,}|[^"]{65000}', "x", line)
-        for line in itertools.islice(io.StringIO(head, newline=""), 10 * _RECORDS)
+        for line in itertools.islice(io.StringIO(file.head, newline=""), skip + 10 * _RECORDS)
     ]
-    marked = (line.replace(delimiter, _MARK) for line in lines)
-    reader = csv.reader(marked, delimiter=_MARK, skipinitialspace=True)
     records: list[_Record] = []
-    start = 0
-    try:
-        for number, row in enumerate(reader, 1):
-            cells = [cell.replace(_MARK, delimiter).strip() for cell in row]
-            if any(cells):
-                records.append(_Record(number, "".join(lines[start : reader.line_num]), cells))
+    start = above = 0
+    # DuckDB will meet the same fault, and knows its line.
+    with contextlib.suppress(csv.Error):
+        for end, cells in dialect.records(lines):
+            if start < skip < end:
+                raise SplitError(
+                    f"Line {start + 1} of {file.path} opens a quote that does not close within "
+                    f"skip={skip} lines. If quotes enclose no fields, give quote=''."
+                )
+            if start >= skip and any(cells):
+                records.append(_Record(start + 1, above, "".join(lines[start:end]), cells))
             if len(records) == _RECORDS:
                 break
-            start = reader.line_num
-    except csv.Error:
-        pass  # DuckDB will meet the same fault, and knows its line.
+            # DuckDB does not count a line that is all comment, unless a BOM hides its first mark.
+            above += lines[start][0] != dialect.comment or (file.has_bom and not start)
+            start = end
     return records
 
 
@@ -168,28 +168,45 @@ def _header(records: Sequence[_Record], options: ReadOptions) -> _Record | None:
     return first if below and above_numbers else None
 
 
-def _header_columns(header: _Record, records: Sequence[_Record]) -> list[str]:
+def _header_columns(file: TextFile, header: _Record, rows: Sequence[_Record]) -> Sequence[str]:
     """Unnamed columns are numbered, but for empty ones at the end, which DuckDB passes over."""
-    rows = [record.cells for record in records if record.number >= header.number]
-    width = max(n for cells in rows for n, cell in enumerate(cells, 1) if cell)
-    return [cell or f"column{n}" for n, cell in enumerate(header.cells[:width], 1)]
+    width = max(n for row in (header, *rows) for n, cell in enumerate(row.cells, 1) if cell)
+    columns = [cell or f"column{n}" for n, cell in enumerate(header.cells[:width], 1)]
+    name, count = Counter(columns).most_common(1)[0]
+    if count > 1:
+        raise SplitError(f"{file.path}: {count} columns are named {name!r}. {_RENAME}")
+    return columns
 
 
 def _given_columns(
-    file: TextFile, names: Sequence[str], first: _Record, header: _Record | None
+    file: TextFile, options: ReadOptions, header: _Record | None, rows: Sequence[_Record]
 ) -> Sequence[str]:
-    if header is None:
-        if len(first.cells) < len(names) or any(first.cells[len(names) :]):
+    names = options.names or ()
+    if header is not None and not options.header:
+        if [cell.casefold() for cell in header.cells] != [name.casefold() for name in names]:
             raise SplitError(
-                f"names has {len(names)} columns, but line {first.number} of {file.path} has "
-                f"{len(first.cells)}: {first}. Correct names, the line, or delimiter."
+                f"names is for files with no header, but line {header.number} of {file.path} is "
+                f"one: {header}. Add header=True to replace it, or header=False if it is a row."
             )
-    elif [cell.casefold() for cell in header.cells] != [name.casefold() for name in names]:
+    elif rows and (len(rows[0].cells) < len(names) or any(rows[0].cells[len(names) :])):
         raise SplitError(
-            f"names is for files with no header, but line {header.number} of {file.path} is one: "
-            f"{header}. Leave names out, and pick columns with user, item and time."
+            f"names has {len(names)} columns, but line {rows[0].number} of {file.path} has "
+            f"{len(rows[0].cells)}: {rows[0]}. Correct names, the line, or delimiter."
         )
     return names
+
+
+def _list_columns(
+    file: TextFile, names: Sequence[str] | None, rows: Sequence[_Record]
+) -> Sequence[str]:
+    if names is not None and len(names) != 2:
+        raise SplitError(f"With lists=True, names are the user's and the item's, not {names}.")
+    if rows and all(len(row.cells) == 1 for row in rows):
+        raise SplitError(
+            f"{file.path} has no user with an item: line {rows[0].number} is {rows[0]}. "
+            "If something other than spaces or tabs parts them, give it as delimiter."
+        )
+    return names or ("user_id", "item_id")
 
 
 def _is_numeric(cell: str) -> bool:

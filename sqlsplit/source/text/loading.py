@@ -12,36 +12,40 @@ from pathlib import Path
 import pyarrow as pa
 
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.errors import SplitError, warn
-from sqlsplit.source.columns import Keys, ReadOptions
+from sqlsplit.errors import SplitError
+from sqlsplit.source.columns import Keys, ReadOptions, other_times
 from sqlsplit.source.rows import Rows
-from sqlsplit.source.text import delimited, json_records, readings, storing
+from sqlsplit.source.text import delimited, doubts, json_records, readings, storing
 from sqlsplit.source.text.choosing import SAMPLE, Texts, check_time_format
 from sqlsplit.source.text.files import open_text, origin
 
 
 def from_text(engine: DuckDB, files: Sequence[Path], options: ReadOptions) -> tuple[Rows, Keys]:
     """A typed snapshot of delimited or JSON files, in a table of the engine."""
-    opened = [open_text(engine, file, options.encoding) for file in files]
+    opened = [open_text(engine, file, options) for file in files]
     kinds = {json_records.is_json(file) for file in opened}
     if len(kinds) > 1:
         raise SplitError(f"{origin(opened)} mix JSON and delimited text. Read one kind at a time.")
     rows, keys = (json_records if kinds == {True} else delimited).read(engine, opened, options)
-    for label in rows.schema.names:
-        if label in (keys.user, keys.item) and rows.schema.field(label).type != pa.int64():
-            _warn_of_spreadsheet_ids(rows, label, origin(opened))
-    return replace(rows, files=tuple(files)), keys
+    rows = replace(rows, files=tuple(files))
+    doubts.warn_of_ids(rows, keys, origin(opened))
+    doubts.warn_of_other_times(rows, keys, options)
+    return rows, keys
 
 
 def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
     """The rows of a typed source, with the time column parsed if it is text."""
     check_time_format(rows.schema.names, keys, options)
+    source = str(rows.files[0]) if len(rows.files) == 1 else "the source"
+    if options.timed and isinstance(rows.engine, DuckDB):
+        doubts.warn_of_ids(rows, keys, source)
     if keys.time is None:
         return rows
     kind = rows.schema.field(keys.time).type
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    if kind not in (pa.string(), pa.large_string(), pa.string_view()):
+    if not doubts.is_text(kind):
         if options.time_format is None:
+            doubts.warn_of_other_times(rows, keys, options)
             return rows
         if not pa.types.is_integer(kind):
             raise SplitError(
@@ -54,7 +58,7 @@ def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
             "Cast it to a timestamp or a number first, with to_timestamp for example."
         )
     view = engine.view("texts", "source/text/typed.time_as_text", rows=rows, column=name)
-    texts = Texts(engine, view, str(rows.files[0]) if len(rows.files) == 1 else "the source")
+    texts = Texts(engine, view, source, *other_times(rows.schema.names, keys)[:1])
     column = texts.time_column(keys.time, name, options.time_format, readings.NUMERIC_TIME)
     reading = texts.settle(*texts.narrow(texts.narrow([column], SAMPLE), None))
     values = {"column": name, "reading": reading}
@@ -64,16 +68,3 @@ def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
     )
     fields = storing.with_zones([field], {keys.time: reading})
     return rows.with_columns(fields, "parsed", "source/text/typed.parsed_time", **values)
-
-
-def _warn_of_spreadsheet_ids(rows: Rows, label: str, source: str) -> None:
-    probe = "source/text/probes.spreadsheet_ids"
-    for found in rows.engine.records(probe, rows=rows, column=rows.names[label]):
-        warn(
-            f"The column {label!r} of {source} holds {found['text']!r}"
-            + (
-                ". If a spreadsheet has rounded long ids, different ones have become the same."
-                if found["rounded"]
-                else " in its last row, which is read as an interaction. Delete a row of totals."
-            )
-        )

@@ -8,7 +8,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 MISSING = ("", "NA", "N/A", "NULL", "\\N")
-_NO_TIME = (*MISSING, "NaN", "nan", "NaT")
+# What programs print for no value. Among text it might be a name, but not among integers.
+NO_ID = ("NaN", "nan", "NAN", "null", "Null", "None", "none", "<NA>", "#N/A", "n/a", "undefined")
+_NO_TIME = (*MISSING, *NO_ID, "NaT")
 _NO_JSON = ("NaN",)
 _TYPES = {"integer": "BIGINT", "number": "DOUBLE", "double_time": "DOUBLE", "boolean": "BOOLEAN"}
 _TYPES |= dict.fromkeys(("text", "blank", "id", "unpadded_id"), "VARCHAR")
@@ -120,7 +122,11 @@ PADDED_ID = Reading("id")
 JSON_TEXT = Reading("json_text", missing=_NO_JSON)
 
 _INTEGERS = (Reading("integer"), Reading("integer", trimmed=True))
-_IDS = (*_INTEGERS, Reading("unpadded_id"), Reading("id", trimmed=True))
+_IDS = (
+    *(replace(reading, missing=MISSING + NO_ID) for reading in _INTEGERS),
+    Reading("unpadded_id"),
+    Reading("id", trimmed=True),
+)
 _NUMBERS = (Reading("blank"), *_INTEGERS, Reading("number"))
 _COMMAS = (Reading("number", comma=True, rival=True), Reading("thousands", True, rival=True))
 _WORDS = (Reading("boolean"), Reading("boolean", trimmed=True), TEXT)

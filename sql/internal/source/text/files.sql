@@ -7,18 +7,52 @@
 
 UNION ALL BY NAME
 {% endif %}
+{% if layout.dialect.lists %}
+{{ lists(scan, layout, files, names) }}
+{%- elif layout.dialect.by_line %}
+{{ aligned(scan, layout, files, names) }}
+{%- else %}
 FROM {{ read_csv(scan, layout, files, names) }}
+{%- endif %}
 {%- endfor %}
+{%- endmacro %}
+
+{# A row for each item of a line. A user with no item has none. #}
+{% macro lists(scan, layout, files, names) -%}
+SELECT fields[1] AS {{ names[layout.columns[0]] }}, unnest(fields[2:]) AS {{ names[layout.columns[1]] }}
+FROM {{ lines(scan, layout, files) }}
+{%- endmacro %}
+
+{# A line with another number of fields is refused in the words of read_csv. #}
+{% macro aligned(scan, layout, files, names) -%}
+{% set width = layout.columns | length %}
+SELECT {% for column in layout.columns %}fields[{{ loop.index }}] AS {{ names[column] }}{% if not loop.last %}, {% endif %}{% endfor +%}
+FROM {{ lines(scan, layout, files) }}
+WHERE CASE
+    WHEN len(fields) = {{ width }} THEN true
+    WHEN len(fields) > 0 THEN error(concat('Expected Number of Columns: {{ width }} Found: ', len(fields), ' Original Line: ', line))
+END
+{%- endmacro %}
+
+{# Each line with its fields. A list may end in its delimiter. #}
+{% macro lines(scan, layout, files) -%}
+(
+    SELECT line, {% if layout.dialect.delimiter == "whitespace" %}regexp_extract_all(line, '[^ \t]+')
+        {%- else %}split(rtrim(line, ' ' || {{ layout.dialect.delimiter }}), {{ layout.dialect.delimiter }}){% endif %} AS fields
+    FROM {{ read_csv(scan, layout, files, none) | indent(4) }}
+) AS lines
 {%- endmacro %}
 
 {# Nothing is left to DuckDB's sniffer. Its defaults go unsaid, but 1.4 has none for `escape`. With
    `types`, the columns are typed and the lines known to be short. `scan.lenient` is for a script
    alone: it passes over untidy lines, and would lose fields in silence at any other fault. #}
 {% macro read_csv(scan, layout, files, names, types=none) -%}
+{% set dialect = layout.dialect %}
 read_csv({% if files | length > 1 %}[{{ files }}]{% else %}{{ files }}{% endif %},
     {%+ if layout.header and layout.skip == 1 %}header = true{% else %}header = false{% if layout.skip %}, skip = {{ layout.skip }}{% endif %}{% endif %}
-    {%- if layout.delimiter != "," %}, delim = {{ layout.delimiter }}{% endif %}
-    {%- if not scan.quote %}, quote = ''{% endif %}, escape = {{ scan.quote }}
+    {%- if dialect.by_line %}, delim = ''{% elif dialect.delimiter != "," %}, delim = {{ dialect.delimiter }}{% endif %}
+    {%- if dialect.quote != '"' %}, quote = {{ dialect.quote }}{% endif %}, escape = {{ dialect.escape }}
+    {%- if dialect.comment %}, comment = {{ dialect.comment }}{% endif %}
     {%- if scan.encoding != "utf-8" %}, encoding = {{ scan.encoding }}{% endif %}
     {%- if "=" in files | join %}, hive_partitioning = false{% endif %}, auto_detect = false,
 {% if scan.lenient %}
@@ -29,10 +63,14 @@ read_csv({% if files | length > 1 %}[{{ files }}]{% else %}{{ files }}{% endif %
 {% if not types %}
     max_line_size = {{ scan.longest }}, buffer_size = {{ 2 * scan.longest }},
 {% endif %}
+{% if dialect.by_line %}
+    columns = {line: 'VARCHAR'})
+{%- else %}
     columns = { {%- for line in layout.columns | batch(4) %}{% for column in line %}
         {{- names[column] }}: {% if types %}{{ types[column] }}{% else %}'VARCHAR'{% endif %}{% if not loop.last %}, {% endif %}
     {%- endfor %}{% if not loop.last %},
         {%+ endif %}{% endfor -%} })
+{%- endif %}
 {%- endmacro %}
 
 {# True for a row of delimited text that holds nothing. #}

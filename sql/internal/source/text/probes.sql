@@ -63,19 +63,48 @@ ORDER BY 1
 LIMIT 1
 {%- endmacro %}
 
-{# What a spreadsheet leaves among ids: the first long number that it seems to have rounded, and the
-   label of a last row of totals. #}
-{% macro spreadsheet_ids(rows, column) -%}
-(
-    SELECT {{ column }} AS text, true AS rounded
-    FROM {{ rows.view }}
-    WHERE CASE WHEN contains({{ column }}, 'E+') THEN regexp_full_match({{ column }}, '\d([.,]\d+)?E\+\d\d') END
-    LIMIT 1
+{# One id of each kind that deserves a second look. A `fraction` such as 17.0 may have a twin, 17.
+   The first tests are only there because they are quick. #}
+{% macro odd_ids(view, column, position, last, markers) -%}
+SELECT kind, min(text) AS text
+FROM (
+    SELECT text, CASE
+        WHEN text IN ({{ markers }}) THEN 'marker'
+        WHEN regexp_full_match(text, '\d([.,]\d+)?E\+\d\d') THEN 'rounded'
+        WHEN regexp_full_match(text, '-?\d+\.0+') THEN 'fraction'
+        WHEN is_last AND regexp_full_match(text, '(?i)(grand )?(totals?|sum):?') THEN 'total'
+    END AS kind
+    FROM (SELECT CAST({{ column }} AS VARCHAR) AS text, {{ position }} = {{ last }} AS is_last FROM {{ view }})
+    WHERE is_last OR contains(text, '.0') OR contains(text, 'E+')
+        OR CASE WHEN strlen(text) <= {{ markers | map("length") | max }} AND (text < '0' OR text > ':') THEN list_contains([{{ markers }}], text) END
 )
-UNION ALL
-SELECT {{ column }}, false
-FROM {{ rows.view }}
-WHERE {{ rows.position }} = {{ rows.size - 1 }} AND regexp_full_match({{ column }}, '(?i)(grand )?(totals?|sum):?')
+WHERE kind IS NOT NULL
+GROUP BY kind
+ORDER BY kind
+{%- endmacro %}
+
+{# The first id that is there both as a whole number and with a fraction of zeros. #}
+{% macro twin_ids(view, column) -%}
+WITH ids AS (SELECT DISTINCT CAST({{ column }} AS VARCHAR) AS text FROM {{ view }})
+SELECT ids.text, wholes.text AS whole
+FROM ids INNER JOIN ids AS wholes ON wholes.text = regexp_extract(ids.text, '^(-?\d+)\.0+$', 1)
+WHERE wholes.text <> ''
+ORDER BY ids.text
+LIMIT 1
+{%- endmacro %}
+
+{# A row with a column's name for an id. A BOM may hide the name in one of the two columns. #}
+{% macro headings(rows, column, other, texts) -%}
+SELECT 1 AS found FROM {{ rows.view }} WHERE {{ column }} IN ({{ texts }}) OR {{ other }} IN ({{ texts }}) LIMIT 1
+{%- endmacro %}
+
+{% macro at_least(view, column, least) -%}
+SELECT 1 AS found FROM {{ view }} WHERE {{ column }} >= {{ least }} LIMIT 1
+{%- endmacro %}
+
+{# Fails unless these are patterns of strptime. #}
+{% macro pattern(patterns) -%}
+SELECT try_strptime('', [{{ patterns }}]) IS NULL AS unfit
 {%- endmacro %}
 
 {# The first text that looks like whole rows between two stray quotes: it has line breaks, and for
@@ -103,6 +132,11 @@ FROM (
 {% if sample %}
 LIMIT {{ sample }}
 {% endif %}
+{%- endmacro %}
+
+{% macro json_shape(scan) -%}
+SELECT CAST(json_structure(json) AS VARCHAR) AS shape
+FROM ({{ records(scan) | indent(4) }} LIMIT 1)
 {%- endmacro %}
 
 {# The distinct structures of a column of JSON. A value with a whole number that a double might round
