@@ -67,7 +67,7 @@ def script_of(request, tmp_path, duckdb_cli, monkeypatch):
             monkeypatch.setattr(engine, "memory_limit", lambda: 0)
         rows, _ = from_text(engine, files, ReadOptions(**options))
         script = rows.view.script
-        assert not script.needs
+        assert not script.inputs
         assert [script.sql.count(file.name) for file in files] == [1] * len(files)
         copy = f"SET TimeZone = 'UTC'; COPY ({script.sql}) TO 'rows.parquet';"
         finished = duckdb_cli(copy, cwd=tmp_path)
