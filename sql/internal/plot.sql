@@ -93,11 +93,19 @@ SELECT user_id, ROW_NUMBER() OVER (ORDER BY arrival, draw, user_id) AS lane, (SE
 FROM chosen
 {% endmacro %}
 
-{# In place of `scaled`: the rows of each lane's user, evenly spaced from 0 to `bins`. On a real log
-   most users come for one sitting, which an axis of time shows as one dot. #}
-{% macro in_own_order(labelled, lanes, recency, bins) %}
-SELECT user_id, part, {{ bins }} * percent_rank() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS place
-FROM {{ labelled }} SEMI JOIN {{ lanes }} USING (user_id)
+{# In place of `scaled`: the rows of each lane's user, from 0 to `bins` in up to `steps` even steps.
+   On a real log most users come for one sitting, which an axis of time shows as one dot. #}
+{% macro in_own_order(labelled, lanes, recency, bins, steps) %}
+WITH ordered AS (
+    SELECT
+        user_id,
+        part,
+        percent_rank() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS progress,
+        least(count(*) OVER (PARTITION BY user_id) - 1, {{ steps }}) AS steps
+    FROM {{ labelled }} SEMI JOIN {{ lanes }} USING (user_id)
+)
+
+SELECT user_id, part, {{ bins }} * round(progress * steps) / greatest(steps, 1) AS place FROM ordered
 {% endmacro %}
 
 {# A user's rows of one part merge into one mark in each of `slots` stretches of the axis. #}

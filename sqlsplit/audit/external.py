@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Unpack
 
 import pyarrow as pa
@@ -44,9 +45,11 @@ def audit(
         if source is not None or part == "test"
     }
     logs = {part: log for part, log in logs.items() if log.size} or logs
+    # A position in one part says nothing about the rows of another, so `ordered` is forgotten.
+    logs = {part: replace(log, source={}) for part, log in logs.items()}
     if len({log.keys.time is None for log in logs.values()}) > 1:
         part = next(part for part, log in logs.items() if log.keys.time is None)
-        logs[part].need_time(f"As other parts have one, {part}")
+        logs[part].need_clock(f"As other parts have one, {part}")
     labelled = first.engine.view(
         "labelled",
         "parts.together",

@@ -32,7 +32,8 @@ _MEANINGS = {
     "cold_item_rows": "the item has no train row; drop_cold removes this",
     "tied_users": "a tie in time decided the user's boundary; time_cut or last_window removes this",
 }
-_NEED_TIME = ("user_leaks", "future_rows", "item_leaks", "tied_users")
+_ACROSS_USERS = ("future_rows", "item_leaks")
+_NEED_TIME = ("user_leaks", *_ACROSS_USERS, "tied_users")
 _BY_DESIGN = {
     "holdout_items": ("user_leaks", "future_rows", "cold_item_rows"),
     "holdout_users": ("future_rows", "item_leaks", "cold_user_rows"),
@@ -110,10 +111,12 @@ class Audit:
             return f"audit failed: {', '.join(problems)}"
         if self._counts["test"]["user_leaks"] is None:
             return "audit passed, but leaks in time were not checked"
-        if not self._total("future_rows"):
-            return "audit passed: train holds nobody's future"
         if self._total("user_leaks"):
             return f"audit passed, but {self._rows_with('user_leaks')} their user's future in train"
+        if self._counts["test"]["future_rows"] is None:
+            return "audit passed: no user's own future is in train; that of others was not checked"
+        if not self._total("future_rows"):
+            return "audit passed: train holds nobody's future"
         return (
             "audit passed: no user's own future is in train, but "
             f"{self._rows_with('future_rows')} other users' future in it"
@@ -186,24 +189,25 @@ def examine(
     protocol: Protocol | None,
     trained: bool,
 ) -> Audit:
+    unknown = () if log.has_common_order else _ACROSS_USERS if log.has_order else _NEED_TIME
     for key, limit in (limits or {}).items():
         if key not in ("rows", *_MEANINGS):
             raise SplitError(f"limits names {key!r}. The counts are {', '.join(_MEANINGS)}.")
         if limit is not None and not (isinstance(limit, int) and limit >= 0):
             raise SplitError(f"The limit of {key} must be 0 or more, or None, not {limit!r}.")
-        if limit is not None and key in _NEED_TIME:
-            log.need_time(f"A limit on {key}")
+        if limit is not None and key in unknown:
+            need = log.need_common_order if log.has_order else log.need_clock
+            need(f"A limit on {key}")
     [result] = run(replace(AUDIT, timeless=ALWAYS), log, blanks)
     found = {
         row.pop("part"): row for row in log.engine.records("engine.all", step=result["outcomes"])
     }
-    unknown = dict.fromkeys(_NEED_TIME if log.keys.time is None else ())
     counts = {
-        part: dict.fromkeys(("rows", *_MEANINGS), 0) | found.get(part, {}) | unknown
+        part: dict.fromkeys(("rows", *_MEANINGS), 0) | found.get(part, {}) | dict.fromkeys(unknown)
         for part in ("validation", "test")
     }
     limits = {**_DEFAULT_LIMITS, **(limits or {})}
-    if unknown and limits["user_leaks"] is not None:
+    if not log.has_order and limits["user_leaks"] is not None:
         warn(
             f"The audit cannot check leaks in time. {no_column(log.rows.schema.names, 'time')} "
             "If there is no time, lift the limit on user_leaks."

@@ -15,6 +15,7 @@ def write(export: Export, *, rating: str | None = None, implicit: bool = False) 
     requirements.no_rows_in(export, "context")
     requirements.no_cold(export, "user")
     rated = ratings.choose(export, rating, implicit)
+    requirements.warn_of_repeats(export)
     encoded = export.encoded(0)
     config = [
         "# Add models and evaluation. Elliot takes these paths from the folder of this file.",

@@ -9,17 +9,18 @@ from sqlsplit.engine.steps import Name, Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.evaluation.encoding import id_maps, with_maps
 from sqlsplit.parts.state import Part, SplitState
+from sqlsplit.store.formulas import safe_id_map
 
 # As COPY spells them.
 TAB, SPACE = r"\t", " "
 
 
 class Export:
-    def __init__(self, split: SplitState, format: str, folder: Path) -> None:
+    def __init__(self, split: SplitState, format: str, folder: Path, escape: bool) -> None:
         self.engine = split.log.rows.duckdb(f"format={format!r}")
         # Maps and messages give the ids of the log, also for a split that was encoded.
         self.split = split.decoded
-        self.format, self._folder = format, folder
+        self.format, self._folder, self._escape = format, folder, escape
 
     def refusal(self, reason: str) -> SplitError:
         return SplitError(f"format={self.format!r} cannot hold this split: {reason}")
@@ -40,7 +41,8 @@ class Export:
         options = self._options(delimiter, header=True, quoted=True)
         for role, ids in (("user", users), ("item", items)):
             file, names = self._folder / maps.format(role), list(map(Name, header))
-            self.engine.copy(file, "export/lines.id_map", options=options, map=ids, header=names)
+            safe = safe_id_map(self.engine, ids, file.name, self._escape)
+            self.engine.copy(file, "export/lines.id_map", options=options, map=safe, header=names)
         return with_maps(self.split, users, items, {"start": start})
 
     def lines(

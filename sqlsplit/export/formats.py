@@ -23,26 +23,32 @@ FRAMEWORKS: dict[str, Callable[..., Manifest]] = {
     "ncf": ncf.write,
     "sasrec": sasrec.write,
 }
+# Any other option is unset if it is None or False.
+_UNSET = {"within_session": True}
 
 
 def writer_for(split: SplitState, format: str, **arguments: Any) -> Callable[[Path], Manifest]:
     """What fills a folder, given the frameworks' arguments of `Split.write`."""
     options = {}
+    escape = arguments.pop("escape_formulas", False)
     for option, value in arguments.items():
         takers = [name for name, write in FRAMEWORKS.items() if option in _options(write)]
-        if value is not None and value is not False:
+        if value is not None and value is not _UNSET.get(option, False):
             if format not in takers:
                 raise SplitError(
                     f"{option} does not apply to format={format!r}, only to {', '.join(takers)}."
                 )
             options[option] = value
     if format in FRAMEWORKS:
-        return partial(export, split, format, options)
-    return partial(write_parts, split, format)
+        return partial(export, split, format, options, escape)
+    return partial(write_parts, split, format, escape=escape)
 
 
-def export(split: SplitState, format: str, options: Mapping[str, Any], folder: Path) -> Manifest:
-    return {"layout": FRAMEWORKS[format](Export(split, format, folder), **options)}
+def export(
+    split: SplitState, format: str, options: Mapping[str, Any], escape: bool, folder: Path
+) -> Manifest:
+    layout = FRAMEWORKS[format](Export(split, format, folder, escape), **options)
+    return {"layout": layout} | ({"escape_formulas": True} if escape else {})
 
 
 def _options(write: Callable[..., Manifest]) -> list[str]:

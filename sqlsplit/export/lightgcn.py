@@ -13,6 +13,7 @@ def write(export: Export) -> Manifest:
     requirements.rows_in(export, "train", "test")
     requirements.no_rows_in(export, "validation", "context")
     requirements.no_cold(export, "user")
+    requirements.warn_of_repeats(export)
     encoded = export.encoded(0, maps="{}_list.txt", header=("org_id", "remap_id"), delimiter=SPACE)
     for part in ("train", "test"):
         engine, ranges = export.engine, encoded.sizes[part] // _ROWS_IN_A_RANGE + 1

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from sqlsplit.errors import SplitError
+from sqlsplit.errors import SplitError, warn
 from sqlsplit.evaluation import negatives as sampled
 from sqlsplit.export import ratings, requirements
 from sqlsplit.export.files import TAB, Export, check_name
 from sqlsplit.store.manifest import Manifest
+
+_USUAL_NEGATIVES = 99
 
 
 def write(
@@ -15,7 +17,7 @@ def write(
     name: str = "data",
     rating: str | None = None,
     implicit: bool = False,
-    negatives: int = 99,
+    negatives: int = _USUAL_NEGATIVES,
     negative_seed: int = 0,
 ) -> Manifest:
     check_name(name)
@@ -27,6 +29,12 @@ def write(
         drawn = sampled.negatives(export.split, "test", negatives, "uniform", negative_seed)
     except SplitError as error:
         raise export.refusal(f"{error} Ask for fewer with negatives=... (--negatives).") from None
+    if negatives != _USUAL_NEGATIVES:
+        warn(
+            f"guoyang9's NCF assumes {_USUAL_NEGATIVES} negatives for each test row, and with "
+            f"negatives={negatives} would mix users in its batches. Run it with --test_num_ng "
+            f"{negatives}. The authors' own loader needs no setting."
+        )
     encoded = export.encoded(0)
     assert encoded.encoding is not None
     export.interactions(f"{name}.train.rating", encoded, "train", rated.rows)

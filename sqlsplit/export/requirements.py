@@ -1,11 +1,13 @@
-"""What frameworks ask of a split. Each check raises with the reason and the remedy."""
+"""What frameworks ask of a split. Each check raises or warns, with the reason and the remedy."""
 
 from __future__ import annotations
 
 from sqlsplit.engine.steps import Sql
+from sqlsplit.errors import warn
 from sqlsplit.evaluation.encoding import Role
 from sqlsplit.export.files import Export
 from sqlsplit.parts.state import Part
+from sqlsplit.words import counted
 
 _NO_PLACE = {
     "validation": "Return them to train with refit() (--refit), or split without validation.",
@@ -49,3 +51,14 @@ def no_cold(export: Export, *roles: Role) -> None:
                 f"it knows only the {role}s in train, and {cold['size']:,} scored rows have "
                 f"another, such as {cold['example']!r}. Drop them with {remedy}."
             )
+
+
+def warn_of_repeats(export: Export) -> None:
+    """For frameworks that rank each item once, and never one that the user has in train."""
+    [found] = export.engine.records("export/checks.repeats", labelled=export.split.labelled())
+    if found["size"]:
+        warn(
+            f"format={export.format!r} expects each user and item once, and this split repeats a "
+            f"pair in {counted(found['size'], 'row')}, as for user {found['example']!r}. Even a "
+            "perfect model may then miss scored rows. Clean the log with dedup() (--dedup)."
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sqlsplit.errors import warn
 from sqlsplit.export import requirements
 from sqlsplit.export.files import SPACE, Export, check_name
 from sqlsplit.store.manifest import Manifest
@@ -22,6 +23,12 @@ def write(export: Export, *, name: str = "data") -> Manifest:
             f"which is another split for {counted(recut['size'], 'user')}, "
             f"such as {recut['example']!r}. "
             "Use leave_last_out with n=1 and validation=1, and no drop_cold, drop_seen or refit."
+        )
+    if short := recut["three_row_users"]:
+        warn(
+            "pmixer's SASRec.pytorch keeps users with under four rows in train, so it would not "
+            f"score {counted(short, 'user')} with three. The authors' own loader does. For one "
+            "split in both, clean the log with k_core(min_user_rows=4) (--min-user-rows 4)."
         )
     encoded = export.encoded(1)
     export.lines(

@@ -21,7 +21,7 @@ class ShownKeys:
 
     @classmethod
     def of(cls, log: LogState) -> ShownKeys:
-        if log.keys.time is None or log.clock.per_second:
+        if not log.has_times or log.clock.per_second:
             return cls(log, None)
         if log.time_unit:
             return cls(log, PER_SECOND[log.time_unit])
@@ -31,7 +31,8 @@ class ShownKeys:
     @property
     def columns(self) -> str:
         keys = self.log.keys
-        time = "no time" if keys.time is None else f"time {keys.time!r}"
+        timeless = "no time, in input order" if self.log.has_order else "no time"
+        time = timeless if keys.time is None else f"time {keys.time!r}"
         time += "" if keys.clock is None else f" and {keys.clock!r}"
         unit = f" ({_UNITS[self.per_second]}, shown in UTC)" if self.per_second else ""
         return f"columns: user {keys.user!r}, item {keys.item!r}, {time}{unit}"
@@ -48,5 +49,7 @@ class ShownKeys:
 
     def cut(self, time: Time) -> str:
         """With its number, which is what a person passes as a cutoff."""
+        if not self.log.has_times:
+            return f"input_row {time}"
         text = self.time(time)
         return text if text == str(time) else f"{text} ({time})"

@@ -40,7 +40,10 @@ def summarise(split: SplitState) -> Summary:
     drawn = split.protocol.name in ("random_split", "k_fold", "holdout_items")
     return making(split) | {
         "parts": parts,
-        "cuts": {name: log.clock.shown(ts) for name, ts in split.protocol.cuts.items()},
+        "cuts": {
+            name: log.clock.shown(ts) if log.has_times else int(ts)
+            for name, ts in split.protocol.cuts.items()
+        },
         "tied_users": found[0]["tied_users"] if found and not drawn else 0,
         "notes": _notes(split),
     }

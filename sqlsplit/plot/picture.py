@@ -16,7 +16,7 @@ from sqlsplit.words import counted
 # About as many marks as fit side by side on a timeline.
 _SLOTS = 160
 # In a user's own order every stretch is filled, so marks need more room.
-_OWN_SLOTS = 60
+_OWN_STEPS = 60
 # The share of a bin below which a bar would vanish.
 _THINNEST = 0.15
 NOTHING = "There are no rows to draw."
@@ -78,10 +78,6 @@ class Picture:
     def marked(self) -> set[Part]:
         return {mark.part for lane in self.lanes for mark in lane.marks}
 
-    def row_of(self, lane: Lane, mark: Mark) -> int:
-        """In a user's own order, the number of the mark's first row."""
-        return 1 + round(mark.place / self.axis.bins * (lane.size - 1))
-
     @property
     def bars_title(self) -> str:
         if self.time is None:
@@ -100,7 +96,7 @@ class Picture:
 def measure(split: SplitState, users: int, feature: str, own_order: bool = False) -> Picture | None:
     """The picture of up to `users` users and of all rows, or None if no row has a place in it."""
     log = split.log
-    engine, timed = log.rows.duckdb(feature), log.keys.time is not None
+    engine, timed = log.rows.duckdb(feature), log.has_times
     placing = {"keys": log.draw_keys(), "timed": timed}
     placed = engine.view(
         "placed", "plot.placed", labelled=split.labelled(everything=True), **placing
@@ -125,10 +121,9 @@ def measure(split: SplitState, users: int, feature: str, own_order: bool = False
     lanes = engine.table("lanes", "plot.lanes", placed=placed, users=min(users, log.rows.size))
     values = {"lanes": lanes, "bins": axis.bins}
     if own_order:
-        order = {"labelled": split.labelled(), "recency": log.recency}
+        order = {"labelled": split.labelled(), "recency": log.recency, "steps": _OWN_STEPS}
         scaled = engine.view("scaled", "plot.in_own_order", **order, **values)
-    slots = _OWN_SLOTS if own_order else _SLOTS
-    marks = engine.records("plot.marks", scaled=scaled, slots=slots, **values)
+    marks = engine.records("plot.marks", scaled=scaled, slots=_SLOTS, **values)
     cuts = sorted(map(axis.place, split.protocol.cuts.values()))
     bars = {part: [_bar(each, cuts) for each in bins if each["part"] == part] for part in PARTS}
     return Picture(

@@ -83,6 +83,7 @@ def _page(split: SplitState, summary: Summary) -> str:
         # Dropped rows get a table of their own.
         remarks=figures.remarks(summary | {"dropped": {}}, keys),
         reasons=_REASONS,
+        ordered=log.has_order,
         encoded=split.encoding is not None,
         audit=findings.described(findings.examine_split(split)),
         picture=picture,

@@ -1,6 +1,7 @@
 """Both forms of the audit give the reference's counts, and limits decide the verdict."""
 
 from decimal import Decimal
+from functools import partial
 
 import pyarrow as pa
 import pytest
@@ -180,3 +181,16 @@ def test_an_audit_that_finds_no_time_says_so():
     parts = [part.rename_columns(["user", "item", "watched_on"]) for part in (TRAIN, TEST[1:])]
     with pytest.warns(sqlsplit.SplitWarning, match="--time.*watched_on"):
         assert "leaks in time were not checked" in str(sqlsplit.audit(*parts))
+
+
+def test_the_input_order_of_an_ordered_log_stands_for_time():
+    log = {"user": [1, 1, 2, 2, 1, 2, 3, 3], "item": list("abababab")}
+    for protocol in (sqlsplit.leave_last_out, partial(sqlsplit.time_cut, test=0.3)):
+        numbered = protocol(log | {"time": list(range(8))}).audit()
+        assert protocol(log, ordered=True).audit().counts() == numbered.counts()
+
+
+def test_separate_ordered_parts_share_no_order():
+    train, test = {"user": [1, 1, 1], "item": list("abc")}, {"user": [1], "item": ["c"]}
+    counts = sqlsplit.audit(train, test, ordered=True, limits={"user_leaks": None}).counts()
+    assert (counts["user_leaks"], counts["shared_rows"]) == (None, 1)

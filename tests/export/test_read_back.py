@@ -14,6 +14,7 @@ import pytest
 import sqlsplit
 from sqlsplit.command.main import main
 
+pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "ratings.csv"
 AWKWARD = ["a b", "a\tb", "a,b", 'say "x"', "it's", "a\nb", "a\r\nb", " a", "", "007", "7", "é#\\"]
 SCORED = ("train", "validation", "test")
@@ -221,3 +222,12 @@ def test_the_command_reaches_every_option(tmp_path, flags, expected):
     assert main(["leave-last-out", str(EXAMPLE), "--out", out, "--format", *flags.split()]) == 0
     assert settings(tmp_path).items() >= expected.items()
     assert main(["verify", out]) == 0
+
+
+def test_an_ordered_log_keeps_its_order(tmp_path):
+    log = {"user": [2, 1, 2, 1, 2, 1, 2, 1], "item": list("dcbaabcd")}
+    split = sqlsplit.leave_last_out(log, validation=1, ordered=True)
+    split.write(tmp_path / "sasrec", "sasrec")
+    assert read.sasrec(tmp_path / "sasrec") == by_user(parts_of(split))
+    split.write(tmp_path / "recbole", "recbole", sequential=True)
+    assert read.recbole(tmp_path / "recbole")["test"][0] == ("2", "c", 1, 6, ["d", "b", "a"])

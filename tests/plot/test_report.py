@@ -99,7 +99,9 @@ def test_per_user_protocols_are_drawn_in_each_users_own_order(report):
     page = report(sqlsplit.leave_last_out(log, validation=1, short_users="train"))
     across = [value for name, value in page.attributes if name == "x" and "%" in value]
     assert across[:5] == ["0.0%", "50.0%", "100.0%", "0.0%", "100.0%"]
-    assert "1 validation row, from row 2 of 3 1 test row, from row 3 of 3" in page.text
+    assert (
+        "1 train row 1 validation row 1 test row 1 train row 1 train row 3 rows 2 rows" in page.text
+    )
     assert "own order" not in report(sqlsplit.time_cut(log, cutoff=7)).text
 
 

@@ -45,17 +45,35 @@ WHERE stage IS NOT NULL
 {% endmacro %}
 
 {# The users for whom SASRec's loader would not cut the `timelines` of lines.sql as the split does. It leaves a
-   user with under three rows in train, and else takes the last as test, the one before as validation. #}
+   user with under three rows in train, and else takes the last as test, the one before as validation.
+   A port of it also leaves `three_row_users` in train. #}
 {% macro recut(labelled, recency) %}
-SELECT count(DISTINCT user_id) AS size, min(user_id) AS example
-FROM (
+WITH ordered AS (
     SELECT
         user_id,
         part,
         count(*) OVER (PARTITION BY user_id) AS user_rows,
-        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank
+        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank,
+        CASE WHEN user_rows < 3 OR row_rank > 2 THEN 'train' WHEN row_rank = 2 THEN 'validation' ELSE 'test' END AS loaded
     FROM {{ labelled }}
     WHERE part <> 'dropped'
-) AS ordered
-WHERE part <> CASE WHEN user_rows < 3 OR row_rank > 2 THEN 'train' WHEN row_rank = 2 THEN 'validation' ELSE 'test' END
+)
+
+SELECT
+    count(DISTINCT user_id) FILTER (WHERE part <> loaded) AS size,
+    min(user_id) FILTER (WHERE part <> loaded) AS example,
+    count(*) FILTER (WHERE user_rows = 3 AND row_rank = 1) AS three_row_users
+FROM ordered
+{% endmacro %}
+
+{# The train, validation and test rows whose user and item another of them has, less one for each pair. #}
+{% macro repeats(labelled) %}
+WITH pairs AS (
+    SELECT user_id, count(*) AS size
+    FROM {{ labelled }}
+    WHERE part IN ('train', 'validation', 'test')
+    GROUP BY user_id, item_id
+)
+
+SELECT CAST(sum(size - 1) AS BIGINT) AS size, min(user_id) AS example FROM pairs WHERE size > 1
 {% endmacro %}
