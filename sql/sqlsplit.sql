@@ -3,21 +3,28 @@
 --   .read sql/sqlsplit.sql
 --   FROM leave_last_out('ratings.csv') WHERE split = 'test';
 --
---   holdout_items   Hold out whole items, to evaluate on cold ones.
---   holdout_users   Hold out whole users, with their earliest rows as context.
---   k_fold          Deal rows or users into k folds at random; each is test once. It trains on the future.
---   last_window     Hold out each user's last stretch of time.
 --   leave_last_out  Hold out each user's last rows.
---   random_split    Draw rows at random. It trains on the future: use it to compare, or if there is no time.
---   rolling         Cut the log at several times, oldest first; the last test window ends with the log.
---   time_cut        Cut the whole log at one time, so that train holds nobody's future.
 --   user_ratio      Hold out the last share of each user's rows.
---   audit           Count what train gives away about the scored rows.
+--   last_window     Hold out each user's last stretch of time.
+--   time_cut        Cut the whole log at one time, so that train holds nobody's future.
+--   rolling         Cut the log at several times, oldest first; the last test window ends with the log.
+--   holdout_users   Hold out whole users, with their earliest rows as context.
+--   holdout_items   Hold out whole items, to evaluate on cold ones.
+--   random_split    Draw rows at random. It trains on the future: use it to compare, or if there is no time.
+--   k_fold          Deal rows or users into k folds at random; each is test once. It trains on the future.
 --   dedup           Keep one row for each user and item.
---   drop_cold       Drop scored rows whose user, or else whose item, is not in train.
 --   drop_repeats    Remove a row whose item is that of the user's previous row.
 --   k_core          Remove users and items with too few rows, again and again, until none is left.
 --   sessionize      Add the column session_id, numbered from 0 across the log.
+--   drop_cold       Drop scored rows whose user, or else whose item, is not in train.
+--   drop_seen       Drop scored rows whose item the user has in train, or in their history.
+--   train_k_core    Take the k-core of train alone, so that no held-out row decides what is in it.
+--   pick_targets    Score fewer of each user's scored rows, chosen after the other filters.
+--   audit           Count what train gives away about the scored rows.
+--   history         Each scored user's rows before their first scored row: by user, then in time order.
+--   sequences       The part's rows, each with its `target_id` and the user's earlier items as `history`.
+--   negatives       The part's rows, each with its `target_id` and a list of `negatives`.
+--   fingerprint     A short digest of each part's users, items and times, whatever their order or format.
 --
 -- Names that start with sqlsplit_ are private, and may change. The rules are easier to read in the
 -- folders beside this file, from which `sqlsplit macros > sql/sqlsplit.sql` renders it. Do not edit.
@@ -87,10 +94,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_
 CREATE OR REPLACE TEMP MACRO sqlsplit_is_flag(x, least) AS typeof(x) = 'BOOLEAN';
 
 -- A number in the type that compares exactly with the time `ts`.
-CREATE OR REPLACE TEMP MACRO sqlsplit_like
-    (x, ts DOUBLE) AS CAST(CAST(x AS STRING) AS DOUBLE),
-    (x, ts BIGINT) AS x,
-    (x, ts DECIMAL(38, 9)) AS x;
+CREATE OR REPLACE TEMP MACRO sqlsplit_like(x, ts) AS cast_to_type(CAST(x AS STRING), coalesce(ts, CAST(NULL AS DECIMAL(38, 9))));
 
 -- A duration or an instant on the log's clock. `seconds` is its reading, if it is no plain number.
 CREATE OR REPLACE TEMP MACRO sqlsplit_on_clock(clock, label, x, seconds) AS sqlsplit_like(
@@ -123,7 +127,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_text(x, per_second) AS CASE
     )
 END;
 
--- The frame around every rule: number the input, find its keys, and give the rows back.
+-- The frame around every rule: number the input and find its keys.
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_is_float(x) AS typeof(x) IN ('FLOAT', 'DOUBLE');
 
@@ -132,33 +136,28 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_is_dated(type) AS prefix(type, 'TIMESTAMP'
 CREATE OR REPLACE TEMP MACRO sqlsplit_present(x) AS
     CASE WHEN sqlsplit_is_float(x) AND isnan(TRY_CAST(x AS DOUBLE)) THEN NULL ELSE x END;
 
--- A time as one number. Dates and timestamps become seconds since 1970; text is refused elsewhere.
-CREATE OR REPLACE TEMP MACRO sqlsplit_ts
-    (x BIGINT) AS x,
-    (x DOUBLE) AS x,
-    (x HUGEINT) AS CAST(x AS DECIMAL(38, 9)),
-    (x DECIMAL(38, 9)) AS x,
-    (x VARCHAR) AS CAST(0 AS BIGINT),
-    (x BOOLEAN) AS CAST(0 AS BIGINT),
-    (x) AS 0.000000001 * CAST(CASE
-        WHEN suffix(typeof(x), '_NS') THEN epoch_ns(x)
-        WHEN suffix(typeof(x), 'TIME ZONE') THEN CAST(epoch_us(TRY_CAST(x AS TIMESTAMPTZ)) AS HUGEINT) * 1000
-        ELSE CAST(epoch_us(TRY_CAST(x AS TIMESTAMP)) AS HUGEINT) * 1000
-    END AS DECIMAL(38, 0));
+CREATE OR REPLACE TEMP MACRO sqlsplit_is_number(type) AS regexp_matches(type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$');
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_id_key(x) AS CASE
-    WHEN sqlsplit_is_float(x) THEN CASE
+    WHEN typeof(x) = 'FLOAT' THEN CASE
+        WHEN abs(TRY_CAST(x AS FLOAT)) < 9e18 AND TRY_CAST(x AS FLOAT) = floor(TRY_CAST(x AS FLOAT)) THEN CAST(CAST(TRY_CAST(x AS FLOAT) AS BIGINT) AS STRING)
+        ELSE CAST(TRY_CAST(x AS FLOAT) AS STRING)
+    END
+    WHEN typeof(x) = 'DOUBLE' THEN CASE
         WHEN abs(TRY_CAST(x AS DOUBLE)) < 9e18 AND TRY_CAST(x AS DOUBLE) = floor(TRY_CAST(x AS DOUBLE)) THEN CAST(CAST(TRY_CAST(x AS DOUBLE) AS BIGINT) AS STRING)
         ELSE CAST(TRY_CAST(x AS DOUBLE) AS STRING)
     END
+    WHEN regexp_matches(typeof(x), '^TIMESTAMP(TZ_NS| WITH TIME ZONE)$')
+        THEN CAST(make_timestamp(TRY_CAST(epoch_us(TRY_CAST(x AS TIMESTAMPTZ)) AS BIGINT)) AS STRING) || '+00'
     WHEN prefix(typeof(x), 'DECIMAL') THEN regexp_replace(CAST(x AS STRING), '[.]0+$', '')
     ELSE CAST(x AS STRING)
 END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_key
-    (x BIGINT) AS CAST(x AS HUGEINT) * 1000000000,
-    (x DOUBLE) AS CASE WHEN abs(x) < 1e29 THEN CAST(floor(x) AS HUGEINT) * 1000000000 + CAST(floor((x - floor(x)) * 1000000 + 0.5) AS BIGINT) * 1000 END,
-    (x DECIMAL(38, 9)) AS CAST(x * 1000000000 AS HUGEINT);
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_key(x) AS CASE typeof(x)
+    WHEN 'BIGINT' THEN CAST(x AS HUGEINT) * 1000000000
+    WHEN 'DOUBLE' THEN CASE WHEN abs(CAST(x AS DOUBLE)) < 1e29 THEN CAST(floor(CAST(x AS DOUBLE)) AS HUGEINT) * 1000000000 + CAST(floor((CAST(x AS DOUBLE) - floor(CAST(x AS DOUBLE))) * 1000000 + 0.5) AS BIGINT) * 1000 END
+    ELSE CAST(x * 1000000000 AS HUGEINT)
+END;
 
 -- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed.
 CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS struct_pack(
@@ -170,22 +169,55 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS
     by_position := pos
 );
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns
-    (ties VARCHAR) AS CAST([] AS STRING[]),
-    (ties VARCHAR[]) AS ties;
+CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_plain(c) AS ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ' ';
+
+-- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to 3 if it has a usual
+-- name for that default and is not `named` as another key.
+CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, named) AS CASE
+    WHEN lower(c) = lower(given) THEN 0
+    WHEN list_contains(named, lower(c)) THEN NULL
+    WHEN given = 'user_id' AND contains(' userid ', sqlsplit_plain(c)) THEN 1
+    WHEN given = 'user_id' AND contains(' user uid useridx userindex userkey reviewerid visitorid customerid clientid memberid ', sqlsplit_plain(c)) THEN 2
+    WHEN given = 'user_id' AND contains(' customer visitor reviewer username accountid playerid ', sqlsplit_plain(c)) THEN 3
+    WHEN given = 'item_id' AND contains(' itemid ', sqlsplit_plain(c)) THEN 1
+    WHEN given = 'item_id' AND contains(' item iid itemidx itemindex itemkey movieid productid articleid asin businessid bookid trackid songid videoid venueid locationid poiid gameid appid animeid recipeid newsid stockcode isbn sku ', sqlsplit_plain(c)) THEN 2
+    WHEN given = 'item_id' AND contains(' parentasin artistid contentid gmapid movie product article book track song ', sqlsplit_plain(c)) THEN 3
+    WHEN given = 'timestamp' AND contains(' timestamp ', sqlsplit_plain(c)) THEN 1
+    WHEN given = 'timestamp' AND contains(' unixreviewtime unixtime unixtimestamp eventtime eventtimestamp datetime time ts tstamp timems timestampms utctime utctimestamp checkintime ', sqlsplit_plain(c)) THEN 2
+    WHEN given = 'timestamp' AND contains(' date createdat invoicedate orderdate eventdate tdat reviewtime ', sqlsplit_plain(c)) THEN 3
+END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_unknown(names, label, name) AS
     CASE WHEN NOT list_contains(list_transform(names, lambda each: lower(each)), coalesce(lower(name), '')) THEN concat(
         label, ' := ''', name, ''' is not a column. The columns are ', array_to_string(names, ', '), '.'
     ) END;
 
--- The source with each row's position, unless `problem` or one of its own is raised. `named` maps
--- further arguments to the columns that they name.
-CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, ending, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, named, problem) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_unfound(names, label, name, found) AS CASE
+    WHEN found IS NULL THEN sqlsplit_unknown(names, label, name)
+    WHEN found[1]['fit'] = found[2]['fit']
+        THEN concat(label, ' could be ''', found[1]['name'], ''' or ''', found[2]['name'], '''. Choose one.')
+END;
+
+-- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
+-- the columns that it must not have, and `named` maps further arguments to the columns that they name.
+CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, named, problem) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_schema AS (
-    SELECT list(column_name) AS names, map(list(lower(column_name)), list(column_type)) AS types
-    FROM (DESCRIBE sqlsplit_source)
+    SELECT
+        list_sort(list({'fit': user_fit, 'name': column_name, 'type': column_type}) FILTER (user_fit >= 0)) AS user_found,
+        list_sort(list({'fit': item_fit, 'name': column_name, 'type': column_type}) FILTER (item_fit >= 0)) AS item_found,
+        list_sort(list({'fit': time_fit, 'name': column_name, 'type': column_type}) FILTER (time_fit >= 0)) AS time_found,
+        list(column_name) AS names
+    FROM (
+        SELECT
+            sqlsplit_fit(column_name, user_col, [lower(user_col), lower(item_col), lower(time_col)]) AS user_fit,
+            sqlsplit_fit(column_name, item_col, [lower(user_col), lower(item_col), lower(time_col)]) AS item_fit,
+            sqlsplit_fit(column_name, time_col, [lower(user_col), lower(item_col), lower(time_col)]) AS time_fit,
+            column_name, column_type
+        FROM (DESCRIBE sqlsplit_source)
+    )
 ),
 sqlsplit_checked AS MATERIALIZED (
     SELECT sqlsplit_require(coalesce(
@@ -193,26 +225,16 @@ sqlsplit_checked AS MATERIALIZED (
         sqlsplit_must('tie_seed', tie_seed, 'a whole number', sqlsplit_is_whole(tie_seed, -9223372036854775807)),
         sqlsplit_must('missing', missing, '''drop'' or ''error''', CAST(missing AS STRING) IN ('drop', 'error')),
         sqlsplit_must('time_unit', time_unit, '''s'', ''ms'', ''us'' or ''ns''', coalesce(CAST(time_unit AS STRING), 's') IN ('s', 'ms', 'us', 'ns')),
-        rule || ' adds the column ' || list_filter(
-            CASE ending WHEN 'label' THEN ['split', 'drop_reason'] WHEN 'add_sessions' THEN ['session_id'] END || ['sqlsplit_pos'],
-            lambda each: map_contains(types, each)
-        )[1] || ', and the source has one. Rename it in a view.',
-        CASE WHEN ending IN ('relabel', 'report') AND NOT map_contains(types, 'split')
+        rule || ' adds the column ' || lower(list_filter(names, lambda each: list_contains(adds || ['sqlsplit_pos'], lower(each)))[1])
+            || ', and the source has one. Rename it in a view.',
+        CASE WHEN labelled AND sqlsplit_unknown(names, '', 'split') IS NOT NULL
             THEN rule || ' takes what a protocol macro returns, and the source has no split column.'
         END,
-        sqlsplit_unknown(names, 'user_col', user_col),
-        sqlsplit_unknown(names, 'item_col', item_col),
-        CASE WHEN needs_time OR time_col <> 'timestamp' THEN sqlsplit_unknown(names, 'time_col', time_col) END,
-        CASE WHEN time_col = 'timestamp' AND NOT map_contains(types, 'timestamp') THEN
-            'The column ''' || list_filter(names, lambda each: regexp_replace(lower(each), ':float$|[^a-z]', '', 'g') IN [
-                'timestamp', 'unixreviewtime', 'unixtime', 'unixtimestamp', 'eventtime', 'eventtimestamp', 'datetime', 'time',
-                'ts', 'tstamp', 'timems', 'timestampms', 'utctime', 'utctimestamp', 'checkintime', 'date',
-                'createdat', 'invoicedate', 'orderdate', 'eventdate', 'tdat', 'reviewtime',
-            ])[1] || ''' looks like the time. Name it with time_col, or pass time_col := NULL to do without one.'
-        END,
-        CASE WHEN NOT sqlsplit_is_dated(types[lower(time_col)])
-            AND NOT regexp_matches(types[lower(time_col)], '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$') THEN concat(
-            'The time column ''', time_col, ''' holds ', replace(types[lower(time_col)], 'VARCHAR', 'text'),
+        sqlsplit_unfound(names, 'user_col', user_col, user_found),
+        sqlsplit_unfound(names, 'item_col', item_col, item_found),
+        CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL THEN sqlsplit_unfound(names, 'time_col', time_col, time_found) END,
+        CASE WHEN NOT (sqlsplit_is_dated(time_found[1]['type']) OR sqlsplit_is_number(time_found[1]['type'])) THEN concat(
+            'The time column ''', time_found[1]['name'], ''' holds ', replace(time_found[1]['type'], 'VARCHAR', 'text'),
             ', which would not sort as times. Make it a number or a timestamp in a view, with CAST or strptime.'
         ) END,
         sqlsplit_must(
@@ -233,59 +255,110 @@ FROM (SELECT *, row_number() OVER () - 1 AS sqlsplit_pos FROM sqlsplit_source)
 WHERE (SELECT passed FROM sqlsplit_checked);
 
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
--- is absent is 0, the query binds, and the plain message above is what the caller sees.
-CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col) AS TABLE
+-- is absent is 0, the query binds, and the plain message above is what the caller sees. A time is one
+-- number, of the type of `scale`: dates and timestamps become seconds since 1970.
+CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col) AS TABLE
+WITH sqlsplit_candidates AS (
+    SELECT
+        sqlsplit_pos AS pos,
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'user 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'user 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'user 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'user 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'item 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'item 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'item 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'item 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'time 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'time 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'time 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'time 3 \0',
+        COLUMNS(lambda c: lower(c) = lower(part_col) OR c = 'sqlsplit_absent') AS part_value,
+        COLUMNS(lambda c: lower(c) = lower(session_col) OR c = 'sqlsplit_absent') AS session_value,
+        COLUMNS(lambda c: lower(c) = lower(eligible_col) OR c = 'sqlsplit_absent') AS eligible_value,
+        COLUMNS(lambda c: lower(c) = lower('drop_reason') OR c = 'sqlsplit_null') AS reason_value,
+        COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[1]) OR c = 'sqlsplit_absent') AS tie1,
+        COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[2]) OR c = 'sqlsplit_absent') AS tie2,
+        COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[3]) OR c = 'sqlsplit_absent') AS tie3,
+        COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[4]) OR c = 'sqlsplit_absent') AS tie4,
+        struct_pack(*COLUMNS(lambda c: lower(c) IS DISTINCT FROM part_col AND lower(c) <> 'drop_reason')) AS rest
+    FROM (SELECT *, CAST(0 AS BIGINT) AS sqlsplit_absent, CAST(NULL AS STRING) AS sqlsplit_null FROM query_table(rows_table))
+),
+sqlsplit_chosen AS (
+    SELECT
+        COLUMNS(lambda c: prefix(c, 'user ') AND (prefix(c, 'user 3') OR NOT suffix(c, ' sqlsplit_absent'))) AS user_value,
+        COLUMNS(lambda c: prefix(c, 'item ') AND (prefix(c, 'item 3') OR NOT suffix(c, ' sqlsplit_absent'))) AS item_value,
+        COLUMNS(lambda c: prefix(c, 'time ') AND (prefix(c, 'time 3') OR NOT suffix(c, ' sqlsplit_absent'))) AS time_value,
+        COLUMNS('^\w+$')
+    FROM sqlsplit_candidates
+),
+sqlsplit_typed AS (
+    SELECT
+        *,
+        struct_extract({'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
+            WHEN sqlsplit_is_float(time_value) THEN 'float'
+            WHEN regexp_matches(typeof(time_value), '^(DECIMAL|UBIGINT|U?HUGEINT|TIMESTAMP|DATE)') THEN 'exact'
+            ELSE 'whole'
+        END) AS scale,
+        struct_extract({'true': time_value, 'false': NULL::TIMESTAMP}, CAST(suffix(typeof(time_value), '_NS') AS STRING)) AS fine_time
+    FROM sqlsplit_chosen
+)
 SELECT
     pos,
     sqlsplit_present(user_value) AS user_id,
     sqlsplit_present(item_value) AS item_id,
-    sqlsplit_present(sqlsplit_ts(time_value)) AS ts,
+    CASE
+        WHEN sqlsplit_is_number(typeof(time_value)) THEN cast_to_type(sqlsplit_present(time_value), scale)
+        WHEN sqlsplit_is_dated(typeof(time_value)) THEN cast_to_type(0.000000001 * CAST(CASE
+            WHEN suffix(typeof(time_value), '_NS') THEN epoch_ns(fine_time)
+            WHEN suffix(typeof(time_value), 'TIME ZONE') THEN CAST(epoch_us(TRY_CAST(time_value AS TIMESTAMPTZ)) AS HUGEINT) * 1000
+            ELSE CAST(epoch_us(TRY_CAST(time_value AS TIMESTAMP)) AS HUGEINT) * 1000
+        END AS DECIMAL(38, 0)), scale)
+    END AS ts,
     sqlsplit_present(session_value) AS session_id,
     sqlsplit_present(eligible_value) AS is_eligible,
     struct_pack(
         seed := CASE WHEN CAST(ties AS STRING) = 'hash' THEN sqlsplit_whole(tie_seed) END,
-        rest := CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END, tie_1, tie_2, tie_3, tie_4
+        rest := CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END, tie1, tie2, tie3, tie4
     ) AS tie,
     rest,
     time_value,
-    CAST(part_value AS STRING) AS part
-FROM (
-    SELECT
-        sqlsplit_pos AS pos,
-        COLUMNS(lambda c: lower(c) = lower(user_col) OR c = 'sqlsplit_absent') AS user_value,
-        COLUMNS(lambda c: lower(c) = lower(item_col) OR c = 'sqlsplit_absent') AS item_value,
-        COLUMNS(lambda c: lower(c) = lower(time_col) OR c = 'sqlsplit_absent') AS time_value,
-        COLUMNS(lambda c: lower(c) = lower(session_col) OR c = 'sqlsplit_absent') AS session_value,
-        COLUMNS(lambda c: lower(c) = lower(eligible_col) OR c = 'sqlsplit_absent') AS eligible_value,
-        COLUMNS(lambda c: lower(c) = lower('split') OR c = 'sqlsplit_absent') AS part_value,
-        COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[1]) OR c = 'sqlsplit_absent') AS tie_1,
-        COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[2]) OR c = 'sqlsplit_absent') AS tie_2,
-        COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[3]) OR c = 'sqlsplit_absent') AS tie_3,
-        COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[4]) OR c = 'sqlsplit_absent') AS tie_4,
-        struct_pack(*COLUMNS(*)) AS rest
-    FROM (SELECT *, CAST(0 AS BIGINT) AS sqlsplit_absent FROM query_table(rows_table))
-);
+    CAST(part_value AS STRING) AS part,
+    CAST(reason_value AS STRING) AS reason
+FROM sqlsplit_typed;
 
+CREATE OR REPLACE TEMP MACRO sqlsplit_is_removed(reason) AS coalesce(reason IN ('duplicate', 'filtered', 'k_core', 'missing_item', 'missing_time', 'missing_user', 'repeat'), false);
+
+-- The rows that a rule sees: they have all keys, and no earlier cleaning step removed them.
 CREATE OR REPLACE TEMP MACRO sqlsplit_complete(keys_table) AS TABLE
-SELECT * EXCLUDE (time_value, part)
+SELECT * EXCLUDE (part, reason)
 FROM query_table(keys_table)
-WHERE user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL;
+WHERE user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason);
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_incomplete(keys_table, missing) AS TABLE
-FROM (
+-- The other rows. A rule that `adds_reasons` must not overwrite a drop_reason that means something else.
+CREATE OR REPLACE TEMP MACRO sqlsplit_left_out(keys_table, rule, missing, adds_reasons) AS TABLE
+WITH sqlsplit_left AS NOT MATERIALIZED (FROM query_table(keys_table) WHERE NOT sqlsplit_is_removed(reason))
+SELECT pos, outcome, false AS earlier FROM (
     -- Drop the rows with no user, item or time, under the first that they lack.
-    SELECT pos, 'missing_user' AS outcome FROM query_table(keys_table) WHERE user_id IS NULL
+    SELECT pos, 'missing_user' AS outcome FROM sqlsplit_left WHERE user_id IS NULL
     UNION ALL
-    SELECT pos, 'missing_item' FROM query_table(keys_table) WHERE item_id IS NULL AND user_id IS NOT NULL
+    SELECT pos, 'missing_item' FROM sqlsplit_left WHERE item_id IS NULL AND user_id IS NOT NULL
     UNION ALL
-    SELECT pos, 'missing_time' FROM query_table(keys_table) WHERE ts IS NULL AND user_id IS NOT NULL AND item_id IS NOT NULL
+    SELECT pos, 'missing_time' FROM sqlsplit_left WHERE ts IS NULL AND user_id IS NOT NULL AND item_id IS NOT NULL
 )
 WHERE sqlsplit_require(CASE WHEN missing = 'error' THEN concat(
     'Row ', pos + 1, ' has no ', substr(outcome, 9), '. missing := ''drop'' would drop it.'
-) END);
+) END)
+UNION ALL
+SELECT pos, reason, true
+FROM query_table(keys_table)
+WHERE reason IS NOT NULL AND CASE WHEN sqlsplit_is_removed(reason) THEN true WHEN adds_reasons THEN sqlsplit_require(
+    rule || ' adds the column drop_reason, and the source has one that holds ''' || reason
+        || ''', which is no reason of a cleaning step. Rename it in a view, or mark rows to drop as ''filtered''.'
+) ELSE false END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_parts(keys_table) AS TABLE
-SELECT * EXCLUDE (time_value, rest)
+SELECT * EXCLUDE (time_value)
 FROM query_table(keys_table)
 WHERE (
     SELECT sqlsplit_require(
@@ -294,6 +367,12 @@ WHERE (
     FROM query_table(keys_table)
     WHERE coalesce(part, '') NOT IN ('train', 'validation', 'test', 'context', 'dropped')
 );
+
+-- The rows of a split that cleaning kept.
+CREATE OR REPLACE TEMP MACRO sqlsplit_cleaned(parts_table) AS TABLE
+SELECT * EXCLUDE (rest)
+FROM query_table(parts_table)
+WHERE part <> 'dropped' OR (user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_validation_context(labelled_table) AS TABLE
 SELECT pos
@@ -315,21 +394,21 @@ SELECT struct_pack(
         WHEN min(ts) >= 315532800000000000 AND max(ts) < 4133980800000000000 THEN 1000000000
     END END
 ) AS clock
-FROM query_table(keys_table)
-WHERE user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL;
+FROM sqlsplit_complete(keys_table);
 
--- A protocol's result. A macro cannot warn, so an empty test set that no short_user row explains is
--- an error.
-CREATE OR REPLACE TEMP MACRO sqlsplit_label(rows_table, keys_table, outcomes_table, rule, missing, problem) AS TABLE
+-- The results: how a rule's outcomes become what its macro returns.
+
+-- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
+CREATE OR REPLACE TEMP MACRO sqlsplit_label(rows_table, keys_table, outcomes_table, problem, rule, missing) AS TABLE
 SELECT
-    * EXCLUDE (sqlsplit_pos, sqlsplit_outcome),
+    COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part')),
     CASE WHEN sqlsplit_outcome IS NULL THEN 'train' WHEN sqlsplit_outcome IN ('validation', 'test', 'context') THEN sqlsplit_outcome ELSE 'dropped' END AS split,
     CASE WHEN sqlsplit_outcome NOT IN ('validation', 'test', 'context') THEN sqlsplit_outcome END AS drop_reason
 FROM query_table(rows_table)
 LEFT JOIN (
     SELECT pos AS sqlsplit_pos, replace(outcome, 'validation_', '') AS sqlsplit_outcome FROM query_table(outcomes_table)
     UNION ALL
-    FROM sqlsplit_incomplete(keys_table, missing)
+    SELECT pos, outcome FROM sqlsplit_left_out(keys_table, rule, missing, true)
 ) USING (sqlsplit_pos)
 WHERE (SELECT sqlsplit_require(coalesce(problem, CASE
     WHEN NOT EXISTS (FROM query_table(outcomes_table) WHERE outcome IN ('test', 'short_user'))
@@ -338,198 +417,85 @@ WHERE (SELECT sqlsplit_require(coalesce(problem, CASE
 END)))
 ORDER BY sqlsplit_pos ASC;
 
--- A cleaning step's result.
-CREATE OR REPLACE TEMP MACRO sqlsplit_keep(rows_table, keys_table, outcomes_table, rule, missing, problem) AS TABLE
-SELECT * EXCLUDE (sqlsplit_pos)
+-- A cleaning step's. With `keep_dropped` its drop_reason takes the place of the source's.
+CREATE OR REPLACE TEMP MACRO sqlsplit_keep(rows_table, keys_table, outcomes_table, problem, rule, missing, keep_dropped) AS TABLE
+SELECT * EXCLUDE (sqlsplit_pos, sqlsplit_stays)
+FROM (SELECT COLUMNS(lambda c: lower(c) <> 'drop_reason' OR keep_dropped IS NOT TRUE) FROM query_table(rows_table))
+LEFT JOIN (
+    SELECT COLUMNS(lambda c: c <> 'drop_reason' OR keep_dropped IS TRUE)
+    FROM (
+        SELECT pos AS sqlsplit_pos, outcome AS drop_reason, false AS sqlsplit_stays FROM query_table(outcomes_table)
+        UNION ALL
+        FROM sqlsplit_left_out(keys_table, rule, missing, keep_dropped IS TRUE)
+    )
+) USING (sqlsplit_pos)
+WHERE (keep_dropped IS TRUE OR sqlsplit_stays IS NOT FALSE) AND (SELECT sqlsplit_require(problem))
+ORDER BY sqlsplit_pos ASC;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_add_sessions(rows_table, keys_table, outcomes_table, problem, rule, missing, keep_dropped) AS TABLE
+WITH sqlsplit_with_sessions AS (
+    FROM query_table(rows_table) LEFT JOIN (SELECT pos AS sqlsplit_pos, session_id FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+),
+sqlsplit_nothing AS (SELECT 0 AS pos, '' AS outcome WHERE false)
+FROM sqlsplit_keep('sqlsplit_with_sessions', keys_table, 'sqlsplit_nothing', problem, rule, missing, keep_dropped);
+
+-- A filter's.
+CREATE OR REPLACE TEMP MACRO sqlsplit_relabel(rows_table, keys_table, outcomes_table, problem) AS TABLE
+SELECT
+    COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part')),
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['part'] ELSE CASE WHEN sqlsplit_outcome IS NULL THEN 'train' WHEN sqlsplit_outcome IN ('validation', 'test', 'context') THEN sqlsplit_outcome ELSE 'dropped' END END AS split,
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['reason'] ELSE CASE WHEN sqlsplit_outcome NOT IN ('validation', 'test', 'context') THEN sqlsplit_outcome END END AS drop_reason
 FROM query_table(rows_table)
-ANTI JOIN (
-    SELECT pos AS sqlsplit_pos FROM query_table(outcomes_table)
-    UNION ALL
-    SELECT pos FROM sqlsplit_incomplete(keys_table, missing)
+INNER JOIN (SELECT pos AS sqlsplit_pos, struct_pack(part, reason) AS sqlsplit_part FROM sqlsplit_parts(keys_table)) USING (sqlsplit_pos)
+LEFT JOIN (SELECT pos AS sqlsplit_pos, replace(outcome, 'validation_', '') AS sqlsplit_outcome FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+WHERE (SELECT sqlsplit_require(problem))
+ORDER BY sqlsplit_pos ASC;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_report(rows_table, keys_table, outcomes_table, problem) AS TABLE
+FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER BY part DESC;
+
+-- Some of the rows: by user, then in time.
+CREATE OR REPLACE TEMP MACRO sqlsplit_in_time(rows_table, keys_table, outcomes_table, problem) AS TABLE
+SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part'))
+FROM query_table(rows_table)
+INNER JOIN (
+    SELECT pos AS sqlsplit_pos, (user_id, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS sqlsplit_outcome
+    FROM query_table(keys_table) SEMI JOIN query_table(outcomes_table) USING (pos)
+) USING (sqlsplit_pos)
+WHERE (SELECT sqlsplit_require(problem))
+ORDER BY sqlsplit_outcome ASC NULLS LAST;
+
+-- A part's rows, each with its target_id and a list of items.
+CREATE OR REPLACE TEMP MACRO sqlsplit_with_lists(rows_table, keys_table, outcomes_table, problem, scored_part) AS TABLE
+SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part'))
+FROM query_table(rows_table)
+INNER JOIN (
+    FROM (SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id FROM sqlsplit_parts(keys_table) WHERE part = scored_part)
+    LEFT JOIN query_table(outcomes_table) USING (target_id)
 ) USING (sqlsplit_pos)
 WHERE (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_pos ASC;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_add_sessions(rows_table, keys_table, outcomes_table, rule, missing, problem) AS TABLE
-SELECT * EXCLUDE (sqlsplit_pos)
-FROM query_table(rows_table)
-INNER JOIN (SELECT pos AS sqlsplit_pos, session_id FROM query_table(outcomes_table)) USING (sqlsplit_pos)
-ANTI JOIN (SELECT pos AS sqlsplit_pos FROM sqlsplit_incomplete(keys_table, missing)) USING (sqlsplit_pos)
-ORDER BY sqlsplit_pos ASC;
+CREATE OR REPLACE TEMP MACRO sqlsplit_digest(rows_table, keys_table, outcomes_table, problem, with_dropped) AS TABLE
+SELECT left(sha256(string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)), 16) AS fingerprint
+FROM unnest(['train', 'validation', 'test', 'context', 'dropped']) WITH ORDINALITY AS listed (name, place)
+LEFT JOIN (FROM query_table(outcomes_table) WHERE part <> 'dropped' OR with_dropped IS TRUE) ON name = part
+WHERE (SELECT sqlsplit_require(problem));
 
--- A filter's result.
-CREATE OR REPLACE TEMP MACRO sqlsplit_relabel(rows_table, keys_table, outcomes_table) AS TABLE
-SELECT
-    COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part')),
-    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part ELSE 'dropped' END AS split,
-    coalesce(*COLUMNS(lambda c: lower(c) IN ('drop_reason', 'sqlsplit_outcome'))) AS drop_reason
-FROM (SELECT pos AS sqlsplit_pos, outcome AS sqlsplit_outcome FROM query_table(outcomes_table))
-RIGHT JOIN query_table(rows_table) USING (sqlsplit_pos)
-INNER JOIN (SELECT pos AS sqlsplit_pos, part AS sqlsplit_part FROM sqlsplit_parts(keys_table)) USING (sqlsplit_pos)
-ORDER BY sqlsplit_pos ASC;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_report(rows_table, keys_table, outcomes_table) AS TABLE
-FROM query_table(outcomes_table) ORDER BY part DESC;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_shares("test", "validation") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_sessions(events_table, _session) AS TABLE
 SELECT concat(
-    'test=', CAST("test" AS DOUBLE), ' and validation=', CAST("validation" AS DOUBLE),
-    ' add up to 1 or more, which leaves no train.'
-) AS problem
-WHERE "test" + "validation" >= 1;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_ids("by", "test_count", "validation_count") AS TABLE
-SELECT 'stable holds out by draws and shares, so it goes with neither by=newest nor a number of users.' AS problem
-WHERE "by" = 'newest' OR coalesce("test_count", "validation_count") IS NOT NULL;
-
--- Each item, with a seeded draw.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_draws(events_table, "seed") AS TABLE
-SELECT item_id, min(ts) AS arrival, CAST('0x' || substr(md5(concat_ws(':', 'item', "seed", sqlsplit_id_key(item_id))), 1, 15) AS BIGINT) AS draw
-FROM query_table(events_table)
-GROUP BY item_id;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_some_stay(draws_table, "noun", "test", "test_count", "validation", "validation_count") AS TABLE
-WITH sizes AS (
-    SELECT
-        count(*) AS size,
-        CAST(coalesce("test_count", ceil(count(*) * "test")) AS BIGINT) AS test_size,
-        CAST(coalesce("validation_count", ceil(count(*) * "validation")) AS BIGINT) AS validation_size
-    FROM query_table(draws_table)
-)
-SELECT concat(
-    'test=', coalesce(CAST("test_count" AS STRING), CAST(CAST("test" AS DOUBLE) AS STRING)),
-    ' and validation=', coalesce(CAST("validation_count" AS STRING), CAST(CAST("validation" AS DOUBLE) AS STRING)),
-    ' hold out ', test_size, ' + ', validation_size, ' of ', size, ' ', "noun", ', which leaves none for train.'
-) AS problem
-FROM sizes
-WHERE size > 0 AND test_size + validation_size >= size;
-
--- The items that are held out.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_held(draws_table, "test", "validation", "by") AS TABLE
-SELECT * FROM (
-    WITH sizes AS (
-        SELECT ceil(count(*) * "test") AS test_items, ceil(count(*) * "validation") AS validation_items
-        FROM query_table(draws_table)
-    ),
-    ranked AS (
-        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, item_id) AS row_rank FROM query_table(draws_table)
-    )
-    SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
-    FROM ranked CROSS JOIN sizes
-    WHERE row_rank <= test_items + validation_items
-) WHERE "by" = 'random' UNION ALL
-SELECT * FROM (
-    WITH sizes AS (
-        SELECT ceil(count(*) * "test") AS test_items, ceil(count(*) * "validation") AS validation_items
-        FROM query_table(draws_table)
-    ),
-    ranked AS (
-        SELECT *, ROW_NUMBER() OVER (ORDER BY -arrival, draw, item_id) AS row_rank FROM query_table(draws_table)
-    )
-    SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
-    FROM ranked CROSS JOIN sizes
-    WHERE row_rank <= test_items + validation_items
-) WHERE "by" = 'newest';
-
--- Hold out what draws below the shares.
-CREATE OR REPLACE TEMP MACRO sqlsplit_stable_items(draws_table, "test", "validation") AS TABLE
-WITH scaled AS (SELECT item_id, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
-SELECT item_id, CASE WHEN share < CAST("test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
-FROM scaled
-WHERE share < CAST("test" + "validation" AS DOUBLE);
-
--- All their rows are scored.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_outcomes(events_table, held_table) AS TABLE
-SELECT pos, outcome FROM query_table(events_table) INNER JOIN query_table(held_table) USING (item_id);
-
--- Hold out whole items, to evaluate on cold ones.
-CREATE OR REPLACE TEMP MACRO holdout_items(
-    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "by" := 'random', "seed" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
-    "stable" := false
-) AS TABLE
-WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_items', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("by" = 'random'), MAP {}, coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
-        sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
-        NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", NULL, NULL) WHERE NOT ("stable" = false)),
-sqlsplit_draws_3 AS MATERIALIZED (FROM sqlsplit_holdout_items_draws('sqlsplit_events', sqlsplit_whole("seed"))),
-sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_3', 'items', sqlsplit_share("test"), NULL,
-    sqlsplit_share("validation"), NULL) WHERE NOT ("stable" = true)),
-sqlsplit_held_5 AS MATERIALIZED (FROM sqlsplit_holdout_items_held('sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation"), "by") WHERE NOT ("stable" = true)),
-sqlsplit_held_6 AS MATERIALIZED (
-    FROM sqlsplit_stable_items('sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
-    UNION ALL BY NAME FROM sqlsplit_held_5 WHERE "stable" = false
-),
-sqlsplit_outcomes_7 AS MATERIALIZED (FROM sqlsplit_holdout_items_outcomes('sqlsplit_events', 'sqlsplit_held_6'))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', 'holdout_items', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_4), NULL));
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_sessions(events_table, "session") AS TABLE
-SELECT concat(
-    'session=', "session", ' is missing in ', count(*), ' rows. Fill it in, or filter those rows out with where.'
+    'session=', "_session", ' is missing in ', count(*), ' rows. Fill it in, or filter those rows out with where.'
 ) AS problem
 FROM query_table(events_table)
 WHERE session_id IS NULL
 HAVING count(*) > 0;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_eligible(events_table, "eligible") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_eligible(events_table, _eligible) AS TABLE
 SELECT concat(
-    'eligible=', "eligible", ' holds ', typeof(is_eligible), ', not true and false. Make such a column with derive, or in a view.'
+    'eligible=', "_eligible", ' holds ', typeof(is_eligible), ', not true and false. Make such a column with derive, or in a view.'
 ) AS problem
 FROM (SELECT is_eligible FROM query_table(events_table) LIMIT 1) AS first_row
 WHERE upper(typeof(is_eligible)) <> 'BOOLEAN';
-
--- Each user, with a seeded draw.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_draws(events_table, "seed") AS TABLE
-SELECT
-    user_id,
-    min(ts) AS arrival,
-    CAST('0x' || substr(md5(concat_ws(':', 'user', "seed", sqlsplit_id_key(user_id))), 1, 15) AS BIGINT) AS draw
-FROM query_table(events_table)
-GROUP BY user_id;
-
--- The users who are held out.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_held(draws_table, "test", "test_count", "validation", "validation_count", "by") AS TABLE
-SELECT * FROM (
-    WITH sizes AS (
-        SELECT coalesce("test_count", ceil(count(*) * "test")) AS test_users, coalesce("validation_count", ceil(count(*) * "validation")) AS validation_users
-        FROM query_table(draws_table)
-    ),
-    ranked AS (
-        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, user_id) AS row_rank FROM query_table(draws_table)
-    )
-    SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
-    FROM ranked CROSS JOIN sizes
-    WHERE row_rank <= test_users + validation_users
-) WHERE "by" = 'random' UNION ALL
-SELECT * FROM (
-    WITH sizes AS (
-        SELECT coalesce("test_count", ceil(count(*) * "test")) AS test_users, coalesce("validation_count", ceil(count(*) * "validation")) AS validation_users
-        FROM query_table(draws_table)
-    ),
-    ranked AS (
-        SELECT *, ROW_NUMBER() OVER (ORDER BY -arrival, draw, user_id) AS row_rank FROM query_table(draws_table)
-    )
-    SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
-    FROM ranked CROSS JOIN sizes
-    WHERE row_rank <= test_users + validation_users
-) WHERE "by" = 'newest';
-
--- Hold out what draws below the shares.
-CREATE OR REPLACE TEMP MACRO sqlsplit_stable_users(draws_table, "test", "validation") AS TABLE
-WITH scaled AS (SELECT user_id, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
-SELECT user_id, CASE WHEN share < CAST("test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
-FROM scaled
-WHERE share < CAST("test" + "validation" AS DOUBLE);
 
 -- Let each session's last row stand for it.
 CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_last_rows(events_table) AS TABLE
@@ -537,46 +503,90 @@ SELECT *
 FROM query_table(events_table)
 QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) = 1;
 
--- Their rows, the earliest first.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_in_time(events_table, held_table) AS TABLE
-SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
-FROM query_table(events_table) INNER JOIN query_table(held_table) USING (user_id);
+-- Only these rows can be a user's last ones.
+CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_candidates(events_table, cleaned_table, _session) AS TABLE
+SELECT * FROM (
+    WITH wanted AS (
+        SELECT pos
+        FROM query_table(cleaned_table)
+        WHERE is_eligible IS TRUE
+        UNION ALL
+        SELECT pos FROM query_table(events_table) QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
+    )
+    SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
+) WHERE "_session" IS NULL UNION ALL
+SELECT * FROM (
+    WITH wanted AS (
+        SELECT pos
+        FROM query_table(cleaned_table)
+        QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
+        UNION ALL
+        SELECT pos FROM query_table(events_table) QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
+    )
+    SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
+) WHERE "_session" IS NOT NULL;
 
--- Let each session's first row stand for it.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_first_rows(events_with_rest_table) AS TABLE
-SELECT *
-FROM query_table(events_with_rest_table)
-QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY ts, item_id, rest, pos) = 1;
-
--- Their rows, in the order of seeded draws.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_by_draw(events_with_rest_table, held_table, "seed") AS TABLE
-WITH theirs AS (SELECT * FROM query_table(events_with_rest_table) SEMI JOIN query_table(held_table) USING (user_id)),
-drawn AS (
-    -- Each row, with a seeded draw.
-    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
-    FROM (
-        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
-        FROM theirs
-    ) AS numbered
+-- Only rows at a user's last few times can be held out. Their first time shows that there are more.
+CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_last_times(events_table, _n, _validation) AS TABLE
+WITH bounds AS MATERIALIZED (
+    SELECT
+        user_id,
+        min(ts) AS first_ts,
+        CASE
+            WHEN "_n" + "_validation" = 1 THEN max(ts)
+            WHEN "_n" + "_validation" > 1000 THEN min(ts)
+            ELSE max(ts, CAST(least(greatest("_n" + "_validation", 1), 1000) AS BIGINT))[-1]
+        END AS since
+    FROM query_table(events_table)
+    GROUP BY user_id
 )
-SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
-FROM drawn INNER JOIN query_table(held_table) USING (user_id);
+SELECT * EXCLUDE (first_ts, since)
+FROM query_table(events_table) INNER JOIN bounds USING (user_id)
+WHERE coalesce(ts >= since OR ts = first_ts, error('a time is missing'));
 
--- The first of them are context, and the rest are scored.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_outcomes(timelines_table, "fold_in") AS TABLE
-WITH sized AS (
-    SELECT *, floor(count(*) OVER (PARTITION BY user_id) * "fold_in") AS context_rows FROM query_table(timelines_table)
-)
-SELECT
-    pos,
-    CASE
-        WHEN row_rank > context_rows AND (context_rows > 0 OR "fold_in" = 0) THEN part
-        WHEN part = 'test' AND context_rows > 0 THEN 'context'
-        WHEN part = 'test' THEN 'short_user'
-        WHEN context_rows > 0 THEN 'validation_context'
-        ELSE 'validation_short_user'
-    END AS outcome
-FROM sized;
+-- Hold out each user's last rows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_leave_last_out(events_table, _n, _short_users, _validation) AS TABLE
+SELECT * FROM (
+    WITH users AS (
+        SELECT user_id, count(*) AS row_count
+        FROM query_table(events_table)
+        GROUP BY user_id
+    ),
+    latest AS (
+        SELECT pos, user_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
+        FROM query_table(events_table)
+        QUALIFY row_rank <= "_n" + "_validation"
+    )
+    SELECT
+        pos,
+        CASE
+            WHEN row_count <= "_n" + "_validation" THEN 'short_user'
+            WHEN row_rank > "_n" THEN 'validation'
+            ELSE 'test'
+        END AS outcome
+    FROM latest INNER JOIN users USING (user_id)
+) WHERE "_short_users" = 'drop' UNION ALL
+SELECT * FROM (
+    WITH users AS (
+        SELECT user_id, count(*) AS row_count
+        FROM query_table(events_table)
+        GROUP BY user_id
+    ),
+    latest AS (
+        SELECT pos, user_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
+        FROM query_table(events_table)
+        QUALIFY row_rank <= "_n" + "_validation"
+    )
+    SELECT
+        pos,
+        CASE
+            WHEN row_count <= "_n" + "_validation" THEN 'short_user'
+            WHEN row_rank > "_n" THEN 'validation'
+            ELSE 'test'
+        END AS outcome
+    FROM latest INNER JOIN users USING (user_id)
+    WHERE row_count > "_n" + "_validation"
+) WHERE "_short_users" = 'train';
 
 -- Give every row of a session the outcome of the row that stood for it.
 CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_all_rows(cleaned_table, outcomes_table) AS TABLE
@@ -584,6 +594,43 @@ WITH sessions AS (
     SELECT user_id, session_id, outcome FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos)
 )
 SELECT pos, outcome FROM query_table(cleaned_table) INNER JOIN sessions USING (user_id, session_id);
+
+-- Hold out all that a user did from their first target on.
+CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_from_targets_on(cleaned_table, outcomes_table, _session) AS TABLE
+SELECT * FROM (
+    WITH placed AS (
+        SELECT
+            pos, user_id, outcome,
+    sqlsplit_recency(user_id, item_id, ts, tie, pos) AS place
+        FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
+    ),
+    starts AS (
+        SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
+        FROM placed
+        WHERE outcome IN ('validation', 'test')
+        GROUP BY user_id
+    )
+    SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
+    FROM placed INNER JOIN starts USING (user_id)
+    WHERE place >= held_from
+) WHERE "_session" IS NULL UNION ALL
+SELECT * FROM (
+    WITH placed AS (
+        SELECT
+            pos, user_id, outcome,
+    max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, session_id) AS place
+        FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
+    ),
+    starts AS (
+        SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
+        FROM placed
+        WHERE outcome IN ('validation', 'test')
+        GROUP BY user_id
+    )
+    SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
+    FROM placed INNER JOIN starts USING (user_id)
+    WHERE place >= held_from
+) WHERE "_session" IS NOT NULL;
 
 -- Mark the held-out rows that cannot be scored.
 CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_set_aside(cleaned_table, outcomes_table) AS TABLE
@@ -610,338 +657,21 @@ SELECT
     END AS outcome
 FROM held;
 
--- Hold out whole users, with their earliest rows as context.
-CREATE OR REPLACE TEMP MACRO holdout_users(
-    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "fold_in" := CAST('0.8' AS DOUBLE), "by" := 'random', "seed" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
-    "fold_in_by" := 'time', "stable" := false, "session" := NULL, "eligible" := NULL
-) AS TABLE
-WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_users', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("by" = 'random' AND "fold_in" = 0 OR "by" = 'random' AND "fold_in_by" = 'random'), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1, or a whole number above 1', sqlsplit_is_share("test", 1) OR sqlsplit_is_whole("test", 2)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a whole number above 1', sqlsplit_is_share("validation", 0) OR sqlsplit_is_whole("validation", 2)),
-        sqlsplit_must('fold_in', "fold_in", 'a share, 0 or more and below 1', sqlsplit_is_share("fold_in", 0)),
-        sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('fold_in_by', "fold_in_by", '''time'' or ''random''', CAST("fold_in_by" AS STRING) IN ('time', 'random')),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
-        NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
-sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = false)),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
-sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))),
-sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'users', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END),
-    coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = true)),
-sqlsplit_held_7 AS MATERIALIZED (FROM sqlsplit_holdout_users_held('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
-    sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END), "by") WHERE NOT ("stable" = true)),
-sqlsplit_held_8 AS MATERIALIZED (
-    FROM sqlsplit_stable_users('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0)) WHERE NOT ("stable" = false)
-    UNION ALL BY NAME FROM sqlsplit_held_7 WHERE "stable" = false
-),
-sqlsplit_events_9 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'random')
-    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL OR "fold_in_by" = 'random'
-),
-sqlsplit_timelines_10 AS MATERIALIZED (FROM sqlsplit_holdout_users_in_time('sqlsplit_events_9', 'sqlsplit_held_8') WHERE NOT ("fold_in_by" = 'random')),
-sqlsplit_events_with_rest_11 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'time')
-    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL OR "fold_in_by" = 'time'
-),
-sqlsplit_timelines_12 AS MATERIALIZED (
-    FROM sqlsplit_holdout_users_by_draw('sqlsplit_events_with_rest_11', 'sqlsplit_held_8', sqlsplit_whole("seed")) WHERE NOT ("fold_in_by" = 'time')
-    UNION ALL BY NAME FROM sqlsplit_timelines_10 WHERE "fold_in_by" = 'time'
-),
-sqlsplit_outcomes_13 AS MATERIALIZED (FROM sqlsplit_holdout_users_outcomes('sqlsplit_timelines_12', sqlsplit_share("fold_in"))),
-sqlsplit_outcomes_14 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_13') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_13 WHERE "session" IS NULL
-),
-sqlsplit_outcomes_15 AS MATERIALIZED (
-    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_14') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_14 WHERE "eligible" IS NULL
-),
-sqlsplit_outcomes_16 AS MATERIALIZED (
-    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_15') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_15 WHERE "eligible" IS NULL
-)
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_16', 'holdout_users', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_6), NULL));
-
--- Each row's place in the order of the draws, and how many places there are.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_fold_places(events_with_rest_table, "by", "seed") AS TABLE
-SELECT * FROM (
-    WITH draws AS (
-        -- Each row, with a seeded draw.
-    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
-    FROM (
-        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
-        FROM query_table(events_with_rest_table)
-    ) AS numbered
-    ),
-    ranked AS (
-        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM draws
-    )
-    SELECT pos, row_rank - 1 AS place, (SELECT count(*) FROM draws) AS places FROM ranked
-) WHERE "by" = 'row' UNION ALL
-SELECT * FROM (
-    WITH draws AS (
-        SELECT user_id, CAST('0x' || substr(md5(concat_ws(':', 'user', "seed", sqlsplit_id_key(user_id))), 1, 15) AS BIGINT) AS draw
-        FROM query_table(events_with_rest_table)
-        GROUP BY user_id
-    ),
-    ranked AS (
-        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, user_id) AS row_rank FROM draws
-    )
-    SELECT pos, row_rank - 1 AS place, (SELECT count(*) FROM draws) AS places
-    FROM query_table(events_with_rest_table) INNER JOIN ranked USING (user_id)
-) WHERE "by" = 'user';
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_enough_for_folds(places_table, "k", "by") AS TABLE
-SELECT concat('k=', "k", ' folds need at least as many ', "by", 's, and the log has ', max(places), '.') AS problem
-FROM query_table(places_table)
-HAVING max(places) < "k";
-
--- Hold out this fold's stretch of the places.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_fold_outcomes(places_table, "k", "fold") AS TABLE
-SELECT pos, 'test' AS outcome
-FROM query_table(places_table)
-WHERE place * "k" >= "fold" * places AND place * "k" < ("fold" + 1) * places;
-
--- Deal rows or users into k folds at random; each is test once. It trains on the future.
-CREATE OR REPLACE TEMP MACRO k_fold(
-    source, "k" := 5, "by" := 'row', "seed" := 0, "fold" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
-) AS TABLE
-WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_fold', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), MAP {}, coalesce(
-        sqlsplit_must('k', "k", 'a whole number, 2 or more', sqlsplit_is_whole("k", 2)),
-        sqlsplit_must('by', "by", '''row'' or ''user''', CAST("by" AS STRING) IN ('row', 'user')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
-        sqlsplit_must('fold', fold, concat('below ', "k"), sqlsplit_whole(fold) < sqlsplit_whole("k")),
-        NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
-sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_places_1 AS MATERIALIZED (FROM sqlsplit_k_fold_places('sqlsplit_events_with_rest', "by", sqlsplit_whole("seed"))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_enough_for_folds('sqlsplit_places_1', sqlsplit_whole("k"), "by")),
-sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_k_fold_outcomes('sqlsplit_places_1', sqlsplit_whole("k"), sqlsplit_whole("fold")))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3', 'k_fold', missing, coalesce((FROM sqlsplit_problem_2), NULL));
-
--- Hold out each user's last stretch of time.
-CREATE OR REPLACE TEMP MACRO sqlsplit_last_window("duration", events_table, "short_users", "validation_duration") AS TABLE
-SELECT * FROM (
-    WITH users AS (
-        SELECT
-            user_id,
-            min(ts) AS first_ts,
-            max(ts) - "duration" AS test_after,
-            max(ts) - "duration" - "validation_duration" AS train_end
-        FROM query_table(events_table)
-        GROUP BY user_id
-    )
-    SELECT
-        pos,
-        CASE
-            WHEN first_ts > train_end THEN 'short_user'
-            WHEN ts <= test_after THEN 'validation'
-            ELSE 'test'
-        END AS outcome
-    FROM query_table(events_table) INNER JOIN users USING (user_id)
-    WHERE ts > train_end
-) WHERE "short_users" = 'drop' UNION ALL
-SELECT * FROM (
-    WITH users AS (
-        SELECT
-            user_id,
-            min(ts) AS first_ts,
-            max(ts) - "duration" AS test_after,
-            max(ts) - "duration" - "validation_duration" AS train_end
-        FROM query_table(events_table)
-        GROUP BY user_id
-    )
-    SELECT
-        pos,
-        CASE
-            WHEN first_ts > train_end THEN 'short_user'
-            WHEN ts <= test_after THEN 'validation'
-            ELSE 'test'
-        END AS outcome
-    FROM query_table(events_table) INNER JOIN users USING (user_id)
-    WHERE ts > train_end
-        AND first_ts <= train_end
-) WHERE "short_users" = 'train';
-
--- Hold out each user's last stretch of time.
-CREATE OR REPLACE TEMP MACRO last_window(
-    source, "duration" := NULL, "validation_duration" := NULL, "short_users" := 'drop',
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop'
-) AS TABLE
-WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'last_window', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {}, coalesce(
-        sqlsplit_must('duration', "duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("duration", 1)),
-        sqlsplit_must('validation_duration', "validation_duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation_duration" IS NULL OR sqlsplit_is_duration("validation_duration", 1)),
-        sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
-        NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_times AS MATERIALIZED (
-    SELECT
-        sqlsplit_duration_on(clock, 'duration', "duration") AS duration_value,
-        sqlsplit_duration_on(clock, 'validation_duration', coalesce(CAST("validation_duration" AS STRING), '0')) AS validation_duration_value,
-        CASE WHEN clock.dated THEN 1 END AS per_second_value
-    FROM sqlsplit_clock('sqlsplit_keys', time_unit)
-),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_last_window(CASE WHEN "duration" IS NOT NULL THEN (SELECT duration_value FROM sqlsplit_times) END, 'sqlsplit_events', "short_users", (SELECT validation_duration_value FROM sqlsplit_times)))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', 'last_window', missing, coalesce(NULL));
-
--- Only these rows can be a user's last ones.
-CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_candidates(events_table, cleaned_table, "session") AS TABLE
-SELECT * FROM (
-    WITH wanted AS (
-        SELECT pos
-        FROM query_table(cleaned_table)
-        WHERE is_eligible IS TRUE
-        UNION ALL
-        SELECT pos FROM query_table(events_table) QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
-    )
-    SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
-) WHERE "session" IS NULL UNION ALL
-SELECT * FROM (
-    WITH wanted AS (
-        SELECT pos
-        FROM query_table(cleaned_table)
-        QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
-        UNION ALL
-        SELECT pos FROM query_table(events_table) QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
-    )
-    SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
-) WHERE "session" IS NOT NULL;
-
--- Only rows at a user's last few times can be held out. Their first time shows that there are more.
-CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_last_times(events_table, "n", "validation") AS TABLE
-WITH bounds AS MATERIALIZED (
-    SELECT
-        user_id,
-        min(ts) AS first_ts,
-        CASE
-            WHEN "n" + "validation" = 1 THEN max(ts)
-            WHEN "n" + "validation" > 1000 THEN min(ts)
-            ELSE max(ts, CAST(least(greatest("n" + "validation", 1), 1000) AS BIGINT))[-1]
-        END AS since
-    FROM query_table(events_table)
-    GROUP BY user_id
-)
-SELECT * EXCLUDE (first_ts, since)
-FROM query_table(events_table) INNER JOIN bounds USING (user_id)
-WHERE coalesce(ts >= since OR ts = first_ts, error('a time is missing'));
-
--- Hold out each user's last rows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_leave_last_out(events_table, "n", "short_users", "validation") AS TABLE
-SELECT * FROM (
-    WITH users AS (
-        SELECT user_id, count(*) AS row_count
-        FROM query_table(events_table)
-        GROUP BY user_id
-    ),
-    latest AS (
-        SELECT pos, user_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
-        FROM query_table(events_table)
-        QUALIFY row_rank <= "n" + "validation"
-    )
-    SELECT
-        pos,
-        CASE
-            WHEN row_count <= "n" + "validation" THEN 'short_user'
-            WHEN row_rank > "n" THEN 'validation'
-            ELSE 'test'
-        END AS outcome
-    FROM latest INNER JOIN users USING (user_id)
-) WHERE "short_users" = 'drop' UNION ALL
-SELECT * FROM (
-    WITH users AS (
-        SELECT user_id, count(*) AS row_count
-        FROM query_table(events_table)
-        GROUP BY user_id
-    ),
-    latest AS (
-        SELECT pos, user_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
-        FROM query_table(events_table)
-        QUALIFY row_rank <= "n" + "validation"
-    )
-    SELECT
-        pos,
-        CASE
-            WHEN row_count <= "n" + "validation" THEN 'short_user'
-            WHEN row_rank > "n" THEN 'validation'
-            ELSE 'test'
-        END AS outcome
-    FROM latest INNER JOIN users USING (user_id)
-    WHERE row_count > "n" + "validation"
-) WHERE "short_users" = 'train';
-
--- Hold out all that a user did from their first target on.
-CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_from_targets_on(cleaned_table, outcomes_table, "session") AS TABLE
-SELECT * FROM (
-    WITH placed AS (
-        SELECT
-            pos, user_id, outcome,
-    sqlsplit_recency(user_id, item_id, ts, tie, pos) AS place
-        FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
-    ),
-    starts AS (
-        SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
-        FROM placed
-        WHERE outcome IN ('validation', 'test')
-        GROUP BY user_id
-    )
-    SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
-    FROM placed INNER JOIN starts USING (user_id)
-    WHERE place >= held_from
-) WHERE "session" IS NULL UNION ALL
-SELECT * FROM (
-    WITH placed AS (
-        SELECT
-            pos, user_id, outcome,
-    max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, session_id) AS place
-        FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
-    ),
-    starts AS (
-        SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
-        FROM placed
-        WHERE outcome IN ('validation', 'test')
-        GROUP BY user_id
-    )
-    SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
-    FROM placed INNER JOIN starts USING (user_id)
-    WHERE place >= held_from
-) WHERE "session" IS NOT NULL;
-
 -- Hold out each user's last rows.
 CREATE OR REPLACE TEMP MACRO leave_last_out(
-    source, "n" := 1, "validation" := 0, "session" := NULL, "short_users" := 'drop',
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
-    "eligible" := NULL
+    source, "n" := 1, "validation" := 0, "session" := NULL, "short_users" := 'drop', "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'leave_last_out', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'leave_last_out', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (false), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must('validation', "validation", 'a whole number, 0 or more', sqlsplit_is_whole("validation", 0)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
 sqlsplit_events_3 AS NOT MATERIALIZED (
@@ -970,291 +700,228 @@ sqlsplit_outcomes_10 AS MATERIALIZED (
     FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_9') WHERE NOT ("eligible" IS NULL)
     UNION ALL BY NAME FROM sqlsplit_outcomes_9 WHERE "eligible" IS NULL
 )
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10', 'leave_last_out', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL));
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL), 'leave_last_out', missing);
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_rows("per_user") AS TABLE
-SELECT 'stable does not go with per_user, whose sizes change as the log grows.' AS problem
-WHERE "per_user";
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_shares(_test, _validation) AS TABLE
+SELECT concat(
+    'test=', CAST("_test" AS DOUBLE), ' and validation=', CAST("_validation" AS DOUBLE),
+    ' add up to 1 or more, which leaves no train.'
+) AS problem
+WHERE "_test" + "_validation" >= 1;
 
--- Each row, with a seeded draw.
-CREATE OR REPLACE TEMP MACRO sqlsplit_draw_rows(events_with_rest_table, "seed") AS TABLE
-SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
-FROM (
-    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
-    FROM query_table(events_with_rest_table)
-) AS numbered;
-
--- Hold out the rows that have the smallest draws.
-CREATE OR REPLACE TEMP MACRO sqlsplit_random_split(draws_table, "per_user", "test", "validation") AS TABLE
+-- How many of each user's rows are test, and how many validation.
+CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_sizes(events_table, _test, _validation, _rounding) AS TABLE
 SELECT * FROM (
-    WITH sizes AS (
-        SELECT
-            CAST(ceil(count(*) * "test") AS BIGINT) AS test_rows,
-            CAST(ceil(count(*) * "validation") AS BIGINT) AS validation_rows
-        FROM query_table(draws_table)
-    ),
-    ranked AS (
-        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM query_table(draws_table)
-    )
-    SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
-    FROM ranked CROSS JOIN sizes
-    WHERE row_rank <= test_rows + validation_rows
-) WHERE "per_user" = false UNION ALL
+    SELECT
+        user_id,
+        count(*) AS row_count,
+        CAST(ceil(count(*) * "_test") AS BIGINT) AS test_rows,
+        CAST(ceil(count(*) * "_validation") AS BIGINT) AS validation_rows
+    FROM query_table(events_table)
+    GROUP BY user_id
+) WHERE "_rounding" = 'ceil' UNION ALL
 SELECT * FROM (
-    WITH sizes AS (
+    SELECT
+        user_id,
+        count(*) AS row_count,
+        CAST(floor(count(*) * "_test") AS BIGINT) AS test_rows,
+        CAST(floor(count(*) * "_validation") AS BIGINT) AS validation_rows
+    FROM query_table(events_table)
+    GROUP BY user_id
+) WHERE "_rounding" = 'floor' UNION ALL
+SELECT * FROM (
+    SELECT
+        user_id,
+        count(*) AS row_count,
+        CAST(round(count(*) * "_test") AS BIGINT) AS test_rows,
+        CAST(round(count(*) * "_validation") AS BIGINT) AS validation_rows
+    FROM query_table(events_table)
+    GROUP BY user_id
+) WHERE "_rounding" = 'round';
+
+-- Rank only a user's rows after the later of two guessed times that a count confirms.
+CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_late_rows(events_table, sizes_table) AS TABLE
+WITH spans AS (
+    SELECT user_id, CAST(min(ts) AS DOUBLE) AS first_ts, CAST(max(ts) AS DOUBLE) AS last_ts
+    FROM query_table(events_table)
+    GROUP BY user_id
+),
+guesses AS MATERIALIZED (
+    SELECT
+        user_id,
+        test_rows + validation_rows AS held_rows,
+        first_ts,
+        last_ts - (last_ts - first_ts) * 1.25 * held_rows / row_count AS near,
+        last_ts - (last_ts - first_ts) * 2 * held_rows / row_count AS far
+    FROM spans INNER JOIN query_table(sizes_table) USING (user_id)
+),
+confirmed AS (
+    SELECT user_id, count_if(CAST(ts AS DOUBLE) >= near) AS after_near, count(*) AS after_far
+    FROM query_table(events_table) INNER JOIN guesses USING (user_id)
+    WHERE coalesce(CAST(ts AS DOUBLE) >= far, error('a time is missing'))
+    GROUP BY user_id
+),
+bounds AS MATERIALIZED (
+    SELECT user_id, CASE WHEN after_near >= held_rows THEN near WHEN after_far >= held_rows THEN far ELSE first_ts END AS since
+    FROM guesses LEFT JOIN confirmed USING (user_id)
+)
+SELECT * EXCLUDE (since)
+FROM query_table(events_table) INNER JOIN bounds USING (user_id)
+WHERE coalesce(CAST(ts AS DOUBLE) >= since, error('a time is missing'));
+
+-- Hold out that many of each user's last rows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_outcomes(events_table, sizes_table, _validation, _short_users) AS TABLE
+SELECT * FROM (
+    WITH latest AS (
         SELECT
-            user_id,
-            count(*) AS row_count,
-            CAST(ceil(count(*) * "test") AS BIGINT) AS test_rows,
-            CAST(ceil(count(*) * "validation") AS BIGINT) AS validation_rows
-        FROM query_table(draws_table)
-        GROUP BY user_id
-    ),
-    drawn AS (
-        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
-        FROM query_table(draws_table) INNER JOIN sizes USING (user_id)
+            pos, row_count, test_rows, validation_rows,
+            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
+        FROM query_table(events_table) INNER JOIN query_table(sizes_table) USING (user_id)
         QUALIFY row_rank <= test_rows + validation_rows
     )
     SELECT
         pos,
         CASE
             WHEN row_count <= test_rows + validation_rows THEN 'short_user'
-            WHEN row_rank <= test_rows THEN 'test'
-            ELSE 'validation'
+            WHEN row_rank > test_rows THEN 'validation'
+            ELSE 'test'
         END AS outcome
-    FROM drawn
-) WHERE "per_user" = true;
+    FROM latest
+) WHERE "_short_users" = 'drop' UNION ALL
+SELECT * FROM (
+    WITH latest AS (
+        SELECT
+            pos, row_count, test_rows, validation_rows,
+            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
+        FROM query_table(events_table) INNER JOIN query_table(sizes_table) USING (user_id)
+        QUALIFY row_rank <= test_rows + validation_rows
+    )
+    SELECT
+        pos,
+        CASE
+            WHEN row_count <= test_rows + validation_rows THEN 'short_user'
+            WHEN row_rank > test_rows THEN 'validation'
+            ELSE 'test'
+        END AS outcome
+    FROM latest
+    WHERE row_count > test_rows + validation_rows
+) WHERE "_short_users" = 'train';
 
--- Hold out what draws below the shares.
-CREATE OR REPLACE TEMP MACRO sqlsplit_stable_rows(draws_table, "test", "validation") AS TABLE
-WITH scaled AS (SELECT pos, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
-SELECT pos, CASE WHEN share < CAST("test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
-FROM scaled
-WHERE share < CAST("test" + "validation" AS DOUBLE);
-
--- Draw rows at random. It trains on the future: use it to compare, or if there is no time.
-CREATE OR REPLACE TEMP MACRO random_split(
-    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "per_user" := false, "seed" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
-    "stable" := false, "session" := NULL
+-- Hold out the last share of each user's rows.
+CREATE OR REPLACE TEMP MACRO user_ratio(
+    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "rounding" := 'ceil', "short_users" := 'drop', "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "session" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'random_split', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), MAP {'session': "session"}, coalesce(
+    'sqlsplit_given', 'user_ratio', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    NOT (false), MAP {'session': "session"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
-        sqlsplit_must('per_user', "per_user", 'True or False', sqlsplit_is_flag("per_user", 0)),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
+        sqlsplit_must('rounding', "rounding", '''ceil'' or ''floor'' or ''round''', CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')),
+        sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
-sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_rows("per_user") WHERE NOT ("stable" = false)),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
+sqlsplit_events_3 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
 ),
-sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_draw_rows('sqlsplit_events_with_rest_4', sqlsplit_whole("seed"))),
-sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'rows', sqlsplit_share("test"), NULL,
-    sqlsplit_share("validation"), NULL) WHERE NOT ("per_user" = true OR "stable" = true)),
-sqlsplit_outcomes_7 AS MATERIALIZED (FROM sqlsplit_random_split('sqlsplit_draws_5', "per_user", sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = true)),
-sqlsplit_outcomes_8 AS MATERIALIZED (
-    FROM sqlsplit_stable_rows('sqlsplit_draws_5', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "stable" = false
-),
-sqlsplit_outcomes_9 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_8') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_8 WHERE "session" IS NULL
+sqlsplit_sizes_4 AS MATERIALIZED (FROM sqlsplit_user_ratio_sizes('sqlsplit_events_3', sqlsplit_share("test"), sqlsplit_share("validation"), "rounding")),
+sqlsplit_events_5 AS MATERIALIZED (FROM sqlsplit_shortcuts_late_rows('sqlsplit_events_3', 'sqlsplit_sizes_4')),
+sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_user_ratio_outcomes('sqlsplit_events_5', 'sqlsplit_sizes_4', sqlsplit_share("validation"), "short_users")),
+sqlsplit_outcomes_7 AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_6 WHERE "session" IS NULL
 )
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', 'random_split', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_6), NULL));
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL), 'user_ratio', missing);
 
--- This fold's windows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_cuts(events_table, "folds", "fold", "horizon", "step", "end", "validation") AS TABLE
+-- Hold out each user's last stretch of time.
+CREATE OR REPLACE TEMP MACRO sqlsplit_last_window(_duration, events_table, _short_users, _validation_duration) AS TABLE
 SELECT * FROM (
-    WITH ending AS (
+    WITH users AS (
         SELECT
-            max(ts) - ("folds" - 1 - "fold") * "horizon" AS test_end
+            user_id,
+            min(ts) AS first_ts,
+            max(ts) - "_duration" AS test_after,
+            max(ts) - "_duration" - "_validation_duration" AS train_end
         FROM query_table(events_table)
+        GROUP BY user_id
     )
-    SELECT test_end - "horizon" AS test_cut, test_end, test_end - "horizon" - "validation" AS validation_cut
-    FROM ending
-) WHERE "step" IS NULL AND "end" IS NULL UNION ALL
+    SELECT
+        pos,
+        CASE
+            WHEN first_ts > train_end THEN 'short_user'
+            WHEN ts <= test_after THEN 'validation'
+            ELSE 'test'
+        END AS outcome
+    FROM query_table(events_table) INNER JOIN users USING (user_id)
+    WHERE ts > train_end
+) WHERE "_short_users" = 'drop' UNION ALL
 SELECT * FROM (
-    WITH ending AS (
+    WITH users AS (
         SELECT
-            "end" - ("folds" - 1 - "fold") * "horizon" AS test_end
-    )
-    SELECT test_end - "horizon" AS test_cut, test_end, test_end - "horizon" - "validation" AS validation_cut
-    FROM ending
-) WHERE "step" IS NULL AND "end" IS NOT NULL UNION ALL
-SELECT * FROM (
-    WITH ending AS (
-        SELECT
-            max(ts) - ("folds" - 1 - "fold") * "step" AS test_end
+            user_id,
+            min(ts) AS first_ts,
+            max(ts) - "_duration" AS test_after,
+            max(ts) - "_duration" - "_validation_duration" AS train_end
         FROM query_table(events_table)
+        GROUP BY user_id
     )
-    SELECT test_end - "horizon" AS test_cut, test_end, test_end - "horizon" - "validation" AS validation_cut
-    FROM ending
-) WHERE "step" IS NOT NULL AND "end" IS NULL UNION ALL
-SELECT * FROM (
-    WITH ending AS (
-        SELECT
-            "end" - ("folds" - 1 - "fold") * "step" AS test_end
-    )
-    SELECT test_end - "horizon" AS test_cut, test_end, test_end - "horizon" - "validation" AS validation_cut
-    FROM ending
-) WHERE "step" IS NOT NULL AND "end" IS NOT NULL;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_fold_has_train(events_table, cuts_table, "folds", "fold", "gap", "per_second") AS TABLE
-WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table)),
-train AS (SELECT validation_cut - "gap" AS train_end FROM query_table(cuts_table))
-SELECT concat(
-    'folds=', "folds", ' with these windows and this gap leaves fold ', "fold",
-    ' no train: it would end at ', sqlsplit_time_text(train_end, "per_second"),
-    ', and the log runs from ', sqlsplit_time_text(first_ts, "per_second"),
-    ' to ', sqlsplit_time_text(last_ts, "per_second"), '.'
-) AS problem
-FROM span CROSS JOIN train
-WHERE train_end < first_ts;
-
--- Hold out the windows, and drop what lies outside them and train.
-CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_outcomes(events_table, cuts_table, "validation", "gap", "train_window") AS TABLE
-SELECT
-    pos,
-    CASE
-        WHEN ts > test_end OR ts <= validation_cut - "gap" THEN 'outside_window'
-        WHEN ts > test_cut THEN 'test'
-        WHEN ts > test_cut - "gap" THEN 'gap'
-        WHEN ts > validation_cut THEN 'validation'
-        ELSE 'validation_gap'
-    END AS outcome
-FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-WHERE ts > validation_cut - "gap"
-    OR ts <= validation_cut - "gap" - "train_window";
-
--- The rows of each window in order, and the rank of the one to score.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets_row(events_table, outcomes_table, "target", "seed") AS TABLE
-SELECT * FROM (
     SELECT
         pos,
-        outcome AS part,
-        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-        1 + CAST('0x' || substr(md5(concat_ws(':', 'target', "seed", sqlsplit_id_key(user_id), min(sqlsplit_time_key(ts)) OVER (PARTITION BY user_id, outcome))), 1, 15) AS BIGINT)
-            % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-    WHERE outcome IN ('validation', 'test')
-) WHERE "target" = 'all' OR "target" = 'random' UNION ALL
-SELECT * FROM (
-    SELECT
-        pos,
-        outcome AS part,
-        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-        1 AS target_rank
-    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-    WHERE outcome IN ('validation', 'test')
-) WHERE "target" = 'first' UNION ALL
-SELECT * FROM (
-    SELECT
-        pos,
-        outcome AS part,
-        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-        count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-    WHERE outcome IN ('validation', 'test')
-) WHERE "target" = 'last';
+        CASE
+            WHEN first_ts > train_end THEN 'short_user'
+            WHEN ts <= test_after THEN 'validation'
+            ELSE 'test'
+        END AS outcome
+    FROM query_table(events_table) INNER JOIN users USING (user_id)
+    WHERE ts > train_end
+        AND first_ts <= train_end
+) WHERE "_short_users" = 'train';
 
--- Score what has that rank.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets_scored(windows_table, outcomes_table) AS TABLE
-SELECT
-    pos,
-    CASE
-        WHEN row_rank = target_rank THEN part
-        WHEN part = 'test' AND row_rank < target_rank THEN 'context'
-        WHEN part = 'test' THEN 'after_target'
-        WHEN row_rank < target_rank THEN 'validation_context'
-        ELSE 'validation_after_target'
-    END AS outcome
-FROM query_table(windows_table)
-UNION ALL
-SELECT pos, outcome FROM query_table(outcomes_table) WHERE outcome NOT IN ('validation', 'test');
-
--- Cut the log at several times, oldest first; the last test window ends with the log.
-CREATE OR REPLACE TEMP MACRO rolling(
-    source, "folds" := NULL, "horizon" := NULL, "step" := NULL, "train_window" := NULL, "gap" := NULL,
-    "target" := 'all', "seed" := 0, "fold" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop',
-    "end" := NULL, "validation" := NULL, "eligible" := NULL
+-- Hold out each user's last stretch of time.
+CREATE OR REPLACE TEMP MACRO last_window(
+    source, "duration" := NULL, "validation_duration" := NULL, "short_users" := 'drop', "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp',
+    "ties" := 'input', "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'rolling', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {'eligible': "eligible"}, coalesce(
-        sqlsplit_must('folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)),
-        sqlsplit_must('horizon', "horizon", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("horizon", 1)),
-        sqlsplit_must('step', "step", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "step" IS NULL OR sqlsplit_is_duration("step", 1)),
-        sqlsplit_must('train_window', "train_window", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "train_window" IS NULL OR sqlsplit_is_duration("train_window", 1)),
-        sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "gap" IS NULL OR sqlsplit_is_duration("gap", 0)),
-        sqlsplit_must('target', "target", '''all'' or ''first'' or ''last'' or ''random''', CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('end', "end", 'an ISO date or time such as ''2021-03-01'', or a number', "end" IS NULL OR sqlsplit_is_instant("end", 0)),
-        sqlsplit_must('validation', "validation", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation" IS NULL OR sqlsplit_is_duration("validation", 1)),
-        sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
-        sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds")),
+    'sqlsplit_given', 'last_window', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    NOT (false), MAP {}, coalesce(
+        sqlsplit_must('duration', "duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("duration", 1)),
+        sqlsplit_must('validation_duration', "validation_duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation_duration" IS NULL OR sqlsplit_is_duration("validation_duration", 1)),
+        sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, "eligible")),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
-        sqlsplit_duration_on(clock, 'horizon', "horizon") AS horizon_value,
-        sqlsplit_duration_on(clock, 'step', "step") AS step_value,
-        sqlsplit_duration_on(clock, 'train_window', "train_window") AS train_window_value,
-        sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0')) AS gap_value,
-        sqlsplit_instant_on(clock, 'end', "end") AS end_value,
-        sqlsplit_duration_on(clock, 'validation', coalesce(CAST("validation" AS STRING), '0')) AS validation_value,
+        sqlsplit_duration_on(clock, 'duration', "duration") AS duration_value,
+        sqlsplit_duration_on(clock, 'validation_duration', coalesce(CAST("validation_duration" AS STRING), '0')) AS validation_duration_value,
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
-sqlsplit_cuts_2 AS MATERIALIZED (FROM sqlsplit_rolling_cuts('sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"), CASE WHEN "horizon" IS NOT NULL THEN (SELECT horizon_value FROM sqlsplit_times) END,
-    CASE WHEN "step" IS NOT NULL THEN (SELECT step_value FROM sqlsplit_times) END, CASE WHEN "end" IS NOT NULL THEN (SELECT end_value FROM sqlsplit_times) END, (SELECT validation_value FROM sqlsplit_times))),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_fold_has_train('sqlsplit_events', 'sqlsplit_cuts_2', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
-    (SELECT gap_value FROM sqlsplit_times), (SELECT per_second_value FROM sqlsplit_times))),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_events', 'sqlsplit_cuts_2', (SELECT validation_value FROM sqlsplit_times), (SELECT gap_value FROM sqlsplit_times),
-    CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END)),
-sqlsplit_outcomes_5 AS MATERIALIZED (
-    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "eligible" IS NULL
-),
-sqlsplit_windows_6 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_events', 'sqlsplit_outcomes_5', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all')),
-sqlsplit_outcomes_7 AS MATERIALIZED (
-    FROM sqlsplit_targets_scored('sqlsplit_windows_6', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')
-    UNION ALL BY NAME FROM sqlsplit_outcomes_5 WHERE "target" = 'all'
-),
-sqlsplit_outcomes_8 AS MATERIALIZED (
-    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_7') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "eligible" IS NULL
-)
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_8', 'rolling', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL));
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_last_window(CASE WHEN "duration" IS NOT NULL THEN (SELECT duration_value FROM sqlsplit_times) END, 'sqlsplit_events', "short_users", (SELECT validation_duration_value FROM sqlsplit_times)))
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), 'last_window', missing);
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_time_cut("test", "test_duration", "cutoff", "validation", "validation_duration", "validation_cutoff", "validation_min_rows", "quantile", "session", "straddle", "target", "per_second") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_time_cut(_test, _test_duration, _cutoff, _validation, _validation_duration, _validation_cutoff, _validation_min_rows, _quantile, _session, _straddle, _target, _per_second) AS TABLE
 SELECT CASE
-    WHEN "test" IS NULL AND "test_duration" IS NULL AND "cutoff" IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
-    WHEN ("test" IS NOT NULL OR "test_duration" IS NOT NULL) AND "cutoff" IS NOT NULL THEN concat(
-        'time_cut needs exactly one of test and cutoff, not test=', coalesce(CAST(CAST("test" AS DOUBLE) AS STRING), 'a duration'),
-        ' and cutoff=', sqlsplit_time_text("cutoff", "per_second"), '.'
+    WHEN "_test" IS NULL AND "_test_duration" IS NULL AND "_cutoff" IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
+    WHEN ("_test" IS NOT NULL OR "_test_duration" IS NOT NULL) AND "_cutoff" IS NOT NULL THEN concat(
+        'time_cut needs exactly one of test and cutoff, not test=', coalesce(CAST(CAST("_test" AS DOUBLE) AS STRING), 'a duration'),
+        ' and cutoff=', sqlsplit_time_text("_cutoff", "_per_second"), '.'
     )
-    WHEN ("validation" > 0 OR "validation_duration" IS NOT NULL) AND "validation_cutoff" IS NOT NULL THEN concat(
-        'Give validation=', coalesce(CAST(nullif(CAST("validation" AS DOUBLE), 0) AS STRING), 'a duration'),
-        ' or validation_cutoff=', sqlsplit_time_text("validation_cutoff", "per_second"), ', not both.'
+    WHEN ("_validation" > 0 OR "_validation_duration" IS NOT NULL) AND "_validation_cutoff" IS NOT NULL THEN concat(
+        'Give validation=', coalesce(CAST(nullif(CAST("_validation" AS DOUBLE), 0) AS STRING), 'a duration'),
+        ' or validation_cutoff=', sqlsplit_time_text("_validation_cutoff", "_per_second"), ', not both.'
     )
-    WHEN "validation_min_rows" IS NOT NULL AND "validation" = 0 THEN 'validation_min_rows needs a share as validation.'
-    WHEN "quantile" AND "test" IS NULL THEN 'quantile needs a share as test.'
-    WHEN "session" IS NULL AND "straddle" = 'cut' THEN 'straddle=cut needs session.'
-    WHEN "session" IS NULL AND "target" LIKE '%session' THEN concat('target=', "target", ' needs session.')
+    WHEN "_validation_min_rows" IS NOT NULL AND "_validation" = 0 THEN 'validation_min_rows needs a share as validation.'
+    WHEN "_quantile" AND "_test" IS NULL THEN 'quantile needs a share as test.'
+    WHEN "_session" IS NULL AND "_straddle" = 'cut' THEN 'straddle=cut needs session.'
+    WHEN "_session" IS NULL AND "_target" LIKE '%session' THEN concat('target=', "_target", ' needs session.')
 END AS problem;
 
 -- How many rows there are, and from when to when.
@@ -1263,33 +930,33 @@ SELECT count(*) AS row_count, min(ts) AS first_ts, max(ts) AS last_ts
 FROM query_table(events_table);
 
 -- How many of the latest rows are test, and how many are held out in all.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_sizes(events_table, span_table, "test", "test_duration", "cutoff", "validation", "boundary", "quantile") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_sizes(events_table, span_table, _test, _test_duration, _cutoff, _validation, _boundary, _quantile) AS TABLE
 SELECT * FROM (
     WITH later AS (
         SELECT count(*) AS test_rows
         FROM query_table(events_table) CROSS JOIN query_table(span_table)
-        WHERE ts >= coalesce("cutoff", last_ts - "test_duration")
+        WHERE ts >= coalesce("_cutoff", last_ts - "_test_duration")
     )
-    SELECT test_rows, test_rows + ceil(row_count * "validation") AS held_rows
+    SELECT test_rows, test_rows + ceil(row_count * "_validation") AS held_rows
     FROM later CROSS JOIN query_table(span_table)
-) WHERE "test" IS NULL AND "boundary" = 'test' AND "quantile" = false OR "test" IS NULL AND "boundary" = 'test' AND "quantile" = true UNION ALL
+) WHERE "_test" IS NULL AND "_boundary" = 'test' AND "_quantile" = false OR "_test" IS NULL AND "_boundary" = 'test' AND "_quantile" = true UNION ALL
 SELECT * FROM (
     WITH later AS (
         SELECT count(*) AS test_rows
         FROM query_table(events_table) CROSS JOIN query_table(span_table)
-        WHERE ts > coalesce("cutoff", last_ts - "test_duration")
+        WHERE ts > coalesce("_cutoff", last_ts - "_test_duration")
     )
-    SELECT test_rows, test_rows + ceil(row_count * "validation") AS held_rows
+    SELECT test_rows, test_rows + ceil(row_count * "_validation") AS held_rows
     FROM later CROSS JOIN query_table(span_table)
-) WHERE "test" IS NULL AND "boundary" = 'train' AND "quantile" = false OR "test" IS NULL AND "boundary" = 'train' AND "quantile" = true UNION ALL
+) WHERE "_test" IS NULL AND "_boundary" = 'train' AND "_quantile" = false OR "_test" IS NULL AND "_boundary" = 'train' AND "_quantile" = true UNION ALL
 SELECT * FROM (
-    SELECT ceil(row_count * "test") AS test_rows, ceil(row_count * ("test" + "validation")) AS held_rows
+    SELECT ceil(row_count * "_test") AS test_rows, ceil(row_count * ("_test" + "_validation")) AS held_rows
     FROM query_table(span_table)
-) WHERE "test" IS NOT NULL AND "boundary" = 'test' AND "quantile" = false OR "test" IS NOT NULL AND "boundary" = 'train' AND "quantile" = false UNION ALL
+) WHERE "_test" IS NOT NULL AND "_boundary" = 'test' AND "_quantile" = false OR "_test" IS NOT NULL AND "_boundary" = 'train' AND "_quantile" = false UNION ALL
 SELECT * FROM (
-    SELECT 1 + ceil((row_count - 1) * "test") AS test_rows, 1 + ceil((row_count - 1) * ("test" + "validation")) AS held_rows
+    SELECT 1 + ceil((row_count - 1) * "_test") AS test_rows, 1 + ceil((row_count - 1) * ("_test" + "_validation")) AS held_rows
     FROM query_table(span_table)
-) WHERE "test" IS NOT NULL AND "boundary" = 'test' AND "quantile" = true OR "test" IS NOT NULL AND "boundary" = 'train' AND "quantile" = true;
+) WHERE "_test" IS NOT NULL AND "_boundary" = 'test' AND "_quantile" = true OR "_test" IS NOT NULL AND "_boundary" = 'train' AND "_quantile" = true;
 
 -- All times, the latest first.
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_ranked(events_table) AS TABLE
@@ -1327,40 +994,40 @@ SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC)
 FROM query_table(events_table) INNER JOIN query_table(ranges_table) ON ts BETWEEN smallest AND largest;
 
 -- The time at which test begins.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_test_cut(span_table, ranked_table, sizes_table, "test", "test_duration", "cutoff") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_test_cut(span_table, ranked_table, sizes_table, _test, _test_duration, _cutoff) AS TABLE
 SELECT * FROM (
-    SELECT "cutoff" AS test_cut
-) WHERE "test" IS NULL AND "test_duration" IS NULL UNION ALL
+    SELECT "_cutoff" AS test_cut
+) WHERE "_test" IS NULL AND "_test_duration" IS NULL UNION ALL
 SELECT * FROM (
-    SELECT last_ts - "test_duration" AS test_cut FROM query_table(span_table)
-) WHERE "test" IS NULL AND "test_duration" IS NOT NULL UNION ALL
+    SELECT last_ts - "_test_duration" AS test_cut FROM query_table(span_table)
+) WHERE "_test" IS NULL AND "_test_duration" IS NOT NULL UNION ALL
 SELECT * FROM (
     SELECT max(ts) AS test_cut FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = test_rows
-) WHERE "test" IS NOT NULL AND "test_duration" IS NULL OR "test" IS NOT NULL AND "test_duration" IS NOT NULL;
+) WHERE "_test" IS NOT NULL AND "_test_duration" IS NULL OR "_test" IS NOT NULL AND "_test_duration" IS NOT NULL;
 
 -- The time at which validation begins.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_validation_cut(cuts_table, ranked_table, sizes_table, "validation", "validation_duration", "validation_cutoff") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_validation_cut(cuts_table, ranked_table, sizes_table, _validation, _validation_duration, _validation_cutoff) AS TABLE
 SELECT * FROM (
     SELECT test_cut, validation_cut
     FROM query_table(cuts_table) CROSS JOIN (
-        SELECT max(ts) AS validation_cut FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = held_rows AND "validation" > 0
+        SELECT max(ts) AS validation_cut FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = held_rows AND "_validation" > 0
     ) AS earlier
-) WHERE "validation_duration" IS NULL AND "validation_cutoff" IS NULL UNION ALL
+) WHERE "_validation_duration" IS NULL AND "_validation_cutoff" IS NULL UNION ALL
 SELECT * FROM (
-    SELECT test_cut, "validation_cutoff" AS validation_cut FROM query_table(cuts_table)
-) WHERE "validation_duration" IS NULL AND "validation_cutoff" IS NOT NULL UNION ALL
+    SELECT test_cut, "_validation_cutoff" AS validation_cut FROM query_table(cuts_table)
+) WHERE "_validation_duration" IS NULL AND "_validation_cutoff" IS NOT NULL UNION ALL
 SELECT * FROM (
-    SELECT test_cut, test_cut - "validation_duration" AS validation_cut FROM query_table(cuts_table)
-) WHERE "validation_duration" IS NOT NULL AND "validation_cutoff" IS NULL OR "validation_duration" IS NOT NULL AND "validation_cutoff" IS NOT NULL;
+    SELECT test_cut, test_cut - "_validation_duration" AS validation_cut FROM query_table(cuts_table)
+) WHERE "_validation_duration" IS NOT NULL AND "_validation_cutoff" IS NULL OR "_validation_duration" IS NOT NULL AND "_validation_cutoff" IS NOT NULL;
 
 -- Move validation's cut.
-CREATE OR REPLACE TEMP MACRO sqlsplit_validation_on_train("boundary", cuts_table, events_table, "quantile", "validation", "validation_min_rows") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_validation_on_train(_boundary, cuts_table, events_table, _quantile, _validation, _validation_min_rows) AS TABLE
 SELECT * FROM (
     WITH earlier AS (
         SELECT ts
         FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
         WHERE NOT ts >= test_cut
-        QUALIFY count(*) OVER (PARTITION BY user_id) >= "validation_min_rows"
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= "_validation_min_rows"
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
@@ -1368,16 +1035,16 @@ SELECT * FROM (
     found AS (
         SELECT max(ts) AS validation_cut
         FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
-        WHERE row_rank = ceil(row_count * "validation")
+        WHERE row_rank = ceil(row_count * "_validation")
     )
     SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-) WHERE "boundary" = 'test' AND "quantile" = false UNION ALL
+) WHERE "_boundary" = 'test' AND "_quantile" = false UNION ALL
 SELECT * FROM (
     WITH earlier AS (
         SELECT ts
         FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
         WHERE NOT ts >= test_cut
-        QUALIFY count(*) OVER (PARTITION BY user_id) >= "validation_min_rows"
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= "_validation_min_rows"
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
@@ -1385,16 +1052,16 @@ SELECT * FROM (
     found AS (
         SELECT max(ts) AS validation_cut
         FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
-        WHERE row_rank = 1 + ceil((row_count - 1) * "validation")
+        WHERE row_rank = 1 + ceil((row_count - 1) * "_validation")
     )
     SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-) WHERE "boundary" = 'test' AND "quantile" = true UNION ALL
+) WHERE "_boundary" = 'test' AND "_quantile" = true UNION ALL
 SELECT * FROM (
     WITH earlier AS (
         SELECT ts
         FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
         WHERE NOT ts > test_cut
-        QUALIFY count(*) OVER (PARTITION BY user_id) >= "validation_min_rows"
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= "_validation_min_rows"
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
@@ -1402,16 +1069,16 @@ SELECT * FROM (
     found AS (
         SELECT max(ts) AS validation_cut
         FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
-        WHERE row_rank = ceil(row_count * "validation")
+        WHERE row_rank = ceil(row_count * "_validation")
     )
     SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-) WHERE "boundary" = 'train' AND "quantile" = false UNION ALL
+) WHERE "_boundary" = 'train' AND "_quantile" = false UNION ALL
 SELECT * FROM (
     WITH earlier AS (
         SELECT ts
         FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
         WHERE NOT ts > test_cut
-        QUALIFY count(*) OVER (PARTITION BY user_id) >= "validation_min_rows"
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= "_validation_min_rows"
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
@@ -1419,100 +1086,100 @@ SELECT * FROM (
     found AS (
         SELECT max(ts) AS validation_cut
         FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
-        WHERE row_rank = 1 + ceil((row_count - 1) * "validation")
+        WHERE row_rank = 1 + ceil((row_count - 1) * "_validation")
     )
     SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-) WHERE "boundary" = 'train' AND "quantile" = true;
+) WHERE "_boundary" = 'train' AND "_quantile" = true;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_cuts_inside(span_table, sizes_table, cuts_table, "validation", "validation_cutoff", "gap", "boundary", "per_second") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_cuts_inside(span_table, sizes_table, cuts_table, _validation, _validation_cutoff, _gap, _boundary, _per_second) AS TABLE
 WITH earliest AS (SELECT test_cut, coalesce(validation_cut, test_cut) AS validation_cut FROM query_table(cuts_table))
 SELECT CASE
     WHEN test_cut NOT BETWEEN first_ts AND last_ts
-        THEN concat('cutoff=', sqlsplit_time_text(test_cut, "per_second"), ' is outside the log.')
+        THEN concat('cutoff=', sqlsplit_time_text(test_cut, "_per_second"), ' is outside the log.')
     WHEN held_rows > row_count THEN concat(
-        'validation=', CAST("validation" AS DOUBLE), ' needs ', CAST(held_rows - row_count AS BIGINT),
+        'validation=', CAST("_validation" AS DOUBLE), ' needs ', CAST(held_rows - row_count AS BIGINT),
         ' more rows than lie before the cut, which leaves no train.'
     )
-    WHEN "validation_cutoff" >= test_cut THEN concat(
-        'validation_cutoff=', sqlsplit_time_text(validation_cut, "per_second"),
-        ' is not before the test cut at ', sqlsplit_time_text(test_cut, "per_second"), '.'
+    WHEN "_validation_cutoff" >= test_cut THEN concat(
+        'validation_cutoff=', sqlsplit_time_text(validation_cut, "_per_second"),
+        ' is not before the test cut at ', sqlsplit_time_text(test_cut, "_per_second"), '.'
     )
-    WHEN first_ts > validation_cut - "gap" OR (first_ts = validation_cut - "gap" AND "boundary" = 'test') THEN concat(
-        'A cut at ', sqlsplit_time_text(validation_cut, "per_second"),
-        CASE WHEN "gap" > 0 THEN ' with this gap' ELSE '' END, ' leaves no train.'
+    WHEN first_ts > validation_cut - "_gap" OR (first_ts = validation_cut - "_gap" AND "_boundary" = 'test') THEN concat(
+        'A cut at ', sqlsplit_time_text(validation_cut, "_per_second"),
+        CASE WHEN "_gap" > 0 THEN ' with this gap' ELSE '' END, ' leaves no train.'
     )
 END || concat(
-    ' The log has ', row_count, ' rows from ', sqlsplit_time_text(first_ts, "per_second"),
-    ' to ', sqlsplit_time_text(last_ts, "per_second"), '.'
+    ' The log has ', row_count, ' rows from ', sqlsplit_time_text(first_ts, "_per_second"),
+    ' to ', sqlsplit_time_text(last_ts, "_per_second"), '.'
 ) AS problem
 FROM query_table(span_table) CROSS JOIN query_table(sizes_table) CROSS JOIN earliest
 WHERE row_count > 0;
 
 -- Each row, with the time that decides its side of a cut.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_ends(events_table, "straddle") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_ends(events_table, _straddle) AS TABLE
 SELECT * FROM (
     SELECT *, max(ts) OVER (PARTITION BY user_id, session_id) AS session_end
     FROM query_table(events_table)
-) WHERE "straddle" = 'later' UNION ALL
+) WHERE "_straddle" = 'later' UNION ALL
 SELECT * FROM (
     SELECT *, ts AS session_end
     FROM query_table(events_table)
-) WHERE "straddle" = 'cut';
+) WHERE "_straddle" = 'cut';
 
 -- Hold out what lies after the cuts.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_outcomes(events_table, cuts_table, "gap", "boundary", "session") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_outcomes(events_table, cuts_table, _gap, _boundary, _session) AS TABLE
 SELECT * FROM (
     SELECT
         pos,
         CASE
             WHEN ts >= test_cut THEN 'test'
-            WHEN ts >= test_cut - "gap" THEN 'gap'
+            WHEN ts >= test_cut - "_gap" THEN 'gap'
             WHEN ts >= validation_cut THEN 'validation'
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
     WHERE ts >= coalesce(validation_cut, test_cut)
-        OR ts >= coalesce(validation_cut, test_cut) - "gap"
-) WHERE "boundary" = 'test' AND "session" IS NULL UNION ALL
+        OR ts >= coalesce(validation_cut, test_cut) - "_gap"
+) WHERE "_boundary" = 'test' AND "_session" IS NULL UNION ALL
 SELECT * FROM (
     SELECT
         pos,
         CASE
             WHEN session_end >= test_cut THEN 'test'
-            WHEN ts >= test_cut - "gap" THEN 'gap'
+            WHEN ts >= test_cut - "_gap" THEN 'gap'
             WHEN session_end >= validation_cut THEN 'validation'
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
     WHERE session_end >= coalesce(validation_cut, test_cut)
-        OR ts >= coalesce(validation_cut, test_cut) - "gap"
-) WHERE "boundary" = 'test' AND "session" IS NOT NULL UNION ALL
+        OR ts >= coalesce(validation_cut, test_cut) - "_gap"
+) WHERE "_boundary" = 'test' AND "_session" IS NOT NULL UNION ALL
 SELECT * FROM (
     SELECT
         pos,
         CASE
             WHEN ts > test_cut THEN 'test'
-            WHEN ts > test_cut - "gap" THEN 'gap'
+            WHEN ts > test_cut - "_gap" THEN 'gap'
             WHEN ts > validation_cut THEN 'validation'
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
     WHERE ts > coalesce(validation_cut, test_cut)
-        OR ts > coalesce(validation_cut, test_cut) - "gap"
-) WHERE "boundary" = 'train' AND "session" IS NULL UNION ALL
+        OR ts > coalesce(validation_cut, test_cut) - "_gap"
+) WHERE "_boundary" = 'train' AND "_session" IS NULL UNION ALL
 SELECT * FROM (
     SELECT
         pos,
         CASE
             WHEN session_end > test_cut THEN 'test'
-            WHEN ts > test_cut - "gap" THEN 'gap'
+            WHEN ts > test_cut - "_gap" THEN 'gap'
             WHEN session_end > validation_cut THEN 'validation'
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
     WHERE session_end > coalesce(validation_cut, test_cut)
-        OR ts > coalesce(validation_cut, test_cut) - "gap"
-) WHERE "boundary" = 'train' AND "session" IS NOT NULL;
+        OR ts > coalesce(validation_cut, test_cut) - "_gap"
+) WHERE "_boundary" = 'train' AND "_session" IS NOT NULL;
 
 -- Drop the rows in a window whose session began before it.
 CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_cut_short(events_table, outcomes_table) AS TABLE
@@ -1530,8 +1197,39 @@ SELECT
 FROM starts
 WHERE outcome IS NOT NULL;
 
+-- The rows of each window in order, and the rank of the one to score.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_row(events_table, outcomes_table, _target, _seed) AS TABLE
+SELECT * FROM (
+    SELECT
+        pos,
+        outcome AS part,
+        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+        1 + CAST('0x' || substr(md5(concat_ws(':', 'target', "_seed", sqlsplit_id_key(user_id), min(sqlsplit_time_key(ts)) OVER (PARTITION BY user_id, outcome))), 1, 15) AS BIGINT)
+            % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+    WHERE outcome IN ('validation', 'test')
+) WHERE "_target" = 'all' OR "_target" = 'random' OR "_target" = 'first_session' OR "_target" = 'last_session' UNION ALL
+SELECT * FROM (
+    SELECT
+        pos,
+        outcome AS part,
+        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+        1 AS target_rank
+    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+    WHERE outcome IN ('validation', 'test')
+) WHERE "_target" = 'first' UNION ALL
+SELECT * FROM (
+    SELECT
+        pos,
+        outcome AS part,
+        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+        count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+    WHERE outcome IN ('validation', 'test')
+) WHERE "_target" = 'last';
+
 -- The sessions of each window in the order of their last rows, and the rank of the one to score.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets_session(events_table, outcomes_table, "target") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_session(events_table, outcomes_table, _target) AS TABLE
 SELECT * FROM (
     WITH ends AS (
         SELECT pos, user_id, outcome AS part, max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
@@ -1543,7 +1241,7 @@ SELECT * FROM (
     )
     SELECT pos, part, row_rank, max(row_rank) OVER (PARTITION BY user_id, part) AS target_rank
     FROM ranked
-) WHERE "target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random' OR "target" = 'last_session' UNION ALL
+) WHERE "_target" = 'all' OR "_target" = 'first' OR "_target" = 'last' OR "_target" = 'random' OR "_target" = 'last_session' UNION ALL
 SELECT * FROM (
     WITH ends AS (
         SELECT pos, user_id, outcome AS part, max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
@@ -1555,18 +1253,33 @@ SELECT * FROM (
     )
     SELECT pos, part, row_rank, 1 AS target_rank
     FROM ranked
-) WHERE "target" = 'first_session';
+) WHERE "_target" = 'first_session';
+
+-- Score what has that rank.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_scored(windows_table, outcomes_table) AS TABLE
+SELECT
+    pos,
+    CASE
+        WHEN row_rank = target_rank THEN part
+        WHEN part = 'test' AND row_rank < target_rank THEN 'context'
+        WHEN part = 'test' THEN 'after_target'
+        WHEN row_rank < target_rank THEN 'validation_context'
+        ELSE 'validation_after_target'
+    END AS outcome
+FROM query_table(windows_table)
+UNION ALL
+SELECT pos, outcome FROM query_table(outcomes_table) WHERE outcome NOT IN ('validation', 'test');
 
 -- Cut the whole log at one time, so that train holds nobody's future.
 CREATE OR REPLACE TEMP MACRO time_cut(
-    source, "test" := NULL, "cutoff" := NULL, "validation" := 0, "validation_cutoff" := NULL, "gap" := NULL,
-    "boundary" := 'test', "target" := 'all', "session" := NULL, "seed" := 0,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop',
-    "eligible" := NULL, "straddle" := 'later', "quantile" := false, "validation_min_rows" := NULL
+    source, "test" := NULL, "cutoff" := NULL, "validation" := 0, "validation_cutoff" := NULL, "gap" := NULL, "boundary" := 'test',
+    "target" := 'all', "session" := NULL, "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp',
+    "ties" := 'input', "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL, "straddle" := 'later',
+    "quantile" := false, "validation_min_rows" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'time_cut', 'label', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    'sqlsplit_given', 'time_cut', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)', "test" IS NULL OR sqlsplit_is_share("test", 1) OR sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL),
         sqlsplit_must('cutoff', "cutoff", 'an ISO date or time such as ''2021-03-01'', or a number', "cutoff" IS NULL OR sqlsplit_is_instant("cutoff", 0)),
@@ -1580,8 +1293,8 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('quantile', "quantile", 'True or False', sqlsplit_is_flag("quantile", 0)),
         sqlsplit_must('validation_min_rows', "validation_min_rows", 'a whole number, 1 or more', "validation_min_rows" IS NULL OR sqlsplit_is_whole("validation_min_rows", 1)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
         sqlsplit_duration_on(clock, 'test', CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END) AS test_duration_value,
@@ -1642,137 +1355,994 @@ sqlsplit_outcomes_21 AS MATERIALIZED (
     FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_20') WHERE NOT ("eligible" IS NULL)
     UNION ALL BY NAME FROM sqlsplit_outcomes_20 WHERE "eligible" IS NULL
 )
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_21', 'time_cut', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_13), NULL));
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_21', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_13), NULL), 'time_cut', missing);
 
--- How many of each user's rows are test, and how many validation.
-CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_sizes(events_table, "test", "validation", "rounding") AS TABLE
+-- This fold's windows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_cuts(events_table, _folds, _fold, _horizon, _step, _end, _validation) AS TABLE
 SELECT * FROM (
-    SELECT
-        user_id,
-        count(*) AS row_count,
-        CAST(ceil(count(*) * "test") AS BIGINT) AS test_rows,
-        CAST(ceil(count(*) * "validation") AS BIGINT) AS validation_rows
-    FROM query_table(events_table)
-    GROUP BY user_id
-) WHERE "rounding" = 'ceil' UNION ALL
-SELECT * FROM (
-    SELECT
-        user_id,
-        count(*) AS row_count,
-        CAST(floor(count(*) * "test") AS BIGINT) AS test_rows,
-        CAST(floor(count(*) * "validation") AS BIGINT) AS validation_rows
-    FROM query_table(events_table)
-    GROUP BY user_id
-) WHERE "rounding" = 'floor' UNION ALL
-SELECT * FROM (
-    SELECT
-        user_id,
-        count(*) AS row_count,
-        CAST(round(count(*) * "test") AS BIGINT) AS test_rows,
-        CAST(round(count(*) * "validation") AS BIGINT) AS validation_rows
-    FROM query_table(events_table)
-    GROUP BY user_id
-) WHERE "rounding" = 'round';
-
--- Rank only a user's rows after the later of two guessed times that a count confirms.
-CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_late_rows(events_table, sizes_table) AS TABLE
-WITH spans AS (
-    SELECT user_id, CAST(min(ts) AS DOUBLE) AS first_ts, CAST(max(ts) AS DOUBLE) AS last_ts
-    FROM query_table(events_table)
-    GROUP BY user_id
-),
-guesses AS MATERIALIZED (
-    SELECT
-        user_id,
-        test_rows + validation_rows AS held_rows,
-        first_ts,
-        last_ts - (last_ts - first_ts) * 1.25 * held_rows / row_count AS near,
-        last_ts - (last_ts - first_ts) * 2 * held_rows / row_count AS far
-    FROM spans INNER JOIN query_table(sizes_table) USING (user_id)
-),
-confirmed AS (
-    SELECT user_id, count_if(CAST(ts AS DOUBLE) >= near) AS after_near, count(*) AS after_far
-    FROM query_table(events_table) INNER JOIN guesses USING (user_id)
-    WHERE coalesce(CAST(ts AS DOUBLE) >= far, error('a time is missing'))
-    GROUP BY user_id
-),
-bounds AS MATERIALIZED (
-    SELECT user_id, CASE WHEN after_near >= held_rows THEN near WHEN after_far >= held_rows THEN far ELSE first_ts END AS since
-    FROM guesses LEFT JOIN confirmed USING (user_id)
-)
-SELECT * EXCLUDE (since)
-FROM query_table(events_table) INNER JOIN bounds USING (user_id)
-WHERE coalesce(CAST(ts AS DOUBLE) >= since, error('a time is missing'));
-
--- Hold out that many of each user's last rows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_outcomes(events_table, sizes_table, "validation", "short_users") AS TABLE
-SELECT * FROM (
-    WITH latest AS (
+    WITH ending AS (
         SELECT
-            pos, row_count, test_rows, validation_rows,
-            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
-        FROM query_table(events_table) INNER JOIN query_table(sizes_table) USING (user_id)
-        QUALIFY row_rank <= test_rows + validation_rows
+            max(ts) - ("_folds" - 1 - "_fold") * "_horizon" AS test_end
+        FROM query_table(events_table)
     )
-    SELECT
-        pos,
-        CASE
-            WHEN row_count <= test_rows + validation_rows THEN 'short_user'
-            WHEN row_rank > test_rows THEN 'validation'
-            ELSE 'test'
-        END AS outcome
-    FROM latest
-) WHERE "short_users" = 'drop' UNION ALL
+    SELECT test_end - "_horizon" AS test_cut, test_end, test_end - "_horizon" - "_validation" AS validation_cut
+    FROM ending
+) WHERE "_step" IS NULL AND "_end" IS NULL UNION ALL
 SELECT * FROM (
-    WITH latest AS (
+    WITH ending AS (
         SELECT
-            pos, row_count, test_rows, validation_rows,
-            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
-        FROM query_table(events_table) INNER JOIN query_table(sizes_table) USING (user_id)
-        QUALIFY row_rank <= test_rows + validation_rows
+            "_end" - ("_folds" - 1 - "_fold") * "_horizon" AS test_end
     )
-    SELECT
-        pos,
-        CASE
-            WHEN row_count <= test_rows + validation_rows THEN 'short_user'
-            WHEN row_rank > test_rows THEN 'validation'
-            ELSE 'test'
-        END AS outcome
-    FROM latest
-    WHERE row_count > test_rows + validation_rows
-) WHERE "short_users" = 'train';
+    SELECT test_end - "_horizon" AS test_cut, test_end, test_end - "_horizon" - "_validation" AS validation_cut
+    FROM ending
+) WHERE "_step" IS NULL AND "_end" IS NOT NULL UNION ALL
+SELECT * FROM (
+    WITH ending AS (
+        SELECT
+            max(ts) - ("_folds" - 1 - "_fold") * "_step" AS test_end
+        FROM query_table(events_table)
+    )
+    SELECT test_end - "_horizon" AS test_cut, test_end, test_end - "_horizon" - "_validation" AS validation_cut
+    FROM ending
+) WHERE "_step" IS NOT NULL AND "_end" IS NULL UNION ALL
+SELECT * FROM (
+    WITH ending AS (
+        SELECT
+            "_end" - ("_folds" - 1 - "_fold") * "_step" AS test_end
+    )
+    SELECT test_end - "_horizon" AS test_cut, test_end, test_end - "_horizon" - "_validation" AS validation_cut
+    FROM ending
+) WHERE "_step" IS NOT NULL AND "_end" IS NOT NULL;
 
--- Hold out the last share of each user's rows.
-CREATE OR REPLACE TEMP MACRO user_ratio(
-    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "rounding" := 'ceil', "short_users" := 'drop',
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
-    "session" := NULL
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_fold_has_train(events_table, cuts_table, _folds, _fold, _gap, _per_second) AS TABLE
+WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table)),
+train AS (SELECT validation_cut - "_gap" AS train_end FROM query_table(cuts_table))
+SELECT concat(
+    'folds=', "_folds", ' with these windows and this gap leaves fold ', "_fold",
+    ' no train: it would end at ', sqlsplit_time_text(train_end, "_per_second"),
+    ', and the log runs from ', sqlsplit_time_text(first_ts, "_per_second"),
+    ' to ', sqlsplit_time_text(last_ts, "_per_second"), '.'
+) AS problem
+FROM span CROSS JOIN train
+WHERE train_end < first_ts;
+
+-- Hold out the windows, and drop what lies outside them and train.
+CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_outcomes(events_table, cuts_table, _validation, _gap, _train_window) AS TABLE
+SELECT
+    pos,
+    CASE
+        WHEN ts > test_end OR ts <= validation_cut - "_gap" THEN 'outside_window'
+        WHEN ts > test_cut THEN 'test'
+        WHEN ts > test_cut - "_gap" THEN 'gap'
+        WHEN ts > validation_cut THEN 'validation'
+        ELSE 'validation_gap'
+    END AS outcome
+FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+WHERE ts > validation_cut - "_gap"
+    OR ts <= validation_cut - "_gap" - "_train_window";
+
+-- Cut the log at several times, oldest first; the last test window ends with the log.
+CREATE OR REPLACE TEMP MACRO rolling(
+    source, "folds" := NULL, "horizon" := NULL, "step" := NULL, "train_window" := NULL, "gap" := NULL, "target" := 'all',
+    "seed" := 0, "fold" := 0, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop', "end" := NULL, "validation" := NULL, "eligible" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'user_ratio', 'label', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), MAP {'session': "session"}, coalesce(
+    'sqlsplit_given', 'rolling', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    NOT (false), MAP {'eligible': "eligible"}, coalesce(
+        sqlsplit_must('folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)),
+        sqlsplit_must('horizon', "horizon", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("horizon", 1)),
+        sqlsplit_must('step', "step", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "step" IS NULL OR sqlsplit_is_duration("step", 1)),
+        sqlsplit_must('train_window', "train_window", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "train_window" IS NULL OR sqlsplit_is_duration("train_window", 1)),
+        sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "gap" IS NULL OR sqlsplit_is_duration("gap", 0)),
+        sqlsplit_must('target', "target", '''all'' or ''first'' or ''last'' or ''random''', CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')),
+        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('end', "end", 'an ISO date or time such as ''2021-03-01'', or a number', "end" IS NULL OR sqlsplit_is_instant("end", 0)),
+        sqlsplit_must('validation', "validation", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation" IS NULL OR sqlsplit_is_duration("validation", 1)),
+        sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
+        sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds")),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, "eligible")),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_times AS MATERIALIZED (
+    SELECT
+        sqlsplit_duration_on(clock, 'horizon', "horizon") AS horizon_value,
+        sqlsplit_duration_on(clock, 'step', "step") AS step_value,
+        sqlsplit_duration_on(clock, 'train_window', "train_window") AS train_window_value,
+        sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0')) AS gap_value,
+        sqlsplit_instant_on(clock, 'end', "end") AS end_value,
+        sqlsplit_duration_on(clock, 'validation', coalesce(CAST("validation" AS STRING), '0')) AS validation_value,
+        CASE WHEN clock.dated THEN 1 END AS per_second_value
+    FROM sqlsplit_clock('sqlsplit_keys', time_unit)
+),
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_cuts_2 AS MATERIALIZED (FROM sqlsplit_rolling_cuts('sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"), CASE WHEN "horizon" IS NOT NULL THEN (SELECT horizon_value FROM sqlsplit_times) END,
+    CASE WHEN "step" IS NOT NULL THEN (SELECT step_value FROM sqlsplit_times) END, CASE WHEN "end" IS NOT NULL THEN (SELECT end_value FROM sqlsplit_times) END, (SELECT validation_value FROM sqlsplit_times))),
+sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_fold_has_train('sqlsplit_events', 'sqlsplit_cuts_2', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
+    (SELECT gap_value FROM sqlsplit_times), (SELECT per_second_value FROM sqlsplit_times))),
+sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_events', 'sqlsplit_cuts_2', (SELECT validation_value FROM sqlsplit_times), (SELECT gap_value FROM sqlsplit_times),
+    CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END)),
+sqlsplit_outcomes_5 AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "eligible" IS NULL
+),
+sqlsplit_windows_6 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_events', 'sqlsplit_outcomes_5', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all')),
+sqlsplit_outcomes_7 AS MATERIALIZED (
+    FROM sqlsplit_targets_scored('sqlsplit_windows_6', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')
+    UNION ALL BY NAME FROM sqlsplit_outcomes_5 WHERE "target" = 'all'
+),
+sqlsplit_outcomes_8 AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_7') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "eligible" IS NULL
+)
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_8', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL), 'rolling', missing);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_ids(_by, _test_count, _validation_count) AS TABLE
+SELECT 'stable holds out by draws and shares, so it goes with neither by=newest nor a number of users.' AS problem
+WHERE "_by" = 'newest' OR coalesce("_test_count", "_validation_count") IS NOT NULL;
+
+-- Each user, with a seeded draw.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_draws(events_table, _seed) AS TABLE
+SELECT
+    user_id,
+    min(ts) AS arrival,
+    CAST('0x' || substr(md5(concat_ws(':', 'user', "_seed", sqlsplit_id_key(user_id))), 1, 15) AS BIGINT) AS draw
+FROM query_table(events_table)
+GROUP BY user_id;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_some_stay(draws_table, _noun, _test, _test_count, _validation, _validation_count) AS TABLE
+WITH sizes AS (
+    SELECT
+        count(*) AS size,
+        CAST(coalesce("_test_count", ceil(count(*) * "_test")) AS BIGINT) AS test_size,
+        CAST(coalesce("_validation_count", ceil(count(*) * "_validation")) AS BIGINT) AS validation_size
+    FROM query_table(draws_table)
+)
+SELECT concat(
+    'test=', coalesce(CAST("_test_count" AS STRING), CAST(CAST("_test" AS DOUBLE) AS STRING)),
+    ' and validation=', coalesce(CAST("_validation_count" AS STRING), CAST(CAST("_validation" AS DOUBLE) AS STRING)),
+    ' hold out ', test_size, ' + ', validation_size, ' of ', size, ' ', "_noun", ', which leaves none for train.'
+) AS problem
+FROM sizes
+WHERE size > 0 AND test_size + validation_size >= size;
+
+-- The users who are held out.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_held(draws_table, _test, _test_count, _validation, _validation_count, _by) AS TABLE
+SELECT * FROM (
+    WITH sizes AS (
+        SELECT coalesce("_test_count", ceil(count(*) * "_test")) AS test_users, coalesce("_validation_count", ceil(count(*) * "_validation")) AS validation_users
+        FROM query_table(draws_table)
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, user_id) AS row_rank FROM query_table(draws_table)
+    )
+    SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
+    FROM ranked CROSS JOIN sizes
+    WHERE row_rank <= test_users + validation_users
+) WHERE "_by" = 'random' UNION ALL
+SELECT * FROM (
+    WITH sizes AS (
+        SELECT coalesce("_test_count", ceil(count(*) * "_test")) AS test_users, coalesce("_validation_count", ceil(count(*) * "_validation")) AS validation_users
+        FROM query_table(draws_table)
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY -arrival, draw, user_id) AS row_rank FROM query_table(draws_table)
+    )
+    SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
+    FROM ranked CROSS JOIN sizes
+    WHERE row_rank <= test_users + validation_users
+) WHERE "_by" = 'newest';
+
+-- Hold out what draws below the shares.
+CREATE OR REPLACE TEMP MACRO sqlsplit_stable_users(draws_table, _test, _validation) AS TABLE
+WITH scaled AS (SELECT user_id, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
+SELECT user_id, CASE WHEN share < CAST("_test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
+FROM scaled
+WHERE share < CAST("_test" + "_validation" AS DOUBLE);
+
+-- Their rows, the earliest first.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_in_time(events_table, held_table) AS TABLE
+SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
+FROM query_table(events_table) INNER JOIN query_table(held_table) USING (user_id);
+
+-- Let each session's first row stand for it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_first_rows(events_with_rest_table) AS TABLE
+SELECT *
+FROM query_table(events_with_rest_table)
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY ts, item_id, rest, pos) = 1;
+
+-- Their rows, in the order of seeded draws.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_by_draw(events_with_rest_table, held_table, _seed) AS TABLE
+WITH theirs AS (SELECT * FROM query_table(events_with_rest_table) SEMI JOIN query_table(held_table) USING (user_id)),
+drawn AS (
+    -- Each row, with a seeded draw.
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
+    FROM (
+        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+        FROM theirs
+    ) AS numbered
+)
+SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
+FROM drawn INNER JOIN query_table(held_table) USING (user_id);
+
+-- The first of them are context, and the rest are scored.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_outcomes(timelines_table, _fold_in) AS TABLE
+WITH sized AS (
+    SELECT *, floor(count(*) OVER (PARTITION BY user_id) * "_fold_in") AS context_rows FROM query_table(timelines_table)
+)
+SELECT
+    pos,
+    CASE
+        WHEN row_rank > context_rows AND (context_rows > 0 OR "_fold_in" = 0) THEN part
+        WHEN part = 'test' AND context_rows > 0 THEN 'context'
+        WHEN part = 'test' THEN 'short_user'
+        WHEN context_rows > 0 THEN 'validation_context'
+        ELSE 'validation_short_user'
+    END AS outcome
+FROM sized;
+
+-- Hold out whole users, with their earliest rows as context.
+CREATE OR REPLACE TEMP MACRO holdout_users(
+    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "fold_in" := CAST('0.8' AS DOUBLE), "by" := 'random', "seed" := 0, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "fold_in_by" := 'time',
+    "stable" := false, "session" := NULL, "eligible" := NULL
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'holdout_users', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    NOT ("by" = 'random' AND "fold_in" = 0 OR "by" = 'random' AND "fold_in_by" = 'random'), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
+        sqlsplit_must('test', "test", 'a share above 0 and below 1, or a whole number above 1', sqlsplit_is_share("test", 1) OR sqlsplit_is_whole("test", 2)),
+        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a whole number above 1', sqlsplit_is_share("validation", 0) OR sqlsplit_is_whole("validation", 2)),
+        sqlsplit_must('fold_in', "fold_in", 'a share, 0 or more and below 1', sqlsplit_is_share("fold_in", 0)),
+        sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
+        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('fold_in_by', "fold_in_by", '''time'' or ''random''', CAST("fold_in_by" AS STRING) IN ('time', 'random')),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = false)),
+sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
+sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))),
+sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'users', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END),
+    coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = true)),
+sqlsplit_held_7 AS MATERIALIZED (FROM sqlsplit_holdout_users_held('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
+    sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END), "by") WHERE NOT ("stable" = true)),
+sqlsplit_held_8 AS MATERIALIZED (
+    FROM sqlsplit_stable_users('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0)) WHERE NOT ("stable" = false)
+    UNION ALL BY NAME FROM sqlsplit_held_7 WHERE "stable" = false
+),
+sqlsplit_events_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'random')
+    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL OR "fold_in_by" = 'random'
+),
+sqlsplit_timelines_10 AS MATERIALIZED (FROM sqlsplit_holdout_users_in_time('sqlsplit_events_9', 'sqlsplit_held_8') WHERE NOT ("fold_in_by" = 'random')),
+sqlsplit_events_with_rest_11 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'time')
+    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL OR "fold_in_by" = 'time'
+),
+sqlsplit_timelines_12 AS MATERIALIZED (
+    FROM sqlsplit_holdout_users_by_draw('sqlsplit_events_with_rest_11', 'sqlsplit_held_8', sqlsplit_whole("seed")) WHERE NOT ("fold_in_by" = 'time')
+    UNION ALL BY NAME FROM sqlsplit_timelines_10 WHERE "fold_in_by" = 'time'
+),
+sqlsplit_outcomes_13 AS MATERIALIZED (FROM sqlsplit_holdout_users_outcomes('sqlsplit_timelines_12', sqlsplit_share("fold_in"))),
+sqlsplit_outcomes_14 AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_13') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_13 WHERE "session" IS NULL
+),
+sqlsplit_outcomes_15 AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_14') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_14 WHERE "eligible" IS NULL
+),
+sqlsplit_outcomes_16 AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_15') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_15 WHERE "eligible" IS NULL
+)
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_16', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_6), NULL), 'holdout_users', missing);
+
+-- Each item, with a seeded draw.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_draws(events_table, _seed) AS TABLE
+SELECT item_id, min(ts) AS arrival, CAST('0x' || substr(md5(concat_ws(':', 'item', "_seed", sqlsplit_id_key(item_id))), 1, 15) AS BIGINT) AS draw
+FROM query_table(events_table)
+GROUP BY item_id;
+
+-- The items that are held out.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_held(draws_table, _test, _validation, _by) AS TABLE
+SELECT * FROM (
+    WITH sizes AS (
+        SELECT ceil(count(*) * "_test") AS test_items, ceil(count(*) * "_validation") AS validation_items
+        FROM query_table(draws_table)
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, item_id) AS row_rank FROM query_table(draws_table)
+    )
+    SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
+    FROM ranked CROSS JOIN sizes
+    WHERE row_rank <= test_items + validation_items
+) WHERE "_by" = 'random' UNION ALL
+SELECT * FROM (
+    WITH sizes AS (
+        SELECT ceil(count(*) * "_test") AS test_items, ceil(count(*) * "_validation") AS validation_items
+        FROM query_table(draws_table)
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY -arrival, draw, item_id) AS row_rank FROM query_table(draws_table)
+    )
+    SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
+    FROM ranked CROSS JOIN sizes
+    WHERE row_rank <= test_items + validation_items
+) WHERE "_by" = 'newest';
+
+-- Hold out what draws below the shares.
+CREATE OR REPLACE TEMP MACRO sqlsplit_stable_items(draws_table, _test, _validation) AS TABLE
+WITH scaled AS (SELECT item_id, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
+SELECT item_id, CASE WHEN share < CAST("_test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
+FROM scaled
+WHERE share < CAST("_test" + "_validation" AS DOUBLE);
+
+-- All their rows are scored.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_outcomes(events_table, held_table) AS TABLE
+SELECT pos, outcome FROM query_table(events_table) INNER JOIN query_table(held_table) USING (item_id);
+
+-- Hold out whole items, to evaluate on cold ones.
+CREATE OR REPLACE TEMP MACRO holdout_items(
+    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "by" := 'random', "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "stable" := false
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'holdout_items', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    NOT ("by" = 'random'), MAP {}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
-        sqlsplit_must('rounding', "rounding", '''ceil'' or ''floor'' or ''round''', CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')),
-        sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
+        sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
+        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_events_3 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", NULL, NULL) WHERE NOT ("stable" = false)),
+sqlsplit_draws_3 AS MATERIALIZED (FROM sqlsplit_holdout_items_draws('sqlsplit_events', sqlsplit_whole("seed"))),
+sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_3', 'items', sqlsplit_share("test"), NULL,
+    sqlsplit_share("validation"), NULL) WHERE NOT ("stable" = true)),
+sqlsplit_held_5 AS MATERIALIZED (FROM sqlsplit_holdout_items_held('sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation"), "by") WHERE NOT ("stable" = true)),
+sqlsplit_held_6 AS MATERIALIZED (
+    FROM sqlsplit_stable_items('sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
+    UNION ALL BY NAME FROM sqlsplit_held_5 WHERE "stable" = false
 ),
-sqlsplit_sizes_4 AS MATERIALIZED (FROM sqlsplit_user_ratio_sizes('sqlsplit_events_3', sqlsplit_share("test"), sqlsplit_share("validation"), "rounding")),
-sqlsplit_events_5 AS MATERIALIZED (FROM sqlsplit_shortcuts_late_rows('sqlsplit_events_3', 'sqlsplit_sizes_4')),
-sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_user_ratio_outcomes('sqlsplit_events_5', 'sqlsplit_sizes_4', sqlsplit_share("validation"), "short_users")),
-sqlsplit_outcomes_7 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_6 WHERE "session" IS NULL
+sqlsplit_outcomes_7 AS MATERIALIZED (FROM sqlsplit_holdout_items_outcomes('sqlsplit_events', 'sqlsplit_held_6'))
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_4), NULL), 'holdout_items', missing);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_rows(_per_user) AS TABLE
+SELECT 'stable does not go with per_user, whose sizes change as the log grows.' AS problem
+WHERE "_per_user";
+
+-- Each row, with a seeded draw.
+CREATE OR REPLACE TEMP MACRO sqlsplit_draw_rows(events_with_rest_table, _seed) AS TABLE
+SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
+FROM (
+    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+    FROM query_table(events_with_rest_table)
+) AS numbered;
+
+-- Hold out the rows that have the smallest draws.
+CREATE OR REPLACE TEMP MACRO sqlsplit_random_split(draws_table, _per_user, _test, _validation) AS TABLE
+SELECT * FROM (
+    WITH sizes AS (
+        SELECT
+            CAST(ceil(count(*) * "_test") AS BIGINT) AS test_rows,
+            CAST(ceil(count(*) * "_validation") AS BIGINT) AS validation_rows
+        FROM query_table(draws_table)
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM query_table(draws_table)
+    )
+    SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
+    FROM ranked CROSS JOIN sizes
+    WHERE row_rank <= test_rows + validation_rows
+) WHERE "_per_user" = false UNION ALL
+SELECT * FROM (
+    WITH sizes AS (
+        SELECT
+            user_id,
+            count(*) AS row_count,
+            CAST(ceil(count(*) * "_test") AS BIGINT) AS test_rows,
+            CAST(ceil(count(*) * "_validation") AS BIGINT) AS validation_rows
+        FROM query_table(draws_table)
+        GROUP BY user_id
+    ),
+    drawn AS (
+        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
+        FROM query_table(draws_table) INNER JOIN sizes USING (user_id)
+        QUALIFY row_rank <= test_rows + validation_rows
+    )
+    SELECT
+        pos,
+        CASE
+            WHEN row_count <= test_rows + validation_rows THEN 'short_user'
+            WHEN row_rank <= test_rows THEN 'test'
+            ELSE 'validation'
+        END AS outcome
+    FROM drawn
+) WHERE "_per_user" = true;
+
+-- Hold out what draws below the shares.
+CREATE OR REPLACE TEMP MACRO sqlsplit_stable_rows(draws_table, _test, _validation) AS TABLE
+WITH scaled AS (SELECT pos, CAST(draw AS DOUBLE) / 1152921504606846976 AS share FROM query_table(draws_table))
+SELECT pos, CASE WHEN share < CAST("_test" AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
+FROM scaled
+WHERE share < CAST("_test" + "_validation" AS DOUBLE);
+
+-- Draw rows at random. It trains on the future: use it to compare, or if there is no time.
+CREATE OR REPLACE TEMP MACRO random_split(
+    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "per_user" := false, "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "stable" := false, "session" := NULL
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'random_split', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    NOT (true), MAP {'session': "session"}, coalesce(
+        sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
+        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
+        sqlsplit_must('per_user', "per_user", 'True or False', sqlsplit_is_flag("per_user", 0)),
+        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_rows("per_user") WHERE NOT ("stable" = false)),
+sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
+sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL
+),
+sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_draw_rows('sqlsplit_events_with_rest_4', sqlsplit_whole("seed"))),
+sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'rows', sqlsplit_share("test"), NULL,
+    sqlsplit_share("validation"), NULL) WHERE NOT ("per_user" = true OR "stable" = true)),
+sqlsplit_outcomes_7 AS MATERIALIZED (FROM sqlsplit_random_split('sqlsplit_draws_5', "per_user", sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = true)),
+sqlsplit_outcomes_8 AS MATERIALIZED (
+    FROM sqlsplit_stable_rows('sqlsplit_draws_5', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "stable" = false
+),
+sqlsplit_outcomes_9 AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_8') WHERE NOT ("session" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_8 WHERE "session" IS NULL
 )
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', 'user_ratio', missing, coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL));
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_6), NULL), 'random_split', missing);
+
+-- Each row's place in the order of the draws, and how many places there are.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_fold_places(events_with_rest_table, _by, _seed) AS TABLE
+SELECT * FROM (
+    WITH draws AS (
+        -- Each row, with a seeded draw.
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
+    FROM (
+        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+        FROM query_table(events_with_rest_table)
+    ) AS numbered
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM draws
+    )
+    SELECT pos, row_rank - 1 AS place, (SELECT count(*) FROM draws) AS places FROM ranked
+) WHERE "_by" = 'row' UNION ALL
+SELECT * FROM (
+    WITH draws AS (
+        SELECT user_id, CAST('0x' || substr(md5(concat_ws(':', 'user', "_seed", sqlsplit_id_key(user_id))), 1, 15) AS BIGINT) AS draw
+        FROM query_table(events_with_rest_table)
+        GROUP BY user_id
+    ),
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, user_id) AS row_rank FROM draws
+    )
+    SELECT pos, row_rank - 1 AS place, (SELECT count(*) FROM draws) AS places
+    FROM query_table(events_with_rest_table) INNER JOIN ranked USING (user_id)
+) WHERE "_by" = 'user';
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_enough_for_folds(places_table, _k, _by) AS TABLE
+SELECT concat('k=', "_k", ' folds need at least as many ', "_by", 's, and the log has ', max(places), '.') AS problem
+FROM query_table(places_table)
+HAVING max(places) < "_k";
+
+-- Hold out this fold's stretch of the places.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_fold_outcomes(places_table, _k, _fold) AS TABLE
+SELECT pos, 'test' AS outcome
+FROM query_table(places_table)
+WHERE place * "_k" >= "_fold" * places AND place * "_k" < ("_fold" + 1) * places;
+
+-- Deal rows or users into k folds at random; each is test once. It trains on the future.
+CREATE OR REPLACE TEMP MACRO k_fold(
+    source, "k" := 5, "by" := 'row', "seed" := 0, "fold" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop'
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'k_fold', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    NOT (true), MAP {}, coalesce(
+        sqlsplit_must('k', "k", 'a whole number, 2 or more', sqlsplit_is_whole("k", 2)),
+        sqlsplit_must('by', "by", '''row'' or ''user''', CAST("by" AS STRING) IN ('row', 'user')),
+        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
+        sqlsplit_must('fold', fold, concat('below ', "k"), sqlsplit_whole(fold) < sqlsplit_whole("k")),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_places_1 AS MATERIALIZED (FROM sqlsplit_k_fold_places('sqlsplit_events_with_rest', "by", sqlsplit_whole("seed"))),
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_enough_for_folds('sqlsplit_places_1', sqlsplit_whole("k"), "by")),
+sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_k_fold_outcomes('sqlsplit_places_1', sqlsplit_whole("k"), sqlsplit_whole("fold")))
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3', coalesce((FROM sqlsplit_problem_2), NULL), 'k_fold', missing);
+
+-- Drop all but one row of each user and item.
+CREATE OR REPLACE TEMP MACRO sqlsplit_dedup(events_table, _keep) AS TABLE
+SELECT * FROM (
+    SELECT pos, 'duplicate' AS outcome
+    FROM query_table(events_table)
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) > 1
+) WHERE "_keep" = 'first' UNION ALL
+SELECT * FROM (
+    SELECT pos, 'duplicate' AS outcome
+    FROM query_table(events_table)
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) > 1
+) WHERE "_keep" = 'last';
+
+-- Keep one row for each user and item.
+CREATE OR REPLACE TEMP MACRO dedup(
+    source, "keep" := 'first', "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0,
+    "missing" := 'drop', "keep_dropped" := false
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'dedup', false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    NOT (true), MAP {}, coalesce(
+        sqlsplit_must('keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')),
+        sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_dedup('sqlsplit_events', "keep"))
+FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), 'dedup', missing, "keep_dropped");
+
+-- Drop a row whose item is that of the user's previous row.
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_repeats(events_table) AS TABLE
+SELECT pos, 'repeat' AS outcome
+FROM query_table(events_table)
+QUALIFY item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos));
+
+-- Remove a row whose item is that of the user's previous row.
+CREATE OR REPLACE TEMP MACRO drop_repeats(
+    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop',
+    "keep_dropped" := false
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'drop_repeats', false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    NOT (false), MAP {}, coalesce(
+        sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_repeats('sqlsplit_events'))
+FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), 'drop_repeats', missing, "keep_dropped");
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_a_size(_k, _min_user_rows, _min_item_rows) AS TABLE
+SELECT 'k_core needs k, min_user_rows or min_item_rows.' AS problem
+WHERE coalesce("_k", "_min_user_rows", "_min_item_rows") IS NULL;
+
+-- How many rows each user and each item has to spare.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_counts(events_table, _k, _min_user_rows, _min_item_rows) AS TABLE
+SELECT user_id, NULL AS item_id, count(*) - coalesce("_min_user_rows", "_k", 1) AS spare, 0 AS rounds_done
+FROM query_table(events_table)
+GROUP BY user_id
+UNION ALL
+SELECT NULL, item_id, count(*) - coalesce("_min_item_rows", "_k", 1), 0
+FROM query_table(events_table)
+GROUP BY item_id;
+
+-- Go round until every user and item that is left has enough rows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_recounts(events_table, counts_table, _rounds) AS TABLE
+WITH RECURSIVE recounts AS (
+    SELECT * FROM query_table(counts_table)
+    UNION ALL (
+        WITH item_losses AS (
+            SELECT item_id, count(*) AS lost
+            FROM query_table(events_table) SEMI JOIN (SELECT user_id FROM recounts WHERE spare < 0) AS going USING (user_id)
+            GROUP BY item_id
+        ),
+        items AS (
+            SELECT
+                item_id,
+                spare - coalesce(lost, 0) AS spare,
+                spare < CASE WHEN "_rounds" IS NULL THEN coalesce(lost, 0) ELSE 0 END AS goes,
+                rounds_done
+            FROM recounts LEFT JOIN item_losses USING (item_id)
+            WHERE item_id IS NOT NULL AND spare IS NOT NULL
+        ),
+        user_losses AS (
+            SELECT user_id, count(*) AS lost
+            FROM query_table(events_table) SEMI JOIN (SELECT item_id FROM items WHERE goes) AS going USING (item_id)
+            GROUP BY user_id
+        ),
+        recounted AS (
+            SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare, rounds_done + 1 AS rounds_done
+            FROM recounts LEFT JOIN user_losses USING (user_id)
+            WHERE user_id IS NOT NULL AND spare IS NOT NULL
+            UNION ALL
+            SELECT NULL, item_id, CASE WHEN NOT goes THEN spare END, rounds_done + 1 FROM items
+        )
+        SELECT * FROM recounted WHERE EXISTS (SELECT 1 FROM recounts WHERE spare < 0)
+            AND coalesce(rounds_done <= "_rounds", true)
+    )
+)
+SELECT * FROM recounts;
+
+-- Drop the rows of the users and items that went.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_outcomes(events_table, recounts_table) AS TABLE
+WITH users AS (SELECT user_id FROM query_table(recounts_table) WHERE spare IS NULL AND user_id IS NOT NULL),
+items AS (SELECT item_id FROM query_table(recounts_table) WHERE spare IS NULL AND item_id IS NOT NULL)
+SELECT pos, 'k_core' AS outcome FROM query_table(events_table) INNER JOIN users USING (user_id)
+UNION ALL
+SELECT pos, 'k_core' FROM query_table(events_table) INNER JOIN items USING (item_id) ANTI JOIN users USING (user_id);
+
+-- Every row, with its place among the user's.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_start(events_table) AS TABLE
+SELECT
+    pos, user_id, item_id,
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+    CAST(NULL AS STRING) AS outcome,
+    0 AS rounds_done
+FROM query_table(events_table);
+
+-- Go round until no row is a repeat, and every user and item has enough.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_passes(start_table, _k, _min_user_rows, _min_item_rows, _rounds) AS TABLE
+WITH RECURSIVE passes AS (
+    SELECT * FROM query_table(start_table)
+    UNION ALL (
+        SELECT
+            pos, user_id, item_id, row_rank,
+            CASE
+                WHEN item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY row_rank) THEN 'repeat'
+                WHEN count(*) OVER (PARTITION BY user_id) < coalesce("_min_user_rows", "_k", 1) THEN 'k_core'
+                WHEN count(*) OVER (PARTITION BY item_id) < coalesce("_min_item_rows", "_k", 1) THEN 'k_core'
+            END AS outcome,
+            rounds_done + 1 AS rounds_done
+        FROM passes
+        WHERE outcome IS NULL
+            AND EXISTS (SELECT 1 FROM passes WHERE outcome IS NOT NULL OR rounds_done = 0)
+            AND coalesce(rounds_done < "_rounds", true)
+    )
+)
+SELECT * FROM passes WHERE outcome IS NOT NULL;
+
+-- Drop what any round picked.
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_outcomes(passes_table) AS TABLE
+SELECT pos, outcome FROM query_table(passes_table) WHERE outcome IS NOT NULL;
+
+-- Remove users and items with too few rows, again and again, until none is left.
+CREATE OR REPLACE TEMP MACRO k_core(
+    source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp',
+    "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "rounds" := NULL, "without_repeats" := false, "keep_dropped" := false
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'k_core', false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    NOT ("without_repeats" = false), MAP {}, coalesce(
+        sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
+        sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
+        sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
+        sqlsplit_must('rounds', "rounds", 'a whole number, 1 or more', "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)),
+        sqlsplit_must('without_repeats', "without_repeats", 'True or False', sqlsplit_is_flag("without_repeats", 0)),
+        sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
+sqlsplit_counts_2 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows")) WHERE NOT ("without_repeats" = true)),
+sqlsplit_recounts_3 AS MATERIALIZED (FROM sqlsplit_k_core_recounts('sqlsplit_events', 'sqlsplit_counts_2', sqlsplit_whole("rounds")) WHERE NOT ("without_repeats" = true)),
+sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('sqlsplit_events', 'sqlsplit_recounts_3') WHERE NOT ("without_repeats" = true)),
+sqlsplit_start_5 AS MATERIALIZED (FROM sqlsplit_k_core_without_repeats_start('sqlsplit_events') WHERE NOT ("without_repeats" = false)),
+sqlsplit_passes_6 AS MATERIALIZED (FROM sqlsplit_k_core_without_repeats_passes('sqlsplit_start_5', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"),
+    sqlsplit_whole("rounds")) WHERE NOT ("without_repeats" = false)),
+sqlsplit_outcomes_7 AS MATERIALIZED (
+    FROM sqlsplit_k_core_without_repeats_outcomes('sqlsplit_passes_6') WHERE NOT ("without_repeats" = false)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "without_repeats" = false
+)
+FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', coalesce((FROM sqlsplit_problem_1), NULL), 'k_core', missing, "keep_dropped");
+
+-- The time at which each row's session starts.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_starts(events_table, _gap) AS TABLE
+WITH pauses AS (
+    SELECT
+        pos, user_id, ts,
+        coalesce(ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts) > "_gap", true) AS opens
+    FROM query_table(events_table)
+)
+SELECT pos, user_id, opens, max(CASE WHEN opens THEN ts END) OVER (PARTITION BY user_id ORDER BY ts) AS started
+FROM pauses;
+
+-- Number the sessions.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_outcomes(starts_table) AS TABLE
+WITH sessions AS (
+    SELECT user_id, started, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_text FROM query_table(starts_table) WHERE opens
+),
+ranked AS (
+    SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_text) AS row_rank FROM sessions
+)
+SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id
+FROM query_table(starts_table) INNER JOIN ranked USING (user_id, started);
+
+-- Add the column session_id, numbered from 0 across the log.
+CREATE OR REPLACE TEMP MACRO sessionize(
+    source, "gap" := NULL, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "time_unit" := NULL,
+    "tie_seed" := 0, "missing" := 'drop', "keep_dropped" := false
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'sessionize', false, ['session_id'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    NOT (false), MAP {}, coalesce(
+        sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("gap", 0)),
+        sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_times AS MATERIALIZED (
+    SELECT
+        sqlsplit_duration_on(clock, 'gap', "gap") AS gap_value,
+        CASE WHEN clock.dated THEN 1 END AS per_second_value
+    FROM sqlsplit_clock('sqlsplit_keys', time_unit)
+),
+sqlsplit_starts_1 AS MATERIALIZED (FROM sqlsplit_sessionize_starts('sqlsplit_events', CASE WHEN "gap" IS NOT NULL THEN (SELECT gap_value FROM sqlsplit_times) END)),
+sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_sessionize_outcomes('sqlsplit_starts_1'))
+FROM sqlsplit_add_sessions('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL), 'sessionize', missing, "keep_dropped");
+
+-- Drop the scored rows of users and items that the model does not know.
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold(_history, _items, labelled_table, _users, validation_context_table) AS TABLE
+SELECT * FROM (
+    WITH known_users AS (
+        SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        WHERE part IN ('train', 'context')
+        GROUP BY user_id
+    ),
+    known_items AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+    ),
+    judged AS (
+        SELECT
+            pos,
+            CASE
+                WHEN "_users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+                    THEN 'cold_user'
+                WHEN "_items" AND known_items.item_id IS NULL THEN 'cold_item'
+            END AS outcome
+        FROM query_table(labelled_table) AS scored
+        LEFT JOIN known_users ON scored.user_id = known_users.user_id
+        LEFT JOIN known_items ON scored.item_id = known_items.item_id
+        WHERE part IN ('validation', 'test')
+    )
+    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
+) WHERE "_history" = false UNION ALL
+SELECT * FROM (
+    WITH known_users AS (
+        SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        WHERE part IN ('train', 'context')
+        GROUP BY user_id
+    ),
+    known_items AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+    ),
+    judged AS (
+        SELECT
+            pos,
+            CASE
+                WHEN known_items.item_id IS NULL AND ("_items" OR part NOT IN ('validation', 'test')) THEN 'cold_history'
+                WHEN part NOT IN ('validation', 'test') THEN NULL
+                WHEN "_users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+                    THEN 'cold_user'
+                WHEN "_items" AND known_items.item_id IS NULL THEN 'cold_item'
+            END AS outcome
+        FROM query_table(labelled_table) AS scored
+        LEFT JOIN known_users ON scored.user_id = known_users.user_id
+        LEFT JOIN known_items ON scored.item_id = known_items.item_id
+        WHERE part <> 'train'
+    )
+    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
+) WHERE "_history" = true;
+
+-- Drop scored rows whose user, or else whose item, is not in train.
+CREATE OR REPLACE TEMP MACRO drop_cold(
+    source, "users" := true, "items" := true, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "history" := false
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'drop_cold', true, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    NOT (true), MAP {}, coalesce(
+        sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
+        sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
+        sqlsplit_must('history', "history", 'True or False', sqlsplit_is_flag("history", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("history", "items", 'sqlsplit_labelled', "users",
+    'sqlsplit_early_context'))
+FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL));
+
+-- Drop the scored rows whose item the user has met before.
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_seen(labelled_table) AS TABLE
+WITH scored AS (
+    SELECT pos, user_id, item_id, min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, part) AS first_scored
+    FROM query_table(labelled_table)
+    WHERE part IN ('validation', 'test')
+),
+met AS (
+    SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_met
+    FROM query_table(labelled_table) SEMI JOIN scored USING (user_id, item_id)
+    WHERE part <> 'test'
+    GROUP BY user_id, item_id
+)
+SELECT pos, 'seen' AS outcome
+FROM scored INNER JOIN met USING (user_id, item_id)
+WHERE in_train OR first_met < first_scored;
+
+-- Drop scored rows whose item the user has in train, or in their history.
+CREATE OR REPLACE TEMP MACRO drop_seen(
+    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'drop_seen', true, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    NOT (false), MAP {}, coalesce(
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_seen('sqlsplit_labelled'))
+FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL));
+
+-- The rows of train.
+CREATE OR REPLACE TEMP MACRO sqlsplit_train_k_core_train(labelled_table) AS TABLE
+SELECT pos, user_id, item_id FROM query_table(labelled_table) WHERE part = 'train';
+
+-- Keep as context what a model can use of the removed rows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_train_k_core_outcomes(events_table, labelled_table, outcomes_table) AS TABLE
+WITH items AS (SELECT DISTINCT item_id AS kept_item FROM query_table(events_table) ANTI JOIN query_table(outcomes_table) USING (pos)),
+users AS (SELECT DISTINCT user_id AS scored_user FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
+SELECT pos, CASE WHEN kept_item IS NOT NULL AND scored_user IS NOT NULL THEN 'context' ELSE 'train_k_core' END AS outcome
+FROM query_table(events_table)
+INNER JOIN query_table(outcomes_table) USING (pos)
+LEFT JOIN items ON item_id = kept_item
+LEFT JOIN users ON user_id = scored_user;
+
+-- Take the k-core of train alone, so that no held-out row decides what is in it.
+CREATE OR REPLACE TEMP MACRO train_k_core(
+    source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL, "rounds" := NULL, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp'
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'train_k_core', true, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    NOT (true), MAP {}, coalesce(
+        sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
+        sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
+        sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
+        sqlsplit_must('rounds', "rounds", 'a whole number, 1 or more', "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_events_1 AS MATERIALIZED (FROM sqlsplit_train_k_core_train('sqlsplit_labelled')),
+sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
+sqlsplit_counts_3 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events_1', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
+sqlsplit_recounts_4 AS MATERIALIZED (FROM sqlsplit_k_core_recounts('sqlsplit_events_1', 'sqlsplit_counts_3', sqlsplit_whole("rounds"))),
+sqlsplit_outcomes_5 AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('sqlsplit_events_1', 'sqlsplit_recounts_4')),
+sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_train_k_core_outcomes('sqlsplit_events_1', 'sqlsplit_labelled', 'sqlsplit_outcomes_5'))
+FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_6', coalesce((FROM sqlsplit_problem_2), NULL));
+
+-- The scored rows that have enough history.
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_candidates(labelled_table, _min_history, _share, _seed) AS TABLE
+SELECT * FROM (
+    WITH timelines AS (
+        SELECT
+            *,
+            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+            count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS tests_so_far
+        FROM query_table(labelled_table)
+        WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
+    )
+    SELECT pos, user_id, part, row_rank
+    FROM timelines
+    WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
+) WHERE "_share" IS NULL UNION ALL
+SELECT * FROM (
+    WITH timelines AS (
+        SELECT
+            *,
+            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+            count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS tests_so_far
+        FROM query_table(labelled_table)
+        WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
+    )
+    SELECT pos, user_id, part, row_rank
+    FROM timelines
+    WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY CAST('0x' || substr(md5(concat_ws(':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT), row_rank)
+        <= count(*) OVER (PARTITION BY user_id, part) * "_share"
+) WHERE "_share" IS NOT NULL;
+
+-- Those that stay scored.
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_targets(candidates_table, _target) AS TABLE
+SELECT * FROM (
+    SELECT pos
+    FROM query_table(candidates_table)
+) WHERE "_target" = 'all' UNION ALL
+SELECT * FROM (
+    SELECT pos
+    FROM query_table(candidates_table)
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank) = 1
+) WHERE "_target" = 'first' UNION ALL
+SELECT * FROM (
+    SELECT pos
+    FROM query_table(candidates_table)
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank DESC) = 1
+) WHERE "_target" = 'last';
+
+-- What becomes of the other held-out rows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_outcomes(labelled_table, targets_table, _share) AS TABLE
+WITH held AS (
+    SELECT
+        pos, part, is_target,
+        bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
+        bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS precedes
+    FROM query_table(labelled_table) LEFT JOIN (SELECT pos, true AS is_target FROM query_table(targets_table)) AS picked USING (pos)
+    WHERE part IN ('validation', 'test', 'context')
+),
+judged AS (
+    SELECT
+        pos,
+        part,
+        CASE
+            WHEN NOT has_target THEN 'no_target'
+            WHEN precedes OR "_share" IS NOT NULL THEN 'context'
+            ELSE 'after_target'
+        END AS outcome
+    FROM held
+    WHERE is_target IS NULL
+)
+SELECT pos, outcome FROM judged WHERE outcome <> part;
+
+-- Score fewer of each user's scored rows, chosen after the other filters.
+CREATE OR REPLACE TEMP MACRO pick_targets(
+    source, "target" := 'all', "min_history" := 0, "share" := NULL, "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'pick_targets', true, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    NOT ("target" = 'all' AND "min_history" = 0), MAP {}, coalesce(
+        sqlsplit_must('target', "target", '''all'' or ''first'' or ''last''', CAST("target" AS STRING) IN ('all', 'first', 'last')),
+        sqlsplit_must('min_history', "min_history", 'a whole number, 0 or more', sqlsplit_is_whole("min_history", 0)),
+        sqlsplit_must('share', "share", 'a share above 0 and below 1', "share" IS NULL OR sqlsplit_is_share("share", 1)),
+        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_candidates_1 AS MATERIALIZED (FROM sqlsplit_pick_targets_candidates('sqlsplit_labelled', sqlsplit_whole("min_history"), sqlsplit_share("share"), sqlsplit_whole("seed"))),
+sqlsplit_targets_2 AS MATERIALIZED (FROM sqlsplit_pick_targets_targets('sqlsplit_candidates_1', "target")),
+sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_pick_targets_outcomes('sqlsplit_labelled', 'sqlsplit_targets_2', sqlsplit_share("share")))
+FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3', coalesce(NULL));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_audit_scored(labelled_table) AS TABLE
 SELECT part, user_id, item_id, ts FROM query_table(labelled_table) WHERE part IN ('validation', 'test');
@@ -1833,314 +2403,336 @@ GROUP BY part;
 
 -- Count what train gives away about the scored rows.
 CREATE OR REPLACE TEMP MACRO audit(
-    source,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp'
+    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'audit', 'report', user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    'sqlsplit_given', 'audit', true, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (false), MAP {}, coalesce(
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
-sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
 sqlsplit_scored_1 AS MATERIALIZED (FROM sqlsplit_audit_scored('sqlsplit_labelled')),
 sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_audit_counts('sqlsplit_labelled', 'sqlsplit_scored_1', 'sqlsplit_early_context'))
-FROM sqlsplit_report('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2');
+FROM sqlsplit_report('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL));
 
--- Drop all but one row of each user and item.
-CREATE OR REPLACE TEMP MACRO sqlsplit_dedup(events_table, "keep") AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_history_timelines(labelled_table, _part) AS TABLE
 SELECT * FROM (
-    SELECT pos, 'duplicate' AS outcome
-    FROM query_table(events_table)
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) > 1
-) WHERE "keep" = 'first' UNION ALL
+    SELECT pos, user_id, item_id, part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
+    FROM query_table(labelled_table)
+    WHERE user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part = 'test')
+) WHERE "_part" = 'test' UNION ALL
 SELECT * FROM (
-    SELECT pos, 'duplicate' AS outcome
-    FROM query_table(events_table)
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) > 1
-) WHERE "keep" = 'last';
+    SELECT pos, user_id, item_id, part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
+    FROM query_table(labelled_table)
+    WHERE user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part = 'validation')
+        AND part <> 'test'
+) WHERE "_part" = 'validation';
 
--- Keep one row for each user and item.
-CREATE OR REPLACE TEMP MACRO dedup(
-    source, "keep" := 'first',
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
+CREATE OR REPLACE TEMP MACRO sqlsplit_history_history(timelines_table, _part) AS TABLE
+SELECT pos
+FROM query_table(timelines_table)
+QUALIFY row_rank < min(row_rank) FILTER (WHERE part = "_part") OVER (PARTITION BY user_id)
+ORDER BY user_id, row_rank;
+
+-- Each scored user's rows before their first scored row: by user, then in time order.
+CREATE OR REPLACE TEMP MACRO history(
+    source, "part" := 'test', "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'dedup', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), MAP {}, coalesce(
-        sqlsplit_must('keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')),
-        NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_dedup('sqlsplit_events', "keep"))
-FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', 'dedup', missing, coalesce(NULL));
-
--- Drop the scored rows of users and items that the model does not know.
-CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold("history", "items", labelled_table, "users", validation_context_table) AS TABLE
-SELECT * FROM (
-    WITH known_users AS (
-        SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
-        FROM query_table(labelled_table) AS entries
-        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
-        WHERE part IN ('train', 'context')
-        GROUP BY user_id
-    ),
-    known_items AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
-    ),
-    judged AS (
-        SELECT
-            pos,
-            CASE
-                WHEN "users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
-                    THEN 'cold_user'
-                WHEN "items" AND known_items.item_id IS NULL THEN 'cold_item'
-            END AS outcome
-        FROM query_table(labelled_table) AS scored
-        LEFT JOIN known_users ON scored.user_id = known_users.user_id
-        LEFT JOIN known_items ON scored.item_id = known_items.item_id
-        WHERE part IN ('validation', 'test')
-    )
-    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
-) WHERE "history" = false UNION ALL
-SELECT * FROM (
-    WITH known_users AS (
-        SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
-        FROM query_table(labelled_table) AS entries
-        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
-        WHERE part IN ('train', 'context')
-        GROUP BY user_id
-    ),
-    known_items AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
-    ),
-    judged AS (
-        SELECT
-            pos,
-            CASE
-                WHEN known_items.item_id IS NULL AND ("items" OR part NOT IN ('validation', 'test')) THEN 'cold_history'
-                WHEN part NOT IN ('validation', 'test') THEN NULL
-                WHEN "users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
-                    THEN 'cold_user'
-                WHEN "items" AND known_items.item_id IS NULL THEN 'cold_item'
-            END AS outcome
-        FROM query_table(labelled_table) AS scored
-        LEFT JOIN known_users ON scored.user_id = known_users.user_id
-        LEFT JOIN known_items ON scored.item_id = known_items.item_id
-        WHERE part <> 'train'
-    )
-    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
-) WHERE "history" = true;
-
--- Drop scored rows whose user, or else whose item, is not in train.
-CREATE OR REPLACE TEMP MACRO drop_cold(
-    source, "users" := true, "items" := true,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp',
-    "history" := false
-) AS TABLE
-WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_cold', 'relabel', user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), MAP {}, coalesce(
-        sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
-        sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
-        sqlsplit_must('history', "history", 'True or False', sqlsplit_is_flag("history", 0)),
-        NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
-sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
-sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("history", "items", 'sqlsplit_labelled', "users",
-    'sqlsplit_early_context'))
-FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1');
-
--- Drop a row whose item is that of the user's previous row.
-CREATE OR REPLACE TEMP MACRO sqlsplit_drop_repeats(events_table) AS TABLE
-SELECT pos, 'repeat' AS outcome
-FROM query_table(events_table)
-QUALIFY item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos));
-
--- Remove a row whose item is that of the user's previous row.
-CREATE OR REPLACE TEMP MACRO drop_repeats(
-    source,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop'
-) AS TABLE
-WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_repeats', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'history', true, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
     NOT (false), MAP {}, coalesce(
+        sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_repeats('sqlsplit_events'))
-FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', 'drop_repeats', missing, coalesce(NULL));
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_timelines_1 AS MATERIALIZED (FROM sqlsplit_history_timelines('sqlsplit_labelled', "part")),
+sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_history_history('sqlsplit_timelines_1', "part"))
+FROM sqlsplit_in_time('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_a_size("k", "min_user_rows", "min_item_rows") AS TABLE
-SELECT 'k_core needs k, min_user_rows or min_item_rows.' AS problem
-WHERE coalesce("k", "min_user_rows", "min_item_rows") IS NULL;
-
--- How many rows each user and each item has to spare.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_counts(events_table, "k", "min_user_rows", "min_item_rows") AS TABLE
-SELECT user_id, NULL AS item_id, count(*) - coalesce("min_user_rows", "k", 1) AS spare, 0 AS rounds_done
-FROM query_table(events_table)
-GROUP BY user_id
-UNION ALL
-SELECT NULL, item_id, count(*) - coalesce("min_item_rows", "k", 1), 0
-FROM query_table(events_table)
-GROUP BY item_id;
-
--- Go round until every user and item that is left has enough rows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_recounts(events_table, counts_table, "rounds") AS TABLE
-WITH RECURSIVE recounts AS (
-    SELECT * FROM query_table(counts_table)
-    UNION ALL (
-        WITH item_losses AS (
-            SELECT item_id, count(*) AS lost
-            FROM query_table(events_table) SEMI JOIN (SELECT user_id FROM recounts WHERE spare < 0) AS going USING (user_id)
-            GROUP BY item_id
-        ),
-        items AS (
-            SELECT
-                item_id,
-                spare - coalesce(lost, 0) AS spare,
-                spare < CASE WHEN "rounds" IS NULL THEN coalesce(lost, 0) ELSE 0 END AS goes,
-                rounds_done
-            FROM recounts LEFT JOIN item_losses USING (item_id)
-            WHERE item_id IS NOT NULL AND spare IS NOT NULL
-        ),
-        user_losses AS (
-            SELECT user_id, count(*) AS lost
-            FROM query_table(events_table) SEMI JOIN (SELECT item_id FROM items WHERE goes) AS going USING (item_id)
-            GROUP BY user_id
-        ),
-        recounted AS (
-            SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare, rounds_done + 1 AS rounds_done
-            FROM recounts LEFT JOIN user_losses USING (user_id)
-            WHERE user_id IS NOT NULL AND spare IS NOT NULL
-            UNION ALL
-            SELECT NULL, item_id, CASE WHEN NOT goes THEN spare END, rounds_done + 1 FROM items
-        )
-        SELECT * FROM recounted WHERE EXISTS (SELECT 1 FROM recounts WHERE spare < 0)
-            AND coalesce(rounds_done <= "rounds", true)
-    )
+CREATE OR REPLACE TEMP MACRO sqlsplit_history_sequences(timelines_table, _part, _max_length) AS TABLE
+WITH users AS (
+    SELECT user_id, list(item_id ORDER BY row_rank) AS items FROM query_table(timelines_table) GROUP BY user_id
+),
+targets AS (
+    SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank FROM query_table(timelines_table) WHERE part = "_part"
 )
-SELECT * FROM recounts;
+SELECT target_id, items[greatest(row_rank - "_max_length", 1):row_rank - 1] AS history
+FROM targets INNER JOIN users USING (user_id)
+ORDER BY target_id;
 
--- Drop the rows of the users and items that went.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_outcomes(events_table, recounts_table) AS TABLE
-WITH users AS (SELECT user_id FROM query_table(recounts_table) WHERE spare IS NULL AND user_id IS NOT NULL),
-items AS (SELECT item_id FROM query_table(recounts_table) WHERE spare IS NULL AND item_id IS NOT NULL)
-SELECT pos, 'k_core' AS outcome FROM query_table(events_table) INNER JOIN users USING (user_id)
-UNION ALL
-SELECT pos, 'k_core' FROM query_table(events_table) INNER JOIN items USING (item_id) ANTI JOIN users USING (user_id);
+-- The part's rows, each with its `target_id` and the user's earlier items as `history`.
+CREATE OR REPLACE TEMP MACRO sequences(
+    source, "part" := 'test', "max_length" := NULL, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "tie_seed" := 0
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'sequences', true, ['target_id', 'history'], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    NOT (false), MAP {}, coalesce(
+        sqlsplit_must('part', "part", '''train'' or ''validation'' or ''test''', CAST("part" AS STRING) IN ('train', 'validation', 'test')),
+        sqlsplit_must('max_length', "max_length", 'a whole number, 1 or more', "max_length" IS NULL OR sqlsplit_is_whole("max_length", 1)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_timelines_1 AS MATERIALIZED (FROM sqlsplit_history_timelines('sqlsplit_labelled', "part")),
+sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_history_sequences('sqlsplit_timelines_1', "part", sqlsplit_whole("max_length")))
+FROM sqlsplit_with_lists('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL), "part");
 
--- Every row, with its place among the user's.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_start(events_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_catalogue(labelled_table, _by) AS TABLE
+SELECT * FROM (
+    SELECT item_id, weight, CAST(sum(weight) OVER (ORDER BY item_id) - weight AS BIGINT) AS low
+    FROM (
+        SELECT item_id, 1 AS weight
+        FROM query_table(labelled_table)
+        WHERE part = 'train'
+        GROUP BY item_id
+    ) AS items
+) WHERE "_by" = 'uniform' UNION ALL
+SELECT * FROM (
+    SELECT item_id, weight, CAST(sum(weight) OVER (ORDER BY item_id) - weight AS BIGINT) AS low
+    FROM (
+        SELECT item_id, count(*) AS weight
+        FROM query_table(labelled_table)
+        WHERE part = 'train'
+        GROUP BY item_id
+    ) AS items
+) WHERE "_by" = 'popularity';
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_tickets(catalogue_table) AS TABLE
+SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM query_table(catalogue_table);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_targets(labelled_table, _part, _seed) AS TABLE
 SELECT
-    pos, user_id, item_id,
-    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-    CAST(NULL AS STRING) AS outcome,
-    0 AS rounds_done
-FROM query_table(events_table);
+    target_id,
+    user_id,
+    CAST('0x' || substr(md5(concat_ws(':', 'negatives', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw,
+    CAST(0 AS BIGINT) AS round,
+    [item_id][:0] AS negatives
+FROM (
+    SELECT *, row_number() OVER (ORDER BY pos) - 1 AS target_id, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+    FROM query_table(labelled_table)
+    WHERE part = "_part"
+) AS targets;
 
--- Go round until no row is a repeat, and every user and item has enough.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_passes(start_table, "k", "min_user_rows", "min_item_rows", "rounds") AS TABLE
-WITH RECURSIVE passes AS (
-    SELECT * FROM query_table(start_table)
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_enough_in_train(catalogue_table, state_table, _n) AS TABLE
+SELECT concat('n=', "_n", ' negatives are ', "_n" - count(*), ' more than the ', count(*), ' items in train.') AS problem
+FROM query_table(catalogue_table)
+HAVING count(*) < "_n" AND EXISTS (FROM query_table(state_table));
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_first_rounds(state_table, catalogue_table, tickets_table, touched_table, _n, _plain_rounds) AS TABLE
+WITH RECURSIVE rounds AS (
+    SELECT * FROM query_table(state_table) WHERE "_n" <= (SELECT count(*) FROM query_table(catalogue_table))
     UNION ALL (
-        SELECT
-            pos, user_id, item_id, row_rank,
-            CASE
-                WHEN item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY row_rank) THEN 'repeat'
-                WHEN count(*) OVER (PARTITION BY user_id) < coalesce("min_user_rows", "k", 1) THEN 'k_core'
-                WHEN count(*) OVER (PARTITION BY item_id) < coalesce("min_item_rows", "k", 1) THEN 'k_core'
-            END AS outcome,
-            rounds_done + 1 AS rounds_done
-        FROM passes
-        WHERE outcome IS NULL
-            AND EXISTS (SELECT 1 FROM passes WHERE outcome IS NOT NULL OR rounds_done = 0)
-            AND coalesce(rounds_done < "rounds", true)
+        WITH pending_now AS (SELECT * FROM rounds WHERE len(negatives) < "_n" AND round < "_plain_rounds"),
+        drawn_now AS (
+            WITH pools AS (
+                -- DISTINCT removes nothing, but spreads these few rows over the threads.
+                SELECT DISTINCT target_id, user_id, draw, round, len(negatives) AS has, (SELECT count(*) FROM query_table(tickets_table)) AS pool FROM pending_now
+            ),
+            -- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
+            mixed_0 AS (
+                SELECT
+                    target_id, user_id, pool, draw,
+                    ((draw & 1099511627775) + (round * 1048576 + unnest(range("_n" - has))) * 2654435761) & 1099511627775 AS x
+                FROM pools
+            ),
+            mixed_1 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 6364137 + (draw >> 20)) & 1099511627775 AS x) FROM mixed_0
+            ),
+            mixed_2 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 7046029) & 1099511627775 AS x) FROM mixed_1
+            ),
+            mixed_3 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 5210099) & 1099511627775 AS x) FROM mixed_2
+            )
+            SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
+        )
+        SELECT * FROM (
+            WITH gained AS (
+                -- Sorted, since threads fill a list in any order, and so that repeats stand side by side.
+                SELECT drawn.target_id, list_sort(list(tickets.item_id)) AS items
+                FROM drawn_now AS drawn
+                INNER JOIN query_table(tickets_table) AS tickets USING (ticket)
+                ANTI JOIN query_table(touched_table) AS touched ON drawn.user_id = touched.user_id AND tickets.item_id = touched.item_id
+                -- Groups of one small number would come out on one thread.
+                GROUP BY drawn.target_id, drawn.user_id
+            )
+            SELECT
+                target_id,
+                user_id,
+                draw,
+                round + 1 AS round,
+                list_concat(negatives, list_filter(
+                    items, lambda item, place: (place = 1 OR item <> items[place - 1]) AND NOT list_contains(negatives, item)
+                )) AS negatives
+            FROM pending_now AS pending LEFT JOIN gained USING (target_id)
+        )
     )
 )
-SELECT * FROM passes WHERE outcome IS NOT NULL;
+SELECT * FROM rounds WHERE len(negatives) = "_n" OR round = "_plain_rounds";
 
--- Drop what any round picked.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_outcomes(passes_table) AS TABLE
-SELECT pos, outcome FROM query_table(passes_table) WHERE outcome IS NOT NULL;
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_pending(state_table, _n) AS TABLE
+SELECT * FROM query_table(state_table) WHERE len(negatives) < "_n";
 
--- Remove users and items with too few rows, again and again, until none is left.
-CREATE OR REPLACE TEMP MACRO k_core(
-    source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', tie_seed := 0, missing := 'drop',
-    "rounds" := NULL, "without_repeats" := false
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_taken(pending_table, touched_table, catalogue_table) AS TABLE
+WITH items AS (
+    SELECT target_id, unnest(negatives) AS item_id FROM query_table(pending_table)
+    UNION
+    SELECT target_id, item_id FROM query_table(pending_table) INNER JOIN query_table(touched_table) USING (user_id)
+)
+SELECT target_id, low + weight - skipped AS free_before, max(skipped) AS skipped, count(*) AS items
+FROM (
+    SELECT *, CAST(sum(weight) OVER (PARTITION BY target_id ORDER BY low) AS BIGINT) AS skipped
+    FROM items INNER JOIN query_table(catalogue_table) USING (item_id)
+) AS runs
+GROUP BY target_id, free_before;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_enough_items(pending_table, taken_table, catalogue_table, _n) AS TABLE
+WITH stocks AS (
+    SELECT user_id, len(negatives) + (SELECT count(*) FROM query_table(catalogue_table)) - items AS untouched
+    FROM query_table(pending_table)
+    INNER JOIN (SELECT target_id, sum(items) AS items FROM query_table(taken_table) GROUP BY target_id) AS totals USING (target_id)
+)
+SELECT concat(
+    'User ', user_id, ' has touched all but ', untouched, ' of the items in train, which is ',
+    "_n" - untouched, ' short of n=', "_n", ' negatives.'
+) AS problem
+FROM stocks
+WHERE untouched < "_n"
+ORDER BY untouched, user_id
+LIMIT 1;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_later_rounds(state_table, catalogue_table, tickets_table, touched_table, _n, _plain_rounds) AS TABLE
+WITH RECURSIVE rounds AS (
+    SELECT * FROM query_table(state_table) WHERE "_n" <= (SELECT count(*) FROM query_table(catalogue_table))
+    UNION ALL (
+        WITH pending_now AS (SELECT * FROM rounds WHERE len(negatives) < "_n" AND round < "_plain_rounds" + "_n"),
+        taken_now AS (
+            WITH items AS (
+                SELECT target_id, unnest(negatives) AS item_id FROM pending_now
+                UNION
+                SELECT target_id, item_id FROM pending_now INNER JOIN query_table(touched_table) USING (user_id)
+            )
+            SELECT target_id, low + weight - skipped AS free_before, max(skipped) AS skipped, count(*) AS items
+            FROM (
+                SELECT *, CAST(sum(weight) OVER (PARTITION BY target_id ORDER BY low) AS BIGINT) AS skipped
+                FROM items INNER JOIN query_table(catalogue_table) USING (item_id)
+            ) AS runs
+            GROUP BY target_id, free_before
+        ),
+        drawn_now AS (
+            WITH pools AS (
+                SELECT *, len(negatives) AS has, (SELECT count(*) FROM query_table(tickets_table)) - coalesce(skipped, 0) AS pool
+                FROM pending_now
+                LEFT JOIN (SELECT target_id, max(skipped) AS skipped FROM taken_now GROUP BY target_id) AS totals USING (target_id)
+            ),
+            -- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
+            mixed_0 AS (
+                SELECT
+                    target_id, user_id, pool, draw,
+                    ((draw & 1099511627775) + (round * 1048576 + unnest(range("_n" - has))) * 2654435761) & 1099511627775 AS x
+                FROM pools
+            ),
+            mixed_1 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 6364137 + (draw >> 20)) & 1099511627775 AS x) FROM mixed_0
+            ),
+            mixed_2 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 7046029) & 1099511627775 AS x) FROM mixed_1
+            ),
+            mixed_3 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 5210099) & 1099511627775 AS x) FROM mixed_2
+            )
+            SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
+        )
+        SELECT * FROM (
+            WITH gained AS (
+                -- Sorted, since threads fill a list in any order, and so that repeats stand side by side.
+                SELECT drawn.target_id, list_sort(list(tickets.item_id)) AS items
+                FROM (
+                    -- A free ticket moves past the taken ones before it. A recursive query cannot have an ASOF join.
+                    SELECT target_id, user_id, ticket + max(skipped) OVER (PARTITION BY target_id ORDER BY ticket) AS ticket
+                    FROM (
+                        SELECT target_id, user_id, ticket, 0 AS skipped FROM drawn_now
+                        UNION ALL
+                        SELECT target_id, NULL, free_before, skipped FROM taken_now
+                    ) AS mixed
+                ) AS drawn
+                INNER JOIN query_table(tickets_table) AS tickets USING (ticket)
+                WHERE drawn.user_id IS NOT NULL
+                -- Groups of one small number would come out on one thread.
+                GROUP BY drawn.target_id, drawn.user_id
+            )
+            SELECT
+                target_id,
+                user_id,
+                draw,
+                round + 1 AS round,
+                list_concat(negatives, list_filter(
+                    items, lambda item, place: (place = 1 OR item <> items[place - 1]) AND NOT list_contains(negatives, item)
+                )) AS negatives
+            FROM pending_now AS pending LEFT JOIN gained USING (target_id)
+        )
+    )
+)
+SELECT target_id, negatives FROM rounds WHERE len(negatives) = "_n"
+ORDER BY target_id;
+
+-- The part's rows, each with its `target_id` and a list of `negatives`.
+CREATE OR REPLACE TEMP MACRO negatives(
+    source, "n" := NULL, "part" := 'test', "by" := 'uniform', "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_core', 'keep', user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("without_repeats" = false), MAP {}, coalesce(
-        sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
-        sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
-        sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
-        sqlsplit_must('rounds', "rounds", 'a whole number, 1 or more', "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)),
-        sqlsplit_must('without_repeats', "without_repeats", 'True or False', sqlsplit_is_flag("without_repeats", 0)),
+    'sqlsplit_given', 'negatives', true, ['target_id', 'negatives'], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    NOT (true), MAP {}, coalesce(
+        sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
+        sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
+        sqlsplit_must('by', "by", '''uniform'' or ''popularity''', CAST("by" AS STRING) IN ('uniform', 'popularity')),
+        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
-sqlsplit_counts_2 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows")) WHERE NOT ("without_repeats" = true)),
-sqlsplit_recounts_3 AS MATERIALIZED (FROM sqlsplit_k_core_recounts('sqlsplit_events', 'sqlsplit_counts_2', sqlsplit_whole("rounds")) WHERE NOT ("without_repeats" = true)),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('sqlsplit_events', 'sqlsplit_recounts_3') WHERE NOT ("without_repeats" = true)),
-sqlsplit_start_5 AS MATERIALIZED (FROM sqlsplit_k_core_without_repeats_start('sqlsplit_events') WHERE NOT ("without_repeats" = false)),
-sqlsplit_passes_6 AS MATERIALIZED (FROM sqlsplit_k_core_without_repeats_passes('sqlsplit_start_5', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"),
-    sqlsplit_whole("rounds")) WHERE NOT ("without_repeats" = false)),
-sqlsplit_outcomes_7 AS MATERIALIZED (
-    FROM sqlsplit_k_core_without_repeats_outcomes('sqlsplit_passes_6') WHERE NOT ("without_repeats" = false)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "without_repeats" = false
-)
-FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', 'k_core', missing, coalesce((FROM sqlsplit_problem_1), NULL));
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_catalogue_1 AS MATERIALIZED (FROM sqlsplit_negatives_catalogue('sqlsplit_every_row', "by")),
+sqlsplit_tickets_2 AS MATERIALIZED (FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_1')),
+sqlsplit_state_3 AS MATERIALIZED (FROM sqlsplit_negatives_targets('sqlsplit_every_row', "part", sqlsplit_whole("seed"))),
+sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_negatives_enough_in_train('sqlsplit_catalogue_1', 'sqlsplit_state_3', sqlsplit_whole("n"))),
+sqlsplit_state_5 AS MATERIALIZED (FROM sqlsplit_negatives_first_rounds('sqlsplit_state_3', 'sqlsplit_catalogue_1', 'sqlsplit_tickets_2', 'sqlsplit_every_row',
+    sqlsplit_whole("n"), 8)),
+sqlsplit_pending_6 AS NOT MATERIALIZED (FROM sqlsplit_negatives_pending('sqlsplit_state_5', sqlsplit_whole("n"))),
+sqlsplit_taken_7 AS MATERIALIZED (FROM sqlsplit_negatives_taken('sqlsplit_pending_6', 'sqlsplit_every_row', 'sqlsplit_catalogue_1')),
+sqlsplit_problem_8 AS MATERIALIZED (FROM sqlsplit_evaluation_enough_items('sqlsplit_pending_6', 'sqlsplit_taken_7', 'sqlsplit_catalogue_1', sqlsplit_whole("n"))),
+sqlsplit_outcomes_9 AS MATERIALIZED (FROM sqlsplit_negatives_later_rounds('sqlsplit_state_5', 'sqlsplit_catalogue_1', 'sqlsplit_tickets_2', 'sqlsplit_every_row',
+    sqlsplit_whole("n"), 8))
+FROM sqlsplit_with_lists('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', coalesce((FROM sqlsplit_problem_4), (FROM sqlsplit_problem_8), NULL), "part");
 
--- The time at which each row's session starts.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_starts(events_table, "gap") AS TABLE
-WITH pauses AS (
-    SELECT
-        pos, user_id, ts,
-        coalesce(ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts) > "gap", true) AS opens
-    FROM query_table(events_table)
-)
-SELECT pos, user_id, opens, max(CASE WHEN opens THEN ts END) OVER (PARTITION BY user_id ORDER BY ts) AS started
-FROM pauses;
+CREATE OR REPLACE TEMP MACRO sqlsplit_fingerprint(labelled_table) AS TABLE
+SELECT
+    part,
+    count(*) AS size,
+    CAST(sum(CAST(CAST('0x' || substr(md5(concat_ws(':', 'fingerprint', 0, length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT) AS HUGEINT)) AS STRING) AS total
+FROM query_table(labelled_table)
+GROUP BY part;
 
--- Number the sessions.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_outcomes(starts_table) AS TABLE
-WITH sessions AS (
-    SELECT user_id, started, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_text FROM query_table(starts_table) WHERE opens
-),
-ranked AS (
-    SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_text) AS row_rank FROM sessions
-)
-SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id
-FROM query_table(starts_table) INNER JOIN ranked USING (user_id, started);
-
--- Add the column session_id, numbered from 0 across the log.
-CREATE OR REPLACE TEMP MACRO sessionize(
-    source, "gap" := NULL,
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := 'input', time_unit := NULL, tie_seed := 0, missing := 'drop'
+-- A short digest of each part's users, items and times, whatever their order or format.
+CREATE OR REPLACE TEMP MACRO fingerprint(
+    source, "dropped" := true, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'sessionize', 'add_sessions', user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {}, coalesce(
-        sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("gap", 0)),
+    'sqlsplit_given', 'fingerprint', true, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    NOT (true), MAP {}, coalesce(
+        sqlsplit_must('dropped', "dropped", 'True or False', sqlsplit_is_flag("dropped", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_times AS MATERIALIZED (
-    SELECT
-        sqlsplit_duration_on(clock, 'gap', "gap") AS gap_value,
-        CASE WHEN clock.dated THEN 1 END AS per_second_value
-    FROM sqlsplit_clock('sqlsplit_keys', time_unit)
-),
-sqlsplit_starts_1 AS MATERIALIZED (FROM sqlsplit_sessionize_starts('sqlsplit_events', CASE WHEN "gap" IS NOT NULL THEN (SELECT gap_value FROM sqlsplit_times) END)),
-sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_sessionize_outcomes('sqlsplit_starts_1'))
-FROM sqlsplit_add_sessions('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', 'sessionize', missing, coalesce(NULL));
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_fingerprint('sqlsplit_every_row'))
+FROM sqlsplit_digest('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), "dropped");

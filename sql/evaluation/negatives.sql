@@ -29,12 +29,19 @@ SELECT
     target_id,
     user_id,
     {{ draw.number('negatives', seed, [draw.row_key(keys), 'occurrence']) }} AS draw,
+    CAST(0 AS BIGINT) AS round,
     [item_id][:0] AS negatives
 FROM (
     SELECT *, row_number() OVER (ORDER BY pos) - 1 AS target_id, {{ draw.occurrence(keys) }} AS occurrence
     FROM {{ labelled }}
     WHERE part = {{ part }}
 ) AS targets
+{% endmacro %}
+
+{% macro enough_in_train(catalogue, state, n) %}
+SELECT concat('n=', {{ n }}, ' negatives are ', {{ n }} - count(*), ' more than the ', count(*), ' items in train.') AS problem
+FROM {{ catalogue }}
+HAVING count(*) < {{ n }} AND EXISTS (FROM {{ state }})
 {% endmacro %}
 
 {% macro pending(state, n) %}
@@ -57,12 +64,12 @@ FROM (
 GROUP BY target_id, free_before
 {% endmacro %}
 
-{% macro drawn(pending, taken, total, number, n) %}
+{% macro drawn(pending, taken, total, n) %}
 {% set bits = 2 ** 40 - 1 %}
 WITH pools AS (
 {% if taken is none %}
     -- DISTINCT removes nothing, but spreads these few rows over the threads.
-    SELECT DISTINCT target_id, user_id, draw, len(negatives) AS has, {{ total }} AS pool FROM {{ pending }}
+    SELECT DISTINCT target_id, user_id, draw, round, len(negatives) AS has, {{ total }} AS pool FROM {{ pending }}
 {% else %}
     SELECT *, len(negatives) AS has, {{ total }} - coalesce(skipped, 0) AS pool
     FROM {{ pending }}
@@ -74,7 +81,7 @@ WITH pools AS (
 mixed_0 AS (
     SELECT
         target_id, user_id, pool, draw,
-        ((draw & {{ bits }}) + ({{ number * 2 ** 20 }} + unnest(range({{ n }} - has))) * 2654435761) & {{ bits }} AS x
+        ((draw & {{ bits }}) + (round * {{ 2 ** 20 }} + unnest(range({{ n }} - has))) * 2654435761) & {{ bits }} AS x
     FROM pools
 )
 {%- for multiplier in [6364137, 7046029, 5210099] %},
@@ -91,13 +98,22 @@ SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
 WITH gained AS (
     -- Sorted, since threads fill a list in any order, and so that repeats stand side by side.
     SELECT drawn.target_id, list_sort(list(tickets.item_id)) AS items
-    FROM {{ drawn }} AS drawn
 {% if taken is none %}
+    FROM {{ drawn }} AS drawn
     INNER JOIN {{ tickets }} AS tickets USING (ticket)
     ANTI JOIN {{ touched }} AS touched ON drawn.user_id = touched.user_id AND tickets.item_id = touched.item_id
 {% else %}
-    ASOF LEFT JOIN {{ taken }} AS taken ON drawn.target_id = taken.target_id AND drawn.ticket >= taken.free_before
-    INNER JOIN {{ tickets }} AS tickets ON drawn.ticket + coalesce(taken.skipped, 0) = tickets.ticket
+    FROM (
+        -- A free ticket moves past the taken ones before it. A recursive query cannot have an ASOF join.
+        SELECT target_id, user_id, ticket + max(skipped) OVER (PARTITION BY target_id ORDER BY ticket) AS ticket
+        FROM (
+            SELECT target_id, user_id, ticket, 0 AS skipped FROM {{ drawn }}
+            UNION ALL
+            SELECT target_id, NULL, free_before, skipped FROM {{ taken }}
+        ) AS mixed
+    ) AS drawn
+    INNER JOIN {{ tickets }} AS tickets USING (ticket)
+    WHERE drawn.user_id IS NOT NULL
 {% endif %}
     -- Groups of one small number would come out on one thread.
     GROUP BY drawn.target_id, drawn.user_id
@@ -107,10 +123,45 @@ SELECT
     target_id,
     user_id,
     draw,
+    round + 1 AS round,
     list_concat(negatives, list_filter(
         items, lambda item, place: (place = 1 OR item <> items[place - 1]) AND NOT list_contains(negatives, item)
     )) AS negatives
 FROM {{ pending }} AS pending LEFT JOIN gained USING (target_id)
+{% endmacro %}
+
+{# The rounds as recursive queries, for the macro. Python runs them one by one, which takes less memory. #}
+{% macro recursion(state, catalogue, tickets, touched, n, plain, until) %}
+{% set runs = none if plain else 'taken_now' %}
+WITH RECURSIVE rounds AS (
+    SELECT * FROM {{ state }} WHERE {{ n }} <= (SELECT count(*) FROM {{ catalogue }})
+    UNION ALL (
+        WITH pending_now AS ({{ pending('rounds', n) | trim }} AND round < {{ until }}),
+{% if not plain %}
+        taken_now AS (
+            {{ taken('pending_now', touched, catalogue) | trim | indent(12) }}
+        ),
+{% endif %}
+        drawn_now AS (
+            {{ drawn('pending_now', runs, '(SELECT count(*) FROM ' ~ tickets ~ ')', n) | trim | indent(12) }}
+        )
+        SELECT * FROM (
+            {{ next_round('pending_now', 'drawn_now', tickets, touched, runs) | trim | indent(12) }}
+        )
+    )
+)
+{% endmacro %}
+
+{% macro first_rounds(state, catalogue, tickets, touched, n, plain_rounds) %}
+{{ recursion(state, catalogue, tickets, touched, n, true, plain_rounds) | trim }}
+SELECT * FROM rounds WHERE len(negatives) = {{ n }} OR round = {{ plain_rounds }}
+{% endmacro %}
+
+{# Each gains an item, so `n` of them are enough, unless the user has too few left. #}
+{% macro later_rounds(state, catalogue, tickets, touched, n, plain_rounds) %}
+{% set last %}{{ plain_rounds }} + {{ n }}{% endset %}
+{{ recursion(state, catalogue, tickets, touched, n, false, last) | trim }}
+{{ completed(['rounds'], n) | trim }}
 {% endmacro %}
 
 {# Each target from the round that completed it. #}

@@ -5,11 +5,29 @@ from __future__ import annotations
 import itertools
 
 from sqlsplit.engine.steps import Step
-from sqlsplit.errors import SplitError
 from sqlsplit.parts.state import Part, SplitState
+from sqlsplit.rules.rule import ALWAYS, Rule, Stage, check
 
 # Part of the definition of the draws: see sql/evaluation/negatives.sql.
 _PLAIN_ROUNDS = 8
+_GIVEN = {"plain_rounds": _PLAIN_ROUNDS}
+
+# The same steps as below, for the macro, which has no loop but recursion.
+NEGATIVES = Rule(
+    "negatives",
+    [
+        Stage("catalogue", "evaluation/negatives.catalogue"),
+        Stage("tickets", "evaluation/negatives.tickets"),
+        Stage("state", "evaluation/negatives.targets"),
+        Stage("problem", "evaluation/negatives.enough_in_train"),
+        Stage("state", "evaluation/negatives.first_rounds", given=_GIVEN),
+        Stage("pending", "evaluation/negatives.pending", stored=False),
+        Stage("taken", "evaluation/negatives.taken"),
+        check("evaluation.enough_items"),
+        Stage("outcomes", "evaluation/negatives.later_rounds", given=_GIVEN),
+    ],
+    timeless=ALWAYS,
+)
 
 
 def negatives(split: SplitState, part: Part, n: int, by: str, seed: int) -> Step:
@@ -20,11 +38,10 @@ def negatives(split: SplitState, part: Part, n: int, by: str, seed: int) -> Step
         return engine.table(name, f"evaluation/negatives.{name}", **values)
 
     catalogue = table("catalogue", labelled=split.labelled(), by=by)
-    if n > (items := engine.count(catalogue)) and split.sizes[part]:
-        raise SplitError(f"n={n} negatives are {n - items} more than the {items} items in train.")
     tickets, touched = table("tickets", catalogue=catalogue), log.events(everything=True)
     keys, total = log.draw_keys(), engine.count(tickets)
     rounds = [table("targets", labelled=split.labelled(rest=True), keys=keys, part=part, seed=seed)]
+    engine.check("evaluation/negatives.enough_in_train", catalogue=catalogue, state=rounds[0], n=n)
     for number in itertools.count():
         pending = engine.view("pending", "evaluation/negatives.pending", state=rounds[-1], n=n)
         if not engine.count(pending):
@@ -35,7 +52,7 @@ def negatives(split: SplitState, part: Part, n: int, by: str, seed: int) -> Step
             taken = table("taken", touched=touched, **values)
             engine.check("checks/evaluation.enough_items", taken=taken, n=n, **values)
         state = {"pending": pending, "taken": taken}
-        drawn = table("drawn", total=total, number=number, n=n, **state)
+        drawn = table("drawn", total=total, n=n, **state)
         rounds.append(table("next_round", drawn=drawn, tickets=tickets, touched=touched, **state))
         engine.release(drawn)
     return engine.view("negatives", "evaluation/negatives.completed", rounds=rounds, n=n)

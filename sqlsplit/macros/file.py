@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlsplit.arguments import Argument, Blank, Kind, arguments_of
+from sqlsplit.arguments import Blank
 from sqlsplit.engine.script import parted
 from sqlsplit.engine.steps import Name, Sql
 from sqlsplit.engine.templates import blanks, expression
-from sqlsplit.log.log import Log
 from sqlsplit.log.state import DrawKeys
+from sqlsplit.macros import listing
+from sqlsplit.macros.listing import MACROS, Macro
 from sqlsplit.macros.variants import variants
-from sqlsplit.protocols.running import PROTOCOLS
-from sqlsplit.rules import cleaning, filters, protocols
-from sqlsplit.rules.rule import KEY_COLUMNS, Condition, Rule, Stage
-from sqlsplit.source.columns import usual_names
-from sqlsplit.split import Split
+from sqlsplit.parts.state import PARTS
+from sqlsplit.rules.rule import KEY_COLUMNS, Condition, Stage
 from sqlsplit.version import VERSION
 
 # The blanks that are the same in every macro.
@@ -43,46 +40,6 @@ _TABLES = {
     "validation_context": "sqlsplit_early_context",
 }
 _KEY_COLUMNS = {Sql(name): Sql(column) for name, column in KEY_COLUMNS.items()}
-_FIRST_PARAMETERS = {
-    "leave_last_out": "n validation session short_users",
-    "user_ratio": "test validation rounding short_users",
-    "last_window": "duration validation_duration short_users",
-    "time_cut": "test cutoff validation validation_cutoff gap boundary target session seed",
-    "rolling": "folds horizon step train_window gap target seed fold",
-    "holdout_users": "test validation fold_in by seed",
-    "holdout_items": "test validation by seed",
-    "random_split": "test validation per_user seed",
-    "k_fold": "k by seed fold",
-    "k_core": "k min_user_rows min_item_rows",
-    "drop_cold": "users items",
-}
-_FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), 0, "")
-
-
-@dataclass(frozen=True)
-class Macro:
-    rule: Rule
-    function: Callable[..., object]
-    # The macro of sql/internal/macros/frame.sql that makes its result.
-    ending: str
-
-    @property
-    def summary(self) -> Sql:
-        return Sql((inspect.getdoc(self.function) or "").partition("\n")[0])
-
-    @property
-    def arguments(self) -> list[Argument]:
-        return [*arguments_of(self.function), *([_FOLD] if self.rule.folds else [])]
-
-    @property
-    def early(self) -> list[Argument]:
-        """The parameters before `user_col`. Later ones go last, so that no position changes."""
-        names = _FIRST_PARAMETERS.get(self.rule.name)
-        return [each for each in self.arguments if names is None or each.name in names.split()]
-
-    @property
-    def blanks(self) -> list[Blank]:
-        return [blank for each in self.arguments for blank in each.blanks]
 
 
 @dataclass(frozen=True)
@@ -100,36 +57,34 @@ class Link:
     zeros: Sequence[str]
 
 
-MACROS = [
-    *(Macro(protocols.RULES[name], function, "label") for name, function in PROTOCOLS.items()),
-    Macro(cleaning.DEDUP, Log.dedup, "keep"),
-    Macro(cleaning.DROP_REPEATS, Log.drop_repeats, "keep"),
-    Macro(cleaning.K_CORE, Log.k_core, "keep"),
-    Macro(cleaning.SESSIONIZE, Log.sessionize, "add_sessions"),
-    Macro(filters.DROP_COLD, Split.drop_cold, "relabel"),
-    Macro(filters.AUDIT, Split.audit, "report"),
-]
-
-
-def macro_file() -> str:
-    macros = sorted(MACROS, key=lambda macro: (macro.ending != "label", macro.rule.name))
-    sections = {
-        "header": expression("macros", "macros/rules.header", version=Sql(VERSION), macros=macros),
-        "arguments": expression("macros", "macros/arguments"),
-        "frame": expression(
-            "macros", "macros/frame", time_names=usual_names("time"), key_columns=_KEY_COLUMNS
-        ),
+def macro_file(persistent: bool = False) -> str:
+    """The script that defines the macros for a session, or stores them in its database."""
+    frame = {
+        "usual_names": {
+            default: [f" {' '.join(group)} " for group in listing.usual_groups(role)]
+            for role, default in listing.KEY_DEFAULTS.items()
+        },
+        "punctuation": listing.PUNCTUATION,
+        "cleaning_reasons": listing.cleaning_reasons(),
+        "key_columns": _KEY_COLUMNS,
     }
-    for macro in macros:
+    sections = {
+        "header": expression("macros", "macros/rules.header", version=Sql(VERSION), macros=MACROS),
+        "arguments": expression("macros", "macros/arguments"),
+        "frame": expression("macros", "macros/frame", parts=PARTS, **frame),
+        "results": expression("macros", "macros/results", parts=PARTS),
+    }
+    for macro in MACROS:
         links = _links(macro)
         for link in links:
             sections.setdefault(link.macro, _private(link, macro.blanks))
         sections[macro.rule.name] = _public(macro, links)
-    return re.sub(r" +\n", "\n", "\n\n".join(sections.values())) + "\n"
+    script = re.sub(r" +\n", "\n", "\n\n".join(sections.values())) + "\n"
+    return script.replace(" TEMP MACRO ", " MACRO ") if persistent else script
 
 
 def _links(macro: Macro) -> list[Link]:
-    tables = dict(_TABLES)
+    tables = {**_TABLES, **macro.tables}
     links: list[Link] = []
     for stage in macro.rule.stages:
         unless = [
@@ -162,11 +117,12 @@ def _links(macro: Macro) -> list[Link]:
 
 
 def _private(link: Link, arguments: Sequence[Blank]) -> Sql:
+    # A parameter would hide a column of the same name.
     parameters = {
-        name: Sql(f"{name}_table") if table else Name(name) for name, table in link.tables.items()
+        name: Sql(f"{name}_table" if table else f"_{name}") for name, table in link.tables.items()
     }
     values = {
-        name: Sql(f"query_table({name}_table)") if table else Name(name)
+        name: Sql(f"query_table({name}_table)") if table else Name(f"_{name}")
         for name, table in link.tables.items()
     }
     fixed = {name: _FIXED[name] for name in blanks(link.stage.template) if name in _FIXED}

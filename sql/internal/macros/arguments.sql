@@ -30,10 +30,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_
 CREATE OR REPLACE TEMP MACRO sqlsplit_is_flag(x, least) AS typeof(x) = 'BOOLEAN';
 
 -- A number in the type that compares exactly with the time `ts`.
-CREATE OR REPLACE TEMP MACRO sqlsplit_like
-    (x, ts DOUBLE) AS CAST(CAST(x AS STRING) AS DOUBLE),
-    (x, ts BIGINT) AS x,
-    (x, ts DECIMAL(38, 9)) AS x;
+CREATE OR REPLACE TEMP MACRO sqlsplit_like(x, ts) AS cast_to_type(CAST(x AS STRING), coalesce(ts, CAST(NULL AS DECIMAL(38, 9))));
 
 -- A duration or an instant on the log's clock. `seconds` is its reading, if it is no plain number.
 CREATE OR REPLACE TEMP MACRO sqlsplit_on_clock(clock, label, x, seconds) AS sqlsplit_like(

@@ -15,9 +15,9 @@
 {% endmacro %}
 
 {# True for any of these calls. An argument that stands for itself is one that is set. #}
-{% macro any_of(calls) -%}
+{% macro any_of(calls, prefix='') -%}
 {% for call in calls %}{{ ' OR ' if not loop.first else '' }}
-{%- for argument, value in call.items() %}{{ ' AND ' if not loop.first else '' }}{{ argument | name }}
+{%- for argument, value in call.items() %}{{ ' AND ' if not loop.first else '' }}{{ (prefix ~ argument) | name }}
 {%- if value is none %} IS NULL{% elif value is name %} IS NOT NULL{% else %} = {{ value }}{% endif %}
 {%- else %}true{% endfor %}
 {%- else %}false{% endfor %}
@@ -31,7 +31,7 @@
 {% for _, query, calls in branches %}
 SELECT * FROM (
     {{ query.replace('\n\n', '\n') | indent(4) }}
-) WHERE {{ any_of(calls) }}{{ ';' if loop.last else ' UNION ALL' }}
+) WHERE {{ any_of(calls, '_') }}{{ ';' if loop.last else ' UNION ALL' }}
 {% endfor %}
 {% endif %}
 {% endmacro %}
@@ -85,24 +85,19 @@ FROM {{ link.macro }}(
 {%- endmacro %}
 
 {% macro public(macro, links, arguments, blanks, timed, key_columns) %}
-{% set rule, labelled = macro.rule, macro.ending in ('relabel', 'report') %}
+{% set rule, labelled, parameters = macro.rule, macro.labelled, macro.parameters %}
 {% set columns = arguments.values() | selectattr('kind.name', '==', 'column') | map(attribute='name') | list %}
-{% set ties = "'input', 0" if labelled else 'ties, tie_seed' %}
+{% set ties = 'ties, tie_seed' if 'ties' in parameters else "'input', 0" %}
 -- {{ macro.summary }}
 CREATE OR REPLACE TEMP MACRO {{ rule.name | keyword }}(
-{% for line in macro.early | batch(5) %}
-    {{ 'source, ' if loop.first else '' }}{% for each in line %}{{ each.name | name }} := {{ none if each.required else each.default }}, {% endfor +%}
-{% else %}
-    source,
+{% for line in parameters.items() | batch(6) %}
+    {{ 'source, ' if loop.first else '' }}{% for name, default in line %}{{ name | name }} := {{ default }}{{ ', ' if not loop.last else '' }}{% endfor %}{{ ',' if not loop.last else '' }}
 {% endfor %}
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp'
-{%- if not labelled %}, ties := 'input', {{ 'time_unit := NULL, ' if timed else '' }}tie_seed := 0, missing := 'drop'{% endif %}
-{%- for each in arguments.values() if each not in macro.early %},{{ '\n    ' if loop.index0 % 5 == 0 else ' ' }}{{ each.name | name }} := {{ each.default }}{% endfor +%}
 ) AS TABLE
 {# The source is bound out here: inside a macro of the frame, a view that uses the frame would recur. #}
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', {{ rule.name }}, {{ macro.ending }}, user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
+    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, [{{ macro.adds }}], user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
     NOT ({{ any_of(rule.timeless) }}), MAP { {%- for name in columns %}{{ name }}: {{ name | name }}{{ ', ' if not loop.last else '' }}{% endfor -%} }, coalesce(
 {% for argument in arguments.values() if argument.name not in columns %}
         {{ problem(argument) }},
@@ -111,16 +106,19 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | name }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | name }})),
 {% endif %}
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', user_col, item_col, time_col, {{ ties }}
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', {{ "'split'" if labelled else 'NULL' }}, user_col, item_col, time_col, {{ ties }}
 {%- for name in key_columns %}, {{ name | name if name in columns else none }}{% endfor %})),
 {% if labelled %}
-sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row'))
+{%- if links | selectattr('tables.validation_context', 'defined') | list %},
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled'))
+{%- endif %}
 {%- else %}
 {% if links | selectattr('tables.events_with_rest', 'defined') | list %}
-sqlsplit_events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_complete('sqlsplit_keys')),
+sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 {% endif %}
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (rest) FROM sqlsplit_complete('sqlsplit_keys'))
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys'))
 {%- endif %}
 {%- if timed %},
 sqlsplit_times AS MATERIALIZED (
@@ -142,8 +140,8 @@ sqlsplit_times AS MATERIALIZED (
 {% else %}{{ call_of(link, blanks, timed) }}{% endif %})
 {%- endfor +%}
 {% set result = (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte %}
-FROM sqlsplit_{{ macro.ending | keyword }}('sqlsplit_rows', 'sqlsplit_keys', '{{ result }}'
-{%- if not labelled %}, {{ rule.name }}, missing, coalesce(
+FROM sqlsplit_{{ macro.ending | keyword }}('sqlsplit_rows', 'sqlsplit_keys', '{{ result }}', coalesce(
 {%- for link in links if link.stage.name == 'problem' %}(FROM {{ link.cte }}), {% endfor %}NULL)
-{%- endif %});
+{%- if not labelled %}, {{ rule.name }}, missing{% endif %}
+{%- for name in macro.passes %}, {{ name | name if name in parameters else true }}{% endfor %});
 {% endmacro %}

@@ -1,0 +1,90 @@
+{# Each takes the numbered source, its keys, a rule's last stage and what its checks found. #}
+{% import "internal/outcomes.sql" as outcomes %}
+{% set TABLES = 'rows_table, keys_table, outcomes_table, problem' %}
+{% set PAYLOAD = "COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part'))" %}
+-- The results: how a rule's outcomes become what its macro returns.
+
+-- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
+CREATE OR REPLACE TEMP MACRO sqlsplit_label({{ TABLES }}, rule, missing) AS TABLE
+SELECT
+    {{ PAYLOAD }},
+    {{ outcomes.part('sqlsplit_outcome') }} AS split,
+    {{ outcomes.reason('sqlsplit_outcome') }} AS drop_reason
+FROM query_table(rows_table)
+LEFT JOIN (
+    SELECT pos AS sqlsplit_pos, {{ outcomes.unmarked('outcome') }} AS sqlsplit_outcome FROM query_table(outcomes_table)
+    UNION ALL
+    SELECT pos, outcome FROM sqlsplit_left_out(keys_table, rule, missing, true)
+) USING (sqlsplit_pos)
+WHERE (SELECT sqlsplit_require(coalesce(problem, CASE
+    WHEN NOT EXISTS (FROM query_table(outcomes_table) WHERE outcome IN ('test', 'short_user'))
+        AND EXISTS (FROM sqlsplit_complete(keys_table))
+        THEN 'test is empty: ' || rule || ' puts no row there with these arguments.'
+END)))
+ORDER BY sqlsplit_pos ASC;
+
+-- A cleaning step's. With `keep_dropped` its drop_reason takes the place of the source's.
+CREATE OR REPLACE TEMP MACRO sqlsplit_keep({{ TABLES }}, rule, missing, keep_dropped) AS TABLE
+SELECT * EXCLUDE (sqlsplit_pos, sqlsplit_stays)
+FROM (SELECT COLUMNS(lambda c: lower(c) <> 'drop_reason' OR keep_dropped IS NOT TRUE) FROM query_table(rows_table))
+LEFT JOIN (
+    SELECT COLUMNS(lambda c: c <> 'drop_reason' OR keep_dropped IS TRUE)
+    FROM (
+        SELECT pos AS sqlsplit_pos, outcome AS drop_reason, false AS sqlsplit_stays FROM query_table(outcomes_table)
+        UNION ALL
+        FROM sqlsplit_left_out(keys_table, rule, missing, keep_dropped IS TRUE)
+    )
+) USING (sqlsplit_pos)
+WHERE (keep_dropped IS TRUE OR sqlsplit_stays IS NOT FALSE) AND (SELECT sqlsplit_require(problem))
+ORDER BY sqlsplit_pos ASC;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_add_sessions({{ TABLES }}, rule, missing, keep_dropped) AS TABLE
+WITH sqlsplit_with_sessions AS (
+    FROM query_table(rows_table) LEFT JOIN (SELECT pos AS sqlsplit_pos, session_id FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+),
+sqlsplit_nothing AS (SELECT 0 AS pos, '' AS outcome WHERE false)
+FROM sqlsplit_keep('sqlsplit_with_sessions', keys_table, 'sqlsplit_nothing', problem, rule, missing, keep_dropped);
+
+-- A filter's.
+CREATE OR REPLACE TEMP MACRO sqlsplit_relabel({{ TABLES }}) AS TABLE
+SELECT
+    {{ PAYLOAD }},
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['part'] ELSE {{ outcomes.part('sqlsplit_outcome') }} END AS split,
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['reason'] ELSE {{ outcomes.reason('sqlsplit_outcome') }} END AS drop_reason
+FROM query_table(rows_table)
+INNER JOIN (SELECT pos AS sqlsplit_pos, struct_pack(part, reason) AS sqlsplit_part FROM sqlsplit_parts(keys_table)) USING (sqlsplit_pos)
+LEFT JOIN (SELECT pos AS sqlsplit_pos, {{ outcomes.unmarked('outcome') }} AS sqlsplit_outcome FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+WHERE (SELECT sqlsplit_require(problem))
+ORDER BY sqlsplit_pos ASC;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_report({{ TABLES }}) AS TABLE
+FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER BY part DESC;
+
+-- Some of the rows: by user, then in time.
+CREATE OR REPLACE TEMP MACRO sqlsplit_in_time({{ TABLES }}) AS TABLE
+SELECT {{ PAYLOAD }}
+FROM query_table(rows_table)
+INNER JOIN (
+    SELECT pos AS sqlsplit_pos, (user_id, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS sqlsplit_outcome
+    FROM query_table(keys_table) SEMI JOIN query_table(outcomes_table) USING (pos)
+) USING (sqlsplit_pos)
+WHERE (SELECT sqlsplit_require(problem))
+ORDER BY sqlsplit_outcome ASC NULLS LAST;
+
+-- A part's rows, each with its target_id and a list of items.
+CREATE OR REPLACE TEMP MACRO sqlsplit_with_lists({{ TABLES }}, scored_part) AS TABLE
+SELECT {{ PAYLOAD }}
+FROM query_table(rows_table)
+INNER JOIN (
+    FROM (SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id FROM sqlsplit_parts(keys_table) WHERE part = scored_part)
+    LEFT JOIN query_table(outcomes_table) USING (target_id)
+) USING (sqlsplit_pos)
+WHERE (SELECT sqlsplit_require(problem))
+ORDER BY sqlsplit_pos ASC;
+
+{# The twin of store/fingerprint.py. #}
+CREATE OR REPLACE TEMP MACRO sqlsplit_digest({{ TABLES }}, with_dropped) AS TABLE
+SELECT left(sha256(string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)), 16) AS fingerprint
+FROM unnest([{{ parts }}]) WITH ORDINALITY AS listed (name, place)
+LEFT JOIN (FROM query_table(outcomes_table) WHERE part <> 'dropped' OR with_dropped IS TRUE) ON name = part
+WHERE (SELECT sqlsplit_require(problem));

@@ -1,0 +1,154 @@
+"""Which rules have a macro, and with which parameters."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sqlsplit.arguments import Argument, Blank, Kind, arguments_of
+from sqlsplit.engine.steps import Sql
+from sqlsplit.engine.templates import SQL_FOLDER, blanks
+from sqlsplit.evaluation.negatives import NEGATIVES
+from sqlsplit.log.log import Log
+from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.rules import cleaning, filters, protocols
+from sqlsplit.rules.rule import ALWAYS, Rule, Stage
+from sqlsplit.source.columns import usual_columns, usual_names
+from sqlsplit.split import Split
+
+KEY_DEFAULTS = {"user": "user_id", "item": "item_id", "time": "timestamp"}
+# What a column's name may have besides a usual name, as in source/columns.py.
+PUNCTUATION = r":(token|float)\s*$|[\x00-/:-`{-\x7f]"
+
+_FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), 0, "")
+_KEEP_DROPPED = Argument("keep_dropped", Kind("flag", "true or false"), False, "")
+_KEYS = "user_col item_col time_col"
+_PLAIN, _TIMED = f"{_KEYS} ties tie_seed missing", f"{_KEYS} ties time_unit tie_seed missing"
+# Callers may give these by position, so all other parameters follow them.
+_RELEASED = {
+    "leave_last_out": f"n validation session short_users {_PLAIN}",
+    "user_ratio": f"test validation rounding short_users {_PLAIN}",
+    "last_window": f"duration validation_duration short_users {_TIMED}",
+    "time_cut": "test cutoff validation validation_cutoff gap boundary target session seed "
+    + _TIMED,
+    "rolling": f"folds horizon step train_window gap target seed fold {_TIMED}",
+    "holdout_users": f"test validation fold_in by seed {_PLAIN}",
+    "holdout_items": f"test validation by seed {_PLAIN}",
+    "random_split": f"test validation per_user seed {_PLAIN}",
+    "k_fold": f"k by seed fold {_PLAIN}",
+    "dedup": f"keep {_PLAIN}",
+    "drop_repeats": _PLAIN,
+    "k_core": f"k min_user_rows min_item_rows {_PLAIN}",
+    "sessionize": f"gap {_TIMED}",
+    "drop_cold": f"users items {_KEYS}",
+    "audit": _KEYS,
+}
+
+
+@dataclass(frozen=True)
+class Macro:
+    rule: Rule
+    function: Callable[..., object]
+    # The macro of sql/internal/macros/results.sql that makes its result, and what else that takes.
+    ending: str
+    passes: Sequence[str] = ()
+    # The columns that its result adds to the source's.
+    adds: Sequence[str] = ()
+    # Its own tables for some blanks.
+    tables: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> Sql:
+        return Sql((inspect.getdoc(self.function) or "").partition("\n")[0])
+
+    @property
+    def cleans(self) -> bool:
+        return self.ending in ("keep", "add_sessions")
+
+    @property
+    def labelled(self) -> bool:
+        """Whether it takes what a protocol returns."""
+        return not self.cleans and self.ending != "label"
+
+    @property
+    def arguments(self) -> list[Argument]:
+        own = [_FOLD] if self.rule.folds else [_KEEP_DROPPED] if self.cleans else []
+        return [*arguments_of(self.function), *own]
+
+    @property
+    def blanks(self) -> list[Blank]:
+        return [blank for each in self.arguments for blank in each.blanks]
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        """Those after the source, in order, with their defaults."""
+        found = {each.name: None if each.required else each.default for each in self.arguments}
+        found |= {f"{role}_col": name for role, name in KEY_DEFAULTS.items()}
+        if not self.labelled or any("recency" in blanks(s.template) for s in self.rule.stages):
+            found |= {"ties": "input", "tie_seed": 0}
+        if not self.labelled:
+            found["missing"] = "drop"
+        if any(each.kind.timed for each in self.blanks):
+            found["time_unit"] = None
+        return {name: found[name] for name in _RELEASED.get(self.rule.name, "").split()} | found
+
+
+def _cleaning(rule: Rule) -> Macro:
+    function, passes = getattr(Log, rule.name), ["keep_dropped"]
+    if rule is cleaning.SESSIONIZE:
+        return Macro(rule, function, "add_sessions", passes, adds=["session_id"])
+    return Macro(rule, function, "keep", passes)
+
+
+# The steps that decide which row goes where. The dbt package has these too.
+STEPS = [
+    *(Macro(rule, PROTOCOLS[n], "label", adds=["split"]) for n, rule in protocols.RULES.items()),
+    *map(_cleaning, cleaning.RULES.values()),
+    *(Macro(rule, getattr(Split, name), "relabel") for name, rule in filters.FILTERS.items()),
+    Macro(filters.AUDIT, Split.audit, "report"),
+]
+
+_TIMELINES = Stage("timelines", "evaluation/history.timelines")
+_EVERY_ROW = {"labelled": "sqlsplit_every_row", "touched": "sqlsplit_every_row"}
+MACROS = [
+    *STEPS,
+    Macro(
+        Rule("history", [_TIMELINES, Stage("outcomes", "evaluation/history.history")]),
+        Split.history,
+        "in_time",
+    ),
+    Macro(
+        Rule("sequences", [_TIMELINES, Stage("outcomes", "evaluation/history.sequences")]),
+        Split.sequences,
+        "with_lists",
+        ["part"],
+        ["target_id", "history"],
+    ),
+    Macro(
+        NEGATIVES, Split.negatives, "with_lists", ["part"], ["target_id", "negatives"], _EVERY_ROW
+    ),
+    Macro(
+        Rule("fingerprint", [Stage("outcomes", "audit/fingerprint")], ALWAYS),
+        Split.fingerprint,
+        "digest",
+        ["dropped"],
+        tables=_EVERY_ROW,
+    ),
+]
+
+
+def cleaning_reasons() -> list[str]:
+    """The reasons for which a row can leave the log before a protocol sees it."""
+    rules = "".join(file.read_text("utf-8") for file in (SQL_FOLDER / "cleaning").glob("*.sql"))
+    reasons = set(re.findall(r"'(\w+)' AS outcome", rules))
+    return sorted(reasons | {f"missing_{role}" for role in KEY_DEFAULTS})
+
+
+def usual_groups(role: str) -> Iterator[list[str]]:
+    """The usual names for a key, the most usual first."""
+    names = usual_names(role)
+    while group := usual_columns(names, role):
+        yield group
+        names = [name for name in names if name not in group]
