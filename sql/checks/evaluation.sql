@@ -17,17 +17,82 @@ ORDER BY untouched, user_id
 LIMIT 1
 {% endmacro %}
 
-{% macro complete(lists, order) %}
+{% macro complete(given, order) %}
 SELECT concat('Row ', min(pos) + 1, ' of the recommendations has no user, no item or no ', {{ order }}, '.') AS problem
-FROM {{ lists }}
-WHERE user_text IS NULL OR item_text IS NULL OR coalesce(isnan(cost), true)
+FROM {{ given }}
+WHERE user_id IS NULL OR item_id IS NULL OR coalesce(isnan(cost), true)
 HAVING count(*) > 0
 {% endmacro %}
 
 {% macro targets(lists, scored, part) %}
 SELECT concat(
-    'target_id ', min(target_id), ' is not that of a ', {{ part }}, ' row of user ', arg_min(user_text, target_id), '.'
+    'target_id ', min(target_id), ' is not that of a ', {{ part }}, ' row of user ', arg_min(user_id, target_id), '.'
 ) AS problem
-FROM {{ lists }} ANTI JOIN {{ scored }} USING (target_id, user_text)
+FROM {{ lists }} ANTI JOIN {{ scored }} USING (target_id, user_id)
 HAVING count(*) > 0
+{% endmacro %}
+
+{# The rest count what deserves a warning. #}
+
+{% macro unknown(matches) %}
+SELECT count(*) AS ids, count(*) - count(id) AS unknown, min(CAST(given_id AS STRING)) FILTER (WHERE id IS NULL) AS example
+FROM {{ matches }}
+{% endmacro %}
+
+{% macro repeats(top) %}
+SELECT 1 AS found FROM {{ top }} GROUP BY user_id, target_id, listed HAVING count(*) > 1 LIMIT 1
+{% endmacro %}
+
+{# Each list that is expected: how many items it was `given`, and how many are `shown`. #}
+{% macro sizes(lists, top, scored) %}
+SELECT user_id, given, flat, coalesce(shown, 0) AS shown
+FROM (SELECT DISTINCT user_id, target_id FROM {{ scored }}) AS expected
+LEFT JOIN (
+    SELECT user_id, target_id, count(*) AS given, count(*) > 1 AND min(cost) = max(cost) AS flat FROM {{ lists }} GROUP BY ALL
+) AS offered USING (user_id, target_id)
+LEFT JOIN (SELECT user_id, target_id, count(*) AS shown FROM {{ top }} GROUP BY ALL) AS kept USING (user_id, target_id)
+{% endmacro %}
+
+{% macro odd_lists(sizes, k) %}
+SELECT
+    count(*) AS expected,
+    count(given) AS given,
+    count(*) FILTER (WHERE flat) AS flat,
+    count(given) FILTER (WHERE shown < {{ k }}) AS short
+FROM {{ sizes }}
+{% endmacro %}
+
+{# Short lists that could be longer: train has more items than they and their user's own together. #}
+{% macro cut_short(sizes, labelled, k) %}
+SELECT count(*) AS short
+FROM {{ sizes }}
+INNER JOIN (SELECT user_id, count(DISTINCT item_id) AS own FROM {{ labelled }} GROUP BY user_id) AS users USING (user_id)
+WHERE shown < {{ k }} AND given + own < (SELECT count(DISTINCT item_id) FROM {{ labelled }} WHERE part = 'train')
+{% endmacro %}
+
+{% macro listed_target(lists, scored) %}
+SELECT 1 AS found FROM {{ lists }} SEMI JOIN {{ scored }} USING (user_id, target_id, item_id) LIMIT 1
+{% endmacro %}
+
+{# Of the sessions with several rows in `part`, those that have one time. #}
+{% macro baskets(labelled, part) %}
+SELECT count(*) AS sessions, count(*) FILTER (WHERE at_once) AS baskets
+FROM (
+    SELECT min(ts) = max(ts) AS at_once
+    FROM {{ labelled }}
+    GROUP BY user_id, session_id
+    HAVING count(*) > 1 AND bool_or(part = {{ part }})
+) AS sessions
+{% endmacro %}
+
+{# Validation's users with a context row that comes after their first validation row. #}
+{% macro late_context(timelines) %}
+SELECT user_id
+FROM {{ timelines }}
+GROUP BY user_id
+HAVING max(row_rank) FILTER (WHERE part = 'context') > min(row_rank) FILTER (WHERE part = 'validation')
+{% endmacro %}
+
+{% macro cleaned_shape(events) %}
+SELECT count(DISTINCT user_id) AS users, count(DISTINCT item_id) AS items FROM {{ events }}
 {% endmacro %}

@@ -1,11 +1,12 @@
 {# Contiguous integers in place of ids. #}
 
-{# An index for every user or item (`role`): train's first, then all others, each group sorted. #}
-{% macro id_map(labelled, role, start) %}
+{# An index for every user or item (`role`): train's first, then all others, each group sorted. With
+   order='first_seen', in the order in which the input first has them. #}
+{% macro id_map(labelled, role, start, order='sorted') %}
 -- The index of each {{ role }}.
-SELECT id, {{ start }} + row_number() OVER (ORDER BY in_train DESC, id) - 1 AS index
+SELECT id, {{ start }} + row_number() OVER (ORDER BY {{ 'first_pos' if order == 'first_seen' else 'in_train DESC, id' }}) - 1 AS index
 FROM (
-    SELECT {{ role }}_id AS id, bool_or(part = 'train') AS in_train
+    SELECT {{ role }}_id AS id, {{ 'min(pos) AS first_pos' if order == 'first_seen' else "bool_or(part = 'train') AS in_train" }}
     FROM {{ labelled }}
     WHERE {{ role }}_id IS NOT NULL
     GROUP BY id

@@ -1,38 +1,96 @@
-{# What a model may see of a user when it predicts for `part`. #}
+{# What a model may see of a user when it predicts for `part`. The steps run in the order of this
+   file, and each can read an earlier one by its name. #}
 
-{# The cleaned rows of the users who have a row in `part`, each with its `row_rank` in the user's
-   time. Rows that a later part scores are left out, so that a model neither trains nor tunes on them. #}
-{% macro timelines(labelled, part, recency) %}
-SELECT pos, user_id, item_id, part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
-FROM {{ labelled }}
-WHERE user_id IN (SELECT user_id FROM {{ labelled }} WHERE part = {{ part }})
-{% if part == 'validation' %}
-    AND part <> 'test'
-{% elif part == 'train' %}
-    AND part NOT IN ('validation', 'test')
+{# Rows that a later part scores are left out, so that a model neither trains nor tunes on them. #}
+{% macro visible(part) -%}
+{% if part == 'train' %}part NOT IN ('validation', 'test'){% elif part == 'validation' %}part <> 'test'{% else %}true{% endif %}
+{%- endmacro %}
+
+{# A row is history if it is `earlier` than the user's first scored row. Where time does not say,
+   since the log has none or the context was `drawn`, history is the train and context rows. #}
+{% macro known(earlier, drawn) -%}
+{% if drawn %}part IN ('train', 'context'){% else %}{{ earlier }}{% endif %}
+{%- endmacro %}
+
+{# Before all others, after drop_cold(history=True). #}
+{% macro warm(labelled, labels) %}
+SELECT * FROM {{ labelled }} ANTI JOIN (SELECT pos FROM {{ labels }} WHERE outcome = 'cold_history') AS cold USING (pos)
+{% endmacro %}
+
+{# The cleaned rows of the users who have a row in `part`, each with its `row_rank` in the user's time. #}
+{% macro timelines(labelled, part, recency, within_session=true) %}
+SELECT
+    pos,
+    user_id,
+    item_id,
+    part,
+{% if not within_session %}
+    session_id,
 {% endif %}
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
+FROM {{ labelled }}
+WHERE user_id IN (SELECT user_id FROM {{ labelled }} WHERE part = {{ part }}) AND {{ visible(part) }}
 {% endmacro %}
 
-{# The positions of each user's rows before their first row in `part`: by user, then in time. #}
-{% macro history(timelines, part) %}
-SELECT pos
-FROM {{ timelines }}
-QUALIFY row_rank < min(row_rank) FILTER (WHERE part = {{ part }}) OVER (PARTITION BY user_id)
-ORDER BY user_id, row_rank
-{% endmacro %}
-
-{# For each row of `part`, the user's earlier items, oldest first, and at most the last `max_length`.
-   A target_id is the row's 0-based place in its part. #}
-{% macro sequences(timelines, part, max_length) %}
-WITH users AS (
-    SELECT user_id, list(item_id ORDER BY row_rank) AS items FROM {{ timelines }} GROUP BY user_id
-),
-
-targets AS (
-    SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank FROM {{ timelines }} WHERE part = {{ part }}
+{# Each user's rows before their first row in `part`. With `train`, also their later train rows: all
+   that they have seen. #}
+{% macro history(timelines, part, drawn=false, train=false) %}
+WITH starts AS (
+    SELECT user_id, min(row_rank) AS first_scored FROM {{ timelines }} WHERE part = {{ part }} GROUP BY user_id
 )
 
-SELECT target_id, items[{% if max_length %}greatest(row_rank - {{ max_length }}, 1){% else %}1{% endif %}:row_rank - 1] AS history
-FROM targets INNER JOIN users USING (user_id)
+SELECT pos, user_id, item_id, row_rank
+FROM {{ timelines }} INNER JOIN starts USING (user_id)
+WHERE {{ known('row_rank < first_scored', drawn) }}{{ " OR part = 'train'" if train else '' }}
+{% endmacro %}
+
+{% macro positions(history) %}
+SELECT pos FROM {{ history }} ORDER BY user_id, row_rank
+{% endmacro %}
+
+{# Each row of `part`, with the number of its user's rows that are `earlier` than it, or than its
+   whole session. A target_id is the row's 0-based place in its part. #}
+{% macro targets(timelines, part, within_session=true) %}
+SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank - 1 AS earlier
+{% if within_session %}
+FROM {{ timelines }}
+{% else %}
+FROM (
+    SELECT pos, user_id, part, min(row_rank) OVER (PARTITION BY user_id, session_id) AS row_rank FROM {{ timelines }}
+) AS sessions
+{% endif %}
+WHERE part = {{ part }}
+{% endmacro %}
+
+{# For each target, the user's earlier items, oldest first, and at most the last `max_length`. #}
+{% macro sequences(timelines, targets, max_length) %}
+{% if max_length is none %}
+WITH users AS (
+    SELECT user_id, list(item_id ORDER BY row_rank) AS items
+    FROM {{ timelines }} SEMI JOIN {{ targets }} USING (user_id)
+    GROUP BY user_id
+)
+
+SELECT target_id, items[1:earlier] AS history
+FROM {{ targets }} INNER JOIN users USING (user_id)
+{% else %}
+-- A timeline is cut into overlapping stretches of twice the length, so that no target copies all of it.
+WITH wanted AS (
+    SELECT *, earlier // {{ max_length }} AS stretch, earlier - greatest(stretch - 1, 0) * {{ max_length }} AS last_place
+    FROM {{ targets }}
+),
+
+stretches AS (
+    SELECT user_id, stretch, list(item_id ORDER BY row_rank) AS items
+    FROM (
+        SELECT user_id, item_id, row_rank, (row_rank - 1) // {{ max_length }} + unnest([0, 1]) AS stretch FROM {{ timelines }}
+    ) AS twice
+    SEMI JOIN wanted USING (user_id, stretch)
+    GROUP BY user_id, stretch
+)
+
+SELECT target_id, items[greatest(last_place - {{ max_length }}, 0) + 1:last_place] AS history
+FROM wanted INNER JOIN stretches USING (user_id, stretch)
+{% endif %}
 ORDER BY target_id
 {% endmacro %}

@@ -1,39 +1,54 @@
-{# Recommendations and scored rows in one form, with ids as text. #}
+{# From recommendations to each list's first `k` items. `lists` has user_id, item_id, a `cost` that is
+   lower for a better item, and a target_id, which is 0 where a list belongs to a whole user.
+   `k` is one number or several. metrics.sql goes on from here. #}
+{% import "evaluation/history.sql" as history %}
 
-{# A `cost` is lower for a better item. #}
-{% macro lists(events, keys, rows, order, ranked, target) %}
-SELECT
-    pos,
-    user_text,
-    item_text,
-    entries.item_id,
-    {%+ if target %}source.{{ target }}{% else %}0{% endif %} AS target_id,
-    {%+ if not ranked %}-{% endif %}CAST(source.{{ order }} AS DOUBLE) AS cost
-FROM (
-    SELECT pos, item_id, CAST({{ keys.user }} AS STRING) AS user_text, CAST({{ keys.item }} AS STRING) AS item_text
-    FROM {{ events }}
-) AS entries
-INNER JOIN (
-    SELECT {{ rows.position }}, {{ [order, target] if target else order }} FROM {{ rows.view }}
-) AS source ON entries.pos = source.{{ rows.position }}
-{% endmacro %}
-
-{% macro scored(labelled, keys, part, per_target) %}
-SELECT
-    pos,
-    CAST({{ keys.user }} AS STRING) AS user_text,
-    {{ 'row_number() OVER (ORDER BY pos) - 1' if per_target else '0' }} AS target_id,
-    CAST({{ keys.item }} AS STRING) AS item_text
+{% macro scored(labelled, part, per_target) %}
+SELECT pos, user_id, {{ 'row_number() OVER (ORDER BY pos) - 1' if per_target else '0' }} AS target_id, item_id
 FROM {{ labelled }}
 WHERE part = {{ part }}
 {% endmacro %}
 
-{# How many of the recommended users or items (`role`) the log does not have, and one of them. #}
-{% macro unknown(lists, labelled, key, role) %}
-SELECT
-    count(*) AS ids,
-    count(*) FILTER (WHERE known.id IS NULL) AS unknown,
-    min({{ role }}_text) FILTER (WHERE known.id IS NULL) AS example
-FROM (SELECT DISTINCT {{ role }}_text FROM {{ lists }}) AS given
-LEFT JOIN (SELECT DISTINCT {{ key }} AS id FROM {{ labelled }}) AS known ON {{ role }}_text = CAST(known.id AS STRING)
+{# The lists without the items that their user has in train or in their history. #}
+{% macro unseen(lists, scored, labelled, part, recency, drawn=false) %}
+WITH entries AS NOT MATERIALIZED (
+    SELECT pos, user_id, item_id, part, {{ recency }} AS moment FROM {{ labelled }} WHERE {{ history.visible(part) }}
+),
+
+starts AS (
+    SELECT scored.user_id, target_id, min(moment) AS first_scored
+    FROM entries INNER JOIN {{ scored }} AS scored USING (pos)
+    GROUP BY scored.user_id, target_id
+),
+
+seen AS (
+    SELECT user_id, target_id, item_id
+    FROM entries
+    INNER JOIN {{ lists }} USING (user_id, item_id)
+    INNER JOIN starts USING (user_id, target_id)
+    WHERE part = 'train' OR {{ history.known('moment < first_scored', drawn) }}
+)
+
+SELECT * FROM {{ lists }} ANTI JOIN seen USING (user_id, target_id, item_id)
+{% endmacro %}
+
+{# Equal costs go by `item`, the column that has the ids as they were given. An item that a list
+   `repeats` counts once, at its best place. #}
+{% macro top(lists, scored, k, item='item_id', repeats=true) %}
+WITH placed AS (
+    SELECT
+        user_id,
+        target_id,
+        item_id,
+        {{ item }} AS listed,
+        ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY (cost, {{ item }})) AS place
+{% if repeats %}
+    FROM (SELECT * EXCLUDE (cost), min(cost) AS cost FROM {{ lists }} GROUP BY ALL) AS once
+{% else %}
+    FROM {{ lists }}
+{% endif %}
+    QUALIFY place <= greatest({{ k }})
+)
+
+SELECT * FROM placed SEMI JOIN {{ scored }} USING (user_id, target_id)
 {% endmacro %}

@@ -1,13 +1,29 @@
-{# A cell for each row of a part that has both ids: 1, or the value of `column`. #}
+{# The axes and cells of a users by items matrix. #}
+
+{% macro part(labelled, part) %}
+SELECT pos, user_id, item_id FROM {{ labelled }} WHERE part = {{ part }}
+{% endmacro %}
+
+{% macro users(entries) %}
+SELECT DISTINCT user_id FROM {{ entries }} WHERE user_id IS NOT NULL ORDER BY user_id
+{% endmacro %}
+
+{# A cell for each of the `entries` that has both ids: 1, or the value of `column`. #}
+{% macro cells(entries, rows, column) %}
 SELECT
     entries.user_id,
     entries.item_id,
     CAST({% if column %}nullif(CAST(source.{{ column }} AS DOUBLE), 'NaN'){% else %}1{% endif %} AS DOUBLE) AS value
-FROM {{ labelled }} AS entries
+FROM {{ entries }} AS entries
 {% if column %}
 INNER JOIN {{ rows.view }} AS source ON entries.pos = source.{{ rows.position }}
 {% endif %}
-WHERE entries.part = {{ part }} AND entries.user_id IS NOT NULL AND entries.item_id IS NOT NULL
+WHERE entries.user_id IS NOT NULL AND entries.item_id IS NOT NULL
 {% if column %}
 ORDER BY entries.pos
 {% endif %}
+{% endmacro %}
+
+{% macro pairs(entries) %}
+SELECT user_id, item_id FROM {{ entries }} ORDER BY user_id
+{% endmacro %}

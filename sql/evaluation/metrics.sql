@@ -1,86 +1,101 @@
-{# Ranking metrics at `k` with binary relevance; docs/evaluating.md has the formulas. A list belongs
-   to a user, or with `per_target` to one scored row. An item that a list repeats counts once, at
-   its best place, and equal scores go by item id. The last columns count what deserves a warning. #}
-{% set user_text %}CAST({{ keys.user }} AS STRING){% endset %}
-{% set item_text %}CAST({{ keys.item }} AS STRING){% endset %}
-WITH relevant AS (
-    SELECT DISTINCT user_text, target_id, item_text FROM {{ scored }}
+{# Ranking metrics at each `k` with binary relevance, from the `top` and `scored` of lists.sql.
+   `like` takes another tool's definitions; docs/evaluating.md sets them side by side. #}
+
+{% macro names() %}hit_rate, "precision", recall, ndcg, mrr, "map"{% endmacro %}
+
+{% macro gain(place, like) -%}
+1 / log2({% if like == 'lenskit' %}greatest({{ place }}, 2){% else %}{{ place }} + 1{% endif %})
+{%- endmacro %}
+
+{# A row for each list and k. Where `scored` is `grouped` (groups.sql), a list is scored once in each
+   segment, against that segment's rows. #}
+{% macro per_list(top, scored, k, like=none, grouped=false) %}
+{% set list = 'user_id, target_id, segment' if grouped else 'user_id, target_id' %}
+WITH placed AS (
+    SELECT {{ list }}, place, ROW_NUMBER() OVER (PARTITION BY {{ list }} ORDER BY place NULLS LAST) AS nth
+    FROM (SELECT DISTINCT {{ list }}, item_id FROM {{ scored }}) AS relevant
+    LEFT JOIN {{ top }} USING (user_id, target_id, item_id)
 ),
 
-{% if exclude_seen %}
-ordered AS (
-{% if timelines %}
-    SELECT pos, row_rank FROM {{ timelines }}
-{% else %}
-    SELECT pos, CASE WHEN part IN ('train', 'context') THEN 0 ELSE 1 END AS row_rank FROM {{ labelled }}
-{% endif %}
+cuts AS (
+    SELECT unnest([{{ k }}]) AS k
 ),
 
-first_met AS (
-    SELECT {{ user_text }} AS user_text, {{ item_text }} AS item_text, min(CASE WHEN part = 'train' THEN 0 ELSE row_rank END) AS met
-    FROM {{ labelled }} INNER JOIN (SELECT pos, row_rank FROM ordered) AS ordered USING (pos)
-    GROUP BY ALL
-),
-
-asked AS (
-    SELECT user_text, target_id, min(row_rank) AS row_rank FROM {{ scored }} INNER JOIN ordered USING (pos) GROUP BY ALL
-),
-
-{% endif %}
-offered AS (
-    SELECT user_text, target_id, item_text, min(item_id) AS item_id, min(cost) AS cost
-    FROM {{ lists }} SEMI JOIN relevant USING (user_text, target_id)
-{% if exclude_seen %}
-    INNER JOIN asked USING (user_text, target_id)
-    LEFT JOIN first_met USING (user_text, item_text)
-    WHERE met IS NULL OR met >= row_rank
-{% endif %}
-    GROUP BY user_text, target_id, item_text
-),
-
-top AS (
-    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_text, target_id ORDER BY cost, item_id) AS place
-    FROM offered
-    QUALIFY place <= {{ k }}
-),
-
-placed AS (
+counted AS (
     SELECT
-        user_text, target_id, place,
-        ROW_NUMBER() OVER (PARTITION BY user_text, target_id ORDER BY place NULLS LAST) AS nth
-    FROM relevant LEFT JOIN top USING (user_text, target_id, item_text)
-),
-
-per_list AS (
-    SELECT
-        least(count(place), 1) AS hit_rate,
-        count(place) / {{ k }} AS precision,
-        count(place) / count(*) AS recall,
-        coalesce(fsum(1 / log2(place + 1)), 0) / fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= {{ k }}) AS ndcg,
-        coalesce(1 / min(place), 0) AS mrr,
-        coalesce(fsum(nth / place), 0) / count(*) AS map
-    FROM placed
-    GROUP BY user_text, target_id
-),
-
-given AS (
-    SELECT count(*) > 1 AND min(cost) = max(cost) AS flat
-    FROM {{ lists }} SEMI JOIN relevant USING (user_text, target_id)
-    GROUP BY user_text, target_id
-),
-
-catalogue AS (
-    SELECT DISTINCT {{ item_text }} AS item_text FROM {{ labelled }} WHERE part = 'train'
+        {{ list }},
+        k,
+        count(*) AS relevant,
+        least(count(*), k) AS reachable,
+        count(*) FILTER (WHERE place <= k) AS hits,
+        min(place) FILTER (WHERE place <= k) AS first_hit,
+        fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+        fsum({{ gain('place', like) }}) FILTER (WHERE place <= k) AS gain,
+        fsum({{ gain('nth', like) }}) FILTER (WHERE nth <= k) AS ideal_gain
+    FROM placed CROSS JOIN cuts
+    GROUP BY {{ list }}, k
 )
 
--- Sums of decimals do not depend on the order in which threads add them.
 SELECT
+    {{ list }},
+    k,
+    CAST(hits > 0 AS DOUBLE) AS hit_rate,
+    coalesce(hits / {{ 'least(shown, k)' if like == 'lenskit' else 'k' }}, 0) AS "precision",
+    hits / {{ 'reachable' if like in ('lenskit', 'mult-vae') else 'relevant' }} AS recall,
+    coalesce(gain / {{ 'full_gain' if like == 'rectools' else 'ideal_gain' }}, 0) AS ndcg,
+    coalesce(1 / first_hit, 0) AS mrr,
+{% if like == 'lenskit' %}
+    coalesce(precisions / least(shown, reachable), 0) AS "map"
+{% else %}
+    coalesce(precisions / {{ 'reachable' if like in ('recbole', 'replay') else 'relevant' }}, 0) AS "map"
+{% endif %}
+FROM counted
+{% if like == 'lenskit' %}
+LEFT JOIN (SELECT user_id, target_id, count(*) AS shown FROM {{ top }} GROUP BY ALL) AS lengths USING (user_id, target_id)
+{% elif like == 'rectools' %}
+INNER JOIN (
+    SELECT k, fsum({{ gain('place', like) }}) AS full_gain FROM (SELECT k, unnest(range(k)) + 1 AS place FROM cuts) GROUP BY k
+) AS full_lists USING (k)
+{% endif %}
+{% endmacro %}
+
+{# Sums of decimals do not depend on the order in which threads add them. #}
+{% macro mean(value) -%}
+CAST(sum(CAST({{ value }} AS DECIMAL(18, 15))) AS DOUBLE) / count(*)
+{%- endmacro %}
+
+{# A row for each k: the means over all lists, and the coverage. #}
+{% macro means(per_list, top, labelled, like=none) %}
+WITH catalogue AS (
+    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part IN ('train'{{ ", 'validation', 'test'" if like == 'recbole' else '' }})
+),
+
+shown AS (
+    SELECT min(place) AS place
+    FROM {{ top }}{% if like not in ('recbole', 'rectools') %} SEMI JOIN catalogue USING (item_id){% endif +%}
+    GROUP BY listed
+),
+
+means AS (
+    SELECT
 {% for metric in ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map'] %}
-    CAST(sum(CAST("{{ metric }}" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "{{ metric }}",
+        {{ mean('"' ~ metric ~ '"') }} AS "{{ metric }}",
 {% endfor %}
-    (SELECT count(*) FILTER (WHERE item_text IN (SELECT item_text FROM top)) / greatest(count(*), 1) FROM catalogue) AS coverage,
-    count(*) AS expected_lists,
-    (SELECT count(*) FROM given) AS given_lists,
-    (SELECT count(*) FILTER (WHERE flat) FROM given) AS flat_lists,
-    (SELECT count(*) FROM relevant SEMI JOIN {{ lists }} USING (user_text, target_id, item_text)) AS listed_targets
-FROM per_list
+        k
+    FROM {{ per_list }}
+    GROUP BY k
+)
+
+SELECT
+    k,
+    {{ names() }},
+    (SELECT count(*) FROM shown WHERE place <= k)
+        / (SELECT greatest(count(*){{ ' + 1' if like == 'recbole' else '' }}, 1) FROM catalogue) AS coverage
+FROM means
+ORDER BY k
+{% endmacro %}
+
+{# For one k: by user, or in the order of the targets. #}
+{% macro listing(per_list, k) %}
+SELECT user_id, target_id, {{ names() }} FROM {{ per_list }} WHERE k = {{ k }} ORDER BY target_id, user_id
+{% endmacro %}

@@ -1,4 +1,4 @@
-"""Contiguous integer ids, and the sparse matrix that they allow."""
+"""Contiguous integer ids."""
 
 from __future__ import annotations
 
@@ -11,23 +11,23 @@ import pyarrow as pa
 from sqlsplit.engine.steps import Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.log.state import Encoding, LogState
-from sqlsplit.parts.state import Part, SplitState
-from sqlsplit.source.columns import find_column
-from sqlsplit.words import counted
+from sqlsplit.parts.state import SplitState
 
 Role = Literal["user", "item"]
 
 
-def encode(split: SplitState, start: int) -> SplitState:
+def encode(split: SplitState, start: int, ids: str = "all", order: str = "sorted") -> SplitState:
     split = split.decoded
-    return with_maps(
-        split, *id_maps(split, split.labelled(everything=True), start), {"start": start}
-    )
+    maps = id_maps(split, split.labelled(everything=ids == "all"), start, order)
+    return with_maps(split, *maps, {"start": start, "ids": ids, "order": order})
 
 
-def id_maps(split: SplitState, labelled: Step, start: int) -> tuple[Step, Step]:
+def id_maps(
+    split: SplitState, labelled: Step, start: int, order: str = "sorted"
+) -> tuple[Step, Step]:
     """The index of each user, and of each item, of some labelled rows."""
-    engine, values = split.log.rows.duckdb("encode"), {"labelled": labelled, "start": start}
+    engine = split.log.rows.duckdb("encode")
+    values = {"labelled": labelled, "start": start, "order": order}
     users, items = (
         engine.table(f"{role}_map", "evaluation/encode.id_map", role=Sql(role), **values)
         for role in ("user", "item")
@@ -61,34 +61,17 @@ def id_type(log: LogState, role: Role) -> pa.DataType:
     return (pa.int64() if pa.types.is_null(kind) else kind) if plain else pa.string()
 
 
-def matrix(split: SplitState, part: Part, value: str | None) -> Any:
-    encoding, rows = _encoding(split, "matrix"), split.log.rows
-    try:
-        from scipy.sparse import csr_array
-    except ImportError:
-        raise SplitError("matrix needs SciPy: run `pip install scipy`.") from None
-    if value is not None:
-        value = find_column(rows.schema.names, value, "value")
-        kind = rows.schema.field(value).type
-        numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-        if not (any(test(kind) for test in numeric) or pa.types.is_boolean(kind)):
-            raise SplitError(f"value={value!r} holds {kind}, not numbers.")
-    engine = rows.duckdb("matrix")
-    column = None if value is None else rows.names[value]
-    cells = engine.arrow(
-        "evaluation/matrix",
-        labelled=split.labelled(everything=True),
-        rows=rows,
-        part=part,
-        column=column,
+def shape(split: SplitState, feature: str) -> tuple[int, int]:
+    """One more than the largest index of a user, and of an item."""
+    encoding, engine = _encoding(split, feature), split.log.rows.duckdb(feature)
+    users, items = (engine.count(ids) + encoding.start for ids in (encoding.users, encoding.items))
+    return users, items
+
+
+def is_numeric(kind: pa.DataType) -> bool:
+    return any(
+        is_a(kind) for is_a in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
     )
-    if missing := cells["value"].null_count:
-        raise SplitError(f"value={value!r} is missing in {counted(missing, 'row')} of {part}.")
-    users, items, values = (column.to_numpy() for column in cells.columns)
-    shape = tuple(engine.count(ids) + encoding.start for ids in (encoding.users, encoding.items))
-    # Compiled solvers, such as implicit's, take 32-bit indices only.
-    width = "int32" if max(*shape, len(values)) < 2**31 else "int64"
-    return csr_array((values, (users.astype(width), items.astype(width))), shape=shape)
 
 
 def _encoding(split: SplitState, feature: str) -> Encoding:

@@ -2,113 +2,153 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeAlias
+
 import pyarrow as pa
 
-from sqlsplit.engine.base import Record
-from sqlsplit.engine.steps import Sql
+from sqlsplit.arguments import number
+from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.steps import Sql, Step
 from sqlsplit.errors import SplitError, warn
-from sqlsplit.evaluation.encoding import Role, id_type
-from sqlsplit.evaluation.targets import timelines
-from sqlsplit.log.reading import Source
-from sqlsplit.log.state import LogState, Ties
+from sqlsplit.evaluation import recommendations, targets
+from sqlsplit.evaluation.encoding import id_type
+from sqlsplit.evaluation.recommendations import Lists
 from sqlsplit.parts.state import Scored, SplitState
-from sqlsplit.source.columns import ReadOptions, list_columns
-from sqlsplit.source.opening import open_source
 
-_SHAPE = "Give one row for each user and item, with a number as its score or rank."
-
-
-def evaluate(
-    split: SplitState, source: Source, k: int, part: Scored, exclude_seen: bool
-) -> dict[str, float]:
-    log = split.log
-    engine = log.rows.duckdb("evaluate")
-    if not split.sizes[part]:
-        raise SplitError(f"{part} is empty, so there is nothing to score.")
-    given = _open(log, source)
-    columns = {name.strip().lower(): name for name in given.rows.schema.names}
-    order = columns.get("rank") or columns.get("score")
-    if order is None:
-        listed = list_columns(given.rows.schema.names)
-        raise SplitError(f"Recommendations need a column score or rank. {listed}")
-    target = columns.get("target_id")
-    for column in filter(None, (order, target)):
-        kind = given.rows.schema.field(column).type
-        numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-        if given.rows.size and not any(test(kind) for test in numeric):
-            raise SplitError(f"The column {column!r} of the recommendations holds {kind}. {_SHAPE}")
-    lists = engine.table(
-        "lists",
-        "evaluation/lists.lists",
-        events=given.events(),
-        keys=given.draw_keys(),
-        rows=given.rows,
-        order=given.rows.names[order],
-        ranked="rank" in columns,
-        target=target and given.rows.names[target],
-    )
-    engine.check("checks/evaluation.complete", lists=lists, order=order.strip().lower())
-    keys, labelled = log.draw_keys(encoded=True), split.labelled()
-    values = {"labelled": labelled, "keys": keys, "part": part}
-    scored = engine.table("scored", "evaluation/lists.scored", per_target=bool(target), **values)
-    known = {"lists": lists, "labelled": split.labelled(everything=True)}
-    for role in ("user", "item"):
-        key = getattr(keys, role)
-        [found] = engine.records("evaluation/lists.unknown", key=key, role=Sql(role), **known)
-        if target and role == "user" and not found["unknown"]:
-            engine.check("checks/evaluation.targets", lists=lists, scored=scored, part=part)
-        _check_ids(found, role, id_type(log, role), id_type(given, role), bool(split.encoding))
-    [metrics] = engine.records(
-        "evaluation/metrics",
-        lists=lists,
-        scored=scored,
-        k=k,
-        exclude_seen=exclude_seen,
-        timelines=timelines(split, part, "evaluate") if exclude_seen and log.keys.time else None,
-        **values,
-    )
-    _warn_of_odd_lists(metrics, part, per_target=target is not None)
-    return metrics
+Like: TypeAlias = Literal["recbole", "replay", "lenskit", "rectools", "mult-vae"]
+METRICS = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map")
+# A model may have little to say about a few users. More short lists than this share are a mistake.
+_SHORT_SHARE = 0.1
 
 
-def _warn_of_odd_lists(metrics: Record, part: Scored, per_target: bool) -> None:
-    """Takes the counts that are no metrics out of `metrics`."""
-    expected, given, flat, listed = map(
-        metrics.pop, ["expected_lists", "given_lists", "flat_lists", "listed_targets"]
-    )
-    if given < expected:
-        warn(
-            f"{expected - given:,} of the {expected:,} {'targets' if per_target else 'users'} in "
-            f"{part} have no recommendations, and count as misses."
-        )
-    if flat:
-        warn(f"In {flat:,} of {given:,} lists all items tie, so their ids decide the order.")
-    if per_target and given and not listed:
-        warn(f"No list holds its target in {part}. Were they made for another part? Pass part=...")
+@dataclass(frozen=True)
+class Task:
+    """What is scored, and how."""
+
+    split: SplitState
+    cuts: tuple[int, ...]
+    # Whether a metric's key names its k.
+    suffixed: bool
+    part: Scored
+    exclude_seen: bool
+    like: Like | None
+
+    @classmethod
+    def of(
+        cls, split: SplitState, k: Any, part: Scored, exclude_seen: bool, like: Like | None
+    ) -> Self:
+        split.log.rows.duckdb("evaluate")
+        several = isinstance(k, list | tuple | range)
+        exact = [number(each) for each in (k if several else [k])]
+        cuts = [int(n) for n in exact if n and n.denominator == 1 and 0 < n < 2**63]
+        if not cuts or len(cuts) < len(exact):
+            raise SplitError(f"k must be a whole number, 1 or more, or a list of such, not {k!r}.")
+        if not split.sizes[part]:
+            raise SplitError(f"{part} is empty, so there is nothing to score.")
+        return cls(split, tuple(sorted(set(cuts))), several, part, exclude_seen, like)
+
+    @property
+    def engine(self) -> DuckDB:
+        return self.split.log.rows.duckdb("evaluate")
+
+    def key(self, metric: str, k: int) -> str:
+        return f"{metric}@{k}" if self.suffixed else metric
+
+    def read(self, source: Any) -> Lists:
+        return recommendations.read(self.split, source, self.cuts[-1], self.part, self.exclude_seen)
+
+    def scored(self, per_target: bool) -> Step:
+        values = {"labelled": self.split.labelled(), "part": self.part, "per_target": per_target}
+        return self.engine.table("scored", "evaluation/lists.scored", **values)
+
+    def top(self, lists: Lists, scored: Step) -> Step:
+        engine, rows = self.engine, lists.rows
+        if lists.per_target and lists.known_users:
+            engine.check("checks/evaluation.targets", lists=rows, scored=scored, part=self.part)
+        if self.exclude_seen:
+            rows = engine.view(
+                "unseen",
+                "evaluation/lists.unseen",
+                lists=rows,
+                scored=scored,
+                labelled=targets.warm(self.split),
+                part=self.part,
+                recency=self.split.log.recency,
+                drawn=targets.is_drawn(self.split),
+            )
+        values = {"lists": rows, "scored": scored, "k": self.cuts, "item": Sql(lists.item)}
+        # Merging repeats is most of the work, and matters only if some reach the top.
+        top = engine.table("top", "evaluation/lists.top", repeats=False, **values)
+        if engine.records("checks/evaluation.repeats", top=top):
+            top = engine.table("top", "evaluation/lists.top", repeats=True, **values)
+        return top
+
+    def per_list(self, top: Step, scored: Step, grouped: bool = False) -> Step:
+        values = {"top": top, "scored": scored, "k": self.cuts, "like": self.like}
+        return self.engine.table("scores", "evaluation/metrics.per_list", grouped=grouped, **values)
+
+    def oddities(self, lists: Lists, top: Step, scored: Step) -> list[str]:
+        """What deserves a warning."""
+        engine, part, k, found = self.engine, self.part, self.cuts[-1], []
+        values = {"lists": lists.rows, "scored": scored}
+        sizes = engine.table("sizes", "checks/evaluation.sizes", top=top, **values)
+        [counts] = engine.records("checks/evaluation.odd_lists", sizes=sizes, k=k)
+        expected, given, flat, short = counts.values()
+        if given < expected:
+            found.append(
+                f"{expected - given:,} of the {expected:,} "
+                f"{'targets' if lists.per_target else 'users'} in {part} have no recommendations, "
+                "and count as misses."
+            )
+        if flat:
+            found.append(
+                f"In {flat:,} of {given:,} lists all items tie, so their ids decide the order."
+            )
+        if (
+            lists.per_target
+            and given
+            and not engine.records("checks/evaluation.listed_target", **values)
+        ):
+            found.append(
+                f"No list holds its target in {part}. Were they made for another part? "
+                "Pass part=..."
+            )
+        if short > _SHORT_SHARE * given:
+            values = {"sizes": sizes, "labelled": self.split.labelled()}
+            short = engine.records("checks/evaluation.cut_short", k=k, **values)[0]["short"]
+        if short > _SHORT_SHARE * given:
+            when = " once exclude_seen has taken the seen ones out" * self.exclude_seen
+            found.append(
+                f"{short:,} of {given:,} lists have fewer than k={k} items{when}, and the empty "
+                "places count as misses. Give longer lists, or lower k."
+            )
+        return found
 
 
-def _open(log: LogState, source: Source) -> LogState:
-    """The key columns have the log's names or, failing that, usual ones."""
-    rows, keys = open_source(log.engine, source, ReadOptions(timed=False, like=log.keys))
-    return LogState(rows, keys, Ties("input", 0), None)
+def means(task: Task, source: Any) -> dict[str, float]:
+    _, top, scores = _score(task, source)
+    values = {"per_list": scores, "top": top, "labelled": task.split.labelled(), "like": task.like}
+    rows = task.engine.records("evaluation/metrics.means", **values)
+    return {task.key(name, row["k"]): row[name] for row in rows for name in (*METRICS, "coverage")}
 
 
-def _check_ids(
-    found: Record, role: Role, ours: pa.DataType, theirs: pa.DataType, encoded: bool
-) -> None:
-    unknown = found["unknown"]
-    if not unknown:
-        return
-    problem = (
-        f"{unknown:,} of the {found['ids']:,} {role}s in the recommendations are not in the "
-        f"log, such as {found['example']!r}."
-    )
-    if _is_text(ours) != _is_text(theirs):
-        raise SplitError(f"{problem} They are {theirs}, and the log's are {ours}. Convert them.")
-    if unknown == found["ids"]:
-        raise SplitError(f"{problem} Are the ids of one side encoded, and not the other's?")
-    warn(problem + (" The split is encoded: are these the original ids?" if encoded else ""))
+def by_user(task: Task, source: Any) -> pa.Table:
+    (lists, _, scores), log = _score(task, source), task.split.log
+    found = {
+        k: task.engine.arrow("evaluation/metrics.listing", per_list=scores, k=k) for k in task.cuts
+    }
+    first = found[task.cuts[0]]
+    columns = {"target_id": first["target_id"].cast(pa.int64())} if lists.per_target else {}
+    columns |= {task.key(name, k): rows[name] for k, rows in found.items() for name in METRICS}
+    users = first["user_id"].cast(id_type(log, "user"))
+    return pa.table(columns).add_column(0, log.keys.user, users)
 
 
-def _is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+def _score(task: Task, source: Any) -> tuple[Lists, Step, Step]:
+    lists = task.read(source)
+    scored = task.scored(lists.per_target)
+    top = task.top(lists, scored)
+    for oddity in task.oddities(lists, top, scored):
+        warn(oddity)
+    return lists, top, task.per_list(top, scored)

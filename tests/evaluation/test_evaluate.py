@@ -20,7 +20,7 @@ def lists(rows, *names):
     return pa.table(columns, names=["user_id", "item_id", *(names or ["score"])])
 
 
-@pytest.mark.filterwarnings("ignore:5 of the 60 users")
+@pytest.mark.filterwarnings("ignore:5 of the 60 users", "ignore:.* fewer than k")
 @pytest.mark.parametrize("k", [1, 5, 20])
 def test_the_metrics_are_trec_evals(k):
     pytrec_eval = pytest.importorskip("pytrec_eval")
@@ -89,7 +89,13 @@ def test_ids_of_another_type_match_or_raise(tmp_path):
         (lists([("u", "a", 1)], "weight"), {}, "score or rank"),
         (lists([("u", "a", 1.0), ("u", "b", math.nan)]), {}, "Row 2 .* no score"),
         (lists([("u", "a", "high")]), {}, "'score' .* holds string"),
-        ({1: [1, 2], 2: [3, 4]}, {}, "A dict maps column names"),
+        ({"user": [1], "item": [3, 4]}, {}, "A dict maps column names"),
+        ({"u": "ab"}, {}, "a list of items, best first, but 'u' has a str"),
+        ({"u": {"a": 0.5}}, {}, "'u' has a dict"),
+        ({"u": ["a", 1]}, {}, "ids of one type"),
+        (lists([("u", "a", 1)]), {"k": []}, "k must be"),
+        (lists([("u", "a", 1)]), {"k": [5, 2.5]}, "k must be"),
+        (lists([("u", "a", 1)]), {"like": "ranx"}, "like must be"),
         (lists([("u", "a", 1)]), {"k": 0}, "k must be"),
         (lists([("u", "a", 1)]), {"part": "validation"}, "validation is empty"),
     ],
