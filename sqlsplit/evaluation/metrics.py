@@ -90,7 +90,7 @@ class Task:
 
     def oddities(self, lists: Lists, top: Step, scored: Step) -> list[str]:
         """What deserves a warning."""
-        engine, part, k, found = self.engine, self.part, self.cuts[-1], []
+        engine, part, k, found = self.engine, self.part, self.cuts[-1], [*lists.oddities]
         values = {"lists": lists.rows, "scored": scored}
         sizes = engine.table("sizes", "checks/evaluation.sizes", top=top, **values)
         [counts] = engine.records("checks/evaluation.odd_lists", sizes=sizes, k=k)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from sqlsplit.engine.base import Record
 from sqlsplit.engine.steps import Sql, Step
-from sqlsplit.errors import SplitError, warn
+from sqlsplit.errors import SplitError
 from sqlsplit.evaluation import arrays
 from sqlsplit.evaluation.encoding import Role, id_type, is_numeric
 from sqlsplit.log.state import LogState, Ties
@@ -31,6 +31,8 @@ class Lists:
     item: str = "item_id"
     # Every user is one of the log's.
     known_users: bool = True
+    # What deserves a warning.
+    oddities: tuple[str, ...] = ()
 
 
 def read(split: SplitState, source: Any, k: int, part: Scored, exclude_seen: bool) -> Lists:
@@ -43,11 +45,12 @@ def read(split: SplitState, source: Any, k: int, part: Scored, exclude_seen: boo
     rows, keys = open_source(engine, source, ReadOptions(timed=False, like=log.keys))
     offered = LogState(rows, keys, Ties("input", 0), None)
     given, per_target = _given(offered)
-    users, known_users = _matches(split, offered, given, "user")
-    items, _ = _matches(split, offered, given, "item")
+    users, odd_users = _matches(split, offered, given, "user")
+    items, odd_items = _matches(split, offered, given, "item")
     values = {"given": given, "users": users, "items": items}
     lists = engine.view("lists", "evaluation/recommendations.lists", **values)
-    return Lists(lists, per_target, "given_id" if items else "item_id", known_users)
+    item = "given_id" if items else "item_id"
+    return Lists(lists, per_target, item, not odd_users, (*odd_users, *odd_items))
 
 
 def _has_columns(log: LogState, source: Mapping[Any, Any]) -> bool:
@@ -105,8 +108,8 @@ def _given(offered: LogState) -> tuple[Step, bool]:
 
 def _matches(
     split: SplitState, offered: LogState, given: Step, role: Role
-) -> tuple[Step | None, bool]:
-    """The log's id for each given one, if their types differ; and whether the log has them all."""
+) -> tuple[Step | None, list[str]]:
+    """The log's id for each given one, if their types differ, and a warning of unknown ones."""
     log = split.log
     alike = _family(log, role) == _family(offered, role)
     matches = log.engine.table(
@@ -119,9 +122,9 @@ def _matches(
         ours=None if alike else getattr(log.draw_keys(encoded=True), role),
     )
     [found] = log.engine.records("checks/evaluation.unknown", matches=matches)
-    if found["unknown"]:
-        _report(found, role, id_type(log, role), id_type(offered, role), bool(split.encoding))
-    return None if alike else matches, not found["unknown"]
+    kinds = id_type(log, role), id_type(offered, role)
+    oddities = [_unknown(found, role, *kinds, bool(split.encoding))] if found["unknown"] else []
+    return None if alike else matches, oddities
 
 
 def _family(log: LogState, role: Role) -> object:
@@ -131,9 +134,9 @@ def _family(log: LogState, role: Role) -> object:
     return int if pa.types.is_integer(kind) else str if _is_text(kind) else kind
 
 
-def _report(
+def _unknown(
     found: Record, role: Role, ours: pa.DataType, theirs: pa.DataType, encoded: bool
-) -> None:
+) -> str:
     problem = (
         f"{found['unknown']:,} of the {found['ids']:,} {role}s in the recommendations are not in "
         f"the log, such as {found['example']!r}."
@@ -142,7 +145,7 @@ def _report(
         raise SplitError(f"{problem} They are {theirs}, and the log's are {ours}. Convert them.")
     if found["unknown"] == found["ids"]:
         raise SplitError(f"{problem} Are the ids of one side encoded, and not the other's?")
-    warn(problem + (" The split is encoded: are these the original ids?" if encoded else ""))
+    return problem + " The split is encoded: are these the original ids?" * encoded
 
 
 def _is_text(kind: pa.DataType) -> bool:

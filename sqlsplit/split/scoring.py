@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.arguments import checked
+from sqlsplit.arguments import Duration, Positive, Text, checked
+from sqlsplit.errors import SplitError
+from sqlsplit.evaluation import baselines as simple
+from sqlsplit.evaluation import comparing
 from sqlsplit.evaluation import metrics as scoring
+from sqlsplit.evaluation.baselines import Baseline, Past
+from sqlsplit.evaluation.comparison import Comparison
 from sqlsplit.evaluation.metrics import Like, Task
+from sqlsplit.log.binding import bind
 from sqlsplit.parts.state import Scored
 from sqlsplit.split.parts import Parts
 
@@ -67,3 +73,68 @@ class Scoring(Parts):
         [{'user': 1, 'mrr': 0.5}]
         """
         return scoring.by_user(Task.of(self._state, k, part, exclude_seen, like), recommendations)
+
+    @checked
+    def baseline(
+        self,
+        name: Baseline,
+        k: Positive = 10,
+        *,
+        part: Scored = "test",
+        exclude_seen: bool = False,
+        window: Duration | None = None,
+    ) -> pa.Table:
+        """Recommendations from train and the part's history alone: users, items and `rank`.
+
+        Args:
+            name: The items with the most train rows (popular), the same at train's end (recent),
+                the user's own (repeat), or what followed the user's last item in train (next).
+            k: The most items in a list.
+            part: The scored part.
+            exclude_seen: Leave out the user's train and history items, and still list `k`.
+            window: How far back recent looks. If unset, to the latest tenth of train's rows.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.baseline("popular").to_pylist()
+        [{'user': 1, 'item': 7, 'rank': 1}]
+        """
+        if window is not None and name != "recent":
+            raise SplitError(f"window is for the baseline 'recent', not {name!r}.")
+        if exclude_seen and name == "repeat":
+            raise SplitError("The baseline 'repeat' lists only seen items. Leave out exclude_seen.")
+        given = {"name": name, "k": k, "part": part, "exclude_seen": exclude_seen, "window": window}
+        ticks = bind(self._state.log, Scoring.baseline, given)["window"]
+        lists = simple.lists(Past(self._state, part), name, k, exclude_seen, ticks)
+        return simple.as_table(self._state, lists)
+
+    @checked
+    def compare(
+        self,
+        models: Mapping[str, Any],
+        k: int | Sequence[int] = 10,
+        *,
+        baselines: bool = True,
+        by: Text | None = None,
+        metrics: Sequence[str] | None = None,
+        part: Scored = "test",
+        exclude_seen: bool = False,
+        like: Like | None = None,
+    ) -> Comparison:
+        """Several models' metrics, with intervals and a test against the best. Needs SciPy.
+
+        Args:
+            models: Each model's name, with its recommendations in any form that `evaluate` takes.
+            k: How many items of each list count, or a list of such numbers.
+            baselines: Add each baseline that the log and `exclude_seen` allow.
+            by: Compare within groups: history_length, item_popularity, repeat, or a column.
+            metrics: Which of hit_rate, precision, recall, ndcg, mrr and map; all if unset.
+            part: The scored part.
+            exclude_seen: Take the user's train and history items out of their list first.
+            like: Use this tool's definitions of the metrics.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.compare({"mine": {1: [7, 8]}}, metrics=["mrr"]).table["mean"].to_pylist()
+        [0.5, 0.0, 0.0, 0.0, 0.0]
+        """
+        task = Task.of(self._state, k, part, exclude_seen, like)
+        return comparing.compare(task, models, baselines, by, metrics)

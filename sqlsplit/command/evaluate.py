@@ -1,0 +1,67 @@
+"""`sqlsplit evaluate`: compares models on a written split, from one file of recommendations each."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from sqlsplit.arguments import arguments_of
+from sqlsplit.engine import connections
+from sqlsplit.evaluation.metrics import METRICS
+from sqlsplit.split import Split
+from sqlsplit.split.loading import load
+
+
+def add(subparser: ArgumentParser) -> None:
+    """Its own flags. `run` also reads the running flags, which the commands share."""
+    flag, arguments = subparser.add_argument, {a.name: a for a in arguments_of(Split.compare)}
+    flag("folder", metavar="DIR", help="A written split.")
+    flag("files", metavar="FILE", nargs="*", help="A model's users, items, and score or rank.")
+    flag(
+        "-k",
+        "--k",
+        type=_cuts,
+        default=10,
+        metavar="N,N",
+        help="How many items count. Default: 10.",
+    )
+    flag("--metrics", type=_names, metavar="A,B", help=f"Some of {', '.join(METRICS)}.")
+    for name in ("part", "like"):
+        each = arguments[name]
+        flag(f"--{name}", choices=each.kind.choices, default=each.default, help=each.help)
+    flag("--by", metavar="GROUP", help=arguments["by"].help)
+    flag("--exclude-seen", action="store_true", help=arguments["exclude_seen"].help)
+    flag("--no-baselines", action="store_true", help="Compare the files alone.")
+    flag(
+        "--format",
+        choices=("text", "markdown", "latex"),
+        default="text",
+        help="How to print the table.",
+    )
+
+
+def run(flags: Namespace) -> tuple[str, int]:
+    limits = (getattr(flags, name, None) for name in ("memory_limit", "threads", "temp_dir"))
+    split = load(flags.folder, connection=connections.connect(*limits))
+    # A model goes by its file's stem, or by its path if two stems are the same.
+    models = {Path(file).stem: file for file in flags.files}
+    if len(models) < len(flags.files):
+        models = {file: file for file in flags.files}
+    names = ("k", "metrics", "part", "like", "by", "exclude_seen")
+    options = {name: getattr(flags, name) for name in names}
+    found = split.compare(models, baselines=not flags.no_baselines, **options)
+    if getattr(flags, "json", False):
+        return json.dumps({"users": found.users, "table": found.table.to_pylist()}, indent=2), 0
+    forms = {"text": found.__str__, "markdown": found.to_markdown, "latex": found.to_latex}
+    return forms[flags.format](), 0
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _cuts(text: str) -> int | list[int]:
+    if not all(cut.isdecimal() for cut in _names(text)):
+        raise ArgumentTypeError(f"{text!r} is not like 10 or 5,10")
+    return list(map(int, _names(text))) if "," in text else int(text)
