@@ -6,12 +6,18 @@
 {%- else %}CAST('0x' || substr(md5({{ text }}), 1, 15) AS BIGINT){% endif %}
 {%- endmacro %}
 
-{# Several columns of `source` as one value that sorts by each in turn, with NULL last. #}
-{% macro tuple(columns) -%}
+{# Several columns of `source` as one value that sorts by each in turn, with NULL last. One that has
+   `categories`, which Spark lacks, sorts in their order. #}
+{% macro tuple(columns, categories) -%}
 {% if not columns %}0
 {%- elif spark %}struct({% for c in columns %}source.{{ c }} IS NULL AS n{{ loop.index }}, source.{{ c }} AS c{{ loop.index }}{% if not loop.last %}, {% endif %}{% endfor %})
-{%- else %}struct_pack({% for c in columns %}c{{ loop.index }} := source.{{ c }}{% if not loop.last %}, {% endif %}{% endfor %})
+{%- else %}struct_pack({% for c in columns %}c{{ loop.index }} := {{ ranked(c, categories.get(c)) }}{% if not loop.last %}, {% endif %}{% endfor %})
 {%- endif %}
+{%- endmacro %}
+
+{% macro ranked(column, categories) -%}
+{% if categories %}CASE source.{{ column }}{% for category in categories %} WHEN {{ category }} THEN {{ loop.index }}{% endfor %} END
+{%- else %}source.{{ column }}{% endif %}
 {%- endmacro %}
 
 {# Microseconds since 1970 of a date or timestamp; one with no zone is UTC. #}

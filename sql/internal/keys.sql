@@ -13,6 +13,33 @@
 {% if column in floats %}CASE WHEN NOT isnan(source.{{ column }}) THEN source.{{ column }} END{% else %}source.{{ column }}{% endif %}
 {%- endmacro %}
 
+{# The microseconds since midnight of a clock such as 9:00 or 21:30:05.5. #}
+{% macro since_midnight(column) -%}
+{% set moment %}TRY_CAST('1970-01-01 ' || nullif(trim(CAST(source.{{ column }} AS STRING)), '') AS {{ 'TIMESTAMP_NTZ' if spark else 'TIMESTAMP' }}){% endset %}
+{{ dialect.micros(moment, false) }}
+{%- endmacro %}
+
+{# What keeps two columns from being a date and a clock. `labels` are the user's names for them. #}
+{% macro date_and_clock(source, clock, date, time_of_day, labels) %}
+WITH clocks AS (SELECT DISTINCT trim(CAST({{ time_of_day }} AS STRING)) AS text FROM {{ source }})
+
+SELECT concat(
+    'The second time column ', chr(39), {{ labels[1] }}, chr(39), ' holds ', chr(39), min(text), chr(39),
+    ', which is not a clock such as 9:00 or 21:30:05. Write it so, or name one column with time=...'
+) AS problem
+FROM clocks
+WHERE text <> '' AND regexp_replace(text, '^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?$', '') <> ''
+HAVING count(*) > 0
+UNION ALL
+SELECT concat(
+    'The first time column ', chr(39), {{ labels[0] }}, chr(39), ' holds a time of day in ', count(*),
+    ' rows, counted in UTC. Give a plain date and then a clock, or name one column with time=...'
+)
+FROM {{ source }} AS source
+WHERE {{ ticks(clock, date, none) }} % {{ 86400 * clock.per_second }} <> 0
+HAVING count(*) > 0
+{% endmacro %}
+
 {% macro ticks(clock, column, position) -%}
 {% set time %}source.{{ column }}{% endset %}
 {% if clock.kind == 'integer' %}CAST({{ time }} AS BIGINT)
@@ -25,8 +52,9 @@
 {%- endif %}
 {%- endmacro %}
 
-{# `values` and `tuples` are further columns under our names: one of the user's each, or several. #}
-{% macro events(source, position, user, item, time, clock, floats, values, tuples, removed) %}
+{# `values` and `tuples` are further columns under our names: one of the user's each, or several.
+   With `time_of_day`, `time` is only the date. `categories` gives the order of some tie columns. #}
+{% macro events(source, position, user, item, time, time_of_day, clock, floats, values, tuples, categories, removed) %}
 -- The keys of the rows{{ ' that are left' if removed else '' }}, under the names that the rules use.
 SELECT
     source.{{ position }} AS pos,
@@ -36,9 +64,9 @@ SELECT
     {{ present(column, floats) }} AS {{ name }},
 {% endfor %}
 {% for name, columns in tuples.items() %}
-    {{ dialect.tuple(columns) }} AS {{ name }},
+    {{ dialect.tuple(columns, categories if name == 'tie' else {}) }} AS {{ name }},
 {% endfor %}
-    {{ ticks(clock, time, position) }} AS ts
+    {{ ticks(clock, time, position) }}{% if time_of_day %} + {{ since_midnight(time_of_day) }} * {{ clock.per_second // 10 ** 6 }}{% endif %} AS ts
 FROM {{ source }} AS source
 {% for step in removed %}
 ANTI JOIN {{ step }} ON source.{{ position }} = {{ step }}.pos

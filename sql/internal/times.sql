@@ -64,17 +64,35 @@ SELECT {{ duration(text) if kind == 'duration' else instant(text) }} AS seconds
 {% endmacro %}
 
 {# An aggregate: how many of an epoch time's units make a second. It is NULL unless one unit puts
-   every time between 1980 and 2100. #}
+   every time between 1980 and 2100, and for what reads as a date and an hour, like 2021013023. #}
 {% macro per_second(ts) -%}
 CASE
+    WHEN {{ is_date_and_hour('min(' ~ ts ~ ')') }}
+        AND {{ is_date_and_hour('max(' ~ ts ~ ')') }} THEN NULL
+    ELSE {{ unit('min(' ~ ts ~ ')', 'max(' ~ ts ~ ')') | indent(4) }}
+END
+{%- endmacro %}
+
+{% macro unit(first, last) -%}
+CASE
 {% for scale in [1, 1000, 1000000, 1000000000] %}
-    WHEN min({{ ts }}) >= {{ 315532800 * scale }} AND max({{ ts }}) < {{ 4133980800 * scale }} THEN {{ scale }}
+    WHEN {{ first }} >= {{ 315532800 * scale }} AND {{ last }} < {{ 4133980800 * scale }} THEN {{ scale }}
 {% endfor %}
 END
 {%- endmacro %}
 
+{% macro is_date_and_hour(number) -%}
+regexp_replace(CAST({{ number }} AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = ''
+{%- endmacro %}
+
+{# `first_unit` and `last_unit` are `per_second` for either end alone. #}
 {% macro span(events) %}
-SELECT min(ts) AS first_ts, max(ts) AS last_ts, {{ per_second('ts') | indent(4) }} AS per_second
+SELECT
+    min(ts) AS first_ts,
+    max(ts) AS last_ts,
+    {{ unit('min(ts)', 'min(ts)') | indent(4) }} AS first_unit,
+    {{ unit('max(ts)', 'max(ts)') | indent(4) }} AS last_unit,
+    {{ per_second('ts') | indent(4) }} AS per_second
 FROM {{ events }}
 {% endmacro %}
 

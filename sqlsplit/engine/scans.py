@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from sqlsplit.engine.connections import Relation, plain_errors
 from sqlsplit.engine.steps import Name, Sql
 from sqlsplit.engine.templates import expression
+from sqlsplit.errors import SplitError
 
 _VERSION = tuple(map(int, duckdb.__version__.split(".")[:2]))
 BEFORE_2 = _VERSION < (2, 0)
@@ -20,6 +21,8 @@ ROW_GROUP = 122_880
 MOST_SLOTS = 1 << 21
 # Bounds pay for a few key columns, and would cost a pass over each column of a wide table.
 _MOST_BOUNDED = 8
+# Past this many columns, planning the hints takes longer than they save.
+_MOST_SIZED = 100
 
 
 class _Batches:
@@ -42,7 +45,8 @@ def scannable(table: pa.Table) -> Any:
 
 def sized(scan: Name, table: pa.Table) -> Sql:
     """A query of a registered table, from which the planner can tell its size and small ids."""
-    if not (numbers := [column.name for column in table.schema if column.type == pa.int64()]):
+    numbers = [column.name for column in table.schema if column.type == pa.int64()]
+    if not numbers or table.num_columns > _MOST_SIZED:
         return expression("duckdb", "engine.all", step=scan)
     bounds = {
         Name(name): bound
@@ -62,5 +66,29 @@ def _bound(column: pa.ChunkedArray) -> int:
 def stream(relation: Relation) -> pa.RecordBatchReader:
     """Run a user's relation once."""
     with plain_errors():
+        types = dict(zip(relation.columns, relation.types, strict=True))
+        for name, kind in types.items():
+            if kind.id != "uhugeint" and _alters(kind):
+                raise SplitError(
+                    f"The column {name!r} holds {kind}, whose values Arrow would change. "
+                    "Cast it to VARCHAR in the query."
+                )
+        if huge := [name for name, kind in types.items() if kind.id in ("hugeint", "uhugeint")]:
+            columns = {name: Name(name) for name in huge}
+            relation = relation.project(expression("duckdb", "source/rows.fitted", columns=columns))
         run = relation.fetch_arrow_reader if _VERSION < (1, 5) else relation.to_arrow_reader
-        return run(ROW_GROUP)
+        reader = run(ROW_GROUP)
+    # A dictionary from DuckDB is an ENUM, which sorts in the order of its declaration.
+    schema = pa.schema(
+        column.with_type(pa.dictionary(column.type.index_type, column.type.value_type, True))
+        if pa.types.is_dictionary(column.type)
+        else column
+        for column in reader.schema
+    )
+    return reader if schema == reader.schema else reader.cast(schema)
+
+
+def _alters(kind: Any) -> bool:
+    if kind.id in ("list", "array", "struct", "map", "union"):
+        return any(_alters(child) for _, child in kind.children if not isinstance(child, int))
+    return kind.id in ("uhugeint", "time with time zone")

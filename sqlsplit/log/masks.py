@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.steps import Step
+from sqlsplit.source.arrow import retyped
 
 _WORTH_THREADS = 200_000
 # DuckDB's bit strings end at a billion.
@@ -69,10 +70,10 @@ def take(table: pa.Table, places: pa.ChunkedArray) -> pa.Table:
 def _picked(table: pa.Table, pick: Callable[[pa.Table], pa.Table]) -> pa.Table:
     """Arrow cannot pick from its view types, so those columns go through another."""
     views = (pa.string_view(), pa.binary_view())
-    plain = [c.with_type(pa.large_binary()) if c.type in views else c for c in table.schema]
-    if plain == list(table.schema):
+    plain = retyped(table.schema, lambda kind: pa.large_binary() if kind in views else kind)
+    if plain == table.schema:
         return pick(table)
-    return pick(table.cast(pa.schema(plain))).cast(table.schema)
+    return pick(table.cast(plain)).cast(table.schema)
 
 
 def _by_column(table: pa.Table, pick: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> pa.Table:

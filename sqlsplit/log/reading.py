@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 import pyarrow as pa
 
-from sqlsplit.arguments import Column, Natural, Parameters, Result, Seed, Text, checked
+from sqlsplit.arguments import Column, Kind, Natural, Parameters, Result, Seed, Text, checked
 from sqlsplit.engine.base import Engine
 from sqlsplit.engine.connections import Connection
 from sqlsplit.engine.steps import Step
 from sqlsplit.errors import SplitError, warn
+from sqlsplit.log.clock import PER_SECOND
 from sqlsplit.log.state import Change, LogState, Ties
 from sqlsplit.source.columns import ReadOptions, find_column, find_keys
 from sqlsplit.source.opening import engine_for, open_source
@@ -25,12 +27,22 @@ Source: TypeAlias = Any
 TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
 
 
+class _OneOrTwo(Kind):
+    def fits(self, value: Any) -> bool:
+        return isinstance(value, str) or (_is_names(value) and len(value) <= 2)
+
+
+TimeColumns: TypeAlias = Annotated[
+    str | Sequence[str], _OneOrTwo("column", "the name of a column, or those of a date and a clock")
+]
+
+
 class Options(TypedDict, total=False):
     """The keyword arguments of `read`."""
 
     user: str | None
     item: str | None
-    time: str | None
+    time: str | Sequence[str] | None
     names: Sequence[str] | None
     delimiter: str | None
     encoding: str | None
@@ -58,7 +70,7 @@ def open_log(
     *,
     user: Column | None = None,
     item: Column | None = None,
-    time: Column | None = None,
+    time: TimeColumns | None = None,
     names: Sequence[str] | None = None,
     delimiter: Text | None = None,
     encoding: Text | None = None,
@@ -83,7 +95,7 @@ def open_log(
     Args:
         user: The user column, if it has no usual name.
         item: The item column, if it has no usual name.
-        time: The time column, if it has no usual name.
+        time: The time column, if it has no usual name; or a date column and a clock column.
         names: The column names of a file with no header.
         delimiter: The field separator, if it is not found unaided.
         encoding: The text encoding, if it is not UTF-8.
@@ -111,6 +123,7 @@ def open_log(
     if ordered or lists:
         _check_ordered("lists" if lists else "ordered", recorded)
     columns = None if names is None else tuple(names)
+    time, clock = _date_and_clock(time)
     options = ReadOptions(
         user,
         item,
@@ -119,6 +132,7 @@ def open_log(
         delimiter,
         encoding,
         time_format,
+        clock=clock,
         quote=quote,
         escape=escape,
         skip=skip,
@@ -128,7 +142,6 @@ def open_log(
         ordered=ordered,
         table=table,
         filesystem=filesystem,
-        timed=not (ordered or lists),
     )
     reader = engine or engine_for(source, connection)
     if ordered and not reader.has_input_order:
@@ -152,10 +165,12 @@ def rekeyed(log: LogState, arguments: Mapping[str, Any]) -> LogState:
     """
     given = {name: value for name, value in arguments.items() if value is not None}
     rows, old = log.rows, log.keys
+    time, clock = _date_and_clock(given["time"]) if "time" in given else (old.time, old.clock)
     options = ReadOptions(
         given.get("user", old.user),
         given.get("item", old.item),
-        given.get("time", old.time),
+        time,
+        clock=clock,
         time_format=given.get("time_format"),
         timed=False,
     )
@@ -207,6 +222,12 @@ def _recorded(given: Mapping[str, object]) -> dict[str, object]:
     }
 
 
+def _date_and_clock(time: str | Sequence[str] | None) -> tuple[str | None, str | None]:
+    if time is None or isinstance(time, str):
+        return time, None
+    return time[0], time[1] if len(time) > 1 else None
+
+
 def _check_ordered(option: str, given: Mapping[str, object]) -> None:
     for other in ("time", "time_format", "time_unit", "ties"):
         if given.get(other, "input") != "input":
@@ -232,21 +253,58 @@ def _checked_keys(log: LogState, step: str, arguments: Mapping[str, Any]) -> Log
     for column in (log.keys.user, log.keys.item):
         if pa.types.is_nested(kind := log.rows.schema.field(column).type):
             raise SplitError(f"The id column {column!r} holds {kind}. A row needs one id each.")
+    if log.keys.time and log.keys.clock:
+        _check_date_and_clock(log, log.keys.time, log.keys.clock)
+    elif log.has_times and log.clock.per_second is None:
+        _warn_of_odd_numbers(log)
     incomplete, size = _incomplete(log)
     return log.after(Change(step, arguments, incomplete if size else None, size))
 
 
+def _check_date_and_clock(log: LogState, date: str, clock: str) -> None:
+    if log.clock.per_second is None:
+        raise SplitError(
+            f"The first time column {date!r} holds numbers, and a clock needs a date. "
+            "If they are dates, pass a time_format such as '%Y%m%d'."
+        )
+    log.engine.check(
+        "keys.date_and_clock",
+        source=log.rows.view_of([date, clock]),
+        clock=log.clock,
+        date=log.rows.names[date],
+        time_of_day=log.rows.names[clock],
+        labels=[date, clock],
+    )
+
+
+def _warn_of_odd_numbers(log: LogState) -> None:
+    span, units = log.span, {size: unit for unit, size in PER_SECOND.items()}
+    first, last = span["first_ts"], span["last_ts"]
+    runs = f"The time column {log.keys.time!r} runs from {first} to {last}"
+    if math.inf in (abs(first or 0), abs(last or 0)):
+        warn(f"{runs}, and no duration can be measured from there. Drop those rows with where.")
+    elif log.time_unit is None:
+        early, late = units.get(span["first_unit"]), units.get(span["last_unit"])
+        if early and late and early != late:
+            warn(
+                f"{runs}, which look like times in {early!r} and in {late!r}. Mixed units put "
+                "rows in a wrong order: convert them to one. If they are one, pass time_unit=..."
+            )
+
+
 def _incomplete(log: LogState) -> tuple[Step | None, int]:
-    if log.rows.complete >= set(vars(log.keys).values()) - {None}:
+    # A blank clock is missing too.
+    if log.rows.complete >= set(vars(log.keys).values()) - {None} and not log.keys.clock:
         return None, 0
     incomplete = log.engine.table("missing", "keys.missing", events=log.events())
     found = log.engine.records("outcomes.counts", step=incomplete)
     for kind in found:
         role = kind["outcome"].removeprefix("missing_")
         where = f", first in row {kind['first_pos'] + 1:,}" if log.engine.has_input_order else ""
+        columns = [getattr(log.keys, role), log.keys.clock if role == "time" else None]
         problem = (
             f"{kind['size']:,} of {log.size:,} rows have no {role} in the column "
-            f"{getattr(log.keys, role)!r}{where}."
+            f"{' or '.join(map(repr, filter(None, columns)))}{where}."
         )
         if log.options.get("missing") == "error":
             raise SplitError(f"{problem} missing='drop' would drop them.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.engine.base import Engine
+from sqlsplit.engine.base import Engine, Record
 from sqlsplit.engine.steps import Shortcut, Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.log.clock import Clock
@@ -84,6 +84,8 @@ class LogState:
     encoding: Encoding | None = None
     # What a recipe needs of the source, as JSON holds it: the reading `options` that were given.
     source: Mapping[str, Any] = field(default_factory=dict)
+    # What took a pass over all rows, which later states share.
+    _found: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
     _events: dict[object, Step] = field(default_factory=dict, init=False)
 
     @property
@@ -148,13 +150,36 @@ class LogState:
         time = self.engine.expression("keys.time_key", kind=log.clock.kind)
         return DrawKeys(user, item, time, timed=log.clock.kind != "position")
 
+    @property
+    def span(self) -> Record:
+        """`times.span` of all rows, also those that cleaning removed."""
+        key = (self.keys.time, self.keys.clock, self.clock)
+        if key not in self._found:
+            [self._found[key]] = self.engine.records(
+                "times.span", events=self.events(everything=True)
+            )
+        return dict(self._found[key])
+
+    def found_unit(self, argument: str, value: object) -> int:
+        """How many units of a numeric time make a second, for an argument that must know."""
+        [span] = self.engine.records("times.span", events=self.events())
+        if span["per_second"] is None and self.size:
+            raise SplitError(
+                f"{argument}={value!r} needs the unit of {self.keys.time!r}, whose values from "
+                f"{span['first_ts']} to {span['last_ts']} fit no one unit within 1980 to 2100, or "
+                "look like dates. If they are dates, pass a time_format such as '%Y%m%d' or "
+                f"'%Y%m%d%H'. Else pass time_unit='s', 'ms', 'us' or 'ns', or give {argument} as a "
+                "plain number."
+            )
+        return int(span["per_second"] or 1)
+
     @cached_property
     def packing(self) -> Packing | None:
         """Set if the time and the position make one whole number that orders a user's rows."""
         whole = self.clock.kind not in ("float", "decimal")
         if not (whole and self.ties.rule == "input" and self.engine.has_input_order):
             return None
-        [span] = self.engine.records("times.span", events=self.events(everything=True))
+        span = self.span
         first, last, size = span["first_ts"] or 0, span["last_ts"] or 0, self.rows.size
         return Packing(first, size, wide=(last - first + 1) * size >= 2**63)
 
@@ -232,12 +257,21 @@ class LogState:
             user=names[self.keys.user],
             item=names[self.keys.item],
             time=self.keys.time and names[self.keys.time],
+            time_of_day=self.keys.clock and names[self.keys.clock],
             clock=self.clock,
             floats=[names[name] for name in used if _id_kind(self, name) in ("float", "double")],
             values={Sql(ours): names[theirs] for ours, theirs in columns.items()},
             tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
+            categories={names[name]: self._categories(name) for name in self.ties.columns},
             removed=[] if everything else self.removed,
         )
+
+    def _categories(self, column: str) -> list[str]:
+        """As text that the engine reads as the column's type. Intervals sort as they are."""
+        if column not in self._found:
+            values = self.rows.categories(column)
+            self._found[column] = [str(v) for v in values if not isinstance(v, dict | bytes)]
+        return list(self._found[column])
 
 
 # The types that `id_key` in sql/internal/keys.sql spells in a way of their own.

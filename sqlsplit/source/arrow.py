@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlsplit.engine.duck import BEFORE_2, DuckDB
 from sqlsplit.engine.steps import Name, Step
 from sqlsplit.source.columns import engine_names
 from sqlsplit.source.rows import Original, Rows, bytes_in, rows_per_batch
 
-_ONLY_NULL_IS_MISSING = (
-    pa.types.is_integer,
-    pa.types.is_string,
-    pa.types.is_large_string,
-    pa.types.is_timestamp,
-)
+# DuckDB's infinite timestamps, which are no distance from 1970.
+_INFINITE = 2**63 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +45,7 @@ def from_table(engine: DuckDB, table: pa.Table) -> Rows:
     complete = frozenset(
         name
         for name, column in zip(table.column_names, table.columns, strict=True)
-        if not column.null_count and any(test(column.type) for test in _ONLY_NULL_IS_MISSING)
+        if _is_complete(column)
     )
     return Rows(
         engine, view, names, position, table.schema, len(table), (), original, complete=complete
@@ -57,7 +54,28 @@ def from_table(engine: DuckDB, table: pa.Table) -> Rows:
 
 def legible(schema: pa.Schema) -> pa.Schema:
     """The schema with a stand-in for each type that DuckDB would refuse or round."""
-    return pa.schema(field.with_type(_legible(field.type)) for field in schema)
+    return retyped(schema, _legible)
+
+
+def retyped(schema: pa.Schema, stand_in: Callable[[pa.DataType], pa.DataType]) -> pa.Schema:
+    """The schema with each type, however deeply nested, replaced by what `stand_in` gives."""
+
+    def field(old: pa.Field) -> pa.Field:
+        kind = stand_in(old.type)
+        inner = [kind.field(n) for n in range(kind.num_fields)]
+        if (new := list(map(field, inner))) == inner:
+            return old.with_type(kind)
+        if pa.types.is_struct(kind):
+            return old.with_type(pa.struct(new))
+        if pa.types.is_map(kind):
+            return old.with_type(pa.map_(*new[0].type))
+        if pa.types.is_fixed_size_list(kind):
+            return old.with_type(pa.list_(new[0], kind.list_size))
+        if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+            return old.with_type(pa.large_list(new[0]))
+        return old
+
+    return pa.schema(map(field, schema))
 
 
 def _legible(kind: pa.DataType) -> pa.DataType:
@@ -68,9 +86,16 @@ def _legible(kind: pa.DataType) -> pa.DataType:
         return pa.float32()
     if pa.types.is_decimal256(kind):
         return pa.decimal128(kind.precision, kind.scale) if kind.precision <= 38 else pa.string()
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
-        element = _legible(kind.value_type)
-        return kind if element == kind.value_type else pa.large_list(element)
     if BEFORE_2 and pa.types.is_timestamp(kind) and kind.unit == "ns":
         return pa.timestamp("ns")
     return kind
+
+
+def _is_complete(column: pa.ChunkedArray) -> bool:
+    """Whether the engine surely finds a value in every row."""
+    if column.null_count:
+        return False
+    if pa.types.is_timestamp(column.type):
+        ends = pc.min_max(column.cast(pa.int64())).as_py().values()
+        return all(abs(end or 0) < _INFINITE for end in ends)
+    return pa.types.is_integer(column.type) or column.type in (pa.string(), pa.large_string())

@@ -77,6 +77,23 @@ class Rows:
             self._narrowed[wanted] = self.original.narrowed(self, wanted)
         return self._narrowed[wanted]
 
+    def categories(self, column: str) -> list[Any]:
+        """The values of an ordered category from first to last, and none for another column."""
+        kind = self.schema.field(column).type
+        if not (pa.types.is_dictionary(kind) and kind.ordered):
+            return []
+        pieces = (piece for _, batch in self.batches() for piece in batch[column].chunks)
+        orders = [piece.dictionary.drop_null().to_pylist() for piece in pieces]
+        whole = max(orders, key=len, default=[])
+        for order in orders:
+            later = iter(whole)
+            if not all(value in later for value in order):
+                raise SplitError(
+                    f"The column {column!r} is an ordered category, but its pieces have different "
+                    f"orders: {whole[:10]} and {order[:10]}. Give them one, or use other ties."
+                )
+        return whole
+
     def frame(self, template: str, /, **values: object) -> Any:
         """A template over these `rows` as a Spark DataFrame."""
         frame = cast("Spark", self.engine).frame(template, rows=self, **values)

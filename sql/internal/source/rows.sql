@@ -10,6 +10,18 @@ SELECT *, row_number() OVER () - 1 AS {{ position }}
 FROM interactions AS source ({{ names.values() | list }})
 {% endmacro %}
 
+{# A select list for a relation with integers of 128 bits, which Arrow holds in 38 digits. #}
+{% macro fitted(columns) %}
+* REPLACE (
+{% for label, column in columns.items() %}
+    CASE WHEN {{ column }} IS NOT NULL THEN coalesce(TRY_CAST({{ column }} AS DECIMAL(38, 0)), error(concat(
+        'The column ', chr(39), {{ label }}, chr(39), ' holds ', {{ column }},
+        ', and Arrow keeps only 38 digits. Cast it to VARCHAR in the query'
+    ))) END AS {{ column }}{{ ',' if not loop.last else '' }}
+{% endfor %}
+)
+{% endmacro %}
+
 {# Some columns of the rows from position `start` up to `stop`. Only a join can reorder a scan. #}
 {% macro batch(rows, columns, start, stop) %}
 SELECT {{ columns }}
