@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sqlsplit.engine.connections import Relation, plain_errors
 from sqlsplit.engine.steps import Name, Sql
-from sqlsplit.engine.templates import expression
+from sqlsplit.engine.templates import expression, render
 from sqlsplit.errors import SplitError
 
 _VERSION = tuple(map(int, duckdb.__version__.split(".")[:2]))
@@ -74,8 +74,8 @@ def stream(relation: Relation) -> pa.RecordBatchReader:
                     "Cast it to VARCHAR in the query."
                 )
         if huge := [name for name, kind in types.items() if kind.id in ("hugeint", "uhugeint")]:
-            columns = {name: Name(name) for name in huge}
-            relation = relation.project(expression("duckdb", "source/rows.fitted", columns=columns))
+            values = {"columns": {name: Name(name) for name in huge}}
+            relation = relation.project(render("duckdb", "source/rows.fitted", values).sql)
         run = relation.fetch_arrow_reader if _VERSION < (1, 5) else relation.to_arrow_reader
         reader = run(ROW_GROUP)
     # A dictionary from DuckDB is an ENUM, which sorts in the order of its declaration.

@@ -72,15 +72,15 @@ def test_draws_and_fingerprints_see_no_time_in_an_ordered_log():
     assert ordered.fingerprint() == plain.fingerprint()
 
 
-def test_an_ordered_split_is_written_loaded_exported_and_drawn(tmp_path):
-    log = {"user": [1, 2, 1, 2, 1, 2], "item": [3, 1, 2, 3, 1, 2], "time": [6, 5, 4, 3, 2, 1]}
+def test_an_ordered_split_is_written_loaded_and_exported(tmp_path):
+    log = {"user": [1, 2] * 4, "item": [3, 1, 2, 3, 1, 2, 4, 4], "time": list(range(8, 0, -1))}
     split = sqlsplit.leave_last_out(log, validation=1, ordered=True)
     split.write(tmp_path / "stored")
     loaded = sqlsplit.load(tmp_path / "stored")
-    assert loaded.sequences()["history"].to_pylist() == [[3, 2], [1, 3]]
+    assert loaded.sequences()["history"].to_pylist() == [[3, 2, 1], [1, 3, 2]]
     loaded.write(tmp_path / "sasrec", format="sasrec")
     [lines] = (tmp_path / "sasrec").glob("*.txt")
-    assert lines.read_text().split("\n")[:6] == ["1 3", "1 2", "1 1", "2 1", "2 3", "2 2"]
+    assert lines.read_text().split("\n")[:5] == ["1 3", "1 2", "1 1", "1 4", "2 1"]
     assert sqlsplit.read(log, ordered=True).stats()["last_time"] is None
 
 
@@ -221,7 +221,7 @@ def test_a_missing_id_inside_a_dictionary_is_missing(missing):
     [f"{2**128 - 1}::UHUGEINT", f"{2**127 - 1}::HUGEINT", "[1::UHUGEINT]", "TIMETZ '10:00:00+02'"],
 )
 def test_values_that_arrow_would_change_are_refused(value):
-    with pytest.raises(SplitError, match=r"'it's'.*VARCHAR"):
+    with pytest.raises(SplitError, match=r"it's. holds.*VARCHAR"):
         sqlsplit.read(duckdb.sql(f'SELECT 1 AS user, 2 AS item, {value} AS "it\'s"'))
 
 
