@@ -388,10 +388,14 @@ SELECT struct_pack(
     dated := sqlsplit_is_dated(typeof(min(time_value))),
     stated := CASE time_unit WHEN 's' THEN 1 WHEN 'ms' THEN 1000 WHEN 'us' THEN 1000000 WHEN 'ns' THEN 1000000000 END,
     found := CASE WHEN count(*) = 0 THEN 1 ELSE CASE
-        WHEN min(ts) >= 315532800 AND max(ts) < 4133980800 THEN 1
-        WHEN min(ts) >= 315532800000 AND max(ts) < 4133980800000 THEN 1000
-        WHEN min(ts) >= 315532800000000 AND max(ts) < 4133980800000000 THEN 1000000
-        WHEN min(ts) >= 315532800000000000 AND max(ts) < 4133980800000000000 THEN 1000000000
+        WHEN regexp_replace(CAST(min(ts) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = ''
+            AND regexp_replace(CAST(max(ts) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = '' THEN NULL
+        ELSE CASE
+            WHEN min(ts) >= 315532800 AND max(ts) < 4133980800 THEN 1
+            WHEN min(ts) >= 315532800000 AND max(ts) < 4133980800000 THEN 1000
+            WHEN min(ts) >= 315532800000000 AND max(ts) < 4133980800000000 THEN 1000000
+            WHEN min(ts) >= 315532800000000000 AND max(ts) < 4133980800000000000 THEN 1000000000
+        END
     END END
 ) AS clock
 FROM sqlsplit_complete(keys_table);
