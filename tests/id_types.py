@@ -8,7 +8,7 @@ from uuid import UUID
 import pyarrow as pa
 
 _INTEGERS = {n: str(n) for n in (0, 1, 7, 100, 127)}
-_TEXTS = {text: text for text in ("a", "007", "7.0", "é:b", "NaN")}
+_TEXTS = {text: text for text in ("a", "007", "7.0", "é:b", "A b")}
 _BYTES = {
     b"abc": "abc",
     b"\x00\xff~": r"\x00\xFF~",

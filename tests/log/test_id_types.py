@@ -2,9 +2,10 @@
 
 import random
 
+import duckdb
 import pytest
-from id_types import ID_COLUMNS, drawn_rows, id_log
-from shell import call
+from id_types import ID_COLUMNS, SPELLED, drawn_rows, id_log
+from shell import call, literal
 
 import sqlsplit
 
@@ -21,14 +22,23 @@ def test_python_draws_by_the_documented_spelling(name, encoded):
 
 
 def test_the_macros_draw_the_same_in_any_time_zone(shell):
-    # DuckDB cannot hold the other two.
-    names = [name for name in ID_COLUMNS if name not in ("float16", "decimal256")]
-    cases = [(name, encoded) for name in names for encoded in (False, True)]
+    # A macro sees DuckDB's types, so one log stands for all that become the same one there.
+    logs = {
+        str(duckdb.from_arrow(id_log(name)).types[0]): name
+        for name in ID_COLUMNS
+        if name not in ("float16", "decimal256")
+    }
+    sources = [(name, shell.table(id_log(name))) for name in logs.values()]
+    labels = ", ".join(map(literal, SPELLED["string"]))
+    enum = f"SELECT COLUMNS('_id')::ENUM({labels}), timestamp FROM {shell.table(id_log('string'))}"
     queries = [
-        call("random_split", shell.table(id_log(name, encoded)), test=0.5, seed=SEEDS[name])
-        + " WHERE split = 'test'"
-        for name, encoded in cases
+        (
+            f"CREATE VIEW enums AS {enum};" if source == "enums" else "",
+            call("random_split", source, test=0.5, seed=SEEDS[name]) + " WHERE split = 'test'",
+        )
+        for name, source in [*sources, ("string", "enums")]
     ]
-    results = zip(cases, shell.run(queries, TZ="America/New_York"), strict=True)
-    found = {case: r if isinstance(r, str) else r["timestamp"].to_pylist() for case, r in results}
-    assert found == {(name, encoded): drawn_rows(name, SEEDS[name]) for name, encoded in cases}
+    results = shell.run(queries, TZ="America/New_York")
+    for name, found in zip([*logs.values(), "string"], results, strict=True):
+        assert not isinstance(found, str), found
+        assert found["timestamp"].to_pylist() == drawn_rows(name, SEEDS[name]), name
