@@ -100,13 +100,10 @@ def _unnest(column: str) -> str:
 
 def _find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
     given = {"user": options.user, "item": options.item, "time": options.time}
-    timeless = "lists" if options.lists else "ordered" if options.ordered else None
-    if timeless and options.time:
-        raise SplitError(f"{timeless}=True is for a log with no time. Leave out either it or time.")
     found = {role: find_column(columns, name, role) for role, name in given.items() if name}
     if options.clock:
         found["clock"] = find_column(columns, options.clock, "time")
-    for role in ("user", "item", "time") if options.timed and not timeless else ("user", "item"):
+    for role in ("user", "item", "time") if options.timed else ("user", "item"):
         if role in found:
             continue
         free = [c for c in columns if c not in found.values()]

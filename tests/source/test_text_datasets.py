@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import sqlsplit
@@ -27,6 +28,18 @@ ROWS = {
     "yoochoose-clicks.dat": "1,2014-04-07T10:51:09.277Z,2,0",
     "online_retail.csv": "InvoiceNo,StockCode,InvoiceDate,CustomerID\n5,2,12/13/2010 8:26,1",
     "ml-100k.inter": "user_id:token\titem_id:token\ttimestamp:float\n1\t2\t881250949",
+    "transactions_train.csv": "t_dat,customer_id,article_id,price\n2018-09-20,1,2,0.05",
+    "UserBehavior.csv": "1,2,3,pv,881250949",
+    "big_matrix.csv": (
+        "user_id,video_id,time,date,timestamp\n1,2,2020-07-05 00:08:23.5,20200705,881250949.0"
+    ),
+    "userid-timestamp-artid-artname-traid-traname.tsv": '1\t2009-05-04T23:08:57Z\t\t2\t\t"Low',
+    "train-item-views.csv": "sessionId;userId;itemId;timeframe;eventdate\n1;NA;2;5;2016-05-09",
+    "train.jsonl": '{"session":1,"events":[{"aid":2,"ts":881250949,"type":"clicks"}]}',
+    "Video.txt": "1 2",
+    "Beauty.txt": "1 2",
+    "train.txt": "0\n1 2",
+    "BX-Book-Ratings.csv": '"User-ID";"ISBN";"Book-Rating"\n"1";"2";"\\"é"',
 }
 # In each row the user is 1, the item is 2, and the time is 881250949 unless it is given here.
 TIMES = {
@@ -36,15 +49,21 @@ TIMES = {
     "events.csv": 1433221332117,
     "yoochoose-clicks.dat": datetime(2014, 4, 7, 10, 51, 9, 277000, tzinfo=UTC),
     "online_retail.csv": datetime(2010, 12, 13, 8, 26),
+    "transactions_train.csv": datetime(2018, 9, 20),
+    "userid-timestamp-artid-artname-traid-traname.tsv": datetime(2009, 5, 4, 23, 8, 57, tzinfo=UTC),
+    "train-item-views.csv": datetime(2016, 5, 9),
+    **dict.fromkeys(["Video.txt", "Beauty.txt", "train.txt", "BX-Book-Ratings.csv"]),
 }
 
 
+@pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 @pytest.mark.parametrize("call", re.findall(r"`(sqlsplit\.read.*)`", PAGE.read_text()))
 def test_call(call, tmp_path, monkeypatch):
-    name = call.split('"')[1]
+    (name,) = re.findall(r"""(?:read\("|FROM ')([^"']+)""", call)
     content = f"{ROWS[name]}\n".encode("latin-1")
     (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
     monkeypatch.chdir(tmp_path)
-    log = eval(call, {"sqlsplit": sqlsplit})
+    log = eval(call, {"sqlsplit": sqlsplit, "duckdb": duckdb})
     [row], keys = log.table.to_pylist(), log._state.keys
-    assert (row[keys.user], row[keys.item], row[keys.time]) == (1, 2, TIMES.get(name, 881250949))
+    assert (row[keys.user], row[keys.item]) == (1, 2)
+    assert row.get(keys.time) == TIMES.get(name, 881250949)

@@ -84,7 +84,7 @@ REFUSED = {
         [("u", "a"), ("v", "2")],
     ),
     "comment": ("# about\n1\t10\t5\n", NAMES, "comment='#' or", {"comment": "#"}, [(1, 10, 5)]),
-    "skip": ("% 1\n\n% 2\n1\t10\t5\n", NAMES, "'%' or skip=3", {"skip": 3}, [(1, 10, 5)]),
+    "skip": ("% 1\n\n% 1\n1\t10\t5\n", NAMES, "'%' or skip=3", {"skip": 3}, [(1, 10, 5)]),
 }
 
 
@@ -152,7 +152,6 @@ def test_a_comment_does_not_cut_an_id_in_silence(tmp_path):
         (HEADER, {"header": False}, "names="),
         (HEADER, {"skip": 5}, "neither a header nor a row"),
         ("1 2 3\n", {"lists": True, **NAMES}, "the user's and the item's"),
-        ("1 2 3\n", {"lists": True, "time": "item_id"}, "no time"),
         ('"Log\n1,2,3\n4,"5",6\n', {"skip": 1, **NAMES}, "Line 1 .* opens a quote"),
         ('{"user": 1, "item": 2}', {"skip": 1}, "skip is for delimited text"),
     ],
@@ -166,7 +165,7 @@ def test_options_that_cannot_hold(tmp_path, content, options, message):
     ("content", "options"),
     [
         ("user_id,item_id\n1,a\nuser_id,item_id\n2,a\n", {}),
-        ("user_id,item_id\n1,a\n\ufeffitem_id,user_id\n2,a\n", {}),
+        ("user_id,item_id\n1,a\n\ufeffITEM_ID,USER_ID\n2,a\n", {}),
         (HEADER + "1,2,3\n" + HEADER, {}),
         ("1,2,3\n4,5,6\n" + HEADER, NAMES),
         ("a,b\n1,2\na,b\n", {"names": ["user", "item"], "header": True}),
@@ -228,6 +227,14 @@ def test_what_is_not_text_has_one_message(tmp_path):
     for path, encoding in itertools.product(tmp_path.iterdir(), [None, "cp1252"]):
         with pytest.raises(SplitError, match=f"{path.name} is not text.*Parquet"):
             sqlsplit.read(path, encoding=encoding)
+    with pytest.raises(SplitError, match="is not text"):
+        table(tmp_path, random.Random(0).randbytes(999))
+
+
+def test_no_advice_for_a_plain_file_of_tabs(tmp_path):
+    for titles in (["Toy Story", "Heat"], ["Toy Story", "Get Shorty"]):
+        with pytest.raises(SplitError, match=r"has no header.*for the command\.$"):
+            table(tmp_path, "".join(f"1\t{title}\t5\n" for title in titles))
 
 
 @pytest.mark.parametrize(

@@ -145,31 +145,31 @@ def _has_stray_quote(tables: Tables) -> bool:
 
 
 def _headings(layout: Layout, keys: Keys) -> set[str]:
-    """What a header of this file calls the user and the item."""
+    """What a header of this file calls the user and the item, in lower case."""
     cells = dict(zip(layout.columns, layout.header, strict=False))
-    return {cells.get(key, key) for key in (keys.user, keys.item)}
+    return {cells.get(key, key).lower() for key in (keys.user, keys.item)}
 
 
 def _holds_headings(rows: Rows, tables: Tables, keys: Keys) -> bool:
     if any(rows.schema.field(key).type != pa.string() for key in (keys.user, keys.item)):
         return False
     texts = sorted({text for _, layout in tables for text in _headings(layout, keys)})
-    values = {"rows": rows, "column": rows.names[keys.user], "other": rows.names[keys.item]}
-    return bool(rows.engine.records("source/text/probes.headings", texts=texts, **values))
+    columns = [rows.names[keys.user], rows.names[keys.item]]
+    values = {"rows": rows, "columns": columns, "texts": texts}
+    return bool(rows.engine.records("source/text/probes.headings", **values))
 
 
 def _refuse_second_header(tables: Tables, keys: Keys) -> None:
     for file, layout in tables:
-        headings, allowed = _headings(layout, keys), bool(layout.header)
+        headings = _headings(layout, keys)
         with contextlib.suppress(csv.Error):
             for number, cells in layout.dialect.records(lines_of(file, "replace")):
-                if headings <= {cell.strip('\ufeff"') for cell in cells}:
-                    if not allowed and number > layout.skip:
-                        raise SplitError(
-                            f"{file.path}, line {number}, is a header among the rows, as where "
-                            "files were joined. Delete it, or give the files as a list."
-                        ) from None
-                    allowed = False
+                found = {cell.strip('\ufeff"').lower() for cell in cells}
+                if number >= layout.first_line and headings <= found:
+                    raise SplitError(
+                        f"{file.path}, line {number}, is a header among the rows. Delete it or, "
+                        "if files were joined, give them as a list."
+                    ) from None
 
 
 def _warn_of_swallowed_rows(rows: Rows, delimiter: str, source: str) -> None:

@@ -86,6 +86,8 @@ def open_text(engine: DuckDB, path: Path, options: ReadOptions) -> TextFile:
     try:
         head = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
     except UnicodeDecodeError as error:
+        if re.match(rb"(?s)(?!\xff\xfe|\xfe\xff|.?\0).{0,512}[\x02-\x08]", start):
+            raise SplitError(f"{path} {_IS_NOT_TEXT}") from None
         line = len(error.object[: error.end].splitlines())
         raise wrong_encoding(f"{path}, line {line},") from None
     if "\0" in head[:4]:

@@ -9,7 +9,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.source.columns import ReadOptions, names_keys
@@ -32,6 +32,8 @@ class Layout:
     skip: int
     # DuckDB skips by the first line end that it meets, and with another kind may skip every row.
     mixed_ends: bool
+    # The line of the first row. Files that differ in nothing else are read alike.
+    first_line: int = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,9 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     top = "".join(itertools.islice(io.StringIO(file.head, newline=""), first.number - 1))
     mixed_ends = len(set(re.findall(r"\r\n?|\n", top + first.text))) > 1
     cells = tuple(header.cells if header else ())
-    return Layout(dialect, tuple(columns), cells, first.above + bool(header), mixed_ends)
+    first_line = rows[0].number if rows else first.number + len(first.text.splitlines())
+    skip = first.above + bool(header)
+    return Layout(dialect, tuple(columns), cells, skip, mixed_ends, first_line)
 
 
 def _delimit(file: TextFile, options: ReadOptions) -> tuple[Dialect, list[_Record]]:

@@ -37,7 +37,8 @@ def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
     """The rows of a typed source, with the time column parsed if it is text."""
     check_time_format(rows.schema.names, keys, options)
     source = str(rows.files[0]) if len(rows.files) == 1 else "the source"
-    if options.timed and isinstance(rows.engine, DuckDB):
+    # On Spark this would cost a job.
+    if (options.timed or options.ordered) and isinstance(rows.engine, DuckDB):
         doubts.warn_of_ids(rows, keys, source)
     if keys.time is None:
         return rows

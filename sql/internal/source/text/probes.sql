@@ -93,9 +93,16 @@ ORDER BY ids.text
 LIMIT 1
 {%- endmacro %}
 
-{# A row with a column's name for an id. A BOM may hide the name in one of the two columns. #}
-{% macro headings(rows, column, other, texts) -%}
-SELECT 1 AS found FROM {{ rows.view }} WHERE {{ column }} IN ({{ texts }}) OR {{ other }} IN ({{ texts }}) LIMIT 1
+{# A row with a column's name for an id. A BOM may hide the name in one of the two columns. The
+   test of the length is only there because it is quick. #}
+{% macro headings(rows, columns, texts) -%}
+SELECT 1 AS found
+FROM {{ rows.view }}
+WHERE false
+{% for column in columns %}
+    OR CASE WHEN strlen({{ column }}) IN ({% for text in texts %}strlen({{ text }}), {% endfor %}0) THEN lower({{ column }}) IN ({{ texts }}) END
+{% endfor %}
+LIMIT 1
 {%- endmacro %}
 
 {% macro at_least(view, column, least) -%}
