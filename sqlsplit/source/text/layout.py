@@ -138,8 +138,9 @@ def _records(file: TextFile, dialect: Dialect, skip: int) -> list[_Record]:
                 records.append(_Record(start + 1, above, "".join(lines[start:end]), cells))
             if len(records) == _RECORDS:
                 break
-            # DuckDB does not count a line that is all comment, unless a BOM hides its first mark.
-            above += lines[start][0] != dialect.comment or (file.has_bom and not start)
+            # DuckDB does not count a line of comment, if it sees the mark that starts it.
+            hidden = dialect.by_line or (file.has_bom and not start)
+            above += hidden or lines[start][0] != dialect.comment
             start = end
     return records
 

@@ -34,11 +34,14 @@ WHERE CASE
 END
 {%- endmacro %}
 
-{# Each line with its fields. A list may end in its delimiter. #}
+{# Each line with its fields. A list may end in its delimiter. Comments are cut here, as DuckDB 1.4
+   leaves some in a file of one column. #}
 {% macro lines(scan, layout, files) -%}
+{% set dialect = layout.dialect %}
+{% set text %}{% if dialect.comment %}split_part(line, {{ dialect.comment }}, 1){% else %}line{% endif %}{% endset %}
 (
-    SELECT line, {% if layout.dialect.delimiter == "whitespace" %}regexp_extract_all(line, '[^ \t]+')
-        {%- else %}split(rtrim(line, ' ' || {{ layout.dialect.delimiter }}), {{ layout.dialect.delimiter }}){% endif %} AS fields
+    SELECT line, {% if dialect.delimiter == "whitespace" %}regexp_extract_all({{ text }}, '[^ \t]+')
+        {%- else %}split(rtrim({{ text }}, ' ' || {{ dialect.delimiter }}), {{ dialect.delimiter }}){% endif %} AS fields
     FROM {{ read_csv(scan, layout, files, none) | indent(4) }}
 ) AS lines
 {%- endmacro %}
@@ -52,7 +55,7 @@ read_csv({% if files | length > 1 %}[{{ files }}]{% else %}{{ files }}{% endif %
     {%+ if layout.header and layout.skip == 1 %}header = true{% else %}header = false{% if layout.skip %}, skip = {{ layout.skip }}{% endif %}{% endif %}
     {%- if dialect.by_line %}, delim = ''{% elif dialect.delimiter != "," %}, delim = {{ dialect.delimiter }}{% endif %}
     {%- if dialect.quote != '"' %}, quote = {{ dialect.quote }}{% endif %}, escape = {{ dialect.escape }}
-    {%- if dialect.comment %}, comment = {{ dialect.comment }}{% endif %}
+    {%- if dialect.comment and not dialect.by_line %}, comment = {{ dialect.comment }}{% endif %}
     {%- if scan.encoding != "utf-8" %}, encoding = {{ scan.encoding }}{% endif %}
     {%- if "=" in files | join %}, hive_partitioning = false{% endif %}, auto_detect = false,
 {% if scan.lenient %}
