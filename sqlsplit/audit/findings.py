@@ -40,7 +40,7 @@ _BY_DESIGN = {
 }
 _STRADDLING = (
     "sessions that straddle a cut are held out whole, with their rows from before it; "
-    "time_cut without session removes this"
+    "straddle='cut' removes this"
 )
 _OVERLAPPING = "the user's sessions overlap in time; splitting without session removes this"
 # What `session` lets through of the leaks that a protocol otherwise rules out.

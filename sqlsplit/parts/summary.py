@@ -55,7 +55,8 @@ def _notes(split: SplitState) -> list[str]:
         f"train. {_WITHOUT_LOOKING_AHEAD[change.name]}"
         for change in split.log.changes
         if split.protocol.cuts
-        and (change.name == "k_core" or change.arguments.get("keep") == "last")
+        and change.name in _WITHOUT_LOOKING_AHEAD
+        and change.arguments.get("keep") != "first"
     ]
 
 

@@ -35,10 +35,11 @@ _REASONS = {
     "gap": "the row lies in the gap before a cut",
     "after_target": "the row comes after the user's scored row",
     "no_target": "the user has no row left to score",
-    "straddling": "the row's session began before its window",
+    "straddling": "the row's session began before the cut",
     "outside_window": "the row lies outside this fold's windows",
     "cold_user": "the user has no train row, nor context in this part",
     "cold_item": "the item has no train row",
+    "cold_history": "the item has no train row, and no history holds it",
     "seen": "the item is in the user's history",
 }
 

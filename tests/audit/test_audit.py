@@ -162,8 +162,10 @@ def test_advice_blames_sessions_and_not_the_protocol_in_use(protocol, arguments,
     log, split = log.append_column("visit", [[1, 2, 1, 2]]), getattr(sqlsplit, protocol)
     lines = str(split(log, session="visit", **arguments).audit()).splitlines()
     [line] = [line for line in lines if line.startswith(count)]
-    assert cause in line and "without session removes this" in line
-    assert split(log, **arguments).audit().counts()[count] == 0
+    assert cause in line and f"{protocol} removes" not in line
+    remedy = {"session": "visit", "straddle": "cut"} if "straddle='cut'" in line else {}
+    with quietly():
+        assert split(log, **arguments, **remedy).audit().counts()[count] == 0
 
 
 def test_a_random_split_of_movielens_fails(data):

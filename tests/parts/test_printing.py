@@ -54,3 +54,20 @@ def test_a_cut_shows_its_date_and_its_number():
 def test_an_ordered_log_is_cut_at_a_row():
     split = sqlsplit.time_cut({"user": [1] * 4, "item": list("abcd")}, 0.25, ordered=True)
     assert "no time, in input order\ntest cut: input_row 3" in str(split)
+
+
+def test_steps_are_listed_and_a_look_ahead_names_its_remedy():
+    log = log_at([1, 2]).derive(keep="item").rekey(item="keep").k_core(1)
+    lines = str(sqlsplit.time_cut(log, cutoff=2)).splitlines()
+    assert "columns: user 'who', item 'keep', time 'ts'" in lines
+    assert [line for line in lines if "removed" in line] == ["k_core(k=1) removed 0 rows"]
+    assert "train_k_core" in lines[-1]
+    mended = sqlsplit.time_cut(log_at([1, 2]), cutoff=2).train_k_core(1)
+    assert mended.summary()["notes"] == []
+
+
+def test_a_time_of_two_columns_names_both():
+    days, clocks = [date(2021, 3, 1)] * 2, ["10:00", "9:00"]
+    log = {"user": [1, 1], "item": ["a", "b"], "day": days, "at": clocks}
+    for text in printed(sqlsplit.read(log, time=["day", "at"])):
+        assert "time 'day' and 'at'" in text and "2021-03-01 10:00:00" in text

@@ -16,32 +16,50 @@ ANTI JOIN (SELECT {{ role }}_id FROM {{ labelled }} WHERE part = 'train') AS kno
 WHERE part IN ('validation', 'test')
 {% endmacro %}
 
-{# What the histories of the train, validation and test rows are like.
-
-   leaks           rows whose history holds a row of a later part, and one of their users
-   bare            scored rows with no history, and one of their users
-   train_targets   train rows with a history
-   longest         the length of the longest history #}
-{% macro histories(labelled, recency) %}
+{# The train and validation rows that follow, in their user's order, a row of a later window. A row's
+   window is what the protocol `assigned` it to, though it may be context or dropped by now. #}
+{% macro leaks(labelled, assigned, recency) %}
 WITH staged AS (
-    SELECT *, list_position(['train', 'validation', 'test'], part) AS stage FROM {{ labelled }}
+    SELECT
+        *,
+        CASE
+            WHEN outcome IN ('test', 'context', 'after_target') THEN 3
+            WHEN outcome IN ('validation', 'validation_context', 'validation_after_target') THEN 2
+            ELSE 1
+        END AS stage
+    FROM {{ labelled }} LEFT JOIN {{ assigned }} USING (pos)
 ),
 
 ordered AS (
-    SELECT user_id, stage, ROW_NUMBER() OVER so_far - 1 AS earlier, max(stage) OVER so_far AS reached
+    SELECT user_id, part, stage, max(stage) OVER (PARTITION BY user_id ORDER BY {{ recency }} ROWS UNBOUNDED PRECEDING) AS reached
     FROM staged
-    WINDOW so_far AS (PARTITION BY user_id ORDER BY {{ recency }} ROWS UNBOUNDED PRECEDING)
+)
+
+SELECT count(*) AS size, min(user_id) AS example FROM ordered WHERE part IN ('train', 'validation') AND reached > stage
+{% endmacro %}
+
+{# What the `histories` of each part of an encoded split are like.
+
+   bare            scored rows with no history, and one of their users
+   train_targets   train rows with a history
+   longest         the length of the longest history #}
+{% macro histories(labelled, histories) %}
+WITH targets AS (
+    SELECT part, original_user, row_number() OVER (PARTITION BY part ORDER BY pos) - 1 AS target_id FROM {{ labelled }}
+),
+
+lengths AS (
+{% for part, step in histories.items() %}
+    SELECT {{ part }} AS part, target_id, len(history) AS size FROM {{ step }}{% if not loop.last %} UNION ALL{% endif +%}
+{% endfor %}
 )
 
 SELECT
-    count(*) FILTER (WHERE reached > stage) AS leaks,
-    min(user_id) FILTER (WHERE reached > stage) AS leaking_user,
-    count(*) FILTER (WHERE stage > 1 AND earlier = 0) AS bare,
-    min(user_id) FILTER (WHERE stage > 1 AND earlier = 0) AS bare_user,
-    count(*) FILTER (WHERE stage = 1 AND earlier > 0) AS train_targets,
-    max(earlier) AS longest
-FROM ordered
-WHERE stage IS NOT NULL
+    count(*) FILTER (WHERE part <> 'train' AND size = 0) AS bare,
+    min(original_user) FILTER (WHERE part <> 'train' AND size = 0) AS bare_user,
+    count(*) FILTER (WHERE part = 'train' AND size > 0) AS train_targets,
+    max(size) AS longest
+FROM targets INNER JOIN lengths USING (part, target_id)
 {% endmacro %}
 
 {# The users for whom SASRec's loader would not cut the `timelines` of lines.sql as the split does. It leaves a
