@@ -1,7 +1,8 @@
 {# A written split's outcomes.parquet, and the way back from its files. #}
 {% import "internal/outcomes.sql" as outcomes %}
 
-{# `assigned` is what the protocol said of a row: NULL if cleaning had removed it. #}
+{# `assigned` is what the protocol said of a row: NULL if cleaning had removed it, and train if only a
+   filter took it out of train. #}
 {% macro stored_outcomes(labels, assigned, removed) %}
 SELECT pos, labels.outcome, coalesce(protocol.outcome, 'train') AS assigned
 FROM {{ labels }} AS labels
@@ -60,12 +61,12 @@ typeof({{ column }}) NOT IN ('FLOAT', 'DOUBLE')
 SELECT column_type FROM (DESCRIBE SELECT {{ rows.names.values() | list }} FROM {{ rows.view }})
 {% endmacro %}
 
-{% macro merged(rows, files, delimiter, types, maps, stored) %}
+{% macro merged(rows, files, delimiter, types, maps, escaped, stored) %}
 -- The rows of the written parts, with their positions in the input.
 {% for part, paths in files.items() %}
 SELECT
 {% for column, name in rows.names.items() %}
-    {%+ if column in maps %}(SELECT id FROM {{ maps[column] }} WHERE index = source.c{{ loop.index }}){% else %}source.c{{ loop.index }}{% endif %} AS {{ name }},
+    {%+ if column in maps %}(SELECT id FROM {{ maps[column] }} WHERE index = source.c{{ loop.index }}){% elif escaped and types[loop.index0] == 'VARCHAR' %}regexp_replace(source.c{{ loop.index }}, {{ escaped }}, '\1'){% else %}source.c{{ loop.index }}{% endif %} AS {{ name }},
 {% endfor %}
     places.pos AS {{ rows.position }}
 {% if delimiter %}

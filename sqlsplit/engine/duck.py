@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+import uuid
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,19 @@ import pyarrow as pa
 
 from sqlsplit.engine import scans
 from sqlsplit.engine.base import Engine, Record
-from sqlsplit.engine.connections import Connection, Relation, plain_errors, private_connection
+from sqlsplit.engine.connections import (
+    Connection,
+    Relation,
+    connect,
+    plain_errors,
+    private_connection,
+)
 from sqlsplit.engine.scans import BEFORE_2, MOST_SLOTS, ROW_GROUP
 from sqlsplit.engine.steps import Name, Sql, Step
-from sqlsplit.errors import QueryError, SplitError
+from sqlsplit.engine.templates import expression
+from sqlsplit.errors import QueryError, SplitError, raise_if_interrupt
 
-__all__ = ["BEFORE_2", "DuckDB"]
+__all__ = ["BEFORE_2", "DuckDB", "create_table", "stored_table"]
 
 # The cursors that a fork left without their threads. Closing one would wait for those.
 _inherited: list[Connection] = []
@@ -74,16 +82,17 @@ class DuckDB(Engine):
 
     def owners_table(self, name: str) -> Relation | None:
         """A table or view as the user's connection sees it, temporary or uncommitted ones too."""
-        if self._owner is None:
-            return None
         with plain_errors():
-            # Looked up first, since a failed statement would abort the user's transaction.
-            found = self._owner.sql(self.render("engine.find_table", name=name).sql).fetchall()
-            if not found:
-                return None
-            catalog, schema, table = map(Name, found[0])
-            query = self.render("engine.owners_table", catalog=catalog, schema=schema, table=table)
-            return self._owner.sql(query.sql)
+            return None if self._owner is None else _table_of(self._owner, name)
+
+    def owner(self, connection: Connection | None) -> Connection:
+        """The connection that a table of the user's goes to."""
+        owner = self._owner if connection is None else connection
+        if not isinstance(owner, Connection):
+            raise SplitError(
+                "to_table needs your DuckDB connection. Pass connection=... here, or when reading."
+            )
+        return owner
 
     def memory_limit(self) -> int:
         number, _, unit = self._limits["memory_limit"].partition(" ")
@@ -155,3 +164,52 @@ class DuckDB(Engine):
     def _fraction_done(self) -> float | None:
         percent = self._cursor.query_progress()
         return percent / 100 if percent >= 0 else None
+
+
+@contextmanager
+def stored_table(file: Path, name: str | None) -> Iterator[Relation]:
+    """A table or view of a database file, which is open read-only for that long."""
+    with connect() as connection:
+        try:
+            with plain_errors():
+                connection.execute(expression("duckdb", "engine.settings", private=True))
+                connection.execute(expression("duckdb", "database.attach", file=file))
+                if (table := None if name is None else _table_of(connection, name)) is None:
+                    found = connection.sql(expression("duckdb", "database.tables")).fetchall()
+                    listed = ", ".join(repr(each) for (each,) in found) or "none"
+                    problem = "is a DuckDB database" if name is None else f"has no table {name!r}"
+                    raise SplitError(
+                        f"{file} {problem}. Name one of its tables with table=... (--table). "
+                        f"It has {listed}."
+                    )
+                yield table
+        except (QueryError, OSError, pa.ArrowException) as error:
+            raise_if_interrupt(error)
+            raise SplitError(
+                f"Cannot read {file}: {str(error).rstrip('.')}. If a connection has it open for "
+                "writing, close that, or pass it as connection=... with the table's name."
+            ) from None
+
+
+def create_table(connection: Connection, name: str, rows: pa.Table, replace: bool) -> None:
+    """Dots part the name into catalog, schema and table."""
+    scan, levels = Name(f"sqlsplit_{uuid.uuid4().hex}"), list(map(Name, name.split(".")))
+    with plain_errors():
+        if not replace and _table_of(connection, name) is not None:
+            raise SplitError(f"The table {name!r} exists. Pass overwrite=True to replace it.")
+        connection.register(scan, scans.scannable(rows))
+        try:
+            values = {"name": levels, "scan": scan, "replace": replace}
+            connection.execute(expression("duckdb", "database.create", **values))
+        finally:
+            # A transaction that has failed refuses this too, and its rollback does the same.
+            with suppress(QueryError), plain_errors():
+                connection.unregister(scan)
+
+
+def _table_of(connection: Connection, name: str) -> Relation | None:
+    # Looked up first, since a failed statement would abort the user's transaction.
+    for found in connection.sql(expression("duckdb", "engine.find_table", name=name)).fetchall():
+        levels = dict(zip(("catalog", "schema", "table"), map(Name, found), strict=True))
+        return connection.sql(expression("duckdb", "engine.owners_table", **levels))
+    return None

@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlsplit.arguments import spelled
-from sqlsplit.engine.connections import Relation
+from sqlsplit.engine.connections import Connection, Relation
+from sqlsplit.engine.duck import DuckDB, create_table
 from sqlsplit.engine.script import script_of
+from sqlsplit.engine.steps import Name
 from sqlsplit.log import masks
 from sqlsplit.parts.state import PARTS, Part, SplitState
 from sqlsplit.source.arrow import legible
@@ -59,29 +61,70 @@ def schema_of(split: SplitState, part: Part) -> pa.Schema:
     return schema.append(REASON) if part == "dropped" else schema
 
 
+def indices(split: SplitState, part: Part) -> pa.Array:
+    return pc.indices_nonzero(mask_of(_all_outcomes(split, "indices"), part)).cast(pa.int64())
+
+
+def labels(split: SplitState) -> pa.Table:
+    return _labels(_all_outcomes(split, "labels"))
+
+
 def relation(split: SplitState, part: Part) -> Relation:
-    """A snapshot of the part: in memory if it is small, and else a mapped scratch file."""
-    rows = split.log.rows
-    engine, schema = rows.duckdb("relation"), legible(schema_of(split, part))
+    engine, schema = split.log.rows.duckdb("relation"), legible(schema_of(split, part))
     pieces = (batch.part(part).cast(schema) for batch in batches(split))
+    return engine.relation(_snapshot(engine, schema, pieces))
+
+
+def to_table(split: SplitState, name: str, overwrite: bool, connection: Connection | None) -> None:
+    rows = split.log.rows
+    engine, own = rows.duckdb("to_table"), legible(rows.schema)
+    owner, names = engine.owner(connection), [*rows.names.values(), *_label_names(split)]
+    schema = pa.schema(zip(names, [*own.types, pa.string(), pa.string()], strict=True))
+    pieces = (
+        pa.table([*batch.rows.cast(own).columns, *_labels(batch.outcomes).columns], schema=schema)
+        for batch in batches(split)
+    )
+    create_table(owner, name, _snapshot(engine, schema, pieces), overwrite)
+
+
+def _all_outcomes(split: SplitState, feature: str) -> masks.Outcomes:
+    rows = split.log.rows
+    return masks.Outcomes.of(rows.duckdb(feature), [split.labels], 0, rows.size)
+
+
+def _labels(outcomes: masks.Outcomes) -> pa.Table:
+    names, codes = ["train", *outcomes.masks], pa.repeat(0, outcomes.length)
+    for code, mask in enumerate(outcomes.masks.values(), 1):
+        codes = pc.if_else(mask, code, codes)
+    parts = pa.array([name if name in PARTS else "dropped" for name in names])
+    reasons = pa.array([None if name in PARTS else name for name in names], REASON.type)
+    return pa.table({"split": parts.take(codes), REASON.name: reasons.take(codes)})
+
+
+def _label_names(split: SplitState) -> list[Name]:
+    """A column of the user's may be called split; ours then takes the next free name."""
+    added, _ = engine_names([*split.log.rows.names.values(), "split\0", "drop_reason\0"])
+    return list(added.values())[-2:]
+
+
+def _snapshot(engine: DuckDB, schema: pa.Schema, pieces: Iterator[pa.Table]) -> pa.Table:
+    """In memory if it is small, and else a mapped scratch file."""
     held, fits = within(pieces, engine.memory_limit() // 4)
     if fits:
-        return engine.relation(pa.concat_tables(held))
+        return pa.concat_tables(held)
     with tempfile.TemporaryFile(dir=engine.scratch_folder(engine)) as file:
         with pa.ipc.new_stream(file, schema) as writer:
             for piece in itertools.chain(held, pieces):
                 writer.write_table(piece)
         file.flush()
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return engine.relation(pa.ipc.open_stream(pa.py_buffer(mapped)).read_all())
+    return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()
 
 
 def script(split: SplitState) -> str:
     rows, log = split.log.rows, split.log
     engine = rows.duckdb("sql")
-    # A column of the user's may be called split; ours then takes the next free name.
-    added, _ = engine_names([*rows.names.values(), "split\0", "drop_reason\0"])
-    part, reason = list(added.values())[-2:]
+    part, reason = _label_names(split)
     calls = [
         *(spelled(change.name, change.arguments) for change in log.changes[1:]),
         spelled(split.protocol.name, split.protocol.arguments),

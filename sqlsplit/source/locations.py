@@ -210,6 +210,6 @@ def _as_arrow(filesystem: Any) -> FileSystem:
         return filesystem
     if not any(kind.__module__.startswith("fsspec") for kind in type(filesystem).__mro__):
         raise SplitError(
-            f"filesystem must be a pyarrow or fsspec file system, not a {type(filesystem).__name__}."
+            f"filesystem must be a pyarrow or fsspec file system, not {type(filesystem).__name__}."
         )
     return PyFileSystem(FSSpecHandler(filesystem))

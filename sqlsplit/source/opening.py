@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import glob
 import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -17,9 +14,23 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.errors import SplitError, raise_if_interrupt
 from sqlsplit.source.arrow import from_table
 from sqlsplit.source.columns import Keys, ReadOptions, find_keys
-from sqlsplit.source.parquet import from_parquet, from_stream
+from sqlsplit.source.files import from_paths, refuse_table
+from sqlsplit.source.locations import is_url
+from sqlsplit.source.parquet import from_reader
 from sqlsplit.source.rows import Rows
-from sqlsplit.source.text import from_text, with_parsed_time
+from sqlsplit.source.text import with_parsed_time
+
+TEXT_OPTIONS = (
+    "names",
+    "delimiter",
+    "encoding",
+    "quote",
+    "escape",
+    "skip",
+    "comment",
+    "header",
+    "lists",
+)
 
 
 def engine_for(source: object, connection: Connection | None) -> Engine:
@@ -39,28 +50,34 @@ def open_source(engine: Engine, source: Any, options: ReadOptions) -> tuple[Rows
     if not isinstance(engine, DuckDB):
         from sqlsplit.source.spark import from_frame
 
+        _refuse_file_options(options)
         rows = from_frame(engine, source)
-    elif (table := _named_table(engine, source)) is not None:
+    elif (table := _named_table(engine, source, options)) is not None:
         rows = _from_object(engine, table)
     elif isinstance(source, str | os.PathLike | list | tuple):
-        files, folder = _files(source)
-        kinds = {_is_parquet(file) for file in files}
-        if kinds == {False}:
-            return from_text(engine, files, options)
-        if False in kinds:
-            raise SplitError(f"{source} mixes Parquet with other files. Read one kind at a time.")
-        rows = from_parquet(engine, files, folder)
+        rows, found = from_paths(engine, source, options)
+        if found:
+            return rows, found
     else:
+        _refuse_file_options(options)
         rows = _from_object(engine, source)
-    for option in ("names", "delimiter", "encoding"):
-        if getattr(options, option) is not None:
+    for option in TEXT_OPTIONS:
+        if getattr(options, option) != getattr(ReadOptions, option):
             raise SplitError(f"{option} is for text files, and this source is not one.")
     keys = find_keys(rows.schema.names, options)
     return with_parsed_time(rows, keys, options), keys
 
 
-def _named_table(engine: DuckDB, source: object) -> Relation | None:
-    if not isinstance(source, str) or Path(source).is_file():
+def _refuse_file_options(options: ReadOptions) -> None:
+    refuse_table(options)
+    if options.filesystem is not None:
+        raise SplitError("filesystem is for paths, and this source is not one.")
+
+
+def _named_table(engine: DuckDB, source: object, options: ReadOptions) -> Relation | None:
+    of_a_file = options.filesystem is not None or options.table is not None
+    # Unlike Path's, this test takes a name that is too long for a file.
+    if not isinstance(source, str) or of_a_file or is_url(source) or os.path.isfile(source):  # noqa: PTH113
         return None
     return engine.owners_table(source)
 
@@ -87,8 +104,7 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
         if isinstance(source, pa.Table):
             return from_table(engine, source)
         if hasattr(source, "__arrow_c_stream__"):
-            reader = pa.RecordBatchReader.from_stream(source)
-            return from_stream(engine, reader.schema, _tables(reader))
+            return from_reader(engine, pa.RecordBatchReader.from_stream(source))
     except SplitError:
         raise
     except (pa.ArrowException, OSError, OverflowError, TypeError, ValueError) as error:
@@ -111,51 +127,7 @@ def _copied(table: pa.Table) -> pa.Table:
     return pa.table(columns, schema=table.schema)
 
 
-def _tables(reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
-    return (pa.Table.from_batches([batch]) for batch in reader)
-
-
 def _library(source: object) -> str:
     """The frame library of an object or its base classes, told without importing any."""
     modules = [kind.__module__.partition(".")[0] for kind in type(source).__mro__]
     return next((m for m in modules if m in ("pandas", "polars", "pyspark", "pyarrow")), "")
-
-
-def _files(source: str | os.PathLike[str] | Sequence[Any]) -> tuple[list[Path], Path | None]:
-    """The files in input order, and their folder if the source is one."""
-    if not isinstance(source, str | os.PathLike):
-        if not source or not all(isinstance(path, str | os.PathLike) for path in source):
-            raise SplitError("A list as a source must hold one or more paths.")
-        return [file for path in source for file in _files(path)[0]], None
-    path = Path(source).expanduser().absolute()
-    if path.is_dir():
-        files = [
-            file
-            for file in sorted(path.rglob("*"))
-            if not any(level.startswith((".", "_")) for level in file.relative_to(path).parts)
-            and file.is_file()
-        ]
-        if (path / "manifest.json").exists():
-            raise SplitError(f"{source} holds a written split. Open it with sqlsplit.load.")
-        if not files or not all(map(_is_parquet, files)):
-            raise SplitError(
-                f"{source} is a folder, but not one of Parquet files alone. "
-                f"Name a file, or a pattern such as {str(Path(source) / '*.csv')!r}."
-            )
-        return files, path
-    if path.exists():
-        if not path.is_file():
-            raise SplitError(f"{source} is not a regular file. Save it to one first.")
-        return [path], None
-    matches = glob.glob(str(Path(source).expanduser()), recursive=True)  # noqa: PTH207
-    if files := sorted(Path(match).absolute() for match in matches if Path(match).is_file()):
-        return files, None
-    raise SplitError(f"No such file, and no table of that name in the connection: {source}")
-
-
-def _is_parquet(file: Path) -> bool:
-    try:
-        with file.open("rb") as opened:
-            return file.suffix.lower() in (".parquet", ".pq") or opened.read(4) == b"PAR1"
-    except OSError as error:
-        raise SplitError(f"Cannot read {file}: {error.strerror}.") from None

@@ -19,19 +19,26 @@ from sqlsplit.errors import SplitError
 from sqlsplit.source.arrow import from_table, legible
 from sqlsplit.source.columns import engine_names
 from sqlsplit.source.rows import BATCH_ROWS, Original, Rows, rows_per_batch, within
+from sqlsplit.source.types import Categories, converted, for_parquet, plain_schema
 
 
-def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = None) -> Rows:
-    """`folder` is where `name=value` folders start to be columns."""
-    schemas, sizes = zip(*map(_describe, files), strict=True)
+def from_parquet(
+    engine: DuckDB, files: Sequence[Path], folder: Path | None = None, lasting: bool = True
+) -> Rows:
+    """`folder` is where `name=value` folders start to be columns. Files that are not `lasting`
+    give a snapshot, which can go to another process."""
+    schemas, sizes, with_int96 = zip(*map(_describe, files), strict=True)
+    unit = _int96_unit(itertools.compress(files, with_int96))
+    if unit != "ns":
+        schemas = tuple(_describe(file, unit)[0] for file in files)
     partitions = [_partition(file, folder) for file in files]
     alike = all(schema.equals(schemas[0]) for schema in schemas)
-    if alike and not any(partitions) and legible(schemas[0]).equals(schemas[0]):
-        return _in_place(engine, files, schemas[0], sizes)
+    if lasting and alike and not any(partitions) and legible(schemas[0]).equals(schemas[0]):
+        return _in_place(engine, files, schemas[0], sizes, unit)
 
     def pieces(schema: pa.Schema) -> Iterator[pa.Table]:
         for file, partition in zip(files, partitions, strict=True):
-            for batch in _batches(file):
+            for batch in _batches(file, unit):
                 added = {
                     name: pa.repeat(pa.scalar(value, pa.string()), len(batch))
                     for name, value in partition.items()
@@ -60,6 +67,10 @@ def from_parquet(engine: DuckDB, files: Sequence[Path], folder: Path | None = No
     return replace(rows, view=rows.view.scripted(script), files=tuple(files))
 
 
+def from_reader(engine: DuckDB, reader: pa.RecordBatchReader) -> Rows:
+    return from_stream(engine, reader.schema, (pa.Table.from_batches([each]) for each in reader))
+
+
 def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -> Rows:
     """A snapshot of rows that come once: in memory while they are few, else in a scratch file."""
     pieces = iter(pieces)
@@ -67,16 +78,20 @@ def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -
     if fits:
         return from_table(engine, pa.concat_tables([schema.empty_table(), *held]))
     file, stored = engine.scratch_folder(engine) / "snapshot.parquet", legible(schema)
+    # Each piece may have categories of its own, so the file holds values, and they stay here.
+    categories = Categories(schema)
+    stored = for_parquet(categories.without(stored))
     try:
         with pq.ParquetWriter(file, stored, use_dictionary=False) as writer:
             for piece in itertools.chain(held, pieces):
-                writer.write_table(piece.cast(stored), row_group_size=BATCH_ROWS // 8)
+                categories.add(piece)
+                writer.write_table(converted(piece, stored), row_group_size=BATCH_ROWS // 8)
     except OSError as error:
         raise SplitError(
             f"Cannot keep a snapshot of the source in {file.parent}: {error}. Point "
             "temp_directory on the connection (--temp-dir for the command) at a larger disk."
         ) from None
-    rows = _in_place(engine, [file], schema, [_describe(file)[1]], scratch=True)
+    rows = _in_place(engine, [file], categories.schema, [_describe(file)[1]], snapshot=categories)
     script = engine.render("source/rows.interactions", names=rows.names, position=rows.position)
     return replace(rows, view=rows.view.scripted(script), files=())
 
@@ -85,12 +100,23 @@ def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -
 class _Files(Original):
     stamps: Mapping[Path, tuple[int, int, int] | None]
     schema: pa.Schema
-    scratch: bool
+    int96_unit: str
+    # Set if the file is a snapshot in a scratch folder.
+    snapshot: Categories | None
 
     def batches(self, whole: bool) -> Iterable[pa.Table]:
         # Single batches go to a writer, which is slower than one reading thread and needs a core.
-        batches = (each.cast(self.schema) for file in self.stamps for each in _batches(file, whole))
+        batches = (
+            self._typed(each)
+            for file in self.stamps
+            for each in _batches(file, self.int96_unit, whole)
+        )
         return [pa.concat_tables(batches)] if whole else batches
+
+    def _typed(self, table: pa.Table) -> pa.Table:
+        if self.snapshot:
+            return self.snapshot.restored(converted(table, plain_schema(self.schema)))
+        return table.cast(self.schema)
 
     def check_unchanged(self) -> None:
         for file, stamp in self.stamps.items():
@@ -98,7 +124,7 @@ class _Files(Original):
                 raise SplitError(f"{file} has changed or gone since it was read. Read it again.")
 
     def __getstate__(self) -> dict[str, Any]:
-        if self.scratch:
+        if self.snapshot:
             raise SplitError("This log is too large to pickle. Write the split, and load it there.")
         return vars(self)
 
@@ -108,12 +134,13 @@ def _in_place(
     files: Sequence[Path],
     schema: pa.Schema,
     sizes: Sequence[int],
-    scratch: bool = False,
+    int96_unit: str = "ns",
+    snapshot: Categories | None = None,
 ) -> Rows:
     names, position = engine_names(schema.names)
     runs = [([glob.escape(str(file)) for file in files], _starts(sizes), _numbers(schema), None)]
     view = engine.view("input", "source/rows.parquet", runs=runs, names=names, position=position)
-    original = _Files({file: _stamp(file) for file in files}, schema, scratch)
+    original = _Files({file: _stamp(file) for file in files}, schema, int96_unit, snapshot)
     return Rows(engine, view, names, position, schema, sum(sizes), tuple(files), original)
 
 
@@ -125,13 +152,31 @@ def _starts(sizes: Sequence[int]) -> list[int]:
     return list(itertools.accumulate(sizes[:-1], initial=0))
 
 
-def _describe(file: Path) -> tuple[pa.Schema, int]:
-    with _opened(file) as parquet:
-        return parquet.schema_arrow, parquet.metadata.num_rows
+def _describe(file: Path, int96_unit: str = "ns") -> tuple[pa.Schema, int, bool]:
+    with _opened(file, int96_unit) as parquet:
+        return parquet.schema_arrow, parquet.metadata.num_rows, bool(_int96_columns(parquet))
 
 
-def _batches(file: Path, threads: bool = True) -> Iterator[pa.Table]:
-    with _opened(file) as parquet:
+def _int96_columns(parquet: pq.ParquetFile) -> list[str]:
+    return [column.path for column in parquet.schema if column.physical_type == "INT96"]
+
+
+def _int96_unit(files: Iterable[Path]) -> str:
+    """Arrow reads Spark's timestamps as nanoseconds, which wrap round outside 1677 to 2262."""
+    for file in files:
+        with _opened(file, "us") as coarse, _opened(file, "ns") as fine:
+            columns = _int96_columns(coarse)
+            schema = fine.read_row_groups([], columns).schema
+            for batch in coarse.iter_batches(BATCH_ROWS, columns=columns):
+                try:
+                    batch.cast(schema)
+                except pa.ArrowInvalid:
+                    return "us"
+    return "ns"
+
+
+def _batches(file: Path, int96_unit: str, threads: bool = True) -> Iterator[pa.Table]:
+    with _opened(file, int96_unit) as parquet:
         metadata = parquet.metadata
         size = sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
         # Sizes in the file are of encoded values, which grow when read.
@@ -141,9 +186,11 @@ def _batches(file: Path, threads: bool = True) -> Iterator[pa.Table]:
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[pq.ParquetFile]:
+def _opened(file: Path, int96_unit: str) -> Iterator[pq.ParquetFile]:
     try:
-        with pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False) as parquet:
+        with pq.ParquetFile(
+            file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit
+        ) as parquet:
             yield parquet
     except (OSError, pa.ArrowException) as error:
         raise SplitError(f"Cannot read {file} as Parquet; it may be cut off: {error}") from None

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from sqlsplit.arguments import checked
 from sqlsplit.engine.connections import Connection
+from sqlsplit.source.locations import locate
 from sqlsplit.split import Split
 from sqlsplit.store import loading
-from sqlsplit.store.manifest import Folder, local_path
+from sqlsplit.store.manifest import Folder
 
 
 @checked
-def load(folder: Folder, *, connection: Connection | None = None) -> Split:
+def load(folder: Folder, *, filesystem: Any = None, connection: Connection | None = None) -> Split:
     """Open a split that was written as Parquet, CSV or TSV, after checking its files.
 
     Args:
-        folder: The folder that `Split.write` filled.
+        folder: The folder that `Split.write` filled: a path, or an s3:// or gs:// URL.
+        filesystem: The pyarrow or fsspec file system that holds it.
         connection: Your DuckDB connection, for its memory limit and threads.
 
     >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
@@ -22,4 +26,4 @@ def load(folder: Folder, *, connection: Connection | None = None) -> Split:
     >>> sqlsplit.load("splits/example").test.num_rows
     1
     """
-    return Split(loading.open_split(local_path(folder), connection))
+    return Split(loading.open_split(locate(folder, filesystem), connection))

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from sqlsplit.arguments import checked
-from sqlsplit.engine.connections import Relation
+from sqlsplit.arguments import Text, checked
+from sqlsplit.engine.connections import Connection, Relation
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.parts import tables
 from sqlsplit.parts.state import Part, SplitState
@@ -43,6 +43,44 @@ class Parts:
     def dropped(self) -> pa.Table:
         """All other rows, each with its `drop_reason`."""
         return self._part("dropped")
+
+    @cached_property
+    def labels(self) -> pa.Table:
+        """`split` and `drop_reason` for every input row, in input order."""
+        return tables.labels(self._state)
+
+    @checked
+    def indices(self, part: Part) -> pa.Array:
+        """The positions of a part's rows in the input, from 0.
+
+        Args:
+            part: Which part.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [2, 1]})
+        >>> split.indices("test").to_pylist()
+        [0]
+        """
+        return tables.indices(self._state, part)
+
+    @checked
+    def to_table(
+        self, name: Text, *, overwrite: bool = False, connection: Connection | None = None
+    ) -> None:
+        """Store every input row, with its `split` and `drop_reason`, in your DuckDB connection.
+
+        Args:
+            name: The new table, as `table` or `schema.table`.
+            overwrite: Replace a table of that name.
+            connection: Where to, if not the connection that the log was read with.
+
+        >>> import duckdb
+        >>> connection = duckdb.connect()
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.to_table("labelled", connection=connection)
+        >>> connection.sql("SELECT item, split FROM labelled").fetchall()
+        [(7, 'train'), (8, 'test')]
+        """
+        tables.to_table(self._state, name, overwrite, connection)
 
     @checked
     def relation(self, part: Part) -> Relation:

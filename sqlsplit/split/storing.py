@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any, Literal
 
 from sqlsplit.arguments import Column, Positive, Seed, Text, checked
@@ -10,7 +9,7 @@ from sqlsplit.errors import SplitError
 from sqlsplit.export import formats
 from sqlsplit.source.locations import locate
 from sqlsplit.split.parts import Parts
-from sqlsplit.store import tables, writing
+from sqlsplit.store import writing
 from sqlsplit.store.fingerprint import fingerprint as digest
 from sqlsplit.store.manifest import Folder
 
@@ -45,6 +44,7 @@ class Storing(Parts):
         implicit: bool = False,
         sequential: bool = False,
         max_length: Positive | None = None,
+        within_session: bool = True,
         negatives: Positive | None = None,
         negative_seed: Seed | None = None,
         escape_formulas: bool = False,
@@ -63,6 +63,8 @@ class Storing(Parts):
             implicit: For recbole, elliot and ncf: write 1 for every rating.
             sequential: For recbole: one row for each target, with its history.
             max_length: For sequential recbole: the longest history; 50 if unset.
+            within_session: For sequential recbole: whether a history may hold rows of its
+                target's own session.
             negatives: For ncf: how many negatives each test row gets; 99 if unset.
             negative_seed: For ncf: the seed of the negatives; 0 if unset.
             escape_formulas: Put an apostrophe before text that a spreadsheet would run as a
@@ -75,7 +77,6 @@ class Storing(Parts):
         place = locate(folder, filesystem)
         if escape_formulas and format == "parquet":
             raise SplitError("escape_formulas does not apply to format='parquet', only to text.")
-        whole = format in tables.DELIMITERS
         fill = formats.writer_for(
             self._state,
             format,
@@ -84,10 +85,9 @@ class Storing(Parts):
             implicit=implicit,
             sequential=sequential,
             max_length=max_length,
+            within_session=within_session,
             negatives=negatives,
             negative_seed=negative_seed,
-            escape_formulas=escape_formulas and not whole,
+            escape_formulas=escape_formulas,
         )
-        if whole:
-            fill = partial(writing.write_parts, self._state, format, escape=escape_formulas)
         writing.write(self._state, place, format, overwrite, fingerprint, fill)

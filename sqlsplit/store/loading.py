@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import glob
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,31 +15,41 @@ import pyarrow.parquet as pq
 from sqlsplit.engine.connections import Connection
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.steps import Step
-from sqlsplit.errors import SplitError
+from sqlsplit.errors import SplitError, warn
 from sqlsplit.evaluation.encoding import with_maps
 from sqlsplit.log import masks
 from sqlsplit.log.state import Change, LogState, Ties
 from sqlsplit.parts.state import PARTS, Part, Protocol, SplitState
 from sqlsplit.parts.tables import REASON, mask_of
 from sqlsplit.source.columns import Keys
+from sqlsplit.source.locations import Location, Remote, copy, reaching
 from sqlsplit.source.parquet import from_stream
 from sqlsplit.source.rows import Rows
-from sqlsplit.store import manifest, tables
+from sqlsplit.source.types import Categories, converted, plain_schema
+from sqlsplit.store import formulas, manifest, remote, tables
+from sqlsplit.store.columns import CATEGORIES, ids_as, read_categories, schema_from_text
 from sqlsplit.store.writing import OUTCOMES
 
 _BATCH = 1 << 17
 
 
-def open_split(folder: Path, connection: Connection | None) -> SplitState:
-    stated = manifest.read(folder)
-    manifest.verify(folder)
+def open_split(folder: Location, connection: Connection | None) -> SplitState:
+    engine, stated = DuckDB(connection), manifest.read(folder)
+    here = folder if isinstance(folder, Path) else engine.scratch_folder(engine)
+    if isinstance(folder, Remote):
+        with reaching(folder):
+            present = remote.files_in(folder) & {*stated["files"], manifest.NAME}
+            copy((folder / name, here / name) for name in present)
+        stated = manifest.read(here)
+    if problems := manifest.mismatches(folder, here):
+        raise SplitError(problems)
     try:
         if stated["format"] not in tables.DELIMITERS:
             raise SplitError(
                 f"{folder} is an export for {stated['format']}, which does not keep every row and "
                 "column. load opens parquet, csv and tsv; verify checks any format."
             )
-        return _Stored(folder, stated, DuckDB(connection)).split()
+        return _Stored(here, folder, stated, engine).split()
     except SplitError:
         raise
     except (KeyError, TypeError, ValueError, ArithmeticError, pa.ArrowException) as error:
@@ -48,15 +57,29 @@ def open_split(folder: Path, connection: Connection | None) -> SplitState:
 
 
 class _Stored:
-    def __init__(self, folder: Path, stated: manifest.Manifest, engine: DuckDB) -> None:
-        self.folder, self.stated, self.engine = folder, stated, engine
+    def __init__(
+        self, folder: Path, origin: Location, stated: manifest.Manifest, engine: DuckDB
+    ) -> None:
+        """`folder` is `origin`, or a copy of it."""
+        self.folder, self.origin, self.stated, self.engine = folder, origin, stated, engine
         self.keys = Keys(**stated["columns"])
-        self.schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stated["arrow_schema"])))
+        self.schema = schema_from_text(stated["arrow_schema"])
         self.start = stated["encoded_from"]
         self.outcomes = self._table(OUTCOMES)
         encoded = {self.keys.user: "user_map.parquet", self.keys.item: "item_map.parquet"}
         self.map_files = {} if self.start is None else encoded
         self.maps = {column: self._table(name) for column, name in self.map_files.items()}
+        self.ids = {
+            column: ids_as(
+                pq.ParquetFile(folder / name).read()["id"], self.schema.field(column).type
+            )
+            for column, name in self.map_files.items()
+        }
+        if stated.get("encoding", {}).get("ids") == "cleaned":
+            # An id that cleaning removed was stored as NULL.
+            fields = [c.with_nullable(c.nullable or c.name in self.ids) for c in self.schema]
+            self.schema = pa.schema(fields, self.schema.metadata)
+        self.plain = plain_schema(self.schema)
 
     def split(self) -> SplitState:
         stated, ties = self.stated, self.stated["ties"]
@@ -82,17 +105,23 @@ class _Stored:
         arguments = stated.get("encoding", {"start": self.start})
         return with_maps(split, self.maps[self.keys.user], self.maps[self.keys.item], arguments)
 
-    def _files(self, name: str) -> list[Path]:
+    def _files(self, name: str) -> list[str]:
         """The file of that name or, as Spark writes it, the files in the folder of that name."""
         found = sorted(f for f in self.stated["files"] if f.partition("/")[0] == name)
-        return [self.folder / file for file in found or [self.stated["files"][name]]]
+        if not found:
+            raise KeyError(name)
+        return found
 
-    def _patterns(self, name: str) -> list[str]:
-        return [glob.escape(str(file)) for file in self._files(name)]
+    def _patterns(self, name: str, folder: Location) -> list[str]:
+        return [glob.escape(str(folder / file)) for file in self._files(name)]
 
     def _table(self, name: str) -> Step:
-        purpose = name.partition(".")[0]
-        return self.engine.table(purpose, "store.read_parquet", files=self._patterns(name))
+        purpose, files = name.partition(".")[0], self._patterns(name, self.folder)
+        step = self.engine.table(purpose, "store.read_parquet", files=files)
+        # Read now, since the folder may change or go.
+        self.engine.count(step)
+        files = self._patterns(name, self.origin)
+        return step.scripted(self.engine.render("store.read_parquet", files=files))
 
     def _stage(self, stage: str) -> Step:
         return self.engine.view(stage, "store.stage", stored=self.outcomes, stage=stage)
@@ -105,12 +134,13 @@ class _Stored:
         )
 
     def _rows(self) -> Rows:
-        rows, format = from_stream(self.engine, self.schema, self._merged()), self.stated["format"]
+        categories, format = self._categories(), self.stated["format"]
+        rows = from_stream(self.engine, categories.schema, map(categories.restored, self._merged()))
         self.engine.expect(rows.size)
         script = self.engine.render(
             "store.merged",
             rows=rows,
-            files={part: self._patterns(f"{part}.{format}") for part in PARTS},
+            files={part: self._patterns(f"{part}.{format}", self.origin) for part in PARTS},
             delimiter=tables.DELIMITERS[format],
             types=[
                 "BIGINT" if name in self.maps else found["column_type"]
@@ -119,12 +149,38 @@ class _Stored:
                 )
             ],
             maps=self.maps,
+            escaped=formulas.ESCAPED if self.stated.get("escape_formulas") else None,
             stored=self.outcomes,
         )
         return replace(rows, view=rows.view.scripted(script))
 
+    def _categories(self) -> Categories:
+        categories = Categories(self.schema)
+        if CATEGORIES in self.stated["files"]:
+            categories.values |= read_categories(self.folder)
+        elif categories.values.keys() - self.ids.keys():
+            self._gather(categories)
+        for column in categories.values.keys() & self.ids.keys():
+            categories.values[column] = self.ids[column]
+        return categories
+
+    def _gather(self, categories: Categories) -> None:
+        """Format 1 has only those that its parts show, and their order only for text in Parquet."""
+        with_order = set(self.ids)
+        for piece in (piece for part in PARTS for piece in self._stored(part)):
+            categories.add(piece)
+            with_order |= {c.name for c in piece.schema if pa.types.is_dictionary(c.type)}
+        for name in [name for name in categories.values if name not in with_order]:
+            categories.values[name] = categories.values[name].sort()
+            if self.schema.field(name).type.ordered:
+                warn(
+                    f"{self.origin} is of format version 1, which did not keep the order of the "
+                    f"categories of {name!r}. They are now sorted. Split and write the log again "
+                    "to keep their own order."
+                )
+
     def _merged(self) -> Iterator[pa.Table]:
-        queues = [_Queue(self._pieces(part), self.schema) for part in PARTS]
+        queues = [_Queue(self._pieces(part), self.plain) for part in PARTS]
         for start in range(0, self.stated["rows"], _BATCH):
             length = min(_BATCH, self.stated["rows"] - start)
             outcomes = masks.Outcomes.of(self.engine, [self.outcomes], start, length)
@@ -134,23 +190,24 @@ class _Stored:
             yield masks.take(by_part, order)
 
     def _pieces(self, part: Part) -> Iterator[pa.Table]:
+        return (converted(piece, self.plain) for piece in self._stored(part))
+
+    def _stored(self, part: Part) -> Iterator[pa.Table]:
+        """The log's columns in the types of the file, with ids in place of their indexes."""
         format, written = self.stated["format"], self.schema
-        ids = {
-            column: pq.ParquetFile(self.folder / name).read()["id"]
-            for column, name in self.map_files.items()
-        }
-        for column in ids:
+        for column in self.ids:
             written = written.set(written.get_field_index(column), pa.field(column, pa.int64()))
         written = written.append(REASON) if part == "dropped" else written
+        escaped = self.stated.get("escape_formulas", False)
         for file in self._files(f"{part}.{format}"):
-            for piece in tables.pieces(file, format, written, "escape_formulas" in self.stated):
+            for piece in tables.pieces(self.folder / file, format, written, escaped):
                 columns = [
-                    ids[name].take(pc.subtract(piece[name], self.start))
-                    if name in ids
-                    else piece[name]
-                    for name in self.schema.names
+                    self.ids[name].take(pc.subtract(column, self.start))
+                    if name in self.ids
+                    else column
+                    for name, column in zip(self.schema.names, piece.columns, strict=False)
                 ]
-                yield pa.table(columns, names=self.schema.names).cast(self.schema)
+                yield pa.table(columns, names=self.schema.names)
 
 
 class _Queue:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-import base64
+import itertools
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import get_args
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sqlsplit.engine import progress
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.evaluation.encoding import id_map
+from sqlsplit.evaluation.encoding import Role, id_map
 from sqlsplit.parts import record
 from sqlsplit.parts.state import PARTS, Part, SplitState
 from sqlsplit.parts.tables import Batch, batches, schema_of
 from sqlsplit.source.locations import Location, Remote
-from sqlsplit.store import manifest, tables
+from sqlsplit.source.types import Categories, converted, plain_schema
+from sqlsplit.store import columns, formulas, manifest, tables
 from sqlsplit.store.fingerprint import fingerprint
 from sqlsplit.store.folder import replacing
 from sqlsplit.version import VERSION
@@ -58,7 +60,7 @@ def write(
 def write_parts(
     split: SplitState, format: str, folder: Path, escape: bool = False
 ) -> manifest.Manifest:
-    log = split.log
+    log, schema = split.log, split.decoded.log.rows.schema
     if isinstance(log.engine, DuckDB) or format != "parquet":
         _stream_parts(split, format, folder, escape)
     else:
@@ -75,14 +77,18 @@ def write_parts(
     outcomes = log.engine.table("outcomes", "store.stored_outcomes", **values)
     log.engine.write_parquet(folder / OUTCOMES, "store.in_input_order", step=outcomes)
     if split.encoding:
-        pq.write_table(id_map(split, "user"), folder / "user_map.parquet")
-        pq.write_table(id_map(split, "item"), folder / "item_map.parquet")
+        for role in get_args(Role):
+            column = schema.field(getattr(log.keys, role))
+            with columns.kept(column, "an id map"):
+                ids = id_map(split, role)
+                columns.ids_as(ids["id"][:16], column.type)
+                pq.write_table(ids, folder / f"{role}_map.parquet")
     return {
         "cuts": {name: str(ticks) for name, ticks in split.protocol.cuts.items()},
         "time_unit": log.time_unit,
         "encoded_from": split.encoding and split.encoding.start,
         **({"escape_formulas": True} if escape else {}),
-        "arrow_schema": base64.b64encode(split.decoded.log.rows.schema.serialize()).decode(),
+        "arrow_schema": columns.schema_as_text(schema),
     }
 
 
@@ -90,6 +96,10 @@ def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool) ->
     """One pass over the payload. A thread writes each batch while the next is read and cut."""
     split.log.rows.duckdb(f"format={format!r}")
     done, size = 0, max(split.log.rows.size, 1)
+    pieces = batches(split)
+    first = next(pieces)
+    tables.check_types(first.rows, format)
+    categories, watching = Categories(split.log.rows.schema), format != "parquet" and not escape
     with ExitStack() as stack:
         writers = {
             part: stack.enter_context(
@@ -100,14 +110,23 @@ def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool) ->
         thread = stack.enter_context(ThreadPoolExecutor(1))
         stack.enter_context(progress.doing("writing", lambda: done / size))
         writing: list[Future[None]] = []
-        for batch in batches(split):
+        for batch in itertools.chain([first], pieces):
             cut = _cut(split, batch)
+            categories.add(batch.rows)
+            if watching and (found := formulas.first_in(_plain(batch.rows))):
+                formulas.warn_of(f"The column {found[0]!r}", found[1])
+                watching = False
             for each in writing:
                 each.result()
             writing = [thread.submit(writers[part], rows) for part, rows in cut.items()]
             done += batch.rows.num_rows
         for each in writing:
             each.result()
+    columns.write_categories(folder, categories.values)
+
+
+def _plain(rows: pa.Table) -> pa.Table:
+    return converted(rows, plain_schema(rows.schema))
 
 
 def _cut(split: SplitState, batch: Batch) -> dict[Part, pa.Table]:
