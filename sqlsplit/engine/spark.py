@@ -1,25 +1,33 @@
-"""Spark. Steps are temporary views, and stored steps are checkpoints on the executors."""
+"""Spark, classic or through Connect. Steps are temporary views, and stored steps checkpoints."""
 
 from __future__ import annotations
 
+import inspect
+import threading
 import uuid
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
-from pyspark.sql import functions
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from sqlsplit.engine.base import Engine, Record
-from sqlsplit.engine.steps import Name, Step
+from sqlsplit.engine.steps import Name, Query, Step
 from sqlsplit.errors import QueryError, SplitError
+
+_ERRORS: tuple[type[Exception], ...] = (PySparkException,)
+# A client for Connect alone comes without py4j.
+with suppress(ImportError):
+    from py4j.protocol import Py4JError
+
+    _ERRORS += (Py4JError,)
 
 # Settings that would change what a statement means. The user's own are put back afterwards.
 _SETTINGS = {
@@ -36,6 +44,10 @@ _SETTINGS = {
     # Without this the planner fails on a join of a checkpoint with the rows that it came from.
     "spark.sql.adaptive.enabled": "true",
 }
+# Logs share their session's settings, so one at a time may change them.
+_LOCK = threading.RLock()
+# These hold the user's own SQL, which must reach Spark as it was written.
+_VERBATIM = ("cleaning/where", "cleaning/derive")
 # Spark numbers a row as its partition, shifted by this many bits, plus its place in there.
 _PARTITION_BITS = 33
 
@@ -46,20 +58,35 @@ class Spark(Engine):
 
     def __init__(self, frame: Any) -> None:
         super().__init__(prefix=f"sqlsplit_{uuid.uuid4().hex[:8]}_")
+        self._lock = _LOCK
         self._spark = frame.sparkSession
+        self._connect = ".connect." in type(frame).__module__
         version = tuple(map(int, self._spark.version.split(".")[:2]))
-        if version < (4, 3):
-            raise SplitError(f"sqlsplit needs Spark 4.3 for QUALIFY, not {self._spark.version}.")
+        # Connect has no checkpoints before 4.0.
+        if version < ((4, 0) if self._connect else (3, 5)):
+            raise SplitError(
+                f"sqlsplit needs Spark 3.5, or 4.0 through Connect, not {self._spark.version}."
+            )
+        self._has_qualify = version >= (4, 2)
         self._views: set[str] = set()
         weakref.finalize(self, _drop_views, self._spark, self._views).atexit = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise SplitError("A log on Spark cannot be pickled. Write the split, and load it there.")
 
+    def render(self, template: str, /, **values: object) -> Query:
+        query = super().render(template, **values)
+        if self._has_qualify or "QUALIFY" not in query.sql or template.startswith(_VERBATIM):
+            return query
+        from sqlsplit.engine.qualify import without_qualify
+
+        return replace(query, sql=without_qualify(query.sql))
+
     def snapshot(self, frame: Any, names: list[Name], position: Name) -> tuple[Step, int]:
         """Store a DataFrame under these column names, numbered from 0, and count its rows."""
         with self._session():
-            frame = frame.toDF(*names).withColumn(position, functions.monotonically_increasing_id())
+            frame = frame.toDF(*names).selectExpr("*", "monotonically_increasing_id()")
+            frame = frame.toDF(*names, position)
         stored = self._step("snapshot", True, None, frame)
         values = {"stored": stored, "position": position, "bits": _PARTITION_BITS}
         sizes = {
@@ -71,31 +98,48 @@ class Spark(Engine):
         return self.view("input", "engine.numbered", names=names, starts=starts, **values), total
 
     def schema(self, frame: Any) -> pa.Schema:
+        # A pyspark that does not take the zone uses UTC.
+        zone = (
+            {"timezone": "UTC"}
+            if "timezone" in inspect.signature(to_arrow_schema).parameters
+            else {}
+        )
         with self._session():
-            return to_arrow_schema(frame.schema, timezone="UTC")
+            return to_arrow_schema(frame.schema, **zone)
 
     def frame(self, template: str, /, **values: object) -> Any:
         """A template as a lazy DataFrame, which keeps working after the split is gone."""
         with self._running(template, values) as sql:
-            return self._spark.sql(sql)
+            frame = self._spark.sql(sql)
+            # Connect would read the SQL anew at each use, when its views and settings are gone.
+            return self._checkpoint(frame, eager=False) if self._connect else frame
 
     def write_parquet(self, path: Path, template: str, /, **values: object) -> None:
-        frame = self.frame(template, **values)
-        with self._session():
+        with self._running(template, values) as sql:
+            frame = self._spark.sql(sql)
             frame.write.parquet(f"file:{path}")
+            rows = frame.count()
         for marker in [*path.glob(".*.crc"), *path.glob("_SUCCESS")]:
             marker.unlink()
         written = sum(pq.read_metadata(file).num_rows for file in path.glob("*.parquet"))
-        if written != (rows := frame.count()):
+        if written != rows:
             raise SplitError(
                 f"Spark wrote {rows:,} rows to {path.name}, and {written:,} arrived. The folder "
-                "must be on a file system that the driver and the executors share."
+                "must be on a file system that this program and the executors share."
             )
 
     def _create(self, step: Step) -> None:
         frame = self._spark.sql(step.query.sql) if step.query else step.data
-        (frame.localCheckpoint() if step.stored else frame).createOrReplaceTempView(step.name)
+        (self._checkpoint(frame) if step.stored else frame).createOrReplaceTempView(step.name)
         self._views.add(step.name)
+
+    def _checkpoint(self, frame: Any, eager: bool = True) -> Any:
+        """In the session's folder for them, if it has one: there it outlives an executor."""
+        if self._connect:
+            folder = self._spark.conf.get("spark.checkpoint.dir", None)
+        else:
+            folder = self._spark.sparkContext.getCheckpointDir()
+        return frame.checkpoint(eager) if folder else frame.localCheckpoint(eager)
 
     def _drop(self, name: str, stored: bool) -> None:
         self._views.discard(name)
@@ -107,17 +151,19 @@ class Spark(Engine):
     @contextmanager
     def _session(self) -> Iterator[None]:
         settings = self._spark.conf
-        with self._lock:
-            users = {name: settings.get(name) for name in _SETTINGS}
+        with self._lock, ExitStack() as undo:
             try:
                 for name, value in _SETTINGS.items():
-                    settings.set(name, value)
+                    if settings.get(name) != value:
+                        users = settings.get(name, None)
+                        if users is None:
+                            undo.callback(settings.unset, name)
+                        else:
+                            undo.callback(settings.set, name, users)
+                        settings.set(name, value)
                 yield
-            except (PySparkException, Py4JError) as error:
+            except _ERRORS as error:
                 raise QueryError(str(error).partition(";\n")[0]) from error
-            finally:
-                for name, value in users.items():
-                    settings.set(name, value)
 
 
 def _drop_views(session: Any, views: set[str]) -> None:

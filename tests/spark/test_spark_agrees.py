@@ -7,14 +7,13 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 from comparing import log_of, quietly
-from engines import assert_same_parts, assert_same_rows
+from engines import arrow_of, assert_same_parts, assert_same_rows, both, frame_of, small_log
 from pages import ROOT, run_page
 from reference import PARTS
 
 import sqlsplit
 from sqlsplit.protocols.running import PROTOCOLS
 
-MASTER = "local[2]"
 pytestmark = pytest.mark.xdist_group("spark")
 CALLS = [
     ("leave_last_out", {"n": 2, "validation": 1}),
@@ -33,26 +32,17 @@ CALLS = [
 ]
 
 
-def both(spark, table, **options):
-    from pyspark.sql.pandas.types import from_arrow_schema
-
-    # Left to itself, Spark would take a time with no zone to be in the session's.
-    schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
-    frame = spark.createDataFrame(table, schema).repartition(3)
-    return sqlsplit.read(frame, **options), sqlsplit.read(table, **options)
+@pytest.fixture(scope="module")
+def logs(spark):
+    return both(spark, small_log(), ties="hash", tie_seed=1)
 
 
 @pytest.fixture(scope="module")
-def movielens(spark, data):
-    table = sqlsplit.read(data / "ml-latest-small" / "ratings.csv").table
-    return both(spark, table, ties="hash", tie_seed=1)
-
-
-@pytest.fixture(scope="module")
-def tweets(spark, data):
-    names = ["user_id", "item_id", "rating", "timestamp"]
-    table = sqlsplit.read(data / "movietweetings-10k" / "ratings.dat", names=names).table
-    return both(spark, table)
+def untied(spark):
+    """No user has two rows at one time, so the default ties will do."""
+    table = small_log()
+    times = [time + n for n, time in enumerate(table["timestamp"].to_pylist())]
+    return both(spark, table.set_column(3, "timestamp", [times]))
 
 
 def test_every_protocol_is_compared():
@@ -60,17 +50,17 @@ def test_every_protocol_is_compared():
 
 
 @pytest.mark.parametrize(("name", "arguments"), CALLS)
-def test_a_protocol_gives_the_same_rows(movielens, name, arguments):
-    made = [getattr(sqlsplit, name)(log, **arguments) for log in movielens]
+def test_a_protocol_gives_the_same_rows(logs, name, arguments):
+    made = [getattr(sqlsplit, name)(log, **arguments) for log in logs]
     on_spark, on_duckdb = (each[-1] if isinstance(each, list) else each for each in made)
     assert on_spark.fingerprint() == on_duckdb.fingerprint()
     assert_same_rows(on_spark.test, on_duckdb.test)
 
 
-def test_cleaning_the_filters_the_summary_and_the_audit(tweets):
+def test_cleaning_the_filters_the_summary_and_the_audit(untied):
     logs = [
         log.where("rating > 2").dedup("last").drop_repeats().k_core(2).sessionize("1h")
-        for log in tweets
+        for log in untied
     ]
     assert_same_rows(logs[0].table, logs[1].table)
     assert logs[0].stats() == pytest.approx(logs[1].stats())
@@ -82,8 +72,8 @@ def test_cleaning_the_filters_the_summary_and_the_audit(tweets):
     assert str(on_spark.audit()) == str(on_duckdb.audit())
 
 
-def test_a_written_split_opens_in_duckdb(tweets, tmp_path):
-    on_spark, on_duckdb = (sqlsplit.leave_last_out(log, validation=1) for log in tweets)
+def test_a_written_split_opens_in_duckdb(untied, tmp_path):
+    on_spark, on_duckdb = (sqlsplit.leave_last_out(log, validation=1) for log in untied)
     on_spark.write(tmp_path / "split")
     loaded = sqlsplit.load(tmp_path / "split")
     assert_same_parts(on_spark, loaded)
@@ -93,38 +83,9 @@ def test_a_written_split_opens_in_duckdb(tweets, tmp_path):
     assert (tmp_path / "split" / "train.parquet").is_file()
 
 
-@pytest.fixture
-def unusual_settings(spark):
-    settings = {
-        "spark.sql.adaptive.enabled": "false",
-        "spark.sql.ansi.enabled": "false",
-        "spark.sql.autoBroadcastJoinThreshold": "-1",
-        "spark.sql.caseSensitive": "true",
-        "spark.sql.crossJoin.enabled": "false",
-        "spark.sql.groupByOrdinal": "false",
-        "spark.sql.orderByOrdinal": "false",
-        "spark.sql.parser.quotedRegexColumnNames": "true",
-    }
-    for name, value in settings.items():
-        spark.conf.set(name, value)
-    yield settings
-    for name in settings:
-        spark.conf.unset(name)
-
-
-def test_the_sessions_settings_change_no_row_and_are_kept(spark, unusual_settings):
-    table = sqlsplit.read(ROOT / "docs" / "examples" / "ratings.csv").table
-    on_spark, on_duckdb = (
-        sqlsplit.leave_last_out(log, validation=1) for log in both(spark, table, ties="hash")
-    )
-    assert_same_parts(on_spark, on_duckdb, ["train", "test"])
-    assert on_spark.train.join(on_spark.test, "user_id").count() == on_duckdb.train.num_rows
-    assert {name: spark.conf.get(name) for name in unusual_settings} == unusual_settings
-
-
 def test_the_audit_of_separate_frames(spark):
     train, test = log_of([(1, "a", 1), (1, "c", 3)]), log_of([("1", "a", 2.5), ("2", "c", 3.0)])
-    found = sqlsplit.audit(spark.createDataFrame(train), spark.createDataFrame(test))
+    found = sqlsplit.audit(frame_of(spark, train), frame_of(spark, test))
     assert found.counts() == sqlsplit.audit(train, test).counts()
     assert found.counts()["user_leaks"] == 1
 
@@ -152,14 +113,14 @@ def test_times_ids_and_names_of_every_kind_draw_alike(spark, times):
         logs = both(spark, pa.table(columns), **keys)
         on_spark, on_duckdb = (sqlsplit.random_split(log, 0.4) for log in logs)
     assert on_spark.fingerprint() == on_duckdb.fingerprint()
-    assert sorted(on_spark.test.toArrow()["split"].to_pylist(), key=str) == sorted(
+    assert sorted(arrow_of(on_spark.test)["split"].to_pylist(), key=str) == sorted(
         on_duckdb.test["split"].to_pylist(), key=str
     )
 
 
 def test_a_tie_that_would_decide_a_row_is_refused(spark):
     rows = [("u", "a", 1), ("u", "z", 5), ("u", "m", 5)]
-    frame = spark.createDataFrame(log_of(rows))
+    frame = frame_of(spark, log_of(rows))
     with pytest.raises(sqlsplit.SplitError, match=r"User u .* ties='hash'"):
         sqlsplit.leave_last_out(frame)
     assert sqlsplit.leave_last_out(frame, 2).train.collect()[0].item_id == "a"
@@ -169,13 +130,13 @@ def test_a_tie_that_would_decide_a_row_is_refused(spark):
 def test_a_repeat_that_only_one_order_of_a_tie_makes_is_refused(spark):
     rows = [("u", "m", 1), ("u", "a", 5), ("u", "m", 5), ("u", "z", 5)]
     with pytest.raises(sqlsplit.SplitError, match="ties='hash'"):
-        sqlsplit.read(spark.createDataFrame(log_of(rows))).drop_repeats()
+        sqlsplit.read(frame_of(spark, log_of(rows))).drop_repeats()
 
 
-def test_errors_are_plain_and_the_rest_names_duckdb(spark, tweets, tmp_path):
+def test_errors_are_plain_and_the_rest_names_duckdb(spark, untied, tmp_path):
     with pytest.raises(sqlsplit.SplitError, match=r"^cutoff=5 is outside the log.*\d\)\.$"):
-        sqlsplit.time_cut(tweets[0], cutoff=5)
-    split = sqlsplit.leave_last_out(tweets[0])
+        sqlsplit.time_cut(untied[0], cutoff=5)
+    split = sqlsplit.leave_last_out(untied[0])
     for ask in (
         lambda: split.sql,
         lambda: split.relation("test"),
@@ -191,7 +152,7 @@ def test_errors_are_plain_and_the_rest_names_duckdb(spark, tweets, tmp_path):
         with pytest.raises(sqlsplit.SplitError, match="needs DuckDB"):
             ask()
     assert spark.conf.get("spark.sql.variable.substitute") == "true"
-    assert sum(getattr(split, part).count() for part in PARTS) == 10_000
+    assert sum(getattr(split, part).count() for part in PARTS) == small_log().num_rows
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 """Two executors in processes of their own."""
 
 import pytest
-from engines import assert_same_parts
+from engines import assert_same_parts, frame_of
 
 import sqlsplit
 
@@ -9,10 +9,10 @@ MASTER = "local-cluster[2,1,1024]"
 pytestmark = pytest.mark.xdist_group("spark")
 
 
-def test_two_executors_write_the_rows_that_duckdb_gives(spark, data, tmp_path):
+def test_two_executors_write_the_rows_that_duckdb_gives(spark, data, context, tmp_path):
     names = ["user_id", "item_id", "rating", "timestamp"]
     table = sqlsplit.read(data / "movietweetings-100k" / "ratings.dat", names=names).table
-    frame = spark.createDataFrame(table).repartition(4)
+    frame = frame_of(spark, table).repartition(4)
     on_spark, on_duckdb = (
         sqlsplit.leave_last_out(source, ties="hash").drop_cold() for source in (frame, table)
     )
@@ -20,5 +20,5 @@ def test_two_executors_write_the_rows_that_duckdb_gives(spark, data, tmp_path):
     on_spark.write(tmp_path / "split")
     assert sqlsplit.load(tmp_path / "split").fingerprint() == on_duckdb.fingerprint()
     assert on_spark.test.count() == 8_662
-    driver_and_executors = spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size()
+    driver_and_executors = context._jsc.sc().getExecutorMemoryStatus().size()
     assert driver_and_executors == 3
