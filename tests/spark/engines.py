@@ -35,8 +35,14 @@ def small_log():
 def frame_of(spark, table):
     """Through Parquet, since Spark 3.5 takes no Arrow table."""
     file = Path(tempfile.mkdtemp(dir=_FILES.name), "rows.parquet")
-    pq.write_table(table.rename_columns([f"c{n}" for n in range(table.num_columns)]), file)
-    return spark.read.parquet(str(file)).toDF(*table.column_names)
+    names = [f"c{n}" for n in range(table.num_columns)]
+    pq.write_table(table.rename_columns(names), file)
+    # Parquet keeps a duration as a number of microseconds.
+    columns = [
+        f"{name} * INTERVAL '0.000001' SECOND" if pa.types.is_duration(kind) else name
+        for name, kind in zip(names, table.schema.types, strict=True)
+    ]
+    return spark.read.parquet(str(file)).selectExpr(*columns).toDF(*table.column_names)
 
 
 def both(spark, table, **options):

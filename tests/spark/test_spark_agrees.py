@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from comparing import log_of, quietly
 from engines import arrow_of, assert_same_parts, assert_same_rows, both, frame_of, small_log
+from id_types import ID_COLUMNS, ON_SPARK
 from pages import ROOT, run_page
 from reference import PARTS
 
@@ -180,3 +181,15 @@ def test_the_example_in_the_docs_runs(tmp_path, spark, monkeypatch):
     monkeypatch.setattr(type(spark.read), "csv", lambda s, p, **o: read(s, str(ROOT / p), **o))
     run_page(ROOT / "docs" / "spark.md", tmp_path, None)
     assert sqlsplit.load(tmp_path / "splits" / "spark").test.num_rows == 55
+
+
+@pytest.mark.parametrize("kinds", list(zip(ON_SPARK[:7], ON_SPARK[7:], strict=True)), ids="-".join)
+def test_ids_of_every_type_are_spelled_alike(spark, kinds):
+    """A fingerprint hashes each id as draws spell it."""
+    places = range(max(len(ID_COLUMNS[kind]) for kind in kinds))
+    ids = [ID_COLUMNS[kind].take([n % len(ID_COLUMNS[kind]) for n in places]) for kind in kinds]
+    table = pa.table([*ids, places], names=["user_id", "item_id", "timestamp"])
+    with quietly():
+        logs = both(spark, table)
+        on_spark, on_duckdb = (sqlsplit.random_split(log, 0.5, stable=True) for log in logs)
+    assert on_spark.fingerprint() == on_duckdb.fingerprint()

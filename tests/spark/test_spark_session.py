@@ -120,18 +120,19 @@ def test_the_users_sql_reaches_spark_as_written(spark):
     table = ROWS.append_column("QUALIFY", [["it's", "a\\d", "QUALIFY 1", None]])
     log = sqlsplit.read(frame_of(spark, table))
     condition = r"""QUALIFY IN ("it's", r'a\d') AND 7 DIV 2 = 3 -- QUALIFY"""
-    assert_same_rows(log.where(condition).table, table.take([0, 1]))
+    kept = log.where(condition).derive(rest=r"regexp_replace(QUALIFY, '\\\\|\'', '') || (7 DIV 2)")
+    assert_same_rows(kept.table, table.take([0, 1]).append_column("rest", [["its3", "ad3"]]))
 
 
 def test_a_spark_that_is_too_old_is_refused(spark, monkeypatch):
     frame = frame_of(spark, ROWS)
-    monkeypatch.setattr(type(spark), "version", "3.4.4")
+    monkeypatch.setattr(type(spark), "version", property(lambda _: "3.4.4"))
     with pytest.raises(sqlsplit.SplitError, match=r"needs Spark 3\.5, .* not 3\.4\.4"):
         sqlsplit.read(frame)
 
 
 def test_a_spark_with_no_qualify_names_the_extra_that_it_needs(spark, monkeypatch):
-    monkeypatch.setattr(type(spark), "version", "4.1.0")
+    monkeypatch.setattr(type(spark), "version", property(lambda _: "4.1.0"))
     monkeypatch.setitem(sys.modules, "sqlglot", None)
     monkeypatch.delitem(sys.modules, "sqlsplit.engine.qualify", raising=False)
     with pytest.raises(sqlsplit.SplitError, match=r"needs sqlglot.*\[spark\]"):
