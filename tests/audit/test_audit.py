@@ -196,3 +196,13 @@ def test_separate_ordered_parts_share_no_order():
     train, test = {"user": [1, 1, 1], "item": list("abc")}, {"user": [1], "item": ["c"]}
     counts = sqlsplit.audit(train, test, ordered=True, limits={"user_leaks": None}).counts()
     assert (counts["user_leaks"], counts["shared_rows"]) == (None, 1)
+
+
+def test_lists_order_only_each_users_own_rows(tmp_path):
+    (tmp_path / "lists.txt").write_text("0 1 2 3\n1 3 1\n")
+    split = sqlsplit.leave_last_out(tmp_path / "lists.txt", lists=True)
+    counts = split.audit().counts()
+    assert (counts["user_leaks"], counts["future_rows"], counts["item_leaks"]) == (0, None, None)
+    assert "that of others was not checked" in str(split.audit())
+    with pytest.raises(sqlsplit.SplitError, match="future_rows compares the times of different"):
+        split.audit(limits={"future_rows": 0})
