@@ -80,14 +80,16 @@ def retyped(schema: pa.Schema, stand_in: Callable[[pa.DataType], pa.DataType]) -
 
 def _legible(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_dictionary(kind):
-        values = _legible(kind.value_type)
-        return kind if values == kind.value_type else values
+        return pa.dictionary(kind.index_type, _legible(kind.value_type), kind.ordered)
     if pa.types.is_float16(kind):
         return pa.float32()
     if pa.types.is_decimal256(kind):
         return pa.decimal128(kind.precision, kind.scale) if kind.precision <= 38 else pa.string()
     if BEFORE_2 and pa.types.is_timestamp(kind) and kind.unit == "ns":
         return pa.timestamp("ns")
+    # Before 2.0 Arrow applies DuckDB's filters, and it cannot pick from its view types.
+    if BEFORE_2 and kind in (pa.string_view(), pa.binary_view()):
+        return pa.large_string() if kind == pa.string_view() else pa.large_binary()
     return kind
 
 
