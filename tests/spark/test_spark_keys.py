@@ -1,0 +1,38 @@
+"""Spark spells ids, and joins a date and a clock, as DuckDB does."""
+
+from datetime import date, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from id_types import id_log
+
+import sqlsplit
+
+MASTER = "local[1]"
+
+
+def frame_of(spark, table):
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    return spark.createDataFrame(table, from_arrow_schema(table.schema, prefer_timestamp_ntz=True))
+
+
+def test_decimals_with_no_whole_part_draw_alike(spark):
+    ids = pa.array(map(Decimal, ["0", "0.5", "-0.05", "0.1"]), pa.decimal128(3, 3))
+    table = pa.table({"user": ids, "item": ids})
+    ours, theirs = (sqlsplit.random_split(log, 0.5) for log in (table, frame_of(spark, table)))
+    assert ours.fingerprint() == theirs.fingerprint()
+
+
+def test_a_date_and_a_clock_are_one_time(spark):
+    keys = {"user": [1, 1], "item": ["a", "b"]}
+    table = pa.table(keys | {"day": [date(2021, 3, 1)] * 2, "clock": ["10:00:00.5", "9:00"]})
+    moments = [datetime(2021, 3, 1, 10, 0, 0, 500000), datetime(2021, 3, 1, 9)]
+    split = sqlsplit.leave_last_out(frame_of(spark, table), time=["day", "clock"])
+    assert split.fingerprint() == sqlsplit.leave_last_out(keys | {"time": moments}).fingerprint()
+
+
+def test_a_frame_has_no_order_to_stand_in_for_a_time(spark):
+    with pytest.raises(sqlsplit.SplitError, match="ordered=True needs an input order"):
+        sqlsplit.read(frame_of(spark, id_log("int64")), ordered=True)
