@@ -84,7 +84,7 @@ class Rows:
             return []
         pieces = (piece for _, batch in self.batches() for piece in batch[column].chunks)
         orders = [piece.dictionary.drop_null().to_pylist() for piece in pieces]
-        whole = max(orders, key=len, default=[])
+        whole: list[Any] = max(orders, key=len, default=[])
         for order in orders:
             later = iter(whole)
             if not all(value in later for value in order):
