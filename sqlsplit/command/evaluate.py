@@ -1,4 +1,4 @@
-"""`sqlsplit evaluate`: compares models on a written split, from one file of recommendations each."""
+"""`sqlsplit evaluate`: compares models on a written split, from a file of recommendations each."""
 
 from __future__ import annotations
 

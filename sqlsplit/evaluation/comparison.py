@@ -119,7 +119,7 @@ class Comparison:
         except ImportError:
             raise missing_extra("plot", "matplotlib", "plot") from None
         lines, metrics = self._lines(), self._metrics()
-        across = min(len(metrics), 3)
+        across = 2 if len(metrics) == 4 else min(len(metrics), 3)
         down = -(-len(metrics) // across)
         size = (2 + 2.6 * across, 0.8 + down * (0.7 + 0.28 * len(lines)))
         figure = pyplot.figure(figsize=size, layout="constrained")

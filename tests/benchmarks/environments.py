@@ -16,6 +16,8 @@ PEERS = {
     "rectools": ["rectools==0.19.0 pandas==2.3.3 pyarrow==23.0.1"],
     # Its splitters need few of its many dependencies.
     "recommenders": ["pandas==2.3.3 scikit-learn pyarrow", "--no-deps recommenders==1.2.1"],
+    # Torch goes first, so that it is pinned.
+    "lenskit": ["torch==2.13.0", "lenskit==2025.8.1 pandas==2.3.3"],
     # Its own requirements pin a Ray that only tuning needs. Torch goes first, so that it is pinned.
     "recbole": [
         "torch==2.13.0",

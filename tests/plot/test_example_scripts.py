@@ -19,17 +19,29 @@ def test_timeline_draws_a_picture_the_size_of_the_committed_one(
 
 def test_compare_protocols_prints_metrics_beside_leaks(examples, monkeypatch, capsys):
     pytest.importorskip("implicit")
-    run(examples / "compare_protocols.py", monkeypatch, examples / "ratings.csv", "--seeds", 1)
-    own, shared = (
-        {name: cells for name, *cells in map(str.split, table.splitlines()[2:])}
-        for table in capsys.readouterr().out.split("\n\n")
-    )
-    assert list(own) == list(shared) == ["random_split", "leave_last_out", "time_cut"]
+    run(examples / "compare_protocols.py", monkeypatch, examples / "ratings.csv")
+    blocks = [block.splitlines() for block in capsys.readouterr().out.strip().split("\n\n")]
     # user_leaks, future_rows and item_leaks.
-    assert {name: [int(count) > 0 for count in cells[6:9]] for name, cells in own.items()} == {
-        "random_split": [True, True, True],
-        "leave_last_out": [False, True, True],
-        "time_cut": [False, False, False],
+    headings = (lines[0].split() for lines in blocks)
+    assert {name: [not cell.endswith("=0") for cell in cells] for name, *cells in headings} == {
+        "random_split:": [True, True, True],
+        "leave_last_out:": [False, True, True],
+        "time_cut:": [False, False, False],
     }
-    assert all(0 < float(cells[1]) <= 1 for cells in own.values())
-    assert len({cells[0] for cells in shared.values()}) == 1
+    for lines in blocks:
+        hit_rates = {name: float(mean) for name, mean, *_ in map(str.split, lines[3:8])}
+        assert list(hit_rates) == ["als", "ease", "popular", "recent", "next"]
+        assert all(0 < rate <= 1 for rate in hit_rates.values())
+
+
+def test_the_examples_ease_is_the_papers_closed_form(examples):
+    pytest.importorskip("implicit")
+    import numpy as np
+    from scipy.sparse import csr_matrix
+
+    x = (np.random.default_rng(0).random((6, 9)) < 0.4).astype(float)
+    inverse = np.linalg.inv(x.T @ x + 2 * np.eye(9))
+    expected = x @ (np.eye(9) - inverse / inverse.diagonal())
+    ease = runpy.run_path(str(examples / "compare_protocols.py"))["ease"]
+    found = ease(csr_matrix(x), csr_matrix(x), 2)(np.arange(6))
+    assert found[x == 0] == pytest.approx(expected[x == 0])
