@@ -213,8 +213,11 @@ def test_two_time_columns(tmp_path):
     for time, last in (("date", "b"), ("time", "a")):
         assert sqlsplit.leave_last_out(path, time=time).test["item_id"].to_pylist() == [last]
     assert table(tmp_path, text.format(1614600000, 1614700000)).num_rows == 2
+    clocks = saved(tmp_path, text.format("18:00", "9:00").replace("date", "day"))
     with pytest.raises(SplitError, match=r"'18:00'.*time=\['day', 'time'\]"):
-        table(tmp_path, text.format("18:00", "9:00").replace("date", "day"))
+        sqlsplit.read(clocks)
+    test = sqlsplit.leave_last_out(clocks, time=["day", "time"]).test
+    assert test["time"].to_pylist() == ["9:00"]
 
 
 def test_what_is_not_text_has_one_message(tmp_path):

@@ -154,8 +154,9 @@ def _holds_headings(rows: Rows, tables: Tables, keys: Keys) -> bool:
     if any(rows.schema.field(key).type != pa.string() for key in (keys.user, keys.item)):
         return False
     texts = sorted({text for _, layout in tables for text in _headings(layout, keys)})
-    columns = [rows.names[keys.user], rows.names[keys.item]]
-    values = {"rows": rows, "columns": columns, "texts": texts}
+    # A BOM may hide the name in the first column.
+    later = max(keys.user, keys.item, key=rows.schema.names.index)
+    values = {"rows": rows, "column": rows.names[later], "texts": texts}
     return bool(rows.engine.records("source/text/probes.headings", **values))
 
 
@@ -211,7 +212,7 @@ def _explain(error: QueryError, files: Sequence[TextFile], layout: Layout) -> Sp
         more_or_fewer = "more" if int(counts[2]) > int(counts[1]) else "fewer"
         cause = f"has {'' if line else 'a line with '}{more_or_fewer} fields than the "
         cause += f"{counts[1]} columns{shown}"
-        if layout.header:
+        if layout.header and line and int(line[1]) == layout.first_line:
             cause += ". If the header is at fault, replace it with names=[...] and header=True"
     elif "unterminated quote" in text:
         cause = f"has a quote that does not close at the end of its field{shown}{quotes}"

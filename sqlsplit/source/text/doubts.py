@@ -9,7 +9,7 @@ from sqlsplit.source.columns import Keys, ReadOptions, other_times
 from sqlsplit.source.rows import Rows
 from sqlsplit.source.text.readings import NO_ID
 
-# No Unix time since March 1973 is below this, and every clock and date in digits is.
+# No Unix time since March 1973 is below this, but every clock in digits is.
 _LEAST_INSTANT = 100_000_000
 _ODD_IDS = {
     "rounded": ". If a spreadsheet has rounded long ids, different ones have become the same.",
@@ -21,15 +21,15 @@ _ODD_IDS = {
 }
 
 
-def warn_of_ids(rows: Rows, keys: Keys, source: str) -> None:
+def warn_of_ids(rows: Rows, keys: Keys, source: str, sample: int | None = None) -> None:
     for label in (keys.user, keys.item):
         if not is_text(rows.schema.field(label).type):
             continue
         holds = f"The column {label!r} of {source} holds"
         values = {"view": rows.view_of([label]), "column": rows.names[label]}
-        last = {"position": rows.position, "last": rows.size - 1}
+        extent = {"position": rows.position, "last": rows.size - 1, "sample": sample}
         for odd in rows.engine.records(
-            "source/text/probes.odd_ids", markers=NO_ID, **values, **last
+            "source/text/probes.odd_ids", markers=NO_ID, **values, **extent
         ):
             if odd["kind"] in _ODD_IDS:
                 warn(f"{holds} {odd['text']!r}{_ODD_IDS[odd['kind']]}")
@@ -52,8 +52,9 @@ def warn_of_other_times(rows: Rows, keys: Keys, options: ReadOptions) -> None:
         if not rows.engine.records("source/text/probes.at_least", least=_LEAST_INSTANT, **values):
             warn(
                 f"The time could be {keys.time!r} or {others[0]!r}, and {keys.time!r} is used, "
-                f"though its numbers are small. Choose with time={keys.time!r}, "
-                f"time={others[0]!r} or, for a date and a clock, time={[others[0], keys.time]}."
+                f"though its numbers are small. Choose with time={keys.time!r} or "
+                f"time={others[0]!r}. A clock written as 18:00 goes with its date, as "
+                f"time={[others[0], keys.time]}."
             )
 
 

@@ -37,9 +37,9 @@ def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
     """The rows of a typed source, with the time column parsed if it is text."""
     check_time_format(rows.schema.names, keys, options)
     source = str(rows.files[0]) if len(rows.files) == 1 else "the source"
-    # On Spark this would cost a job.
+    # A look at every id would slow a split by a third, and on Spark any look costs a job.
     if (options.timed or options.ordered) and isinstance(rows.engine, DuckDB):
-        doubts.warn_of_ids(rows, keys, source)
+        doubts.warn_of_ids(rows, keys, source, sample=50_000)
     if keys.time is None:
         return rows
     kind = rows.schema.field(keys.time).type

@@ -63,24 +63,31 @@ ORDER BY 1
 LIMIT 1
 {%- endmacro %}
 
-{# One id of each kind that deserves a second look. A `fraction` such as 17.0 may have a twin, 17.
-   The first tests are only there because they are quick. #}
-{% macro odd_ids(view, column, position, last, markers) -%}
-SELECT kind, min(text) AS text
-FROM (
+{# One id of each kind that deserves a second look: in the first `sample` rows, or with none in all.
+   A `fraction` such as 17.0 may have a twin, 17. The inner filter is only there because it is quick. #}
+{% macro odd_ids(view, column, position, last, markers, sample) -%}
+WITH ids AS (
+    SELECT CAST({{ column }} AS VARCHAR) AS text FROM {{ view }}{% if sample %} LIMIT {{ sample }}{% endif +%}
+),
+
+odd AS (
     SELECT text, CASE
         WHEN text IN ({{ markers }}) THEN 'marker'
         WHEN regexp_full_match(text, '\d([.,]\d+)?E\+\d\d') THEN 'rounded'
         WHEN regexp_full_match(text, '-?\d+\.0+') THEN 'fraction'
-        WHEN is_last AND regexp_full_match(text, '(?i)(grand )?(totals?|sum):?') THEN 'total'
     END AS kind
-    FROM (SELECT CAST({{ column }} AS VARCHAR) AS text, {{ position }} = {{ last }} AS is_last FROM {{ view }})
-    WHERE is_last OR contains(text, '.0') OR contains(text, 'E+')
-        OR CASE WHEN strlen(text) <= {{ markers | map("length") | max }} AND (text < '0' OR text > ':') THEN list_contains([{{ markers }}], text) END
+    FROM ids
+    WHERE contains(text, '.0') OR contains(text, 'E+')
+        OR CASE WHEN strlen(text) <= {{ markers | map("length") | max }} THEN list_contains([{{ markers }}], text) END
+{% if not sample %}
+    UNION ALL
+    SELECT {{ column }}, 'total'
+    FROM {{ view }}
+    WHERE {{ position }} = {{ last }} AND regexp_full_match({{ column }}, '(?i)(grand )?(totals?|sum):?')
+{% endif %}
 )
-WHERE kind IS NOT NULL
-GROUP BY kind
-ORDER BY kind
+
+SELECT kind, min(text) AS text FROM odd WHERE kind IS NOT NULL GROUP BY kind ORDER BY kind
 {%- endmacro %}
 
 {# The first id that is there both as a whole number and with a fraction of zeros. #}
@@ -93,15 +100,14 @@ ORDER BY ids.text
 LIMIT 1
 {%- endmacro %}
 
-{# A row with a column's name for an id. A BOM may hide the name in one of the two columns. The
-   test of the length is only there because it is quick. #}
-{% macro headings(rows, columns, texts) -%}
+{# An id that is a column's name. The test of the length is only there because it is quick. #}
+{% macro headings(rows, column, texts) -%}
 SELECT 1 AS found
 FROM {{ rows.view }}
-WHERE false
-{% for column in columns %}
-    OR CASE WHEN strlen({{ column }}) IN ({% for text in texts %}strlen({{ text }}), {% endfor %}0) THEN lower({{ column }}) IN ({{ texts }}) END
-{% endfor %}
+WHERE CASE
+    WHEN strlen({{ column }}) IN ({% for text in texts %}strlen({{ text }}){% if not loop.last %}, {% endif %}{% endfor %})
+        THEN lower({{ column }}) IN ({{ texts }})
+END
 LIMIT 1
 {%- endmacro %}
 
