@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # A secret may hold a slash, and a pattern a question mark. `Path` makes one slash of the two.
 _URL = re.compile(
-    r"(?P<scheme>[A-Za-z][\w+.:-]+):(?P<slashes>//?)(?P<login>[^/@]*:[^@]*@|[^/]*@)?"
+    r"(?P<scheme>[A-Za-z][\w+.:-]+):(?P<slashes>//?)(?P<login>(?:[^/@]*:[^@]*@)?(?:[^/]*@)?)"
     r"(?P<path>.*?)(?P<options>\?[\w-]+=.*)?",
     re.S,
 )
@@ -144,6 +144,14 @@ def locate(path: str | os.PathLike[str] | Remote, filesystem: Any = None) -> Loc
     scheme, inner = (f"{url['scheme']}://", url["path"]) if url else ("", text)
     if url and url["slashes"] == "/":
         raise SplitError(f"{scheme}{inner} has lost a slash. Give a URL as text, not as a Path.")
+    if url and url["scheme"].lower() not in _STORES:
+        # Only fsspec can say which part of another URL is the path.
+        inner = getattr(filesystem, "_strip_protocol", str)(text.removesuffix(url["options"] or ""))
+        if "://" in inner:
+            raise SplitError(
+                f"{scheme}{url['path']} is a URL, and only s3:// and gs:// are known. Give the "
+                "path alone, with its pyarrow or fsspec file system as filesystem=."
+            )
     filesystem = _from_url(url) if url and filesystem is None else _as_arrow(filesystem)
     if filesystem.type_name == "local" and not url:
         return locate(text)
@@ -189,12 +197,8 @@ def _from_url(url: re.Match[str]) -> FileSystem:
     from pyarrow.fs import FileSystem
 
     scheme, shown = url["scheme"].lower(), f"{url['scheme']}://{url['path']}"
-    if scheme not in _STORES:
-        raise SplitError(
-            f"{shown} is a URL, and only s3:// and gs:// are known. Pass a pyarrow or fsspec file "
-            "system for it as filesystem=, or use a local path."
-        )
-    login, options = (url["login"] or "").replace("/", "%2F"), url["options"] or ""
+    login, options = url["login"].replace("/", "%2F"), url["options"] or ""
+    login = login.replace("@", "%40", login.count("@") - 1)
     try:
         return FileSystem.from_uri(f"{scheme}://{login}{url['path'].partition('/')[0]}{options}")[0]
     except (OSError, pa.ArrowException) as error:

@@ -1,9 +1,12 @@
-"""The splits in format_1/ were written from its log.csv. Never write them again: they stand for
-what users have stored, which every release must open."""
+"""The splits in format_1/ were written by the first release, two of them from its log.csv. Never
+write them again: they stand for what users have stored, which every release must open."""
 
 import json
+from datetime import date
 from pathlib import Path
+from uuid import UUID
 
+import pyarrow as pa
 import pytest
 from comparing import quietly, rows_by_part
 
@@ -55,3 +58,35 @@ def test_a_stored_split_is_the_one_that_is_made_today(name):
     assert stored.history().equals(fresh.history())
     manifest = json.loads((FOLDER / name / "manifest.json").read_text())
     assert stored.fingerprint() == manifest["fingerprint"]
+
+
+CATEGORIES = {
+    "stars": [5, None, 1, 3],
+    "paid": [True, True, False, True],
+    "day": [date(2024, 1, day) for day in (1, 1, 2, 3)],
+    "step": ["view", "cart", "purchase", "view"],
+}
+
+
+def categories_of(split):
+    assert all(pa.types.is_dictionary(split.test[name].type) for name in CATEGORIES)
+    return pa.concat_tables([split.train, split.test]).select(list(CATEGORIES)).to_pydict()
+
+
+def test_categories_and_encoded_uuids_open():
+    split = sqlsplit.load(FOLDER / "categories_parquet")
+    assert categories_of(split) == CATEGORIES
+    assert split.test["step"].chunk(0).dictionary.to_pylist() == ["view", "cart", "purchase"]
+    assert list(map(str, split.user_map["id"].to_pylist())) == [str(UUID(int=n)) for n in (1, 2)]
+    assert split.item_map["id"].take(split.test["item_id"]).to_pylist() == [8, 9]
+
+
+def test_an_order_that_csv_did_not_keep_is_not_made_up_in_silence():
+    with pytest.warns(sqlsplit.SplitWarning, match="order of the categories of 'step'"):
+        assert categories_of(sqlsplit.load(FOLDER / "categories_csv")) == CATEGORIES
+
+
+def test_more_categories_than_their_index_can_count_open():
+    split = sqlsplit.load(FOLDER / "differing_categories")
+    items = split.train["item_id"].to_pylist() + split.test["item_id"].to_pylist()
+    assert items == [f"{file}-{n}" for file in (0, 1) for n in range(100)]
