@@ -1,0 +1,1 @@
+"""Splits that travel: recipes, the papers' own, descriptions, and other tools' parts."""

@@ -1,0 +1,195 @@
+"""`run`: follows a recipe, and compares what comes out with what it expects."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from sqlsplit.errors import SplitError, warn
+from sqlsplit.log.log import Log
+from sqlsplit.log.reading import Options, Source, reads
+from sqlsplit.parts import record
+from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.recipes import guard, recorded
+from sqlsplit.recipes.builtin import PAPERS
+from sqlsplit.recipes.reading import read_with
+from sqlsplit.recipes.recipe import KEPT, Recipe, parsed
+from sqlsplit.source.locations import Location, Remote, locate, reaching
+from sqlsplit.split import Split
+from sqlsplit.store import manifest
+from sqlsplit.words import counted
+
+# What `where` and `derive` see besides the log's columns.
+_OFFERED = ("input_row", "user_id", "item_id", "timestamp")
+_LACKS_OPTIONS = (
+    " The folder is from a release that did not record the reading options. Pass any of names, "
+    "delimiter, encoding, time_format and time_unit that the log was read with."
+)
+
+
+class MismatchError(SplitError):
+    """The split is not the one that the recipe expects."""
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    split: Split
+    # What it was compared with, in words.
+    checked: str
+
+
+@reads
+def run(
+    recipe: str | os.PathLike[str],
+    source: Source,
+    *,
+    check: bool = True,
+    trusted: bool = False,
+    **options: Unpack[Options],
+) -> Split:
+    """Make a split from a recipe and a raw log. Reading options are laid over the recipe's.
+
+    Args:
+        recipe: A paper's recipe by name, a TOML file, or the folder of a written split.
+        source: Anything that `read` takes.
+        check: Raise if the result is not what the recipe expects.
+        trusted: Let the recipe's SQL reach beyond the log's columns, to files for example.
+
+    >>> log = {"user": [1] * 20, "item": list(range(20)), "time": list(range(20))}
+    >>> sqlsplit.run("tgb", log).test["item"].to_pylist()
+    [17, 18, 19]
+    """
+    return rebuild(recipe, source, options, check=check, trusted=trusted).split
+
+
+def rebuild(
+    name: str | os.PathLike[str],
+    source: Source,
+    options: Mapping[str, Any],
+    *,
+    check: bool = True,
+    trusted: bool = False,
+) -> Rebuilt:
+    paper = PAPERS.get(name) if isinstance(name, str) else None
+    place = paper or locate(name)
+    # A URL may hold credentials, which a Remote does not print.
+    name = str(place if isinstance(place, Remote) else name)
+    with _refusing(name):
+        recipe, written = _open(place)
+        for sql in (sql for step in recipe.steps for sql in step.sql.values() if not trusted):
+            guard.columns_read(sql)
+    lacks = _LACKS_OPTIONS if written and not recorded.has_reading_options(written) else ""
+    try:
+        log = read_with(source, recipe.read, options, any_keys=paper is not None)
+    except SplitError as error:
+        raise SplitError(f"{error}{lacks}") from None
+    if not trusted:
+        with _refusing(name):
+            _guard(recipe, log)
+    try:
+        rebuilt = _follow(recipe if check else recipe.expecting_nothing(), log)
+    except MismatchError as error:
+        raise MismatchError(
+            f"This is not the split of {name}: {error}.{_of_files(recipe, log)}{lacks} "
+            "check=False (--no-check) gives the split all the same."
+        ) from None
+    if check and written and "fingerprint" not in written:
+        warn(f"{name} was written with no fingerprint, so only its counts were compared.")
+    return rebuilt
+
+
+@contextmanager
+def _refusing(name: object) -> Iterator[None]:
+    try:
+        yield
+    except SplitError as error:
+        raise SplitError(f"Cannot run {name}: {error}") from None
+
+
+def _open(place: Location) -> tuple[Recipe, manifest.Manifest | None]:
+    """The recipe, and the manifest if that is where it is from."""
+    with reaching(place):
+        if place.is_file():
+            return parsed(place.read_bytes()).checked(), None
+        if not place.is_dir():
+            raise SplitError(
+                "there is no such file. A recipe is a TOML file, the folder of a written split, "
+                f"or one of {', '.join(PAPERS)}."
+            )
+    written = manifest.read(place)
+    try:
+        return recorded.recipe_of(written).checked(), written
+    except (LookupError, TypeError, AttributeError) as error:
+        raise manifest.damaged(place, error) from None
+
+
+def _guard(recipe: Recipe, log: Log) -> None:
+    columns = [*log._state.rows.schema.names, *_OFFERED]
+    for step in recipe.steps:
+        for name, sql in step.sql.items():
+            guard.check(sql, columns, log._state.engine.dialect)
+            columns += [name] if name in step.new_columns else []
+        columns += ["session_id"] if step.name == "sessionize" else []
+
+
+def _follow(recipe: Recipe, log: Log) -> Rebuilt:
+    state, expect = log._state, recipe.expect
+    _compare("the log has", {"rows": state.rows.size}, {"rows": expect.get("raw_rows")})
+    _compare("reading kept", {"rows": state.size}, {"rows": expect.get("complete_rows")})
+    published = next((each for each in recipe.datasets if each["raw_rows"] == state.rows.size), {})
+    # A step that names a key column follows that key, whatever this log calls it.
+    stated = {role: recipe.read.get(role) for role in ("user", "item", "time")}
+    keys = {name: getattr(state.keys, role) for role, name in stated.items() if type(name) is str}
+    made: Any = log
+    for number, step in enumerate(recipe.steps, 1):
+        if step.name in PROTOCOLS and "cleaned" in published:
+            _compare(f"cleaning of {published['name']} left", made.stats(), published["cleaned"])
+        try:
+            made = step.renamed(keys).applied_to(made)
+        except SplitError as error:
+            raise SplitError(f"Step {number} of the recipe, {step}, failed: {error}") from None
+        if step.rows is not None:
+            wanted = step.rows if isinstance(step.rows, Mapping) else {"rows": step.rows}
+            _compare(f"step {number}, {step}, left", _sizes(made), wanted)
+    if "parts" in published:
+        _compare(f"the split of {published['name']} has", _sizes(made), published["parts"])
+    if "fingerprint" in expect:
+        if (found := made.fingerprint()) != expect["fingerprint"]:
+            raise MismatchError(
+                f"no count differs, but the fingerprint is {found}, not {expect['fingerprint']}"
+            )
+        return Rebuilt(made, f"the fingerprint is the recipe's, {found}")
+    if published:
+        return Rebuilt(made, f"the counts are those published for {published['name']}")
+    has_counts = "raw_rows" in expect or any(step.rows is not None for step in recipe.steps)
+    return Rebuilt(made, "the counts are the recipe's" if has_counts else "nothing was compared")
+
+
+def _sizes(made: Log | Split) -> dict[str, int]:
+    if isinstance(made, Log):
+        return {"rows": made._state.size}
+    parts: dict[str, int] = {part: made._state.sizes[part] for part in KEPT}
+    return parts | {"rows": sum(parts.values())}
+
+
+def _compare(subject: str, found: Mapping[str, int], wanted: Mapping[str, int | None]) -> None:
+    differences = [
+        f"{counted(found[key], f'{key} row' if key in KEPT else key[:-1])}, not {size:,}"
+        for key, size in wanted.items()
+        if size not in (None, found[key])
+    ]
+    if differences:
+        raise MismatchError(f"{subject} {'; '.join(differences)}")
+
+
+def _of_files(recipe: Recipe, log: Log) -> str:
+    """Checksums fail no run, but they tell where to look."""
+    theirs = recipe.expect.get("files")
+    if not theirs or not (ours := record.source_files(log._state)):
+        return ""
+    if [each.get("sha256") for each in ours] == [each.get("sha256") for each in theirs]:
+        return " The source has the recipe's SHA-256, so the cause is in the steps or options."
+    return f" The source is not, byte for byte, {', '.join(each['name'] for each in theirs)}."

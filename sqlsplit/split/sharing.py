@@ -1,0 +1,54 @@
+"""The methods of `Split` that let others make it again.
+
+A recipe names protocols, and those return a `Split`, so the methods import their work when called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Literal, cast
+
+from sqlsplit.arguments import Parameters, Result, checked
+from sqlsplit.parts.record import with_place_of_encoding
+from sqlsplit.split.inputs import Inputs
+
+
+def _recorded(encode: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    @wraps(encode)
+    def call(*positional: Parameters.args, **named: Parameters.kwargs) -> Result:
+        split: Any = encode(*positional, **named)
+        return cast(Result, type(split)(with_place_of_encoding(split._state)))
+
+    return call
+
+
+class Sharing(Inputs):
+    encode = _recorded(Inputs.encode)
+
+    @checked
+    def recipe(self) -> str:
+        """TOML from which `run` makes this split again, and checks it. It holds no row.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> "leave_last_out = {}" in split.recipe()
+        True
+        """
+        from sqlsplit.recipes.recorded import recipe_of, record_of
+
+        return recipe_of(record_of(self._state)).as_toml()
+
+    @checked
+    def describe(self, format: Literal["markdown", "latex"] = "markdown") -> str:
+        """For a paper: a table of the data, and a paragraph that states its preparation.
+
+        Args:
+            format: The markup.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.describe().splitlines()[2]
+        '| Raw | 2 | 1 | 2 | 2.0 | 100.0000% |'
+        """
+        from sqlsplit.recipes.describing import describe
+
+        return describe(self._state, format)

@@ -1,0 +1,39 @@
+"""A description has the split's own figures, and users' text stays text in it."""
+
+import sqlsplit
+from sqlsplit.version import VERSION
+
+LOG = {"user": [1, 1, 1, 2, 2, 3], "item": [7, 7, 8, 7, 9, 6], "ts": [1, 2, 3, 4, 5, 6]}
+
+
+def test_markdown():
+    split = sqlsplit.leave_last_out(sqlsplit.read(LOG).k_core(min_user_rows=2))
+    assert split.describe() == (
+        "| Data | Rows | Users | Items | Rows per user | Density |\n"
+        "|---|--:|--:|--:|--:|--:|\n"
+        "| Raw | 6 | 3 | 4 | 2.0 | 41.6667% |\n"
+        "| Cleaned | 5 | 2 | 3 | 2.5 | 66.6667% |\n"
+        "| Train | 3 | 2 | 1 | 1.5 | 100.0000% |\n"
+        "| Test | 2 | 2 | 2 | 1.0 | 50.0000% |\n\n"
+        f"We prepared 6 rows with sqlsplit {VERSION}. "
+        "We applied `k_core(min_user_rows=2)`, which left 5 rows. "
+        "Then we applied `leave_last_out()`, which left 3 train and 2 test rows. "
+        "A user's rows at equal times are ordered by their place in the input. "
+        f"The split's fingerprint is `{split.fingerprint()}`.\n"
+    )
+
+
+def test_markup_in_users_text_is_escaped():
+    split = sqlsplit.leave_last_out(sqlsplit.read(LOG, ties="hash").where("ts % 9 > 0 -- `$&{}"))
+    assert "`` where(sql='ts % 9 > 0 -- `$&{}') ``" in split.describe()
+    latex = split.describe("latex")
+    assert latex.startswith("\\begin{tabular}{lrrrrr}\n")
+    assert r"Raw & 6 & 3 & 4 & 2.0 & 41.6667\% \\" in latex
+    assert r"ts \% 9 \textgreater{} 0 -{}-{} `\$\&\{\}" in latex
+    assert r"\texttt{leave\_last\_out()}" in latex
+    assert "by a hash with seed 0" in latex
+
+
+def test_other_tools_parts_are_described_as_given():
+    split = sqlsplit.from_parts({"user": [1, 1], "item": [7, 8]}, {"user": [1], "item": [9]})
+    assert "They came split into 2 train and 1 test rows." in split.describe()
