@@ -1,1 +1,1 @@
-"""The `sqlsplit` command and the macro file, both derived from the library's signatures."""
+"""The `sqlsplit` command. Its flags follow from the library's signatures."""

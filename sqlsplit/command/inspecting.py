@@ -1,0 +1,102 @@
+"""The subcommands that look at a log or a split, and change nothing."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
+
+from sqlsplit.audit import external
+from sqlsplit.command import evaluate as comparing
+from sqlsplit.command import reading
+from sqlsplit.command.flags import as_json, connection_of, flags_of, given, running_flags
+from sqlsplit.command.parser import Action, Result
+from sqlsplit.errors import SplitError
+from sqlsplit.log.reading import Options
+from sqlsplit.parts.summary import stats_lines
+from sqlsplit.source.locations import Remote, locate, reaching
+from sqlsplit.split import Split
+from sqlsplit.split.loading import load
+from sqlsplit.store import manifest
+
+
+def stats(parser: ArgumentParser) -> Action:
+    reading.files_argument(parser)
+    reading.reading_flags(parser)
+    reading.cleaning_flags(parser)
+    running_flags(parser)
+    return _stats
+
+
+def _stats(flags: Namespace) -> Result:
+    log = reading.log_of(flags)
+    figures = log.stats()
+    return as_json(figures) if flags.json else "\n".join(stats_lines(log._state, figures)), 0
+
+
+def describe(parser: ArgumentParser) -> Action:
+    parser.add_argument("folder", metavar="DIR")
+    flags_of(parser, Split.describe)
+    running_flags(parser)
+    return _describe
+
+
+def _describe(flags: Namespace) -> Result:
+    split = load(flags.folder, connection=connection_of(flags))
+    text = split.describe(**given(flags, Split.describe))
+    return as_json({"description": text}) if flags.json else text.rstrip(), 0
+
+
+def audit(parser: ArgumentParser) -> Action:
+    parser.epilog = "The folder of a written split may stand for TRAIN and TEST."
+    reading.parts_arguments(parser, nargs="?")
+    parser.add_argument(
+        "--max",
+        type=_limit,
+        action="append",
+        default=[],
+        metavar="COUNT=N",
+        help="Fail if a count is above N, as in future_rows=0; none lifts a limit. Repeatable.",
+    )
+    reading.reading_flags(parser)
+    running_flags(parser)
+    return _audit
+
+
+def _audit(flags: Namespace) -> Result:
+    limits, parts = dict(flags.max), (flags.train, flags.test, flags.validation, flags.context)
+    if flags.test:
+        found = reading.with_options(flags, partial(external.audit, *parts, limits=limits))
+    else:
+        with reaching(place := locate(flags.train)):
+            if not place.is_dir() or any(parts[1:]) or vars(flags).keys() & Options.__annotations__:
+                raise SplitError(
+                    "audit takes TRAIN and TEST, or the folder of a written split alone."
+                )
+        found = load(flags.train, connection=connection_of(flags)).audit(limits=limits)
+    counts = {part: found.counts(part) for part in ("validation", "test")}
+    text = as_json({"passed": found.passed, **counts}) if flags.json else str(found)
+    return text, 0 if found.passed else 1
+
+
+def _limit(text: str) -> tuple[str, int | None]:
+    count, _, limit = text.partition("=")
+    if not (limit.isdecimal() or limit.lower() == "none"):
+        raise ArgumentTypeError(f"{text!r} is not like future_rows=0 or user_leaks=none")
+    return count, int(limit) if limit.isdecimal() else None
+
+
+def evaluate(parser: ArgumentParser) -> Action:
+    comparing.add(parser)
+    running_flags(parser)
+    return comparing.run
+
+
+def verify(parser: ArgumentParser) -> Action:
+    parser.add_argument("folder", metavar="DIR")
+    return _verify
+
+
+def _verify(flags: Namespace) -> Result:
+    problems = manifest.mismatches(place := locate(flags.folder))
+    shown = place if isinstance(place, Remote) else flags.folder
+    return problems or f"{shown} matches its manifest.", 1 if problems else 0

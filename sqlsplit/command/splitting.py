@@ -1,0 +1,59 @@
+"""A subcommand for each protocol, and `from-parts`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from functools import partial
+
+from sqlsplit.command import reading, results
+from sqlsplit.command.flags import flags_of, given, running_flags
+from sqlsplit.command.parser import Action, Result
+from sqlsplit.errors import SplitError
+from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.recipes.external import from_parts
+from sqlsplit.rules.protocols import RULES
+from sqlsplit.split import Split
+
+
+def protocol(parser: ArgumentParser) -> Action:
+    name = parser.get_default("command")
+    reading.files_argument(parser)
+    group = parser.add_argument_group("protocol")
+    flags_of(group, PROTOCOLS[name])
+    if RULES[name].folds:
+        group.add_argument("--fold", type=int, metavar="N", help="Only this fold, from 0.")
+    reading.reading_flags(parser)
+    reading.cleaning_flags(parser)
+    results.result_flags(parser)
+    running_flags(parser)
+    return _split
+
+
+def _split(flags: Namespace) -> Result:
+    function, folded = PROTOCOLS[flags.command], RULES[flags.command].folds is not None
+    results.check_output(flags, folded)
+    made = function(reading.log_of(flags), **given(flags, function))
+    if not folded:
+        return results.hand_on(flags, {None: made})
+    folds: dict[int | None, Split] = dict(enumerate(made))
+    if flags.fold is not None:
+        if flags.fold not in folds:
+            raise SplitError(f"--fold must be from 0 to {len(made) - 1}, not {flags.fold}.")
+        folds = {flags.fold: folds[flags.fold]}
+    if flags.out:
+        results.check_folds(flags, folds, len(made))
+    return results.hand_on(flags, folds)
+
+
+def parts(parser: ArgumentParser) -> Action:
+    reading.parts_arguments(parser)
+    reading.reading_flags(parser)
+    results.result_flags(parser)
+    running_flags(parser)
+    return _from_parts
+
+
+def _from_parts(flags: Namespace) -> Result:
+    results.check_output(flags)
+    call = partial(from_parts, flags.train, flags.test, flags.validation, flags.context)
+    return results.hand_on(flags, {None: reading.with_options(flags, call)})
