@@ -33,10 +33,10 @@ def bind(
 
 def _ticks(log: LogState, name: str, value: object, kind: str) -> Ticks:
     """The macros' twin is sqlsplit_on_clock, in sql/internal/macros/arguments.sql."""
-    log.need_time(name)
+    log.need_clock(name)
     stated, plain = PER_SECOND.get(log.time_unit or ""), number(value)
     if plain is None:
-        per_second = log.clock.per_second or stated or _found_unit(log, name, value)
+        per_second = log.clock.per_second or stated or log.found_unit(name, value)
         return log.clock.ticks((seconds(kind, value) or Fraction()) * per_second)
     if log.clock.per_second is None or (plain == 0 and kind == "duration"):
         return log.clock.ticks(plain)
@@ -47,14 +47,3 @@ def _ticks(log: LogState, name: str, value: object, kind: str) -> Ticks:
             f"like {example!r}, or give its unit with time_unit=..."
         )
     return log.clock.ticks(plain * log.clock.per_second / stated)
-
-
-def _found_unit(log: LogState, name: str, value: object) -> int:
-    [span] = log.engine.records("times.span", events=log.events())
-    if span["per_second"] is None and log.size:
-        raise SplitError(
-            f"{name}={value!r} needs the unit of {log.keys.time!r}, whose values from "
-            f"{span['first_ts']} to {span['last_ts']} fit no one unit within 1980 to 2100. "
-            f"Pass time_unit='s', 'ms', 'us' or 'ns', or give {name} as a plain number."
-        )
-    return int(span["per_second"] or 1)

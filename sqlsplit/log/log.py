@@ -16,7 +16,7 @@ from sqlsplit.engine.steps import Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.log import expressions, masks
 from sqlsplit.log.binding import bind
-from sqlsplit.log.reading import Options, Source, open_log, reads, rekeyed
+from sqlsplit.log.reading import Options, Source, TimeUnit, open_log, reads, rekeyed
 from sqlsplit.log.running import run
 from sqlsplit.log.state import Change, LogState
 from sqlsplit.rules import cleaning
@@ -79,6 +79,8 @@ class Log:
         item: Column | None = None,
         time: Column | None = None,
         ties: str | Sequence[str] | None = None,
+        time_format: Text | None = None,
+        time_unit: TimeUnit | None = None,
     ) -> Log:
         """Go on with other key columns, such as sessions as users.
 
@@ -87,11 +89,15 @@ class Log:
             item: The item column from here on.
             time: The time column from here on.
             ties: The order of rows at equal times from here on: input, hash, or a list of columns.
+            time_format: A strptime pattern for that time.
+            time_unit: The unit of that time, if its values do not tell.
 
         >>> sqlsplit.read({"user": [1, 1], "item": [7, 8], "visit": [1, 2]}).rekey(user="visit")
         <Log(user='visit', item='item').rekey(user='visit'): 2 rows>
         """
-        return Log(rekeyed(self._state, {"user": user, "item": item, "time": time, "ties": ties}))
+        keys = {"user": user, "item": item, "time": time, "ties": ties}
+        clock = {"time_format": time_format, "time_unit": time_unit}
+        return Log(rekeyed(self._state, keys | clock))
 
     @checked
     def dedup(self, keep: Literal["first", "last"] = "first") -> Log:

@@ -53,7 +53,9 @@ def run(rule: Rule, log: LogState, values: Mapping[str, Any]) -> Iterator[Scope]
         raise SplitError(
             f"{rule.folds} may be at most {_MOST_FOLDS:,}, not {values[rule.folds]:,}."
         )
-    if not holds(rule.timeless, values):
+    if rule.name == "time_cut" or values.get("by") == "newest":
+        log.need_common_order(rule.name)
+    elif not holds(rule.timeless, values):
         log.need_time(rule.name)
     scope = Scope(log, {**values, **{name: values[name] or 0 for name in rule.zeros}})
     stages = [stage for stage in rule.stages if not holds(stage.unless, scope)]
