@@ -64,30 +64,28 @@ LIMIT 1
 {%- endmacro %}
 
 {# One id of each kind that deserves a second look: in the first `sample` rows, or with none in all.
-   A `fraction` such as 17.0 may have a twin, 17. The inner filter is only there because it is quick. #}
+   A `fraction` such as 17.0 may have a twin, 17. The tests before the patterns are only there
+   because they are quick. #}
 {% macro odd_ids(view, column, position, last, markers, sample) -%}
-WITH ids AS (
-    SELECT CAST({{ column }} AS VARCHAR) AS text FROM {{ view }}{% if sample %} LIMIT {{ sample }}{% endif +%}
-),
-
-odd AS (
-    SELECT text, CASE
-        WHEN text IN ({{ markers }}) THEN 'marker'
-        WHEN regexp_full_match(text, '\d([.,]\d+)?E\+\d\d') THEN 'rounded'
-        WHEN regexp_full_match(text, '-?\d+\.0+') THEN 'fraction'
-    END AS kind
-    FROM ids
-    WHERE contains(text, '.0') OR contains(text, 'E+')
-        OR CASE WHEN strlen(text) <= {{ markers | map("length") | max }} THEN list_contains([{{ markers }}], text) END
+{% set text %}CAST({{ column }} AS VARCHAR){% endset %}
+SELECT kind, min(text) AS text
+FROM (
+    SELECT {{ text }} AS text, CASE
 {% if not sample %}
-    UNION ALL
-    SELECT {{ column }}, 'total'
+        WHEN CASE WHEN {{ position }} = {{ last }} THEN regexp_full_match({{ text }}, '(?i)(grand )?(totals?|sum):?') END THEN 'total'
+{% endif %}
+        WHEN contains({{ text }}, 'E+') THEN CASE WHEN regexp_full_match({{ text }}, '\d([.,]\d+)?E\+\d\d') THEN 'rounded' END
+        WHEN contains({{ text }}, '.0') THEN CASE WHEN regexp_full_match({{ text }}, '-?\d+\.0+') THEN 'fraction' END
+        WHEN strlen({{ text }}) IN ({{ markers | map("length") | unique | list }}) THEN CASE WHEN list_contains([{{ markers }}], {{ text }}) THEN 'marker' END
+    END AS kind
     FROM {{ view }}
-    WHERE {{ position }} = {{ last }} AND regexp_full_match({{ column }}, '(?i)(grand )?(totals?|sum):?')
+{% if sample %}
+    LIMIT {{ sample }}
 {% endif %}
 )
-
-SELECT kind, min(text) AS text FROM odd WHERE kind IS NOT NULL GROUP BY kind ORDER BY kind
+GROUP BY kind
+HAVING count(kind) > 0
+ORDER BY kind
 {%- endmacro %}
 
 {# The first id that is there both as a whole number and with a fraction of zeros. #}
