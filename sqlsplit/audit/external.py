@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Unpack
 
 import pyarrow as pa
 
-from sqlsplit.audit.findings import Audit, Limits, examine
+from sqlsplit.audit.findings import Audit, Limits, examine, unordered
 from sqlsplit.errors import SplitError
 from sqlsplit.log.clock import PER_SECOND
 from sqlsplit.log.reading import Options, Source, open_log, reads
@@ -45,8 +44,7 @@ def audit(
         if source is not None or part == "test"
     }
     logs = {part: log for part, log in logs.items() if log.size} or logs
-    # A position in one part says nothing about the rows of another, so `ordered` is forgotten.
-    logs = {part: replace(log, source={}) for part, log in logs.items()}
+    logs = {part: unordered(log) for part, log in logs.items()}
     if len({log.keys.time is None for log in logs.values()}) > 1:
         part = next(part for part, log in logs.items() if log.keys.time is None)
         logs[part].need_clock(f"As other parts have one, {part}")

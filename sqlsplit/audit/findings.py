@@ -169,17 +169,28 @@ class Description:
     exceeded: list[str]
     # "failed"; "passed" if train is known to hold nobody's future; else "qualified".
     grade: str
+    timeless: bool
 
 
 def described(audit: Audit) -> Description:
     exceeded = [key for key in audit._limits if audit._exceeds(key)]
     clean = audit._counts["test"]["future_rows"] is not None and not audit._total("future_rows")
     grade = "failed" if not audit.passed else "passed" if clean else "qualified"
-    return Description(audit._verdict(), audit._lines(), exceeded, grade)
+    return Description(
+        audit._verdict(), audit._lines(), exceeded, grade, audit.counts()["user_leaks"] is None
+    )
 
 
 def examine_split(split: SplitState, limits: Limits | None = None) -> Audit:
-    return examine(split.log, split.blanks, limits, split.protocol, split.sizes["train"] > 0)
+    protocol: Protocol | None = split.protocol
+    if split.protocol.name == "from_parts":
+        split, protocol = replace(split, log=unordered(split.decoded.log)), None
+    return examine(split.log, split.blanks, limits, protocol, split.sizes["train"] > 0)
+
+
+def unordered(log: LogState) -> LogState:
+    """Without `ordered`, since a position in one file says nothing about the rows of another."""
+    return log if log.has_times else replace(log, source={})
 
 
 def examine(

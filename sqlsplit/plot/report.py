@@ -12,6 +12,7 @@ from sqlsplit.audit import findings
 from sqlsplit.errors import SplitError
 from sqlsplit.parts import summary as figures
 from sqlsplit.parts.keys import ShownKeys
+from sqlsplit.parts.record import source_names
 from sqlsplit.parts.state import Protocol, SplitState
 from sqlsplit.parts.summary import Summary
 from sqlsplit.plot import style
@@ -84,7 +85,6 @@ def _page(split: SplitState, summary: Summary) -> str:
         # Dropped rows get a table of their own.
         remarks=figures.remarks(summary | {"dropped": {}}, keys),
         reasons=_REASONS,
-        ordered=log.has_order,
         encoded=split.encoding is not None,
         audit=findings.described(findings.examine_split(split)),
         picture=picture,
@@ -102,7 +102,7 @@ def _is_per_user(protocol: Protocol) -> bool:
 
 def _source(split: SplitState) -> str:
     """File names without their folders, since a report is passed on."""
-    names = [file.name for file in split.log.rows.files]
+    names = source_names(split.log)
     others = f" and {counted(len(names) - 1, 'more file')}" if names[1:] else ""
     return names[0] + others if names else ""
 

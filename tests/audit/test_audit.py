@@ -194,8 +194,10 @@ def test_the_input_order_of_an_ordered_log_stands_for_time():
 
 def test_separate_ordered_parts_share_no_order():
     train, test = {"user": [1, 1, 1], "item": list("abc")}, {"user": [1], "item": ["c"]}
-    counts = sqlsplit.audit(train, test, ordered=True, limits={"user_leaks": None}).counts()
-    assert (counts["user_leaks"], counts["shared_rows"]) == (None, 1)
+    joined, limits = sqlsplit.from_parts(train, test, ordered=True), {"user_leaks": None}
+    for audit in (partial(sqlsplit.audit, train, test, ordered=True), joined.encode().audit):
+        counts = audit(limits=limits).counts()
+        assert (counts["user_leaks"], counts["shared_rows"]) == (None, 1)
 
 
 def test_lists_order_only_each_users_own_rows(tmp_path):

@@ -137,6 +137,8 @@ def test_two_usual_ratings_need_a_choice(tmp_path):
         ("lightgcn", {"implicit": True}, "implicit does not apply"),
         ("recbole", {"negative_seed": 0}, "negative_seed does not apply.*only to ncf"),
         ("sasrec", SEQUENTIAL, "sequential does not apply"),
+        ("elliot", {"within_session": False}, "within_session does not apply.*only to recbole"),
+        ("recbole", {"within_session": False}, "within_session applies only with sequential"),
         ("recbole", {"max_length": 5}, "only with sequential=True"),
         ("recbole", {"rating": "rating", "implicit": True}, "not both"),
         ("elliot", {"rating": "grade"}, "rating='grade' is not a column"),

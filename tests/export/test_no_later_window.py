@@ -9,7 +9,6 @@ import pytest
 from strategies import PROTOCOLS
 
 import sqlsplit
-from sqlsplit.export import formats
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
 STAGES = ("train", "validation", "test")
@@ -124,10 +123,10 @@ def test_a_basket_stays_out_of_its_own_history(tmp_path):
     log = {"user": ["u"] * 7, "item": list("abcdefg"), "time": baskets, "basket": baskets}
     split = sqlsplit.leave_last_out(log, validation=1, session="basket")
     with pytest.warns(sqlsplit.SplitWarning, match="within_session=False"):
-        split.write(tmp_path / "with", "recbole", sequential=True)
+        split.write(tmp_path, "recbole", sequential=True)
     with warnings.catch_warnings():
         warnings.simplefilter("error", sqlsplit.SplitWarning)
-        formats.writer_for(split._state, "recbole", sequential=True, within_session=False)(tmp_path)
+        split.write(tmp_path, "recbole", sequential=True, within_session=False, overwrite=True)
     histories = {
         part: ["".join(row[-1]) for row in rows] for part, rows in read.recbole(tmp_path).items()
     }

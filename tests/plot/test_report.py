@@ -128,8 +128,7 @@ def test_logs_with_little_to_show(report, log, text):
 
 
 def test_a_loaded_split_has_the_same_report_and_keeps_its_files(report, examples, tmp_path):
-    split = sqlsplit.time_cut(sqlsplit.read(examples / "ratings.csv").table, 0.2)
-    split = split.drop_cold().encode()
+    split = sqlsplit.time_cut(examples / "ratings.csv", 0.2).drop_cold().encode()
     split.write(tmp_path / "split")
     loaded = sqlsplit.load(tmp_path / "split")
     page = report(loaded)
