@@ -87,11 +87,7 @@ def _links(macro: Macro) -> list[Link]:
     tables = {**_TABLES, **macro.tables}
     links: list[Link] = []
     for stage in macro.rule.stages:
-        unless = [
-            {name: value for name, value in each.items() if name not in _FIXED}
-            for each in stage.unless
-            if all(_FIXED.get(name, value) == value for name, value in each.items())
-        ]
+        unless = listing.skipped(stage, _FIXED)
         if {} in unless:
             continue
         name = "sqlsplit_" + stage.template.rpartition("/")[2].replace(".", "_")

@@ -14,7 +14,7 @@ from sqlsplit.evaluation.negatives import NEGATIVES
 from sqlsplit.log.log import Log
 from sqlsplit.protocols.running import PROTOCOLS
 from sqlsplit.rules import cleaning, filters, protocols
-from sqlsplit.rules.rule import ALWAYS, Rule, Stage
+from sqlsplit.rules.rule import ALWAYS, Condition, Rule, Stage
 from sqlsplit.source.columns import usual_columns, usual_names
 from sqlsplit.split import Split
 
@@ -137,6 +137,15 @@ MACROS = [
         tables=_EVERY_ROW,
     ),
 ]
+
+
+def skipped(stage: Stage, fixed: Mapping[str, object]) -> Condition:
+    """When a stage is skipped, given the values that are `fixed`."""
+    return [
+        {name: value for name, value in each.items() if name not in fixed}
+        for each in stage.unless
+        if all(fixed.get(name, value) == value for name, value in each.items())
+    ]
 
 
 def cleaning_reasons() -> list[str]:

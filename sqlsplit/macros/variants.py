@@ -20,10 +20,8 @@ from sqlsplit.engine.templates import Dialect, render, syntax
 Call = dict[str, object]
 
 
-def variants(
-    dialect: Dialect, template: str, arguments: Sequence[Blank], values: Mapping[str, object]
-) -> dict[str, list[Call]]:
-    """Each rendering, with the calls that lead to it. An argument that is set has its `values`."""
+def branching(template: str) -> tuple[set[str], set[str]]:
+    """The names on which a template may branch, and those of them that it tests with `is none`."""
     tree = syntax(template)
     printed = {id(node) for output in tree.find_all(nodes.Output) for node in output.nodes}
     decisive = {
@@ -34,6 +32,14 @@ def variants(
         for test in tree.find_all(nodes.Test)
         if test.name == "none" and isinstance(test.node, nodes.Name)
     }
+    return decisive, optional
+
+
+def variants(
+    dialect: Dialect, template: str, arguments: Sequence[Blank], values: Mapping[str, object]
+) -> dict[str, list[Call]]:
+    """Each rendering, with the calls that lead to it. An argument that is set has its `values`."""
+    decisive, optional = branching(template)
     options: dict[str, Sequence[object]] = {}
     for each in arguments:
         if each.name in optional:

@@ -11,8 +11,10 @@
 {% endfor %}
 --
 -- Names that start with sqlsplit_ are private, and may change. The rules are easier to read in the
--- folders beside this file, from which `sqlsplit macros > sql/sqlsplit.sql` renders it. Do not edit.
+-- folders beside this file, from which `python -m sqlsplit.macros` renders it. Do not edit.
 {% endmacro %}
+
+{% macro literal(value) %}{{ value }}{% endmacro %}
 
 {# True for any of these calls. An argument that stands for itself is one that is set. #}
 {% macro any_of(calls, prefix='') -%}

@@ -1,0 +1,3 @@
+name: sqlsplit
+config-version: 2
+macro-paths: [macros]

@@ -1,0 +1,137 @@
+{# The frame around every rule. Like Python, it looks at the relation's columns before it writes SQL.
+
+   A `call` holds the steps so far, and in `sql` the text that fills each blank of the templates. #}
+
+{% macro _refuse(message) %}
+    {% do exceptions.raise_compiler_error('sqlsplit: ' ~ message) %}
+{% endmacro %}
+
+{% macro _literal(text) %}{{ return("'" ~ text | string | replace("'", "''") ~ "'") }}{% endmacro %}
+
+{% macro _name(column) %}{{ return('"' ~ column | replace('"', '""') ~ '"') }}{% endmacro %}
+
+{% macro _one_of(texts) %}{{ return("('" ~ texts | join("', '") ~ "')") }}{% endmacro %}
+
+{# A call, or else the SQL that stands in for it while there are no columns to look at. #}
+{% macro _open(relation, rule, labelled, adds, options) %}
+    {% set unbuilt = "SELECT error('sqlsplit: this was compiled before its input was built.')" %}
+    {% if not execute or relation | string | trim == unbuilt %}{{ return(unbuilt) }}{% endif %}
+    {% if relation is string %}
+        {% if modules.re.match('(?i)(\\s|--.*)*(with|select|from)\\s', relation) %}
+            {% set relation = '(\n' ~ relation | trim ~ '\n)' %}
+        {% endif %}
+    {% elif relation.is_cte %}
+        {% do sqlsplit._refuse(rule ~ ' cannot see the columns of an ephemeral model. Make ' ~ relation ~ ' a view.') %}
+    {% elif flags.WHICH in ('compile', 'generate') and not relation.external and load_relation(relation) is none %}
+        {{ return(unbuilt) }}
+    {% endif %}
+
+    {% set call = {'rule': rule, 'labelled': labelled, 'options': options, 'types': {}, 'sql': {}, 'named': {}, 'times': [], 'steps': [], 'checks': []} %}
+    {% for column in run_query('DESCRIBE FROM ' ~ relation) %}
+        {% do call.types.update({column[0]: column[1]}) %}
+        {% if column[0] | lower in adds + ['sqlsplit_pos'] %}
+            {% do sqlsplit._refuse(rule ~ ' adds the column ' ~ column[0] | lower ~ ', and the source has one. Rename it.') %}
+        {% elif column[0] | lower in ('split', 'drop_reason') %}
+            {% do call.update({column[0] | lower: column[0]}) %}
+        {% endif %}
+    {% endfor %}
+    {% if labelled and 'split' not in call %}
+        {% do sqlsplit._refuse(rule ~ ' takes what a protocol returns, and the source has no split column.') %}
+    {% endif %}
+    {% do sqlsplit._options(call) %}
+    {% do sqlsplit._stage(call, 'input', '-- Number the rows.\nSELECT *, row_number() OVER () - 1 AS sqlsplit_pos FROM ' ~ relation, 'MATERIALIZED ') %}
+    {{ return(call) }}
+{% endmacro %}
+
+{# Adds a CTE, which from here on fills the blank `name`. #}
+{% macro _stage(call, name, query, kept='', steps='steps') %}
+    {% set cte = name ~ '_' ~ (call.steps + call.checks) | length %}
+    {% set comment, body = modules.re.fullmatch('(?s)((?:--[^\\n]*\\n)*)(.*)', query | trim).groups() %}
+    {# A user's SQL may hold text of several lines, which indenting would change. #}
+    {% set body = body if name == 'input' or call.rule in ('where', 'derive') else body | indent(4) %}
+    {% do call[steps].append({'name': cte, 'sql': comment ~ cte ~ ' AS ' ~ kept ~ '(\n    ' ~ body ~ '\n)'}) %}
+    {% do call.sql.update({name: cte}) %}
+{% endmacro %}
+
+{% macro _with(steps, query) %}
+    {{ return('WITH\n' ~ steps | join(',\n\n', attribute='sql') ~ '\n\n' ~ query | trim) }}
+{% endmacro %}
+
+{# A check of the arguments alone runs `at_once`, and the others with the model. #}
+{% macro _check(call, query, at_once=false) %}
+    {% if at_once %}
+        {% for found in run_query(sqlsplit._with(call.steps, 'FROM (' ~ query ~ '\n)')) if found[0] is not none %}
+            {% do sqlsplit._refuse(found[0]) %}
+        {% endfor %}
+    {% else %}
+        {% do sqlsplit._stage(call, 'check', query, steps='checks') %}
+    {% endif %}
+{% endmacro %}
+
+{% macro _present(call, column) %}
+    {% set value = 'source.' ~ sqlsplit._name(column) %}
+    {{ return('CASE WHEN NOT isnan(' ~ value ~ ') THEN ' ~ value ~ ' END' if call.types[column] in ('FLOAT', 'DOUBLE') else value) }}
+{% endmacro %}
+
+{% macro _tuple(columns) -%}
+    {% if columns %}row({% for column in columns %}source.{{ sqlsplit._name(column) }}{{ ', ' if not loop.last }}{% endfor %}){% else %}0{% endif %}
+{%- endmacro %}
+
+{# Fills the blanks that come from the log, once the arguments are known. `tables` are those that the rule reads. #}
+{% macro _events(call, zeros, folds, tables) %}
+    {% set sql, ties = call.sql, call.ties %}
+    {% set own = [call.user, call.item, call.time, call.get('drop_reason'), call.split if call.labelled else none] %}
+    {% set others = call.types | reject('in', own) | list %}
+    {% set reasons = sqlsplit._one_of(sqlsplit._cleaning_reasons()) %}
+    {% set complete = 'user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL' ~ (' AND removed IS NULL' if 'drop_reason' in call else '') %}
+
+    {% set query %}
+-- The keys of the rows, under the names that the rules use.
+SELECT
+    sqlsplit_pos AS pos,
+    {{ sqlsplit._present(call, call.user) }} AS user_id,
+    {{ sqlsplit._present(call, call.item) }} AS item_id,
+    {%- for argument, column in call.named.items() %}
+    {{ sqlsplit._present(call, column) }} AS {{ sqlsplit._key_columns()[argument] }},
+    {%- endfor %}
+    {%- if ties != 'input' %}
+    {{ sqlsplit._tuple(others if ties == 'hash' else ties) }} AS tie,
+    {%- endif %}
+    {%- if 'events_with_rest' in tables %}
+    {{ sqlsplit._tuple(others) }} AS rest,
+    {%- endif %}
+    {%- if call.labelled %}
+    CAST(split AS STRING) AS part,
+    {%- endif %}
+    {%- if 'drop_reason' in call %}
+    CAST(drop_reason AS STRING) AS reason,
+    CASE WHEN CAST(drop_reason AS STRING) IN {{ reasons }} THEN CAST(drop_reason AS STRING) END AS removed,
+    {%- endif %}
+    {{ sqlsplit._keys_ticks(call.clock, sqlsplit._name(call.time), none) | trim }} AS ts
+FROM {{ sql.input }} AS source
+    {% endset %}
+    {% do sqlsplit._stage(call, 'keyed', query, 'NOT MATERIALIZED ') %}
+    {% set query = '-- The rows that the rule sees.\nFROM ' ~ sql.keyed ~ ' WHERE ' ~ ("part <> 'dropped' OR " if call.labelled else '') ~ complete %}
+    {% do sqlsplit._stage(call, 'events', query, 'NOT MATERIALIZED ') %}
+    {% do sql.update({'cleaned': sql.events, 'events_with_rest': sql.events, 'labelled': sql.events}) %}
+    {% if 'validation_context' in tables %}
+        {% do sqlsplit._stage(call, 'validation_context', sqlsplit._outcomes_likely_validation_context(sql.labelled)) %}
+    {% endif %}
+    {% if call.labelled %}
+        {% set query %}
+SELECT 'The split column holds ''' || min(coalesce(part, 'NULL')) || ''', which is none of {{ sqlsplit._parts() | join(', ') }}.'
+FROM {{ sql.keyed }}
+WHERE coalesce(part, '') NOT IN {{ sqlsplit._one_of(sqlsplit._parts()) }}
+        {% endset %}
+        {% do sqlsplit._check(call, query) %}
+    {% endif %}
+
+    {% for role in ('user', 'item') %}
+        {% set plain = modules.re.fullmatch('VARCHAR|\\w*INT|U?INTEGER', call.types[call[role]]) %}
+        {% do sql.update({role ~ '_key': role ~ '_id' if plain else sqlsplit._keys_any_id_key(role ~ '_id') | trim}) %}
+    {% endfor %}
+    {% do sql.update({'time_key': sqlsplit._keys_time_key(call.clock, 'ts') | trim}) %}
+    {% set recency = sqlsplit._order_recency(ties if ties is string else 'columns', sql.user_key, sql.item_key, sql.time_key, sql.tie_seed, 'pos') %}
+    {% do sql.update({'recency': recency | trim}) %}
+    {% do sqlsplit._settle(call, zeros, folds) %}
+{% endmacro %}

@@ -1,0 +1,81 @@
+"""A small dbt project that installs the package, for the real dbt to run."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import duckdb
+import pytest
+from pages import ROOT
+
+# dbt pins much, so it has an environment of its own: .ci/dbt makes one.
+DBT = os.environ.get("DBT") or shutil.which("dbt")
+needs_dbt = pytest.mark.skipif(not DBT, reason="DBT does not name dbt, with dbt-duckdb")
+
+_COLUMN_OPTIONS = {"user": "user_col", "item": "item_col", "time": "time_col"}
+
+
+def call(macro, relation, **arguments):
+    """A call in Jinja, from the arguments and reading options of its Python twin."""
+    named = [f"{_COLUMN_OPTIONS.get(k, k)}={_jinja(v)}" for k, v in arguments.items()]
+    return f"sqlsplit.{macro}({', '.join([relation, *named])})"
+
+
+def _jinja(value):
+    if hasattr(value, "total_seconds"):
+        return f"modules.{value!r}"
+    return repr(value.isoformat() if hasattr(value, "isoformat") else value)
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder, self._database, self._tables = folder, folder / "shop.duckdb", 0
+        output = {"type": "duckdb", "path": str(self._database)}
+        self.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": output}}})
+        models = {"+materialized": "table"}
+        self.write("dbt_project.yml", {"name": "shop", "profile": "shop", "models": models})
+        self.write("packages.yml", {"packages": [{"local": str(ROOT / "sql" / "dbt")}]})
+
+    def write(self, path, content):
+        file = self.folder / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+
+    def table(self, rows):
+        """Store an Arrow table, and return what names it in Jinja."""
+        self._tables += 1
+        with duckdb.connect(self._database) as connection:
+            connection.from_arrow(rows).create(f"log_{self._tables}")
+        return repr(f"log_{self._tables}")
+
+    def dbt(self, *words):
+        """Each node's result, by its name."""
+        environment = os.environ | {"DO_NOT_TRACK": "1", "PYTHONPATH": "", "TZ": "Asia/Tokyo"}
+        results = self.folder / "target" / "run_results.json"
+        results.unlink(missing_ok=True)
+        for command in [["deps"]] * (not (self.folder / "dbt_packages").exists()) + [words]:
+            finished = subprocess.run(
+                [DBT, *command], cwd=self.folder, env=environment, capture_output=True, text=True
+            )
+        assert results.exists(), finished.stdout + finished.stderr
+        found = json.loads(results.read_text("utf-8"))["results"]
+        return {each["unique_id"].split(".")[2]: each for each in found}
+
+    def query(self, sql):
+        with duckdb.connect(self._database, read_only=True) as connection:
+            return connection.sql(sql).to_arrow_table()
+
+    def run(self, calls):
+        """For each call the Arrow table of its model, or the text of its error."""
+        names = [f"model_{number}" for number in range(len(calls))]
+        for name, each in zip(names, calls, strict=True):
+            self.write(f"models/{name}.sql", f"{{{{ {each} }}}}")
+        results = self.dbt("run")
+        with duckdb.connect(self._database, read_only=True) as connection:
+            return [
+                connection.table(name).to_arrow_table()
+                if results[name]["status"] == "success"
+                else str(results[name]["message"])
+                for name in names
+            ]
