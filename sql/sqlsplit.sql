@@ -24,10 +24,11 @@
 --   history         Each scored user's rows before their first scored row: by user, then in time order.
 --   sequences       The part's rows, each with its `target_id` and the user's earlier items as `history`.
 --   negatives       The part's rows, each with its `target_id` and a list of `negatives`.
+--   evaluate        Ranking metrics at `k`.
 --   fingerprint     A short digest of each part's users, items and times, whatever their order or format.
 --
 -- Names that start with sqlsplit_ are private, and may change. The rules are easier to read in the
--- folders beside this file, from which `sqlsplit macros > sql/sqlsplit.sql` renders it. Do not edit.
+-- folders beside this file, from which `python -m sqlsplit.macros` renders it. Do not edit.
 
 -- Arguments: what each kind accepts, and its value.
 
@@ -173,20 +174,20 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_plain(c) AS ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ' ';
 
--- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to 3 if it has a usual
--- name for that default and is not `named` as another key.
-CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, named) AS CASE
+-- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to 3 if it has a usual name
+-- for the default key `usual` and is not `named` as another.
+CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, usual, named) AS CASE
     WHEN lower(c) = lower(given) THEN 0
     WHEN list_contains(named, lower(c)) THEN NULL
-    WHEN given = 'user_id' AND contains(' userid ', sqlsplit_plain(c)) THEN 1
-    WHEN given = 'user_id' AND contains(' user uid useridx userindex userkey reviewerid visitorid customerid clientid memberid ', sqlsplit_plain(c)) THEN 2
-    WHEN given = 'user_id' AND contains(' customer visitor reviewer username accountid playerid ', sqlsplit_plain(c)) THEN 3
-    WHEN given = 'item_id' AND contains(' itemid ', sqlsplit_plain(c)) THEN 1
-    WHEN given = 'item_id' AND contains(' item iid itemidx itemindex itemkey movieid productid articleid asin businessid bookid trackid songid videoid venueid locationid poiid gameid appid animeid recipeid newsid stockcode isbn sku ', sqlsplit_plain(c)) THEN 2
-    WHEN given = 'item_id' AND contains(' parentasin artistid contentid gmapid movie product article book track song ', sqlsplit_plain(c)) THEN 3
-    WHEN given = 'timestamp' AND contains(' timestamp ', sqlsplit_plain(c)) THEN 1
-    WHEN given = 'timestamp' AND contains(' unixreviewtime unixtime unixtimestamp eventtime eventtimestamp datetime time ts tstamp timems timestampms utctime utctimestamp checkintime ', sqlsplit_plain(c)) THEN 2
-    WHEN given = 'timestamp' AND contains(' date createdat invoicedate orderdate eventdate tdat reviewtime ', sqlsplit_plain(c)) THEN 3
+    WHEN usual = 'user_id' AND contains(' userid ', sqlsplit_plain(c)) THEN 1
+    WHEN usual = 'user_id' AND contains(' user uid useridx userindex userkey reviewerid visitorid customerid clientid memberid ', sqlsplit_plain(c)) THEN 2
+    WHEN usual = 'user_id' AND contains(' customer visitor reviewer username accountid playerid ', sqlsplit_plain(c)) THEN 3
+    WHEN usual = 'item_id' AND contains(' itemid ', sqlsplit_plain(c)) THEN 1
+    WHEN usual = 'item_id' AND contains(' item iid itemidx itemindex itemkey movieid productid articleid asin businessid bookid trackid songid videoid venueid locationid poiid gameid appid animeid recipeid newsid stockcode isbn sku ', sqlsplit_plain(c)) THEN 2
+    WHEN usual = 'item_id' AND contains(' parentasin artistid contentid gmapid movie product article book track song ', sqlsplit_plain(c)) THEN 3
+    WHEN usual = 'timestamp' AND contains(' timestamp ', sqlsplit_plain(c)) THEN 1
+    WHEN usual = 'timestamp' AND contains(' unixreviewtime unixtime unixtimestamp eventtime eventtimestamp datetime time ts tstamp timems timestampms utctime utctimestamp checkintime ', sqlsplit_plain(c)) THEN 2
+    WHEN usual = 'timestamp' AND contains(' date createdat invoicedate orderdate eventdate tdat reviewtime ', sqlsplit_plain(c)) THEN 3
 END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_unknown(names, label, name) AS
@@ -202,7 +203,7 @@ END;
 
 -- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
 -- the columns that it must not have, and `named` maps further arguments to the columns that they name.
-CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, named, problem) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, named, problem) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_schema AS (
     SELECT
@@ -212,9 +213,9 @@ sqlsplit_schema AS (
         list(column_name) AS names
     FROM (
         SELECT
-            sqlsplit_fit(column_name, user_col, [lower(user_col), lower(item_col), lower(time_col)]) AS user_fit,
-            sqlsplit_fit(column_name, item_col, [lower(user_col), lower(item_col), lower(time_col)]) AS item_fit,
-            sqlsplit_fit(column_name, time_col, [lower(user_col), lower(item_col), lower(time_col)]) AS time_fit,
+            sqlsplit_fit(column_name, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) AS user_fit,
+            sqlsplit_fit(column_name, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) AS item_fit,
+            sqlsplit_fit(column_name, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) AS time_fit,
             column_name, column_type
         FROM (DESCRIBE sqlsplit_source)
     )
@@ -257,22 +258,22 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
 -- is absent is 0, the query binds, and the plain message above is what the caller sees. A time is one
 -- number, of the type of `scale`: dates and timestamps become seconds since 1970.
-CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col) AS TABLE
 WITH sqlsplit_candidates AS (
     SELECT
         sqlsplit_pos AS pos,
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'user 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'user 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'user 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'user 3 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'item 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'item 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'item 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'item 3 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'time 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'time 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'time 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'time 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'user 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'user 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'user 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'user 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'item 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'item 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'item 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'item 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'time 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'time 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'time 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'time 3 \0',
         COLUMNS(lambda c: lower(c) = lower(part_col) OR c = 'sqlsplit_absent') AS part_value,
         COLUMNS(lambda c: lower(c) = lower(session_col) OR c = 'sqlsplit_absent') AS session_value,
         COLUMNS(lambda c: lower(c) = lower(eligible_col) OR c = 'sqlsplit_absent') AS eligible_value,
@@ -457,6 +458,9 @@ ORDER BY sqlsplit_pos ASC;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_report(rows_table, keys_table, outcomes_table, problem) AS TABLE
 FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER BY part DESC;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_metrics(rows_table, keys_table, outcomes_table, problem) AS TABLE
+SELECT * EXCLUDE (passed, k) FROM (SELECT sqlsplit_require(problem) AS passed) LEFT JOIN query_table(outcomes_table) ON true WHERE passed;
 
 -- Some of the rows: by user, then in time.
 CREATE OR REPLACE TEMP MACRO sqlsplit_in_time(rows_table, keys_table, outcomes_table, problem) AS TABLE
@@ -668,13 +672,13 @@ CREATE OR REPLACE TEMP MACRO leave_last_out(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'leave_last_out', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'leave_last_out', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (false), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must('validation', "validation", 'a whole number, 0 or more', sqlsplit_is_whole("validation", 0)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
@@ -818,14 +822,14 @@ CREATE OR REPLACE TEMP MACRO user_ratio(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'user_ratio', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'user_ratio', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (false), MAP {'session': "session"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('rounding', "rounding", '''ceil'' or ''floor'' or ''round''', CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
@@ -893,13 +897,13 @@ CREATE OR REPLACE TEMP MACRO last_window(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'last_window', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    'sqlsplit_given', 'last_window', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {}, coalesce(
         sqlsplit_must('duration', "duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("duration", 1)),
         sqlsplit_must('validation_duration', "validation_duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation_duration" IS NULL OR sqlsplit_is_duration("validation_duration", 1)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -1283,7 +1287,7 @@ CREATE OR REPLACE TEMP MACRO time_cut(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'time_cut', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    'sqlsplit_given', 'time_cut', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)', "test" IS NULL OR sqlsplit_is_share("test", 1) OR sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL),
         sqlsplit_must('cutoff', "cutoff", 'an ISO date or time such as ''2021-03-01'', or a number', "cutoff" IS NULL OR sqlsplit_is_instant("cutoff", 0)),
@@ -1297,7 +1301,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('quantile', "quantile", 'True or False', sqlsplit_is_flag("quantile", 0)),
         sqlsplit_must('validation_min_rows', "validation_min_rows", 'a whole number, 1 or more', "validation_min_rows" IS NULL OR sqlsplit_is_whole("validation_min_rows", 1)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -1433,7 +1437,7 @@ CREATE OR REPLACE TEMP MACRO rolling(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'rolling', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    'sqlsplit_given', 'rolling', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {'eligible': "eligible"}, coalesce(
         sqlsplit_must('folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)),
         sqlsplit_must('horizon', "horizon", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("horizon", 1)),
@@ -1447,7 +1451,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
         sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds")),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, "eligible")),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -1594,7 +1598,7 @@ CREATE OR REPLACE TEMP MACRO holdout_users(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_users', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'holdout_users', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT ("by" = 'random' AND "fold_in" = 0 OR "by" = 'random' AND "fold_in_by" = 'random'), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1, or a whole number above 1', sqlsplit_is_share("test", 1) OR sqlsplit_is_whole("test", 2)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a whole number above 1', sqlsplit_is_share("validation", 0) OR sqlsplit_is_whole("validation", 2)),
@@ -1604,7 +1608,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold_in_by', "fold_in_by", '''time'' or ''random''', CAST("fold_in_by" AS STRING) IN ('time', 'random')),
         sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
@@ -1699,7 +1703,7 @@ CREATE OR REPLACE TEMP MACRO holdout_items(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_items', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'holdout_items', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT ("by" = 'random'), MAP {}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
@@ -1707,7 +1711,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", NULL, NULL) WHERE NOT ("stable" = false)),
@@ -1789,7 +1793,7 @@ CREATE OR REPLACE TEMP MACRO random_split(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'random_split', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'random_split', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (true), MAP {'session': "session"}, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
@@ -1797,7 +1801,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
@@ -1868,7 +1872,7 @@ CREATE OR REPLACE TEMP MACRO k_fold(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_fold', false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'k_fold', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 2 or more', sqlsplit_is_whole("k", 2)),
         sqlsplit_must('by', "by", '''row'' or ''user''', CAST("by" AS STRING) IN ('row', 'user')),
@@ -1876,7 +1880,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
         sqlsplit_must('fold', fold, concat('below ', "k"), sqlsplit_whole(fold) < sqlsplit_whole("k")),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_places_1 AS MATERIALIZED (FROM sqlsplit_k_fold_places('sqlsplit_events_with_rest', "by", sqlsplit_whole("seed"))),
@@ -1904,12 +1908,12 @@ CREATE OR REPLACE TEMP MACRO dedup(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'dedup', false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'dedup', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')),
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_dedup('sqlsplit_events', "keep"))
 FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), 'dedup', missing, "keep_dropped");
@@ -1927,11 +1931,11 @@ CREATE OR REPLACE TEMP MACRO drop_repeats(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_repeats', false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'drop_repeats', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT (false), MAP {}, coalesce(
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_repeats('sqlsplit_events'))
 FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), 'drop_repeats', missing, "keep_dropped");
@@ -2036,7 +2040,7 @@ CREATE OR REPLACE TEMP MACRO k_core(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_core', false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    'sqlsplit_given', 'k_core', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     NOT ("without_repeats" = false), MAP {}, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
         sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
@@ -2045,7 +2049,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('without_repeats', "without_repeats", 'True or False', sqlsplit_is_flag("without_repeats", 0)),
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
 sqlsplit_counts_2 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows")) WHERE NOT ("without_repeats" = true)),
@@ -2089,12 +2093,12 @@ CREATE OR REPLACE TEMP MACRO sessionize(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'sessionize', false, ['session_id'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    'sqlsplit_given', 'sessionize', false, false, ['session_id'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     NOT (false), MAP {}, coalesce(
         sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("gap", 0)),
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
@@ -2169,13 +2173,13 @@ CREATE OR REPLACE TEMP MACRO drop_cold(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_cold', true, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    'sqlsplit_given', 'drop_cold', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
         sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
         sqlsplit_must('history', "history", 'True or False', sqlsplit_is_flag("history", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
@@ -2206,10 +2210,10 @@ CREATE OR REPLACE TEMP MACRO drop_seen(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_seen', true, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    'sqlsplit_given', 'drop_seen', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
     NOT (false), MAP {}, coalesce(
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_seen('sqlsplit_labelled'))
@@ -2236,14 +2240,14 @@ CREATE OR REPLACE TEMP MACRO train_k_core(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'train_k_core', true, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    'sqlsplit_given', 'train_k_core', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
         sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
         sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
         sqlsplit_must('rounds', "rounds", 'a whole number, 1 or more', "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_events_1 AS MATERIALIZED (FROM sqlsplit_train_k_core_train('sqlsplit_labelled')),
@@ -2333,14 +2337,14 @@ CREATE OR REPLACE TEMP MACRO pick_targets(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'pick_targets', true, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    'sqlsplit_given', 'pick_targets', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
     NOT ("target" = 'all' AND "min_history" = 0), MAP {}, coalesce(
         sqlsplit_must('target', "target", '''all'' or ''first'' or ''last''', CAST("target" AS STRING) IN ('all', 'first', 'last')),
         sqlsplit_must('min_history', "min_history", 'a whole number, 0 or more', sqlsplit_is_whole("min_history", 0)),
         sqlsplit_must('share', "share", 'a share above 0 and below 1', "share" IS NULL OR sqlsplit_is_share("share", 1)),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_candidates_1 AS MATERIALIZED (FROM sqlsplit_pick_targets_candidates('sqlsplit_labelled', sqlsplit_whole("min_history"), sqlsplit_share("share"), sqlsplit_whole("seed"))),
@@ -2411,10 +2415,10 @@ CREATE OR REPLACE TEMP MACRO audit(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'audit', true, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    'sqlsplit_given', 'audit', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (false), MAP {}, coalesce(
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
@@ -2422,71 +2426,133 @@ sqlsplit_scored_1 AS MATERIALIZED (FROM sqlsplit_audit_scored('sqlsplit_labelled
 sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_audit_counts('sqlsplit_labelled', 'sqlsplit_scored_1', 'sqlsplit_early_context'))
 FROM sqlsplit_report('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_history_timelines(labelled_table, _part) AS TABLE
-SELECT * FROM (
-    SELECT pos, user_id, item_id, part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
-    FROM query_table(labelled_table)
-    WHERE user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part = 'test')
-) WHERE "_part" = 'test' UNION ALL
-SELECT * FROM (
-    SELECT pos, user_id, item_id, part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
-    FROM query_table(labelled_table)
-    WHERE user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part = 'validation')
-        AND part <> 'test'
-) WHERE "_part" = 'validation';
+-- The rows that a model may see when it predicts for this part.
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_visible(labelled_table, _part) AS TABLE
+FROM query_table(labelled_table)
+WHERE reason IS DISTINCT FROM 'cold_history' AND CASE "_part"
+    WHEN 'train' THEN part NOT IN ('validation', 'test')
+    WHEN 'validation' THEN part <> 'test'
+    WHEN 'test' THEN true
+END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_history_history(timelines_table, _part) AS TABLE
-SELECT pos
-FROM query_table(timelines_table)
-QUALIFY row_rank < min(row_rank) FILTER (WHERE part = "_part") OVER (PARTITION BY user_id)
-ORDER BY user_id, row_rank;
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_timelines(visible_table, _part) AS TABLE
+SELECT
+    pos,
+    user_id,
+    item_id,
+    part,
+    session_id,
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
+FROM query_table(visible_table)
+WHERE user_id IN (SELECT user_id FROM query_table(visible_table) WHERE part = "_part") AND true;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_before(timelines_table, _part, _drawn_context) AS TABLE
+SELECT * FROM (
+    WITH starts AS (
+        SELECT user_id, min(row_rank) AS first_scored FROM query_table(timelines_table) WHERE part = "_part" GROUP BY user_id
+    )
+    SELECT pos, user_id, item_id, row_rank
+    FROM query_table(timelines_table) INNER JOIN starts USING (user_id)
+    WHERE row_rank < first_scored
+) WHERE "_drawn_context" = false UNION ALL
+SELECT * FROM (
+    WITH starts AS (
+        SELECT user_id, min(row_rank) AS first_scored FROM query_table(timelines_table) WHERE part = "_part" GROUP BY user_id
+    )
+    SELECT pos, user_id, item_id, row_rank
+    FROM query_table(timelines_table) INNER JOIN starts USING (user_id)
+    WHERE part IN ('train', 'context')
+) WHERE "_drawn_context" = true;
 
 -- Each scored user's rows before their first scored row: by user, then in time order.
 CREATE OR REPLACE TEMP MACRO history(
-    source, "part" := 'test', "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
-) AS TABLE
-WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'history', true, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (false), MAP {}, coalesce(
-        sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
-        NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
-sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
-sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_timelines_1 AS MATERIALIZED (FROM sqlsplit_history_timelines('sqlsplit_labelled', "part")),
-sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_history_history('sqlsplit_timelines_1', "part"))
-FROM sqlsplit_in_time('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL));
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_history_sequences(timelines_table, _part, _max_length) AS TABLE
-WITH users AS (
-    SELECT user_id, list(item_id ORDER BY row_rank) AS items FROM query_table(timelines_table) GROUP BY user_id
-),
-targets AS (
-    SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank FROM query_table(timelines_table) WHERE part = "_part"
-)
-SELECT target_id, items[greatest(row_rank - "_max_length", 1):row_rank - 1] AS history
-FROM targets INNER JOIN users USING (user_id)
-ORDER BY target_id;
-
--- The part's rows, each with its `target_id` and the user's earlier items as `history`.
-CREATE OR REPLACE TEMP MACRO sequences(
-    source, "part" := 'test', "max_length" := NULL, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    source, "part" := 'test', "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
     "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'sequences', true, ['target_id', 'history'], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    'sqlsplit_given', 'history', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
     NOT (false), MAP {}, coalesce(
-        sqlsplit_must('part', "part", '''train'' or ''validation'' or ''test''', CAST("part" AS STRING) IN ('train', 'validation', 'test')),
-        sqlsplit_must('max_length', "max_length", 'a whole number, 1 or more', "max_length" IS NULL OR sqlsplit_is_whole("max_length", 1)),
+        sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
+        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_timelines_1 AS MATERIALIZED (FROM sqlsplit_history_timelines('sqlsplit_labelled', "part")),
-sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_history_sequences('sqlsplit_timelines_1', "part", sqlsplit_whole("max_length")))
-FROM sqlsplit_with_lists('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL), "part");
+sqlsplit_visible_1 AS NOT MATERIALIZED (FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")),
+sqlsplit_timelines_2 AS MATERIALIZED (FROM sqlsplit_evaluation_timelines('sqlsplit_visible_1', "part")),
+sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_evaluation_before('sqlsplit_timelines_2', "part", "drawn_context"))
+FROM sqlsplit_in_time('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3', coalesce(NULL));
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_needs_session(_within_session, _session) AS TABLE
+SELECT 'within_session := false needs session, the column that holds the sessions.' AS problem
+WHERE NOT "_within_session" AND "_session" IS NULL;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_history_targets(timelines_table, _part, _within_session) AS TABLE
+SELECT * FROM (
+    SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank - 1 AS earlier
+    FROM (
+        SELECT pos, user_id, part, min(row_rank) OVER (PARTITION BY user_id, session_id) AS row_rank FROM query_table(timelines_table)
+    ) AS sessions
+    WHERE part = "_part"
+) WHERE "_within_session" = false UNION ALL
+SELECT * FROM (
+    SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank - 1 AS earlier
+    FROM query_table(timelines_table)
+    WHERE part = "_part"
+) WHERE "_within_session" = true;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_history_sequences(timelines_table, targets_table, _max_length) AS TABLE
+SELECT * FROM (
+    WITH users AS (
+        SELECT user_id, list(item_id ORDER BY row_rank) AS items
+        FROM query_table(timelines_table) SEMI JOIN query_table(targets_table) USING (user_id)
+        GROUP BY user_id
+    )
+    SELECT target_id, items[1:earlier] AS history
+    FROM query_table(targets_table) INNER JOIN users USING (user_id)
+    ORDER BY target_id
+) WHERE "_max_length" IS NULL UNION ALL
+SELECT * FROM (
+    WITH wanted AS (
+        SELECT *, earlier // "_max_length" AS stretch, earlier - greatest(stretch - 1, 0) * "_max_length" AS last_place
+        FROM query_table(targets_table)
+    ),
+    stretches AS (
+        SELECT user_id, stretch, list(item_id ORDER BY row_rank) AS items
+        FROM (
+            SELECT user_id, item_id, row_rank, (row_rank - 1) // "_max_length" + unnest([0, 1]) AS stretch FROM query_table(timelines_table)
+        ) AS twice
+        SEMI JOIN wanted USING (user_id, stretch)
+        GROUP BY user_id, stretch
+    )
+    SELECT target_id, items[greatest(last_place - "_max_length", 0) + 1:last_place] AS history
+    FROM wanted INNER JOIN stretches USING (user_id, stretch)
+    ORDER BY target_id
+) WHERE "_max_length" IS NOT NULL;
+
+-- The part's rows, each with its `target_id` and the user's earlier items as `history`.
+CREATE OR REPLACE TEMP MACRO sequences(
+    source, "part" := 'test', "max_length" := NULL, "within_session" := true, "session" := NULL, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'sequences', true, false, ['target_id', 'history'], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    NOT (false), MAP {'session': "session"}, coalesce(
+        sqlsplit_must('part', "part", '''train'' or ''validation'' or ''test''', CAST("part" AS STRING) IN ('train', 'validation', 'test')),
+        sqlsplit_must('max_length', "max_length", 'a whole number, 1 or more', "max_length" IS NULL OR sqlsplit_is_whole("max_length", 1)),
+        sqlsplit_must('within_session', "within_session", 'True or False', sqlsplit_is_flag("within_session", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_evaluation_needs_session("within_session", "session")),
+sqlsplit_visible_2 AS NOT MATERIALIZED (FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")),
+sqlsplit_timelines_3 AS MATERIALIZED (FROM sqlsplit_evaluation_timelines('sqlsplit_visible_2', "part")),
+sqlsplit_targets_4 AS MATERIALIZED (FROM sqlsplit_history_targets('sqlsplit_timelines_3', "part", "within_session")),
+sqlsplit_outcomes_5 AS MATERIALIZED (FROM sqlsplit_history_sequences('sqlsplit_timelines_3', 'sqlsplit_targets_4', sqlsplit_whole("max_length")))
+FROM sqlsplit_with_lists('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_5', coalesce((FROM sqlsplit_problem_1), NULL), "part");
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_catalogue(labelled_table, _by) AS TABLE
 SELECT * FROM (
@@ -2694,14 +2760,14 @@ CREATE OR REPLACE TEMP MACRO negatives(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'negatives', true, ['target_id', 'negatives'], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    'sqlsplit_given', 'negatives', true, false, ['target_id', 'negatives'], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
         sqlsplit_must('by', "by", '''uniform'' or ''popularity''', CAST("by" AS STRING) IN ('uniform', 'popularity')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_catalogue_1 AS MATERIALIZED (FROM sqlsplit_negatives_catalogue('sqlsplit_every_row', "by")),
@@ -2717,6 +2783,452 @@ sqlsplit_outcomes_9 AS MATERIALIZED (FROM sqlsplit_negatives_later_rounds('sqlsp
     sqlsplit_whole("n"), 8))
 FROM sqlsplit_with_lists('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', coalesce((FROM sqlsplit_problem_4), (FROM sqlsplit_problem_8), NULL), "part");
 
+-- What the recommendations' columns say, and what is wrong with them.
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_shape(offered_table, labelled_table, _part) AS TABLE
+SELECT
+    bool_or(name = 'rank') AS ranked,
+    bool_or(name = 'target_id') AS per_target,
+    CASE
+        WHEN NOT EXISTS (FROM query_table(labelled_table) WHERE part = "_part") THEN "_part" || ' is empty, so there is nothing to score.'
+        WHEN NOT bool_or(name IN ('rank', 'score'))
+            THEN 'Recommendations need a column score or rank. The columns are ' || string_agg(name, ', ') || '.'
+        ELSE min('The column ''' || name || ''' of the recommendations holds ' || type || ', not numbers.') FILTER (
+            name IN (CASE WHEN has_rank THEN 'rank' ELSE 'score' END, 'target_id') AND NOT sqlsplit_is_number(type)
+        )
+    END AS problem
+FROM (SELECT lower(column_name) AS name, column_type AS type, bool_or(name = 'rank') OVER () AS has_rank FROM (DESCRIBE FROM query_table(offered_table)));
+
+-- The recommendations, under the names that the rules use.
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_given(offered_table, shape_table, _user_col, _item_col) AS TABLE
+WITH sqlsplit_listed AS NOT MATERIALIZED (FROM query_table(offered_table)),
+sqlsplit_numbered AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_listed', 'evaluate', false, true, [], "_user_col", "_item_col", NULL, 'input', 0, 'drop', NULL, false, MAP {}, NULL
+)),
+entries AS (
+    SELECT
+        pos, user_id, item_id,
+        TRY_CAST(tie['tie3'] AS BIGINT) AS target_id,
+        CASE WHEN ranked THEN TRY_CAST(tie['tie1'] AS DOUBLE) ELSE -TRY_CAST(tie['tie2'] AS DOUBLE) END AS ordering
+    FROM sqlsplit_keyed('sqlsplit_numbered', NULL, true, "_user_col", "_item_col", NULL, ['rank', 'score', 'target_id'], 0, NULL, NULL)
+    CROSS JOIN query_table(shape_table)
+)
+SELECT
+    pos,
+    user_id,
+    target_id,
+    item_id,
+    CAST(ordering AS DOUBLE) AS cost
+FROM entries;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_users(given_table, every_row_table) AS TABLE
+SELECT offered.id AS given_id, known.id
+FROM (
+    SELECT user_id AS id, CAST(sqlsplit_id_key(user_id) AS STRING) AS spelling
+    FROM (SELECT DISTINCT user_id FROM query_table(given_table)) AS ids
+) AS offered
+LEFT JOIN (
+    SELECT user_id AS id, CAST(sqlsplit_id_key(user_id) AS STRING) AS spelling
+    FROM (SELECT DISTINCT user_id FROM query_table(every_row_table)) AS ids
+) AS known ON offered.spelling = known.spelling;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_items(given_table, every_row_table) AS TABLE
+SELECT offered.id AS given_id, known.id
+FROM (
+    SELECT item_id AS id, CAST(sqlsplit_id_key(item_id) AS STRING) AS spelling
+    FROM (SELECT DISTINCT item_id FROM query_table(given_table)) AS ids
+) AS offered
+LEFT JOIN (
+    SELECT item_id AS id, CAST(sqlsplit_id_key(item_id) AS STRING) AS spelling
+    FROM (SELECT DISTINCT item_id FROM query_table(every_row_table)) AS ids
+) AS known ON offered.spelling = known.spelling;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_scored(labelled_table, shape_table, _part) AS TABLE
+SELECT pos, user_id, CASE WHEN per_target THEN target_id ELSE 0 END AS target_id, item_id
+FROM (
+    SELECT pos, user_id, row_number() OVER (ORDER BY pos) - 1 AS target_id, item_id
+    FROM query_table(labelled_table)
+    WHERE part = "_part"
+) CROSS JOIN query_table(shape_table);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_recommendations_lists(given_table, users_table, items_table) AS TABLE
+SELECT
+    users.id AS user_id,
+    target_id,
+    items.id AS item_id, given_id,
+    cost
+FROM query_table(given_table) AS given
+INNER JOIN (SELECT given_id AS given_user, id FROM query_table(users_table)) AS users ON given.user_id = given_user
+INNER JOIN query_table(items_table) AS items ON given.item_id = given_id;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_usable(shape_table, given_table, users_table, items_table, lists_table, scored_table, _part) AS TABLE
+SELECT coalesce(
+    (SELECT problem FROM query_table(shape_table)),
+    (SELECT concat('Row ', min(pos) + 1, ' of the recommendations has no user, no item or no ', 'score or rank', '.') AS problem
+    FROM query_table(given_table)
+    WHERE user_id IS NULL OR item_id IS NULL OR coalesce(isnan(cost), true)
+    HAVING count(*) > 0),
+    (SELECT concat(
+        unknown, ' of the ', ids, ' ', 'user', 's in the recommendations are not in the log, such as ''', example, '''. ',
+        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.' ELSE 'Are the ids of one side encoded?' END
+    ) AS problem
+    FROM (
+        SELECT count(*) AS ids, count(*) - count(id) AS unknown, min(CAST(given_id AS STRING)) FILTER (WHERE id IS NULL) AS example
+        FROM query_table(users_table)
+    ) CROSS JOIN (SELECT (typeof(min(given_id)) = 'VARCHAR') <> (typeof(min(id)) = 'VARCHAR') AS unlike FROM query_table(users_table))
+    WHERE unknown > 0 AND (unlike OR unknown = ids)),
+    (SELECT concat(
+        unknown, ' of the ', ids, ' ', 'item', 's in the recommendations are not in the log, such as ''', example, '''. ',
+        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.' ELSE 'Are the ids of one side encoded?' END
+    ) AS problem
+    FROM (
+        SELECT count(*) AS ids, count(*) - count(id) AS unknown, min(CAST(given_id AS STRING)) FILTER (WHERE id IS NULL) AS example
+        FROM query_table(items_table)
+    ) CROSS JOIN (SELECT (typeof(min(given_id)) = 'VARCHAR') <> (typeof(min(id)) = 'VARCHAR') AS unlike FROM query_table(items_table))
+    WHERE unknown > 0 AND (unlike OR unknown = ids)),
+    (SELECT concat(
+        'target_id ', min(target_id), ' is not that of a ', "_part", ' row of user ', arg_min(user_id, target_id), '.'
+    ) AS problem
+    FROM (FROM query_table(lists_table) WHERE user_id IS NOT NULL AND (SELECT per_target FROM query_table(shape_table))) ANTI JOIN query_table(scored_table) USING (target_id, user_id)
+    HAVING count(*) > 0)
+) AS problem;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_unseen(lists_table, scored_table, visible_table, _part, _drawn_context) AS TABLE
+WITH judged AS (FROM query_table(visible_table) CROSS JOIN (SELECT "_drawn_context" OR bool_and(ts = 0) AS drawn FROM query_table(visible_table)))
+FROM (
+    WITH entries AS NOT MATERIALIZED (
+        SELECT pos, user_id, item_id, part, (drawn AND NOT part IN ('train', 'context'), CASE WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) END) AS moment FROM judged WHERE true
+    ),
+    starts AS (
+        SELECT scored.user_id, target_id, min(moment) AS first_scored
+        FROM entries INNER JOIN query_table(scored_table) AS scored USING (pos)
+        GROUP BY scored.user_id, target_id
+    ),
+    seen AS (
+        SELECT user_id, target_id, item_id
+        FROM entries
+        INNER JOIN query_table(lists_table) USING (user_id, item_id)
+        INNER JOIN starts USING (user_id, target_id)
+        WHERE part = 'train' OR moment < first_scored
+    )
+    SELECT * FROM query_table(lists_table) ANTI JOIN seen USING (user_id, target_id, item_id)
+);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_top(lists_table, scored_table, _k) AS TABLE
+WITH placed AS (
+    SELECT
+        user_id,
+        target_id,
+        item_id,
+        given_id AS listed,
+        ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY (cost, given_id)) AS place
+    FROM (SELECT * EXCLUDE (cost), min(cost) AS cost FROM query_table(lists_table) GROUP BY ALL) AS once
+    QUALIFY place <= greatest("_k")
+)
+SELECT * FROM placed SEMI JOIN query_table(scored_table) USING (user_id, target_id);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_per_list(top_table, scored_table, _k, _like) AS TABLE
+SELECT * FROM (
+    WITH placed AS (
+        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
+        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
+        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
+    ),
+    cuts AS (
+        SELECT unnest(["_k"]) AS k
+    ),
+    counted AS (
+        SELECT
+            user_id, target_id,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(1 / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= k) AS ideal_gain
+        FROM placed CROSS JOIN cuts
+        GROUP BY user_id, target_id, k
+    )
+    SELECT
+        user_id, target_id,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / relevant AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / relevant, 0) AS "map"
+    FROM counted
+) WHERE "_like" IS NULL UNION ALL
+SELECT * FROM (
+    WITH placed AS (
+        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
+        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
+        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
+    ),
+    cuts AS (
+        SELECT unnest(["_k"]) AS k
+    ),
+    counted AS (
+        SELECT
+            user_id, target_id,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(1 / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= k) AS ideal_gain
+        FROM placed CROSS JOIN cuts
+        GROUP BY user_id, target_id, k
+    )
+    SELECT
+        user_id, target_id,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / relevant AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / reachable, 0) AS "map"
+    FROM counted
+) WHERE "_like" = 'recbole' OR "_like" = 'replay' UNION ALL
+SELECT * FROM (
+    WITH placed AS (
+        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
+        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
+        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
+    ),
+    cuts AS (
+        SELECT unnest(["_k"]) AS k
+    ),
+    counted AS (
+        SELECT
+            user_id, target_id,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(1 / log2(greatest(place, 2))) FILTER (WHERE place <= k) AS gain,
+            fsum(1 / log2(greatest(nth, 2))) FILTER (WHERE nth <= k) AS ideal_gain
+        FROM placed CROSS JOIN cuts
+        GROUP BY user_id, target_id, k
+    )
+    SELECT
+        user_id, target_id,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / least(shown, k), 0) AS "precision",
+        hits / reachable AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / least(shown, reachable), 0) AS "map"
+    FROM counted
+    LEFT JOIN (SELECT user_id, target_id, count(*) AS shown FROM query_table(top_table) GROUP BY ALL) AS lengths USING (user_id, target_id)
+) WHERE "_like" = 'lenskit' UNION ALL
+SELECT * FROM (
+    WITH placed AS (
+        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
+        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
+        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
+    ),
+    cuts AS (
+        SELECT unnest(["_k"]) AS k
+    ),
+    counted AS (
+        SELECT
+            user_id, target_id,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(1 / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= k) AS ideal_gain
+        FROM placed CROSS JOIN cuts
+        GROUP BY user_id, target_id, k
+    )
+    SELECT
+        user_id, target_id,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / relevant AS recall,
+        coalesce(gain / full_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / relevant, 0) AS "map"
+    FROM counted
+    INNER JOIN (
+        SELECT k, fsum(1 / log2(place + 1)) AS full_gain FROM (SELECT k, unnest(range(k)) + 1 AS place FROM cuts) GROUP BY k
+    ) AS full_lists USING (k)
+) WHERE "_like" = 'rectools' UNION ALL
+SELECT * FROM (
+    WITH placed AS (
+        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
+        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
+        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
+    ),
+    cuts AS (
+        SELECT unnest(["_k"]) AS k
+    ),
+    counted AS (
+        SELECT
+            user_id, target_id,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(1 / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= k) AS ideal_gain
+        FROM placed CROSS JOIN cuts
+        GROUP BY user_id, target_id, k
+    )
+    SELECT
+        user_id, target_id,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / reachable AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / relevant, 0) AS "map"
+    FROM counted
+) WHERE "_like" = 'mult-vae';
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_means(per_list_table, top_table, labelled_table, _like) AS TABLE
+SELECT * FROM (
+    WITH catalogue AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part IN ('train')
+    ),
+    shown AS (
+        SELECT min(place) AS place
+        FROM query_table(top_table) SEMI JOIN catalogue USING (item_id)
+        GROUP BY listed
+    ),
+    means AS (
+        SELECT
+            CAST(sum(CAST("hit_rate" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "hit_rate",
+            CAST(sum(CAST("precision" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "precision",
+            CAST(sum(CAST("recall" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "recall",
+            CAST(sum(CAST("ndcg" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "ndcg",
+            CAST(sum(CAST("mrr" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "mrr",
+            CAST(sum(CAST("map" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "map",
+            k
+        FROM query_table(per_list_table)
+        GROUP BY k
+    )
+    SELECT
+        k,
+        hit_rate, "precision", recall, ndcg, mrr, "map",
+        (SELECT count(*) FROM shown WHERE place <= k)
+            / (SELECT greatest(count(*), 1) FROM catalogue) AS coverage
+    FROM means
+    ORDER BY k
+) WHERE "_like" IS NULL OR "_like" = 'replay' OR "_like" = 'lenskit' OR "_like" = 'mult-vae' UNION ALL
+SELECT * FROM (
+    WITH catalogue AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part IN ('train', 'validation', 'test')
+    ),
+    shown AS (
+        SELECT min(place) AS place
+        FROM query_table(top_table)
+        GROUP BY listed
+    ),
+    means AS (
+        SELECT
+            CAST(sum(CAST("hit_rate" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "hit_rate",
+            CAST(sum(CAST("precision" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "precision",
+            CAST(sum(CAST("recall" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "recall",
+            CAST(sum(CAST("ndcg" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "ndcg",
+            CAST(sum(CAST("mrr" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "mrr",
+            CAST(sum(CAST("map" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "map",
+            k
+        FROM query_table(per_list_table)
+        GROUP BY k
+    )
+    SELECT
+        k,
+        hit_rate, "precision", recall, ndcg, mrr, "map",
+        (SELECT count(*) FROM shown WHERE place <= k)
+            / (SELECT greatest(count(*) + 1, 1) FROM catalogue) AS coverage
+    FROM means
+    ORDER BY k
+) WHERE "_like" = 'recbole' UNION ALL
+SELECT * FROM (
+    WITH catalogue AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part IN ('train')
+    ),
+    shown AS (
+        SELECT min(place) AS place
+        FROM query_table(top_table)
+        GROUP BY listed
+    ),
+    means AS (
+        SELECT
+            CAST(sum(CAST("hit_rate" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "hit_rate",
+            CAST(sum(CAST("precision" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "precision",
+            CAST(sum(CAST("recall" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "recall",
+            CAST(sum(CAST("ndcg" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "ndcg",
+            CAST(sum(CAST("mrr" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "mrr",
+            CAST(sum(CAST("map" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "map",
+            k
+        FROM query_table(per_list_table)
+        GROUP BY k
+    )
+    SELECT
+        k,
+        hit_rate, "precision", recall, ndcg, mrr, "map",
+        (SELECT count(*) FROM shown WHERE place <= k)
+            / (SELECT greatest(count(*), 1) FROM catalogue) AS coverage
+    FROM means
+    ORDER BY k
+) WHERE "_like" = 'rectools';
+
+-- Ranking metrics at `k`.
+CREATE OR REPLACE TEMP MACRO evaluate(
+    source, recommendations, "k" := 10, "part" := 'test', "exclude_seen" := false, "like" := NULL, "drawn_context" := false, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'evaluate', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    NOT (true), MAP {}, coalesce(
+        sqlsplit_must('k', "k", 'a whole number, 1 or more', sqlsplit_is_whole("k", 1)),
+        sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
+        sqlsplit_must('exclude_seen', "exclude_seen", 'True or False', sqlsplit_is_flag("exclude_seen", 0)),
+        sqlsplit_must('like', "like", '''recbole'' or ''replay'' or ''lenskit'' or ''rectools'' or ''mult-vae''', "like" IS NULL OR CAST("like" AS STRING) IN ('recbole', 'replay', 'lenskit', 'rectools', 'mult-vae')),
+        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
+        NULL))),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_shape_1 AS MATERIALIZED (FROM sqlsplit_evaluation_shape('sqlsplit_offered', 'sqlsplit_labelled', "part")),
+sqlsplit_given_2 AS MATERIALIZED (FROM sqlsplit_evaluation_given('sqlsplit_offered', 'sqlsplit_shape_1', "user_col", "item_col")),
+sqlsplit_users_3 AS MATERIALIZED (FROM sqlsplit_evaluation_users('sqlsplit_given_2', 'sqlsplit_every_row')),
+sqlsplit_items_4 AS MATERIALIZED (FROM sqlsplit_evaluation_items('sqlsplit_given_2', 'sqlsplit_every_row')),
+sqlsplit_scored_5 AS MATERIALIZED (FROM sqlsplit_evaluation_scored('sqlsplit_labelled', 'sqlsplit_shape_1', "part")),
+sqlsplit_lists_6 AS MATERIALIZED (FROM sqlsplit_recommendations_lists('sqlsplit_given_2', 'sqlsplit_users_3', 'sqlsplit_items_4')),
+sqlsplit_problem_7 AS MATERIALIZED (FROM sqlsplit_evaluation_usable('sqlsplit_shape_1', 'sqlsplit_given_2', 'sqlsplit_users_3', 'sqlsplit_items_4',
+    'sqlsplit_lists_6', 'sqlsplit_scored_5', "part")),
+sqlsplit_visible_8 AS NOT MATERIALIZED (FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")),
+sqlsplit_lists_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_evaluation_unseen('sqlsplit_lists_6', 'sqlsplit_scored_5', 'sqlsplit_visible_8', "part",
+    "drawn_context") WHERE NOT ("exclude_seen" = false)
+    UNION ALL BY NAME FROM sqlsplit_lists_6 WHERE "exclude_seen" = false
+),
+sqlsplit_top_10 AS MATERIALIZED (FROM sqlsplit_evaluation_top('sqlsplit_lists_9', 'sqlsplit_scored_5', sqlsplit_whole("k"))),
+sqlsplit_per_list_11 AS MATERIALIZED (FROM sqlsplit_evaluation_per_list('sqlsplit_top_10', 'sqlsplit_scored_5', sqlsplit_whole("k"), "like")),
+sqlsplit_outcomes_12 AS MATERIALIZED (FROM sqlsplit_evaluation_means('sqlsplit_per_list_11', 'sqlsplit_top_10', 'sqlsplit_labelled', "like"))
+FROM sqlsplit_metrics('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12', coalesce((FROM sqlsplit_problem_7), NULL));
+
 CREATE OR REPLACE TEMP MACRO sqlsplit_fingerprint(labelled_table) AS TABLE
 SELECT
     part,
@@ -2731,11 +3243,11 @@ CREATE OR REPLACE TEMP MACRO fingerprint(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'fingerprint', true, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    'sqlsplit_given', 'fingerprint', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (true), MAP {}, coalesce(
         sqlsplit_must('dropped', "dropped", 'True or False', sqlsplit_is_flag("dropped", 0)),
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_fingerprint('sqlsplit_every_row'))

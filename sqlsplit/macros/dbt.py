@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from sqlsplit.arguments import Argument, Blank
@@ -20,6 +21,8 @@ _NOTE = "{# Rendered from the templates in sql/ by `python -m sqlsplit.macros`. 
 _FIXED = {"on_spark": False, "probed": False}
 _KEYS = ("user_key", "item_key", "time_key")
 _CLOCKS = ("integer", "decimal", "float", "micros", "nanos", "none")
+# The one helper of the macro file that a template calls. The package has a twin.
+_TIME_TEXT = re.compile(r"sqlsplit_time_text\((?:{{ (?P<blank>\w+) }}|(?P<column>\w+)), [^)]+\)")
 _FRAME_TABLES = ("events", "cleaned", "events_with_rest", "labelled", "validation_context")
 
 # The templates that the frame calls, with the values on which they branch.
@@ -106,7 +109,13 @@ def _private(template: str, cases: Mapping[str, Sequence[Case]]) -> str:
         name: cases.get(name) or [Case(keys if name == "keys" else _blank(name))]
         for name in blanks(template)
     }
-    return _macro(_name(template), _parameters(template), merged(template, every))
+    body = _TIME_TEXT.sub(_time_text, merged(template, every))
+    return _macro(_name(template), _parameters(template), body)
+
+
+def _time_text(call: re.Match[str]) -> str:
+    time = call["blank"] or repr(call["column"])
+    return f"{{{{ sqlsplit._time_text({time}, per_second) }}}}"
 
 
 def _public(macro: Macro) -> str:

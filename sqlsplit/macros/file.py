@@ -37,6 +37,8 @@ _TABLES = {
     "cleaned": "sqlsplit_events",
     "events_with_rest": "sqlsplit_events_with_rest",
     "labelled": "sqlsplit_labelled",
+    "every_row": "sqlsplit_every_row",
+    "offered": "sqlsplit_offered",
     "validation_context": "sqlsplit_early_context",
 }
 _KEY_COLUMNS = {Sql(name): Sql(column) for name, column in KEY_COLUMNS.items()}

@@ -12,9 +12,10 @@ from sqlsplit.engine.steps import Sql
 from sqlsplit.engine.templates import SQL_FOLDER, blanks
 from sqlsplit.evaluation.negatives import NEGATIVES
 from sqlsplit.log.log import Log
+from sqlsplit.macros.evaluation import EVALUATE, FINGERPRINT, HISTORY, SEQUENCES
 from sqlsplit.protocols.running import PROTOCOLS
 from sqlsplit.rules import cleaning, filters, protocols
-from sqlsplit.rules.rule import ALWAYS, Condition, Rule, Stage
+from sqlsplit.rules.rule import Condition, Rule, Stage
 from sqlsplit.source.columns import usual_columns, usual_names
 from sqlsplit.split import Split
 
@@ -24,6 +25,10 @@ PUNCTUATION = r":(token|float)\s*$|[\x00-/:-`{-\x7f]"
 
 _FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), 0, "")
 _KEEP_DROPPED = Argument("keep_dropped", Kind("flag", "true or false"), False, "")
+_K = Argument("k", Kind("whole", "a whole number, 1 or more", 1), 10, "")
+# What Python knows from the split's protocol.
+_DRAWN = Argument("drawn_context", Kind("flag", "true or false"), False, "")
+_SESSION = Argument("session", Kind("column", "the name of a column"), None, "")
 _KEYS = "user_col item_col time_col"
 _PLAIN, _TIMED = f"{_KEYS} ties tie_seed missing", f"{_KEYS} ties time_unit tie_seed missing"
 # Callers may give these by position, so all other parameters follow them.
@@ -58,6 +63,9 @@ class Macro:
     adds: Sequence[str] = ()
     # Its own tables for some blanks.
     tables: Mapping[str, str] = field(default_factory=dict)
+    # The arguments that its function does not declare.
+    before: Sequence[Argument] = ()
+    after: Sequence[Argument] = ()
 
     @property
     def summary(self) -> Sql:
@@ -75,7 +83,8 @@ class Macro:
     @property
     def arguments(self) -> list[Argument]:
         own = [_FOLD] if self.rule.folds else [_KEEP_DROPPED] if self.cleans else []
-        return [*arguments_of(self.function), *own]
+        declared = [each for each in arguments_of(self.function) if each.name != "stream"]
+        return [*self.before, *declared, *self.after, *own]
 
     @property
     def blanks(self) -> list[Blank]:
@@ -110,32 +119,23 @@ STEPS = [
     Macro(filters.AUDIT, Split.audit, "report"),
 ]
 
-_TIMELINES = Stage("timelines", "evaluation/history.timelines")
 _EVERY_ROW = {"labelled": "sqlsplit_every_row", "touched": "sqlsplit_every_row"}
 MACROS = [
     *STEPS,
+    Macro(HISTORY, Split.history, "in_time", after=[_DRAWN]),
     Macro(
-        Rule("history", [_TIMELINES, Stage("outcomes", "evaluation/history.history")]),
-        Split.history,
-        "in_time",
-    ),
-    Macro(
-        Rule("sequences", [_TIMELINES, Stage("outcomes", "evaluation/history.sequences")]),
+        SEQUENCES,
         Split.sequences,
         "with_lists",
         ["part"],
         ["target_id", "history"],
+        after=[_SESSION],
     ),
     Macro(
         NEGATIVES, Split.negatives, "with_lists", ["part"], ["target_id", "negatives"], _EVERY_ROW
     ),
-    Macro(
-        Rule("fingerprint", [Stage("outcomes", "audit/fingerprint")], ALWAYS),
-        Split.fingerprint,
-        "digest",
-        ["dropped"],
-        tables=_EVERY_ROW,
-    ),
+    Macro(EVALUATE, Split.evaluate, "metrics", before=[_K], after=[_DRAWN]),
+    Macro(FINGERPRINT, Split.fingerprint, "digest", ["dropped"], tables=_EVERY_ROW),
 ]
 
 

@@ -30,7 +30,7 @@ def merged(template: str, cases: Mapping[str, Sequence[Case]]) -> str:
     lines: list[tuple[str, set[Call]]] = []
     for call in itertools.product(*(range(len(each)) for each in cases.values())):
         values = {name: cases[name][n].value for name, n in zip(cases, call, strict=True)}
-        own = [line for line in render("duckdb", template, values).sql.splitlines() if line]
+        own = [line for line in render("macros", template, values).sql.splitlines() if line]
         changes = SequenceMatcher(None, [line for line, _ in lines], own, autojunk=False)
         for kind, start, end, own_start, own_end in reversed(changes.get_opcodes()):
             if kind == "equal":

@@ -29,13 +29,16 @@ def _jinja(value):
 
 
 class Project:
-    def __init__(self, folder):
+    def __init__(self, folder, installed=True):
         self.folder, self._database, self._tables = folder, folder / "shop.duckdb", 0
         output = {"type": "duckdb", "path": str(self._database)}
         self.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": output}}})
         models = {"+materialized": "table"}
         self.write("dbt_project.yml", {"name": "shop", "profile": "shop", "models": models})
-        self.write("packages.yml", {"packages": [{"local": str(ROOT / "sql" / "dbt")}]})
+        if installed:
+            # What `dbt deps` does for a local package.
+            (folder / "dbt_packages").mkdir()
+            (folder / "dbt_packages" / "sqlsplit").symlink_to(ROOT / "sql" / "dbt")
 
     def write(self, path, content):
         file = self.folder / path
@@ -49,15 +52,17 @@ class Project:
             connection.from_arrow(rows).create(f"log_{self._tables}")
         return repr(f"log_{self._tables}")
 
-    def dbt(self, *words):
-        """Each node's result, by its name."""
+    def command(self, word):
         environment = os.environ | {"DO_NOT_TRACK": "1", "PYTHONPATH": "", "TZ": "Asia/Tokyo"}
+        return subprocess.run(
+            [DBT, word], cwd=self.folder, env=environment, capture_output=True, text=True
+        )
+
+    def dbt(self, word):
+        """Each node's result, by its name."""
         results = self.folder / "target" / "run_results.json"
         results.unlink(missing_ok=True)
-        for command in [["deps"]] * (not (self.folder / "dbt_packages").exists()) + [words]:
-            finished = subprocess.run(
-                [DBT, *command], cwd=self.folder, env=environment, capture_output=True, text=True
-            )
+        finished = self.command(word)
         assert results.exists(), finished.stdout + finished.stderr
         found = json.loads(results.read_text("utf-8"))["results"]
         return {each["unique_id"].split(".")[2]: each for each in found}

@@ -12,6 +12,11 @@
 
 {% macro _one_of(texts) %}{{ return("('" ~ texts | join("', '") ~ "')") }}{% endmacro %}
 
+{# A time as a message shows it. #}
+{% macro _time_text(ts, per_second) -%}
+    {% if per_second == 'NULL' %}{{ ts }}{% else %}make_timestamp(TRY_CAST({{ ts }}{{ ' / 1000' if per_second > 10 ** 6 }} AS BIGINT)){% endif %}
+{%- endmacro %}
+
 {# A call, or else the SQL that stands in for it while there are no columns to look at. #}
 {% macro _open(relation, rule, labelled, adds, options) %}
     {% set unbuilt = "SELECT error('sqlsplit: this was compiled before its input was built.')" %}
@@ -45,7 +50,7 @@
 
 {# Adds a CTE, which from here on fills the blank `name`. #}
 {% macro _stage(call, name, query, kept='', steps='steps') %}
-    {% set cte = name ~ '_' ~ (call.steps + call.checks) | length %}
+    {% set cte = name ~ '_' ~ (call[steps] | length + 1) %}
     {% set comment, body = modules.re.fullmatch('(?s)((?:--[^\\n]*\\n)*)(.*)', query | trim).groups() %}
     {# A user's SQL may hold text of several lines, which indenting would change. #}
     {% set body = body if name == 'input' or call.rule in ('where', 'derive') else body | indent(4) %}

@@ -212,23 +212,11 @@ SELECT CASE
     WHEN {{ test }} IS NULL AND {{ test_duration }} IS NULL AND {{ cutoff }} IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
     WHEN ({{ test }} IS NOT NULL OR {{ test_duration }} IS NOT NULL) AND {{ cutoff }} IS NOT NULL THEN concat(
         'time_cut needs exactly one of test and cutoff, not test=', coalesce(CAST(CAST({{ test }} AS DOUBLE) AS STRING), 'a duration'),
-        ' and cutoff=', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST({{ cutoff }} * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST({{ cutoff }} AS STRING), '[.]0*$', ''),
-        CASE WHEN {{ cutoff }} BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST({{ cutoff }} * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END, '.'
+        ' and cutoff=', {{ sqlsplit._time_text(cutoff, per_second) }}, '.'
     )
     WHEN ({{ validation }} > 0 OR {{ validation_duration }} IS NOT NULL) AND {{ validation_cutoff }} IS NOT NULL THEN concat(
         'Give validation=', coalesce(CAST(nullif(CAST({{ validation }} AS DOUBLE), 0) AS STRING), 'a duration'),
-        ' or validation_cutoff=', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST({{ validation_cutoff }} * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST({{ validation_cutoff }} AS STRING), '[.]0*$', ''),
-        CASE WHEN {{ validation_cutoff }} BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST({{ validation_cutoff }} * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END, ', not both.'
+        ' or validation_cutoff=', {{ sqlsplit._time_text(validation_cutoff, per_second) }}, ', not both.'
     )
     WHEN {{ validation_min_rows }} IS NOT NULL AND {{ validation }} = 0 THEN 'validation_min_rows needs a share as validation.'
     WHEN {{ quantile }} AND {{ test }} IS NULL THEN 'quantile needs a share as test.'
@@ -345,58 +333,22 @@ WITH earliest AS (SELECT test_cut, coalesce(validation_cut, test_cut) AS validat
 {%- endif %}
 SELECT CASE
     WHEN test_cut NOT BETWEEN first_ts AND last_ts
-        THEN concat('cutoff=', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(test_cut * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(test_cut AS STRING), '[.]0*$', ''),
-        CASE WHEN test_cut BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(test_cut * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END, ' is outside the log.')
+        THEN concat('cutoff=', {{ sqlsplit._time_text('test_cut', per_second) }}, ' is outside the log.')
     WHEN held_rows > row_count THEN concat(
         'validation=', CAST({{ validation }} AS DOUBLE), ' needs ', CAST(held_rows - row_count AS BIGINT),
         ' more rows than lie before the cut, which leaves no train.'
     )
     WHEN {{ validation_cutoff }} >= test_cut THEN concat(
-        'validation_cutoff=', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(validation_cut * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(validation_cut AS STRING), '[.]0*$', ''),
-        CASE WHEN validation_cut BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(validation_cut * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END,
-        ' is not before the test cut at ', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(test_cut * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(test_cut AS STRING), '[.]0*$', ''),
-        CASE WHEN test_cut BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(test_cut * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END, '.'
+        'validation_cutoff=', {{ sqlsplit._time_text('validation_cut', per_second) }},
+        ' is not before the test cut at ', {{ sqlsplit._time_text('test_cut', per_second) }}, '.'
     )
     WHEN first_ts > validation_cut - {{ gap }} OR (first_ts = validation_cut - {{ gap }} AND {{ boundary }} = 'test') THEN concat(
-        'A cut at ', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(validation_cut * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(validation_cut AS STRING), '[.]0*$', ''),
-        CASE WHEN validation_cut BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(validation_cut * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END,
+        'A cut at ', {{ sqlsplit._time_text('validation_cut', per_second) }},
         CASE WHEN {{ gap }} > 0 THEN ' with this gap' ELSE '' END, ' leaves no train.'
     )
 END || concat(
-    ' The log has ', row_count, ' rows from ', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(first_ts * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(first_ts AS STRING), '[.]0*$', ''),
-        CASE WHEN first_ts BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(first_ts * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END,
-    ' to ', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(last_ts * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(last_ts AS STRING), '[.]0*$', ''),
-        CASE WHEN last_ts BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(last_ts * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END, '.'
+    ' The log has ', row_count, ' rows from ', {{ sqlsplit._time_text('first_ts', per_second) }},
+    ' to ', {{ sqlsplit._time_text('last_ts', per_second) }}, '.'
 ) AS problem
 FROM {{ span }} CROSS JOIN {{ sizes }} CROSS JOIN earliest
 WHERE row_count > 0
@@ -599,27 +551,9 @@ WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM {{ events }}),
 train AS (SELECT validation_cut - {{ gap }} AS train_end FROM {{ cuts }})
 SELECT concat(
     'folds=', {{ folds }}, ' with these windows and this gap leaves fold ', {{ fold }},
-    ' no train: it would end at ', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(train_end * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(train_end AS STRING), '[.]0*$', ''),
-        CASE WHEN train_end BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(train_end * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END,
-    ', and the log runs from ', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(first_ts * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(first_ts AS STRING), '[.]0*$', ''),
-        CASE WHEN first_ts BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(first_ts * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END,
-    ' to ', CASE
-    WHEN {{ per_second }} IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(last_ts * (1e6 / {{ per_second }}) AS BIGINT)) AS STRING)
-    ELSE concat(
-        regexp_replace(CAST(last_ts AS STRING), '[.]0*$', ''),
-        CASE WHEN last_ts BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(last_ts * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
-    )
-END, '.'
+    ' no train: it would end at ', {{ sqlsplit._time_text('train_end', per_second) }},
+    ', and the log runs from ', {{ sqlsplit._time_text('first_ts', per_second) }},
+    ' to ', {{ sqlsplit._time_text('last_ts', per_second) }}, '.'
 ) AS problem
 FROM span CROSS JOIN train
 WHERE train_end < first_ts
@@ -1409,10 +1343,14 @@ list_transform(
 
 {% macro _times_per_second(ts) %}
 CASE
-    WHEN min({{ ts }}) >= 315532800 AND max({{ ts }}) < 4133980800 THEN 1
-    WHEN min({{ ts }}) >= 315532800000 AND max({{ ts }}) < 4133980800000 THEN 1000
-    WHEN min({{ ts }}) >= 315532800000000 AND max({{ ts }}) < 4133980800000000 THEN 1000000
-    WHEN min({{ ts }}) >= 315532800000000000 AND max({{ ts }}) < 4133980800000000000 THEN 1000000000
+    WHEN regexp_replace(CAST(min({{ ts }}) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = ''
+        AND regexp_replace(CAST(max({{ ts }}) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = '' THEN NULL
+    ELSE CASE
+        WHEN min({{ ts }}) >= 315532800 AND max({{ ts }}) < 4133980800 THEN 1
+        WHEN min({{ ts }}) >= 315532800000 AND max({{ ts }}) < 4133980800000 THEN 1000
+        WHEN min({{ ts }}) >= 315532800000000 AND max({{ ts }}) < 4133980800000000 THEN 1000000
+        WHEN min({{ ts }}) >= 315532800000000000 AND max({{ ts }}) < 4133980800000000000 THEN 1000000000
+    END
 END
 {%- endmacro %}
 

@@ -41,14 +41,14 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_plain(c) AS ' ' || regexp_replace(lower(c), {{ punctuation }}, '', 'g') || ' ';
 
--- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to {{ PLACES[-1] }} if it has a usual
--- name for that default and is not `named` as another key.
-CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, named) AS CASE
+-- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to {{ PLACES[-1] }} if it has a usual name
+-- for the default key `usual` and is not `named` as another.
+CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, usual, named) AS CASE
     WHEN lower(c) = lower(given) THEN 0
     WHEN list_contains(named, lower(c)) THEN NULL
 {% for default, groups in usual_names.items() %}
 {% for names in groups %}
-    WHEN given = {{ default }} AND contains({{ names }}, sqlsplit_plain(c)) THEN {{ loop.index }}
+    WHEN usual = {{ default }} AND contains({{ names }}, sqlsplit_plain(c)) THEN {{ loop.index }}
 {% endfor %}
 {% endfor %}
 END;
@@ -64,10 +64,11 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_unfound(names, label, name, found) AS CASE
         THEN concat(label, ' could be ''', found[1]['name'], ''' or ''', found[2]['name'], '''. Choose one.')
 END;
 
-{% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col, [lower(user_col), lower(item_col), lower(time_col)]){% endmacro %}
+{# A `lenient` source, the recommendations, may have usual names whatever the log's are. #}
+{% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col, {{ 'time_col' if role == 'time' else "if(lenient, '" ~ role ~ "_id', " ~ role ~ '_col)' }}, [lower(user_col), lower(item_col), lower(time_col)]){% endmacro %}
 -- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
 -- the columns that it must not have, and `named` maps further arguments to the columns that they name.
-CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, named, problem) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, named, problem) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_schema AS (
     SELECT
@@ -123,7 +124,7 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
 -- is absent is 0, the query binds, and the plain message above is what the caller sees. A time is one
 -- number, of the type of `scale`: dates and timestamps become seconds since 1970.
-CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, user_col, item_col, time_col, ties, tie_seed{% for name in key_columns %}, {{ name }}_col{% endfor %}) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed{% for name in key_columns %}, {{ name }}_col{% endfor %}) AS TABLE
 WITH sqlsplit_candidates AS (
     SELECT
         sqlsplit_pos AS pos,

@@ -60,6 +60,10 @@ ORDER BY sqlsplit_pos ASC;
 CREATE OR REPLACE TEMP MACRO sqlsplit_report({{ TABLES }}) AS TABLE
 FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER BY part DESC;
 
+CREATE OR REPLACE TEMP MACRO sqlsplit_metrics({{ TABLES }}) AS TABLE
+{# The check is on the outside of the join, so that it runs even if there are no means. #}
+SELECT * EXCLUDE (passed, k) FROM (SELECT sqlsplit_require(problem) AS passed) LEFT JOIN query_table(outcomes_table) ON true WHERE passed;
+
 -- Some of the rows: by user, then in time.
 CREATE OR REPLACE TEMP MACRO sqlsplit_in_time({{ TABLES }}) AS TABLE
 SELECT {{ PAYLOAD }}

@@ -61,6 +61,7 @@ sqlsplit_must({{ argument.name }}, {{ value }}, {{ kind.wanted }},
 {%- elif blank in timed and timed[blank].unset is none and blank not in link.zeros -%}
 CASE WHEN {{ given(timed[blank]) }} IS NOT NULL THEN (SELECT {{ blank | keyword }}_value FROM sqlsplit_times) END
 {%- elif blank in timed %}(SELECT {{ blank | keyword }}_value FROM sqlsplit_times)
+{%- elif blank in ('user_col', 'item_col') %}{{ blank | name }}
 {%- else %}{{ typed(arguments[blank]) }}
 {%- endif %}
 {%- endmacro %}
@@ -89,17 +90,21 @@ FROM {{ link.macro }}(
 {% macro public(macro, links, arguments, blanks, timed, key_columns) %}
 {% set rule, labelled, parameters = macro.rule, macro.labelled, macro.parameters %}
 {% set columns = arguments.values() | selectattr('kind.name', '==', 'column') | map(attribute='name') | list %}
+{% set offered = links | selectattr('tables.offered', 'defined') | list %}
 {% set ties = 'ties, tie_seed' if 'ties' in parameters else "'input', 0" %}
 -- {{ macro.summary }}
 CREATE OR REPLACE TEMP MACRO {{ rule.name | keyword }}(
 {% for line in parameters.items() | batch(6) %}
-    {{ 'source, ' if loop.first else '' }}{% for name, default in line %}{{ name | name }} := {{ default }}{{ ', ' if not loop.last else '' }}{% endfor %}{{ ',' if not loop.last else '' }}
+    {{ ('source, recommendations, ' if offered else 'source, ') if loop.first else '' }}{% for name, default in line %}{{ name | name }} := {{ default }}{{ ', ' if not loop.last else '' }}{% endfor %}{{ ',' if not loop.last else '' }}
 {% endfor %}
 ) AS TABLE
 {# The source is bound out here: inside a macro of the frame, a view that uses the frame would recur. #}
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+{% if offered %}
+sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
+{% endif %}
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, [{{ macro.adds }}], user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
+    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, false, [{{ macro.adds }}], user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
     NOT ({{ any_of(rule.timeless) }}), MAP { {%- for name in columns %}{{ name }}: {{ name | name }}{{ ', ' if not loop.last else '' }}{% endfor -%} }, coalesce(
 {% for argument in arguments.values() if argument.name not in columns %}
         {{ problem(argument) }},
@@ -108,7 +113,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | name }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | name }})),
 {% endif %}
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', {{ "'split'" if labelled else 'NULL' }}, user_col, item_col, time_col, {{ ties }}
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', {{ "'split'" if labelled else 'NULL' }}, false, user_col, item_col, time_col, {{ ties }}
 {%- for name in key_columns %}, {{ name | name if name in columns else none }}{% endfor %})),
 {% if labelled %}
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
@@ -145,5 +150,5 @@ sqlsplit_times AS MATERIALIZED (
 FROM sqlsplit_{{ macro.ending | keyword }}('sqlsplit_rows', 'sqlsplit_keys', '{{ result }}', coalesce(
 {%- for link in links if link.stage.name == 'problem' %}(FROM {{ link.cte }}), {% endfor %}NULL)
 {%- if not labelled %}, {{ rule.name }}, missing{% endif %}
-{%- for name in macro.passes %}, {{ name | name if name in parameters else true }}{% endfor %});
+{%- for name in macro.passes %}, {{ name | name }}{% endfor %});
 {% endmacro %}

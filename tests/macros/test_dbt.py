@@ -1,0 +1,141 @@
+"""In the real dbt, the project of the page builds, and every step gives Python's rows."""
+
+import re
+
+import pyarrow as pa
+from comparing import quietly, rows_of
+from dbt_project import Project, call, needs_dbt
+from macro_logs import CLEANING, FILTERS, labels, shop
+from pages import ROOT, blocks
+from protocols.test_options import CALLS, CORES
+from rules.test_arguments import CASES, REFUSED, log
+from shell import outcomes
+from strategies import PROTOCOLS, cases, examples
+
+import sqlsplit
+
+pytestmark = needs_dbt
+EXAMPLE = ROOT / "docs" / "examples" / "ratings.csv"
+
+
+def test_the_project_of_the_page_builds_and_no_leaks_fails_where_it_should(tmp_path):
+    project = Project(tmp_path / "shop", installed=False)
+    (tmp_path / "sqlsplit").symlink_to(ROOT)
+    for _, code, _ in blocks(ROOT / "docs" / "dbt.md"):
+        project.write(code.split()[1], code)
+    project.write("seeds/events.csv", EXAMPLE.read_text("utf-8"))
+    checked = {
+        "shuffled": "{{ sqlsplit.random_split(ref('events')) }}",
+        "unscored": "FROM {{ ref('labelled') }} WHERE split <> 'test'",
+        "saved": "{{ config(materialized='view') }}{{ sqlsplit.leave_last_out(ref('core')) }}",
+    }
+    for name, sql in checked.items():
+        project.write(f"models/{name}.sql", sql)
+    tests = [{"name": name, "data_tests": ["sqlsplit.no_leaks"]} for name in checked]
+    project.write("models/more.yml", {"models": tests})
+    project.command("deps")
+    assert "before its input was built" in project.dbt("compile")["labelled"]["compiled_code"]
+
+    results = project.dbt("build")
+    verdicts = {
+        re.sub(r"sqlsplit_no_leaks_([a-z]+).*", r"\1", name): each["status"]
+        for name, each in results.items()
+        if each["status"] != "success"
+    }
+    assert verdicts == {"labelled": "pass", "saved": "pass", "shuffled": "fail", "unscored": "fail"}
+    core = sqlsplit.read(EXAMPLE).dedup().k_core(3)
+    assert outcomes(project.query("FROM labelled")) == labels(sqlsplit.time_cut(core, 0.1))
+    assert outcomes(project.query("FROM saved")) == labels(sqlsplit.leave_last_out(core))
+    assert project.query("FROM duckdb_functions() WHERE NOT internal").num_rows == 0
+    compiled = results["labelled"]["compiled_code"]
+    assert ";" not in compiled and len(compiled.splitlines()) < 130
+
+
+def test_every_protocol_gives_pythons_rows(tmp_path):
+    project, table, calls, expected = Project(tmp_path), shop(1), [], []
+    source = project.table(table)
+    for name, arguments in CALLS:
+        with quietly():
+            made = getattr(sqlsplit, name)(table, **arguments)
+        calls.append(call(name, source, **arguments))
+        expected.append(labels(made[0] if isinstance(made, list) else made))
+    drawn = [case for name in PROTOCOLS for case in examples(cases(name), 0.2)]
+    for case in drawn:
+        splits = case.expected() or [None]
+        fold = {"fold": len(splits) - 1} if case.protocol in ("rolling", "k_fold") else {}
+        arguments = case.arguments | case.options | fold
+        calls.append(call(case.protocol, project.table(case.table), **arguments))
+        last = splits[-1]
+        refused = last is None or (last.log.rows and not {"test", "short_user"} & {*last.outcomes})
+        expected.append(None if refused else last.outcomes)
+    results = project.run(calls)
+    for text, wanted, result in zip(calls, expected, results, strict=True):
+        assert "sqlsplit: " in str(result) if wanted is None else outcomes(result) == wanted, text
+    for case, result in zip(drawn, results[len(CALLS) :], strict=True):
+        if not isinstance(result, str):
+            assert rows_of(result.drop_columns(["split", "drop_reason"])) == rows_of(case.table)
+
+
+def test_cleaning_and_filters_give_pythons_rows(tmp_path):
+    project = Project(tmp_path)
+    table = shop(2).rename_columns(["Customer", "item", "ts", "visit", "bought"])
+    with quietly():
+        source, whole = project.table(table), sqlsplit.read(table)
+    own_sql = [
+        ("where", {"sql": "count(*) OVER (PARTITION BY user_id) > 1 AND input_row <> 9 -- why"}),
+        ("derive", {"hour": "timestamp // 3600", "late": "hour > min(hour) OVER ()"}),
+    ]
+    alone = [*own_sql, *CLEANING, ("dedup", {"keep": "last"}), *(("k_core", a) for a in CORES)]
+    calls = [call(name, source, **arguments) for name, arguments in alone]
+    log, cut = whole, {"test": 0.3, "validation": 0.2, "gap": 900}
+    for name, arguments in [*own_sql, *CLEANING]:
+        log = getattr(log, name)(**arguments)
+        source = call(name, source, **arguments, keep_dropped=True)
+    project.write("models/labelled.sql", f"{{{{ {call('time_cut', source, **cut)} }}}}")
+    splits = [sqlsplit.time_cut(log, **cut)]
+    calls += ["sqlsplit.audit(ref('labelled'))"]
+    for steps in FILTERS:
+        split, source = splits[0], "ref('labelled')"
+        for name, arguments in steps:
+            split, source = getattr(split, name)(**arguments), call(name, source, **arguments)
+        splits.append(split)
+        calls.append(source)
+    results = project.run(calls)
+    assert [result for result in results if isinstance(result, str)] == []
+    for (name, arguments), result in zip(alone, results, strict=False):
+        assert result.to_pylist() == getattr(whole, name)(**arguments).table.to_pylist(), name
+    audit, *filtered = results[len(alone) :]
+    counts = splits[0].audit().counts
+    assert audit.to_pylist() == [{"part": part} | counts(part) for part in ("validation", "test")]
+    for split, result in zip(splits, [project.query("FROM labelled"), *filtered], strict=True):
+        assert outcomes(result) == labels(split)
+
+
+def test_arguments_get_pythons_answer(tmp_path):
+    project = Project(tmp_path)
+    clocks = [project.table(log(clock)) for clock in ("dates", "seconds")]
+    table = shop(3)
+    refused = {
+        "holds text": ("dedup", table.set_column(2, "ts", table[2].cast(pa.string())), {}),
+        "needs a time": ("leave_last_out", table.drop_columns("timestamp"), {}),
+        "could be": ("dedup", table.rename_columns(["uid", "item", "ts", "user", "b"]), {}),
+        "adds the column split": ("k_fold", table.append_column("Split", table[1]), {}),
+        "holds 'i0'": ("k_fold", table.append_column("drop_reason", table[1]), {}),
+        "no split column": ("drop_seen", table, {}),
+        "Row 1 has no user": ("dedup", table, {"missing": "error"}),
+        "it's": ("leave_last_out", table, {"session": "it's"}),
+        "below 5": ("k_fold", table, {"fold": 5}),
+        "exactly one of": ("time_cut", table, {}),
+        "outside the log": ("time_cut", table, {"cutoff": "2030-01-01"}),
+    }
+    results = project.run(
+        [call(name, clocks[n % 2], **{key: value}) for n, (name, key, value, _) in enumerate(CASES)]
+        + [call(name, project.table(rows), **given) for name, rows, given in refused.values()]
+    )
+    for (*case, rows), result in zip(CASES, results, strict=False):
+        if rows is REFUSED:
+            assert f"{case[1]} must be" in str(result), case
+        else:
+            assert outcomes(result).count("test") == rows, case
+    for message, result in zip(refused, results[len(CASES) :], strict=True):
+        assert re.search(f"sqlsplit: .*{message}", str(result)), result
