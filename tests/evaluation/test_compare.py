@@ -1,6 +1,7 @@
 """Baselines, and comparisons with their intervals, tests and printed forms."""
 
 import argparse
+import doctest
 import html
 import itertools
 import json
@@ -17,6 +18,7 @@ from scipy import stats
 
 import sqlsplit
 from sqlsplit.command import evaluate
+from sqlsplit.evaluation import comparison
 
 BASELINES = ("popular", "recent", "repeat", "next")
 
@@ -286,3 +288,9 @@ def test_the_command_prints_the_same_comparison(split, tmp_path):
     assert json.loads(evaluate.run(flags)[0])["table"][0] == pytest.approx(
         expected.table.to_pylist()[0]
     )
+
+
+def test_the_examples_of_a_comparisons_help_run():
+    pytest.importorskip("matplotlib").use("agg")
+    failed, attempted = doctest.testmod(comparison, extraglobs={"sqlsplit": sqlsplit})
+    assert attempted and not failed

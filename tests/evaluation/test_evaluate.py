@@ -3,7 +3,9 @@ import random
 
 import pyarrow as pa
 import pytest
-from comparing import log_of
+from comparing import log_of, quietly
+from hypothesis import given
+from strategies import portion, valid_cases
 
 import sqlsplit
 
@@ -129,3 +131,22 @@ def test_train_items_after_the_target_are_seen_too():
 def test_lists_that_would_mislead_give_a_warning(split, offered, message):
     with pytest.warns(sqlsplit.SplitWarning, match=message):
         split.evaluate(offered)
+
+
+@portion(0.5)
+@given(valid_cases())
+def test_exclude_seen_takes_out_train_and_history_under_any_clock_and_tie_rule(case):
+    with quietly():
+        split = case.splits(sqlsplit)[0].encode()
+        for part in [name for name in ("validation", "test") if getattr(split, name).num_rows]:
+            seen = (split.matrix() + split.history_matrix(part)).toarray()
+            users, items = split.users(part).to_pylist(), range(seen.shape[1])
+            unseen = {user: [item for item in items if not seen[user, item]] for user in users}
+            found = split.evaluate(dict.fromkeys(users, items), 2, part=part, exclude_seen=True)
+            assert found == split.evaluate(unseen, 2, part=part)
+
+
+@pytest.mark.parametrize("offered", [{}, {"u": []}, {"user": [], "item": [], "rank": []}])
+def test_no_recommendations_at_all_score_zero(split, offered):
+    with pytest.warns(sqlsplit.SplitWarning, match="2 of the 2 users"):
+        assert set(split.evaluate(offered, 2**63 - 1, exclude_seen=True).values()) == {0}
