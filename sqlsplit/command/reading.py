@@ -49,8 +49,8 @@ def cleaning_flags(parser: argparse.ArgumentParser) -> None:
 
     def add(name: str, method: Callable[..., Log], argument: str | None, **options: Any) -> None:
         options |= {"nargs": 0, "const": True} if options.pop("action", None) else {}
-        step = {"method": method.__name__, "argument": argument, "dest": "cleaning"}
-        group.add_argument(flag(name), action=_Step, **step, **options)
+        options |= {"method": method.__name__, "argument": argument}
+        group.add_argument(flag(name), action=_Step, dest="cleaning", **options)
 
     for method in CLEANING:
         if not (arguments := arguments_of(method)):

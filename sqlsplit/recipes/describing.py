@@ -35,10 +35,14 @@ def describe(split: SplitState, format: str) -> str:
 
 
 def _lines(split: SplitState) -> list[Sequence[str]]:
-    log = split.log
-    values = {"labelled": split.labelled(everything=True), "cleaned": log.events()}
+    log = split.decoded.log
+    values = {"labelled": split.decoded.labelled(everything=True), "cleaned": log.events()}
     found = {each["stage"]: each for each in log.engine.records("recipes.figures", **values)}
     stages = ["raw", *(["cleaned"] if log.size < log.rows.size else []), *KEPT]
+    # A split that was stored with these indexes has lost the ids that cleaning removed.
+    lost = split.encoding and split.encoding.arguments.get("ids") == "cleaned"
+    if lost and "files" in log.source and "cleaned" in stages:
+        stages.remove("raw")
     return [_HEADER, *(_line(found[stage]) for stage in stages if stage in found)]
 
 

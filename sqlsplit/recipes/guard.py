@@ -14,7 +14,7 @@ _SYNTAX = (
     "between case cast column_ref comparison conjunction constant function operator type window"
 )
 
-# Each gives the same result for the same rows, and none makes a large value from a small one.
+# Each computes on its arguments alone, and gives the same result for the same rows.
 _FUNCTIONS = """
     + - * / // % ** ^ & | << >> || ^@ ~~ !~~ ~~* !~~* ~~~ if ifnull nullif greatest least
     abs sign round trunc floor ceil ceiling sqrt pow power exp ln log log2 log10 mod xor

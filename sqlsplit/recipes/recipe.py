@@ -99,11 +99,10 @@ def parsed(text: bytes) -> Recipe:
     )
 
 
-def _call(number: int, step: object) -> Call:
-    match step:
-        case {**entries} if len(named := entries.keys() - {"rows"}) == 1:
-            if isinstance(arguments := entries[name := named.pop()], dict):
-                return Call(name, arguments, entries.get("rows"))
+def _call(number: int, step: Any) -> Call:
+    names = [name for name in step if name != "rows"] if isinstance(step, dict) else []
+    if len(names) == 1 and isinstance(step[names[0]], dict):
+        return Call(names[0], step[names[0]], step.get("rows"))
     raise SplitError(
         f"step {number} must name one step, as in k_core = {{ k = 5 }}, with at most rows beside "
         f"it, and it is {step!r}."

@@ -67,7 +67,7 @@ def _from_protocol_on(made: Record) -> list[Call]:
     protocol = shortest(made["protocol"], made["arguments"])
     refit = [Call("refit", {})] if made["refit"] else []
     filters = [shortest(change["name"], change["arguments"]) for change in made["filters"]]
-    parts = {part: made["counts"][part] for part in KEPT}
+    parts: dict[str, int] = {part: made["counts"][part] for part in KEPT}
     steps, removed = [protocol, *refit, *filters], [each["removed"] for each in made["filters"]]
     rows: list[Any] = [None] * len(refit)
     rows += [sum(parts.values()) + sum(removed[n:]) for n in range(len(removed))] + [parts]

@@ -37,3 +37,11 @@ def test_markup_in_users_text_is_escaped():
 def test_other_tools_parts_are_described_as_given():
     split = sqlsplit.from_parts({"user": [1, 1], "item": [7, 8]}, {"user": [1], "item": [9]})
     assert "They came split into 2 train and 1 test rows." in split.describe()
+
+
+def test_encoding_changes_no_figure(tmp_path):
+    split = sqlsplit.leave_last_out(sqlsplit.read(LOG).k_core(min_user_rows=2))
+    table = split.describe().splitlines()[:6]
+    assert split.encode(ids="cleaned").describe().splitlines()[:6] == table
+    split.encode(ids="cleaned").write(tmp_path)
+    assert sqlsplit.load(tmp_path).describe().splitlines()[:5] == table[:2] + table[3:]
