@@ -37,9 +37,9 @@ _FUNCTIONS = """
     arg_max min_by max_by
 """
 
-# Another type may make DuckDB fetch an extension. DuckDB 1.5 calls every type unbound at first.
+# Another type may make DuckDB fetch an extension.
 _TYPES = """
-    unbound null boolean bool tinyint smallint integer int bigint long hugeint utinyint usmallint
+    null boolean bool tinyint smallint integer int bigint long hugeint utinyint usmallint
     uinteger ubigint uhugeint float real double decimal numeric varchar char text string date time
     timestamp datetime timestamptz timestamp_with_time_zone timestamp_s timestamp_ms timestamp_ns
     interval uuid list
