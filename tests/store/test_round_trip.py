@@ -141,3 +141,39 @@ def test_a_changed_manifest_is_named(tmp_path):
     for check in (sqlsplit.verify, sqlsplit.load):
         with pytest.raises(sqlsplit.SplitError, match=r"manifest\.json has changed"):
             check(tmp_path)
+
+
+TWO_TIMES = (
+    "user_id,item_id,date,time\nu,a,2021-03-01,10:00\nu,b,2021-03-01,9:00\nu,c,2021-02-01,11:00\n"
+)
+
+
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [(TWO_TIMES, {"time": ["date", "time"]}), ("0 3 1 2\n1 4 3\n", {"lists": True})],
+    ids=["two times", "lists"],
+)
+def test_the_order_that_reading_options_give_comes_back(tmp_path, format, text, options):
+    (tmp_path / "log.txt").write_text(text)
+    split = sqlsplit.leave_last_out(tmp_path / "log.txt", **options)
+    loaded = reopened(split, tmp_path / "split", format)
+    assert loaded.sequences().equals(split.sequences())
+    assert (loaded.summary(), loaded.fingerprint()) == (split.summary(), split.fingerprint())
+
+
+def test_filters_of_train_and_context_come_back(tmp_path):
+    split = sqlsplit.time_cut(EXAMPLE, 0.2, validation=0.2).train_k_core(3)
+    split = split.drop_cold(users=False, history=True).pick_targets("last", min_history=1)
+    loaded = reopened(split, tmp_path)
+    stored = duckdb.read_parquet(str(tmp_path / "outcomes.parquet")).select("assigned, outcome")
+    assert {("train", "train_k_core"), ("test", "context")} <= set(stored.fetchall())
+    for ask in (
+        rows_by_part,
+        lambda split: split.summary(),
+        lambda split: split.history("validation"),
+        lambda split: split.sequences(),
+        lambda split: rows_by_part(split.refit()),
+        lambda split: rows_by_part(split.drop_seen()),
+    ):
+        assert ask(loaded) == ask(split)
