@@ -21,6 +21,7 @@ from sqlsplit.log import masks
 from sqlsplit.log.state import Change, LogState, Ties
 from sqlsplit.parts.state import PARTS, Part, Protocol, SplitState
 from sqlsplit.parts.tables import REASON, mask_of
+from sqlsplit.source.arrow import legible
 from sqlsplit.source.columns import Keys
 from sqlsplit.source.locations import Location, Remote, copy, reaching
 from sqlsplit.source.parquet import from_stream
@@ -65,16 +66,17 @@ class _Stored:
         self.keys = Keys(**stated["columns"])
         self.schema = schema_from_text(stated["arrow_schema"])
         self.start = stated["encoded_from"]
-        self.outcomes = self._table(OUTCOMES)
+        self.outcomes = self._outcomes()
         encoded = {self.keys.user: "user_map.parquet", self.keys.item: "item_map.parquet"}
-        self.map_files = {} if self.start is None else encoded
-        self.maps = {column: self._table(name) for column, name in self.map_files.items()}
-        self.ids = {
-            column: ids_as(
-                pq.ParquetFile(folder / name).read()["id"], self.schema.field(column).type
-            )
-            for column, name in self.map_files.items()
-        }
+        self.maps: dict[str, Step] = {}
+        self.ids: dict[str, pa.Array] = {}
+        for column, name in ({} if self.start is None else encoded).items():
+            # Through Arrow, as the rows go: DuckDB would read a wide decimal as a float.
+            [file] = self._files(name)
+            ids = pq.ParquetFile(folder / file).read()
+            step = engine.register(name.partition(".")[0], ids.cast(legible(ids.schema)))
+            self.maps[column] = self._scripted(step, name)
+            self.ids[column] = ids_as(ids["id"], self.schema.field(column).type)
         if stated.get("encoding", {}).get("ids") == "cleaned":
             # An id that cleaning removed was stored as NULL.
             fields = [c.with_nullable(c.nullable or c.name in self.ids) for c in self.schema]
@@ -115,11 +117,14 @@ class _Stored:
     def _patterns(self, name: str, folder: Location) -> list[str]:
         return [glob.escape(str(folder / file)) for file in self._files(name)]
 
-    def _table(self, name: str) -> Step:
-        purpose, files = name.partition(".")[0], self._patterns(name, self.folder)
-        step = self.engine.table(purpose, "store.read_parquet", files=files)
+    def _outcomes(self) -> Step:
+        files = self._patterns(OUTCOMES, self.folder)
+        step = self.engine.table("outcomes", "store.read_parquet", files=files)
         # Read now, since the folder may change or go.
         self.engine.count(step)
+        return self._scripted(step, OUTCOMES)
+
+    def _scripted(self, step: Step, name: str) -> Step:
         files = self._patterns(name, self.origin)
         return step.scripted(self.engine.render("store.read_parquet", files=files))
 
