@@ -70,11 +70,6 @@ class _Package(ModuleType):
         # `audit` is also a subpackage, which must not hide the function.
         if not (name == "audit" and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
-        # A protocol lists itself in PROTOCOLS when it is defined, and that list must be whole.
-        if name == "protocols":
-            for module in sorted(set(_MODULES.values())):
-                if module.startswith("protocols."):
-                    importlib.import_module(f"sqlsplit.{module}")
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *_MODULES})

@@ -11,6 +11,7 @@ import pyarrow as pa
 from sqlsplit.engine.steps import Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.log.state import Encoding, LogState
+from sqlsplit.parts.record import with_place_of_encoding
 from sqlsplit.parts.state import SplitState
 
 Role = Literal["user", "item"]
@@ -19,7 +20,8 @@ Role = Literal["user", "item"]
 def encode(split: SplitState, start: int, ids: str = "all", order: str = "sorted") -> SplitState:
     split = split.decoded
     maps = id_maps(split, split.labelled(everything=ids == "all"), start, order)
-    return with_maps(split, *maps, {"start": start, "ids": ids, "order": order})
+    encoded = with_maps(split, *maps, {"start": start, "ids": ids, "order": order})
+    return with_place_of_encoding(encoded)
 
 
 def id_maps(

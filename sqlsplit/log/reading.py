@@ -93,7 +93,7 @@ def open_log(
         item: The item column, if it has no usual name.
         time: The time column, if it has no usual name; or a date column and a clock column.
         names: The column names of a file with no header.
-        delimiter: The field separator, if it is not found unaided.
+        delimiter: The field separator, if it is not found unaided; whitespace for any run of it.
         encoding: The text encoding, if it is not UTF-8.
         time_format: A strptime pattern, for dates that fit two readings.
         time_unit: The unit of a numeric time, if its values do not tell.
@@ -103,7 +103,7 @@ def open_log(
         quote: The character that encloses a field, if it is not "; empty for none.
         escape: The character before a quote within a field, if it is not a second quote.
         skip: How many lines at the top of each file to pass over.
-        comment: The character that starts a line of comment.
+        comment: The character that makes the rest of a line a comment.
         header: Whether the first line is a header. With names, they replace it.
         lists: Each line is a user and then their items, in order.
         ordered: The log has no time, and a later row is later.
@@ -176,7 +176,7 @@ def rekeyed(log: LogState, arguments: Mapping[str, Any]) -> LogState:
     _check_ties(ties := given.get("ties", log.ties.columns or log.ties.rule))
     order = _ties(rows, ties, given.get("tie_seed", log.ties.seed))
     unit = given.get("time_unit", log.time_unit if keys.time == old.time else None)
-    log = replace(log, rows=rows, keys=keys, ties=order, time_unit=unit)
+    log = replace(log, rows=rows, keys=keys, ties=order, time_unit=unit, _found={})
     return with_checked_keys(
         log, "rekey", {name: _plain(value) for name, value in arguments.items()}
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from sqlsplit.split.filters import Filters
+from sqlsplit.split.inputs import Inputs
 from sqlsplit.split.reporting import Reporting
 from sqlsplit.split.scoring import Scoring
 from sqlsplit.split.sharing import Sharing
@@ -12,7 +13,7 @@ from sqlsplit.split.storing import Storing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Split(Filters, Sharing, Scoring, Storing, Reporting):
+class Split(Filters, Inputs, Sharing, Scoring, Storing, Reporting):
     """One consistent answer: each input row is in exactly one of five parts.
 
     The parts are Arrow tables in input order, built on first use; Spark DataFrames for a Spark

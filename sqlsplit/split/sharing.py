@@ -5,27 +5,13 @@ A recipe names protocols, and those return a `Split`, so the methods import thei
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, Literal, cast
+from typing import Literal
 
-from sqlsplit.arguments import Parameters, Result, checked
-from sqlsplit.parts.record import with_place_of_encoding
-from sqlsplit.split.inputs import Inputs
+from sqlsplit.arguments import checked
+from sqlsplit.split.parts import Parts
 
 
-def _recorded(encode: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    @wraps(encode)
-    def call(*positional: Parameters.args, **named: Parameters.kwargs) -> Result:
-        split: Any = encode(*positional, **named)
-        return cast(Result, type(split)(with_place_of_encoding(split._state)))
-
-    return call
-
-
-class Sharing(Inputs):
-    encode = _recorded(Inputs.encode)
-
+class Sharing(Parts):
     @checked
     def recipe(self) -> str:
         """TOML from which `run` makes this split again, and checks it. It holds no row.

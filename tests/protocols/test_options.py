@@ -133,6 +133,13 @@ def test_where_and_derive_see_windows_over_the_kept_rows_and_the_usual_names():
         log.derive(turn="1")
 
 
+def test_two_derived_times_of_one_name_stay_apart():
+    log = sqlsplit.read(shop(6))
+    late, early = (log.derive(t=f"timestamp + {shift}").rekey(time="t") for shift in (10**6, 0))
+    tests = [sqlsplit.leave_last_out(each, 2).test.drop_columns("t") for each in (late, early)]
+    assert tests[0] == tests[1] == sqlsplit.leave_last_out(log, 2).test
+
+
 def test_rekey_keeps_the_record_of_cleaning():
     log = sqlsplit.read(shop(5)).where("bought").sessionize("2h").rekey(user="session_id")
     split = sqlsplit.leave_last_out(log)

@@ -14,7 +14,9 @@ NEED_THE_CLI = ("macros.", "python.scripts", "command.protocols")
 def differences(then, now, where):
     if isinstance(then, dict) and isinstance(now, dict):
         for key in then:
-            if key in now:
+            if key == "format_version":
+                assert now[key] >= then[key]
+            elif key in now:
                 yield from differences(then[key], now[key], f"{where} [{key}]")
             else:
                 yield f"{where} [{key}]: is gone"
