@@ -202,8 +202,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_unfound(names, label, name, found) AS CASE
 END;
 
 -- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
--- the columns that it must not have, and `named` maps further arguments to the columns that they name.
-CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, named, problem) AS TABLE
+-- the columns that it must not have.
+CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, session_col, eligible_col, problem) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_schema AS (
     SELECT
@@ -243,12 +243,12 @@ sqlsplit_checked AS MATERIALIZED (
             typeof(ties) = 'VARCHAR[]' OR CAST(ties AS STRING) IN ('input', 'hash')
         ),
         CASE WHEN len(sqlsplit_tie_columns(ties)) > 4 THEN 'A macro takes at most 4 tie columns.' END,
-        (SELECT min(sqlsplit_unknown(names, 'ties', name)) FROM unnest(sqlsplit_tie_columns(ties)) AS given (name)),
-        (
-            SELECT min(sqlsplit_unknown(names, entry['key'], entry['value']))
-            FROM unnest(map_entries(CAST(named AS MAP(STRING, STRING)))) AS given (entry)
-            WHERE entry['value'] IS NOT NULL
-        )
+        CASE WHEN len(sqlsplit_tie_columns(ties)) >= 1 THEN sqlsplit_unknown(names, 'ties', sqlsplit_tie_columns(ties)[1]) END,
+        CASE WHEN len(sqlsplit_tie_columns(ties)) >= 2 THEN sqlsplit_unknown(names, 'ties', sqlsplit_tie_columns(ties)[2]) END,
+        CASE WHEN len(sqlsplit_tie_columns(ties)) >= 3 THEN sqlsplit_unknown(names, 'ties', sqlsplit_tie_columns(ties)[3]) END,
+        CASE WHEN len(sqlsplit_tie_columns(ties)) >= 4 THEN sqlsplit_unknown(names, 'ties', sqlsplit_tie_columns(ties)[4]) END,
+        CASE WHEN session_col IS NOT NULL THEN sqlsplit_unknown(names, 'session', CAST(session_col AS STRING)) END,
+        CASE WHEN eligible_col IS NOT NULL THEN sqlsplit_unknown(names, 'eligible', CAST(eligible_col AS STRING)) END
     )) AS passed
     FROM sqlsplit_schema
 )
@@ -673,7 +673,7 @@ CREATE OR REPLACE TEMP MACRO leave_last_out(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'leave_last_out', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
+    NOT (false), "session", "eligible", coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must('validation', "validation", 'a whole number, 0 or more', sqlsplit_is_whole("validation", 0)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
@@ -823,7 +823,7 @@ CREATE OR REPLACE TEMP MACRO user_ratio(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'user_ratio', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), MAP {'session': "session"}, coalesce(
+    NOT (false), "session", NULL, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('rounding', "rounding", '''ceil'' or ''floor'' or ''round''', CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')),
@@ -898,7 +898,7 @@ CREATE OR REPLACE TEMP MACRO last_window(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'last_window', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {}, coalesce(
+    NOT (false), NULL, NULL, coalesce(
         sqlsplit_must('duration', "duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("duration", 1)),
         sqlsplit_must('validation_duration', "validation_duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation_duration" IS NULL OR sqlsplit_is_duration("validation_duration", 1)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
@@ -1288,7 +1288,7 @@ CREATE OR REPLACE TEMP MACRO time_cut(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'time_cut', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
+    NOT (false), "session", "eligible", coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)', "test" IS NULL OR sqlsplit_is_share("test", 1) OR sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL),
         sqlsplit_must('cutoff', "cutoff", 'an ISO date or time such as ''2021-03-01'', or a number', "cutoff" IS NULL OR sqlsplit_is_instant("cutoff", 0)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_share("validation", 0) OR sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL),
@@ -1438,7 +1438,7 @@ CREATE OR REPLACE TEMP MACRO rolling(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'rolling', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {'eligible': "eligible"}, coalesce(
+    NOT (false), NULL, "eligible", coalesce(
         sqlsplit_must('folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)),
         sqlsplit_must('horizon', "horizon", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("horizon", 1)),
         sqlsplit_must('step', "step", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "step" IS NULL OR sqlsplit_is_duration("step", 1)),
@@ -1599,7 +1599,7 @@ CREATE OR REPLACE TEMP MACRO holdout_users(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'holdout_users', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("by" = 'random' AND "fold_in" = 0 OR "by" = 'random' AND "fold_in_by" = 'random'), MAP {'session': "session", 'eligible': "eligible"}, coalesce(
+    NOT ("by" = 'random' AND "fold_in" = 0 OR "by" = 'random' AND "fold_in_by" = 'random'), "session", "eligible", coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1, or a whole number above 1', sqlsplit_is_share("test", 1) OR sqlsplit_is_whole("test", 2)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a whole number above 1', sqlsplit_is_share("validation", 0) OR sqlsplit_is_whole("validation", 2)),
         sqlsplit_must('fold_in', "fold_in", 'a share, 0 or more and below 1', sqlsplit_is_share("fold_in", 0)),
@@ -1704,7 +1704,7 @@ CREATE OR REPLACE TEMP MACRO holdout_items(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'holdout_items', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("by" = 'random'), MAP {}, coalesce(
+    NOT ("by" = 'random'), NULL, NULL, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
@@ -1794,7 +1794,7 @@ CREATE OR REPLACE TEMP MACRO random_split(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'random_split', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), MAP {'session': "session"}, coalesce(
+    NOT (true), "session", NULL, coalesce(
         sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
         sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
         sqlsplit_must('per_user', "per_user", 'True or False', sqlsplit_is_flag("per_user", 0)),
@@ -1873,7 +1873,7 @@ CREATE OR REPLACE TEMP MACRO k_fold(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'k_fold', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT (true), NULL, NULL, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 2 or more', sqlsplit_is_whole("k", 2)),
         sqlsplit_must('by', "by", '''row'' or ''user''', CAST("by" AS STRING) IN ('row', 'user')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
@@ -1909,7 +1909,7 @@ CREATE OR REPLACE TEMP MACRO dedup(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'dedup', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT (true), NULL, NULL, coalesce(
         sqlsplit_must('keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')),
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
@@ -1932,7 +1932,7 @@ CREATE OR REPLACE TEMP MACRO drop_repeats(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'drop_repeats', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), MAP {}, coalesce(
+    NOT (false), NULL, NULL, coalesce(
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
@@ -2041,7 +2041,7 @@ CREATE OR REPLACE TEMP MACRO k_core(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'k_core', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("without_repeats" = false), MAP {}, coalesce(
+    NOT ("without_repeats" = false), NULL, NULL, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
         sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
         sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
@@ -2094,7 +2094,7 @@ CREATE OR REPLACE TEMP MACRO sessionize(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'sessionize', false, false, ['session_id'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), MAP {}, coalesce(
+    NOT (false), NULL, NULL, coalesce(
         sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("gap", 0)),
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
@@ -2174,7 +2174,7 @@ CREATE OR REPLACE TEMP MACRO drop_cold(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'drop_cold', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT (true), NULL, NULL, coalesce(
         sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
         sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
         sqlsplit_must('history', "history", 'True or False', sqlsplit_is_flag("history", 0)),
@@ -2211,7 +2211,7 @@ CREATE OR REPLACE TEMP MACRO drop_seen(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'drop_seen', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (false), MAP {}, coalesce(
+    NOT (false), NULL, NULL, coalesce(
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
@@ -2241,7 +2241,7 @@ CREATE OR REPLACE TEMP MACRO train_k_core(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'train_k_core', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT (true), NULL, NULL, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
         sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
         sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
@@ -2338,7 +2338,7 @@ CREATE OR REPLACE TEMP MACRO pick_targets(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'pick_targets', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT ("target" = 'all' AND "min_history" = 0), MAP {}, coalesce(
+    NOT ("target" = 'all' AND "min_history" = 0), NULL, NULL, coalesce(
         sqlsplit_must('target', "target", '''all'' or ''first'' or ''last''', CAST("target" AS STRING) IN ('all', 'first', 'last')),
         sqlsplit_must('min_history', "min_history", 'a whole number, 0 or more', sqlsplit_is_whole("min_history", 0)),
         sqlsplit_must('share', "share", 'a share above 0 and below 1', "share" IS NULL OR sqlsplit_is_share("share", 1)),
@@ -2416,7 +2416,7 @@ CREATE OR REPLACE TEMP MACRO audit(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'audit', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (false), MAP {}, coalesce(
+    NOT (false), NULL, NULL, coalesce(
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
@@ -2472,7 +2472,7 @@ CREATE OR REPLACE TEMP MACRO history(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'history', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (false), MAP {}, coalesce(
+    NOT (false), NULL, NULL, coalesce(
         sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
         sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
@@ -2539,7 +2539,7 @@ CREATE OR REPLACE TEMP MACRO sequences(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'sequences', true, false, ['target_id', 'history'], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (false), MAP {'session': "session"}, coalesce(
+    NOT (false), "session", NULL, coalesce(
         sqlsplit_must('part', "part", '''train'' or ''validation'' or ''test''', CAST("part" AS STRING) IN ('train', 'validation', 'test')),
         sqlsplit_must('max_length', "max_length", 'a whole number, 1 or more', "max_length" IS NULL OR sqlsplit_is_whole("max_length", 1)),
         sqlsplit_must('within_session', "within_session", 'True or False', sqlsplit_is_flag("within_session", 0)),
@@ -2761,7 +2761,7 @@ CREATE OR REPLACE TEMP MACRO negatives(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'negatives', true, false, ['target_id', 'negatives'], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT (true), NULL, NULL, coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
         sqlsplit_must('by', "by", '''uniform'' or ''popularity''', CAST("by" AS STRING) IN ('uniform', 'popularity')),
@@ -2785,6 +2785,7 @@ FROM sqlsplit_with_lists('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9'
 
 -- What the recommendations' columns say, and what is wrong with them.
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_shape(offered_table, labelled_table, _part) AS TABLE
+WITH sqlsplit_listed AS NOT MATERIALIZED (FROM query_table(offered_table))
 SELECT
     bool_or(name = 'rank') AS ranked,
     bool_or(name = 'target_id') AS per_target,
@@ -2796,13 +2797,13 @@ SELECT
             name IN (CASE WHEN has_rank THEN 'rank' ELSE 'score' END, 'target_id') AND NOT sqlsplit_is_number(type)
         )
     END AS problem
-FROM (SELECT lower(column_name) AS name, column_type AS type, bool_or(name = 'rank') OVER () AS has_rank FROM (DESCRIBE FROM query_table(offered_table)));
+FROM (SELECT lower(column_name) AS name, column_type AS type, bool_or(name = 'rank') OVER () AS has_rank FROM (DESCRIBE sqlsplit_listed));
 
 -- The recommendations, under the names that the rules use.
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_given(offered_table, shape_table, _user_col, _item_col) AS TABLE
 WITH sqlsplit_listed AS NOT MATERIALIZED (FROM query_table(offered_table)),
 sqlsplit_numbered AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_listed', 'evaluate', false, true, [], "_user_col", "_item_col", NULL, 'input', 0, 'drop', NULL, false, MAP {}, NULL
+    'sqlsplit_listed', 'evaluate', false, true, [], "_user_col", "_item_col", NULL, 'input', 0, 'drop', NULL, false, NULL, NULL, NULL
 )),
 entries AS (
     SELECT
@@ -3200,7 +3201,7 @@ WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'evaluate', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT (true), NULL, NULL, coalesce(
         sqlsplit_must('k', "k", 'a whole number, 1 or more', sqlsplit_is_whole("k", 1)),
         sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
         sqlsplit_must('exclude_seen', "exclude_seen", 'True or False', sqlsplit_is_flag("exclude_seen", 0)),
@@ -3244,7 +3245,7 @@ CREATE OR REPLACE TEMP MACRO fingerprint(
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'fingerprint', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), MAP {}, coalesce(
+    NOT (true), NULL, NULL, coalesce(
         sqlsplit_must('dropped', "dropped", 'True or False', sqlsplit_is_flag("dropped", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),

@@ -33,6 +33,7 @@ WHERE NOT {{ within_session }} AND {{ session }} IS NULL
 
 {% macro shape(offered, labelled, part) %}
 -- What the recommendations' columns say, and what is wrong with them.
+WITH sqlsplit_listed AS NOT MATERIALIZED (FROM {{ offered }})
 SELECT
     bool_or(name = 'rank') AS ranked,
     bool_or(name = 'target_id') AS per_target,
@@ -44,7 +45,7 @@ SELECT
             name IN (CASE WHEN has_rank THEN 'rank' ELSE 'score' END, 'target_id') AND NOT sqlsplit_is_number(type)
         )
     END AS problem
-FROM (SELECT lower(column_name) AS name, column_type AS type, bool_or(name = 'rank') OVER () AS has_rank FROM (DESCRIBE FROM {{ offered }}))
+FROM (SELECT lower(column_name) AS name, column_type AS type, bool_or(name = 'rank') OVER () AS has_rank FROM (DESCRIBE sqlsplit_listed))
 {% endmacro %}
 
 {# The frame reads them as it does a log. Their other columns come as its tie columns, 0 if absent. #}
@@ -52,7 +53,7 @@ FROM (SELECT lower(column_name) AS name, column_type AS type, bool_or(name = 'ra
 -- The recommendations, under the names that the rules use.
 WITH sqlsplit_listed AS NOT MATERIALIZED (FROM {{ offered }}),
 sqlsplit_numbered AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_listed', 'evaluate', false, true, [], {{ user_col }}, {{ item_col }}, NULL, 'input', 0, 'drop', NULL, false, MAP {}, NULL
+    'sqlsplit_listed', 'evaluate', false, true, [], {{ user_col }}, {{ item_col }}, NULL, 'input', 0, 'drop', NULL, false, NULL, NULL, NULL
 )),
 entries AS (
     SELECT

@@ -67,8 +67,8 @@ END;
 {# A `lenient` source, the recommendations, may have usual names whatever the log's are. #}
 {% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col, {{ 'time_col' if role == 'time' else "if(lenient, '" ~ role ~ "_id', " ~ role ~ '_col)' }}, [lower(user_col), lower(item_col), lower(time_col)]){% endmacro %}
 -- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
--- the columns that it must not have, and `named` maps further arguments to the columns that they name.
-CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, named, problem) AS TABLE
+-- the columns that it must not have.
+CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time{% for name in key_columns %}, {{ name }}_col{% endfor %}, problem) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_schema AS (
     SELECT
@@ -108,12 +108,12 @@ sqlsplit_checked AS MATERIALIZED (
             typeof(ties) = 'VARCHAR[]' OR CAST(ties AS STRING) IN ('input', 'hash')
         ),
         CASE WHEN len(sqlsplit_tie_columns(ties)) > {{ TIES[-1] }} THEN 'A macro takes at most {{ TIES[-1] }} tie columns.' END,
-        (SELECT min(sqlsplit_unknown(names, 'ties', name)) FROM unnest(sqlsplit_tie_columns(ties)) AS given (name)),
-        (
-            SELECT min(sqlsplit_unknown(names, entry['key'], entry['value']))
-            FROM unnest(map_entries(CAST(named AS MAP(STRING, STRING)))) AS given (entry)
-            WHERE entry['value'] IS NOT NULL
-        )
+{% for place in TIES %}
+        CASE WHEN len(sqlsplit_tie_columns(ties)) >= {{ place }} THEN sqlsplit_unknown(names, 'ties', sqlsplit_tie_columns(ties)[{{ place }}]) END,
+{% endfor %}
+{% for name in key_columns %}
+        CASE WHEN {{ name }}_col IS NOT NULL THEN sqlsplit_unknown(names, '{{ name }}', CAST({{ name }}_col AS STRING)) END{{ ',' if not loop.last else '' }}
+{% endfor %}
     )) AS passed
     FROM sqlsplit_schema
 )

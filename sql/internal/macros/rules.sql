@@ -91,6 +91,7 @@ FROM {{ link.macro }}(
 {% set rule, labelled, parameters = macro.rule, macro.labelled, macro.parameters %}
 {% set columns = arguments.values() | selectattr('kind.name', '==', 'column') | map(attribute='name') | list %}
 {% set offered = links | selectattr('tables.offered', 'defined') | list %}
+{% set named %}{% for name in key_columns %}{{ name | name if name in columns else none }}{{ ', ' if not loop.last else '' }}{% endfor %}{% endset %}
 {% set ties = 'ties, tie_seed' if 'ties' in parameters else "'input', 0" %}
 -- {{ macro.summary }}
 CREATE OR REPLACE TEMP MACRO {{ rule.name | keyword }}(
@@ -105,7 +106,7 @@ sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
 {% endif %}
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', {{ rule.name }}, {{ labelled }}, false, [{{ macro.adds }}], user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
-    NOT ({{ any_of(rule.timeless) }}), MAP { {%- for name in columns %}{{ name }}: {{ name | name }}{{ ', ' if not loop.last else '' }}{% endfor -%} }, coalesce(
+    NOT ({{ any_of(rule.timeless) }}), {{ named }}, coalesce(
 {% for argument in arguments.values() if argument.name not in columns %}
         {{ problem(argument) }},
 {% endfor %}
@@ -113,8 +114,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | name }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | name }})),
 {% endif %}
         NULL))),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', {{ "'split'" if labelled else 'NULL' }}, false, user_col, item_col, time_col, {{ ties }}
-{%- for name in key_columns %}, {{ name | name if name in columns else none }}{% endfor %})),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', {{ "'split'" if labelled else 'NULL' }}, false, user_col, item_col, time_col, {{ ties }}, {{ named }})),
 {% if labelled %}
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row'))
