@@ -48,6 +48,8 @@ _SETTINGS = {
 _LOCK = threading.RLock()
 # These hold the user's own SQL, which must reach Spark as it was written.
 _VERBATIM = ("cleaning/where", "cleaning/derive")
+# After several steps these views are a row of joins, which Spark would plan and run at each mention.
+_READ_OFTEN = ("events", "labels")
 # Spark numbers a row as its partition, shifted by this many bits, plus its place in there.
 _PARTITION_BITS = 33
 
@@ -130,7 +132,10 @@ class Spark(Engine):
 
     def _create(self, step: Step) -> None:
         frame = self._spark.sql(step.query.sql) if step.query else step.data
-        (self._checkpoint(frame) if step.stored else frame).createOrReplaceTempView(step.name)
+        joined = step.purpose in _READ_OFTEN and step.query and len(step.query.inputs) > 2
+        if step.stored or joined:
+            frame = self._checkpoint(frame)
+        frame.createOrReplaceTempView(step.name)
         self._views.add(step.name)
 
     def _checkpoint(self, frame: Any, eager: bool = True) -> Any:

@@ -9,6 +9,12 @@ MASTER = "local-cluster[2,1,1024]"
 pytestmark = pytest.mark.xdist_group("spark")
 
 
+@pytest.fixture(scope="module")
+def settings():
+    """A real log is worth compiling for."""
+    return {"spark.sql.codegen.factoryMode": "FALLBACK"}
+
+
 def test_two_executors_write_the_rows_that_duckdb_gives(spark, data, context, tmp_path):
     names = ["user_id", "item_id", "rating", "timestamp"]
     table = sqlsplit.read(data / "movietweetings-100k" / "ratings.dat", names=names).table

@@ -5,17 +5,12 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
+from engines import frame_of
 from id_types import id_log
 
 import sqlsplit
 
-MASTER = "local[1]"
-
-
-def frame_of(spark, table):
-    from pyspark.sql.pandas.types import from_arrow_schema
-
-    return spark.createDataFrame(table, from_arrow_schema(table.schema, prefer_timestamp_ntz=True))
+pytestmark = pytest.mark.xdist_group("spark")
 
 
 def test_decimals_with_no_whole_part_draw_alike(spark):
