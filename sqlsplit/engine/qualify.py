@@ -1,4 +1,4 @@
-"""Rewrites QUALIFY as a subquery, for a Spark that lacks it."""
+"""Rewrites QUALIFY as a subquery, for a Spark before 4.3."""
 
 from __future__ import annotations
 

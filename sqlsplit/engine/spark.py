@@ -48,7 +48,7 @@ _SETTINGS = {
 _LOCK = threading.RLock()
 # These hold the user's own SQL, which must reach Spark as it was written.
 _VERBATIM = ("cleaning/where", "cleaning/derive")
-# After several steps these views are a row of joins, which Spark would plan and run at each mention.
+# After several steps these views are a row of joins, which Spark would run at each mention.
 _READ_OFTEN = ("events", "labels")
 # Spark numbers a row as its partition, shifted by this many bits, plus its place in there.
 _PARTITION_BITS = 33
@@ -69,7 +69,8 @@ class Spark(Engine):
             raise SplitError(
                 f"sqlsplit needs Spark 3.5, or 4.0 through Connect, not {self._spark.version}."
             )
-        self._has_qualify = version >= (4, 2)
+        # Spark 4.2 has a first QUALIFY, on which the rules are not tested.
+        self._keeps_qualify = version >= (4, 3)
         self._views: set[str] = set()
         weakref.finalize(self, _drop_views, self._spark, self._views).atexit = False
 
@@ -78,7 +79,7 @@ class Spark(Engine):
 
     def render(self, template: str, /, **values: object) -> Query:
         query = super().render(template, **values)
-        if self._has_qualify or "QUALIFY" not in query.sql or template.startswith(_VERBATIM):
+        if self._keeps_qualify or "QUALIFY" not in query.sql or template.startswith(_VERBATIM):
             return query
         from sqlsplit.engine.qualify import without_qualify
 
