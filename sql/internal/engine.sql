@@ -48,6 +48,12 @@ SET SESSION enable_progress_bar_print = false;
 {% endif %}
 {% endmacro %}
 
+{# The same for all sessions of a new database, whose other defaults are those above. #}
+{% macro own_settings() %}
+SET GLOBAL TimeZone = 'UTC';
+SET GLOBAL python_enable_replacements = false;
+{% endmacro %}
+
 {% macro limits() %}
 SELECT
     current_setting('memory_limit') AS memory_limit,

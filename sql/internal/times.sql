@@ -85,6 +85,10 @@ END
 regexp_replace(CAST({{ number }} AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = ''
 {%- endmacro %}
 
+{% macro extremes(events) %}
+SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM {{ events }}
+{% endmacro %}
+
 {# `first_unit` and `last_unit` are `per_second` for either end alone. #}
 {% macro span(events) %}
 SELECT

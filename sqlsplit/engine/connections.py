@@ -14,6 +14,7 @@ from typing import TypeAlias
 
 import duckdb
 
+from sqlsplit.engine.templates import expression
 from sqlsplit.errors import QueryError, SplitError, raise_if_interrupt
 
 Connection: TypeAlias = duckdb.DuckDBPyConnection
@@ -55,7 +56,7 @@ def connect(
 @cache
 def private_connection(process: int) -> Connection:
     """One database a process: opening one takes longer than splitting a small log."""
-    return connect()
+    return connect().execute(expression("duckdb", "engine.own_settings"))
 
 
 @contextmanager

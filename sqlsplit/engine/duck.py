@@ -76,6 +76,8 @@ class DuckDB(Engine):
     def expect(self, rows: int) -> None:
         """Let DuckDB group ids in a plain array, as long as the rows repay one. Each thread has
         its own, which cannot spill."""
+        if rows < scans.FEW_ROWS:
+            return
         slots = min(rows // 2, self.memory_limit() // self._limits["threads"] // 256, MOST_SLOTS)
         with self._session():
             self._execute("engine.grouping", bits=slots.bit_length())
@@ -116,8 +118,9 @@ class DuckDB(Engine):
 
     def _new_cursor(self) -> Connection:
         with plain_errors():
-            cursor = (self._owner or private_connection(os.getpid())).cursor()
-            return cursor.execute(self.render("engine.settings", private=True).sql)
+            if self._owner is None:
+                return private_connection(os.getpid()).cursor()
+            return self._owner.cursor().execute(self.render("engine.settings", private=True).sql)
 
     @contextmanager
     def _session(self) -> Iterator[None]:
@@ -137,6 +140,9 @@ class DuckDB(Engine):
     def _create(self, step: Step) -> None:
         if step.data is not None:
             table = step.data() if callable(step.data) else step.data
+            if len(table) < scans.FEW_ROWS and not step.stored:
+                self._cursor.register(step.name, scans.scannable(table))
+                return
             scan = Name(f"{step.name}_arrow")
             self._cursor.register(scan, scans.scannable(table))
             weakref.finalize(step, self._unused.append, (scan, False))

@@ -18,6 +18,8 @@ BEFORE_2 = _VERSION < (2, 0)
 # DuckDB 1.5 pushes the filters of joins into Arrow scans that cannot apply them, and then fails.
 MUST_COPY = _VERSION == (1, 5)
 ROW_GROUP = 122_880
+# Below this many rows, a hint to the planner costs more than it saves.
+FEW_ROWS = 200_000
 MOST_SLOTS = 1 << 21
 # Bounds pay for a few key columns, and would cost a pass over each column of a wide table.
 _MOST_BOUNDED = 8

@@ -44,12 +44,13 @@ def _check_date_and_clock(log: LogState, date: str, clock: str) -> None:
 
 
 def _warn_of_odd_numbers(log: LogState) -> None:
-    span, units = log.span, {size: unit for unit, size in PER_SECOND.items()}
-    first, last = span["first_ts"], span["last_ts"]
+    (first, last), units = log.extremes, {size: unit for unit, size in PER_SECOND.items()}
     runs = f"The time column {log.keys.time!r} runs from {first} to {last}"
     if math.inf in (abs(first or 0), abs(last or 0)):
         warn(f"{runs}, and no duration can be measured from there. Drop those rows with where.")
-    elif log.time_unit is None:
+    # Times of one unit within 1980 to 2100 differ by a factor of 13 at most.
+    elif log.time_unit is None and first and last > 20 * first > 0:
+        [span] = log.engine.records("times.span", events=log.events(everything=True))
         early, late = units.get(span["first_unit"]), units.get(span["last_unit"])
         if early and late and early != late:
             warn(

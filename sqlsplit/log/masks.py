@@ -15,8 +15,8 @@ from sqlsplit.engine.steps import Step
 from sqlsplit.source.arrow import retyped
 
 _WORTH_THREADS = 200_000
-# DuckDB's bit strings end at a billion.
-_MOST_BITS = 1 << 29
+# DuckDB holds this many bits for each outcome and thread, and cannot spill them.
+_MOST_BITS = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Outcomes:
             cls._run(engine, steps, start + done, min(length - done, _MOST_BITS))
             for done in range(0, length, _MOST_BITS)
         ]
-        found = {outcome for run in runs for outcome in run.masks}
+        found = sorted({outcome for run in runs for outcome in run.masks})
         return cls({o: pa.concat_arrays([run.among([o]) for run in runs]) for o in found}, length)
 
     @classmethod
@@ -43,6 +43,11 @@ class Outcomes:
             for outcome, bits in zip(*found.columns, strict=True)
         }
         return cls(masks, length)
+
+    def slice(self, start: int, length: int) -> Outcomes:
+        return Outcomes(
+            {name: mask.slice(start, length) for name, mask in self.masks.items()}, length
+        )
 
     def among(self, outcomes: Iterable[str]) -> pa.Array:
         masks = [self.masks[outcome] for outcome in outcomes if outcome in self.masks]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
-from sqlsplit.engine.base import Engine, Record
+from sqlsplit.engine.base import Engine
 from sqlsplit.engine.steps import Shortcut, Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.log.clock import Clock
@@ -151,14 +151,18 @@ class LogState:
         return DrawKeys(user, item, time, timed=log.clock.kind != "position")
 
     @property
-    def span(self) -> Record:
-        """`times.span` of all rows, also those that cleaning removed."""
-        key = (self.keys.time, self.keys.clock, self.clock)
-        if key not in self._found:
-            [self._found[key]] = self.engine.records(
-                "times.span", events=self.events(everything=True)
-            )
-        return dict(self._found[key])
+    def extremes(self) -> tuple[Any, Any]:
+        """The least and the greatest `ts` of all rows, also those that cleaning removed."""
+        rows, time = self.rows, self.keys.time
+        if "extremes" not in self._found:
+            found = None
+            if rows.original and time is not None and time not in rows.computed:
+                found = rows.original.extremes(time)
+            if found is None:
+                [row] = self.engine.records("times.extremes", events=self.events(everything=True))
+                found = row["first_ts"], row["last_ts"]
+            self._found["extremes"] = found
+        return cast(tuple[Any, Any], self._found["extremes"])
 
     def found_unit(self, argument: str, value: object) -> int:
         """How many units of a numeric time make a second, for an argument that must know."""
@@ -179,8 +183,7 @@ class LogState:
         whole = self.clock.kind not in ("float", "decimal")
         if not (whole and self.ties.rule == "input" and self.engine.has_input_order):
             return None
-        span = self.span
-        first, last, size = span["first_ts"] or 0, span["last_ts"] or 0, self.rows.size
+        (first, last), size = (ts or 0 for ts in self.extremes), self.rows.size
         return Packing(first, size, wide=(last - first + 1) * size >= 2**63)
 
     @cached_property
@@ -268,10 +271,10 @@ class LogState:
 
     def _categories(self, column: str) -> list[str]:
         """As text that the engine reads as the column's type. Intervals sort as they are."""
-        if column not in self._found:
+        if (key := ("categories", column)) not in self._found:
             values = self.rows.categories(column)
-            self._found[column] = [str(v) for v in values if not isinstance(v, dict | bytes)]
-        return list(self._found[column])
+            self._found[key] = [str(v) for v in values if not isinstance(v, dict | bytes)]
+        return list(self._found[key])
 
 
 # The types that `id_key` in sql/internal/keys.sql spells in a way of their own.

@@ -10,8 +10,10 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from sqlsplit.arguments import decimal
+from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.steps import Step
 from sqlsplit.errors import warn
+from sqlsplit.log.masks import Outcomes
 from sqlsplit.log.running import run
 from sqlsplit.log.state import Change, Encoding, LogState
 from sqlsplit.rules.filters import FILTERS
@@ -89,8 +91,16 @@ class SplitState:
         return drawn or any(change.arguments.get("share") for change in self.filters)
 
     @cached_property
+    def masks(self) -> Outcomes:
+        """A bit for each input row and outcome."""
+        rows = self.log.rows
+        return Outcomes.of(rows.duckdb("Reading rows as Arrow"), [self.labels], 0, rows.size)
+
+    @cached_property
     def outcomes(self) -> dict[str, int]:
         """How many rows have each outcome: a part other than train, or a drop reason."""
+        if isinstance(self.log.rows.engine, DuckDB):
+            return {outcome: mask.true_count for outcome, mask in self.masks.masks.items()}
         found = self.log.engine.records("outcomes.counts", step=self.labels)
         return {kind["outcome"]: kind["size"] for kind in found}
 

@@ -51,9 +51,9 @@ def mask_of(outcomes: masks.Outcomes, part: Part) -> pa.Array:
 
 
 def batches(split: SplitState, whole: bool = False) -> Iterator[Batch]:
-    engine = split.log.rows.duckdb("Reading rows as Arrow")
+    outcomes = split.masks
     for start, rows in split.log.rows.batches(whole):
-        yield Batch(rows, masks.Outcomes.of(engine, [split.labels], start, rows.num_rows))
+        yield Batch(rows, outcomes.slice(start, rows.num_rows))
 
 
 def schema_of(split: SplitState, part: Part) -> pa.Schema:
@@ -88,8 +88,8 @@ def to_table(split: SplitState, name: str, overwrite: bool, connection: Connecti
 
 
 def _all_outcomes(split: SplitState, feature: str) -> masks.Outcomes:
-    rows = split.log.rows
-    return masks.Outcomes.of(rows.duckdb(feature), [split.labels], 0, rows.size)
+    split.log.rows.duckdb(feature)
+    return split.masks
 
 
 def _labels(outcomes: masks.Outcomes) -> pa.Table:

@@ -31,6 +31,12 @@ class _Table(Original):
         scan = partial(self.numbered, {name: rows.names[name] for name in columns}, rows.position)
         return rows.duckdb("Arrow").register("input", scan).scripted(rows.view)
 
+    def extremes(self, column: str) -> tuple[int | None, int | None] | None:
+        if not pa.types.is_signed_integer(self.table[column].type):
+            return None
+        found = pc.min_max(self.table[column]).as_py()
+        return found["min"], found["max"]
+
     def numbered(self, names: Mapping[str, Name], position: Name) -> pa.Table:
         """Some columns as the engine takes them."""
         table = self.table.select(list(names))

@@ -33,6 +33,10 @@ class Original:
         """A view with at least these columns and the position."""
         return rows.view
 
+    def extremes(self, column: str) -> tuple[int | None, int | None] | None:
+        """The least and the greatest of an integer column, if they can be had without a query."""
+        return None
+
     def check_unchanged(self) -> None:
         """Raise if the source is no longer what was read."""
 

@@ -56,7 +56,9 @@ def _materialised(split, *parts):
 
 
 def ours(label="sqlsplit", load=frames.arrow, parts=_of_split, reload=False):
-    return contender(label, load, ["sqlsplit", "duckdb", "pyarrow"], parts=parts, reload=reload)
+    return contender(
+        label, load, ["sqlsplit.protocols", "duckdb", "pyarrow"], parts=parts, reload=reload
+    )
 
 
 def replay(rule):

@@ -4,6 +4,9 @@ Libraries are imported where they are used: no environment has them all, and one
 for nothing would count towards a contender's memory.
 """
 
+from pathlib import Path
+from types import SimpleNamespace
+
 
 def arrow(path):
     import pyarrow.parquet as pq
@@ -57,3 +60,47 @@ def split_arrays(path):
     log, made = arrow(path), split(path)
     columns = [log["user_id"], log["item_id"], made.train["item_id"], made.test["user_id"]]
     return [column.to_numpy() for column in columns]
+
+
+def macros(path):
+    """A DuckDB table, with the macros loaded."""
+    connection = duckdb_table(path)
+    return connection.execute((Path(__file__).parents[2] / "sql/sqlsplit.sql").read_text("utf-8"))
+
+
+def polars_split(path):
+    """Each user's last row as test, in Polars."""
+    import polars as pl
+
+    log = polars(path).with_row_index()
+    last = log.sort("timestamp", maintain_order=True).unique("user_id", keep="last")["index"]
+    held = pl.col("index").is_in(last.implode())
+    return SimpleNamespace(
+        train=log.filter(~held).drop("index"), test=log.filter(held).drop("index")
+    )
+
+
+def _recommended(users, items):
+    """A hundred distinct items for each user, with random scores."""
+    import numpy as np
+
+    random, users, items = np.random.default_rng(0), np.unique(users), np.unique(items)
+    places = random.integers(len(items), size=(len(users), 1)) + np.arange(100)
+    columns = {"user_id": users.repeat(100), "item_id": items[places.ravel() % len(items)]}
+    return columns | {"score": random.random(100 * len(users))}
+
+
+def lists(path):
+    import pyarrow as pa
+
+    made = split(path)
+    columns = _recommended(made.test["user_id"].to_numpy(), made.train["item_id"].to_numpy())
+    return SimpleNamespace(split=made, recommended=pa.table(columns))
+
+
+def polars_lists(path):
+    import polars as pl
+
+    made = polars_split(path)
+    columns = _recommended(made.test["user_id"].to_numpy(), made.train["item_id"].to_numpy())
+    return SimpleNamespace(test=made.test, recommended=pl.DataFrame(columns))

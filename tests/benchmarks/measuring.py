@@ -1,6 +1,7 @@
 """Run one case, each contender in a process of its own, and return its record."""
 
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -49,10 +50,14 @@ def _warm(path):
             pass
 
 
+def _file(contender):
+    return re.sub(r"\W", "_", contender)
+
+
 def _in_memory(case, path, scratch, cache):
     runs = {}
     for name in case.contenders:
-        contender, result = CONTENDERS[name], scratch / f"{name}.json"
+        contender, result = CONTENDERS[name], scratch / f"{_file(name)}.json"
         peer = contender.environment
         python = environments.peer(peer, cache) if peer else sys.executable
         ended = processes.run([python, WORKER, name, path, result])
@@ -64,8 +69,8 @@ def _in_memory(case, path, scratch, cache):
             difference = checks.difference(
                 runs[ours]["parts"],
                 runs[name]["parts"],
-                scratch / f"{ours}.npz",
-                scratch / f"{name}.npz",
+                scratch / f"{_file(ours)}.npz",
+                scratch / f"{_file(name)}.npz",
             )
             runs[name]["check"] = difference or "same rows"
             runs[name]["rule"] = CONTENDERS[name].rule if difference else ""

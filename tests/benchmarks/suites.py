@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from calls import CALLS
 from logs import Log
 
 MILLION = 1_000_000
 SIZES = [100_000, MILLION, 10 * MILLION, 100 * MILLION]
-GROWTH_LIMIT = 12
+GROWTH_LIMIT = 13
 
 TITLES = {
     "sizes": "Leave-last-out by size",
@@ -16,6 +17,8 @@ TITLES = {
     "k_core": "10-core",
     "audit": "Audit",
     "negatives": "100 negatives for each user",
+    "calls": "Every other call",
+    "growth": "The same calls on a tenth of the rows",
     "command": "The command, Parquet to Parquet",
     "spill": "Larger than the memory limit",
 }
@@ -76,22 +79,37 @@ def cases(suite, max_rows):
             ]
         case "protocols":
             return [
-                _duel(name, log(), f"sqlsplit_{job}", Target(f"replay_{job}", 1, 3))
-                for name, job in [
-                    ("leave_last_out(validation=1)", "validation"),
-                    ("user_ratio(0.2)", "ratio"),
-                    ("time_cut(0.1)", "cut"),
+                _duel(name, log(), f"sqlsplit_{job}", Target(f"replay_{job}", *target))
+                for name, job, target in [
+                    ("leave_last_out(validation=1)", "validation", (1, 3)),
+                    ("user_ratio(0.2)", "ratio", (1, 3)),
+                    ("time_cut(0.1)", "cut", (2, 4)),
                 ]
             ]
         case "csv":
             return [_duel("CSV", log("csv"), "sqlsplit_csv", Target("duckdb_csv", 1 / 2))]
         case "k_core":
-            return [_duel("k_core(10)", log("sparse"), "sqlsplit_core", Target("replay_core", 1.5))]
+            return [
+                _duel("k_core(10)", log("sparse"), "sqlsplit_core", Target("replay_core", 1, 3))
+            ]
         case "audit":
             return [_duel("audit()", log(), "sqlsplit_audit", Target("sqlsplit_last", 1 / 5))]
         case "negatives":
             target = Target("numpy_negatives", 1 / 2)
             return [_duel("negatives(100)", log(), "sqlsplit_negatives", target)]
+        case "calls":
+            return [
+                InMemory(
+                    call.name,
+                    log(),
+                    call.contenders,
+                    [Target(call.contenders[1], *call.target)] if call.target else [],
+                )
+                for call in CALLS
+            ]
+        case "growth":
+            tenth = Log(log().rows // 10)
+            return [InMemory(call.name, tenth, call.contenders[:1]) for call in CALLS]
         case "command":
             return [
                 OnFiles(
@@ -144,11 +162,13 @@ def _size(rows, everywhere):
         contenders.append("rectools_last")
     if rows <= MILLION:
         contenders.append("pandas_loop")
+    if rows == SIZES[0]:
+        targets = [Target("replay_last", 0.8, 1.5)]
     if rows == 10 * MILLION:
         contenders.append("duckdb_window")
         targets = [
-            Target("replay_last", 5, 10),
-            Target("polars_tuned", 1, 1.5),
+            Target("replay_last", 10, 15),
+            Target("polars_tuned", 1.4, 2),
             Target("duckdb_window", 1, 6),
         ]
     return InMemory("shuffled", Log(rows), contenders, targets)

@@ -11,7 +11,9 @@ def markdown(results):
     sections = []
     for suite, title in TITLES.items():
         if suite in results:
-            sections += [f"## {title}", *_suite(suite, results[suite]["cases"])]
+            cases = results[suite]["cases"]
+            body = [_tenfold(cases, results)] if suite == "growth" else _suite(suite, cases)
+            sections += [f"## {title}", *body]
     return "\n\n".join([*sections, "## Machine and versions", _setting(results)]) + "\n"
 
 
@@ -80,6 +82,21 @@ def _growth(cases):
     header = [f"{small['rows']:,} to {large['rows']:,}" for small, large in pairwise(cases)]
     rows = [[run["label"], *steps(name)] for name, run in cases[0]["runs"].items()]
     return table(["Time for ten times the rows", *header], rows)
+
+
+def _tenfold(cases, results):
+    """Our time on a tenth of the rows, beside that in the suite of calls."""
+
+    def seconds(case):
+        return next(iter(case["runs"].values())).get("seconds", float("nan"))
+
+    large = {case["name"]: seconds(case) for case in results.get("calls", {}).get("cases", [])}
+    rows = [
+        [name, f"{small:.3f}", f"{ratio:.1f}{TIMES}", _met(ratio <= GROWTH_LIMIT)]
+        for name, small in ((case["name"], seconds(case)) for case in cases)
+        for ratio in [large.get(name, float("nan")) / small]
+    ]
+    return table(["Case", "Seconds", "Ten times the rows", f"At most {GROWTH_LIMIT}{TIMES}"], rows)
 
 
 def _spill(cases):

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import calls  # noqa: F401 (it lists its contenders)
 import checks
 import processes
 import pyarrow as pa

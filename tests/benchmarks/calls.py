@@ -1,0 +1,287 @@
+"""Every other public call that touches the log, each beside RePlay or the same job written by hand."""
+
+import tempfile
+from dataclasses import dataclass
+
+import by_hand
+import frames
+from contenders import REPLAY_COLUMNS, contender
+
+METRICS = ["HitRate", "Precision", "Recall", "NDCG", "MRR", "MAP"]
+DAY = by_hand.DAY
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    # Ours, then its rivals, by their names in CONTENDERS.
+    contenders: list[str]
+    # The first rival's time divided by ours must reach the first, and would ideally reach the second.
+    target: tuple[float, float] | None
+
+
+CALLS: list[Call] = []
+
+
+def _listed(name, label, work, load, modules, **options):
+    def run(frame):
+        return work(frame)
+
+    def parts(result, frame, path):
+        return result if isinstance(result, dict) else {}
+
+    run.__name__ = f"{name}: {label}"
+    contender(label, load, modules, parts=parts, **options)(run)
+    return run.__name__
+
+
+def call(name, load, work, *rivals, target=None):
+    """`work` takes the library and what `load` gives. A dict of parts is compared with a rival's."""
+
+    def ours(frame):
+        import sqlsplit
+
+        return work(sqlsplit, frame)
+
+    fresh = load not in (frames.arrow, frames.macros)
+    names = [_listed(name, "sqlsplit", ours, load, ["sqlsplit.protocols", "duckdb"], reload=fresh)]
+    names += [rival if isinstance(rival, str) else rival(name) for rival in rivals]
+    CALLS.append(Call(name, names, target))
+
+
+def polars(work, load=frames.polars):
+    return lambda name: _listed(name, "Polars by hand", work, load, ["polars"])
+
+
+def sql(query, load=frames.duckdb_table, label="SQL by hand"):
+    return lambda name: _listed(name, label, lambda db: fetched(db, query), load, ["duckdb"])
+
+
+def replay(work, load=frames.polars):
+    def run(frame):
+        import replay.metrics
+        import replay.preprocessing.filters
+        import replay.splitters
+
+        return work(replay, frame)
+
+    modules = ["replay.splitters", "replay.preprocessing.filters", "replay.metrics", "polars"]
+    return lambda name: _listed(name, "RePlay on Polars", run, load, modules, environment="replay")
+
+
+def fetched(connection, query):
+    return connection.sql(query).to_arrow_table()
+
+
+def both(split):
+    """Train and test, built. A draw or an edge rule makes them differ from a rival's."""
+    return split.train, split.test
+
+
+def macro(name, query, rival, target=None, load=frames.macros):
+    call(f"macro {name}", load, lambda _, db: fetched(db, query), sql(rival, load), target=target)
+
+
+def _replay_metrics(replay, lists):
+    metrics = [getattr(replay.metrics, name)(10) for name in METRICS]
+    names = {"query_column": "user_id", "rating_column": "score"}
+    return [replay.metrics.OfflineMetrics(metrics, **names)(lists.recommended, lists.test)]
+
+
+def _written(split):
+    with tempfile.TemporaryDirectory() as folder:
+        split.write(folder)
+
+
+_ARROW, _SPLIT, _LISTS = frames.arrow, frames.split, frames.lists
+_USERS = {"query_column": "user_id"}
+
+call(
+    "last_window(30d)",
+    _ARROW,
+    lambda s, log: both(s.last_window(log, "30d")),
+    polars(by_hand.last_window),
+    replay(
+        lambda r, log: r.splitters.LastNSplitter(
+            30 * DAY, strategy="timedelta", **REPLAY_COLUMNS
+        ).split(log)
+    ),
+)
+call(
+    "leave_last_out(eligible=)",
+    _ARROW,
+    lambda s, log: both(s.leave_last_out(s.read(log).derive(top="rating > 4"), eligible="top")),
+    polars(by_hand.last_eligible),
+)
+call(
+    "time_cut(target=last)",
+    _ARROW,
+    lambda s, log: both(s.time_cut(log, 0.1, target="last")),
+    polars(by_hand.cut_with_last_targets),
+)
+call(
+    "rolling(3, 30d)",
+    _ARROW,
+    lambda s, log: [both(fold) for fold in s.rolling(log, 3, "30d")],
+    polars(by_hand.rolling),
+)
+call(
+    "holdout_users(fold_in=0)",
+    _ARROW,
+    lambda s, log: both(s.holdout_users(log, fold_in=0)),
+    replay(lambda r, log: r.splitters.ColdUserRandomSplitter(0.2, **_USERS).split(log)),
+    target=(1, 3),
+)
+call(
+    "holdout_users()",
+    _ARROW,
+    lambda s, log: both(s.holdout_users(log)),
+    polars(by_hand.users_with_fold_in),
+)
+call("holdout_items()", _ARROW, lambda s, log: both(s.holdout_items(log)), polars(by_hand.items))
+_MD5 = sql(
+    "SELECT max(md5(concat_ws(':', user_id, item_id, timestamp))) FROM log", label="md5 alone"
+)
+call(
+    "random_split()",
+    _ARROW,
+    lambda s, log: both(s.random_split(log)),
+    replay(lambda r, log: r.splitters.RandomSplitter(0.2, **_USERS).split(log)),
+    _MD5,
+)
+call(
+    "k_fold(5)",
+    _ARROW,
+    lambda s, log: [fold.test for fold in s.k_fold(log)],
+    replay(
+        lambda r, log: [test for _, test in r.splitters.KFolds(5, **_USERS).split(log.to_pandas())]
+    ),
+    _MD5,
+)
+
+call(
+    "where",
+    _ARROW,
+    lambda s, log: {"kept": s.read(log).where("rating >= 3").table},
+    polars(by_hand.where),
+)
+call(
+    "derive",
+    _ARROW,
+    lambda s, log: s.read(log).derive(day="timestamp // 86400").table,
+    polars(by_hand.derive),
+)
+call(
+    "dedup()",
+    _ARROW,
+    lambda s, log: {"kept": s.read(log).dedup().table},
+    polars(by_hand.dedup),
+    target=(1, 2),
+)
+call(
+    "drop_repeats()",
+    _ARROW,
+    lambda s, log: s.read(log).drop_repeats().table,
+    replay(
+        lambda r, log: r.preprocessing.filters.ConsecutiveDuplicatesFilter(**_USERS).transform(log)
+    ),
+    target=(1, 3),
+)
+call(
+    "sessionize(30min)",
+    _ARROW,
+    lambda s, log: s.read(log).sessionize("30min").table,
+    polars(by_hand.sessionize),
+    target=(0.4, 1),
+)
+call("stats()", _ARROW, lambda s, log: [s.read(log).stats()], polars(by_hand.stats))
+
+_PARTS = frames.polars_split
+call(
+    "drop_seen()",
+    _SPLIT,
+    lambda _, split: split.drop_seen().test,
+    "sqlsplit_last",
+    polars(by_hand.drop_seen, _PARTS),
+    target=(1 / 2, 1),
+)
+call(
+    "drop_cold()",
+    _SPLIT,
+    lambda _, split: split.drop_cold().test,
+    polars(by_hand.drop_cold, _PARTS),
+)
+call(
+    "train_k_core(10)",
+    _SPLIT,
+    lambda _, split: split.train_k_core(10).train,
+    polars(by_hand.train_k_core, _PARTS),
+)
+call(
+    "pick_targets(min_history=5)",
+    _SPLIT,
+    lambda _, split: split.pick_targets(min_history=5).test,
+    polars(by_hand.pick_targets, _PARTS),
+)
+call("summary()", _SPLIT, lambda _, split: [split.summary()], polars(by_hand.summary, _PARTS))
+call("fingerprint()", _SPLIT, lambda _, split: split.fingerprint(), _MD5)
+call("write()", _SPLIT, lambda _, split: _written(split), polars(by_hand.write, _PARTS))
+call(
+    "encode().matrix()",
+    _SPLIT,
+    lambda _, split: split.encode().matrix(),
+    polars(by_hand.matrix, _PARTS),
+)
+call("history()", _SPLIT, lambda _, split: split.history(), polars(by_hand.history, _PARTS))
+call(
+    "sequences(max_length=50)",
+    _SPLIT,
+    lambda _, split: split.sequences(max_length=50),
+    polars(by_hand.sequences, _PARTS),
+)
+call(
+    "baseline(popular)",
+    _SPLIT,
+    lambda _, split: split.baseline("popular"),
+    polars(by_hand.popular, _PARTS),
+)
+_REPLAY_METRICS = replay(_replay_metrics, frames.polars_lists)
+call(
+    "evaluate(), 100 items a user",
+    _LISTS,
+    lambda _, it: [it.split.evaluate(it.recommended)],
+    _REPLAY_METRICS,
+    target=(5, 15),
+)
+call(
+    "evaluate(exclude_seen=True)",
+    _LISTS,
+    lambda _, it: [it.split.evaluate(it.recommended, exclude_seen=True)],
+    _REPLAY_METRICS,
+    target=(2, 15),
+)
+
+_LATEST = "PARTITION BY user_id ORDER BY timestamp DESC"
+macro(
+    "leave_last_out, test rows",
+    "FROM leave_last_out('log') WHERE split = 'test'",
+    f"FROM log QUALIFY row_number() OVER ({_LATEST}) = 1",
+    target=(1 / 3, 1 / 1.5),
+)
+macro(
+    "time_cut",
+    "FROM time_cut('log', 0.1)",
+    "SELECT *, CASE WHEN timestamp >= (SELECT quantile_disc(timestamp, 0.9) FROM log) "
+    "THEN 'test' ELSE 'train' END AS split FROM log",
+    target=(1 / 2, 1 / 1.5),
+)
+macro(
+    "user_ratio, test rows",
+    "FROM user_ratio('log') WHERE split = 'test'",
+    f"FROM log QUALIFY row_number() OVER ({_LATEST}) <= ceil(count(*) OVER (PARTITION BY user_id) * 0.2)",
+)
+macro(
+    "dedup",
+    "FROM dedup('log')",
+    "FROM log QUALIFY row_number() OVER (PARTITION BY user_id, item_id ORDER BY timestamp) = 1",
+)
