@@ -29,7 +29,7 @@
 {%- endmacro %}
 
 {% macro timestamp(micros) -%}
-{% if spark %}timestampadd(MICROSECOND, TRY_CAST({{ micros }} AS BIGINT), TIMESTAMP_NTZ '1970-01-01')
+{% if spark %}(TIMESTAMP_NTZ '1970-01-01' + INTERVAL '0.000001' SECOND * TRY_CAST({{ micros }} AS BIGINT))
 {%- else %}make_timestamp(TRY_CAST({{ micros }} AS BIGINT)){% endif %}
 {%- endmacro %}
 

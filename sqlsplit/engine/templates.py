@@ -116,9 +116,9 @@ def _quote(dialect: Dialect, value: object) -> Sql:
 
 
 def _text(dialect: Dialect, text: str) -> str:
-    if dialect == "spark":
-        text = text.replace("\\", "\\\\")
-    quoted = "'" + text.replace("'", "''") + "'"
+    # Spark 3.5 reads a doubled quote as the end of one literal and the start of another.
+    escaped = re.sub(r"['\\]", r"\\\g<0>", text) if dialect == "spark" else text.replace("'", "''")
+    quoted = f"'{escaped}'"
     # Spelled out, a control character survives indentation and the CLI's line handling.
     spelled = re.sub(r"[\x00-\x1f]", lambda found: f"' || chr({ord(found[0])}) || '", quoted)
     return quoted if spelled == quoted else f"({spelled})"
