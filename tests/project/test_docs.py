@@ -6,7 +6,7 @@ import inspect
 import re
 
 import pytest
-from pages import PAGES, ROOT, copy_project, run_page
+from pages import PAGES, ROOT, blocks, copy_project, run_page
 
 import sqlsplit
 from sqlsplit.command.parser import build
@@ -23,9 +23,10 @@ def test_the_examples_run(page, tmp_path, duckdb_cli):
     run_page(page, copy_project(tmp_path), duckdb_cli)
 
 
+CLASSES = sqlsplit.Log, sqlsplit.Split, sqlsplit.Audit, sqlsplit.Comparison
 CALLS = {
     name: member
-    for owner in (sqlsplit, sqlsplit.Log, sqlsplit.Split, sqlsplit.Audit)
+    for owner in (sqlsplit, *CLASSES)
     for member in (getattr(owner, name) for name in dir(owner) if not name.startswith("_"))
     if inspect.isfunction(member)
     for name in [member.__qualname__]
@@ -62,18 +63,38 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
+def test_the_readme_shows_the_rule_as_the_script_has_it():
+    # In capitals, since an `sql` block is run, and this one is a piece of a script.
+    [rule] = [code for language, code, _ in blocks(PAGES[0]) if language == "SQL"]
+    script = sqlsplit.leave_last_out(ROOT / "docs" / "examples" / "ratings.csv").sql
+    assert rule in re.findall(r"^CREATE .* AS\n((?:.*\n)*?.*;\n)", script, re.M)
+
+
 def test_every_export_is_in_the_reference():
-    classes = sqlsplit.Log, sqlsplit.Split, sqlsplit.Audit
-    members = [name for kind in classes for name in dir(kind) if not name.startswith("_")]
+    members = [name for kind in CLASSES for name in dir(kind) if not name.startswith("_")]
     found = re.findall(r"`(\w+)[`(]", text("python.md"))
     assert {*sqlsplit.__all__, *members} - set(found) == set()
 
 
+def spelled(function, without):
+    """A function's name and signature, as the manual writes them."""
+    parameters = inspect.signature(function).parameters.values()
+    plain = [p.replace(annotation=p.empty) for p in parameters if p.name != without]
+    return f"`{function.__name__}{inspect.Signature(plain)}`".replace("'", '"')
+
+
+def test_the_reference_has_true_signatures():
+    # The page shortens these two, and leaves the protocols to theirs.
+    elsewhere = {"write", "evaluate_users", *PROTOCOLS}
+    signatures = [
+        spelled(call, "self") for call in CALLS.values() if call.__name__ not in elsewhere
+    ]
+    assert [each for each in signatures if each not in text("python.md")] == []
+
+
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_a_protocol_is_documented_with_its_signature(name):
-    signature = inspect.signature(getattr(sqlsplit, name))
-    plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()][:-1]
-    assert f"`{name}{inspect.Signature(plain)}`".replace("'", '"') in text("protocols.md")
+    assert spelled(getattr(sqlsplit, name), "options") in text("protocols.md")
     assert f"| `{name}` |" in text("sql.md")
 
 
