@@ -160,15 +160,16 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_key(x) AS CASE typeof(x)
     ELSE CAST(x * 1000000000 AS HUGEINT)
 END;
 
--- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed.
-CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS struct_pack(
+-- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed. It is a
+-- sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
+CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS create_sort_key(struct_pack(
     by_time := ts,
     by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
         CAST('0x' || substr(md5(concat_ws(':', 'tie', tie['seed'], length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT)
     END,
     by_columns := tie,
     by_position := pos
-);
+), 'ASC NULLS LAST');
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
 
@@ -2897,7 +2898,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_unseen(lists_table, scored_tabl
 WITH judged AS (FROM query_table(visible_table) CROSS JOIN (SELECT "_drawn_context" OR bool_and(ts = 0) AS drawn FROM query_table(visible_table)))
 FROM (
     WITH entries AS NOT MATERIALIZED (
-        SELECT pos, user_id, item_id, part, (drawn AND NOT part IN ('train', 'context'), CASE WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) END) AS moment FROM judged WHERE true
+        SELECT pos, user_id, item_id, part, CASE WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) WHEN part IN ('train', 'context') THEN '0'::BLOB ELSE '1'::BLOB END AS moment FROM judged WHERE true
     ),
     starts AS (
         SELECT scored.user_id, target_id, min(moment) AS first_scored

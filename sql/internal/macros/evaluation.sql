@@ -113,7 +113,7 @@ SELECT coalesce(
 {% set scored_part %}{{ part }}{% endset %}
 {# Where time does not say, train and context come first, and all other rows at once. With no time, all have 0. #}
 {% set moment -%}
-(drawn AND NOT {{ history.known(none, drawn=true) }}, CASE WHEN NOT drawn THEN {{ recency }} END)
+CASE WHEN NOT drawn THEN {{ recency }} WHEN {{ history.known(none, drawn=true) }} THEN '0'::BLOB ELSE '1'::BLOB END
 {%- endset %}
 WITH judged AS (FROM {{ visible }} CROSS JOIN (SELECT {{ drawn_context }} OR bool_and(ts = 0) AS drawn FROM {{ visible }}))
 FROM (

@@ -26,16 +26,17 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_key(x) AS CASE typeof(x)
     ELSE {{ keys.time_key('decimal', 'x') }}
 END;
 
--- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed.
+-- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed. It is a
+-- sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
 {% set spelled = {'user': 'sqlsplit_id_key(user_id)', 'item': 'sqlsplit_id_key(item_id)', 'time': 'sqlsplit_time_key(ts)'} %}
-CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS struct_pack(
+CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS create_sort_key(struct_pack(
     by_time := ts,
     by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
         {{ draw.number('tie', "tie['seed']", draw.row_key(spelled)) }}
     END,
     by_columns := tie,
     by_position := pos
-);
+), 'ASC NULLS LAST');
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
 
