@@ -627,7 +627,7 @@ SELECT * FROM (
     WITH placed AS (
         SELECT
             pos, user_id, outcome,
-    max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, session_id) AS place
+    first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS place
         FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
     ),
     starts AS (
@@ -1000,7 +1000,8 @@ WHERE row_count + 1 - test_rows BETWEEN low AND high OR row_count + 1 - held_row
 -- Rank only the times in those ranges.
 CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_times_near_cuts(events_table, ranges_table) AS TABLE
 SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC) AS row_rank
-FROM query_table(events_table) INNER JOIN query_table(ranges_table) ON ts BETWEEN smallest AND largest;
+FROM query_table(events_table) CROSS JOIN query_table(ranges_table)
+WHERE coalesce(ts BETWEEN smallest AND largest, error('a time is missing'));
 
 -- The time at which test begins.
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_test_cut(span_table, ranked_table, sizes_table, _test, _test_duration, _cutoff) AS TABLE
@@ -1241,7 +1242,9 @@ SELECT * FROM (
 CREATE OR REPLACE TEMP MACRO sqlsplit_targets_session(events_table, outcomes_table, _target) AS TABLE
 SELECT * FROM (
     WITH ends AS (
-        SELECT pos, user_id, outcome AS part, max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
+        SELECT
+            pos, user_id, outcome AS part,
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS last_row
         FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
         WHERE outcome IN ('validation', 'test')
     ),
@@ -1253,7 +1256,9 @@ SELECT * FROM (
 ) WHERE "_target" = 'all' OR "_target" = 'first' OR "_target" = 'last' OR "_target" = 'random' OR "_target" = 'last_session' UNION ALL
 SELECT * FROM (
     WITH ends AS (
-        SELECT pos, user_id, outcome AS part, max(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
+        SELECT
+            pos, user_id, outcome AS part,
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS last_row
         FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
         WHERE outcome IN ('validation', 'test')
     ),
@@ -1550,6 +1555,10 @@ SELECT user_id, CASE WHEN share < CAST("_test" AS DOUBLE) THEN 'test' ELSE 'vali
 FROM scaled
 WHERE share < CAST("_test" + "_validation" AS DOUBLE);
 
+-- With no fold-in, all their rows are scored.
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_all_scored(events_table, held_table) AS TABLE
+SELECT pos, outcome FROM query_table(events_table) INNER JOIN query_table(held_table) USING (user_id);
+
 -- Their rows, the earliest first.
 CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_in_time(events_table, held_table) AS TABLE
 SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
@@ -1583,7 +1592,7 @@ WITH sized AS (
 SELECT
     pos,
     CASE
-        WHEN row_rank > context_rows AND (context_rows > 0 OR "_fold_in" = 0) THEN part
+        WHEN row_rank > context_rows AND context_rows > 0 THEN part
         WHEN part = 'test' AND context_rows > 0 THEN 'context'
         WHEN part = 'test' THEN 'short_user'
         WHEN context_rows > 0 THEN 'validation_context'
@@ -1625,33 +1634,37 @@ sqlsplit_held_8 AS MATERIALIZED (
     FROM sqlsplit_stable_users('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0)) WHERE NOT ("stable" = false)
     UNION ALL BY NAME FROM sqlsplit_held_7 WHERE "stable" = false
 ),
-sqlsplit_events_9 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'random')
-    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL OR "fold_in_by" = 'random'
+sqlsplit_outcomes_9 AS NOT MATERIALIZED (FROM sqlsplit_holdout_users_all_scored('sqlsplit_events', 'sqlsplit_held_8')),
+sqlsplit_events_10 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'random' OR "fold_in" = 0)
+    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL OR "fold_in_by" = 'random' OR "fold_in" = 0
 ),
-sqlsplit_timelines_10 AS MATERIALIZED (FROM sqlsplit_holdout_users_in_time('sqlsplit_events_9', 'sqlsplit_held_8') WHERE NOT ("fold_in_by" = 'random')),
-sqlsplit_events_with_rest_11 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'time')
-    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL OR "fold_in_by" = 'time'
+sqlsplit_timelines_11 AS MATERIALIZED (FROM sqlsplit_holdout_users_in_time('sqlsplit_events_10', 'sqlsplit_held_8') WHERE NOT ("fold_in_by" = 'random' OR "fold_in" = 0)),
+sqlsplit_events_with_rest_12 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'time' OR "fold_in" = 0)
+    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL OR "fold_in_by" = 'time' OR "fold_in" = 0
 ),
-sqlsplit_timelines_12 AS MATERIALIZED (
-    FROM sqlsplit_holdout_users_by_draw('sqlsplit_events_with_rest_11', 'sqlsplit_held_8', sqlsplit_whole("seed")) WHERE NOT ("fold_in_by" = 'time')
-    UNION ALL BY NAME FROM sqlsplit_timelines_10 WHERE "fold_in_by" = 'time'
+sqlsplit_timelines_13 AS MATERIALIZED (
+    FROM sqlsplit_holdout_users_by_draw('sqlsplit_events_with_rest_12', 'sqlsplit_held_8', sqlsplit_whole("seed")) WHERE NOT ("fold_in_by" = 'time' OR "fold_in" = 0)
+    UNION ALL BY NAME FROM sqlsplit_timelines_11 WHERE "fold_in_by" = 'time' OR "fold_in" = 0
 ),
-sqlsplit_outcomes_13 AS MATERIALIZED (FROM sqlsplit_holdout_users_outcomes('sqlsplit_timelines_12', sqlsplit_share("fold_in"))),
 sqlsplit_outcomes_14 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_13') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_13 WHERE "session" IS NULL
+    FROM sqlsplit_holdout_users_outcomes('sqlsplit_timelines_13', sqlsplit_share("fold_in")) WHERE NOT ("fold_in" = 0)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_9 WHERE "fold_in" = 0
 ),
 sqlsplit_outcomes_15 AS MATERIALIZED (
-    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_14') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_14 WHERE "eligible" IS NULL
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_14') WHERE NOT ("session" IS NULL OR "fold_in" = 0)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_14 WHERE "session" IS NULL OR "fold_in" = 0
 ),
 sqlsplit_outcomes_16 AS MATERIALIZED (
-    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_15') WHERE NOT ("eligible" IS NULL)
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_15') WHERE NOT ("eligible" IS NULL)
     UNION ALL BY NAME FROM sqlsplit_outcomes_15 WHERE "eligible" IS NULL
+),
+sqlsplit_outcomes_17 AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_16') WHERE NOT ("eligible" IS NULL)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_16 WHERE "eligible" IS NULL
 )
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_16', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_6), NULL), 'holdout_users', missing);
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_17', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_6), NULL), 'holdout_users', missing);
 
 -- Each item, with a seeded draw.
 CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_draws(events_table, _seed) AS TABLE
@@ -2079,13 +2092,15 @@ FROM pauses;
 -- Number the sessions.
 CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_outcomes(starts_table) AS TABLE
 WITH sessions AS (
-    SELECT user_id, started, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_text FROM query_table(starts_table) WHERE opens
+    SELECT pos, user_id, started, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_text FROM query_table(starts_table) WHERE opens
 ),
 ranked AS (
     SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_text) AS row_rank FROM sessions
 )
-SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id
-FROM query_table(starts_table) INNER JOIN ranked USING (user_id, started);
+SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked
+UNION ALL
+SELECT later.pos, CAST(row_rank - 1 AS BIGINT)
+FROM ranked INNER JOIN (SELECT * FROM query_table(starts_table) WHERE NOT opens) AS later USING (user_id, started);
 
 -- Add the column session_id, numbered from 0 across the log.
 CREATE OR REPLACE TEMP MACRO sessionize(
@@ -2191,7 +2206,7 @@ FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', c
 -- Drop the scored rows whose item the user has met before.
 CREATE OR REPLACE TEMP MACRO sqlsplit_drop_seen(labelled_table) AS TABLE
 WITH scored AS (
-    SELECT pos, user_id, item_id, min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, part) AS first_scored
+    SELECT pos, user_id, item_id, first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_scored
     FROM query_table(labelled_table)
     WHERE part IN ('validation', 'test')
 ),
@@ -2897,19 +2912,20 @@ SELECT coalesce(
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_unseen(lists_table, scored_table, visible_table, _part, _drawn_context) AS TABLE
 WITH judged AS (FROM query_table(visible_table) CROSS JOIN (SELECT "_drawn_context" OR bool_and(ts = 0) AS drawn FROM query_table(visible_table)))
 FROM (
-    WITH entries AS NOT MATERIALIZED (
-        SELECT pos, user_id, item_id, part, CASE WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) WHEN part IN ('train', 'context') THEN '0'::BLOB ELSE '1'::BLOB END AS moment FROM judged WHERE true
-    ),
-    starts AS (
+    WITH starts AS (
         SELECT scored.user_id, target_id, min(moment) AS first_scored
-        FROM entries INNER JOIN query_table(scored_table) AS scored USING (pos)
+        FROM (SELECT pos, CASE WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) WHEN part IN ('train', 'context') THEN '0'::BLOB ELSE '1'::BLOB END AS moment FROM judged SEMI JOIN query_table(scored_table) USING (pos)) AS targets
+        INNER JOIN query_table(scored_table) AS scored USING (pos)
         GROUP BY scored.user_id, target_id
+    ),
+    met AS MATERIALIZED (
+        SELECT user_id, item_id, part, CASE WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) WHEN part IN ('train', 'context') THEN '0'::BLOB ELSE '1'::BLOB END AS moment
+        FROM judged SEMI JOIN query_table(lists_table) USING (user_id, item_id)
+        WHERE true
     ),
     seen AS (
         SELECT user_id, target_id, item_id
-        FROM entries
-        INNER JOIN query_table(lists_table) USING (user_id, item_id)
-        INNER JOIN starts USING (user_id, target_id)
+        FROM met INNER JOIN query_table(lists_table) USING (user_id, item_id) INNER JOIN starts USING (user_id, target_id)
         WHERE part = 'train' OR moment < first_scored
     )
     SELECT * FROM query_table(lists_table) ANTI JOIN seen USING (user_id, target_id, item_id)

@@ -18,13 +18,15 @@ FROM pauses
 {% macro outcomes(starts, keys) %}
 -- Number the sessions.
 WITH sessions AS (
-    SELECT user_id, started, CAST({{ keys.user }} AS STRING) AS user_text FROM {{ starts }} WHERE opens
+    SELECT pos, user_id, started, CAST({{ keys.user }} AS STRING) AS user_text FROM {{ starts }} WHERE opens
 ),
 
 ranked AS (
     {{ order.ranked('sessions', ['started', 'user_text']) }}
 )
 
-SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id
-FROM {{ starts }} INNER JOIN ranked USING (user_id, started)
+SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked
+UNION ALL
+SELECT later.pos, CAST(row_rank - 1 AS BIGINT)
+FROM ranked INNER JOIN (SELECT * FROM {{ starts }} WHERE NOT opens) AS later USING (user_id, started)
 {% endmacro %}

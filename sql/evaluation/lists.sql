@@ -11,21 +11,22 @@ WHERE part = {{ part }}
 
 {# The lists without the items that their user has in train or in their history. #}
 {% macro unseen(lists, scored, labelled, part, recency, drawn=false) %}
-WITH entries AS NOT MATERIALIZED (
-    SELECT pos, user_id, item_id, part, {{ recency }} AS moment FROM {{ labelled }} WHERE {{ history.visible(part) }}
+WITH starts AS (
+    SELECT scored.user_id, target_id, min(moment) AS first_scored
+    FROM (SELECT pos, {{ recency }} AS moment FROM {{ labelled }} SEMI JOIN {{ scored }} USING (pos)) AS targets
+    INNER JOIN {{ scored }} AS scored USING (pos)
+    GROUP BY scored.user_id, target_id
 ),
 
-starts AS (
-    SELECT scored.user_id, target_id, min(moment) AS first_scored
-    FROM entries INNER JOIN {{ scored }} AS scored USING (pos)
-    GROUP BY scored.user_id, target_id
+met AS MATERIALIZED (
+    SELECT user_id, item_id, part, {{ recency }} AS moment
+    FROM {{ labelled }} SEMI JOIN {{ lists }} USING (user_id, item_id)
+    WHERE {{ history.visible(part) }}
 ),
 
 seen AS (
     SELECT user_id, target_id, item_id
-    FROM entries
-    INNER JOIN {{ lists }} USING (user_id, item_id)
-    INNER JOIN starts USING (user_id, target_id)
+    FROM met INNER JOIN {{ lists }} USING (user_id, item_id) INNER JOIN starts USING (user_id, target_id)
     WHERE part = 'train' OR {{ history.known('moment < first_scored', drawn) }}
 )
 

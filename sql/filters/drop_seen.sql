@@ -2,7 +2,7 @@
    first row of that part. Validation's history holds no test row. #}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (
-    SELECT pos, user_id, item_id, min({{ recency }}) OVER (PARTITION BY user_id, part) AS first_scored
+    SELECT pos, user_id, item_id, first_value({{ recency }}) OVER (PARTITION BY user_id, part ORDER BY {{ recency }}) AS first_scored
     FROM {{ labelled }}
     WHERE part IN ('validation', 'test')
 ),

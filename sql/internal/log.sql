@@ -26,6 +26,13 @@ FROM {{ rows.view }} AS source
 LEFT JOIN {{ values }} AS added ON source.{{ rows.position }} = added.pos
 {% endmacro %}
 
+{% macro column(values, value, removed) %}
+SELECT {{ value }}, pos FROM {{ values }}
+{% for step in removed %}
+UNION ALL SELECT NULL, pos FROM {{ step }}
+{% endfor %}
+{% endmacro %}
+
 {# tied_share       of the rows that share their user and time with another row
    repeated_share   of the rows with a (user, item) that an earlier row has #}
 {% macro stats(events) %}

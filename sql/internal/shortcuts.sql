@@ -12,6 +12,13 @@ SELECT user_id, packed % {{ packing.size }} AS pos, packed // {{ packing.size }}
 FROM (
 {% if n + validation > 1000 %}
     SELECT user_id, {{ packed_recency(packing) }} AS packed FROM {{ events }}
+{% elif n + validation == 1 %}
+    SELECT user_id, unnest(CASE WHEN earliest < latest THEN [earliest, latest] ELSE [latest] END) AS packed
+    FROM (
+        SELECT user_id, min({{ packed_recency(packing) }}) AS earliest, max({{ packed_recency(packing) }}) AS latest
+        FROM {{ events }}
+        GROUP BY user_id
+    )
 {% else %}
     SELECT user_id, unnest(max({{ packed_recency(packing) }}, {{ n + validation + 1 }})) AS packed
     FROM {{ events }}
@@ -129,5 +136,23 @@ WHERE row_count + 1 - test_rows BETWEEN low AND high OR row_count + 1 - held_row
 {% macro times_near_cuts(events, ranges) %}
 -- Rank only the times in those ranges.
 SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC) AS row_rank
-FROM {{ events }} INNER JOIN {{ ranges }} ON ts BETWEEN smallest AND largest
+FROM {{ events }} CROSS JOIN {{ ranges }}
+WHERE {{ 'ts BETWEEN smallest AND largest' if spark else after_join('ts BETWEEN smallest AND largest') }}
+{% endmacro %}
+
+{# For exclude_seen: the lists whose `top` holds a seen item, their rows, and the top once they are redone. #}
+{% macro changed_lists(top, unseen) %}
+SELECT user_id, target_id
+FROM (SELECT user_id, target_id, count(*) AS size FROM {{ top }} GROUP BY ALL) AS before
+ANTI JOIN (SELECT user_id, target_id, count(*) AS size FROM {{ unseen }} GROUP BY ALL) AS after USING (user_id, target_id, size)
+{% endmacro %}
+
+{% macro rows_of_lists(lists, changed) %}
+SELECT * FROM {{ lists }} SEMI JOIN {{ changed }} USING (user_id, target_id)
+{% endmacro %}
+
+{% macro replaced_lists(top, changed, again) %}
+SELECT * FROM {{ top }} ANTI JOIN {{ changed }} USING (user_id, target_id)
+UNION ALL
+SELECT * FROM {{ again }}
 {% endmacro %}

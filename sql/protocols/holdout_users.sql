@@ -35,6 +35,11 @@ FROM ranked CROSS JOIN sizes
 WHERE row_rank <= test_users + validation_users
 {% endmacro %}
 
+{% macro all_scored(events, held) %}
+-- With no fold-in, all their rows are scored.
+SELECT pos, outcome FROM {{ events }} INNER JOIN {{ held }} USING (user_id)
+{% endmacro %}
+
 {% macro in_time(events, held, recency) %}
 -- Their rows, the earliest first.
 SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
@@ -62,7 +67,7 @@ WITH sized AS (
 SELECT
     pos,
     CASE
-        WHEN row_rank > context_rows AND (context_rows > 0 OR {{ fold_in }} = 0) THEN part
+        WHEN row_rank > context_rows AND context_rows > 0 THEN part
         WHEN part = 'test' AND context_rows > 0 THEN 'context'
         WHEN part = 'test' THEN 'short_user'
         WHEN context_rows > 0 THEN 'validation_context'

@@ -26,7 +26,7 @@ SELECT * FROM {{ events }} SEMI JOIN wanted USING (pos)
 WITH placed AS (
     SELECT
         pos, user_id, outcome,
-        {% if session is none %}{{ recency }}{% else %}max({{ recency }}) OVER (PARTITION BY user_id, session_id){% endif %} AS place
+        {% if session is none %}{{ recency }}{% else %}first_value({{ recency }}) OVER (PARTITION BY user_id, session_id ORDER BY {{ recency }} DESC){% endif %} AS place
     FROM {{ cleaned }} LEFT JOIN {{ outcomes }} USING (pos)
 ),
 

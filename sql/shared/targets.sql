@@ -25,7 +25,9 @@ WHERE outcome IN ('validation', 'test')
 {% macro session(events, outcomes, recency, target) %}
 -- The sessions of each window in the order of their last rows, and the rank of the one to score.
 WITH ends AS (
-    SELECT pos, user_id, outcome AS part, max({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
+    SELECT
+        pos, user_id, outcome AS part,
+        first_value({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC) AS last_row
     FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
     WHERE outcome IN ('validation', 'test')
 ),

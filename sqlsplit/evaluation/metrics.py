@@ -66,18 +66,33 @@ class Task:
         engine, rows = self.engine, lists.rows
         if lists.per_target and lists.known_users:
             engine.check("checks/evaluation.targets", lists=rows, scored=scored, part=self.part)
-        if self.exclude_seen:
-            rows = engine.view(
-                "unseen",
-                "evaluation/lists.unseen",
-                lists=rows,
-                scored=scored,
-                labelled=targets.warm(self.split),
-                part=self.part,
-                recency=self.split.log.recency,
-                drawn=targets.is_drawn(self.split),
-            )
-        values = {"lists": rows, "scored": scored, "k": self.cuts, "item": Sql(lists.item)}
+        top = self._first(rows, scored, lists.item)
+        if not self.exclude_seen:
+            return top
+        # Only a list with a seen item among its first k changes, and only those are read again.
+        values = {"top": top, "unseen": self._unseen(top, scored)}
+        changed = engine.table("changed", "shortcuts.changed_lists", **values)
+        theirs = engine.table("lists", "shortcuts.rows_of_lists", lists=rows, changed=changed)
+        again = self._first(self._unseen(theirs, scored), scored, lists.item)
+        return engine.table(
+            "top", "shortcuts.replaced_lists", top=top, changed=changed, again=again
+        )
+
+    def _unseen(self, rows: Step, scored: Step) -> Step:
+        return self.engine.view(
+            "unseen",
+            "evaluation/lists.unseen",
+            lists=rows,
+            scored=scored,
+            labelled=targets.warm(self.split),
+            part=self.part,
+            recency=self.split.log.recency,
+            drawn=targets.is_drawn(self.split),
+        )
+
+    def _first(self, rows: Step, scored: Step, item: str) -> Step:
+        engine = self.engine
+        values = {"lists": rows, "scored": scored, "k": self.cuts, "item": Sql(item)}
         # Merging repeats is most of the work, and matters only if some reach the top.
         top = engine.table("top", "evaluation/lists.top", repeats=False, **values)
         if engine.records("checks/evaluation.repeats", top=top):

@@ -11,6 +11,8 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.steps import Name, Step
 from sqlsplit.errors import QueryError, SplitError
 from sqlsplit.log.state import LogState
+from sqlsplit.source.arrow import from_table, is_in_memory
+from sqlsplit.source.rows import in_input_order
 
 
 def run(log: LogState, step: str, sql: str, /, **values: object) -> Step:
@@ -38,7 +40,19 @@ def with_column(log: LogState, name: str, values: Step, value: str) -> LogState:
     """The log with the column `value` of a step that has `pos`, as `name`."""
     field = _schema(log, values).field(value).with_name(name).with_nullable(True)
     given = {"column": name, "values": values, "value": Name(value)}
-    return replace(log, rows=log.rows.with_columns([field], "input", "log.with_column", **given))
+    rows = log.rows.with_columns([field], "input", "log.with_column", **given)
+    if not is_in_memory(log.rows):
+        return replace(log, rows=rows)
+    # Beside the other columns, the new one needs no join at each use.
+    engine = rows.duckdb("Arrow")
+    found = engine.arrow("log.column", values=values, value=Name(value), removed=log.removed)
+    [(_, whole)] = log.rows.batches(whole=True)
+    column = in_input_order(found, 0).column(0).cast(field.type)
+    beside = from_table(engine, whole.replace_schema_metadata().append_column(field, column))
+    engine.release(values)
+    return replace(
+        log, rows=replace(beside, view=beside.view.scripted(rows.view), files=rows.files)
+    )
 
 
 def _schema(log: LogState, step: Step) -> pa.Schema:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
+from sqlsplit.engine.scans import FEW_ROWS
 from sqlsplit.engine.steps import Step
 from sqlsplit.engine.templates import blanks
 from sqlsplit.errors import SplitError
@@ -36,6 +37,7 @@ class Scope(dict[str, Any]):
             "per_second": lambda: log.clock.per_second,
             "packing": lambda: log.packing,
             "packed_bits": lambda: log.packing and (128 if log.packing.wide else 64),
+            "few_rows": lambda: log.rows.size < FEW_ROWS,
             "on_spark": lambda: log.engine.dialect == "spark",
             "probed": lambda: not log.engine.has_input_order and log.ties.rule != "hash",
         }
@@ -88,7 +90,7 @@ def _run_in_any_order(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list
 def _run(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
     engine = scope.log.engine
     made: list[Step] = []
-    for stage in stages:
+    for number, stage in enumerate(stages, 1):
         if stage.name == "problem":
             engine.check(stage.template, **scope.filling(stage))
             continue
@@ -98,11 +100,17 @@ def _run(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
         if stage.each_round and scope["on_spark"]:
             step = _unrolled(stage, scope, made[-1])
         else:
-            make = engine.table if stage.stored else engine.view
+            make = (
+                engine.table if stage.stored or _is_result(stage, stages[number:]) else engine.view
+            )
             step = make(purpose, stage.template, **scope.filling(stage))
         scope[stage.name] = step.scripted(scope[stage.name]) if stage.shortcut else step
         made.append(step)
     return made
+
+
+def _is_result(stage: Stage, later: Sequence[Stage]) -> bool:
+    return stage.name == "outcomes" and all(each.name != "outcomes" for each in later)
 
 
 def _unrolled(stage: Stage, scope: Scope, first: Step) -> Step:

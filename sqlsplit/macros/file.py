@@ -28,6 +28,7 @@ _FIXED = {
     ),
     "validated": True,
     "packed_bits": None,
+    "few_rows": False,
     "on_spark": False,
     "probed": False,
 }

@@ -30,7 +30,11 @@ LEAVE_LAST_OUT = Rule(
         _IS_BOOLEAN,
         _LAST_ROWS,
         Stage("events", "shared/eligible.candidates", _ALL_ELIGIBLE),
-        shortcut("events", "last_keys", [_LAST_ROW, {"packed_bits": None}, {"packed_bits": 128}]),
+        shortcut(
+            "events",
+            "last_keys",
+            [_LAST_ROW | {"few_rows": True}, {"packed_bits": None}, {"packed_bits": 128}],
+        ),
         shortcut(
             "events",
             "last_times",
@@ -109,7 +113,8 @@ ROLLING = Rule(
     extras={"end": None, "validation": None, "eligible": None},
 )
 
-_IN_TIME, _BY_DRAW = [{"fold_in_by": "time"}], [{"fold_in_by": "random"}]
+_NO_FOLD_IN = [{"fold_in": 0}]
+_IN_TIME, _BY_DRAW = ([{"fold_in_by": by}, *_NO_FOLD_IN] for by in ("time", "random"))
 HOLDOUT_USERS = Rule(
     "holdout_users",
     [
@@ -121,6 +126,7 @@ HOLDOUT_USERS = Rule(
         check("log.some_stay", _STABLE, noun="users"),
         Stage("held", "protocols/holdout_users.held", _STABLE),
         Stage("held", "shared/stable.users", _NOT_STABLE),
+        Stage("outcomes", "protocols/holdout_users.all_scored", stored=False),
         Stage("events", "shared/sessions.last_rows", [*_NO_SESSION, *_BY_DRAW]),
         Stage("timelines", "protocols/holdout_users.in_time", _BY_DRAW),
         Stage(
@@ -130,8 +136,8 @@ HOLDOUT_USERS = Rule(
             stored=False,
         ),
         Stage("timelines", "protocols/holdout_users.by_draw", _IN_TIME),
-        Stage("outcomes", "protocols/holdout_users.outcomes"),
-        _ALL_ROWS,
+        Stage("outcomes", "protocols/holdout_users.outcomes", _NO_FOLD_IN),
+        Stage("outcomes", "shared/sessions.all_rows", [*_NO_SESSION, *_NO_FOLD_IN]),
         _SET_ASIDE,
         _PLACE,
     ],

@@ -58,6 +58,10 @@ def from_table(engine: DuckDB, table: pa.Table) -> Rows:
     )
 
 
+def is_in_memory(rows: Rows) -> bool:
+    return isinstance(rows.original, _Table)
+
+
 def legible(schema: pa.Schema) -> pa.Schema:
     """The schema with a stand-in for each type that DuckDB would refuse or round."""
     return retyped(schema, _legible)

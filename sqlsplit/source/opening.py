@@ -20,6 +20,7 @@ from sqlsplit.source.parquet import from_reader
 from sqlsplit.source.rows import Rows
 from sqlsplit.source.text import with_parsed_time
 
+_LISTS = pa.ListType | pa.LargeListType | pa.FixedSizeListType
 TEXT_OPTIONS = (
     "names",
     "delimiter",
@@ -64,7 +65,8 @@ def open_source(engine: Engine, source: Any, options: ReadOptions) -> tuple[Rows
     for option in TEXT_OPTIONS:
         if getattr(options, option) != getattr(ReadOptions, option):
             raise SplitError(f"{option} is for text files, and this source is not one.")
-    keys = find_keys(rows.schema.names, options)
+    lists = [field.name for field in rows.schema if isinstance(field.type, _LISTS)]
+    keys = find_keys(rows.schema.names, options, lists)
     return with_parsed_time(rows, keys, options), keys
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlsplit.engine.base import Engine
 from sqlsplit.engine.duck import DuckDB
@@ -158,7 +159,14 @@ class Rows:
             start=start,
             stop=start + length,
         )
+        fetched = in_input_order(fetched, start) if self.computed else fetched
         return fetched.rename_columns(columns).cast(pa.schema(map(self.schema.field, columns)))
+
+
+def in_input_order(table: pa.Table, start: int) -> pa.Table:
+    """All rows from position `start` on, put in order by their last column, which then goes."""
+    positions = pc.subtract(table.columns[-1], start).combine_chunks()
+    return table.remove_column(table.num_columns - 1).take(pc.inverse_permutation(positions))
 
 
 def bytes_in(table: pa.Table) -> int:

@@ -1,4 +1,4 @@
-"""The core of each job as one would write it in Polars, with no checks and no account of dropped rows."""
+"""The core of each job as one would write it in Polars: no checks, no account of dropped rows."""
 
 import tempfile
 

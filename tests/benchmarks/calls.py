@@ -1,4 +1,4 @@
-"""Every other public call that touches the log, each beside RePlay or the same job written by hand."""
+"""Every other public call that touches the log, beside RePlay or the same job written by hand."""
 
 import tempfile
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Call:
     name: str
     # Ours, then its rivals, by their names in CONTENDERS.
     contenders: list[str]
-    # The first rival's time divided by ours must reach the first, and would ideally reach the second.
+    # The target and the aim for the first rival's time divided by ours.
     target: tuple[float, float] | None
 
 
@@ -36,7 +36,7 @@ def _listed(name, label, work, load, modules, **options):
 
 
 def call(name, load, work, *rivals, target=None):
-    """`work` takes the library and what `load` gives. A dict of parts is compared with a rival's."""
+    """`work` takes the library and what `load` gives. Parts are compared with a rival's."""
 
     def ours(frame):
         import sqlsplit
@@ -278,7 +278,8 @@ macro(
 macro(
     "user_ratio, test rows",
     "FROM user_ratio('log') WHERE split = 'test'",
-    f"FROM log QUALIFY row_number() OVER ({_LATEST}) <= ceil(count(*) OVER (PARTITION BY user_id) * 0.2)",
+    f"FROM log QUALIFY row_number() OVER ({_LATEST})"
+    " <= ceil(count(*) OVER (PARTITION BY user_id) * 0.2)",
 )
 macro(
     "dedup",

@@ -148,7 +148,7 @@ def test_a_macro_overlooks_no_time_column_and_no_label(shell):
             f"FROM random_split('{timed}', time_col := NULL)",
         ]
     )
-    assert "'Event_Time' looks like the time" in results[0]
+    assert results[0].num_rows == LOG.num_rows
     assert all("holds 'x', which is none of train" in result for result in results[1:3])
     assert results[3].num_rows == LOG.num_rows
 

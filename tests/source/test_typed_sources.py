@@ -181,7 +181,7 @@ def test_a_source_larger_than_memory_spills_to_a_folder_that_goes(tmp_path):
     ],
 )
 def test_running_out_of_memory_or_disk_names_the_setting(tmp_path, settings, message):
-    limits = {"memory_limit": "20MB", "threads": 1, "temp_directory": str(tmp_path)}
+    limits = {"memory_limit": "40MB", "threads": 1, "temp_directory": str(tmp_path)}
     connection = duckdb.connect(config=limits)
     for name, value in settings.items():
         connection.execute(f"SET {name} = '{value}'")

@@ -85,7 +85,7 @@ WITH placed AS (
 {{ recency }} AS place
 {%- endif %}
 {%- if session != 'NULL' %}
-max({{ recency }}) OVER (PARTITION BY user_id, session_id) AS place
+first_value({{ recency }}) OVER (PARTITION BY user_id, session_id ORDER BY {{ recency }} DESC) AS place
 {%- endif %}
     FROM {{ cleaned }} LEFT JOIN {{ outcomes }} USING (pos)
 ),
@@ -490,7 +490,9 @@ WHERE outcome IN ('validation', 'test')
 {% macro _targets_session(events, outcomes, recency, target) %}
 -- The sessions of each window in the order of their last rows, and the rank of the one to score.
 WITH ends AS (
-    SELECT pos, user_id, outcome AS part, max({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id) AS last_row
+    SELECT
+        pos, user_id, outcome AS part,
+        first_value({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC) AS last_row
     FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
     WHERE outcome IN ('validation', 'test')
 ),
@@ -653,6 +655,11 @@ FROM scaled
 WHERE share < CAST({{ test }} + {{ validation }} AS DOUBLE)
 {%- endmacro %}
 
+{% macro _holdout_users_all_scored(events, held) %}
+-- With no fold-in, all their rows are scored.
+SELECT pos, outcome FROM {{ events }} INNER JOIN {{ held }} USING (user_id)
+{%- endmacro %}
+
 {% macro _holdout_users_in_time(events, held, recency) %}
 -- Their rows, the earliest first.
 SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
@@ -689,7 +696,7 @@ WITH sized AS (
 SELECT
     pos,
     CASE
-        WHEN row_rank > context_rows AND (context_rows > 0 OR {{ fold_in }} = 0) THEN part
+        WHEN row_rank > context_rows AND context_rows > 0 THEN part
         WHEN part = 'test' AND context_rows > 0 THEN 'context'
         WHEN part = 'test' THEN 'short_user'
         WHEN context_rows > 0 THEN 'validation_context'
@@ -1000,13 +1007,15 @@ FROM pauses
 {% macro _sessionize_outcomes(starts, user_key, item_key, time_key) %}
 -- Number the sessions.
 WITH sessions AS (
-    SELECT user_id, started, CAST({{ user_key }} AS STRING) AS user_text FROM {{ starts }} WHERE opens
+    SELECT pos, user_id, started, CAST({{ user_key }} AS STRING) AS user_text FROM {{ starts }} WHERE opens
 ),
 ranked AS (
     SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_text) AS row_rank FROM sessions
 )
-SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id
-FROM {{ starts }} INNER JOIN ranked USING (user_id, started)
+SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked
+UNION ALL
+SELECT later.pos, CAST(row_rank - 1 AS BIGINT)
+FROM ranked INNER JOIN (SELECT * FROM {{ starts }} WHERE NOT opens) AS later USING (user_id, started)
 {%- endmacro %}
 
 {% macro _drop_cold(history, items, labelled, users, validation_context) %}
@@ -1049,7 +1058,7 @@ SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
 {% macro _drop_seen(labelled, recency) %}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (
-    SELECT pos, user_id, item_id, min({{ recency }}) OVER (PARTITION BY user_id, part) AS first_scored
+    SELECT pos, user_id, item_id, first_value({{ recency }}) OVER (PARTITION BY user_id, part ORDER BY {{ recency }}) AS first_scored
     FROM {{ labelled }}
     WHERE part IN ('validation', 'test')
 ),

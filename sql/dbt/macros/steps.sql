@@ -222,20 +222,23 @@
 {% if not (sql['stable'] == 'false') %}
     {% do sqlsplit._stage(call, 'held', sqlsplit._stable_users(sql['draws'], sql['test'], sql['validation'])) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL' or sql['fold_in_by'] == "'random'") %}
+{% do sqlsplit._stage(call, 'outcomes', sqlsplit._holdout_users_all_scored(sql['events'], sql['held'])) %}
+{% if not (sql['session'] == 'NULL' or sql['fold_in_by'] == "'random'" or sql['fold_in'] == '0') %}
     {% do sqlsplit._stage(call, 'events', sqlsplit._sessions_last_rows(sql['events'], sql['recency'])) %}
 {% endif %}
-{% if not (sql['fold_in_by'] == "'random'") %}
+{% if not (sql['fold_in_by'] == "'random'" or sql['fold_in'] == '0') %}
     {% do sqlsplit._stage(call, 'timelines', sqlsplit._holdout_users_in_time(sql['events'], sql['held'], sql['recency'])) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL' or sql['fold_in_by'] == "'time'") %}
+{% if not (sql['session'] == 'NULL' or sql['fold_in_by'] == "'time'" or sql['fold_in'] == '0') %}
     {% do sqlsplit._stage(call, 'events_with_rest', sqlsplit._sessions_first_rows(sql['events_with_rest'])) %}
 {% endif %}
-{% if not (sql['fold_in_by'] == "'time'") %}
+{% if not (sql['fold_in_by'] == "'time'" or sql['fold_in'] == '0') %}
     {% do sqlsplit._stage(call, 'timelines', sqlsplit._holdout_users_by_draw(sql['events_with_rest'], sql['held'], sql['user_key'], sql['item_key'], sql['time_key'], sql['seed'])) %}
 {% endif %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._holdout_users_outcomes(sql['timelines'], sql['fold_in'])) %}
-{% if not (sql['session'] == 'NULL') %}
+{% if not (sql['fold_in'] == '0') %}
+    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._holdout_users_outcomes(sql['timelines'], sql['fold_in'])) %}
+{% endif %}
+{% if not (sql['session'] == 'NULL' or sql['fold_in'] == '0') %}
     {% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])) %}
 {% endif %}
 {% if not (sql['eligible'] == 'NULL') %}

@@ -22,14 +22,12 @@ FROM interactions AS source ({{ names.values() | list }})
 )
 {% endmacro %}
 
-{# Some columns of the rows from position `start` up to `stop`. Only a join can reorder a scan. #}
+{# Some columns of the rows from position `start` up to `stop`. A join can reorder a scan, so
+   computed ones come with their positions. #}
 {% macro batch(rows, columns, start, stop) %}
-SELECT {{ columns }}
+SELECT {{ columns }}{% if rows.computed %}, {{ rows.position }}{% endif +%}
 FROM {{ rows.view }}
 WHERE {{ rows.position }} >= {{ start }} AND {{ rows.position }} < {{ stop }}
-{% if rows.computed %}
-ORDER BY {{ rows.position }}
-{% endif %}
 {% endmacro %}
 
 {# The files as one numbered table. Each of `runs` is some consecutive files, the position at which
