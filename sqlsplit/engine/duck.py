@@ -69,7 +69,8 @@ class DuckDB(Engine):
     def relation(self, table: pa.Table) -> Relation:
         """Arrow rows as a relation on a cursor of its own, which lives as long as they do."""
         cursor, rows = self._new_cursor(), scans.scannable(table)
-        weakref.finalize(rows, cursor.close).atexit = False
+        # Only kept, and not closed: the rows may be freed in the middle of one of its calls.
+        weakref.finalize(rows, id, cursor).atexit = False
         with plain_errors():
             return cursor.from_arrow(rows)
 

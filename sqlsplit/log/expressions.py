@@ -26,7 +26,7 @@ def run(log: LogState, step: str, sql: str, /, **values: object) -> Step:
         if alias not in taken
     }
     visible = log.engine.view(
-        "rows", "log.visible", rows=rows, events=log.events(), aliases=aliases
+        "visible", "log.visible", rows=rows, events=log.events(), aliases=aliases
     )
     try:
         return log.engine.table(

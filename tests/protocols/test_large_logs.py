@@ -37,7 +37,7 @@ def path(tmp_path_factory):
 def test_shortcuts_change_no_row(path, name):
     split = CALLS[name](sqlsplit.read(pq.read_table(path)))
     connection = duckdb.connect()
-    connection.execute(CALLS[name](sqlsplit.read(path)).sql)
+    connection.execute(CALLS[name](sqlsplit.read(path)).sql).fetchall()
     assert split.test.num_rows
     for part in ("train", "validation", "test", "context", "dropped"):
         found = connection.sql(f"SELECT row FROM split WHERE split = '{part}' ORDER BY row")

@@ -181,13 +181,13 @@ def test_a_source_larger_than_memory_spills_to_a_folder_that_goes(tmp_path):
     ],
 )
 def test_running_out_of_memory_or_disk_names_the_setting(tmp_path, settings, message):
-    limits = {"memory_limit": "40MB", "threads": 1, "temp_directory": str(tmp_path)}
+    limits = {"memory_limit": "20MB", "threads": 1, "temp_directory": str(tmp_path)}
     connection = duckdb.connect(config=limits)
     for name, value in settings.items():
         connection.execute(f"SET {name} = '{value}'")
     rows = pa.arange(0, 2_000_000)
     with pytest.raises(sqlsplit.SplitError, match=f"(Raise|Point) {message}"):
-        sqlsplit.user_ratio({"user": rows, "item": rows, "time": rows}, connection=connection)
+        sqlsplit.read({"user": rows, "item": rows, "time": rows}, connection=connection).dedup()
 
 
 def test_what_cannot_be_read_is_named(tmp_path):
