@@ -29,7 +29,7 @@ class Past:
     def blanks(self) -> dict[str, object]:
         split, engine = self.split, self.split.log.rows.duckdb("baseline")
         timelines = targets.timelines(split, self.part, "baseline")
-        values = {"timelines": timelines, "part": self.part, "drawn": targets.is_drawn(split)}
+        values = {"timelines": timelines, "part": self.part, "drawn": split.drawn_context}
         return {
             "labelled": split.labelled(),
             "recency": split.log.recency,

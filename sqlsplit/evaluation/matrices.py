@@ -16,7 +16,7 @@ from sqlsplit.words import counted
 
 def of_part(split: SplitState, part: Part, value: str | None) -> Any:
     shape = _shape(split, "matrix")
-    if part == "context" and split.sizes["validation"] and not targets.is_drawn(split):
+    if part == "context" and split.sizes["validation"] and not split.drawn_context:
         engine, timelines = split.log.engine, targets.timelines(split, "validation", "matrix")
         late = engine.view("late", "checks/evaluation.late_context", timelines=timelines)
         if users := engine.count(late):

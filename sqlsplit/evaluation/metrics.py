@@ -87,7 +87,7 @@ class Task:
             labelled=targets.warm(self.split),
             part=self.part,
             recency=self.split.log.recency,
-            drawn=targets.is_drawn(self.split),
+            drawn=self.split.drawn_context,
         )
 
     def _first(self, rows: Step, scored: Step, item: str) -> Step:

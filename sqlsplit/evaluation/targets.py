@@ -32,16 +32,6 @@ def warm(split: SplitState, **columns: str) -> Step:
     return split.log.engine.view("warm", "evaluation/history.warm", **values)
 
 
-def is_drawn(split: SplitState) -> bool:
-    """Whether a user's context is theirs to fold in, whenever it happened."""
-    shares = (c.arguments.get("share") for c in split.filters if c.name == "pick_targets")
-    return (
-        not split.log.has_order
-        or split.protocol.arguments.get("fold_in_by") == "random"
-        or (split.protocol.name == "holdout_users" and any(shares))
-    )
-
-
 def timelines(split: SplitState, part: Part, feature: str, session: str | None = None) -> Step:
     """The rows that a model may see of the part's users, in each user's order."""
     return split.log.rows.duckdb(feature).table(
@@ -56,7 +46,8 @@ def timelines(split: SplitState, part: Part, feature: str, session: str | None =
 
 def history(split: SplitState, part: Part, feature: str, train: bool = False) -> Step:
     """The history's rows. With `train`, all that the part's users have seen."""
-    values = {"timelines": timelines(split, part, feature), "part": part, "drawn": is_drawn(split)}
+    rows = timelines(split, part, feature)
+    values = {"timelines": rows, "part": part, "drawn": split.drawn_context}
     return split.log.engine.view("history", "evaluation/history.history", train=train, **values)
 
 

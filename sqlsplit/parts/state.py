@@ -86,9 +86,14 @@ class SplitState:
 
     @property
     def drawn_context(self) -> bool:
-        """Whether context rows were drawn, so that a model sees them wherever they lie in time."""
-        drawn = self.protocol.arguments.get("fold_in_by") == "random"
-        return drawn or any(change.arguments.get("share") for change in self.filters)
+        """Whether a user's context is theirs to fold in, whenever it happened."""
+        arguments = self.protocol.arguments
+        shares = (change.arguments.get("share") for change in self.filters)
+        return (
+            not self.log.has_order
+            or arguments.get("fold_in_by") == "random"
+            or (self.protocol.name == "holdout_users" and any(shares))
+        )
 
     @cached_property
     def masks(self) -> Outcomes:
