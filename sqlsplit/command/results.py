@@ -11,6 +11,7 @@ from sqlsplit.arguments import arguments_of
 from sqlsplit.command.flags import as_json, flag, flags_of, given, options_of, summary
 from sqlsplit.command.parser import Result
 from sqlsplit.errors import SplitError
+from sqlsplit.recipes.recipe import parsed
 from sqlsplit.rules.filters import FILTERS
 from sqlsplit.source.locations import Location, Remote, locate, reaching
 from sqlsplit.split import Split
@@ -21,6 +22,9 @@ _PLACES = {"train_k_core": -1, "pick_targets": 1}
 _STEPS = ["refit", *sorted(FILTERS, key=lambda name: _PLACES.get(name, 0)), "encode"]
 _COLD = {"both": {}, "users": {"items": False}, "items": {"users": False}}
 _OUTPUT = ("out", "report", "save_recipe", "describe", "json")
+# No file of a written split ends so.
+_SUFFIXES = {"report": ".html", "save_recipe": ".toml"}
+_LONGEST_RECIPE = 16 << 20
 
 
 def result_flags(parser: argparse.ArgumentParser) -> None:
@@ -66,6 +70,47 @@ def check_output(flags: argparse.Namespace, folded: bool = False) -> None:
             raise SplitError("--report and --save-recipe take the name of a local file.")
     if flags.out and (out := locate(flags.out)) and not folded:
         folder.replaceable(out, writing.get("overwrite", False))
+    if not folded:
+        _check_files(flags, None)
+
+
+def _check_files(flags: argparse.Namespace, fold: int | None) -> None:
+    """A report or a recipe may replace one of its kind, and nothing else that is or will be."""
+    names = {kind: _of_fold(name, fold) for kind in _SUFFIXES if (name := getattr(flags, kind))}
+    files = {kind: manifest.local_path(name) for kind, name in names.items()}
+    out = locate(flags.out) if flags.out else None
+    for kind, file in files.items():
+        with reaching(file, "write"):
+            real, suffix = file.resolve(), _SUFFIXES[kind]
+            if [each.resolve() for each in files.values()].count(real) > 1:
+                raise SplitError("--report and --save-recipe name the same file.")
+            in_out = isinstance(out, Path) and real.is_relative_to(out.resolve())
+            if in_out and real.suffix.lower() not in (suffix, suffix[:4]):
+                raise SplitError(
+                    f"{names[kind]} could replace a file of the split. Within --out, "
+                    f"{flag(kind)} takes a name that ends in {suffix}."
+                )
+            inputs = [Path(each) for each in getattr(flags, "files", ())]
+            if kind == "report":
+                from sqlsplit.plot.report import refuse_data
+
+                refuse_data(file, inputs)
+            elif real in map(Path.resolve, inputs):
+                raise SplitError(f"{names[kind]} is the input, so it cannot be overwritten.")
+            elif file.is_file() and file.stat().st_size and not _is_recipe(file):
+                raise SplitError(
+                    f"{names[kind]} exists and is not a recipe, so --save-recipe does not "
+                    "overwrite it. Choose another path."
+                )
+
+
+def _is_recipe(file: Path) -> bool:
+    with file.open("rb") as opened:
+        try:
+            parsed(opened.read(_LONGEST_RECIPE))
+        except SplitError:
+            return False
+    return True
 
 
 def check_folds(flags: argparse.Namespace, folds: Collection[int | None], count: int) -> None:
@@ -84,6 +129,8 @@ def check_folds(flags: argparse.Namespace, folds: Collection[int | None], count:
 
 def hand_on(flags: argparse.Namespace, made: Mapping[int | None, Split], **notes: str) -> Result:
     """Finish, write and print one split, whose key is None, or some folds."""
+    for fold in made:
+        _check_files(flags, fold)
     splits = {fold: _finished(split, flags) for fold, split in made.items()}
     if flags.sql:
         return "\n".join(split.sql for split in splits.values()).rstrip(), 0
@@ -128,7 +175,7 @@ def _written(split: Split, fold: int | None, flags: argparse.Namespace) -> dict[
         split.report(page := _of_fold(flags.report, fold))
         extra["report"] = str(page)
     if recipe:
-        _save(recipe, file := _of_fold(flags.save_recipe, fold), split)
+        _save(recipe, file := _of_fold(flags.save_recipe, fold))
         extra["recipe"] = str(file)
     if flags.describe:
         extra["description"] = split.describe(flags.describe)
@@ -136,13 +183,12 @@ def _written(split: Split, fold: int | None, flags: argparse.Namespace) -> dict[
 
 
 def _of_fold(name: str, fold: int | None) -> Path:
-    return Path(name) if fold is None else Path(name).with_stem(f"{Path(name).stem}-fold{fold}")
+    path = Path(name)
+    return path if fold is None else path.parent / f"{path.stem}-fold{fold}{path.suffix}"
 
 
-def _save(recipe: str, name: Path, split: Split) -> None:
+def _save(recipe: str, name: Path) -> None:
     file = manifest.local_path(name)
-    if file.resolve() in {each.resolve() for each in split._state.log.rows.files}:
-        raise SplitError(f"{name} is the input, so it cannot be overwritten.")
     with reaching(file, "write"):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(recipe, encoding="utf-8")

@@ -48,7 +48,7 @@ _REASONS = {
 def write_report(split: SplitState, summary: Summary, path: Path) -> None:
     split.log.rows.duckdb("report")
     try:
-        _refuse_data(path, split.log.rows.files)
+        refuse_data(path, split.log.rows.files)
         page = _page(split, summary).encode(errors="backslashreplace")
         if not path.parent.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -57,7 +57,7 @@ def write_report(split: SplitState, summary: Summary, path: Path) -> None:
         raise SplitError(f"Cannot write the report to {path}: {error.strerror or error}.") from None
 
 
-def _refuse_data(path: Path, inputs: Iterable[Path]) -> None:
+def refuse_data(path: Path, inputs: Iterable[Path]) -> None:
     if not path.is_file():
         return
     if any(file.exists() and path.samefile(file) for file in inputs):

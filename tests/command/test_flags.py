@@ -155,3 +155,27 @@ def test_persistent_macros_outlast_the_session(command, duckdb_cli, tmp_path):
     assert duckdb_cli(f".open kept.duckdb\n{script}", cwd=tmp_path).returncode == 0
     query = f"CREATE VIEW log AS FROM '{EXAMPLE}'; FROM leave_last_out('log');"
     assert duckdb_cli(f".open kept.duckdb\n{query}", cwd=tmp_path).stdout.count(",test") == 56
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("leave-last-out --save-recipe y-fold1.csv", "is not a recipe"),
+        ("leave-last-out --report y-fold1.csv", "is not an HTML page"),
+        ("k-fold -k 2 --save-recipe y.csv", "y-fold1.csv exists and is not a recipe"),
+        ("leave-last-out --save-recipe out/manifest.json", "ends in .toml"),
+        ("leave-last-out --report out/../out/train.parquet", "ends in .html"),
+        ("leave-last-out --report a --save-recipe ./a", "the same file"),
+    ],
+)
+def test_other_files_are_kept_and_nothing_is_written(command, tmp_path, words, message):
+    (tmp_path / "y-fold1.csv").write_text(text := "user,item,time\nu,a,1\n")
+    status, _, error = command(*words.split(), EXAMPLE, "--out", "out")
+    assert (status, message in error) == (2, True), error
+    assert [file.read_text() for file in tmp_path.iterdir()] == [text]
+
+
+def test_a_recipe_replaces_a_recipe(command, tmp_path):
+    assert command("leave-last-out", EXAMPLE, "--out", "o", "--save-recipe", "o/r.toml")[0] == 0
+    assert command("leave-last-out", EXAMPLE, "--n", 2, "--save-recipe", "o/r.toml")[0] == 0
+    assert (tmp_path / "o/r.toml").read_text() == sqlsplit.leave_last_out(EXAMPLE, 2).recipe()
