@@ -8,7 +8,9 @@ from pathlib import Path
 
 from sqlsplit.arguments import arguments_of
 from sqlsplit.engine import connections
+from sqlsplit.errors import SplitError
 from sqlsplit.evaluation.metrics import METRICS
+from sqlsplit.source.locations import is_url, locate
 from sqlsplit.split import Split
 from sqlsplit.split.loading import load
 
@@ -44,10 +46,7 @@ def add(subparser: ArgumentParser) -> None:
 def run(flags: Namespace) -> tuple[str, int]:
     limits = (getattr(flags, name, None) for name in ("memory_limit", "threads", "temp_dir"))
     split = load(flags.folder, connection=connections.connect(*limits))
-    # A model goes by its file's stem, or by its path if two stems are the same.
-    models = {Path(file).stem: file for file in flags.files}
-    if len(models) < len(flags.files):
-        models = {file: file for file in flags.files}
+    models = _models(flags.files)
     names = ("k", "metrics", "part", "like", "by", "exclude_seen")
     options = {name: getattr(flags, name) for name in names}
     found = split.compare(models, baselines=not flags.no_baselines, **options)
@@ -55,6 +54,15 @@ def run(flags: Namespace) -> tuple[str, int]:
         return json.dumps({"users": found.users, "table": found.table.to_pylist()}, indent=2), 0
     forms = {"text": found.__str__, "markdown": found.to_markdown, "latex": found.to_latex}
     return forms[flags.format](), 0
+
+
+def _models(files: list[str]) -> dict[str, str]:
+    """Each by its file's stem, or by its path if two stems are the same. No name has a login."""
+    paths = {str(locate(file)) if is_url(file) else file: file for file in files}
+    if len(paths) < len(set(files)):
+        raise SplitError("Two URLs have the same path, which would name both models. Rename one.")
+    stems = {Path(path).stem: file for path, file in paths.items()}
+    return stems if len(stems) == len(paths) else paths
 
 
 def _names(text: str) -> list[str]:

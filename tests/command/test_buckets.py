@@ -3,6 +3,7 @@
 from pages import ROOT
 from store.buckets import bucket, s3_server  # noqa: F401
 
+import sqlsplit
 from sqlsplit.command.main import main
 
 
@@ -17,4 +18,16 @@ def test_folds_go_to_a_bucket_and_run_from_there(bucket, capsys):  # noqa: F811
     printed = "".join(capsys.readouterr())
     assert f"folder: s3://{bucket.name}/folds/fold=1" in printed
     assert "check: the fingerprint is the recipe's" in printed
+    assert bucket.secret not in printed
+
+
+def test_models_are_named_without_credentials(bucket, capsys, tmp_path):  # noqa: F811
+    sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]}).write(tmp_path / "s")
+    names = ["a/recs.csv", "b/recs.csv"]
+    for name in names:
+        bucket.put(name, b"user,item,rank\n1,8,1\n")
+    assert main(["evaluate", str(tmp_path / "s"), *map(bucket.url, names), "-k", "1"]) == 0
+    assert main(["evaluate", str(tmp_path / "s"), bucket.url(names[0]), "-k", "1"]) == 0
+    printed = "".join(capsys.readouterr())
+    assert f"\ns3://{bucket.name}/b/recs.csv " in printed and "\nrecs " in printed
     assert bucket.secret not in printed
