@@ -16,6 +16,7 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeAlias, TypeVar
 
 from sqlsplit.engine.duck import DuckDB
 from sqlsplit.errors import SplitError
+from sqlsplit.words import legible
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -180,7 +181,7 @@ def arguments_of(function: Callable[..., object]) -> tuple[Argument, ...]:
 
 def spelled(name: str, arguments: Mapping[str, object]) -> str:
     listed = ", ".join(f"{key}={value!r}" for key, value in arguments.items() if value is not None)
-    return f"{name}({listed})"
+    return legible(f"{name}({listed})")
 
 
 def number(value: object) -> Fraction | None:

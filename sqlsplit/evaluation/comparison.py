@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from sqlsplit.engine.base import Record
 from sqlsplit.errors import missing_extra
-from sqlsplit.words import counted
+from sqlsplit.words import counted, latex, legible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,17 +21,6 @@ LEVEL = 0.05
 # Below this, a t interval on metrics that are mostly 0 means little.
 _FEW_USERS = 30
 _COLOURS = {"best": "#d1242f", "close": "#e69f00", "worse": "#2b6cb0"}
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    **{sign: "\\" + sign for sign in "&%$#_{}"},
-    # After a line's end, LaTeX would take these for options.
-    **{sign: f"{{{sign}}}" for sign in "[*"},
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,9 +77,9 @@ class Comparison:
         \begin{table}
         """
         marks = {"best": r"\textbf{{{}}}", "close": r"{}$^\dagger$"}
-        lines, names = self._grid(_latex, sign=r"$\pm$", **marks)
+        lines, names = self._grid(latex, sign=r"$\pm$", **marks)
         head, *body = (" & ".join(line) + r" \\" for line in lines)
-        caption = _latex(" ".join([self._title(), *self._notes("Bold:", "†")]))
+        caption = latex(" ".join([self._title(), *self._notes("Bold:", "†")]))
         caption = caption.replace("†", r"$\dagger$").replace("±", r"$\pm$")
         columns = "l" * names + "r" * (len(lines[0]) - names)
         start = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
@@ -123,7 +112,7 @@ class Comparison:
         down = -(-len(metrics) // across)
         size = (2 + 2.6 * across, 0.8 + down * (0.7 + 0.28 * len(lines)))
         figure = pyplot.figure(figsize=size, layout="constrained")
-        names = [_legible(": ".join(key[::2])) for key in lines]
+        names = [legible(": ".join(key[::2])) for key in lines]
         for panel, metric in enumerate(metrics):
             axes = figure.add_subplot(down, across, panel + 1, title=metric)
             for place, row in enumerate(line[metric] for line in lines.values()):
@@ -167,7 +156,7 @@ class Comparison:
             return marks.get(_standing(row), "{}").format(f"{row['mean']:.4f}{margin}")
 
         def texts(names: Any) -> list[str]:
-            return [escape(_legible(name)) for name in names]
+            return [escape(legible(name)) for name in names]
 
         names = ["model"] if self._by is None else [self._by, "users", "model"]
         body = [[*texts(key), *map(cell, rows.values())] for key, rows in self._lines().items()]
@@ -198,16 +187,8 @@ def _margin(row: Record) -> float:
     return 0.0 if row["high"] is None else float(row["high"] - row["mean"])
 
 
-def _legible(name: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in name)
-
-
 def _markdown(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&$~:]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
-
-
-def _latex(text: str) -> str:
-    return text.translate(str.maketrans(_LATEX))
 
 
 def _html(text: str) -> str:

@@ -12,20 +12,9 @@ from sqlsplit.recipes.recipe import KEPT
 from sqlsplit.recipes.recorded import Record, complete_rows, steps_of
 from sqlsplit.store.fingerprint import fingerprint
 from sqlsplit.version import VERSION
-from sqlsplit.words import counted
+from sqlsplit.words import counted, latex
 
 _HEADER = ("Data", "Rows", "Users", "Items", "Rows per user", "Density")
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "-": "-{}",
-    "'": r"\textquotesingle{}",
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-}
 
 
 def describe(split: SplitState, format: str) -> str:
@@ -96,14 +85,10 @@ def _markdown_code(text: str) -> str:
 
 
 def _latex(lines: Sequence[Sequence[str]]) -> str:
-    header, *rows = (" & ".join(map(_escaped, line)) + r" \\" for line in lines)
+    header, *rows = (" & ".join(map(latex, line)) + r" \\" for line in lines)
     begin = rf"\begin{{tabular}}{{l{'r' * (len(_HEADER) - 1)}}}"
     return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
 
 
 def _latex_code(text: str) -> str:
-    return rf"\texttt{{{_escaped(' '.join(text.splitlines()))}}}"
-
-
-def _escaped(text: str) -> str:
-    return "".join(_LATEX.get(sign, sign) for sign in text)
+    return rf"\texttt{{{latex(' '.join(text.splitlines()))}}}"

@@ -20,7 +20,7 @@ from sqlsplit.recipes.recipe import KEPT, Recipe, parsed
 from sqlsplit.source.locations import Location, Remote, locate, reaching
 from sqlsplit.split import Split
 from sqlsplit.store import manifest
-from sqlsplit.words import counted
+from sqlsplit.words import counted, legible
 
 # What `where` and `derive` see besides the log's columns.
 _OFFERED = ("input_row", "user_id", "item_id", "timestamp")
@@ -85,7 +85,7 @@ def rebuild(
     try:
         log = read_with(source, recipe.read, options, any_keys=paper is not None)
     except SplitError as error:
-        raise SplitError(f"{error}{lacks}") from None
+        raise SplitError(f"{_shown(error)}{lacks}") from None
     if not trusted:
         with _refusing(name):
             _guard(recipe, log)
@@ -106,7 +106,12 @@ def _refusing(name: object) -> Iterator[None]:
     try:
         yield
     except SplitError as error:
-        raise SplitError(f"Cannot run {name}: {error}") from None
+        raise SplitError(f"Cannot run {name}: {_shown(error)}") from None
+
+
+def _shown(error: SplitError) -> str:
+    """An error may quote a stranger's recipe."""
+    return "\n".join(map(legible, str(error).split("\n")))
 
 
 def _open(place: Location) -> tuple[Recipe, manifest.Manifest | None]:
@@ -146,24 +151,26 @@ def _follow(recipe: Recipe, log: Log) -> Rebuilt:
     made: Any = log
     for number, step in enumerate(recipe.steps, 1):
         if step.name in PROTOCOLS and "cleaned" in published:
-            _compare(f"cleaning of {published['name']} left", made.stats(), published["cleaned"])
+            _compare(f"cleaning of {published['name']!r} left", made.stats(), published["cleaned"])
         try:
             made = step.renamed(keys).applied_to(made)
         except SplitError as error:
-            raise SplitError(f"Step {number} of the recipe, {step}, failed: {error}") from None
+            raise SplitError(
+                f"Step {number} of the recipe, {step}, failed: {_shown(error)}"
+            ) from None
         if step.rows is not None:
             wanted = step.rows if isinstance(step.rows, Mapping) else {"rows": step.rows}
             _compare(f"step {number}, {step}, left", _sizes(made), wanted)
     if "parts" in published:
-        _compare(f"the split of {published['name']} has", _sizes(made), published["parts"])
+        _compare(f"the split of {published['name']!r} has", _sizes(made), published["parts"])
     if "fingerprint" in expect:
         if (found := made.fingerprint()) != expect["fingerprint"]:
             raise MismatchError(
-                f"no count differs, but the fingerprint is {found}, not {expect['fingerprint']}"
+                f"no count differs, but the fingerprint is {found}, not {expect['fingerprint']!r}"
             )
         return Rebuilt(made, f"the fingerprint is the recipe's, {found}")
     if published:
-        return Rebuilt(made, f"the counts are those published for {published['name']}")
+        return Rebuilt(made, f"the counts are those published for {published['name']!r}")
     has_counts = "raw_rows" in expect or any(step.rows is not None for step in recipe.steps)
     return Rebuilt(made, "the counts are the recipe's" if has_counts else "nothing was compared")
 
@@ -192,4 +199,4 @@ def _of_files(recipe: Recipe, log: Log) -> str:
         return ""
     if [each.get("sha256") for each in ours] == [each.get("sha256") for each in theirs]:
         return " The source has the recipe's SHA-256, so the cause is in the steps or options."
-    return f" The source is not, byte for byte, {', '.join(each['name'] for each in theirs)}."
+    return f" The source is not, byte for byte, {', '.join(repr(each['name']) for each in theirs)}."

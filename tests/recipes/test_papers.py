@@ -73,7 +73,7 @@ def test_published_counts_are_compared_only_for_a_log_of_that_size():
         return {"user": [n % 7 for n in range(size)], "item": [1] * size, "ts": list(range(size))}
 
     assert sqlsplit.run("s3rec", log(167_596)).test.num_rows == 7
-    message = "cleaning of Toys and Games left 7 users, not 19,412; 1 item, not 11,924"
+    message = "cleaning of 'Toys and Games' left 7 users, not 19,412; 1 item, not 11,924"
     with pytest.raises(sqlsplit.SplitError, match=message):
         sqlsplit.run("s3rec", log(167_597))
     assert sqlsplit.run("s3rec", log(167_597), check=False).test.num_rows == 7

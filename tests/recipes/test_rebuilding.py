@@ -169,7 +169,7 @@ def test_a_mismatch_says_whether_the_file_is_the_same(log, raw, copy, tmp_path):
     recipe.write_text(recipe.read_text().replace("leave_last_out = {}", "leave_last_out.n = 2"))
     with pytest.raises(SplitError, match="The source has the recipe's SHA-256"):
         sqlsplit.run(recipe, raw)
-    with pytest.raises(SplitError, match=r"is not, byte for byte, log\.txt"):
+    with pytest.raises(SplitError, match=r"is not, byte for byte, 'log\.txt'"):
         sqlsplit.run(recipe, copy)
     unchecked = sqlsplit.run(recipe, raw, check=False)
     assert rows_by_part(unchecked) == rows_by_part(sqlsplit.leave_last_out(log, 2))

@@ -156,3 +156,21 @@ def test_a_damaged_manifest_is_refused(tmp_path, damage):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | damage))
     with pytest.raises(SplitError, match=r"is damaged|is no step"):
         sqlsplit.run(tmp_path, "absent.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PROTOCOL + '[[datasets]]\nname = "ESC"\nraw_rows = 4\nparts = {test = 9}',
+        PROTOCOL + '[expect]\nfingerprint = "ESC"',
+        PROTOCOL + '[expect]\nraw_rows = 9\nfiles = [{name = "ESC"}]',
+        '[[steps]]\nderive = {"ESC" = 1}\n' + PROTOCOL,
+        '[[steps]]\nderive = {"ESC" = "1"}\nrows = 9\n' + PROTOCOL,
+        "[[steps]]\nwhere.sql = \"CAST('ESC' AS INT) > ts\"\n" + PROTOCOL,
+    ],
+)
+def test_no_terminal_escape_reaches_a_message(run, tmp_path, text):
+    (log := tmp_path / "log.csv").write_text("user,item,ts\n1,a,1\n1,b,2\n2,a,3\n2,b,4\n")
+    with pytest.raises(SplitError, match=r"\\x1b\[2J") as raised:
+        run(text.replace("ESC", r"\u001b[2J"), log)
+    assert "\x1b" not in str(raised.value)
