@@ -15,14 +15,12 @@ from sqlsplit.engine.steps import Name, Step
 from sqlsplit.errors import SplitError, missing_extra, warn
 from sqlsplit.evaluation import baselines
 from sqlsplit.evaluation.baselines import Baseline, Past
-from sqlsplit.evaluation.comparison import LEVEL, Comparison
+from sqlsplit.evaluation.comparison import LEVEL, NO_GAP, Comparison
 from sqlsplit.evaluation.metrics import METRICS, Task
 from sqlsplit.evaluation.recommendations import Lists
 from sqlsplit.source.columns import list_columns
 
 _GROUPS = ("history_length", "item_popularity", "repeat")
-# A smaller gap between two models is the rounding of floats.
-_NO_GAP = 1e-12
 _SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("model", "metric")]
     + [(name, pa.float64()) for name in ("mean", "low", "high", "p_value")]
@@ -65,7 +63,9 @@ def compare(
     table = _table(
         rows, engine.records("evaluation/groups.labels", segments=scored) if grouped else []
     )
-    return Comparison(table, size, task.part, None if task.suffixed else task.cuts[0], by)
+    chosen = {"exclude_seen": task.exclude_seen, "like": task.like}
+    settings = tuple(f"{name}={value!r}" for name, value in chosen.items() if value)
+    return Comparison(table, size, task.part, None if task.suffixed else task.cuts[0], by, settings)
 
 
 def _read(task: Task, models: Mapping[str, Any]) -> dict[str, Lists]:
@@ -145,7 +145,7 @@ def _tested(rows: Sequence[Record], t: Any) -> Sequence[Record]:
     freedom = rows[0]["users"] - 1
 
     def p_value(row: Record) -> float:
-        if not freedom or abs(row["gap"]) < _NO_GAP:
+        if not freedom or abs(row["gap"]) < NO_GAP:
             return 1.0
         ratio = abs(row["gap"]) / row["gap_error"] if row["gap_error"] else math.inf
         return float(2 * t.sf(ratio, freedom))

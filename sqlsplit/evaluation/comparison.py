@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 LEVEL = 0.05
 # Below this, a t interval on metrics that are mostly 0 means little.
 _FEW_USERS = 30
+# A smaller gap between two models is the rounding of floats.
+NO_GAP = 1e-12
 _COLOURS = {"best": "#d1242f", "close": "#e69f00", "worse": "#2b6cb0"}
 
 
@@ -30,7 +32,7 @@ class Comparison:
     Attributes:
         table: `model`, `metric`, `mean`, `low` and `high` (a 95% t interval over users), and
             `p_value` (a paired t-test against that metric's best model, Holm-corrected; null for
-            the best). With `by`, also `group` and its `users`.
+            the first of the best). With `by`, also `group` and its `users`.
         users: How many users were scored.
 
     >>> log = {"user": [1, 1, 2, 2], "item": [7, 8, 8, 7], "ts": [1, 2, 1, 2]}
@@ -44,9 +46,11 @@ class Comparison:
     # None if each metric's name has its k.
     _k: int | None
     _by: str | None
+    # The arguments that change what the figures mean, as they were given.
+    _settings: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        lines, names = self._grid(str, best="{}*", close="{}~", worse="{} ")
+        lines, names = self._grid(str, best="{}*", close="{}~", worse="{} ", tied="{} ")
         metrics = range(names, len(lines[0]))
         step, blocks = 4 if len(metrics) == 4 else 3, []
         for first in metrics[::step]:
@@ -116,7 +120,7 @@ class Comparison:
         for panel, metric in enumerate(metrics):
             axes = figure.add_subplot(down, across, panel + 1, title=metric)
             for place, row in enumerate(line[metric] for line in lines.values()):
-                colour = _COLOURS[_standing(row)]
+                colour = _COLOURS.get(row["standing"], _COLOURS["close"])
                 axes.errorbar(row["mean"], place, xerr=_margin(row), fmt="o", color=colour)
             shown = [""] * len(names) if panel % across else names
             # Names are text, even if they hold a $ or the user's settings ask for TeX.
@@ -136,10 +140,21 @@ class Comparison:
     def _metrics(self) -> list[str]:
         return list(dict.fromkeys(self.table["metric"].to_pylist()))
 
+    def _rows(self) -> list[Record]:
+        """The table's rows, each with its standing among the models of its group and metric."""
+        rows = self.table.to_pylist()
+        means: dict[tuple[str | None, str], list[float]] = {}
+        for row in rows:
+            means.setdefault((row.get("group"), row["metric"]), []).append(row["mean"])
+        return [
+            row | {"standing": _standing(row, means[row.get("group"), row["metric"]])}
+            for row in rows
+        ]
+
     def _lines(self) -> dict[tuple[str, ...], dict[str, Record]]:
         """Each line's rows by metric, under its group, that group's users, and its model."""
         lines: dict[tuple[str, ...], dict[str, Record]] = {}
-        for row in self.table.to_pylist():
+        for row in self._rows():
             group = []
             if self._by is not None:
                 group = ["(missing)" if row["group"] is None else row["group"], f"{row['users']:,}"]
@@ -153,7 +168,7 @@ class Comparison:
 
         def cell(row: Record) -> str:
             margin = "" if row["low"] is None else f" {sign} {_margin(row):.4f}"
-            return marks.get(_standing(row), "{}").format(f"{row['mean']:.4f}{margin}")
+            return marks.get(row["standing"], "{}").format(f"{row['mean']:.4f}{margin}")
 
         def texts(names: Any) -> list[str]:
             return [escape(legible(name)) for name in names]
@@ -167,20 +182,27 @@ class Comparison:
         return f"Means{at} over {counted(self.users, f'{self._part} user')}, ± 95% intervals."
 
     def _notes(self, best: str, close: str) -> list[str]:
-        rows = self.table.to_pylist()
+        rows = self._rows()
+        standings = {row["standing"] for row in rows}
         notes = [
             f"{best} best; {close} not significantly worse (paired t-test, Holm, p > {LEVEL})."
         ]
         if min(row.get("users", self.users) for row in rows) < _FEW_USERS:
             where = "" if self._by is None else " in a group"
             notes.append(f"Under {_FEW_USERS} users{where} are too few to tell models apart.")
-        elif {_standing(row) for row in rows} == {"best", "close"}:
+        elif "worse" not in standings and standings != {"best"}:
             notes.append("The models are alike, or the users too few to tell them apart.")
+        if self._settings:
+            notes.append(f"Scored with {' and '.join(self._settings)}.")
         return notes
 
 
-def _standing(row: Record) -> str:
-    return "best" if row["p_value"] is None else "close" if row["p_value"] > LEVEL else "worse"
+def _standing(row: Record, means: list[float]) -> str:
+    if len(means) > 1 and max(means) - min(means) < NO_GAP:
+        return "tied"
+    if row["p_value"] is None or max(means) - row["mean"] < NO_GAP:
+        return "best"
+    return "close" if row["p_value"] > LEVEL else "worse"
 
 
 def _margin(row: Record) -> float:

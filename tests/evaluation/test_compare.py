@@ -218,7 +218,16 @@ def test_one_user_is_too_few():
 def test_the_printed_table_marks_the_best_and_those_close_to_it(split, models):
     lines = str(split.compare(models, metrics=["ndcg"], baselines=False)).splitlines()
     marks = {line.split()[0]: line[-1].strip("0123456789") for line in lines[2:6]}
-    assert marks == {"random": "", "good": "*", "same": "~", "bad": ""}
+    assert marks == {"random": "", "good": "*", "same": "*", "bad": ""}
+
+
+def test_nobody_wins_a_tie_of_all_and_the_caption_has_the_settings(split, models):
+    same = dict.fromkeys("ab", models["random"])
+    options = {"metrics": "mrr", "baselines": False, "like": "recbole", "exclude_seen": True}
+    found = split.compare(same, 3, **options)
+    assert all(line[-1].isdigit() for line in str(found).splitlines()[2:4])
+    assert r"\textbf" not in found.to_latex()
+    assert r"exclude\_seen=True and like=\textquotesingle{}recbole" in found.to_latex()
 
 
 def test_names_stay_text_in_every_form(split, models):
