@@ -153,16 +153,27 @@ def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
         try:
             given = signature.bind(*positional, **named)
         except TypeError as error:
-            raise TypeError(f"{function.__qualname__}(): {error}") from None
+            raise TypeError(f"{function.__name__}(): {error}") from None
         for each in arguments_of(function):
             if each.name in given.arguments:
-                given.arguments[each.name] = each.checked(given.arguments[each.name])
+                value = given.arguments[each.name]
+                try:
+                    given.arguments[each.name] = each.checked(value)
+                except SplitError as error:
+                    raise SplitError(f"{error}{_misplaced(function, value)}") from None
         return function(*given.args, **given.kwargs)
 
     shown = [p.replace(annotation=_plain(function, p)) for p in signature.parameters.values()]
     returned = _Shown(signature.return_annotation)
     call.__dict__["__signature__"] = signature.replace(parameters=shown, return_annotation=returned)
     return call
+
+
+def _misplaced(function: Callable[..., object], value: object) -> str:
+    """Where a date belongs, if it was given for something else."""
+    names = [f"{each.name}=" for each in arguments_of(function) if each.kind.name == "instant"]
+    is_date = names and number(value) is None and seconds("instant", value) is not None
+    return f" A date goes in {' or '.join(names)}." if is_date else ""
 
 
 @cache

@@ -134,6 +134,8 @@ def hand_on(flags: argparse.Namespace, made: Mapping[int | None, Split], **notes
     splits = {fold: _finished(split, flags) for fold, split in made.items()}
     if flags.sql:
         return "\n".join(split.sql for split in splits.values()).rstrip(), 0
+    if "check" in notes and splits[None] is not made[None]:
+        notes["check"] += " (before the steps that the flags added)"
     results = [(split, notes | _written(split, fold, flags)) for fold, split in splits.items()]
     if flags.json:
         summaries = [split.summary() | extra for split, extra in results]

@@ -136,7 +136,8 @@ class Task:
             when = " once exclude_seen has taken the seen ones out" * self.exclude_seen
             found.append(
                 f"{short:,} of {given:,} lists have fewer than k={k} items{when}, and the empty "
-                "places count as misses. Give longer lists, or lower k."
+                "places count as misses. If you cut the lists, give longer ones or lower k. "
+                "Those of a baseline can simply run out."
             )
         return found
 

@@ -26,9 +26,20 @@ def bind(
         elif kind.timed:
             value = _ticks(log, blank.argument, value, kind.name)
         elif kind.name == "column":
-            value = find_column(log.rows.schema.names, value, blank.argument)
+            value = _column(log, blank.argument, value)
         values[blank.name] = value
     return values
+
+
+def _column(log: LogState, name: str, value: str) -> str:
+    try:
+        return find_column(log.rows.schema.names, value, name)
+    except SplitError as error:
+        if value.isidentifier():
+            raise
+        raise SplitError(
+            f"{error} If it is SQL, make it a column first: derive(NAME={value!r})."
+        ) from None
 
 
 def _ticks(log: LogState, name: str, value: object, kind: str) -> Ticks:

@@ -50,7 +50,7 @@ def summarise(split: SplitState) -> Summary:
 
 
 def _notes(split: SplitState) -> list[str]:
-    return [
+    notes = [
         f"{change.name} saw the whole log, so rows after the cut helped to decide what is in "
         f"train. {_WITHOUT_LOOKING_AHEAD[change.name]}"
         for change in split.log.changes
@@ -58,6 +58,7 @@ def _notes(split: SplitState) -> list[str]:
         and change.name in _WITHOUT_LOOKING_AHEAD
         and change.arguments.get("keep") != "first"
     ]
+    return list(dict.fromkeys(notes))
 
 
 def title(summary: Summary) -> str:

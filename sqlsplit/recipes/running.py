@@ -73,6 +73,11 @@ def rebuild(
     check: bool = True,
     trusted: bool = False,
 ) -> Rebuilt:
+    if isinstance(name, str) and "\n" in name:
+        raise SplitError(
+            "recipe takes a name or a path, not a recipe's text. Save the text first, as in "
+            "Path('split.toml').write_text(split.recipe(), 'utf-8'), and pass that path."
+        )
     paper = PAPERS.get(name) if isinstance(name, str) else None
     place = paper or locate(name)
     # A URL may hold credentials, which a Remote does not print.
@@ -166,7 +171,9 @@ def _follow(recipe: Recipe, log: Log) -> Rebuilt:
     if "fingerprint" in expect:
         if (found := made.fingerprint()) != expect["fingerprint"]:
             raise MismatchError(
-                f"no count differs, but the fingerprint is {found}, not {expect['fingerprint']!r}"
+                f"no count differs, but the fingerprint is {found!r}, not "
+                f"{expect['fingerprint']!r}. Ids or times may have been read as other types, as "
+                "when the id 007 becomes 7"
             )
         return Rebuilt(made, f"the fingerprint is the recipe's, {found}")
     if published:

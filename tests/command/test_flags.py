@@ -179,3 +179,9 @@ def test_a_recipe_replaces_a_recipe(command, tmp_path):
     assert command("leave-last-out", EXAMPLE, "--out", "o", "--save-recipe", "o/r.toml")[0] == 0
     assert command("leave-last-out", EXAMPLE, "--n", 2, "--save-recipe", "o/r.toml")[0] == 0
     assert (tmp_path / "o/r.toml").read_text() == sqlsplit.leave_last_out(EXAMPLE, 2).recipe()
+
+
+def test_the_check_says_that_it_came_before_added_steps(command):
+    command("leave-last-out", EXAMPLE, "--save-recipe", "r.toml")
+    fingerprint = sqlsplit.leave_last_out(EXAMPLE).fingerprint()
+    assert f"{fingerprint} (before the steps" in command("run", "r.toml", EXAMPLE, "--drop-cold")[1]
