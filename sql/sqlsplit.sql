@@ -2127,23 +2127,25 @@ sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_sessionize_outcomes('sqlsplit
 FROM sqlsplit_add_sessions('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL), 'sessionize', missing, "keep_dropped");
 
 -- Drop the scored rows of users and items that the model does not know.
-CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold(_history, _items, labelled_table, _users, validation_context_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold(_drawn_context, _history, _items, labelled_table, _users, validation_context_table) AS TABLE
 SELECT * FROM (
-    WITH known_users AS (
-        SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+    WITH known_items AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+    ),
+    known_users AS (
+        SELECT
+            user_id,
+            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
+            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
         FROM query_table(labelled_table) AS entries
         LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
-        WHERE part IN ('train', 'context')
         GROUP BY user_id
-    ),
-    known_items AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
     ),
     judged AS (
         SELECT
             pos,
             CASE
-                WHEN "_users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+                WHEN "_users" AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
                     THEN 'cold_user'
                 WHEN "_items" AND known_items.item_id IS NULL THEN 'cold_item'
             END AS outcome
@@ -2153,17 +2155,49 @@ SELECT * FROM (
         WHERE part IN ('validation', 'test')
     )
     SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
-) WHERE "_history" = false UNION ALL
+) WHERE "_history" = false AND "_drawn_context" = false UNION ALL
 SELECT * FROM (
-    WITH known_users AS (
-        SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+    WITH known_items AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+    ),
+    known_users AS (
+        SELECT
+            user_id,
+            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
+            bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
         FROM query_table(labelled_table) AS entries
         LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
-        WHERE part IN ('train', 'context')
         GROUP BY user_id
     ),
-    known_items AS (
+    judged AS (
+        SELECT
+            pos,
+            CASE
+                WHEN "_users" AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
+                    THEN 'cold_user'
+                WHEN "_items" AND known_items.item_id IS NULL THEN 'cold_item'
+            END AS outcome
+        FROM query_table(labelled_table) AS scored
+        LEFT JOIN known_users ON scored.user_id = known_users.user_id
+        LEFT JOIN known_items ON scored.item_id = known_items.item_id
+        WHERE part IN ('validation', 'test')
+    )
+    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
+) WHERE "_history" = false AND "_drawn_context" = true UNION ALL
+SELECT * FROM (
+    WITH known_items AS (
         SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+    ),
+    known_users AS (
+        SELECT
+            user_id,
+            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
+            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        LEFT JOIN known_items ON entries.item_id = known_items.item_id
+        WHERE known_items.item_id IS NOT NULL OR (NOT "_items" AND part IN ('validation', 'test'))
+        GROUP BY user_id
     ),
     judged AS (
         SELECT
@@ -2171,7 +2205,7 @@ SELECT * FROM (
             CASE
                 WHEN known_items.item_id IS NULL AND ("_items" OR part NOT IN ('validation', 'test')) THEN 'cold_history'
                 WHEN part NOT IN ('validation', 'test') THEN NULL
-                WHEN "_users" AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+                WHEN "_users" AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
                     THEN 'cold_user'
                 WHEN "_items" AND known_items.item_id IS NULL THEN 'cold_item'
             END AS outcome
@@ -2181,11 +2215,44 @@ SELECT * FROM (
         WHERE part <> 'train'
     )
     SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
-) WHERE "_history" = true;
+) WHERE "_history" = true AND "_drawn_context" = false UNION ALL
+SELECT * FROM (
+    WITH known_items AS (
+        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+    ),
+    known_users AS (
+        SELECT
+            user_id,
+            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
+            bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        LEFT JOIN known_items ON entries.item_id = known_items.item_id
+        WHERE known_items.item_id IS NOT NULL OR (NOT "_items" AND part IN ('validation', 'test'))
+        GROUP BY user_id
+    ),
+    judged AS (
+        SELECT
+            pos,
+            CASE
+                WHEN known_items.item_id IS NULL AND ("_items" OR part NOT IN ('validation', 'test')) THEN 'cold_history'
+                WHEN part NOT IN ('validation', 'test') THEN NULL
+                WHEN "_users" AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
+                    THEN 'cold_user'
+                WHEN "_items" AND known_items.item_id IS NULL THEN 'cold_item'
+            END AS outcome
+        FROM query_table(labelled_table) AS scored
+        LEFT JOIN known_users ON scored.user_id = known_users.user_id
+        LEFT JOIN known_items ON scored.item_id = known_items.item_id
+        WHERE part <> 'train'
+    )
+    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
+) WHERE "_history" = true AND "_drawn_context" = true;
 
 -- Drop scored rows whose user, or else whose item, is not in train.
 CREATE OR REPLACE TEMP MACRO drop_cold(
-    source, "users" := true, "items" := true, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "history" := false
+    source, "users" := true, "items" := true, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "history" := false,
+    "drawn_context" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
@@ -2194,45 +2261,64 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
         sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
         sqlsplit_must('history', "history", 'True or False', sqlsplit_is_flag("history", 0)),
+        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("history", "items", 'sqlsplit_labelled', "users",
-    'sqlsplit_early_context'))
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("drawn_context", "history", "items", 'sqlsplit_labelled',
+    "users", 'sqlsplit_early_context'))
 FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL));
 
 -- Drop the scored rows whose item the user has met before.
-CREATE OR REPLACE TEMP MACRO sqlsplit_drop_seen(labelled_table) AS TABLE
-WITH scored AS (
-    SELECT pos, user_id, item_id, first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_scored
-    FROM query_table(labelled_table)
-    WHERE part IN ('validation', 'test')
-),
-met AS (
-    SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_met
-    FROM query_table(labelled_table) SEMI JOIN scored USING (user_id, item_id)
-    WHERE part <> 'test'
-    GROUP BY user_id, item_id
-)
-SELECT pos, 'seen' AS outcome
-FROM scored INNER JOIN met USING (user_id, item_id)
-WHERE in_train OR first_met < first_scored;
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_seen(_drawn_context, labelled_table) AS TABLE
+SELECT * FROM (
+    WITH scored AS (
+        SELECT pos, user_id, item_id, first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_scored
+        FROM query_table(labelled_table)
+        WHERE part IN ('validation', 'test')
+    ),
+    met AS (
+        SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_met
+        FROM query_table(labelled_table) SEMI JOIN scored USING (user_id, item_id)
+        WHERE part <> 'test'
+        GROUP BY user_id, item_id
+    )
+    SELECT pos, 'seen' AS outcome
+    FROM scored INNER JOIN met USING (user_id, item_id)
+    WHERE in_train OR first_met < first_scored
+) WHERE "_drawn_context" = false UNION ALL
+SELECT * FROM (
+    WITH scored AS (
+        SELECT pos, user_id, item_id, first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_scored
+        FROM query_table(labelled_table)
+        WHERE part IN ('validation', 'test')
+    ),
+    met AS (
+        SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_met
+        FROM query_table(labelled_table) SEMI JOIN scored USING (user_id, item_id)
+        WHERE part IN ('train', 'context')
+        GROUP BY user_id, item_id
+    )
+    SELECT pos, 'seen' AS outcome
+    FROM scored INNER JOIN met USING (user_id, item_id)
+) WHERE "_drawn_context" = true;
 
 -- Drop scored rows whose item the user has in train, or in their history.
 CREATE OR REPLACE TEMP MACRO drop_seen(
-    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+    source, "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'drop_seen', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
     NOT (false), NULL, NULL, coalesce(
+        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_seen('sqlsplit_labelled'))
+sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_seen("drawn_context", 'sqlsplit_labelled'))
 FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL));
 
 -- The rows of train.
@@ -2275,7 +2361,7 @@ sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_train_k_core_outcomes('sqlspl
 FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_6', coalesce((FROM sqlsplit_problem_2), NULL));
 
 -- The scored rows that have enough history.
-CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_candidates(labelled_table, _min_history, _share, _seed) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_candidates(labelled_table, _min_history, _share, _seed, _drawn_context) AS TABLE
 SELECT * FROM (
     WITH timelines AS (
         SELECT
@@ -2288,7 +2374,20 @@ SELECT * FROM (
     SELECT pos, user_id, part, row_rank
     FROM timelines
     WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-) WHERE "_share" IS NULL UNION ALL
+) WHERE "_share" IS NULL AND "_drawn_context" = false UNION ALL
+SELECT * FROM (
+    WITH timelines AS (
+        SELECT
+            *,
+            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+            count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS tests_so_far
+        FROM query_table(labelled_table)
+        WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
+    )
+    SELECT pos, user_id, part, row_rank
+    FROM timelines
+    WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
+) WHERE "_share" IS NULL AND "_drawn_context" = true UNION ALL
 SELECT * FROM (
     WITH timelines AS (
         SELECT
@@ -2303,7 +2402,22 @@ SELECT * FROM (
     WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
     QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY CAST('0x' || substr(md5(concat_ws(':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT), row_rank)
         <= count(*) OVER (PARTITION BY user_id, part) * "_share"
-) WHERE "_share" IS NOT NULL;
+) WHERE "_share" IS NOT NULL AND "_drawn_context" = false UNION ALL
+SELECT * FROM (
+    WITH timelines AS (
+        SELECT
+            *,
+            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
+            count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS tests_so_far
+        FROM query_table(labelled_table)
+        WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
+    )
+    SELECT pos, user_id, part, row_rank
+    FROM timelines
+    WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY CAST('0x' || substr(md5(concat_ws(':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT), row_rank)
+        <= count(*) OVER (PARTITION BY user_id, part) * "_share"
+) WHERE "_share" IS NOT NULL AND "_drawn_context" = true;
 
 -- Those that stay scored.
 CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_targets(candidates_table, _target) AS TABLE
@@ -2323,33 +2437,59 @@ SELECT * FROM (
 ) WHERE "_target" = 'last';
 
 -- What becomes of the other held-out rows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_outcomes(labelled_table, targets_table, _share) AS TABLE
-WITH held AS (
-    SELECT
-        pos, part, is_target,
-        bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-        bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS precedes
-    FROM query_table(labelled_table) LEFT JOIN (SELECT pos, true AS is_target FROM query_table(targets_table)) AS picked USING (pos)
-    WHERE part IN ('validation', 'test', 'context')
-),
-judged AS (
-    SELECT
-        pos,
-        part,
-        CASE
-            WHEN NOT has_target THEN 'no_target'
-            WHEN precedes OR "_share" IS NOT NULL THEN 'context'
-            ELSE 'after_target'
-        END AS outcome
-    FROM held
-    WHERE is_target IS NULL
-)
-SELECT pos, outcome FROM judged WHERE outcome <> part;
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_outcomes(labelled_table, targets_table, _share, _drawn_context) AS TABLE
+SELECT * FROM (
+    WITH held AS (
+        SELECT
+            pos, part, is_target,
+            bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
+            bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS precedes
+        FROM query_table(labelled_table) LEFT JOIN (SELECT pos, true AS is_target FROM query_table(targets_table)) AS picked USING (pos)
+        WHERE part IN ('validation', 'test', 'context')
+    ),
+    judged AS (
+        SELECT
+            pos,
+            part,
+            CASE
+                WHEN NOT has_target THEN 'no_target'
+                WHEN precedes OR "_share" IS NOT NULL THEN 'context'
+                ELSE 'after_target'
+            END AS outcome
+        FROM held
+        WHERE is_target IS NULL
+    )
+    SELECT pos, outcome FROM judged WHERE outcome <> part
+) WHERE "_drawn_context" = false UNION ALL
+SELECT * FROM (
+    WITH held AS (
+        SELECT
+            pos, part, is_target,
+            bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
+            bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS precedes
+        FROM query_table(labelled_table) LEFT JOIN (SELECT pos, true AS is_target FROM query_table(targets_table)) AS picked USING (pos)
+        WHERE part IN ('validation', 'test', 'context')
+    ),
+    judged AS (
+        SELECT
+            pos,
+            part,
+            CASE
+                WHEN NOT has_target THEN 'no_target'
+                WHEN precedes OR "_share" IS NOT NULL THEN 'context'
+                WHEN part IN ('train', 'context') THEN 'context'
+                ELSE 'after_target'
+            END AS outcome
+        FROM held
+        WHERE is_target IS NULL
+    )
+    SELECT pos, outcome FROM judged WHERE outcome <> part
+) WHERE "_drawn_context" = true;
 
 -- Score fewer of each user's scored rows, chosen after the other filters.
 CREATE OR REPLACE TEMP MACRO pick_targets(
-    source, "target" := 'all', "min_history" := 0, "share" := NULL, "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+    source, "target" := 'all', "min_history" := 0, "share" := NULL, "seed" := 0, "drawn_context" := false, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
@@ -2359,87 +2499,146 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('min_history', "min_history", 'a whole number, 0 or more', sqlsplit_is_whole("min_history", 0)),
         sqlsplit_must('share', "share", 'a share above 0 and below 1', "share" IS NULL OR sqlsplit_is_share("share", 1)),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
+        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_candidates_1 AS MATERIALIZED (FROM sqlsplit_pick_targets_candidates('sqlsplit_labelled', sqlsplit_whole("min_history"), sqlsplit_share("share"), sqlsplit_whole("seed"))),
+sqlsplit_candidates_1 AS MATERIALIZED (FROM sqlsplit_pick_targets_candidates('sqlsplit_labelled', sqlsplit_whole("min_history"), sqlsplit_share("share"), sqlsplit_whole("seed"),
+    "drawn_context")),
 sqlsplit_targets_2 AS MATERIALIZED (FROM sqlsplit_pick_targets_targets('sqlsplit_candidates_1', "target")),
-sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_pick_targets_outcomes('sqlsplit_labelled', 'sqlsplit_targets_2', sqlsplit_share("share")))
+sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_pick_targets_outcomes('sqlsplit_labelled', 'sqlsplit_targets_2', sqlsplit_share("share"), "drawn_context"))
 FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3', coalesce(NULL));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_audit_scored(labelled_table) AS TABLE
 SELECT part, user_id, item_id, ts FROM query_table(labelled_table) WHERE part IN ('validation', 'test');
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_audit_counts(labelled_table, scored_table, validation_context_table) AS TABLE
-WITH users AS (
+CREATE OR REPLACE TEMP MACRO sqlsplit_audit_counts(labelled_table, scored_table, validation_context_table, _drawn_context) AS TABLE
+SELECT * FROM (
+    WITH users AS (
+        SELECT
+            user_id,
+            max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
+            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
+            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        GROUP BY user_id
+    ),
+    items AS (
+        SELECT item_id, max(ts) AS last_train_ts FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
+    ),
+    met AS (
+        SELECT DISTINCT user_id, item_id, ts
+        FROM query_table(labelled_table) SEMI JOIN query_table(scored_table) USING (user_id, item_id)
+        WHERE part = 'train'
+    ),
+    per_user AS (
+        SELECT
+            target.part,
+            count(*) AS size,
+            count(*) FILTER (WHERE users.last_train_ts > target.ts) AS user_leaks,
+            count(*) FILTER (WHERE latest.ts > target.ts) AS future_rows,
+            count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
+            count(met.user_id) AS shared_rows,
+            count(pairs.user_id) AS seen_rows,
+            count(*) FILTER (WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)) AS cold_user_rows,
+            count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
+            CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
+        FROM query_table(scored_table) AS target
+        CROSS JOIN (SELECT max(last_train_ts) AS ts FROM items) AS latest
+        LEFT JOIN users ON target.user_id = users.user_id
+        LEFT JOIN items ON target.item_id = items.item_id
+        LEFT JOIN met ON target.user_id = met.user_id AND target.item_id = met.item_id AND target.ts = met.ts
+        LEFT JOIN (SELECT DISTINCT user_id, item_id FROM met) AS pairs
+            ON target.user_id = pairs.user_id AND target.item_id = pairs.item_id
+        GROUP BY target.part, target.user_id
+    )
     SELECT
-        user_id,
-        max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
-        bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
-    FROM query_table(labelled_table) AS entries
-    LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
-    WHERE part IN ('train', 'context')
-    GROUP BY user_id
-),
-items AS (
-    SELECT item_id, max(ts) AS last_train_ts FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
-),
-met AS (
-    SELECT DISTINCT user_id, item_id, ts
-    FROM query_table(labelled_table) SEMI JOIN query_table(scored_table) USING (user_id, item_id)
-    WHERE part = 'train'
-),
-per_user AS (
+        part,
+        CAST(sum(size) AS BIGINT) AS rows,
+        CAST(sum(user_leaks) AS BIGINT) AS user_leaks,
+        CAST(sum(future_rows) AS BIGINT) AS future_rows,
+        CAST(sum(item_leaks) AS BIGINT) AS item_leaks,
+        CAST(sum(shared_rows) AS BIGINT) AS shared_rows,
+        CAST(sum(seen_rows) AS BIGINT) AS seen_rows,
+        CAST(sum(cold_user_rows) AS BIGINT) AS cold_user_rows,
+        CAST(sum(cold_item_rows) AS BIGINT) AS cold_item_rows,
+        CAST(sum(tied_users) AS BIGINT) AS tied_users
+    FROM per_user
+    GROUP BY part
+) WHERE "_drawn_context" = false UNION ALL
+SELECT * FROM (
+    WITH users AS (
+        SELECT
+            user_id,
+            max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
+            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
+            bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        GROUP BY user_id
+    ),
+    items AS (
+        SELECT item_id, max(ts) AS last_train_ts FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
+    ),
+    met AS (
+        SELECT DISTINCT user_id, item_id, ts
+        FROM query_table(labelled_table) SEMI JOIN query_table(scored_table) USING (user_id, item_id)
+        WHERE part = 'train'
+    ),
+    per_user AS (
+        SELECT
+            target.part,
+            count(*) AS size,
+            count(*) FILTER (WHERE users.last_train_ts > target.ts) AS user_leaks,
+            count(*) FILTER (WHERE latest.ts > target.ts) AS future_rows,
+            count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
+            count(met.user_id) AS shared_rows,
+            count(pairs.user_id) AS seen_rows,
+            count(*) FILTER (WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)) AS cold_user_rows,
+            count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
+            CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
+        FROM query_table(scored_table) AS target
+        CROSS JOIN (SELECT max(last_train_ts) AS ts FROM items) AS latest
+        LEFT JOIN users ON target.user_id = users.user_id
+        LEFT JOIN items ON target.item_id = items.item_id
+        LEFT JOIN met ON target.user_id = met.user_id AND target.item_id = met.item_id AND target.ts = met.ts
+        LEFT JOIN (SELECT DISTINCT user_id, item_id FROM met) AS pairs
+            ON target.user_id = pairs.user_id AND target.item_id = pairs.item_id
+        GROUP BY target.part, target.user_id
+    )
     SELECT
-        target.part,
-        count(*) AS size,
-        count(*) FILTER (WHERE users.last_train_ts > target.ts) AS user_leaks,
-        count(*) FILTER (WHERE latest.ts > target.ts) AS future_rows,
-        count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
-        count(met.user_id) AS shared_rows,
-        count(pairs.user_id) AS seen_rows,
-        count(*) FILTER (WHERE users.user_id IS NULL OR (target.part = 'validation' AND NOT by_validation)) AS cold_user_rows,
-        count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
-        CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
-    FROM query_table(scored_table) AS target
-    CROSS JOIN (SELECT max(last_train_ts) AS ts FROM items) AS latest
-    LEFT JOIN users ON target.user_id = users.user_id
-    LEFT JOIN items ON target.item_id = items.item_id
-    LEFT JOIN met ON target.user_id = met.user_id AND target.item_id = met.item_id AND target.ts = met.ts
-    LEFT JOIN (SELECT DISTINCT user_id, item_id FROM met) AS pairs
-        ON target.user_id = pairs.user_id AND target.item_id = pairs.item_id
-    GROUP BY target.part, target.user_id
-)
-SELECT
-    part,
-    CAST(sum(size) AS BIGINT) AS rows,
-    CAST(sum(user_leaks) AS BIGINT) AS user_leaks,
-    CAST(sum(future_rows) AS BIGINT) AS future_rows,
-    CAST(sum(item_leaks) AS BIGINT) AS item_leaks,
-    CAST(sum(shared_rows) AS BIGINT) AS shared_rows,
-    CAST(sum(seen_rows) AS BIGINT) AS seen_rows,
-    CAST(sum(cold_user_rows) AS BIGINT) AS cold_user_rows,
-    CAST(sum(cold_item_rows) AS BIGINT) AS cold_item_rows,
-    CAST(sum(tied_users) AS BIGINT) AS tied_users
-FROM per_user
-GROUP BY part;
+        part,
+        CAST(sum(size) AS BIGINT) AS rows,
+        CAST(sum(user_leaks) AS BIGINT) AS user_leaks,
+        CAST(sum(future_rows) AS BIGINT) AS future_rows,
+        CAST(sum(item_leaks) AS BIGINT) AS item_leaks,
+        CAST(sum(shared_rows) AS BIGINT) AS shared_rows,
+        CAST(sum(seen_rows) AS BIGINT) AS seen_rows,
+        CAST(sum(cold_user_rows) AS BIGINT) AS cold_user_rows,
+        CAST(sum(cold_item_rows) AS BIGINT) AS cold_item_rows,
+        CAST(sum(tied_users) AS BIGINT) AS tied_users
+    FROM per_user
+    GROUP BY part
+) WHERE "_drawn_context" = true;
 
 -- Count what train gives away about the scored rows.
 CREATE OR REPLACE TEMP MACRO audit(
-    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp'
+    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "drawn_context" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'audit', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
     NOT (false), NULL, NULL, coalesce(
+        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
 sqlsplit_scored_1 AS MATERIALIZED (FROM sqlsplit_audit_scored('sqlsplit_labelled')),
-sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_audit_counts('sqlsplit_labelled', 'sqlsplit_scored_1', 'sqlsplit_early_context'))
+sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_audit_counts('sqlsplit_labelled', 'sqlsplit_scored_1', 'sqlsplit_early_context', "drawn_context"))
 FROM sqlsplit_report('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL));
 
 -- The rows that a model may see when it predicts for this part.

@@ -273,6 +273,8 @@ class Split:
     filters: tuple = ()
     # Whether context was drawn with no regard to time.
     drawn: bool = False
+    # Whether whole users are held out, so that drawing their targets draws their context.
+    by_user: bool = False
 
     @property
     def outcomes(self):
@@ -296,20 +298,19 @@ class Split:
 
     def history(self, part="test"):
         """Positions, by user and then in time."""
-        histories = _histories(self.log, self.parts, part)
+        histories = _histories(self.log, self.parts, part, self.drawn)
         return [row.pos for user in sorted(histories) for row in histories[user]]
 
     def _context(self, parts, part):
         """Test's context lies in validation's future, as may a row that is not eligible."""
-        if part == "test":
-            return parts["context"]
         return [
             row
             for row in parts["context"]
-            if self.held.get(row.pos) is None
+            if part == "test"
+            or self.held.get(row.pos) is None
             or self.held[row.pos] == "validation"
             or row.pos in self.for_validation
-            if self.drawn or any(v.user == row.user and v.time >= row.time for v in parts[part])
+            if self.drawn or all(v.time >= row.time for v in parts[part] if v.user == row.user)
         ]
 
     def drop_cold(self, users=True, items=True, *, history=False):
@@ -317,8 +318,12 @@ class Split:
             known_items = {row.item for row in parts["train"]}
             scored = parts["validation"] + parts["test"]
             cold = {r.pos: "cold_item" for r in scored if items and r.item not in known_items}
+            left = dict(parts)
+            for part in ("context", "validation", "test"):
+                gone = history and (items or part == "context")
+                left[part] = [row for row in parts[part] if not gone or row.item in known_items]
             for part in ("validation", "test") if users else ():
-                known = {row.user for row in parts["train"] + self._context(parts, part)}
+                known = {row.user for row in parts["train"] + self._context(left, part)}
                 cold |= {r.pos: "cold_user" for r in parts[part] if r.user not in known}
             if history:
                 rows = parts["context"] + parts["dropped"] + (scored if items else [])
@@ -353,6 +358,8 @@ class Split:
             part_by_pos, found = {r.pos: part for part, rows in parts.items() for r in rows}, {}
             for rows in log.timelines().values():
                 rows = [row for row in rows if part_by_pos[row.pos] != "dropped"]
+                if self.drawn:
+                    rows.sort(key=lambda row: part_by_pos[row.pos] in ("validation", "test"))
                 targets = picked(rows, part_by_pos, "validation") + picked(
                     rows, part_by_pos, "test"
                 )
@@ -363,13 +370,14 @@ class Split:
                         found[row.pos] = outcome if targets else "no_target"
             return found
 
-        return replace(self, filters=(*self.filters, judge), drawn=self.drawn or bool(share))
+        drawn = self.drawn or (self.by_user and bool(share))
+        return replace(self, filters=(*self.filters, judge), drawn=drawn)
 
     def drop_seen(self):
         def judge(log, parts):
             seen = {}
             for part in ("validation", "test"):
-                histories = _histories(log, parts, part)
+                histories = _histories(log, parts, part, self.drawn)
                 for row in parts[part]:
                     known = histories[row.user] + parts["train"]
                     if any((each.user, each.item) == (row.user, row.item) for each in known):
@@ -391,11 +399,13 @@ class Split:
         return audit(parts["train"], parts[part], self._context(parts, part))
 
 
-def _histories(log, parts, part):
+def _histories(log, parts, part, drawn=False):
     timelines, found, tested = log.timelines(), {}, {row.pos for row in parts["test"]}
     for user, rows in _groups(parts[part], lambda row: row.user).items():
         first = min(map(log.order, rows))
         found[user] = [r for r in timelines[user] if log.order(r) < first and r.pos not in tested]
+        if drawn:
+            found[user] = [r for r in timelines[user] if r in parts["train"] + parts["context"]]
     return found
 
 
@@ -714,7 +724,8 @@ def holdout_users(
             held |= _label(rows, "short_user" if fold_in and not context else part)
             held |= _label(_flat(units[:context]), "context")
     tuning = frozenset(row.pos for row in _flat(parts["validation"]))
-    return Split(log, _set_aside(log, held, eligible), tuning, drawn=fold_in_by == "random")
+    drawn = fold_in_by == "random"
+    return Split(log, _set_aside(log, held, eligible), tuning, drawn=drawn, by_user=True)
 
 
 def holdout_items(log, test=0.2, *, validation=0, by="random", seed=0, stable=False):

@@ -7,20 +7,21 @@
    seen_rows        the (user, item) is also in train
    cold_*_rows      the user, or the item, is cold as filters/drop_cold.sql means it
    tied_users       users whose first scored row has the time of their last train row #}
+{% import "evaluation/history.sql" as histories %}
 
 {% macro scored(labelled) %}
 SELECT part, user_id, item_id, ts FROM {{ labelled }} WHERE part IN ('validation', 'test')
 {% endmacro %}
 
-{% macro counts(labelled, scored, validation_context) %}
+{% macro counts(labelled, scored, validation_context, drawn_context) %}
 WITH users AS (
     SELECT
         user_id,
         max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
-        bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+        {{ histories.knows_user("'validation'", 'early.pos IS NOT NULL', drawn_context) }} AS by_validation,
+        {{ histories.knows_user("'test'", "part = 'context'", drawn_context) }} AS by_test
     FROM {{ labelled }} AS entries
     LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
-    WHERE part IN ('train', 'context')
     GROUP BY user_id
 ),
 
@@ -43,7 +44,7 @@ per_user AS (
         count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
         count(met.user_id) AS shared_rows,
         count(pairs.user_id) AS seen_rows,
-        count(*) FILTER (WHERE users.user_id IS NULL OR (target.part = 'validation' AND NOT by_validation)) AS cold_user_rows,
+        count(*) FILTER (WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)) AS cold_user_rows,
         count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
         CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
     FROM {{ scored }} AS target

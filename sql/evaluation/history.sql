@@ -12,6 +12,12 @@
 {% if drawn %}part IN ('train', 'context'){% else %}{{ earlier }}{% endif %}
 {%- endmacro %}
 
+{# Over one user's rows: whether a model knows them when it predicts for `part`. It does through train,
+   or through a `context` row that is `drawn`, or else no later than their first scored row. #}
+{% macro knows_user(part, context, drawn) -%}
+bool_or(part = 'train') OR {% if drawn %}bool_or({{ context }}){% else %}min(CASE WHEN {{ context }} THEN ts END) <= min(CASE WHEN part = {{ part }} THEN ts END){% endif %}
+{%- endmacro %}
+
 {# Before all others, after drop_cold(history=True). #}
 {% macro warm(labelled, labels) %}
 SELECT * FROM {{ labelled }} ANTI JOIN (SELECT pos FROM {{ labels }} WHERE outcome = 'cold_history') AS cold USING (pos)

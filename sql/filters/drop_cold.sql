@@ -1,18 +1,25 @@
-{# Drops scored rows whose user, or else whose item, train does not know. A user with context rows
-   is known too, but for validation only through its own context, since test's lies in its future.
+{# Drops scored rows whose user, or else whose item, train does not know. A user with context in their
+   history is known too, but for validation only through its own context, since test's lies in its future.
    `users` and `items` say which of the two count. With `history`, a row of an unknown item is
-   `cold_history` wherever it is, and then no history holds it. #}
+   `cold_history` wherever it is, and then no history holds it, nor does it make its user known. #}
+{% import "evaluation/history.sql" as histories %}
 -- Drop the scored rows of users and items that the model does not know.
-WITH known_users AS (
-    SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
-    FROM {{ labelled }} AS entries
-    LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
-    WHERE part IN ('train', 'context')
-    GROUP BY user_id
+WITH known_items AS (
+    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part = 'train'
 ),
 
-known_items AS (
-    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part = 'train'
+known_users AS (
+    SELECT
+        user_id,
+        {{ histories.knows_user("'validation'", 'early.pos IS NOT NULL', drawn_context) }} AS by_validation,
+        {{ histories.knows_user("'test'", "part = 'context'", drawn_context) }} AS by_test
+    FROM {{ labelled }} AS entries
+    LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
+{% if history %}
+    LEFT JOIN known_items ON entries.item_id = known_items.item_id
+    WHERE known_items.item_id IS NOT NULL OR (NOT {{ items }} AND part IN ('validation', 'test'))
+{% endif %}
+    GROUP BY user_id
 ),
 
 judged AS (
@@ -23,7 +30,7 @@ judged AS (
             WHEN known_items.item_id IS NULL AND ({{ items }} OR part NOT IN ('validation', 'test')) THEN 'cold_history'
             WHEN part NOT IN ('validation', 'test') THEN NULL
 {% endif %}
-            WHEN {{ users }} AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+            WHEN {{ users }} AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
                 THEN 'cold_user'
             WHEN {{ items }} AND known_items.item_id IS NULL THEN 'cold_item'
         END AS outcome

@@ -3,15 +3,17 @@
    floor(rows * share) by a seeded draw, and `target` then all, the first or the last.
 
    Any other scored or context row is context if a target of its user follows, or with `share` if the
-   user has one at all. Else it is dropped. #}
+   user has one at all. Else it is dropped. With `drawn_context`, train and context rows count as
+   earlier than any scored row. #}
+{% import "evaluation/history.sql" as histories %}
 {% import "shared/draw.sql" as draw %}
 
-{% macro candidates(labelled, recency, keys, min_history, share, seed) %}
+{% macro candidates(labelled, recency, keys, min_history, share, seed, drawn_context) %}
 -- The scored rows that have enough history.
 WITH timelines AS (
     SELECT
         *,
-        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank,
+        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {% if drawn_context %}{{ histories.known(none, true) }} DESC, {% endif %}{{ recency }}) AS row_rank,
         count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS tests_so_far
     FROM {{ labelled }}
     WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('validation', 'test'))
@@ -35,7 +37,7 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank{{ ' DESC
 {% endif %}
 {% endmacro %}
 
-{% macro outcomes(labelled, targets, recency, share) %}
+{% macro outcomes(labelled, targets, recency, share, drawn_context) %}
 -- What becomes of the other held-out rows.
 WITH held AS (
     SELECT
@@ -53,6 +55,9 @@ judged AS (
         CASE
             WHEN NOT has_target THEN 'no_target'
             WHEN precedes{% if share %} OR {{ share }} IS NOT NULL{% endif %} THEN 'context'
+{% if drawn_context %}
+            WHEN {{ histories.known(none, true) }} THEN 'context'
+{% endif %}
             ELSE 'after_target'
         END AS outcome
     FROM held

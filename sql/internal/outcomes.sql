@@ -35,8 +35,7 @@ SELECT pos, outcome FROM {{ step }}
 SELECT pos, outcome FROM {{ assigned }} WHERE outcome NOT LIKE 'validation%'
 {% endmacro %}
 
-{# `drawn` context was chosen with no regard to time. #}
-{% macro validation_context(labelled, assigned, validated, drawn) %}
+{% macro validation_context(labelled, assigned, validated) %}
 -- The rows that are context for validation. Test's context comes later.
 {% if not validated %}
 SELECT pos FROM {{ assigned }} LIMIT 0
@@ -44,10 +43,7 @@ SELECT pos FROM {{ assigned }} LIMIT 0
 SELECT pos
 FROM {{ labelled }}
 ANTI JOIN (SELECT pos FROM {{ assigned }} WHERE outcome IN ('test', 'context')) AS of_test USING (pos)
-{% if not drawn %}
-INNER JOIN (SELECT user_id, max(ts) AS last_ts FROM {{ labelled }} WHERE part = 'validation' GROUP BY user_id) AS ends USING (user_id)
-{% endif %}
-WHERE part = 'context'{{ '' if drawn else ' AND ts <= last_ts' }}
+WHERE part = 'context'
 {% endif %}
 {% endmacro %}
 

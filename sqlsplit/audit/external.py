@@ -56,7 +56,8 @@ def audit(
         as_text={role: _differ(logs, role) for role in ("user", "item")},
     )
     early = first.engine.view("context", "outcomes.likely_validation_context", labelled=labelled)
-    blanks = {"labelled": labelled, "validation_context": early}
+    # Separate parts do not say how their context was chosen, so it counts whenever it happened.
+    blanks = {"labelled": labelled, "validation_context": early, "drawn_context": True}
     return examine(next(iter(logs.values())), blanks, limits, None, first.size > 0)
 
 

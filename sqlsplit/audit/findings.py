@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from html import escape
 
 from sqlsplit.arguments import checked
-from sqlsplit.engine.steps import Step
 from sqlsplit.errors import SplitError, warn
 from sqlsplit.log.running import run
 from sqlsplit.log.state import LogState
@@ -195,7 +194,7 @@ def unordered(log: LogState) -> LogState:
 
 def examine(
     log: LogState,
-    blanks: Mapping[str, Step],
+    blanks: Mapping[str, object],
     limits: Limits | None,
     protocol: Protocol | None,
     trained: bool,

@@ -50,10 +50,14 @@ def parts(parser: ArgumentParser) -> Action:
     reading.reading_flags(parser)
     results.result_flags(parser)
     running_flags(parser)
+    parser.add_argument(
+        "--drawn-context", action="store_true", help="Context is history whenever it happened."
+    )
     return _from_parts
 
 
 def _from_parts(flags: Namespace) -> Result:
     results.check_output(flags)
-    call = partial(from_parts, flags.train, flags.test, flags.validation, flags.context)
+    given = flags.train, flags.test, flags.validation, flags.context
+    call = partial(from_parts, *given, drawn_context=flags.drawn_context)
     return results.hand_on(flags, {None: reading.with_options(flags, call)})

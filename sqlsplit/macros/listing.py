@@ -111,12 +111,17 @@ def _cleaning(rule: Rule) -> Macro:
     return Macro(rule, function, "keep", passes)
 
 
+def _filter(rule: Rule) -> Macro:
+    after = [] if rule is filters.TRAIN_K_CORE else [_DRAWN]
+    return Macro(rule, getattr(Split, rule.name), "relabel", after=after)
+
+
 # The steps that decide which row goes where. The dbt package has these too.
 STEPS = [
     *(Macro(rule, PROTOCOLS[n], "label", adds=["split"]) for n, rule in protocols.RULES.items()),
     *map(_cleaning, cleaning.RULES.values()),
-    *(Macro(rule, getattr(Split, name), "relabel") for name, rule in filters.FILTERS.items()),
-    Macro(filters.AUDIT, Split.audit, "report"),
+    *map(_filter, filters.FILTERS.values()),
+    Macro(filters.AUDIT, Split.audit, "report", after=[_DRAWN]),
 ]
 
 _EVERY_ROW = {"labelled": "sqlsplit_every_row", "touched": "sqlsplit_every_row"}

@@ -75,14 +75,15 @@ class SplitState:
         return self.log.engine.view("labelled", "parts.labelled", events=events, labels=self.labels)
 
     @property
-    def blanks(self) -> dict[str, Step]:
+    def blanks(self) -> dict[str, Any]:
         """What a filter or the audit reads."""
         labelled, validated = self.labelled(), self.protocol.validated and not self.refitted
-        values = {"assigned": self.assigned, "validated": validated, "drawn": self.drawn_context}
+        values = {"assigned": self.assigned, "validated": validated}
         early = self.log.engine.view(
             "context", "outcomes.validation_context", labelled=labelled, **values
         )
-        return {"labelled": labelled, "validation_context": early}
+        drawn = self.drawn_context
+        return {"labelled": labelled, "validation_context": early, "drawn_context": drawn}
 
     @property
     def drawn_context(self) -> bool:
@@ -91,6 +92,7 @@ class SplitState:
         shares = (change.arguments.get("share") for change in self.filters)
         return (
             not self.log.has_order
+            or arguments.get("drawn_context", False)
             or arguments.get("fold_in_by") == "random"
             or (self.protocol.name == "holdout_users" and any(shares))
         )

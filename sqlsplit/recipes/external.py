@@ -10,12 +10,13 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from sqlsplit.errors import SplitError, SplitWarning
+from sqlsplit.errors import SplitError, SplitWarning, warn
 from sqlsplit.log.reading import Options, Source, open_log, reads
 from sqlsplit.log.state import LogState
 from sqlsplit.parts.state import Protocol, SplitState
 from sqlsplit.recipes.reading import for_typed
 from sqlsplit.split import Split
+from sqlsplit.words import counted
 
 
 @reads
@@ -24,6 +25,8 @@ def from_parts(
     test: Source,
     validation: Source | None = None,
     context: Source | None = None,
+    *,
+    drawn_context: bool = False,
     **options: Unpack[Options],
 ) -> Split:
     """A split that another tool made. Each part is a source, read with the same options.
@@ -33,6 +36,7 @@ def from_parts(
         test: The rows that it is scored on.
         validation: The rows that it is tuned on.
         context: Rows that it sees when it predicts.
+        drawn_context: Context was drawn at random, and is history whenever it happened.
 
     >>> sqlsplit.from_parts({"user": [1], "item": [7]}, {"user": [1], "item": [8]}).test.to_pylist()
     [{'user': 1, 'item': 8}]
@@ -55,8 +59,27 @@ def from_parts(
         early = engine.view("context", "outcomes.likely_validation_context", labelled=labelled)
     values = {"labelled": labelled, "validation_context": early}
     assigned = engine.table("from_parts", "recipes.given_outcomes", **values)
-    protocol = Protocol("from_parts", {"validation": validation is not None}, {})
-    return Split(SplitState(log, protocol, assigned).warn_if_empty())
+    drawn = {"drawn_context": True} if drawn_context else {}
+    protocol = Protocol("from_parts", {"validation": validation is not None, **drawn}, {})
+    split = SplitState(log, protocol, assigned)
+    if context is not None:
+        _warn_of_context(split)
+    return Split(split.warn_if_empty())
+
+
+def _warn_of_context(split: SplitState) -> None:
+    [found] = split.log.engine.records("checks/parts", labelled=split.labelled())
+    if found["late"] and not split.drawn_context:
+        warn(
+            f"For {counted(found['late'], 'user')}, context has rows after the first test row, "
+            "which history leaves out. If context was drawn at random, pass drawn_context=True."
+        )
+    if found["shared"] and (split.drawn_context or not split.log.has_times):
+        warn(
+            f"For {counted(found['shared'], 'user')} with validation, context and test rows, "
+            "validation's history holds all context, which leaks if some is test's. Give the "
+            "parts a time and leave drawn_context unset, or call from_parts for each scored part."
+        )
 
 
 def _together(logs: Mapping[str, LogState], options: Mapping[str, Any]) -> LogState:

@@ -1018,17 +1018,29 @@ SELECT later.pos, CAST(row_rank - 1 AS BIGINT)
 FROM ranked INNER JOIN (SELECT * FROM {{ starts }} WHERE NOT opens) AS later USING (user_id, started)
 {%- endmacro %}
 
-{% macro _drop_cold(history, items, labelled, users, validation_context) %}
+{% macro _drop_cold(drawn_context, history, items, labelled, users, validation_context) %}
 -- Drop the scored rows of users and items that the model does not know.
-WITH known_users AS (
-    SELECT user_id, bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+WITH known_items AS (
+    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part = 'train'
+),
+known_users AS (
+    SELECT
+        user_id,
+{%- if drawn_context == 'false' %}
+        bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
+        bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+{%- endif %}
+{%- if drawn_context == 'true' %}
+        bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
+        bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
+{%- endif %}
     FROM {{ labelled }} AS entries
     LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
-    WHERE part IN ('train', 'context')
+{%- if history == 'true' %}
+    LEFT JOIN known_items ON entries.item_id = known_items.item_id
+    WHERE known_items.item_id IS NOT NULL OR (NOT {{ items }} AND part IN ('validation', 'test'))
+{%- endif %}
     GROUP BY user_id
-),
-known_items AS (
-    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part = 'train'
 ),
 judged AS (
     SELECT
@@ -1038,7 +1050,7 @@ judged AS (
             WHEN known_items.item_id IS NULL AND ({{ items }} OR part NOT IN ('validation', 'test')) THEN 'cold_history'
             WHEN part NOT IN ('validation', 'test') THEN NULL
 {%- endif %}
-            WHEN {{ users }} AND NOT coalesce(by_validation OR (part = 'test' AND known_users.user_id IS NOT NULL), false)
+            WHEN {{ users }} AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
                 THEN 'cold_user'
             WHEN {{ items }} AND known_items.item_id IS NULL THEN 'cold_item'
         END AS outcome
@@ -1055,7 +1067,7 @@ judged AS (
 SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
 {%- endmacro %}
 
-{% macro _drop_seen(labelled, recency) %}
+{% macro _drop_seen(drawn_context, labelled, recency) %}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (
     SELECT pos, user_id, item_id, first_value({{ recency }}) OVER (PARTITION BY user_id, part ORDER BY {{ recency }}) AS first_scored
@@ -1065,12 +1077,19 @@ WITH scored AS (
 met AS (
     SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min({{ recency }}) AS first_met
     FROM {{ labelled }} SEMI JOIN scored USING (user_id, item_id)
+{%- if drawn_context == 'false' %}
     WHERE part <> 'test'
+{%- endif %}
+{%- if drawn_context == 'true' %}
+    WHERE part IN ('train', 'context')
+{%- endif %}
     GROUP BY user_id, item_id
 )
 SELECT pos, 'seen' AS outcome
 FROM scored INNER JOIN met USING (user_id, item_id)
+{%- if drawn_context == 'false' %}
 WHERE in_train OR first_met < first_scored
+{%- endif %}
 {%- endmacro %}
 
 {% macro _train_k_core_train(labelled) %}
@@ -1089,12 +1108,17 @@ LEFT JOIN items ON item_id = kept_item
 LEFT JOIN users ON user_id = scored_user
 {%- endmacro %}
 
-{% macro _pick_targets_candidates(labelled, recency, user_key, item_key, time_key, min_history, share, seed) %}
+{% macro _pick_targets_candidates(labelled, recency, user_key, item_key, time_key, min_history, share, seed, drawn_context) %}
 -- The scored rows that have enough history.
 WITH timelines AS (
     SELECT
         *,
+{%- if drawn_context == 'false' %}
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank,
+{%- endif %}
+{%- if drawn_context == 'true' %}
+        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, {{ recency }}) AS row_rank,
+{%- endif %}
         count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS tests_so_far
     FROM {{ labelled }}
     WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('validation', 'test'))
@@ -1120,7 +1144,7 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank DESC) = 
 {%- endif %}
 {%- endmacro %}
 
-{% macro _pick_targets_outcomes(labelled, targets, recency, share) %}
+{% macro _pick_targets_outcomes(labelled, targets, recency, share, drawn_context) %}
 -- What becomes of the other held-out rows.
 WITH held AS (
     SELECT
@@ -1139,7 +1163,13 @@ judged AS (
 {%- if share in ['0', 'NULL'] %}
             WHEN precedes THEN 'context'
 {%- endif %}
-{%- if share not in ['0', 'NULL'] %}
+{%- if share not in ['0', 'NULL'] and drawn_context == 'true' %}
+            WHEN precedes OR {{ share }} IS NOT NULL THEN 'context'
+{%- endif %}
+{%- if drawn_context == 'true' %}
+            WHEN part IN ('train', 'context') THEN 'context'
+{%- endif %}
+{%- if share not in ['0', 'NULL'] and drawn_context == 'false' %}
             WHEN precedes OR {{ share }} IS NOT NULL THEN 'context'
 {%- endif %}
             ELSE 'after_target'
@@ -1154,15 +1184,21 @@ SELECT pos, outcome FROM judged WHERE outcome <> part
 SELECT part, user_id, item_id, ts FROM {{ labelled }} WHERE part IN ('validation', 'test')
 {%- endmacro %}
 
-{% macro _audit_counts(labelled, scored, validation_context) %}
+{% macro _audit_counts(labelled, scored, validation_context, drawn_context) %}
 WITH users AS (
     SELECT
         user_id,
         max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
-        bool_or(part = 'train' OR early.pos IS NOT NULL) AS by_validation
+{%- if drawn_context == 'false' %}
+        bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
+        bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+{%- endif %}
+{%- if drawn_context == 'true' %}
+        bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
+        bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
+{%- endif %}
     FROM {{ labelled }} AS entries
     LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
-    WHERE part IN ('train', 'context')
     GROUP BY user_id
 ),
 items AS (
@@ -1182,7 +1218,7 @@ per_user AS (
         count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
         count(met.user_id) AS shared_rows,
         count(pairs.user_id) AS seen_rows,
-        count(*) FILTER (WHERE users.user_id IS NULL OR (target.part = 'validation' AND NOT by_validation)) AS cold_user_rows,
+        count(*) FILTER (WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)) AS cold_user_rows,
         count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
         CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
     FROM {{ scored }} AS target

@@ -412,26 +412,28 @@
 {%- endmacro %}
 
 {# Drop scored rows whose user, or else whose item, is not in train. #}
-{% macro drop_cold(relation, users=True, items=True, user_col='user_id', item_col='item_id', time_col='timestamp', history=False) %}
+{% macro drop_cold(relation, users=True, items=True, user_col='user_id', item_col='item_id', time_col='timestamp', history=False, drawn_context=False) %}
 {% set call = sqlsplit._open(relation, 'drop_cold', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col}) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
 {% do sqlsplit._argument(call, 'users', users, False, 'True or False', [{'blank': 'users', 'kind': 'flag', 'least': 0}]) %}
 {% do sqlsplit._argument(call, 'items', items, False, 'True or False', [{'blank': 'items', 'kind': 'flag', 'least': 0}]) %}
 {% do sqlsplit._argument(call, 'history', history, False, 'True or False', [{'blank': 'history', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(call, 'drawn_context', drawn_context, False, 'true or false', [{'blank': 'drawn_context', 'kind': 'flag', 'least': 0}]) %}
 {% do sqlsplit._events(call, [], None, ['labelled', 'validation_context']) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._drop_cold(sql['history'], sql['items'], sql['labelled'], sql['users'], sql['validation_context'])) %}
+{% do sqlsplit._stage(call, 'outcomes', sqlsplit._drop_cold(sql['drawn_context'], sql['history'], sql['items'], sql['labelled'], sql['users'], sql['validation_context'])) %}
 {{ return(sqlsplit._relabel(call)) }}
 {%- endmacro %}
 
 {# Drop scored rows whose item the user has in train, or in their history. #}
-{% macro drop_seen(relation, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0) %}
+{% macro drop_seen(relation, drawn_context=False, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0) %}
 {% set call = sqlsplit._open(relation, 'drop_seen', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed}) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
+{% do sqlsplit._argument(call, 'drawn_context', drawn_context, False, 'true or false', [{'blank': 'drawn_context', 'kind': 'flag', 'least': 0}]) %}
 {% do sqlsplit._events(call, [], None, ['labelled']) %}
 {% do sqlsplit._need_time(call, 'drop_seen') %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._drop_seen(sql['labelled'], sql['recency'])) %}
+{% do sqlsplit._stage(call, 'outcomes', sqlsplit._drop_seen(sql['drawn_context'], sql['labelled'], sql['recency'])) %}
 {{ return(sqlsplit._relabel(call)) }}
 {%- endmacro %}
 
@@ -455,7 +457,7 @@
 {%- endmacro %}
 
 {# Score fewer of each user's scored rows, chosen after the other filters. #}
-{% macro pick_targets(relation, target='all', min_history=0, share=None, seed=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0) %}
+{% macro pick_targets(relation, target='all', min_history=0, share=None, seed=0, drawn_context=False, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0) %}
 {% set call = sqlsplit._open(relation, 'pick_targets', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed}) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
@@ -463,24 +465,26 @@
 {% do sqlsplit._argument(call, 'min_history', min_history, False, 'a whole number, 0 or more', [{'blank': 'min_history', 'kind': 'whole', 'least': 0}]) %}
 {% do sqlsplit._argument(call, 'share', share, True, 'a share above 0 and below 1', [{'blank': 'share', 'kind': 'share', 'least': 1}]) %}
 {% do sqlsplit._argument(call, 'seed', seed, False, 'a whole number', [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]) %}
+{% do sqlsplit._argument(call, 'drawn_context', drawn_context, False, 'true or false', [{'blank': 'drawn_context', 'kind': 'flag', 'least': 0}]) %}
 {% do sqlsplit._events(call, [], None, ['labelled']) %}
 {% if not (sql['target'] == "'all'" and sql['min_history'] == '0') %}
     {% do sqlsplit._need_time(call, 'pick_targets') %}
 {% endif %}
-{% do sqlsplit._stage(call, 'candidates', sqlsplit._pick_targets_candidates(sql['labelled'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['min_history'], sql['share'], sql['seed'])) %}
+{% do sqlsplit._stage(call, 'candidates', sqlsplit._pick_targets_candidates(sql['labelled'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['min_history'], sql['share'], sql['seed'], sql['drawn_context'])) %}
 {% do sqlsplit._stage(call, 'targets', sqlsplit._pick_targets_targets(sql['candidates'], sql['target'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._pick_targets_outcomes(sql['labelled'], sql['targets'], sql['recency'], sql['share'])) %}
+{% do sqlsplit._stage(call, 'outcomes', sqlsplit._pick_targets_outcomes(sql['labelled'], sql['targets'], sql['recency'], sql['share'], sql['drawn_context'])) %}
 {{ return(sqlsplit._relabel(call)) }}
 {%- endmacro %}
 
 {# Count what train gives away about the scored rows. #}
-{% macro audit(relation, user_col='user_id', item_col='item_id', time_col='timestamp') %}
+{% macro audit(relation, user_col='user_id', item_col='item_id', time_col='timestamp', drawn_context=False) %}
 {% set call = sqlsplit._open(relation, 'audit', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col}) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
+{% do sqlsplit._argument(call, 'drawn_context', drawn_context, False, 'true or false', [{'blank': 'drawn_context', 'kind': 'flag', 'least': 0}]) %}
 {% do sqlsplit._events(call, [], None, ['labelled', 'validation_context']) %}
 {% do sqlsplit._need_time(call, 'audit') %}
 {% do sqlsplit._stage(call, 'scored', sqlsplit._audit_scored(sql['labelled'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._audit_counts(sql['labelled'], sql['scored'], sql['validation_context'])) %}
+{% do sqlsplit._stage(call, 'outcomes', sqlsplit._audit_counts(sql['labelled'], sql['scored'], sql['validation_context'], sql['drawn_context'])) %}
 {{ return(sqlsplit._report(call)) }}
 {%- endmacro %}
