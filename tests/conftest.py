@@ -11,15 +11,15 @@ from hypothesis import HealthCheck, settings
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile(
-    "seeded",
+    "thorough",
     derandomize=True,
     database=None,
     deadline=None,
     max_examples=25,
     suppress_health_check=list(HealthCheck),
 )
-settings.register_profile("brief", settings.get_profile("seeded"), max_examples=8)
-settings.load_profile("seeded")
+settings.register_profile("brief", settings.get_profile("thorough"), max_examples=8)
+settings.load_profile("brief")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,6 @@
 """The protocols: each rule of sql/protocols/, between its checks, shortcuts and options."""
 
-from sqlsplit.rules.rule import ALWAYS, Rule, Stage, check, shortcut
+from sqlsplit.rules.rule import ALWAYS, Condition, Rule, Stage, check, shortcut
 
 _NO_SESSION = [{"session": None}]
 _ALL_ELIGIBLE = [{"eligible": None}]
@@ -113,8 +113,9 @@ ROLLING = Rule(
     extras={"end": None, "validation": None, "eligible": None},
 )
 
-_NO_FOLD_IN = [{"fold_in": 0}]
-_IN_TIME, _BY_DRAW = ([{"fold_in_by": by}, *_NO_FOLD_IN] for by in ("time", "random"))
+_NO_FOLD_IN: Condition = [{"fold_in": 0}]
+_IN_TIME: Condition = [{"fold_in_by": "time"}, *_NO_FOLD_IN]
+_BY_DRAW: Condition = [{"fold_in_by": "random"}, *_NO_FOLD_IN]
 HOLDOUT_USERS = Rule(
     "holdout_users",
     [
