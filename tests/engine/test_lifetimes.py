@@ -156,5 +156,5 @@ def test_only_the_keys_of_a_wide_log_reach_the_engine():
     split = sqlsplit.leave_last_out(wide).drop_cold()
     assert split.test.shape == (7, 2003)
     assert split.summary()["parts"]["train"]["rows"] == 63
-    widest = "SELECT max(column_count) FROM duckdb_views() WHERE temporary"
+    widest = "SELECT max(column_count) FROM duckdb_views() WHERE temporary AND NOT internal"
     assert split._state.log.engine._cursor.sql(widest).fetchall()[0][0] < 10

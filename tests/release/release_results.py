@@ -111,8 +111,12 @@ def candidates(drawn):
     )
 
 
+# DuckDB 1.4 closes a connection that only a relation refers to.
+CONNECTIONS = []
+
+
 def connected(table):
-    connection = duckdb.connect()
+    CONNECTIONS.append(connection := duckdb.connect())
     connection.from_arrow(table).create("log")
     return connection
 

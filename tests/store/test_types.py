@@ -52,9 +52,20 @@ IN_TEXT = [
     *(whole(kind, 10**10) for kind in (pa.time64("us"), pa.time64("ns"))),
     *(whole(pa.timestamp(u, z), 10**9) for u in ("s", "ms", "us", "ns") for z in (None, "+09:00")),
 ]
+
+
+def storable(kind):
+    """Whether the installed Arrow can write this type to Parquet at all."""
+    try:
+        pq.write_table(pa.table({"column": pa.nulls(0, kind)}), pa.BufferOutputStream())
+    except pa.ArrowNotImplementedError:
+        return False
+    return True
+
+
 IN_PARQUET = [
     among(pa.float16(), [0.5, -2.0, 3.0]),
-    *map(money, (pa.decimal32(7, 2), pa.decimal64(12, 2), pa.decimal256(60, 2))),
+    *map(money, filter(storable, (pa.decimal32(7, 2), pa.decimal64(12, 2), pa.decimal256(60, 2)))),
     *(
         among(kind, [b"", b"\0\xff", b"ab"])
         for kind in (pa.binary(), pa.large_binary(), pa.binary_view())
@@ -139,8 +150,8 @@ def test_a_nested_type_comes_back_or_is_refused_by_name(tmp_path, kind, value, e
         split.write(tmp_path / "split")
     except sqlsplit.SplitError as error:
         assert "'tags'" in str(error) and not list(tmp_path.iterdir())
-        # Parquet has no such interval, and older Arrow reads no NULL of a fixed-size list.
-        assert encoded or "interval" in str(kind) or "fixed_size" in str(kind)
+        # Older Arrow reads no NULL of a fixed-size list.
+        assert encoded or not storable(kind) or "fixed_size" in str(kind)
     else:
         assert unequal(sqlsplit.load(tmp_path / "split"), split) == set()
 
