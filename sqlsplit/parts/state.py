@@ -131,7 +131,10 @@ class SplitState:
         change = Change(name, FILTERS[name].recorded(arguments), result["outcomes"], 0)
         after = replace(self, filters=(*self.filters, change))
         removed = after.sizes["dropped"] - self.sizes["dropped"]
-        return replace(self, filters=(*self.filters, replace(change, removed=removed)))
+        counted = replace(self, filters=(*self.filters, replace(change, removed=removed)))
+        # Both have the same rows, so the pass that counted them serves the result too.
+        vars(counted).update(vars(after) | vars(counted))
+        return counted
 
     def refit(self) -> SplitState:
         assigned = self.log.engine.table("refit", "outcomes.refit", assigned=self.assigned)
