@@ -55,7 +55,7 @@ def run(rule: Rule, log: LogState, values: Mapping[str, Any]) -> Iterator[Scope]
         raise SplitError(
             f"{rule.folds} may be at most {_MOST_FOLDS:,}, not {values[rule.folds]:,}."
         )
-    if rule.name == "time_cut" or values.get("by") == "newest":
+    if holds(rule.across_users, values):
         log.need_common_order(rule.name)
     elif not holds(rule.timeless, values):
         log.need_time(rule.name)

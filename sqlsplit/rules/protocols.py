@@ -12,6 +12,7 @@ _NO_VALIDATION = [{"validation": 0, "validation_duration": None, "validation_cut
 _ROW_TARGETS = [{"target": target} for target in ("first", "last", "random")]
 _SESSION_TARGETS = [{"target": target} for target in ("first_session", "last_session")]
 _ALL_TARGETS = [{"target": "all"}]
+_NEWEST = [{"by": "newest"}]
 _NO_COUNTS = {"test_count": None, "validation_count": None}
 
 _SHARES = check("arguments.shares")
@@ -92,6 +93,7 @@ TIME_CUT = Rule(
         _SCORED,
         _PLACE,
     ],
+    across_users=ALWAYS,
     zeros=["gap"],
     extras={"eligible": None, "straddle": "later", "quantile": False, "validation_min_rows": None},
 )
@@ -143,6 +145,7 @@ HOLDOUT_USERS = Rule(
         _PLACE,
     ],
     timeless=[{"by": "random", "fold_in": 0}, {"by": "random", "fold_in_by": "random"}],
+    across_users=_NEWEST,
     extras={"fold_in_by": "time", "stable": False, "session": None, "eligible": None},
 )
 
@@ -158,6 +161,7 @@ HOLDOUT_ITEMS = Rule(
         Stage("outcomes", "protocols/holdout_items.outcomes"),
     ],
     timeless=[{"by": "random"}],
+    across_users=_NEWEST,
     extras={"stable": False},
 )
 

@@ -58,6 +58,8 @@ class Rule:
     stages: Sequence[Stage]
     # When it works on a log with no time.
     timeless: Condition = ()
+    # When it compares the times of different users.
+    across_users: Condition = ()
     # The optional arguments that count as 0 if they are unset.
     zeros: Sequence[str] = ()
     # The argument that counts its folds. Stages get the number of each as `fold`.
