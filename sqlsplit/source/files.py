@@ -51,8 +51,7 @@ def from_paths(engine: DuckDB, source: Any, options: ReadOptions) -> tuple[Rows,
         error.args = (disk.in_users_names(str(error)),)
         raise
     if disk.origins:
-        script = engine.render("source/rows.interactions", names=rows.names, position=rows.position)
-        rows = replace(rows, view=rows.view.scripted(script))
+        rows = rows.scripted("source/rows.interactions")
     return replace(rows, files=tuple(files)), keys
 
 

@@ -61,10 +61,7 @@ def from_parquet(
             files, _starts(sizes), schemas, partitions, strict=True
         )
     ]
-    script = engine.render(
-        "source/rows.parquet", runs=runs, names=rows.names, position=rows.position
-    )
-    return replace(rows, view=rows.view.scripted(script), files=tuple(files))
+    return replace(rows.scripted("source/rows.parquet", runs=runs), files=tuple(files))
 
 
 def from_reader(engine: DuckDB, reader: pa.RecordBatchReader) -> Rows:
@@ -92,8 +89,7 @@ def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -
             "temp_directory on the connection (--temp-dir for the command) at a larger disk."
         ) from None
     rows = _in_place(engine, [file], categories.schema, [_describe(file)[1]], snapshot=categories)
-    script = engine.render("source/rows.interactions", names=rows.names, position=rows.position)
-    return replace(rows, view=rows.view.scripted(script), files=())
+    return replace(rows.scripted("source/rows.interactions"), files=())
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,11 @@ class Rows:
             )
         return self.engine
 
+    def scripted(self, template: str, /, **values: object) -> Rows:
+        """These rows, for which a script has this template. It gets `names` and `position`."""
+        script = self.engine.render(template, names=self.names, position=self.position, **values)
+        return replace(self, view=self.view.scripted(script))
+
     def view_of(self, columns: Iterable[str]) -> Step:
         """A view with at least these columns. The engine plans for each that a view has."""
         wanted = tuple(dict.fromkeys(columns))

@@ -117,9 +117,9 @@ def _scripted(stored: storing.Stored, scan: Scan, layout: Layout) -> Rows:
     types = {label: reading.type for label, reading in stored.readings.items()}
     plain = len(scan.runs) == 1 and not (scan.lenient or layout.dialect.by_line)
     if plain and all(types.values()) and not stored.findings:
-        return stored.scripted("source/text/script.clean", scan=scan, types=types)
+        return stored.rows.scripted("source/text/script.clean", scan=scan, types=types)
     values = {"readings": stored.readings, "drop_blank": scan.lenient or "blank" in stored.findings}
-    return stored.scripted("source/text/script.delimited", scan=scan, **values)
+    return stored.rows.scripted("source/text/script.delimited", scan=scan, **values)
 
 
 def _is_untidy(files: Sequence[TextFile]) -> bool:

@@ -64,7 +64,7 @@ def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tu
     # Absent fields take room once typed, so the size of a file is no bound on that of its rows.
     stored = storing.load(texts, columns, delimited=False, in_arrow=False)
     template = "source/text/script.json"
-    return stored.scripted(template, scan=script, readings=stored.readings, **values), keys
+    return stored.rows.scripted(template, scan=script, readings=stored.readings, **values), keys
 
 
 def _fields(engine: DuckDB, scan: Scan, source: str) -> list[str]:

@@ -24,12 +24,6 @@ class Stored:
     # What the `checked` macro of typed.sql found in any row.
     findings: frozenset[str]
 
-    def scripted(self, template: str, /, **values: object) -> Rows:
-        """The rows, for which this template stands in a script."""
-        rows = self.rows
-        script = rows.engine.render(template, names=rows.names, position=rows.position, **values)
-        return replace(rows, view=rows.view.scripted(script))
-
 
 def load(texts: Texts, columns: Sequence[Column], *, delimited: bool, in_arrow: bool) -> Stored:
     """If the first rows are typical, the source is read only once."""
