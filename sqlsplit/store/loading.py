@@ -119,9 +119,8 @@ class _Stored:
 
     def _outcomes(self) -> Step:
         files = self._patterns(OUTCOMES, self.folder)
-        step = self.engine.table("outcomes", "store.read_parquet", files=files)
         # Read now, since the folder may change or go.
-        self.engine.count(step)
+        step = self.engine.table("outcomes", "store.read_parquet", files=files)
         return self._scripted(step, OUTCOMES)
 
     def _scripted(self, step: Step, name: str) -> Step:

@@ -103,10 +103,6 @@ WHERE part <> 'dropped'
 ORDER BY user_id, {{ recency }}
 {% endmacro %}
 
-{% macro pairs(labelled, part) %}
-SELECT pos, user_id, item_id FROM {{ labelled }} WHERE part = {{ part }}
-{% endmacro %}
-
 {# One line for each user: the user, then the item of each of their rows, in input order. An aggregate
    that joins text cannot spill, so it takes one of several `ranges` of users. #}
 {% macro adjacency(pairs, ranges, number) %}
