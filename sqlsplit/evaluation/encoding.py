@@ -13,6 +13,7 @@ from sqlsplit.errors import SplitError
 from sqlsplit.log.state import Encoding, LogState
 from sqlsplit.parts.record import with_place_of_encoding
 from sqlsplit.parts.state import SplitState
+from sqlsplit.source.types import value_type
 
 Role = Literal["user", "item"]
 
@@ -57,8 +58,7 @@ def id_map(split: SplitState, role: Role) -> pa.Table:
 
 def id_type(log: LogState, role: Role) -> pa.DataType:
     """The type in which ids come back from the engine: their own, if that is a plain one."""
-    kind = log.rows.schema.field(getattr(log.keys, role)).type
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    kind = value_type(log.rows.schema.field(getattr(log.keys, role)).type)
     plain = not (isinstance(kind, pa.BaseExtensionType) or pa.types.is_string_view(kind))
     return (pa.int64() if pa.types.is_null(kind) else kind) if plain else pa.string()
 

@@ -17,6 +17,7 @@ from sqlsplit.log.state import LogState, Ties
 from sqlsplit.parts.state import Scored, SplitState
 from sqlsplit.source.columns import ReadOptions, list_columns, usual_columns
 from sqlsplit.source.opening import open_source
+from sqlsplit.source.types import is_text, value_type
 
 _SHAPE = "Give one row for each user and item, with a number as its score or rank."
 
@@ -129,9 +130,8 @@ def _matches(
 
 def _family(log: LogState, role: Role) -> object:
     """Ids of one family compare as they are."""
-    kind = log.rows.schema.field(getattr(log.keys, role)).type
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return int if pa.types.is_integer(kind) else str if _is_text(kind) else kind
+    kind = value_type(log.rows.schema.field(getattr(log.keys, role)).type)
+    return int if pa.types.is_integer(kind) else str if is_text(kind) else kind
 
 
 def _unknown(
@@ -141,12 +141,8 @@ def _unknown(
         f"{found['unknown']:,} of the {found['ids']:,} {role}s in the recommendations are not in "
         f"the log, such as {found['example']!r}."
     )
-    if _is_text(ours) != _is_text(theirs):
+    if is_text(ours) != is_text(theirs):
         raise SplitError(f"{problem} They are {theirs}, and the log's are {ours}. Convert them.")
     if found["unknown"] == found["ids"]:
         raise SplitError(f"{problem} Are the ids of one side encoded, and not the other's?")
     return problem + " The split is encoded: are these the original ids?" * encoded
-
-
-def _is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())

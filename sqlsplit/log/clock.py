@@ -11,6 +11,7 @@ from typing import Literal
 import pyarrow as pa
 
 from sqlsplit.errors import SplitError
+from sqlsplit.source.types import value_type
 
 Ticks = int | Decimal | float
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -28,7 +29,7 @@ class Clock:
     def of(cls, column: pa.Field | None) -> Clock:
         if column is None:
             return cls("none")
-        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+        kind = value_type(column.type)
         if pa.types.is_timestamp(kind):
             return cls("nanos" if kind.unit == "ns" else "micros", zoned=kind.tz is not None)
         if pa.types.is_date(kind):

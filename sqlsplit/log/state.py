@@ -15,6 +15,7 @@ from sqlsplit.errors import SplitError
 from sqlsplit.log.clock import Clock
 from sqlsplit.source.columns import Keys, no_column
 from sqlsplit.source.rows import Rows
+from sqlsplit.source.types import value_type
 
 
 @dataclass(frozen=True)
@@ -291,6 +292,5 @@ _ID_KINDS: Mapping[str, Callable[[pa.DataType], bool]] = {
 
 
 def _id_kind(log: LogState, column: str) -> str:
-    kind = log.rows.schema.field(column).type
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    kind = value_type(log.rows.schema.field(column).type)
     return next((name for name, fits in _ID_KINDS.items() if fits(kind)), "")

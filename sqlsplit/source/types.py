@@ -6,6 +6,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 
+def value_type(kind: pa.DataType) -> pa.DataType:
+    """The type of a dictionary's values, and any other type as it is."""
+    return kind.value_type if pa.types.is_dictionary(kind) else kind
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return value_type(kind) in (pa.string(), pa.large_string(), pa.string_view())
+
+
 def plain(kind: pa.DataType) -> pa.DataType:
     """The type of the values alone, with no dictionary, view or extension at any depth."""
     if isinstance(kind, pa.BaseExtensionType):

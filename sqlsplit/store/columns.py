@@ -12,7 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from sqlsplit.errors import SplitError
-from sqlsplit.source.types import converted, plain
+from sqlsplit.source.types import converted, plain, value_type
 
 CATEGORIES = "categories.arrow"
 # Arrow's own form for a schema cannot say "a dictionary of an extension type", as pd.cut makes.
@@ -65,7 +65,7 @@ def read_categories(folder: Path) -> dict[str, pa.Array]:
 
 def ids_as(ids: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
     """The ids of a map, as plain values of the log's type. A map has an extension type as text."""
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    kind = value_type(kind)
     if kind == pa.uuid() and pa.types.is_string(ids.type):
         return pa.array([uuid.UUID(text).bytes for text in ids.to_pylist()], plain(kind))
     if kind == pa.bool8() and pa.types.is_string(ids.type):

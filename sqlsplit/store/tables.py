@@ -19,6 +19,7 @@ from sqlsplit.source.types import (
     is_text_dictionary,
     plain,
     plain_schema,
+    value_type,
 )
 from sqlsplit.store import formulas
 from sqlsplit.store.columns import kept, schema_as_text, schema_from_text
@@ -115,7 +116,7 @@ def check_types(rows: pa.Table, format: str) -> None:
 
 def _as_text(schema: pa.Schema, format: str) -> pa.Schema:
     def stored(column: pa.Field) -> pa.Field:
-        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+        kind = value_type(column.type)
         if pa.types.is_string_view(kind):
             kind = pa.large_string()
         elif pa.types.is_timestamp(kind) and kind.tz:

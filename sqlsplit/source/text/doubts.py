@@ -8,6 +8,7 @@ from sqlsplit.errors import warn
 from sqlsplit.source.columns import Keys, ReadOptions, other_times
 from sqlsplit.source.rows import Rows
 from sqlsplit.source.text.readings import NO_ID
+from sqlsplit.source.types import is_text
 
 # No Unix time since March 1973 is below this, but every clock in digits is.
 _LEAST_INSTANT = 100_000_000
@@ -56,8 +57,3 @@ def warn_of_other_times(rows: Rows, keys: Keys, options: ReadOptions) -> None:
                 f"time={others[0]!r}. A clock written as 18:00 goes with its date, as "
                 f"time={[others[0], keys.time]}."
             )
-
-
-def is_text(kind: pa.DataType) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view())

@@ -18,6 +18,7 @@ from sqlsplit.source.rows import Rows
 from sqlsplit.source.text import delimited, doubts, json_records, readings, storing
 from sqlsplit.source.text.choosing import SAMPLE, Texts, check_time_format
 from sqlsplit.source.text.files import open_text, origin
+from sqlsplit.source.types import is_text, value_type
 
 
 def from_text(engine: DuckDB, files: Sequence[Path], options: ReadOptions) -> tuple[Rows, Keys]:
@@ -42,9 +43,8 @@ def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
         doubts.warn_of_ids(rows, keys, source, sample=50_000)
     if keys.time is None:
         return rows
-    kind = rows.schema.field(keys.time).type
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    if not doubts.is_text(kind):
+    kind = value_type(rows.schema.field(keys.time).type)
+    if not is_text(kind):
         if options.time_format is None:
             doubts.warn_of_other_times(rows, keys, options)
             return rows
