@@ -160,35 +160,32 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_key(x) AS CASE typeof(x)
     ELSE CAST(x * 1000000000 AS HUGEINT)
 END;
 
--- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed. It is a
--- sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
-CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS create_sort_key(struct_pack(
-    by_time := ts,
-    by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
-        CAST('0x' || substr(md5(concat_ws(':', 'tie', tie['seed'], length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT)
-    END,
-    by_columns := tie,
-    by_position := pos
-), 'ASC NULLS LAST');
+-- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed, and nothing else
+-- if they go by the input. It is a sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
+CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS CASE
+    WHEN typeof(tie) = 'STRUCT(seed BIGINT)' THEN create_sort_key(ts, 'ASC NULLS LAST', pos, 'ASC NULLS LAST')
+    ELSE create_sort_key(struct_pack(
+        by_time := ts,
+        by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
+            CAST('0x' || substr(md5(concat_ws(':', 'tie', tie['seed'], length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT)
+        END,
+        by_columns := tie,
+        by_position := pos
+    ), 'ASC NULLS LAST')
+END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_plain(c) AS ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ' ';
 
 -- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to 3 if it has a usual name
 -- for the default key `usual` and is not `named` as another.
 CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, usual, named) AS CASE
     WHEN lower(c) = lower(given) THEN 0
     WHEN list_contains(named, lower(c)) THEN NULL
-    WHEN usual = 'user_id' AND contains(' userid ', sqlsplit_plain(c)) THEN 1
-    WHEN usual = 'user_id' AND contains(' user uid useridx userindex userkey reviewerid visitorid customerid clientid memberid ', sqlsplit_plain(c)) THEN 2
-    WHEN usual = 'user_id' AND contains(' customer visitor reviewer username accountid playerid ', sqlsplit_plain(c)) THEN 3
-    WHEN usual = 'item_id' AND contains(' itemid ', sqlsplit_plain(c)) THEN 1
-    WHEN usual = 'item_id' AND contains(' item iid itemidx itemindex itemkey movieid productid articleid asin businessid bookid trackid songid videoid venueid locationid poiid gameid appid animeid recipeid newsid stockcode isbn sku ', sqlsplit_plain(c)) THEN 2
-    WHEN usual = 'item_id' AND contains(' parentasin artistid contentid gmapid movie product article book track song ', sqlsplit_plain(c)) THEN 3
-    WHEN usual = 'timestamp' AND contains(' timestamp ', sqlsplit_plain(c)) THEN 1
-    WHEN usual = 'timestamp' AND contains(' unixreviewtime unixtime unixtimestamp eventtime eventtimestamp datetime time ts tstamp timems timestampms utctime utctimestamp checkintime ', sqlsplit_plain(c)) THEN 2
-    WHEN usual = 'timestamp' AND contains(' date createdat invoicedate orderdate eventdate tdat reviewtime ', sqlsplit_plain(c)) THEN 3
+    ELSE TRY_CAST(left(split_part(CASE usual
+        WHEN 'user_id' THEN ' userid:1 user:2 uid:2 useridx:2 userindex:2 userkey:2 reviewerid:2 visitorid:2 customerid:2 clientid:2 memberid:2 customer:3 visitor:3 reviewer:3 username:3 accountid:3 playerid:3'
+        WHEN 'item_id' THEN ' itemid:1 item:2 iid:2 itemidx:2 itemindex:2 itemkey:2 movieid:2 productid:2 articleid:2 asin:2 businessid:2 bookid:2 trackid:2 songid:2 videoid:2 venueid:2 locationid:2 poiid:2 gameid:2 appid:2 animeid:2 recipeid:2 newsid:2 stockcode:2 isbn:2 sku:2 parentasin:3 artistid:3 contentid:3 gmapid:3 movie:3 product:3 article:3 book:3 track:3 song:3'
+        WHEN 'timestamp' THEN ' timestamp:1 unixreviewtime:2 unixtime:2 unixtimestamp:2 eventtime:2 eventtimestamp:2 datetime:2 time:2 ts:2 tstamp:2 timems:2 timestampms:2 utctime:2 utctimestamp:2 checkintime:2 date:3 createdat:3 invoicedate:3 orderdate:3 eventdate:3 tdat:3 reviewtime:3'
+    END, ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ':', 2), 1) AS INTEGER)
 END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_unknown(names, label, name) AS
@@ -319,10 +316,10 @@ SELECT
     END AS ts,
     sqlsplit_present(session_value) AS session_id,
     sqlsplit_present(eligible_value) AS is_eligible,
-    struct_pack(
+    struct_extract({'true': {'seed': NULL::BIGINT}, 'false': struct_pack(
         seed := CASE WHEN CAST(ties AS STRING) = 'hash' THEN sqlsplit_whole(tie_seed) END,
         rest := CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END, tie1, tie2, tie3, tie4
-    ) AS tie,
+    )}, CAST(CAST(ties AS STRING) IS NOT DISTINCT FROM 'input' AS STRING)) AS tie,
     rest,
     time_value,
     CAST(part_value AS STRING) AS part,
@@ -550,8 +547,13 @@ WITH bounds AS MATERIALIZED (
     GROUP BY user_id
 )
 SELECT * EXCLUDE (first_ts, since)
-FROM query_table(events_table) INNER JOIN bounds USING (user_id)
-WHERE coalesce(ts >= since OR ts = first_ts, error('a time is missing'));
+FROM (
+    SELECT * EXCLUDE (matches) FROM (
+        SELECT *, coalesce(ts >= since OR ts = first_ts, error('a value is missing')) AS matches
+        FROM query_table(events_table) INNER JOIN bounds USING (user_id)
+    ) AS joined
+    WHERE matches
+) AS matching;
 
 -- Hold out each user's last rows.
 CREATE OR REPLACE TEMP MACRO sqlsplit_leave_last_out(events_table, _n, _short_users, _validation) AS TABLE
@@ -679,36 +681,27 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('validation', "validation", 'a whole number, 0 or more', sqlsplit_is_whole("validation", 0)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
-sqlsplit_events_3 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
-),
-sqlsplit_events_4 AS NOT MATERIALIZED (
-    FROM sqlsplit_eligible_candidates('sqlsplit_events_3', 'sqlsplit_events', "session") WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_events_3 WHERE "eligible" IS NULL
-),
+sqlsplit_problem_1_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
+sqlsplit_problem_1 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)),
+sqlsplit_problem_2_run AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")),
+sqlsplit_problem_2 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)),
+sqlsplit_events_3_run AS MATERIALIZED (FROM sqlsplit_sessions_last_rows('sqlsplit_events')),
+sqlsplit_events_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)),
+sqlsplit_events_4_run AS MATERIALIZED (FROM sqlsplit_eligible_candidates('sqlsplit_events_3', 'sqlsplit_events', "session")),
+sqlsplit_events_4 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_events_3' ELSE 'sqlsplit_events_4_run' END)),
 sqlsplit_events_5 AS MATERIALIZED (FROM sqlsplit_shortcuts_last_times('sqlsplit_events_4', sqlsplit_whole("n"), sqlsplit_whole("validation"))),
 sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_leave_last_out('sqlsplit_events_5', sqlsplit_whole("n"), "short_users", sqlsplit_whole("validation"))),
-sqlsplit_outcomes_7 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_6 WHERE "session" IS NULL
-),
-sqlsplit_outcomes_8 AS MATERIALIZED (
-    FROM sqlsplit_eligible_from_targets_on('sqlsplit_events', 'sqlsplit_outcomes_7', "session") WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "eligible" IS NULL
-),
-sqlsplit_outcomes_9 AS MATERIALIZED (
-    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_8') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_8 WHERE "eligible" IS NULL
-),
-sqlsplit_outcomes_10 AS MATERIALIZED (
-    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_9') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_9 WHERE "eligible" IS NULL
-)
+sqlsplit_outcomes_7_run AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6')),
+sqlsplit_outcomes_7 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)),
+sqlsplit_outcomes_8_run AS MATERIALIZED (FROM sqlsplit_eligible_from_targets_on('sqlsplit_events', 'sqlsplit_outcomes_7', "session")),
+sqlsplit_outcomes_8 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_7' ELSE 'sqlsplit_outcomes_8_run' END)),
+sqlsplit_outcomes_9_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_8')),
+sqlsplit_outcomes_9 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END)),
+sqlsplit_outcomes_10_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_9')),
+sqlsplit_outcomes_10 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_9' ELSE 'sqlsplit_outcomes_10_run' END))
 FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL), 'leave_last_out', missing);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_shares(_test, _validation) AS TABLE
@@ -766,8 +759,13 @@ guesses AS MATERIALIZED (
 ),
 confirmed AS (
     SELECT user_id, count_if(CAST(ts AS DOUBLE) >= near) AS after_near, count(*) AS after_far
-    FROM query_table(events_table) INNER JOIN guesses USING (user_id)
-    WHERE coalesce(CAST(ts AS DOUBLE) >= far, error('a time is missing'))
+FROM (
+    SELECT * EXCLUDE (matches) FROM (
+        SELECT *, coalesce(CAST(ts AS DOUBLE) >= far, error('a value is missing')) AS matches
+        FROM query_table(events_table) INNER JOIN guesses USING (user_id)
+    ) AS joined
+    WHERE matches
+) AS matching
     GROUP BY user_id
 ),
 bounds AS MATERIALIZED (
@@ -775,8 +773,13 @@ bounds AS MATERIALIZED (
     FROM guesses LEFT JOIN confirmed USING (user_id)
 )
 SELECT * EXCLUDE (since)
-FROM query_table(events_table) INNER JOIN bounds USING (user_id)
-WHERE coalesce(CAST(ts AS DOUBLE) >= since, error('a time is missing'));
+FROM (
+    SELECT * EXCLUDE (matches) FROM (
+        SELECT *, coalesce(CAST(ts AS DOUBLE) >= since, error('a value is missing')) AS matches
+        FROM query_table(events_table) INNER JOIN bounds USING (user_id)
+    ) AS joined
+    WHERE matches
+) AS matching;
 
 -- Hold out that many of each user's last rows.
 CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_outcomes(events_table, sizes_table, _validation, _short_users) AS TABLE
@@ -830,21 +833,19 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('rounding', "rounding", '''ceil'' or ''floor'' or ''round''', CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_events_3 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
-),
+sqlsplit_problem_2_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
+sqlsplit_problem_2 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)),
+sqlsplit_events_3_run AS MATERIALIZED (FROM sqlsplit_sessions_last_rows('sqlsplit_events')),
+sqlsplit_events_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)),
 sqlsplit_sizes_4 AS MATERIALIZED (FROM sqlsplit_user_ratio_sizes('sqlsplit_events_3', sqlsplit_share("test"), sqlsplit_share("validation"), "rounding")),
 sqlsplit_events_5 AS MATERIALIZED (FROM sqlsplit_shortcuts_late_rows('sqlsplit_events_3', 'sqlsplit_sizes_4')),
 sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_user_ratio_outcomes('sqlsplit_events_5', 'sqlsplit_sizes_4', sqlsplit_share("validation"), "short_users")),
-sqlsplit_outcomes_7 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_6 WHERE "session" IS NULL
-)
+sqlsplit_outcomes_7_run AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6')),
+sqlsplit_outcomes_7 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END))
 FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL), 'user_ratio', missing);
 
 -- Hold out each user's last stretch of time.
@@ -904,6 +905,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('validation_duration', "validation_duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation_duration" IS NULL OR sqlsplit_is_duration("validation_duration", 1)),
         sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
@@ -995,13 +997,19 @@ ranges AS (
 )
 SELECT bucket, smallest, largest, row_count - high AS later_rows
 FROM ranges CROSS JOIN query_table(span_table) CROSS JOIN query_table(sizes_table)
-WHERE row_count + 1 - test_rows BETWEEN low AND high OR row_count + 1 - held_rows BETWEEN low AND high;
+WHERE row_count + 1 - test_rows BETWEEN low AND high OR row_count + 1 - held_rows BETWEEN low AND high
+LIMIT 2;
 
 -- Rank only the times in those ranges.
 CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_times_near_cuts(events_table, ranges_table) AS TABLE
 SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC) AS row_rank
-FROM query_table(events_table) CROSS JOIN query_table(ranges_table)
-WHERE coalesce(ts BETWEEN smallest AND largest, error('a time is missing'));
+FROM (
+    SELECT * EXCLUDE (matches) FROM (
+        SELECT *, coalesce(ts BETWEEN smallest AND largest, error('a value is missing')) AS matches
+        FROM query_table(events_table) CROSS JOIN query_table(ranges_table)
+    ) AS joined
+    WHERE matches
+) AS matching;
 
 -- The time at which test begins.
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_test_cut(span_table, ranked_table, sizes_table, _test, _test_duration, _cutoff) AS TABLE
@@ -1148,8 +1156,7 @@ SELECT * FROM (
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-    WHERE ts >= coalesce(validation_cut, test_cut)
-        OR ts >= coalesce(validation_cut, test_cut) - "_gap"
+    WHERE ts >= coalesce(validation_cut, test_cut) - "_gap"
 ) WHERE "_boundary" = 'test' AND "_session" IS NULL UNION ALL
 SELECT * FROM (
     SELECT
@@ -1161,8 +1168,8 @@ SELECT * FROM (
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-    WHERE session_end >= coalesce(validation_cut, test_cut)
-        OR ts >= coalesce(validation_cut, test_cut) - "_gap"
+    WHERE ts >= coalesce(validation_cut, test_cut) - "_gap"
+        OR session_end >= coalesce(validation_cut, test_cut)
 ) WHERE "_boundary" = 'test' AND "_session" IS NOT NULL UNION ALL
 SELECT * FROM (
     SELECT
@@ -1174,8 +1181,7 @@ SELECT * FROM (
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-    WHERE ts > coalesce(validation_cut, test_cut)
-        OR ts > coalesce(validation_cut, test_cut) - "_gap"
+    WHERE ts > coalesce(validation_cut, test_cut) - "_gap"
 ) WHERE "_boundary" = 'train' AND "_session" IS NULL UNION ALL
 SELECT * FROM (
     SELECT
@@ -1187,8 +1193,8 @@ SELECT * FROM (
             ELSE 'validation_gap'
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-    WHERE session_end > coalesce(validation_cut, test_cut)
-        OR ts > coalesce(validation_cut, test_cut) - "_gap"
+    WHERE ts > coalesce(validation_cut, test_cut) - "_gap"
+        OR session_end > coalesce(validation_cut, test_cut)
 ) WHERE "_boundary" = 'train' AND "_session" IS NOT NULL;
 
 -- Drop the rows in a window whose session began before it.
@@ -1307,34 +1313,37 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('quantile', "quantile", 'True or False', sqlsplit_is_flag("quantile", 0)),
         sqlsplit_must('validation_min_rows', "validation_min_rows", 'a whole number, 1 or more', "validation_min_rows" IS NULL OR sqlsplit_is_whole("validation_min_rows", 1)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
-        sqlsplit_duration_on(clock, 'test', CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END) AS test_duration_value,
+        sqlsplit_duration_on(clock, 'test', CASE WHEN sqlsplit_number("test") IS NULL THEN "test" END) AS test_duration_value,
         sqlsplit_instant_on(clock, 'cutoff', "cutoff") AS cutoff_value,
-        sqlsplit_duration_on(clock, 'validation', CASE WHEN sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL THEN "validation" END) AS validation_duration_value,
+        sqlsplit_duration_on(clock, 'validation', CASE WHEN sqlsplit_number("validation") IS NULL THEN "validation" END) AS validation_duration_value,
         sqlsplit_instant_on(clock, 'validation_cutoff', "validation_cutoff") AS validation_cutoff_value,
         sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0')) AS gap_value,
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_time_cut(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), CASE WHEN CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END, CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
-    CASE WHEN CASE WHEN sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL THEN "validation" END IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END, CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END, sqlsplit_whole("validation_min_rows"), "quantile",
+sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_time_cut(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), CASE WHEN CASE WHEN sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END, CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
+    CASE WHEN CASE WHEN sqlsplit_number("validation") IS NULL THEN "validation" END IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END, CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END, sqlsplit_whole("validation_min_rows"), "quantile",
     "session", "straddle", "target", (SELECT per_second_value FROM sqlsplit_times))),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_problem_3_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
+sqlsplit_problem_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)),
+sqlsplit_problem_4_run AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")),
+sqlsplit_problem_4 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)),
 sqlsplit_span_5 AS MATERIALIZED (FROM sqlsplit_time_cut_span('sqlsplit_events')),
-sqlsplit_sizes_6 AS MATERIALIZED (FROM sqlsplit_time_cut_sizes('sqlsplit_events', 'sqlsplit_span_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), CASE WHEN CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END,
+sqlsplit_sizes_6 AS MATERIALIZED (FROM sqlsplit_time_cut_sizes('sqlsplit_events', 'sqlsplit_span_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), CASE WHEN CASE WHEN sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END,
     CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), "boundary", "quantile")),
 sqlsplit_ranked_7 AS NOT MATERIALIZED (FROM sqlsplit_time_cut_ranked('sqlsplit_events')),
 sqlsplit_ranges_8 AS MATERIALIZED (FROM sqlsplit_shortcuts_ranges_of_cuts('sqlsplit_events', 'sqlsplit_span_5', 'sqlsplit_sizes_6')),
 sqlsplit_ranked_9 AS MATERIALIZED (FROM sqlsplit_shortcuts_times_near_cuts('sqlsplit_events', 'sqlsplit_ranges_8')),
 sqlsplit_cuts_10 AS MATERIALIZED (FROM sqlsplit_time_cut_test_cut('sqlsplit_span_5', 'sqlsplit_ranked_9', 'sqlsplit_sizes_6', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END),
-    CASE WHEN CASE WHEN sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END, CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END)),
+    CASE WHEN CASE WHEN sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END, CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END)),
 sqlsplit_cuts_11 AS MATERIALIZED (FROM sqlsplit_time_cut_validation_cut('sqlsplit_cuts_10', 'sqlsplit_ranked_9', 'sqlsplit_sizes_6', coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
-    CASE WHEN CASE WHEN sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL THEN "validation" END IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END, CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END)),
+    CASE WHEN CASE WHEN sqlsplit_number("validation") IS NULL THEN "validation" END IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END, CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END)),
 sqlsplit_cuts_12 AS MATERIALIZED (
     FROM sqlsplit_validation_on_train("boundary", 'sqlsplit_cuts_11', 'sqlsplit_events', "quantile",
     coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), sqlsplit_whole("validation_min_rows")) WHERE NOT ("validation_min_rows" IS NULL)
@@ -1348,14 +1357,13 @@ sqlsplit_events_14 AS NOT MATERIALIZED (
 ),
 sqlsplit_outcomes_15 AS MATERIALIZED (FROM sqlsplit_time_cut_outcomes('sqlsplit_events_14', 'sqlsplit_cuts_12', (SELECT gap_value FROM sqlsplit_times), "boundary",
     "session")),
-sqlsplit_outcomes_16 AS MATERIALIZED (
+sqlsplit_outcomes_16_run AS MATERIALIZED (
     FROM sqlsplit_sessions_cut_short('sqlsplit_events_14', 'sqlsplit_outcomes_15') WHERE NOT ("straddle" = 'later')
     UNION ALL BY NAME FROM sqlsplit_outcomes_15 WHERE "straddle" = 'later'
 ),
-sqlsplit_outcomes_17 AS MATERIALIZED (
-    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_16') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_16 WHERE "eligible" IS NULL
-),
+sqlsplit_outcomes_16 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_15' ELSE 'sqlsplit_outcomes_16_run' END)),
+sqlsplit_outcomes_17_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_16')),
+sqlsplit_outcomes_17 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)),
 sqlsplit_windows_18 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_events_14', 'sqlsplit_outcomes_17', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all' OR "target" = 'first_session' OR "target" = 'last_session')),
 sqlsplit_windows_19 AS MATERIALIZED (
     FROM sqlsplit_targets_session('sqlsplit_events_14', 'sqlsplit_outcomes_17', "target") WHERE NOT ("target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random')
@@ -1365,10 +1373,8 @@ sqlsplit_outcomes_20 AS MATERIALIZED (
     FROM sqlsplit_targets_scored('sqlsplit_windows_19', 'sqlsplit_outcomes_17') WHERE NOT ("target" = 'all')
     UNION ALL BY NAME FROM sqlsplit_outcomes_17 WHERE "target" = 'all'
 ),
-sqlsplit_outcomes_21 AS MATERIALIZED (
-    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_20') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_20 WHERE "eligible" IS NULL
-)
+sqlsplit_outcomes_21_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_20')),
+sqlsplit_outcomes_21 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_20' ELSE 'sqlsplit_outcomes_21_run' END))
 FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_21', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_13), NULL), 'time_cut', missing);
 
 -- This fold's windows.
@@ -1457,6 +1463,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
         sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds")),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, "eligible")),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
@@ -1470,26 +1477,23 @@ sqlsplit_times AS MATERIALIZED (
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_problem_1_run AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")),
+sqlsplit_problem_1 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)),
 sqlsplit_cuts_2 AS MATERIALIZED (FROM sqlsplit_rolling_cuts('sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"), CASE WHEN "horizon" IS NOT NULL THEN (SELECT horizon_value FROM sqlsplit_times) END,
     CASE WHEN "step" IS NOT NULL THEN (SELECT step_value FROM sqlsplit_times) END, CASE WHEN "end" IS NOT NULL THEN (SELECT end_value FROM sqlsplit_times) END, (SELECT validation_value FROM sqlsplit_times))),
 sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_fold_has_train('sqlsplit_events', 'sqlsplit_cuts_2', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
     (SELECT gap_value FROM sqlsplit_times), (SELECT per_second_value FROM sqlsplit_times))),
 sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_events', 'sqlsplit_cuts_2', (SELECT validation_value FROM sqlsplit_times), (SELECT gap_value FROM sqlsplit_times),
     CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END)),
-sqlsplit_outcomes_5 AS MATERIALIZED (
-    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "eligible" IS NULL
-),
+sqlsplit_outcomes_5_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4')),
+sqlsplit_outcomes_5 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_4' ELSE 'sqlsplit_outcomes_5_run' END)),
 sqlsplit_windows_6 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_events', 'sqlsplit_outcomes_5', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all')),
 sqlsplit_outcomes_7 AS MATERIALIZED (
     FROM sqlsplit_targets_scored('sqlsplit_windows_6', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')
     UNION ALL BY NAME FROM sqlsplit_outcomes_5 WHERE "target" = 'all'
 ),
-sqlsplit_outcomes_8 AS MATERIALIZED (
-    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_7') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "eligible" IS NULL
-)
+sqlsplit_outcomes_8_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_7')),
+sqlsplit_outcomes_8 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_7' ELSE 'sqlsplit_outcomes_8_run' END))
 FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_8', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL), 'rolling', missing);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_ids(_by, _test_count, _validation_count) AS TABLE
@@ -1618,13 +1622,16 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold_in_by', "fold_in_by", '''time'' or ''random''', CAST("fold_in_by" AS STRING) IN ('time', 'random')),
         sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = false)),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
-sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible") WHERE NOT ("eligible" IS NULL)),
+sqlsplit_problem_3_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
+sqlsplit_problem_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)),
+sqlsplit_problem_4_run AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")),
+sqlsplit_problem_4 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)),
 sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))),
 sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'users', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END),
     coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = true)),
@@ -1635,10 +1642,11 @@ sqlsplit_held_8 AS MATERIALIZED (
     UNION ALL BY NAME FROM sqlsplit_held_7 WHERE "stable" = false
 ),
 sqlsplit_outcomes_9 AS NOT MATERIALIZED (FROM sqlsplit_holdout_users_all_scored('sqlsplit_events', 'sqlsplit_held_8')),
-sqlsplit_events_10 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'random' OR "fold_in" = 0)
-    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL OR "fold_in_by" = 'random' OR "fold_in" = 0
+sqlsplit_events_10_run AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("fold_in_by" = 'random' OR "fold_in" = 0)
+    UNION ALL BY NAME FROM sqlsplit_events WHERE "fold_in_by" = 'random' OR "fold_in" = 0
 ),
+sqlsplit_events_10 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_10_run' END)),
 sqlsplit_timelines_11 AS MATERIALIZED (FROM sqlsplit_holdout_users_in_time('sqlsplit_events_10', 'sqlsplit_held_8') WHERE NOT ("fold_in_by" = 'random' OR "fold_in" = 0)),
 sqlsplit_events_with_rest_12 AS NOT MATERIALIZED (
     FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'time' OR "fold_in" = 0)
@@ -1652,18 +1660,15 @@ sqlsplit_outcomes_14 AS MATERIALIZED (
     FROM sqlsplit_holdout_users_outcomes('sqlsplit_timelines_13', sqlsplit_share("fold_in")) WHERE NOT ("fold_in" = 0)
     UNION ALL BY NAME FROM sqlsplit_outcomes_9 WHERE "fold_in" = 0
 ),
-sqlsplit_outcomes_15 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_14') WHERE NOT ("session" IS NULL OR "fold_in" = 0)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_14 WHERE "session" IS NULL OR "fold_in" = 0
+sqlsplit_outcomes_15_run AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_14') WHERE NOT ("fold_in" = 0)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_14 WHERE "fold_in" = 0
 ),
-sqlsplit_outcomes_16 AS MATERIALIZED (
-    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_15') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_15 WHERE "eligible" IS NULL
-),
-sqlsplit_outcomes_17 AS MATERIALIZED (
-    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_16') WHERE NOT ("eligible" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_16 WHERE "eligible" IS NULL
-)
+sqlsplit_outcomes_15 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_14' ELSE 'sqlsplit_outcomes_15_run' END)),
+sqlsplit_outcomes_16_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_15')),
+sqlsplit_outcomes_16 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_15' ELSE 'sqlsplit_outcomes_16_run' END)),
+sqlsplit_outcomes_17_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_16')),
+sqlsplit_outcomes_17 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END))
 FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_17', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_6), NULL), 'holdout_users', missing);
 
 -- Each item, with a seeded draw.
@@ -1725,6 +1730,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
@@ -1752,46 +1758,70 @@ FROM (
     FROM query_table(events_with_rest_table)
 ) AS numbered;
 
--- Hold out the rows that have the smallest draws.
-CREATE OR REPLACE TEMP MACRO sqlsplit_random_split(draws_table, _per_user, _test, _validation) AS TABLE
-SELECT * FROM (
-    WITH sizes AS (
-        SELECT
-            CAST(ceil(count(*) * "_test") AS BIGINT) AS test_rows,
-            CAST(ceil(count(*) * "_validation") AS BIGINT) AS validation_rows
-        FROM query_table(draws_table)
-    ),
-    ranked AS (
-        SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM query_table(draws_table)
-    )
-    SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
-    FROM ranked CROSS JOIN sizes
-    WHERE row_rank <= test_rows + validation_rows
-) WHERE "_per_user" = false UNION ALL
-SELECT * FROM (
-    WITH sizes AS (
-        SELECT
-            user_id,
-            count(*) AS row_count,
-            CAST(ceil(count(*) * "_test") AS BIGINT) AS test_rows,
-            CAST(ceil(count(*) * "_validation") AS BIGINT) AS validation_rows
-        FROM query_table(draws_table)
-        GROUP BY user_id
-    ),
-    drawn AS (
-        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
-        FROM query_table(draws_table) INNER JOIN sizes USING (user_id)
-        QUALIFY row_rank <= test_rows + validation_rows
-    )
+-- How many of all rows are test, and how many validation.
+CREATE OR REPLACE TEMP MACRO sqlsplit_random_split_sizes(draws_table, _test, _validation) AS TABLE
+SELECT
+    CAST(ceil(count(*) * "_test") AS BIGINT) AS test_rows,
+    CAST(ceil(count(*) * "_validation") AS BIGINT) AS validation_rows
+FROM query_table(draws_table);
+
+-- Rank only the draws up to the end of the range in which the last held-out one lies.
+CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_small_draws(draws_table, sizes_table) AS TABLE
+WITH extent AS (
     SELECT
-        pos,
-        CASE
-            WHEN row_count <= test_rows + validation_rows THEN 'short_user'
-            WHEN row_rank <= test_rows THEN 'test'
-            ELSE 'validation'
-        END AS outcome
-    FROM drawn
-) WHERE "_per_user" = true;
+        CAST(min(draw) AS DOUBLE) AS origin,
+        greatest(CAST(max(draw) AS DOUBLE) - CAST(min(draw) AS DOUBLE), 1e-9) / 1023 AS width
+    FROM query_table(draws_table)
+),
+counted AS (
+    SELECT coalesce(TRY_CAST((CAST(draw AS DOUBLE) - origin) / width AS SMALLINT), 0) AS bucket, count(*) AS size, min(draw) AS smallest, max(draw) AS largest
+    FROM query_table(draws_table) CROSS JOIN extent
+    GROUP BY 1
+),
+ranges AS (
+    SELECT
+        this.bucket, this.smallest, this.largest,
+        CAST(sum(earlier.size) - this.size + 1 AS BIGINT) AS low,
+        CAST(sum(earlier.size) AS BIGINT) AS high
+    FROM counted AS this INNER JOIN counted AS earlier ON earlier.bucket <= this.bucket
+    GROUP BY this.bucket, this.smallest, this.largest, this.size
+)
+SELECT * FROM query_table(draws_table)
+WHERE draw <= (SELECT max(largest) FROM ranges CROSS JOIN query_table(sizes_table) WHERE low <= test_rows + validation_rows);
+
+-- Hold out the rows that have the smallest draws.
+CREATE OR REPLACE TEMP MACRO sqlsplit_random_split_outcomes(draws_table, sizes_table) AS TABLE
+WITH ranked AS (
+    SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM query_table(draws_table)
+)
+SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
+FROM ranked CROSS JOIN query_table(sizes_table)
+WHERE row_rank <= test_rows + validation_rows;
+
+-- Hold out the rows of each user that have the smallest draws.
+CREATE OR REPLACE TEMP MACRO sqlsplit_random_split_per_user(draws_table, _test, _validation) AS TABLE
+WITH sizes AS (
+    SELECT
+        user_id,
+        count(*) AS row_count,
+        CAST(ceil(count(*) * "_test") AS BIGINT) AS test_rows,
+        CAST(ceil(count(*) * "_validation") AS BIGINT) AS validation_rows
+    FROM query_table(draws_table)
+    GROUP BY user_id
+),
+drawn AS (
+    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
+    FROM query_table(draws_table) INNER JOIN sizes USING (user_id)
+    QUALIFY row_rank <= test_rows + validation_rows
+)
+SELECT
+    pos,
+    CASE
+        WHEN row_count <= test_rows + validation_rows THEN 'short_user'
+        WHEN row_rank <= test_rows THEN 'test'
+        ELSE 'validation'
+    END AS outcome
+FROM drawn;
 
 -- Hold out what draws below the shares.
 CREATE OR REPLACE TEMP MACRO sqlsplit_stable_rows(draws_table, _test, _validation) AS TABLE
@@ -1815,12 +1845,14 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_rows("per_user") WHERE NOT ("stable" = false)),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session") WHERE NOT ("session" IS NULL)),
+sqlsplit_problem_3_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
+sqlsplit_problem_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)),
 sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (
     FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL)
     UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL
@@ -1828,16 +1860,23 @@ sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (
 sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_draw_rows('sqlsplit_events_with_rest_4', sqlsplit_whole("seed"))),
 sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'rows', sqlsplit_share("test"), NULL,
     sqlsplit_share("validation"), NULL) WHERE NOT ("per_user" = true OR "stable" = true)),
-sqlsplit_outcomes_7 AS MATERIALIZED (FROM sqlsplit_random_split('sqlsplit_draws_5', "per_user", sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = true)),
-sqlsplit_outcomes_8 AS MATERIALIZED (
-    FROM sqlsplit_stable_rows('sqlsplit_draws_5', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_7 WHERE "stable" = false
+sqlsplit_sizes_7 AS MATERIALIZED (FROM sqlsplit_random_split_sizes('sqlsplit_draws_5', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("per_user" = true OR "stable" = true)),
+sqlsplit_draws_8 AS MATERIALIZED (
+    FROM sqlsplit_shortcuts_small_draws('sqlsplit_draws_5', 'sqlsplit_sizes_7') WHERE NOT ("per_user" = true OR "stable" = true)
+    UNION ALL BY NAME FROM sqlsplit_draws_5 WHERE "per_user" = true OR "stable" = true
 ),
-sqlsplit_outcomes_9 AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_8') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_8 WHERE "session" IS NULL
-)
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_6), NULL), 'random_split', missing);
+sqlsplit_outcomes_9 AS MATERIALIZED (FROM sqlsplit_random_split_outcomes('sqlsplit_draws_8', 'sqlsplit_sizes_7') WHERE NOT ("per_user" = true OR "stable" = true)),
+sqlsplit_outcomes_10 AS MATERIALIZED (
+    FROM sqlsplit_random_split_per_user('sqlsplit_draws_8', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("per_user" = false OR "stable" = true)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_9 WHERE "per_user" = false OR "stable" = true
+),
+sqlsplit_outcomes_11 AS MATERIALIZED (
+    FROM sqlsplit_stable_rows('sqlsplit_draws_8', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
+    UNION ALL BY NAME FROM sqlsplit_outcomes_10 WHERE "stable" = false
+),
+sqlsplit_outcomes_12_run AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_11')),
+sqlsplit_outcomes_12 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_11' ELSE 'sqlsplit_outcomes_12_run' END))
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_6), NULL), 'random_split', missing);
 
 -- Each row's place in the order of the draws, and how many places there are.
 CREATE OR REPLACE TEMP MACRO sqlsplit_k_fold_places(events_with_rest_table, _by, _seed) AS TABLE
@@ -1894,6 +1933,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
         sqlsplit_must('fold', fold, concat('below ', "k"), sqlsplit_whole(fold) < sqlsplit_whole("k")),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
@@ -1927,6 +1967,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')),
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_dedup('sqlsplit_events', "keep"))
@@ -1949,6 +1990,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     NOT (false), NULL, NULL, coalesce(
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_repeats('sqlsplit_events'))
@@ -2063,6 +2105,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('without_repeats', "without_repeats", 'True or False', sqlsplit_is_flag("without_repeats", 0)),
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
@@ -2086,16 +2129,24 @@ WITH pauses AS (
         coalesce(ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts) > "_gap", true) AS opens
     FROM query_table(events_table)
 )
-SELECT pos, user_id, opens, max(CASE WHEN opens THEN ts END) OVER (PARTITION BY user_id ORDER BY ts) AS started
+SELECT pos, user_id, opens, last_value(CASE WHEN opens THEN ts END IGNORE NULLS) OVER (PARTITION BY user_id ORDER BY ts) AS started
 FROM pauses;
 
+-- What puts the users in order.
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_users(starts_table) AS TABLE
+SELECT user_id, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_order FROM query_table(starts_table) GROUP BY user_id;
+
+-- A small number sorts faster than text.
+CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_ranked_users(users_table) AS TABLE
+SELECT user_id, CAST(ROW_NUMBER() OVER (ORDER BY user_order) AS UINTEGER) AS user_order FROM query_table(users_table);
+
 -- Number the sessions.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_outcomes(starts_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_outcomes(starts_table, users_table) AS TABLE
 WITH sessions AS (
-    SELECT pos, user_id, started, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_text FROM query_table(starts_table) WHERE opens
+    SELECT pos, user_id, started, user_order FROM query_table(starts_table) INNER JOIN query_table(users_table) USING (user_id) WHERE opens
 ),
 ranked AS (
-    SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_text) AS row_rank FROM sessions
+    SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_order) AS row_rank FROM sessions
 )
 SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked
 UNION ALL
@@ -2114,6 +2165,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("gap", 0)),
         sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
@@ -2123,14 +2175,16 @@ sqlsplit_times AS MATERIALIZED (
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
 sqlsplit_starts_1 AS MATERIALIZED (FROM sqlsplit_sessionize_starts('sqlsplit_events', CASE WHEN "gap" IS NOT NULL THEN (SELECT gap_value FROM sqlsplit_times) END)),
-sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_sessionize_outcomes('sqlsplit_starts_1'))
-FROM sqlsplit_add_sessions('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL), 'sessionize', missing, "keep_dropped");
+sqlsplit_users_2 AS MATERIALIZED (FROM sqlsplit_sessionize_users('sqlsplit_starts_1')),
+sqlsplit_users_3 AS MATERIALIZED (FROM sqlsplit_shortcuts_ranked_users('sqlsplit_users_2')),
+sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_sessionize_outcomes('sqlsplit_starts_1', 'sqlsplit_users_3'))
+FROM sqlsplit_add_sessions('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4', coalesce(NULL), 'sessionize', missing, "keep_dropped");
 
 -- Drop the scored rows of users and items that the model does not know.
 CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold(_drawn_context, _history, _items, labelled_table, _users, validation_context_table) AS TABLE
 SELECT * FROM (
     WITH known_items AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+        SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
     ),
     known_users AS (
         SELECT
@@ -2158,7 +2212,7 @@ SELECT * FROM (
 ) WHERE "_history" = false AND "_drawn_context" = false UNION ALL
 SELECT * FROM (
     WITH known_items AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+        SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
     ),
     known_users AS (
         SELECT
@@ -2186,7 +2240,7 @@ SELECT * FROM (
 ) WHERE "_history" = false AND "_drawn_context" = true UNION ALL
 SELECT * FROM (
     WITH known_items AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+        SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
     ),
     known_users AS (
         SELECT
@@ -2218,7 +2272,7 @@ SELECT * FROM (
 ) WHERE "_history" = true AND "_drawn_context" = false UNION ALL
 SELECT * FROM (
     WITH known_items AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part = 'train'
+        SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
     ),
     known_users AS (
         SELECT
@@ -2263,6 +2317,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('history', "history", 'True or False', sqlsplit_is_flag("history", 0)),
         sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -2315,6 +2370,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     NOT (false), NULL, NULL, coalesce(
         sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -2349,6 +2405,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
         sqlsplit_must('rounds', "rounds", 'a whole number, 1 or more', "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -2501,6 +2558,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -2633,6 +2691,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     NOT (false), NULL, NULL, coalesce(
         sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -2691,6 +2750,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
         sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -2759,6 +2819,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('max_length', "max_length", 'a whole number, 1 or more', "max_length" IS NULL OR sqlsplit_is_whole("max_length", 1)),
         sqlsplit_must('within_session', "within_session", 'True or False', sqlsplit_is_flag("within_session", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -2982,6 +3043,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('by', "by", '''uniform'' or ''popularity''', CAST("by" AS STRING) IN ('uniform', 'popularity')),
         sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -3040,22 +3102,22 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_users(given_table, every_row_ta
 SELECT offered.id AS given_id, known.id
 FROM (
     SELECT user_id AS id, CAST(sqlsplit_id_key(user_id) AS STRING) AS spelling
-    FROM (SELECT DISTINCT user_id FROM query_table(given_table)) AS ids
+    FROM (SELECT user_id FROM query_table(given_table) GROUP BY ALL) AS ids
 ) AS offered
 LEFT JOIN (
     SELECT user_id AS id, CAST(sqlsplit_id_key(user_id) AS STRING) AS spelling
-    FROM (SELECT DISTINCT user_id FROM query_table(every_row_table)) AS ids
+    FROM (SELECT user_id FROM query_table(every_row_table) GROUP BY ALL) AS ids
 ) AS known ON offered.spelling = known.spelling;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_items(given_table, every_row_table) AS TABLE
 SELECT offered.id AS given_id, known.id
 FROM (
     SELECT item_id AS id, CAST(sqlsplit_id_key(item_id) AS STRING) AS spelling
-    FROM (SELECT DISTINCT item_id FROM query_table(given_table)) AS ids
+    FROM (SELECT item_id FROM query_table(given_table) GROUP BY ALL) AS ids
 ) AS offered
 LEFT JOIN (
     SELECT item_id AS id, CAST(sqlsplit_id_key(item_id) AS STRING) AS spelling
-    FROM (SELECT DISTINCT item_id FROM query_table(every_row_table)) AS ids
+    FROM (SELECT item_id FROM query_table(every_row_table) GROUP BY ALL) AS ids
 ) AS known ON offered.spelling = known.spelling;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_scored(labelled_table, shape_table, _part) AS TABLE
@@ -3322,7 +3384,7 @@ SELECT * FROM (
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_means(per_list_table, top_table, labelled_table, _like) AS TABLE
 SELECT * FROM (
     WITH catalogue AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part IN ('train')
+        SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train') GROUP BY item_id
     ),
     shown AS (
         SELECT min(place) AS place
@@ -3351,7 +3413,7 @@ SELECT * FROM (
 ) WHERE "_like" IS NULL OR "_like" = 'replay' OR "_like" = 'lenskit' OR "_like" = 'mult-vae' UNION ALL
 SELECT * FROM (
     WITH catalogue AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part IN ('train', 'validation', 'test')
+        SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train', 'validation', 'test') GROUP BY item_id
     ),
     shown AS (
         SELECT min(place) AS place
@@ -3380,7 +3442,7 @@ SELECT * FROM (
 ) WHERE "_like" = 'recbole' UNION ALL
 SELECT * FROM (
     WITH catalogue AS (
-        SELECT DISTINCT item_id FROM query_table(labelled_table) WHERE part IN ('train')
+        SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train') GROUP BY item_id
     ),
     shown AS (
         SELECT min(place) AS place
@@ -3424,6 +3486,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('like', "like", '''recbole'' or ''replay'' or ''lenskit'' or ''rectools'' or ''mult-vae''', "like" IS NULL OR CAST("like" AS STRING) IN ('recbole', 'replay', 'lenskit', 'rectools', 'mult-vae')),
         sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -3464,6 +3527,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     NOT (true), NULL, NULL, coalesce(
         sqlsplit_must('dropped', "dropped", 'True or False', sqlsplit_is_flag("dropped", 0)),
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),

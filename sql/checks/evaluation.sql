@@ -44,12 +44,10 @@ SELECT 1 AS found FROM {{ top }} GROUP BY user_id, target_id, listed HAVING coun
 {% endmacro %}
 
 {# Each list that is expected: how many items it was `given`, and how many are `shown`. #}
-{% macro sizes(lists, top, scored) %}
-SELECT user_id, given, flat, coalesce(shown, 0) AS shown
+{% macro sizes(extents, top, scored) %}
+SELECT user_id, given, given > 1 AND least_cost = greatest_cost AS flat, coalesce(shown, 0) AS shown
 FROM (SELECT DISTINCT user_id, target_id FROM {{ scored }}) AS expected
-LEFT JOIN (
-    SELECT user_id, target_id, count(*) AS given, count(*) > 1 AND min(cost) = max(cost) AS flat FROM {{ lists }} GROUP BY ALL
-) AS offered USING (user_id, target_id)
+LEFT JOIN {{ extents }} USING (user_id, target_id)
 LEFT JOIN (SELECT user_id, target_id, count(*) AS shown FROM {{ top }} GROUP BY ALL) AS kept USING (user_id, target_id)
 {% endmacro %}
 

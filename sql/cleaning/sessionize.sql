@@ -1,5 +1,6 @@
 {# A pause longer than `gap` starts a new session. Sessions are numbered from 0 across the log, by
    their first time and then by user. Rows at one time share a session, so ties play no part. #}
+{% import "internal/dialect.sql" as dialect %}
 {% import "shared/order.sql" as order %}
 
 {% macro starts(events, gap) %}
@@ -11,18 +12,23 @@ WITH pauses AS (
     FROM {{ events }}
 )
 
-SELECT pos, user_id, opens, max(CASE WHEN opens THEN ts END) OVER (PARTITION BY user_id ORDER BY ts) AS started
+SELECT pos, user_id, opens, {{ dialect.last_known('CASE WHEN opens THEN ts END') }} OVER (PARTITION BY user_id ORDER BY ts) AS started
 FROM pauses
 {% endmacro %}
 
-{% macro outcomes(starts, keys) %}
+{% macro users(starts, keys) %}
+-- What puts the users in order.
+SELECT user_id, CAST({{ keys.user }} AS STRING) AS user_order FROM {{ starts }} GROUP BY user_id
+{% endmacro %}
+
+{% macro outcomes(starts, users) %}
 -- Number the sessions.
 WITH sessions AS (
-    SELECT pos, user_id, started, CAST({{ keys.user }} AS STRING) AS user_text FROM {{ starts }} WHERE opens
+    SELECT pos, user_id, started, user_order FROM {{ starts }} INNER JOIN {{ users }} USING (user_id) WHERE opens
 ),
 
 ranked AS (
-    {{ order.ranked('sessions', ['started', 'user_text']) }}
+    {{ order.ranked('sessions', ['started', 'user_order']) }}
 )
 
 SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked

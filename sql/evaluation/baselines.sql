@@ -1,6 +1,7 @@
 {# Recommendations that need no model. They read only train and the `history` or `seen` rows of
    history.sql. Each of the four ranks items for a `source`, which `lists` then finds for each user.
    Equal counts go by item id. #}
+{% import "evaluation/history.sql" as histories %}
 
 {# The items with the most train rows. #}
 {% macro popular(labelled) %}
@@ -44,9 +45,11 @@ GROUP BY source, item_id
 
 {# Each user's first `k` items of the `ranking`. With `per_target`, as many more as the user may yet
    see before their last target. #}
-{% macro lists(name, ranking, timelines, history, seen, k, exclude_seen, per_target) %}
+{% macro lists(name, ranking, labelled, part, history, seen, k, exclude_seen, per_target) %}
 WITH users AS (
-    SELECT user_id, count(*) AS row_count FROM {{ timelines }} GROUP BY user_id
+    SELECT user_id, count(*) AS row_count FROM {{ labelled }} WHERE {{ histories.visible(part) }}
+    GROUP BY user_id
+    HAVING bool_or(part = {{ part }})
 ),
 
 sources AS (

@@ -33,16 +33,28 @@ seen AS (
 SELECT * FROM {{ lists }} ANTI JOIN seen USING (user_id, target_id, item_id)
 {% endmacro %}
 
+{# How many items each list has, and its least and greatest cost. None of its first `k` items costs more
+   than `worst`, unless it repeats an item. #}
+{% macro extents(lists, k) %}
+SELECT
+    user_id, target_id, count(*) AS given, min(cost) AS least_cost, max(cost) AS greatest_cost,
+    {% if k > 1000 %}max(cost){% else %}min(cost, {{ k }})[-1]{% endif %} AS worst
+FROM {{ lists }}
+GROUP BY user_id, target_id
+{% endmacro %}
+
 {# Equal costs go by `item`, the column that has the ids as they were given. An item that a list
-   `repeats` counts once, at its best place. #}
-{% macro top(lists, scored, k, item='item_id', repeats=true) %}
+   `repeats` counts once, at its best place. By a single key DuckDB picks the first items with no sort,
+   which pays unless the lists are `short`. #}
+{% macro top(lists, scored, k, item='item_id', repeats=true, short=false) %}
+{% set order = ['cost', item] %}
 WITH placed AS (
     SELECT
         user_id,
         target_id,
         item_id,
         {{ item }} AS listed,
-        ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY (cost, {{ item }})) AS place
+        ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY {% if short %}{{ order }}{% else %}({{ order }}){% endif %}) AS place
 {% if repeats %}
     FROM (SELECT * EXCLUDE (cost), min(cost) AS cost FROM {{ lists }} GROUP BY ALL) AS once
 {% else %}

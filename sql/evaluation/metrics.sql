@@ -67,7 +67,7 @@ CAST(sum(CAST({{ value }} AS DECIMAL(18, 15))) AS DOUBLE) / count(*)
 {# A row for each k: the means over all lists, and the coverage. #}
 {% macro means(per_list, top, labelled, like=none) %}
 WITH catalogue AS (
-    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part IN ('train'{{ ", 'validation', 'test'" if like == 'recbole' else '' }})
+    SELECT item_id FROM {{ labelled }} WHERE part IN ('train'{{ ", 'validation', 'test'" if like == 'recbole' else '' }}) GROUP BY item_id
 ),
 
 shown AS (

@@ -16,11 +16,11 @@ FROM {{ events }}
 SELECT offered.id AS given_id, known.id
 FROM (
     SELECT {{ role }}_id AS id{% if theirs %}, CAST({{ theirs }} AS STRING) AS spelling{% endif +%}
-    FROM (SELECT DISTINCT {{ role }}_id FROM {{ given }}) AS ids
+    FROM (SELECT {{ role }}_id FROM {{ given }} GROUP BY ALL) AS ids
 ) AS offered
 LEFT JOIN (
     SELECT {{ role }}_id AS id{% if ours %}, CAST({{ ours }} AS STRING) AS spelling{% endif +%}
-    FROM (SELECT DISTINCT {{ role }}_id FROM {{ events }}) AS ids
+    FROM (SELECT {{ role }}_id FROM {{ events }} GROUP BY ALL) AS ids
 ) AS known ON {{ 'offered.spelling = known.spelling' if ours else 'offered.id = known.id' }}
 {% endmacro %}
 

@@ -5,7 +5,7 @@
 {% import "evaluation/history.sql" as histories %}
 -- Drop the scored rows of users and items that the model does not know.
 WITH known_items AS (
-    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part = 'train'
+    SELECT item_id FROM {{ labelled }} WHERE part = 'train' GROUP BY item_id
 ),
 
 known_users AS (

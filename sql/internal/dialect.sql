@@ -38,6 +38,11 @@
 CAST({{ number }} AS {% if spark %}DECIMAL(38, 0){% else %}HUGEINT{% endif %})
 {%- endmacro %}
 
+{# As a window function: the last `value` that is not NULL. #}
+{% macro last_known(value) -%}
+{% if spark %}last_value({{ value }}) IGNORE NULLS{% else %}last_value({{ value }} IGNORE NULLS){% endif %}
+{%- endmacro %}
+
 {% macro quotient(number, divisor) -%}
 {% if spark %}floor({{ number }} / {{ divisor }}){% else %}{{ number }} // {{ divisor }}{% endif %}
 {%- endmacro %}

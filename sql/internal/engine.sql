@@ -89,19 +89,21 @@ SELECT * FROM {{ catalog }}.{{ schema }}.{{ table }}
 {# Tells DuckDB what it knows of its own tables and of Parquet, but not of an Arrow stream. It is for
    speed alone.
 
-   A remainder that changes no value bounds a column, so that grouping by it needs no hashing.
-   A branch that is planned for `size` rows and yields none corrects an estimate of one row, on
-   which joins would be built on the wrong side. #}
-{% macro sized(scan, column, size, bounds) %}
+   A remainder that changes no value bounds a column, so that grouping by it needs no hashing. If it
+   is among the `narrow` ones, it stays in 32 bits, which sort faster. A branch that is planned for `size` rows and
+   yields none corrects an estimate of one row, on which joins would be built on the wrong side. Its
+   DISTINCT frees DuckDB from keeping the rows in order, which it would do on one thread. #}
+{% macro sized(scan, column, size, bounds, narrow) %}
 SELECT *{% if bounds %} REPLACE (
 {% for name, bound in bounds.items() %}
-    cast_to_type(CAST({{ name }} AS UINTEGER) % CAST({{ bound }} AS UINTEGER), {{ name }}) AS {{ name }}{% if not loop.last %},{% endif +%}
+{% set bounded %}CAST({{ name }} AS UINTEGER) % CAST({{ bound }} AS UINTEGER){% endset %}
+    {%+ if name in narrow %}{{ bounded }}{% else %}cast_to_type({{ bounded }}, {{ name }}){% endif %} AS {{ name }}{% if not loop.last %},{% endif +%}
 {% endfor %}
 ){% endif +%}
 FROM (
     SELECT * FROM {{ scan }}
     UNION ALL BY NAME
-    (SELECT range AS {{ column }} FROM range({{ size }}) LIMIT (SELECT 0))
+    SELECT DISTINCT * FROM (SELECT range AS {{ column }} FROM range({{ size }}) LIMIT (SELECT 0)) AS nothing
 ) AS sized
 {% endmacro %}
 

@@ -7,11 +7,13 @@ SEMI JOIN (SELECT pos AS {{ rows.position }} FROM {{ events }}) AS kept USING ({
 {% endmacro %}
 
 {# What the SQL of `where` and `derive` sees: the kept rows, with `aliases` for some columns. #}
-{% macro visible(rows, events, aliases) %}
+{% macro visible(rows, removed, aliases) %}
 -- The rows that are left, with the usual names for their keys.
 SELECT source.*{% for alias, column in aliases.items() %}, source.{{ column }} AS {{ alias }}{% endfor +%}
 FROM {{ rows.view }} AS source
-SEMI JOIN {{ events }} AS kept ON source.{{ rows.position }} = kept.pos
+{% for step in removed %}
+ANTI JOIN {{ step }} ON source.{{ rows.position }} = {{ step }}.pos
+{% endfor %}
 {% endmacro %}
 
 {% macro with_column(rows, names, position, column, values, value) %}
@@ -50,8 +52,8 @@ counted AS (
     SELECT
         CAST(coalesce(sum(size), 0) AS BIGINT) AS size,
         count(*) AS pairs,
-        (SELECT count(*) FROM (SELECT DISTINCT user_id FROM pairs) AS ids) AS users,
-        (SELECT count(*) FROM (SELECT DISTINCT item_id FROM pairs) AS ids) AS items,
+        (SELECT count(*) FROM (SELECT user_id FROM pairs GROUP BY user_id) AS ids) AS users,
+        (SELECT count(*) FROM (SELECT item_id FROM pairs GROUP BY item_id) AS ids) AS items,
         min(first_ts) AS first_ts,
         max(last_ts) AS last_ts
     FROM pairs

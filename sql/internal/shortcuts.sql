@@ -27,9 +27,17 @@ FROM (
 )
 {% endmacro %}
 
-{# DuckDB would make a condition on both sides part of a join, which then takes three times as long.
-   One that could raise stays outside. #}
-{% macro after_join(condition) %}coalesce({{ condition }}, error('a time is missing')){% endmacro %}
+{# `FROM` a join, with only the rows that meet a `condition` on both its sides. DuckDB would make that part
+   of the join, which then takes three times as long. A column that could raise stays outside. #}
+{% macro matching(condition) -%}
+FROM (
+    SELECT * EXCLUDE (matches) FROM (
+        SELECT *, {% if spark %}{{ condition }}{% else %}coalesce({{ condition }}, error('a value is missing')){% endif %} AS matches
+        FROM {{ caller() }}
+    ) AS joined
+    WHERE matches
+) AS matching
+{%- endmacro %}
 
 {% macro last_times(events, n, validation) %}
 -- Only rows at a user's last few times can be held out. Their first time shows that there are more.
@@ -47,8 +55,7 @@ WITH bounds AS MATERIALIZED (
 )
 
 SELECT * EXCLUDE (first_ts, since)
-FROM {{ events }} INNER JOIN bounds USING (user_id)
-WHERE {{ after_join('ts >= since OR ts = first_ts') }}
+{% call matching('ts >= since OR ts = first_ts') %}{{ events }} INNER JOIN bounds USING (user_id){% endcall +%}
 {% endmacro %}
 
 {% macro late_rows(events, sizes) %}
@@ -71,8 +78,7 @@ guesses AS MATERIALIZED (
 
 confirmed AS (
     SELECT user_id, count_if(CAST(ts AS DOUBLE) >= near) AS after_near, count(*) AS after_far
-    FROM {{ events }} INNER JOIN guesses USING (user_id)
-    WHERE {{ after_join('CAST(ts AS DOUBLE) >= far') }}
+    {% call matching('CAST(ts AS DOUBLE) >= far') %}{{ events }} INNER JOIN guesses USING (user_id){% endcall +%}
     GROUP BY user_id
 ),
 
@@ -82,8 +88,7 @@ bounds AS MATERIALIZED (
 )
 
 SELECT * EXCLUDE (since)
-FROM {{ events }} INNER JOIN bounds USING (user_id)
-WHERE {{ after_join('CAST(ts AS DOUBLE) >= since') }}
+{% call matching('CAST(ts AS DOUBLE) >= since') %}{{ events }} INNER JOIN bounds USING (user_id){% endcall +%}
 {% endmacro %}
 
 {# Which of 1,024 equal ranges `value` lies in. Infinite values make one range of all. #}
@@ -131,13 +136,32 @@ WITH {{ ranges(events, 'ts') }}
 SELECT bucket, smallest, largest, row_count - high AS later_rows
 FROM ranges CROSS JOIN {{ span }} CROSS JOIN {{ sizes }}
 WHERE row_count + 1 - test_rows BETWEEN low AND high OR row_count + 1 - held_rows BETWEEN low AND high
+LIMIT 2
 {% endmacro %}
 
 {% macro times_near_cuts(events, ranges) %}
 -- Rank only the times in those ranges.
 SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC) AS row_rank
-FROM {{ events }} CROSS JOIN {{ ranges }}
-WHERE {{ 'ts BETWEEN smallest AND largest' if spark else after_join('ts BETWEEN smallest AND largest') }}
+{% call matching('ts BETWEEN smallest AND largest') %}{{ events }} CROSS JOIN {{ ranges }}{% endcall +%}
+{% endmacro %}
+
+{% macro small_draws(draws, sizes) %}
+-- Rank only the draws up to the end of the range in which the last held-out one lies.
+WITH {{ ranges(draws, 'draw') }}
+
+SELECT * FROM {{ draws }}
+WHERE draw <= (SELECT max(largest) FROM ranges CROSS JOIN {{ sizes }} WHERE low <= test_rows + validation_rows)
+{% endmacro %}
+
+{% macro ranked_users(users) %}
+-- A small number sorts faster than text.
+SELECT user_id, CAST(ROW_NUMBER() OVER (ORDER BY user_order) AS UINTEGER) AS user_order FROM {{ users }}
+{% endmacro %}
+
+{# The rows of `lists` that can be among the first of their list. #}
+{% macro near_the_top(lists, extents) %}
+SELECT * EXCLUDE (worst)
+{% call matching('cost <= worst') %}{{ lists }} INNER JOIN (SELECT user_id, target_id, worst FROM {{ extents }}) AS ends USING (user_id, target_id){% endcall +%}
 {% endmacro %}
 
 {# For exclude_seen: the lists whose `top` holds a seen item, their rows, and the top once they are redone. #}

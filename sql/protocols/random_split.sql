@@ -2,7 +2,27 @@
    test, and the next `validation` share validation: of the whole log, or with `per_user` of each
    user. There, a user who would keep no train row is dropped. Sessions and `stable` are in shared/. #}
 {% import "shared/order.sql" as order %}
-{% if per_user %}
+
+{% macro sizes(draws, test, validation) %}
+-- How many of all rows are test, and how many validation.
+SELECT
+    CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_rows,
+    CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
+FROM {{ draws }}
+{% endmacro %}
+
+{% macro outcomes(draws, sizes) %}
+-- Hold out the rows that have the smallest draws.
+WITH ranked AS (
+    {{ order.ranked(draws, ['draw', 'pos']) }}
+)
+
+SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
+FROM ranked CROSS JOIN {{ sizes }}
+WHERE row_rank <= test_rows + validation_rows
+{% endmacro %}
+
+{% macro per_user(draws, test, validation) %}
 -- Hold out the rows of each user that have the smallest draws.
 WITH sizes AS (
     SELECT
@@ -28,20 +48,4 @@ SELECT
         ELSE 'validation'
     END AS outcome
 FROM drawn
-{% else %}
--- Hold out the rows that have the smallest draws.
-WITH sizes AS (
-    SELECT
-        CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_rows,
-        CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
-    FROM {{ draws }}
-),
-
-ranked AS (
-    {{ order.ranked(draws, ['draw', 'pos']) }}
-)
-
-SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
-FROM ranked CROSS JOIN sizes
-WHERE row_rank <= test_rows + validation_rows
-{% endif %}
+{% endmacro %}

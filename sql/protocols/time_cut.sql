@@ -91,8 +91,8 @@ SELECT
     END AS outcome
 {% endif %}
 FROM {{ events }} CROSS JOIN {{ cuts }}
-WHERE {{ ends }} {{ after(boundary) }} {{ first_cut }}
-{% if gap %}
-    OR ts {{ after(boundary) }} {{ first_cut }} - {{ gap }}
+WHERE ts {{ after(boundary) }} {{ first_cut }}{% if gap %} - {{ gap }}{% endif +%}
+{% if session is not none %}
+    OR session_end {{ after(boundary) }} {{ first_cut }}
 {% endif %}
 {% endmacro %}

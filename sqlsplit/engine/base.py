@@ -42,9 +42,13 @@ class Engine(ABC):
 
     def table(self, purpose: str, template: str, /, **values: object) -> Step:
         """Run a template's query and store its rows in the engine."""
-        step = self._step(purpose, True, self.render(template, **values))
+        step = self.table_if_used(purpose, template, **values)
         with self._working(purpose, step):
             return step
+
+    def table_if_used(self, purpose: str, template: str, /, **values: object) -> Step:
+        """The same, but only once a query reads it."""
+        return self._step(purpose, True, self.render(template, **values))
 
     def records(self, template: str, /, **values: object) -> list[Record]:
         """Run a template whose result is a few rows of figures."""

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import uuid
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -62,9 +62,13 @@ class DuckDB(Engine):
         with self._running(template, values) as sql:
             self._execute("engine.copy", query=Sql(sql), file=path, options=options)
 
-    def register(self, purpose: str, rows: pa.Table | Callable[[], pa.Table]) -> Step:
+    def register(
+        self, purpose: str, rows: pa.Table | Callable[[], pa.Table], narrow: Sequence[Name] = ()
+    ) -> Step:
         """Make Arrow rows a view, or those that a function gives on first use."""
-        return self._step(purpose, scans.MUST_COPY, None, rows)
+        step = self._step(purpose, scans.MUST_COPY, None, rows)
+        step.narrow = narrow
+        return step
 
     def relation(self, table: pa.Table) -> Relation:
         """Arrow rows as a relation on a cursor of its own, which lives as long as they do."""
@@ -147,7 +151,9 @@ class DuckDB(Engine):
             scan = Name(f"{step.name}_arrow")
             self._cursor.register(scan, scans.scannable(table))
             weakref.finalize(step, self._unused.append, (scan, False))
-            sql = scans.sized(scan, table)
+            # A table has statistics of its own, and keeps the rows' order.
+            copy = self.expression("engine.all", step=scan)
+            sql = copy if step.stored else scans.sized(scan, table, step.narrow)
         else:
             assert step.query is not None
             sql = Sql(step.query.sql)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import duckdb
@@ -45,8 +46,8 @@ def scannable(table: pa.Table) -> Any:
     return table.slice(0) if BEFORE_2 else _Batches(table)
 
 
-def sized(scan: Name, table: pa.Table) -> Sql:
-    """A query of a registered table, from which the planner can tell its size and small ids."""
+def sized(scan: Name, table: pa.Table, narrow: Sequence[Name]) -> Sql:
+    """A registered table in any order, from which the planner can tell its size and small ids."""
     numbers = [column.name for column in table.schema if column.type == pa.int64()]
     if not numbers or table.num_columns > _MOST_SIZED:
         return expression("duckdb", "engine.all", step=scan)
@@ -57,7 +58,7 @@ def sized(scan: Name, table: pa.Table) -> Sql:
         if (bound := _bound(table[name]))
     }
     values = {"scan": scan, "column": Name(numbers[-1]), "size": len(table), "bounds": bounds}
-    return expression("duckdb", "engine.sized", **values)
+    return expression("duckdb", "engine.sized", narrow=narrow, **values)
 
 
 def _bound(column: pa.ChunkedArray) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +50,8 @@ class Step:
     query: Query | None = field(repr=False)
     # Rows from Python, which take the place of the query.
     data: Any = field(default=None, repr=False)
+    # Columns of `data` whose small integers may come in another type, since only rules read them.
+    narrow: Sequence[Name] = ()
     # What a script has in its place: another query, or the step that this one is a shortcut for.
     script: Query | Step | None = field(default=None, repr=False)
     # The step that the engine knows by this name, if it is not this one.

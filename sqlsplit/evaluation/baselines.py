@@ -33,7 +33,7 @@ class Past:
         return {
             "labelled": split.labelled(),
             "recency": split.log.recency,
-            "timelines": timelines,
+            "part": self.part,
             "history": engine.view("history", "evaluation/history.history", **values),
             "seen": engine.view("seen", "evaluation/history.history", train=True, **values),
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, Self, TypeAlias
 
 import pyarrow as pa
@@ -66,7 +67,7 @@ class Task:
         engine, rows = self.engine, lists.rows
         if lists.per_target and lists.known_users:
             engine.check("checks/evaluation.targets", lists=rows, scored=scored, part=self.part)
-        top = self._first(rows, scored, lists.item)
+        top = self._first(rows, scored, lists.item, lists.extents)
         if not self.exclude_seen:
             return top
         # Only a list with a seen item among its first k changes, and only those are read again.
@@ -90,14 +91,16 @@ class Task:
             drawn=self.split.drawn_context,
         )
 
-    def _first(self, rows: Step, scored: Step, item: str) -> Step:
-        engine = self.engine
-        values = {"lists": rows, "scored": scored, "k": self.cuts, "item": Sql(item)}
+    def _first(self, rows: Step, scored: Step, item: str, extents: Step | None = None) -> Step:
+        engine, near = self.engine, rows
+        if extents:
+            near = engine.view("near", "shortcuts.near_the_top", lists=rows, extents=extents)
+        top = partial(engine.table, "top", "evaluation/lists.top", scored=scored, k=self.cuts)
         # Merging repeats is most of the work, and matters only if some reach the top.
-        top = engine.table("top", "evaluation/lists.top", repeats=False, **values)
-        if engine.records("checks/evaluation.repeats", top=top):
-            top = engine.table("top", "evaluation/lists.top", repeats=True, **values)
-        return top
+        first = top(lists=near, item=Sql(item), repeats=False, short=bool(extents))
+        if engine.records("checks/evaluation.repeats", top=first):
+            return top(lists=rows, item=Sql(item), repeats=True)
+        return first
 
     def per_list(self, top: Step, scored: Step, grouped: bool = False) -> Step:
         values = {"top": top, "scored": scored, "k": self.cuts, "like": self.like}
@@ -106,8 +109,9 @@ class Task:
     def oddities(self, lists: Lists, top: Step, scored: Step) -> list[str]:
         """What deserves a warning."""
         engine, part, k, found = self.engine, self.part, self.cuts[-1], [*lists.oddities]
+        values = {"extents": lists.extents, "top": top, "scored": scored}
+        sizes = engine.table("sizes", "checks/evaluation.sizes", **values)
         values = {"lists": lists.rows, "scored": scored}
-        sizes = engine.table("sizes", "checks/evaluation.sizes", top=top, **values)
         [counts] = engine.records("checks/evaluation.odd_lists", sizes=sizes, k=k)
         expected, given, flat, short = counts.values()
         if given < expected:

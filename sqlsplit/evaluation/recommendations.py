@@ -34,6 +34,8 @@ class Lists:
     known_users: bool = True
     # What deserves a warning.
     oddities: tuple[str, ...] = ()
+    # Of the lists that a user gave, which may be far longer than k.
+    extents: Step | None = None
 
 
 def read(split: SplitState, source: Any, k: int, part: Scored, exclude_seen: bool) -> Lists:
@@ -51,7 +53,8 @@ def read(split: SplitState, source: Any, k: int, part: Scored, exclude_seen: boo
     values = {"given": given, "users": users, "items": items}
     lists = engine.view("lists", "evaluation/recommendations.lists", **values)
     item = "given_id" if items else "item_id"
-    return Lists(lists, per_target, item, not odd_users, (*odd_users, *odd_items))
+    extents = engine.table("extents", "evaluation/lists.extents", lists=lists, k=k)
+    return Lists(lists, per_target, item, not odd_users, (*odd_users, *odd_items), extents)
 
 
 def _has_columns(log: LogState, source: Mapping[Any, Any]) -> bool:

@@ -26,7 +26,7 @@ def run(log: LogState, step: str, sql: str, /, **values: object) -> Step:
         if alias not in taken
     }
     visible = log.engine.view(
-        "visible", "log.visible", rows=rows, events=log.events(), aliases=aliases
+        "visible", "log.visible", rows=rows, removed=log.removed, aliases=aliases
     )
     try:
         return log.engine.table(

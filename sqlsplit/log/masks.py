@@ -14,7 +14,8 @@ from sqlsplit.engine.duck import DuckDB
 from sqlsplit.engine.steps import Step
 from sqlsplit.source.arrow import retyped
 
-_WORTH_THREADS = 200_000
+# The rows that one thread cuts at a time.
+_SLICE = 1 << 18
 # DuckDB holds this many bits for each outcome and thread, and cannot spill them.
 _MOST_BITS = 1 << 25
 
@@ -53,6 +54,14 @@ class Outcomes:
         masks = [self.masks[outcome] for outcome in outcomes if outcome in self.masks]
         return reduce(pc.or_, masks) if masks else pa.repeat(False, self.length)
 
+    def named(self, name_of: Callable[[str | None], str | None]) -> pa.DictionaryArray:
+        """For each row, the name for its outcome or for None."""
+        names = [name_of(None), *map(name_of, self.masks)]
+        codes = pa.repeat(pa.scalar(0, pa.int8()), self.length)
+        for code, mask in enumerate(self.masks.values(), 1):
+            codes = pc.if_else(mask, pa.scalar(code, pa.int8()), codes)
+        return pa.DictionaryArray.from_arrays(codes, pa.array(names, pa.string()), safe=False)
+
     def none(self) -> pa.Array:
         """The rows that have no outcome."""
         return pc.invert(self.among(self.masks))
@@ -60,12 +69,11 @@ class Outcomes:
 
 def select(table: pa.Table, mask: pa.Array) -> pa.Table:
     """The rows where the mask is true."""
-    if (count := mask.true_count) == 0:
+    if not mask.true_count:
         return table.schema.empty_table()
-    # A table's filter finds the places once for all columns, and a column's copies whole runs.
-    if 2 * count < len(mask) or len(mask) < _WORTH_THREADS:
+    if len(mask) <= _SLICE:
         return _picked(table, lambda rows: rows.filter(mask))
-    return _picked(table, lambda rows: _by_column(rows, lambda column: column.filter(mask)))
+    return _picked(table, lambda rows: _in_slices(rows, mask))
 
 
 def take(table: pa.Table, places: pa.ChunkedArray) -> pa.Table:
@@ -81,6 +89,9 @@ def _picked(table: pa.Table, pick: Callable[[pa.Table], pa.Table]) -> pa.Table:
     return pick(table.cast(plain)).cast(table.schema)
 
 
-def _by_column(table: pa.Table, pick: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> pa.Table:
+def _in_slices(table: pa.Table, mask: pa.Array) -> pa.Table:
+    def one(start: int) -> pa.Table:
+        return table.slice(start, _SLICE).filter(mask.slice(start, _SLICE))
+
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return pa.table(list(threads.map(pick, table.columns)), schema=table.schema)
+        return pa.concat_tables(threads.map(one, range(0, len(mask), _SLICE)))

@@ -13,6 +13,7 @@ from sqlsplit.engine.base import Engine
 from sqlsplit.engine.steps import Shortcut, Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.log.clock import Clock
+from sqlsplit.source.arrow import with_array
 from sqlsplit.source.columns import Keys, no_column
 from sqlsplit.source.rows import Rows
 from sqlsplit.source.types import value_type
@@ -129,14 +130,19 @@ class LogState:
             return Clock("position" if self.has_order else "none")
         return Clock.of(self.rows.schema.field(self.keys.time))
 
-    def events(self, *, everything: bool = False, rest: bool = False, **columns: str) -> Step:
+    def events(
+        self, *, everything: bool = False, rest: bool = False, parts: Any = None, **columns: str
+    ) -> Step:
         """`pos`, `user_id`, `item_id` and `ts` of the rows that cleaning kept, or of `everything`.
 
         `rest` adds all other columns as one value, and `columns` single ones under our names.
+        For rows in memory, `parts` is an Arrow array that becomes the column `part`.
         """
+        if parts is not None:
+            return self._new_events(everything, rest, parts, columns)
         key = (everything and bool(self.removed), rest, *columns.items())
         if key not in self._events:
-            self._events[key] = self._new_events(everything, rest, columns)
+            self._events[key] = self._new_events(everything, rest, None, columns)
         return self._events[key]
 
     def draw_keys(self, *, encoded: bool = False) -> DrawKeys:
@@ -236,9 +242,13 @@ class LogState:
     def after(self, change: Change) -> LogState:
         return replace(self, changes=(*self.changes, change))
 
-    def _new_events(self, everything: bool, rest: bool, columns: Mapping[str, str]) -> Step:
+    def _new_events(
+        self, everything: bool, rest: bool, parts: pa.Array | None, columns: Mapping[str, str]
+    ) -> Step:
         if encoding := self.encoding:
-            events = encoding.origin.events(everything=everything, rest=rest, **columns)
+            events = encoding.origin.events(
+                everything=everything, rest=rest, parts=parts, **columns
+            )
             maps = {"users": encoding.users, "items": encoding.items}
             return self.engine.view("encoded", "evaluation/encode.events", events=events, **maps)
         names, schema = self.rows.names, self.rows.schema
@@ -253,10 +263,15 @@ class LogState:
         if self.ties.rule != "input":
             tuples["tie"] = others if self.ties.rule == "hash" else list(self.ties.columns)
         used = [*keys, *columns.values(), *(name for each in tuples.values() for name in each)]
+        values = {Sql(ours): names[theirs] for ours, theirs in columns.items()}
+        if parts is None:
+            source = self.rows.view_of(used)
+        else:
+            source, values[Sql("part")] = with_array(self.rows, used, parts)
         return self.engine.view(
             "events",
             "keys.events",
-            source=self.rows.view_of(used),
+            source=source,
             position=self.rows.position,
             user=names[self.keys.user],
             item=names[self.keys.item],
@@ -264,7 +279,7 @@ class LogState:
             time_of_day=self.keys.clock and names[self.keys.clock],
             clock=self.clock,
             floats=[names[name] for name in used if _id_kind(self, name) in ("float", "double")],
-            values={Sql(ours): names[theirs] for ours, theirs in columns.items()},
+            values=values,
             tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
             categories={names[name]: self._categories(name) for name in self.ties.columns},
             removed=[] if everything else self.removed,

@@ -41,6 +41,7 @@ _TABLES = {
     "every_row": "sqlsplit_every_row",
     "offered": "sqlsplit_offered",
     "validation_context": "sqlsplit_early_context",
+    "problem": "sqlsplit_no_problem",
 }
 _KEY_COLUMNS = {Sql(name): Sql(column) for name, column in KEY_COLUMNS.items()}
 
@@ -57,6 +58,8 @@ class Link:
     # When it is skipped, and the table that then takes its place.
     unless: Condition
     otherwise: Sql | None
+    # When it is skipped for what is known while DuckDB binds the call: the names of columns.
+    unbound: Condition
     zeros: Sequence[str]
 
 
@@ -64,7 +67,11 @@ def macro_file(persistent: bool = False) -> str:
     """The script that defines the macros for a session, or stores them in its database."""
     frame = {
         "usual_names": {
-            default: [f" {' '.join(group)} " for group in listing.usual_groups(role)]
+            default: "".join(
+                f" {name}:{fit}"
+                for fit, group in enumerate(listing.usual_groups(role), 1)
+                for name in group
+            )
             for role, default in listing.KEY_DEFAULTS.items()
         },
         "punctuation": listing.PUNCTUATION,
@@ -99,16 +106,13 @@ def _links(macro: Macro) -> list[Link]:
             blank: tables.get(blank) for blank in blanks(stage.template) if blank not in _FIXED
         }
         unless = [] if stage.only_saves_time else unless
+        # A view may add columns, which later stages name whether it runs or not.
+        optional = before and stage.stored
+        unbound = [each for each in unless if optional and each.keys() <= KEY_COLUMNS.keys()]
+        unless = [each for each in unless if each not in unbound]
+        otherwise = Sql(before) if before else None
         links.append(
-            Link(
-                stage,
-                cte,
-                Sql(name),
-                given,
-                unless,
-                Sql(before) if before else None,
-                macro.rule.zeros,
-            )
+            Link(stage, cte, Sql(name), given, unless, otherwise, unbound, macro.rule.zeros)
         )
         if stage.name != "problem":
             tables[stage.name] = str(cte)

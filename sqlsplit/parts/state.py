@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from sqlsplit.arguments import decimal
 from sqlsplit.engine.duck import DuckDB
+from sqlsplit.engine.scans import FEW_ROWS
 from sqlsplit.engine.steps import Step
 from sqlsplit.errors import warn
 from sqlsplit.log.masks import Outcomes
 from sqlsplit.log.running import run
 from sqlsplit.log.state import Change, Encoding, LogState
 from sqlsplit.rules.filters import FILTERS
+from sqlsplit.source.arrow import is_in_memory
 
 Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
 Scored: TypeAlias = Literal["test", "validation"]
@@ -36,6 +38,10 @@ class Protocol:
         return asks_for_validation(self.arguments)
 
 
+def part_of(outcome: str | None) -> str:
+    return "train" if outcome is None else outcome if outcome in PARTS else "dropped"
+
+
 def asks_for_validation(arguments: Mapping[str, Any]) -> bool:
     asked = [value for name, value in arguments.items() if name.startswith("validation")]
     return any(asked) or arguments.get("validation_cutoff") is not None
@@ -49,6 +55,7 @@ class SplitState:
     assigned: Step
     filters: tuple[Change, ...] = ()
     refitted: bool = False
+    _labelled: dict[object, Step] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def encoding(self) -> Encoding | None:
@@ -71,8 +78,15 @@ class SplitState:
 
     def labelled(self, **options: Any) -> Step:
         """The log's `events`, with these options, each with its `part`."""
-        events = self.log.events(**options)
-        return self.log.engine.view("labelled", "parts.labelled", events=events, labels=self.labels)
+        if (key := tuple(options.items())) not in self._labelled:
+            log, rows = self.log, self.decoded.log.rows
+            values = {"events": log.events(**options), "labels": self.labels}
+            step = log.engine.view("labelled", "parts.labelled", **values)
+            if rows.size >= FEW_ROWS and is_in_memory(rows) and not rows.computed:
+                # Beside the other columns, the parts need no join at each use.
+                step = log.events(parts=self.masks.named(part_of), **options).scripted(step)
+            self._labelled[key] = step
+        return self._labelled[key]
 
     @property
     def blanks(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from sqlsplit.engine.duck import DuckDB, create_table
 from sqlsplit.engine.script import script_of
 from sqlsplit.engine.steps import Name
 from sqlsplit.log import masks
-from sqlsplit.parts.state import PARTS, Part, SplitState
+from sqlsplit.parts.state import PARTS, Part, SplitState, part_of
 from sqlsplit.source.arrow import legible
 from sqlsplit.source.columns import engine_names
 from sqlsplit.source.rows import within
@@ -93,12 +93,9 @@ def _all_outcomes(split: SplitState, feature: str) -> masks.Outcomes:
 
 
 def _labels(outcomes: masks.Outcomes) -> pa.Table:
-    names, codes = ["train", *outcomes.masks], pa.repeat(0, outcomes.length)
-    for code, mask in enumerate(outcomes.masks.values(), 1):
-        codes = pc.if_else(mask, code, codes)
-    parts = pa.array([name if name in PARTS else "dropped" for name in names])
-    reasons = pa.array([None if name in PARTS else name for name in names], REASON.type)
-    return pa.table({"split": parts.take(codes), REASON.name: reasons.take(codes)})
+    parts = outcomes.named(part_of)
+    reasons = outcomes.named(lambda outcome: None if outcome in PARTS else outcome)
+    return pa.table({"split": parts.dictionary_decode(), REASON.name: reasons.dictionary_decode()})
 
 
 def _label_names(split: SplitState) -> list[Name]:

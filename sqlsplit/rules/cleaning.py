@@ -1,6 +1,6 @@
 """The cleaning steps of sql/cleaning/, but for those that take the user's own SQL."""
 
-from sqlsplit.rules.rule import ALWAYS, Condition, Rule, Stage, check
+from sqlsplit.rules.rule import ALWAYS, Condition, Rule, Stage, check, shortcut
 
 DEDUP = Rule("dedup", [Stage("outcomes", "cleaning/dedup")], timeless=ALWAYS)
 
@@ -42,6 +42,8 @@ SESSIONIZE = Rule(
     "sessionize",
     [
         Stage("starts", "cleaning/sessionize.starts"),
+        Stage("users", "cleaning/sessionize.users"),
+        shortcut("users", "ranked_users", [{"on_spark": True}, {"few_rows": True}]),
         Stage("outcomes", "cleaning/sessionize.outcomes"),
     ],
 )

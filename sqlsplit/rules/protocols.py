@@ -86,7 +86,7 @@ TIME_CUT = Rule(
         check("log.cuts_inside"),
         Stage("events", "shared/sessions.ends", _NO_SESSION, stored=False),
         Stage("outcomes", "protocols/time_cut.outcomes"),
-        Stage("outcomes", "shared/sessions.cut_short", [{"straddle": "later"}]),
+        Stage("outcomes", "shared/sessions.cut_short", [{"straddle": "later"}, *_NO_SESSION]),
         _SET_ASIDE,
         Stage("windows", "shared/targets.row", _ALL_TARGETS + _SESSION_TARGETS),
         Stage("windows", "shared/targets.session", _ALL_TARGETS + _ROW_TARGETS),
@@ -165,6 +165,7 @@ HOLDOUT_ITEMS = Rule(
     extras={"stable": False},
 )
 
+_NOT_OF_ALL = [{"per_user": True}, *_STABLE]
 RANDOM_SPLIT = Rule(
     "random_split",
     [
@@ -173,8 +174,11 @@ RANDOM_SPLIT = Rule(
         _HAS_SESSIONS,
         Stage("events_with_rest", "shared/sessions.first_rows", _NO_SESSION, stored=False),
         Stage("draws", "shared/draw.rows"),
-        check("log.some_stay", [{"per_user": True}, *_STABLE], noun="rows", **_NO_COUNTS),
-        Stage("outcomes", "protocols/random_split", _STABLE),
+        check("log.some_stay", _NOT_OF_ALL, noun="rows", **_NO_COUNTS),
+        Stage("sizes", "protocols/random_split.sizes", _NOT_OF_ALL),
+        shortcut("draws", "small_draws", [*_NOT_OF_ALL, *_ON_SPARK, {"few_rows": True}]),
+        Stage("outcomes", "protocols/random_split.outcomes", _NOT_OF_ALL),
+        Stage("outcomes", "protocols/random_split.per_user", [{"per_user": False}, *_STABLE]),
         Stage("outcomes", "shared/stable.rows", _NOT_STABLE),
         _ALL_ROWS,
     ],

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,8 +29,13 @@ class _Table(Original):
         return (self.table.slice(start, length) for start in range(0, size, length))
 
     def narrowed(self, rows: Rows, columns: tuple[str, ...]) -> Step:
-        scan = partial(self.numbered, {name: rows.names[name] for name in columns}, rows.position)
-        return rows.duckdb("Arrow").register("input", scan).scripted(rows.view)
+        return self.view(rows, columns).scripted(rows.view)
+
+    def view(self, rows: Rows, columns: Iterable[str], /, **more: pa.Array) -> Step:
+        """Some columns, of which the first two are the ids, and `more` beside them."""
+        names = {name: rows.names[name] for name in columns}
+        scan = partial(self.numbered, names, rows.position, **more)
+        return rows.duckdb("Arrow").register("input", scan, narrow=[*names.values()][:2])
 
     def extremes(self, column: str) -> tuple[int | None, int | None] | None:
         if not pa.types.is_signed_integer(self.table[column].type):
@@ -37,11 +43,20 @@ class _Table(Original):
         found = pc.min_max(self.table[column]).as_py()
         return found["min"], found["max"]
 
-    def numbered(self, names: Mapping[str, Name], position: Name) -> pa.Table:
+    def numbered(self, names: Mapping[str, Name], position: Name, /, **more: pa.Array) -> pa.Table:
         """Some columns as the engine takes them."""
         table = self.table.select(list(names))
         table = table.cast(legible(table.schema)).rename_columns(list(names.values()))
-        return table.append_column(position, pa.arange(0, table.num_rows))
+        for name, column in (more | {position: self._positions}).items():
+            table = table.append_column(name, column)
+        return table
+
+    @cached_property
+    def _positions(self) -> pa.Array:
+        return pa.arange(0, self.table.num_rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Table, (self.table,)
 
 
 def from_table(engine: DuckDB, table: pa.Table) -> Rows:
@@ -60,6 +75,13 @@ def from_table(engine: DuckDB, table: pa.Table) -> Rows:
 
 def is_in_memory(rows: Rows) -> bool:
     return isinstance(rows.original, _Table)
+
+
+def with_array(rows: Rows, columns: Iterable[str], array: pa.Array) -> tuple[Step, Name]:
+    """A view of these columns of rows in memory, with an array beside them, and its name there."""
+    assert isinstance(rows.original, _Table)
+    _, free = engine_names([*rows.names.values(), rows.position])
+    return rows.original.view(rows, columns, **{free: array}), free
 
 
 def legible(schema: pa.Schema) -> pa.Schema:

@@ -52,7 +52,8 @@ SPLITS = {
     ),
     "holdout_items": lambda log: sqlsplit.holdout_items(log, by="newest"),
     "stable_items": lambda log: sqlsplit.holdout_items(log, stable=True).train_k_core(3, rounds=1),
-    "random_split": lambda log: sqlsplit.random_split(log, per_user=True),
+    "random_split": lambda log: sqlsplit.random_split(log),
+    "per_user": lambda log: sqlsplit.random_split(log, per_user=True),
     "stable_rows": lambda log: sqlsplit.random_split(log, validation=0.2, stable=True, **VISITS),
     "k_fold": lambda log: sqlsplit.k_fold(log, 2)[1],
 }
@@ -78,7 +79,8 @@ def test_the_calls_reach_every_template_of_every_rule(monkeypatch):
     rules = [*cleaning.RULES.values(), *protocols.RULES.values(), *filters.FILTERS.values()]
     missed = {stage.template for rule in rules for stage in rule.stages} - rendered
     # The first has a test of its own below, and Spark runs none of the others.
-    assert missed <= {"checks/ties.repeats", "shortcuts.last_keys", "shortcuts.last_times"}
+    unused = ["last_keys", "last_times", "ranked_users", "small_draws"]
+    assert missed <= {"checks/ties.repeats", *(f"shortcuts.{name}" for name in unused)}
 
 
 @pytest.mark.parametrize("name", CLEANING)

@@ -412,41 +412,53 @@ SELECT
     END AS outcome
 {%- endif %}
 FROM {{ events }} CROSS JOIN {{ cuts }}
-{%- if validated == 'false' and boundary == "'test'" and session == 'NULL' %}
+{%- if validated == 'false' and gap in ['0', 'NULL'] and boundary == "'test'" %}
 WHERE ts >= test_cut
 {%- endif %}
-{%- if validated == 'false' and boundary == "'test'" and session != 'NULL' %}
-WHERE session_end >= test_cut
+{%- if validated == 'false' and gap not in ['0', 'NULL'] and boundary == "'test'" and session != 'NULL' %}
+WHERE ts >= test_cut - {{ gap }}
 {%- endif %}
-{%- if validated == 'false' and boundary == "'train'" and session == 'NULL' %}
+{%- if validated == 'false' and boundary == "'test'" and session != 'NULL' %}
+    OR session_end >= test_cut
+{%- endif %}
+{%- if validated == 'false' and gap in ['0', 'NULL'] and boundary == "'train'" %}
 WHERE ts > test_cut
 {%- endif %}
+{%- if validated == 'false' and gap not in ['0', 'NULL'] and boundary == "'train'" and session != 'NULL' %}
+WHERE ts > test_cut - {{ gap }}
+{%- endif %}
 {%- if validated == 'false' and boundary == "'train'" and session != 'NULL' %}
-WHERE session_end > test_cut
+    OR session_end > test_cut
 {%- endif %}
-{%- if validated == 'false' and gap not in ['0', 'NULL'] and boundary == "'test'" %}
-    OR ts >= test_cut - {{ gap }}
+{%- if validated == 'false' and gap not in ['0', 'NULL'] and boundary == "'test'" and session == 'NULL' %}
+WHERE ts >= test_cut - {{ gap }}
 {%- endif %}
-{%- if validated == 'false' and gap not in ['0', 'NULL'] and boundary == "'train'" %}
-    OR ts > test_cut - {{ gap }}
+{%- if validated == 'false' and gap not in ['0', 'NULL'] and boundary == "'train'" and session == 'NULL' %}
+WHERE ts > test_cut - {{ gap }}
 {%- endif %}
-{%- if validated == 'true' and boundary == "'test'" and session == 'NULL' %}
+{%- if validated == 'true' and gap in ['0', 'NULL'] and boundary == "'test'" %}
 WHERE ts >= coalesce(validation_cut, test_cut)
 {%- endif %}
-{%- if validated == 'true' and boundary == "'test'" and session != 'NULL' %}
-WHERE session_end >= coalesce(validation_cut, test_cut)
+{%- if validated == 'true' and gap not in ['0', 'NULL'] and boundary == "'test'" and session != 'NULL' %}
+WHERE ts >= coalesce(validation_cut, test_cut) - {{ gap }}
 {%- endif %}
-{%- if validated == 'true' and boundary == "'train'" and session == 'NULL' %}
+{%- if validated == 'true' and boundary == "'test'" and session != 'NULL' %}
+    OR session_end >= coalesce(validation_cut, test_cut)
+{%- endif %}
+{%- if validated == 'true' and gap in ['0', 'NULL'] and boundary == "'train'" %}
 WHERE ts > coalesce(validation_cut, test_cut)
 {%- endif %}
+{%- if validated == 'true' and gap not in ['0', 'NULL'] and boundary == "'train'" and session != 'NULL' %}
+WHERE ts > coalesce(validation_cut, test_cut) - {{ gap }}
+{%- endif %}
 {%- if validated == 'true' and boundary == "'train'" and session != 'NULL' %}
-WHERE session_end > coalesce(validation_cut, test_cut)
+    OR session_end > coalesce(validation_cut, test_cut)
 {%- endif %}
-{%- if validated == 'true' and gap not in ['0', 'NULL'] and boundary == "'test'" %}
-    OR ts >= coalesce(validation_cut, test_cut) - {{ gap }}
+{%- if validated == 'true' and gap not in ['0', 'NULL'] and boundary == "'test'" and session == 'NULL' %}
+WHERE ts >= coalesce(validation_cut, test_cut) - {{ gap }}
 {%- endif %}
-{%- if validated == 'true' and gap not in ['0', 'NULL'] and boundary == "'train'" %}
-    OR ts > coalesce(validation_cut, test_cut) - {{ gap }}
+{%- if validated == 'true' and gap not in ['0', 'NULL'] and boundary == "'train'" and session == 'NULL' %}
+WHERE ts > coalesce(validation_cut, test_cut) - {{ gap }}
 {%- endif %}
 {%- endmacro %}
 
@@ -758,43 +770,40 @@ FROM (
 ) AS numbered
 {%- endmacro %}
 
-{% macro _random_split(draws, per_user, test, validation) %}
-{%- if per_user == 'false' %}
+{% macro _random_split_sizes(draws, test, validation) %}
+-- How many of all rows are test, and how many validation.
+SELECT
+    CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_rows,
+    CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
+FROM {{ draws }}
+{%- endmacro %}
+
+{% macro _random_split_outcomes(draws, sizes) %}
 -- Hold out the rows that have the smallest draws.
-{%- endif %}
-{%- if per_user == 'true' %}
+WITH ranked AS (
+    SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM {{ draws }}
+)
+SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
+FROM ranked CROSS JOIN {{ sizes }}
+WHERE row_rank <= test_rows + validation_rows
+{%- endmacro %}
+
+{% macro _random_split_per_user(draws, test, validation) %}
 -- Hold out the rows of each user that have the smallest draws.
-{%- endif %}
 WITH sizes AS (
     SELECT
-{%- if per_user == 'true' %}
         user_id,
         count(*) AS row_count,
-{%- endif %}
         CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_rows,
         CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
     FROM {{ draws }}
-{%- if per_user == 'true' %}
     GROUP BY user_id
-{%- endif %}
 ),
-{%- if per_user == 'false' %}
-ranked AS (
-    SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM {{ draws }}
-{%- endif %}
-{%- if per_user == 'true' %}
 drawn AS (
     SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
     FROM {{ draws }} INNER JOIN sizes USING (user_id)
     QUALIFY row_rank <= test_rows + validation_rows
-{%- endif %}
 )
-{%- if per_user == 'false' %}
-SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
-FROM ranked CROSS JOIN sizes
-WHERE row_rank <= test_rows + validation_rows
-{%- endif %}
-{%- if per_user == 'true' %}
 SELECT
     pos,
     CASE
@@ -803,7 +812,6 @@ SELECT
         ELSE 'validation'
     END AS outcome
 FROM drawn
-{%- endif %}
 {%- endmacro %}
 
 {% macro _stable_rows(draws, test, validation) %}
@@ -1000,17 +1008,22 @@ WITH pauses AS (
         coalesce(ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts) > {{ gap }}, true) AS opens
     FROM {{ events }}
 )
-SELECT pos, user_id, opens, max(CASE WHEN opens THEN ts END) OVER (PARTITION BY user_id ORDER BY ts) AS started
+SELECT pos, user_id, opens, last_value(CASE WHEN opens THEN ts END IGNORE NULLS) OVER (PARTITION BY user_id ORDER BY ts) AS started
 FROM pauses
 {%- endmacro %}
 
-{% macro _sessionize_outcomes(starts, user_key, item_key, time_key) %}
+{% macro _sessionize_users(starts, user_key, item_key, time_key) %}
+-- What puts the users in order.
+SELECT user_id, CAST({{ user_key }} AS STRING) AS user_order FROM {{ starts }} GROUP BY user_id
+{%- endmacro %}
+
+{% macro _sessionize_outcomes(starts, users) %}
 -- Number the sessions.
 WITH sessions AS (
-    SELECT pos, user_id, started, CAST({{ user_key }} AS STRING) AS user_text FROM {{ starts }} WHERE opens
+    SELECT pos, user_id, started, user_order FROM {{ starts }} INNER JOIN {{ users }} USING (user_id) WHERE opens
 ),
 ranked AS (
-    SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_text) AS row_rank FROM sessions
+    SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_order) AS row_rank FROM sessions
 )
 SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked
 UNION ALL
@@ -1021,7 +1034,7 @@ FROM ranked INNER JOIN (SELECT * FROM {{ starts }} WHERE NOT opens) AS later USI
 {% macro _drop_cold(drawn_context, history, items, labelled, users, validation_context) %}
 -- Drop the scored rows of users and items that the model does not know.
 WITH known_items AS (
-    SELECT DISTINCT item_id FROM {{ labelled }} WHERE part = 'train'
+    SELECT item_id FROM {{ labelled }} WHERE part = 'train' GROUP BY item_id
 ),
 known_users AS (
     SELECT

@@ -124,7 +124,7 @@
     {% do sqlsplit._stage(call, 'events', sqlsplit._sessions_ends(sql['events'], sql['straddle'])) %}
 {% endif %}
 {% do sqlsplit._stage(call, 'outcomes', sqlsplit._time_cut_outcomes(sql['events'], sql['cuts'], sql['validated'], sql['gap'], sql['boundary'], sql['session'])) %}
-{% if not (sql['straddle'] == "'later'") %}
+{% if not (sql['straddle'] == "'later'" or sql['session'] == 'NULL') %}
     {% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessions_cut_short(sql['events'], sql['outcomes'])) %}
 {% endif %}
 {% if not (sql['eligible'] == 'NULL') %}
@@ -308,8 +308,14 @@
 {% if not (sql['per_user'] == 'true' or sql['stable'] == 'true') %}
     {% do sqlsplit._check(call, sqlsplit._log_some_stay(sql['draws'], "'rows'", sql['test'], 'NULL', sql['validation'], 'NULL'), False) %}
 {% endif %}
-{% if not (sql['stable'] == 'true') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._random_split(sql['draws'], sql['per_user'], sql['test'], sql['validation'])) %}
+{% if not (sql['per_user'] == 'true' or sql['stable'] == 'true') %}
+    {% do sqlsplit._stage(call, 'sizes', sqlsplit._random_split_sizes(sql['draws'], sql['test'], sql['validation'])) %}
+{% endif %}
+{% if not (sql['per_user'] == 'true' or sql['stable'] == 'true') %}
+    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._random_split_outcomes(sql['draws'], sql['sizes'])) %}
+{% endif %}
+{% if not (sql['per_user'] == 'false' or sql['stable'] == 'true') %}
+    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._random_split_per_user(sql['draws'], sql['test'], sql['validation'])) %}
 {% endif %}
 {% if not (sql['stable'] == 'false') %}
     {% do sqlsplit._stage(call, 'outcomes', sqlsplit._stable_rows(sql['draws'], sql['test'], sql['validation'])) %}
@@ -407,7 +413,8 @@
 {% do sqlsplit._events(call, [], None, ['events']) %}
 {% do sqlsplit._need_time(call, 'sessionize') %}
 {% do sqlsplit._stage(call, 'starts', sqlsplit._sessionize_starts(sql['events'], sql['gap'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessionize_outcomes(sql['starts'], sql['user_key'], sql['item_key'], sql['time_key'])) %}
+{% do sqlsplit._stage(call, 'users', sqlsplit._sessionize_users(sql['starts'], sql['user_key'], sql['item_key'], sql['time_key'])) %}
+{% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessionize_outcomes(sql['starts'], sql['users'])) %}
 {{ return(sqlsplit._add_sessions(call)) }}
 {%- endmacro %}
 

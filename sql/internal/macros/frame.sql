@@ -26,32 +26,33 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_key(x) AS CASE typeof(x)
     ELSE {{ keys.time_key('decimal', 'x') }}
 END;
 
--- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed. It is a
--- sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
+-- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed, and nothing else
+-- if they go by the input. It is a sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
 {% set spelled = {'user': 'sqlsplit_id_key(user_id)', 'item': 'sqlsplit_id_key(item_id)', 'time': 'sqlsplit_time_key(ts)'} %}
-CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS create_sort_key(struct_pack(
-    by_time := ts,
-    by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
-        {{ draw.number('tie', "tie['seed']", draw.row_key(spelled)) }}
-    END,
-    by_columns := tie,
-    by_position := pos
-), 'ASC NULLS LAST');
+CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS CASE
+    WHEN typeof(tie) = 'STRUCT(seed BIGINT)' THEN create_sort_key(ts, 'ASC NULLS LAST', pos, 'ASC NULLS LAST')
+    ELSE create_sort_key(struct_pack(
+        by_time := ts,
+        by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
+            {{ draw.number('tie', "tie['seed']", draw.row_key(spelled)) }}
+        END,
+        by_columns := tie,
+        by_position := pos
+    ), 'ASC NULLS LAST')
+END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_plain(c) AS ' ' || regexp_replace(lower(c), {{ punctuation }}, '', 'g') || ' ';
 
 -- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to {{ PLACES[-1] }} if it has a usual name
 -- for the default key `usual` and is not `named` as another.
 CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, usual, named) AS CASE
     WHEN lower(c) = lower(given) THEN 0
     WHEN list_contains(named, lower(c)) THEN NULL
-{% for default, groups in usual_names.items() %}
-{% for names in groups %}
-    WHEN usual = {{ default }} AND contains({{ names }}, sqlsplit_plain(c)) THEN {{ loop.index }}
+    ELSE TRY_CAST(left(split_part(CASE usual
+{% for default, fits in usual_names.items() %}
+        WHEN {{ default }} THEN {{ fits }}
 {% endfor %}
-{% endfor %}
+    END, ' ' || regexp_replace(lower(c), {{ punctuation }}, '', 'g') || ':', 2), 1) AS INTEGER)
 END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_unknown(names, label, name) AS
@@ -178,10 +179,10 @@ SELECT
 {% for name, column in key_columns.items() %}
     sqlsplit_present({{ name }}_value) AS {{ column }},
 {% endfor %}
-    struct_pack(
+    struct_extract({'true': {'seed': NULL::BIGINT}, 'false': struct_pack(
         seed := CASE WHEN CAST(ties AS STRING) = 'hash' THEN sqlsplit_whole(tie_seed) END,
         rest := CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END{% for place in TIES %}, tie{{ place }}{% endfor +%}
-    ) AS tie,
+    )}, CAST(CAST(ties AS STRING) IS NOT DISTINCT FROM 'input' AS STRING)) AS tie,
     rest,
     time_value,
     CAST(part_value AS STRING) AS part,

@@ -66,10 +66,14 @@ CASE WHEN {{ given(timed[blank]) }} IS NOT NULL THEN (SELECT {{ blank | keyword 
 {%- endif %}
 {%- endmacro %}
 
-{# An argument of two kinds fills two blanks. The one that it does not fit is unset. #}
+{# An argument of two kinds fills two blanks. The one that it does not fit is unset. Once it has been
+   checked, what is no number has a unit, which is far quicker to bind than its parser. #}
 {% macro given(blank) -%}
 {% set value = blank.argument | name %}
-{% if blank.either %}CASE WHEN {{ fits(blank.kind, value) }} THEN {{ value }} END{% else %}{{ value }}{% endif %}
+{% if not blank.either %}{{ value }}
+{%- elif blank.kind.needs_unit %}CASE WHEN sqlsplit_number({{ value }}) IS NULL THEN {{ value }} END
+{%- else %}CASE WHEN {{ fits(blank.kind, value) }} THEN {{ value }} END
+{%- endif %}
 {%- endmacro %}
 
 {% macro typed(blank) -%}
@@ -114,6 +118,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | name }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | name }})),
 {% endif %}
         NULL))),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', {{ "'split'" if labelled else 'NULL' }}, false, user_col, item_col, time_col, {{ ties }}, {{ named }})),
 {% if labelled %}
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
@@ -139,12 +144,16 @@ sqlsplit_times AS MATERIALIZED (
 )
 {%- endif %}
 {%- for link in links %}
-{%- set passes = link.unless and link.otherwise %},
-{{ link.cte }} AS {{ '' if link.stage.stored and not (passes and link.stage.name == 'events') else 'NOT ' }}MATERIALIZED (
+{%- set passes = link.unless and link.otherwise and link.stage.name != 'problem' %},
+{{ link.cte }}{{ '_run' if link.unbound else '' }} AS {{ '' if link.stage.stored and not (passes and link.stage.name == 'events') else 'NOT ' }}MATERIALIZED (
 {%- if passes +%}
     {{ call_of(link, blanks, timed) }}
     UNION ALL BY NAME FROM {{ link.otherwise }} WHERE {{ any_of(link.unless) }}
 {% else %}{{ call_of(link, blanks, timed) }}{% endif %})
+{#- A CTE that nothing reads is not even bound, from DuckDB 1.5 on. #}
+{%- if link.unbound %},
+{{ link.cte }} AS NOT MATERIALIZED (FROM query_table(CASE WHEN {{ any_of(link.unbound) }} THEN '{{ link.otherwise }}' ELSE '{{ link.cte }}_run' END))
+{%- endif %}
 {%- endfor +%}
 {% set result = (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte %}
 FROM sqlsplit_{{ macro.ending | keyword }}('sqlsplit_rows', 'sqlsplit_keys', '{{ result }}', coalesce(
