@@ -1579,11 +1579,15 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_by_draw(events_with_rest_tab
 WITH theirs AS (SELECT * FROM query_table(events_with_rest_table) SEMI JOIN query_table(held_table) USING (user_id)),
 drawn AS (
     -- Each row, with a seeded draw.
-    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
-    FROM (
-        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
-        FROM theirs
-    ) AS numbered
+    WITH repeated AS (
+        SELECT user_id, item_id FROM theirs GROUP BY user_id, item_id, sqlsplit_time_key(ts) HAVING count(*) > 1
+    ),
+    numbered AS (
+        SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+        FROM theirs SEMI JOIN repeated USING (user_id, item_id)
+    )
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+    FROM theirs LEFT JOIN numbered USING (pos)
 )
 SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
 FROM drawn INNER JOIN query_table(held_table) USING (user_id);
@@ -1648,10 +1652,11 @@ sqlsplit_events_10_run AS NOT MATERIALIZED (
 ),
 sqlsplit_events_10 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_10_run' END)),
 sqlsplit_timelines_11 AS MATERIALIZED (FROM sqlsplit_holdout_users_in_time('sqlsplit_events_10', 'sqlsplit_held_8') WHERE NOT ("fold_in_by" = 'random' OR "fold_in" = 0)),
-sqlsplit_events_with_rest_12 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL OR "fold_in_by" = 'time' OR "fold_in" = 0)
-    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL OR "fold_in_by" = 'time' OR "fold_in" = 0
+sqlsplit_events_with_rest_12_run AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("fold_in_by" = 'time' OR "fold_in" = 0)
+    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "fold_in_by" = 'time' OR "fold_in" = 0
 ),
+sqlsplit_events_with_rest_12 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_12_run' END)),
 sqlsplit_timelines_13 AS MATERIALIZED (
     FROM sqlsplit_holdout_users_by_draw('sqlsplit_events_with_rest_12', 'sqlsplit_held_8', sqlsplit_whole("seed")) WHERE NOT ("fold_in_by" = 'time' OR "fold_in" = 0)
     UNION ALL BY NAME FROM sqlsplit_timelines_11 WHERE "fold_in_by" = 'time' OR "fold_in" = 0
@@ -1752,11 +1757,15 @@ WHERE "_per_user";
 
 -- Each row, with a seeded draw.
 CREATE OR REPLACE TEMP MACRO sqlsplit_draw_rows(events_with_rest_table, _seed) AS TABLE
-SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
-FROM (
-    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
-    FROM query_table(events_with_rest_table)
-) AS numbered;
+WITH repeated AS (
+    SELECT user_id, item_id FROM query_table(events_with_rest_table) GROUP BY user_id, item_id, sqlsplit_time_key(ts) HAVING count(*) > 1
+),
+numbered AS (
+    SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+    FROM query_table(events_with_rest_table) SEMI JOIN repeated USING (user_id, item_id)
+)
+SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+FROM query_table(events_with_rest_table) LEFT JOIN numbered USING (pos);
 
 -- How many of all rows are test, and how many validation.
 CREATE OR REPLACE TEMP MACRO sqlsplit_random_split_sizes(draws_table, _test, _validation) AS TABLE
@@ -1853,10 +1862,8 @@ sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_shar
 sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_rows("per_user") WHERE NOT ("stable" = false)),
 sqlsplit_problem_3_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
 sqlsplit_problem_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)),
-sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "session" IS NULL
-),
+sqlsplit_events_with_rest_4_run AS MATERIALIZED (FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest')),
+sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_4_run' END)),
 sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_draw_rows('sqlsplit_events_with_rest_4', sqlsplit_whole("seed"))),
 sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'rows', sqlsplit_share("test"), NULL,
     sqlsplit_share("validation"), NULL) WHERE NOT ("per_user" = true OR "stable" = true)),
@@ -1883,11 +1890,15 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_k_fold_places(events_with_rest_table, _by,
 SELECT * FROM (
     WITH draws AS (
         -- Each row, with a seeded draw.
-    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw
-    FROM (
-        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
-        FROM query_table(events_with_rest_table)
-    ) AS numbered
+    WITH repeated AS (
+        SELECT user_id, item_id FROM query_table(events_with_rest_table) GROUP BY user_id, item_id, sqlsplit_time_key(ts) HAVING count(*) > 1
+    ),
+    numbered AS (
+        SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+        FROM query_table(events_with_rest_table) SEMI JOIN repeated USING (user_id, item_id)
+    )
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+    FROM query_table(events_with_rest_table) LEFT JOIN numbered USING (pos)
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM draws

@@ -92,8 +92,9 @@ SELECT * FROM {{ catalog }}.{{ schema }}.{{ table }}
    A remainder that changes no value bounds a column, so that grouping by it needs no hashing. If it
    is among the `narrow` ones, it stays in 32 bits, which sort faster. A branch that is planned for `size` rows and
    yields none corrects an estimate of one row, on which joins would be built on the wrong side. Its
-   DISTINCT frees DuckDB from keeping the rows in order, which it would do on one thread. #}
-{% macro sized(scan, column, size, bounds, narrow) %}
+   DISTINCT frees DuckDB from keeping the rows in order, which it would do on one thread. It has
+   values for the `filled` columns, since a filter on a column of NULLs would remove it from the plan. #}
+{% macro sized(scan, filled, size, bounds, narrow) %}
 SELECT *{% if bounds %} REPLACE (
 {% for name, bound in bounds.items() %}
 {% set bounded %}CAST({{ name }} AS UINTEGER) % CAST({{ bound }} AS UINTEGER){% endset %}
@@ -103,7 +104,8 @@ SELECT *{% if bounds %} REPLACE (
 FROM (
     SELECT * FROM {{ scan }}
     UNION ALL BY NAME
-    SELECT DISTINCT * FROM (SELECT range AS {{ column }} FROM range({{ size }}) LIMIT (SELECT 0)) AS nothing
+    SELECT DISTINCT {% for name, type in filled.items() %}CAST(range AS {{ type }}) AS {{ name }}{{ ', ' if not loop.last else '' }}{% endfor +%}
+    FROM (FROM range({{ size }}) LIMIT (SELECT 0)) AS nothing
 ) AS sized
 {% endmacro %}
 

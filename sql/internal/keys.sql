@@ -53,8 +53,9 @@ HAVING count(*) > 0
 {%- endmacro %}
 
 {# `values` and `tuples` are further columns under our names: one of the user's each, or several.
-   With `time_of_day`, `time` is only the date. `categories` gives the order of some tie columns. #}
-{% macro events(source, position, user, item, time, time_of_day, clock, floats, values, tuples, categories, removed) %}
+   With `time_of_day`, `time` is only the date. `categories` gives the order of some tie columns.
+   A column `kept` can take the place of the `removed` rows. #}
+{% macro events(source, position, user, item, time, time_of_day, clock, floats, values, tuples, categories, removed, kept=none) %}
 -- The keys of the rows{{ ' that are left' if removed else '' }}, under the names that the rules use.
 SELECT
     source.{{ position }} AS pos,
@@ -71,6 +72,9 @@ FROM {{ source }} AS source
 {% for step in removed %}
 ANTI JOIN {{ step }} ON source.{{ position }} = {{ step }}.pos
 {% endfor %}
+{% if kept %}
+WHERE source.{{ kept }}
+{% endif %}
 {% endmacro %}
 
 {# One filter a branch lets the engine answer from a file's statistics. #}

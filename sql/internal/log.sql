@@ -42,21 +42,15 @@ WITH moments AS (
     SELECT count(*) AS size FROM {{ events }} GROUP BY user_id, ts
 ),
 
-pairs AS (
-    SELECT user_id, item_id, count(*) AS size, min(ts) AS first_ts, max(ts) AS last_ts
-    FROM {{ events }}
-    GROUP BY user_id, item_id
-),
-
 counted AS (
     SELECT
-        CAST(coalesce(sum(size), 0) AS BIGINT) AS size,
-        count(*) AS pairs,
-        (SELECT count(*) FROM (SELECT user_id FROM pairs GROUP BY user_id) AS ids) AS users,
-        (SELECT count(*) FROM (SELECT item_id FROM pairs GROUP BY item_id) AS ids) AS items,
-        min(first_ts) AS first_ts,
-        max(last_ts) AS last_ts
-    FROM pairs
+        count(*) AS size,
+        (SELECT count(*) FROM (SELECT 1 FROM {{ events }} GROUP BY user_id, item_id) AS ids) AS pairs,
+        (SELECT count(*) FROM (SELECT 1 FROM {{ events }} GROUP BY user_id) AS ids) AS users,
+        (SELECT count(*) FROM (SELECT 1 FROM {{ events }} GROUP BY item_id) AS ids) AS items,
+        min(ts) AS first_ts,
+        max(ts) AS last_ts
+    FROM {{ events }}
 )
 
 SELECT

@@ -6,6 +6,11 @@
 {% if packing.wide %}CAST(ts AS HUGEINT){% else %}(ts - {{ packing.first_ts }}){% endif %} * {{ packing.size }} + pos
 {%- endmacro %}
 
+{% macro stored(events) %}
+-- Take the dropped rows out once, and not at each pass.
+SELECT * FROM {{ events }}
+{% endmacro %}
+
 {% macro last_keys(events, packing, n, validation) %}
 -- Only a user's last few rows can be held out, and one more shows that there are more.
 SELECT user_id, packed % {{ packing.size }} AS pos, packed // {{ packing.size }} + {{ packing.first_ts }} AS ts

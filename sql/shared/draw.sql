@@ -23,9 +23,15 @@ ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ keys.time }} ORDER BY {{ 't
 
 {% macro rows(events_with_rest, keys, seed) -%}
 -- Each row, with a seeded draw.
-SELECT pos, user_id, {{ number('row', seed, [row_key(keys), 'occurrence']) }} AS draw
-FROM (
-    SELECT *, {{ occurrence(keys) }} AS occurrence
-    FROM {{ events_with_rest }}
-) AS numbered
+WITH repeated AS (
+    SELECT user_id, item_id FROM {{ events_with_rest }} GROUP BY user_id, item_id, {{ keys.time }} HAVING count(*) > 1
+),
+
+numbered AS (
+    SELECT pos, {{ occurrence(keys) }} AS occurrence
+    FROM {{ events_with_rest }} SEMI JOIN repeated USING (user_id, item_id)
+)
+
+SELECT pos, user_id, {{ number('row', seed, [row_key(keys), 'coalesce(occurrence, 0)']) }} AS draw
+FROM {{ events_with_rest }} LEFT JOIN numbered USING (pos)
 {%- endmacro %}

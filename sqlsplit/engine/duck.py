@@ -54,6 +54,11 @@ class DuckDB(Engine):
         with self._running(template, values) as sql:
             return self._fetch(sql)
 
+    def tuples(self, template: str, /, **values: object) -> list[tuple[Any, ...]]:
+        """Run a template whose result is a few plain values, which is quicker than as Arrow."""
+        with self._running(template, values) as sql:
+            return self._cursor.execute(sql).fetchall()
+
     def write_parquet(self, path: Path, template: str, /, **values: object) -> None:
         self.copy(path, template, options=Sql("FORMAT parquet"), **values)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import duckdb
@@ -26,6 +27,8 @@ MOST_SLOTS = 1 << 21
 _MOST_BOUNDED = 8
 # Past this many columns, planning the hints takes longer than they save.
 _MOST_SIZED = 100
+# The types of the columns that say which rows were kept, and in which part.
+_FILTERED = {pa.bool_(): "BOOLEAN", pa.dictionary(pa.int8(), pa.string()): "VARCHAR"}
 
 
 class _Batches:
@@ -51,13 +54,17 @@ def sized(scan: Name, table: pa.Table, narrow: Sequence[Name]) -> Sql:
     numbers = [column.name for column in table.schema if column.type == pa.int64()]
     if not numbers or table.num_columns > _MOST_SIZED:
         return expression("duckdb", "engine.all", step=scan)
-    bounds = {
-        Name(name): bound
+    small = [
+        name
         for name in table.column_names[:-1][:_MOST_BOUNDED]
         if pa.types.is_integer(table[name].type) and _bound(table[name][:1000])
-        if (bound := _bound(table[name]))
-    }
-    values = {"scan": scan, "column": Name(numbers[-1]), "size": len(table), "bounds": bounds}
+    ]
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        found = zip(small, threads.map(_bound, map(table.column, small)), strict=True)
+        bounds = {Name(name): bound for name, bound in found if bound}
+    filled = {Name(c.name): Sql(_FILTERED[c.type]) for c in table.schema if c.type in _FILTERED}
+    filled[Name(numbers[-1])] = Sql("BIGINT")
+    values = {"scan": scan, "filled": filled, "size": len(table), "bounds": bounds}
     return expression("duckdb", "engine.sized", narrow=narrow, **values)
 
 

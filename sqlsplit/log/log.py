@@ -173,12 +173,10 @@ class Log:
     def table(self) -> pa.Table:
         """The kept rows in input order; a DataFrame for a Spark source."""
         log = self._state
-        if not isinstance(engine := log.engine, DuckDB):
+        if not isinstance(log.engine, DuckDB):
             return log.rows.frame("log.kept", events=log.events())
         [(_, whole)] = log.rows.batches(whole=True)
-        if not log.removed:
-            return whole
-        return masks.select(whole, masks.Outcomes.of(engine, log.removed, 0, len(whole)).none())
+        return masks.select(whole, log.kept) if log.removed else whole
 
     @checked
     def stats(self) -> dict[str, Any]:

@@ -38,10 +38,10 @@ class Outcomes:
 
     @classmethod
     def _run(cls, engine: DuckDB, steps: Sequence[Step], start: int, length: int) -> Outcomes:
-        found = engine.arrow("outcomes.masks", steps=steps, start=start, length=length)
+        found = engine.tuples("outcomes.masks", steps=steps, start=start, length=length)
         masks = {
-            outcome.as_py(): pa.Array.from_buffers(pa.bool_(), length, [None, bits.as_buffer()])
-            for outcome, bits in zip(*found.columns, strict=True)
+            outcome: pa.Array.from_buffers(pa.bool_(), length, [None, pa.py_buffer(bits)])
+            for outcome, bits in found
         }
         return cls(masks, length)
 

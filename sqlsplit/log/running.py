@@ -38,6 +38,7 @@ class Scope(dict[str, Any]):
             "packing": lambda: log.packing,
             "packed_bits": lambda: log.packing and (128 if log.packing.wide else 64),
             "few_rows": lambda: log.rows.size < FEW_ROWS,
+            "joins_removed": lambda: log.joins_removed,
             "on_spark": lambda: log.engine.dialect == "spark",
             "probed": lambda: not log.engine.has_input_order and log.ties.rule != "hash",
         }

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import pyarrow as pa
 
 from sqlsplit.engine.base import Engine
+from sqlsplit.engine.scans import FEW_ROWS
 from sqlsplit.engine.steps import Shortcut, Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.log.clock import Clock
-from sqlsplit.source.arrow import with_array
+from sqlsplit.log.masks import Outcomes
+from sqlsplit.source.arrow import is_in_memory, with_arrays
 from sqlsplit.source.columns import Keys, no_column
 from sqlsplit.source.rows import Rows
 from sqlsplit.source.types import value_type
@@ -110,6 +112,18 @@ class LogState:
         return [change.rows for change in self.changes if change.rows]
 
     @property
+    def takes_arrays(self) -> bool:
+        """Whether the rows are many and in memory, where an array beside them replaces a join."""
+        rows = (self.encoding.origin if self.encoding else self).rows
+        return rows.size >= FEW_ROWS and is_in_memory(rows) and not rows.computed
+
+    @property
+    def joins_removed(self) -> bool:
+        """Whether each pass over the events repeats a large join with the removed rows."""
+        many = self.rows.size - self.size >= FEW_ROWS
+        return many and self.engine.dialect == "duckdb" and not self.takes_arrays
+
+    @property
     def has_times(self) -> bool:
         """Whether `ts` is a time, so that durations, instants and ties mean something."""
         return self.keys.time is not None
@@ -130,13 +144,19 @@ class LogState:
             return Clock("position" if self.has_order else "none")
         return Clock.of(self.rows.schema.field(self.keys.time))
 
+    @cached_property
+    def kept(self) -> pa.Array:
+        """For each input row, whether cleaning kept it."""
+        engine = self.rows.duckdb("Reading rows as Arrow")
+        return Outcomes.of(engine, self.removed, 0, self.rows.size).none()
+
     def events(
         self, *, everything: bool = False, rest: bool = False, parts: Any = None, **columns: str
     ) -> Step:
         """`pos`, `user_id`, `item_id` and `ts` of the rows that cleaning kept, or of `everything`.
 
         `rest` adds all other columns as one value, and `columns` single ones under our names.
-        For rows in memory, `parts` is an Arrow array that becomes the column `part`.
+        If the log `takes_arrays`, `parts` is an Arrow array that becomes the column `part`.
         """
         if parts is not None:
             return self._new_events(everything, rest, parts, columns)
@@ -264,14 +284,11 @@ class LogState:
             tuples["tie"] = others if self.ties.rule == "hash" else list(self.ties.columns)
         used = [*keys, *columns.values(), *(name for each in tuples.values() for name in each)]
         values = {Sql(ours): names[theirs] for ours, theirs in columns.items()}
-        if parts is None:
-            source = self.rows.view_of(used)
-        else:
-            source, values[Sql("part")] = with_array(self.rows, used, parts)
-        return self.engine.view(
+        removed = [] if everything else self.removed
+        view = partial(
+            self.engine.view,
             "events",
             "keys.events",
-            source=source,
             position=self.rows.position,
             user=names[self.keys.user],
             item=names[self.keys.item],
@@ -279,11 +296,19 @@ class LogState:
             time_of_day=self.keys.clock and names[self.keys.clock],
             clock=self.clock,
             floats=[names[name] for name in used if _id_kind(self, name) in ("float", "double")],
-            values=values,
             tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
             categories={names[name]: self._categories(name) for name in self.ties.columns},
-            removed=[] if everything else self.removed,
         )
+        joined = view(source=self.rows.view_of(used), values=values, removed=removed)
+        arrays = {} if parts is None else {"part": parts}
+        if removed and self.takes_arrays:
+            arrays["kept"] = self.kept
+        if not arrays:
+            return joined
+        source, added = with_arrays(self.rows, used, arrays)
+        kept = added.pop("kept", None)
+        values = values | {Sql(ours): name for ours, name in added.items()}
+        return view(source=source, values=values, removed=[], kept=kept).scripted(joined)
 
     def _categories(self, column: str) -> list[str]:
         """As text that the engine reads as the column's type. Intervals sort as they are."""

@@ -29,6 +29,7 @@ _FIXED = {
     "validated": True,
     "packed_bits": None,
     "few_rows": False,
+    "joins_removed": False,
     "on_spark": False,
     "probed": False,
 }

@@ -11,14 +11,12 @@ from typing import Any, Literal, TypeAlias
 
 from sqlsplit.arguments import decimal
 from sqlsplit.engine.duck import DuckDB
-from sqlsplit.engine.scans import FEW_ROWS
 from sqlsplit.engine.steps import Step
 from sqlsplit.errors import warn
 from sqlsplit.log.masks import Outcomes
 from sqlsplit.log.running import run
 from sqlsplit.log.state import Change, Encoding, LogState
 from sqlsplit.rules.filters import FILTERS
-from sqlsplit.source.arrow import is_in_memory
 
 Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
 Scored: TypeAlias = Literal["test", "validation"]
@@ -79,11 +77,10 @@ class SplitState:
     def labelled(self, **options: Any) -> Step:
         """The log's `events`, with these options, each with its `part`."""
         if (key := tuple(options.items())) not in self._labelled:
-            log, rows = self.log, self.decoded.log.rows
+            log = self.log
             values = {"events": log.events(**options), "labels": self.labels}
             step = log.engine.view("labelled", "parts.labelled", **values)
-            if rows.size >= FEW_ROWS and is_in_memory(rows) and not rows.computed:
-                # Beside the other columns, the parts need no join at each use.
+            if log.takes_arrays:
                 step = log.events(parts=self.masks.named(part_of), **options).scripted(step)
             self._labelled[key] = step
         return self._labelled[key]

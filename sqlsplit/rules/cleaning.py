@@ -1,6 +1,6 @@
 """The cleaning steps of sql/cleaning/, but for those that take the user's own SQL."""
 
-from sqlsplit.rules.rule import ALWAYS, Condition, Rule, Stage, check, shortcut
+from sqlsplit.rules.rule import ALWAYS, STORED, Condition, Rule, Stage, check, shortcut
 
 DEDUP = Rule("dedup", [Stage("outcomes", "cleaning/dedup")], timeless=ALWAYS)
 
@@ -27,6 +27,7 @@ def k_core(unless: Condition = ()) -> list[Stage]:
 K_CORE = Rule(
     "k_core",
     [
+        STORED,
         *k_core(_WITH_REPEATS),
         check("ties.repeats", [{"probed": False}, *_PLAIN]),
         Stage("start", f"{_BOTH}.start", _PLAIN),

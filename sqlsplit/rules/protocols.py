@@ -1,6 +1,6 @@
 """The protocols: each rule of sql/protocols/, between its checks, shortcuts and options."""
 
-from sqlsplit.rules.rule import ALWAYS, Condition, Rule, Stage, check, shortcut
+from sqlsplit.rules.rule import ALWAYS, STORED, Condition, Rule, Stage, check, shortcut
 
 _NO_SESSION = [{"session": None}]
 _ALL_ELIGIBLE = [{"eligible": None}]
@@ -55,6 +55,7 @@ USER_RATIO = Rule(
     [
         _SHARES,
         _HAS_SESSIONS,
+        STORED,
         _LAST_ROWS,
         Stage("sizes", "protocols/user_ratio.sizes"),
         shortcut("events", "late_rows", _ON_SPARK),
@@ -75,6 +76,7 @@ TIME_CUT = Rule(
         _SHARES,
         _HAS_SESSIONS,
         _IS_BOOLEAN,
+        STORED,
         Stage("span", "protocols/time_cut.span"),
         Stage("sizes", "protocols/time_cut.sizes"),
         Stage("ranked", "protocols/time_cut.ranked", stored=False),
@@ -102,6 +104,7 @@ ROLLING = Rule(
     "rolling",
     [
         _IS_BOOLEAN,
+        STORED,
         Stage("cuts", "protocols/rolling.cuts"),
         check("log.fold_has_train"),
         Stage("outcomes", "protocols/rolling.outcomes"),
@@ -125,6 +128,7 @@ HOLDOUT_USERS = Rule(
         check("arguments.stable_ids", _NOT_STABLE),
         _HAS_SESSIONS,
         _IS_BOOLEAN,
+        STORED,
         Stage("draws", "protocols/holdout_users.draws"),
         check("log.some_stay", _STABLE, noun="users"),
         Stage("held", "protocols/holdout_users.held", _STABLE),
@@ -132,12 +136,7 @@ HOLDOUT_USERS = Rule(
         Stage("outcomes", "protocols/holdout_users.all_scored", stored=False),
         Stage("events", "shared/sessions.last_rows", [*_NO_SESSION, *_BY_DRAW]),
         Stage("timelines", "protocols/holdout_users.in_time", _BY_DRAW),
-        Stage(
-            "events_with_rest",
-            "shared/sessions.first_rows",
-            [*_NO_SESSION, *_IN_TIME],
-            stored=False,
-        ),
+        Stage("events_with_rest", "shared/sessions.first_rows", [*_NO_SESSION, *_IN_TIME]),
         Stage("timelines", "protocols/holdout_users.by_draw", _IN_TIME),
         Stage("outcomes", "protocols/holdout_users.outcomes", _NO_FOLD_IN),
         Stage("outcomes", "shared/sessions.all_rows", [*_NO_SESSION, *_NO_FOLD_IN]),
@@ -172,7 +171,7 @@ RANDOM_SPLIT = Rule(
         _SHARES,
         check("arguments.stable_rows", _NOT_STABLE),
         _HAS_SESSIONS,
-        Stage("events_with_rest", "shared/sessions.first_rows", _NO_SESSION, stored=False),
+        Stage("events_with_rest", "shared/sessions.first_rows", _NO_SESSION),
         Stage("draws", "shared/draw.rows"),
         check("log.some_stay", _NOT_OF_ALL, noun="rows", **_NO_COUNTS),
         Stage("sizes", "protocols/random_split.sizes", _NOT_OF_ALL),

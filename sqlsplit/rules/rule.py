@@ -50,6 +50,10 @@ def shortcut(
     )
 
 
+# Before a rule that reads the events several times.
+STORED = shortcut("events", "stored", [{"joins_removed": False}])
+
+
 @dataclass(frozen=True)
 class Rule:
     """The last stage named `outcomes` gives `pos` and `outcome` of the rows that it takes away."""

@@ -77,11 +77,15 @@ def is_in_memory(rows: Rows) -> bool:
     return isinstance(rows.original, _Table)
 
 
-def with_array(rows: Rows, columns: Iterable[str], array: pa.Array) -> tuple[Step, Name]:
-    """A view of these columns of rows in memory, with an array beside them, and its name there."""
+def with_arrays(
+    rows: Rows, columns: Iterable[str], arrays: Mapping[str, pa.Array]
+) -> tuple[Step, dict[str, Name]]:
+    """A view of these columns of rows in memory, with arrays beside them, and their names there."""
     assert isinstance(rows.original, _Table)
-    _, free = engine_names([*rows.names.values(), rows.position])
-    return rows.original.view(rows, columns, **{free: array}), free
+    # A NUL makes the name free, and is not part of it.
+    free, _ = engine_names([*rows.names.values(), rows.position, *(f"{key}\0" for key in arrays)])
+    names = {key: free[f"{key}\0"] for key in arrays}
+    return rows.original.view(rows, columns, **{names[key]: arrays[key] for key in arrays}), names
 
 
 def legible(schema: pa.Schema) -> pa.Schema:

@@ -1,5 +1,7 @@
 """A log large enough for every shortcut gives the rows of its script, which has none."""
 
+import pickle
+
 import duckdb
 import numpy as np
 import pyarrow as pa
@@ -15,18 +17,24 @@ CALLS = {
     "user ratio": lambda log: sqlsplit.user_ratio(log, 0.2, validation=0.1),
     "time cut": lambda log: sqlsplit.time_cut(log, 0.1, validation=0.1).drop_cold(),
     "held-out users": lambda log: sqlsplit.holdout_users(log.dedup().drop_repeats()),
+    "sessions": lambda log: sqlsplit.leave_last_out(log.sessionize(5), session="session_id"),
+    "random rows": lambda log: sqlsplit.random_split(log, 0.1, validation=0.2),
+    "cleaned": lambda log: sqlsplit.time_cut(log.where("item_id < 9").k_core(3), 0.2),
 }
 
 
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
-    size, rng = FEW_ROWS + 1000, np.random.default_rng(0)
+    size, rng = FEW_ROWS + 10_000, np.random.default_rng(0)
     columns = {
         # Many users have one row or two, and a few have thousands, with many equal times.
         "user_id": (rng.random(size) ** 4 * size // 4).astype(int),
         "item_id": rng.integers(300, size=size),
         "timestamp": rng.integers(-500, 500, size=size),
         "row": np.arange(size),
+        # The names of the arrays that are put beside rows in memory.
+        "part": rng.integers(2, size=size),
+        "kept": rng.integers(2, size=size),
     }
     path = tmp_path_factory.mktemp("large") / "log.parquet"
     pq.write_table(pa.table(columns), path)
@@ -35,10 +43,38 @@ def path(tmp_path_factory):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_shortcuts_change_no_row(path, name):
-    split = CALLS[name](sqlsplit.read(pq.read_table(path)))
+    split, of_file = (CALLS[name](sqlsplit.read(log)) for log in (pq.read_table(path), path))
     connection = duckdb.connect()
-    connection.execute(CALLS[name](sqlsplit.read(path)).sql).fetchall()
+    connection.execute(of_file.sql).fetchall()
     assert split.test.num_rows
+    assert split.labels.equals(of_file.labels)
     for part in ("train", "validation", "test", "context", "dropped"):
         found = connection.sql(f"SELECT row FROM split WHERE split = '{part}' ORDER BY row")
         assert getattr(split, part)["row"].to_pylist() == [row for (row,) in found.fetchall()]
+
+
+def test_rows_in_memory_give_what_a_file_gives_after_the_split(path):
+    def results(log):
+        kept = log.where("item_id < 9").derive(below="user_id - 5")
+        split = sqlsplit.leave_last_out(kept, validation=1).drop_cold()
+        popular = split.baseline("popular", k=3)
+        return [
+            split.evaluate(popular, k=2),
+            split.audit().counts(),
+            split.encode().fingerprint(),
+            pickle.loads(pickle.dumps(split)).history("validation"),
+            split.sequences(max_length=3),
+            split.users(),
+            popular,
+        ]
+
+    assert results(sqlsplit.read(pq.read_table(path))) == results(sqlsplit.read(path))
+
+
+def test_the_script_of_rows_in_memory_has_no_shortcut(path):
+    interactions = pq.read_table(path)
+    split = sqlsplit.leave_last_out(sqlsplit.read(interactions).dedup()).drop_cold()
+    connection = duckdb.connect()
+    connection.from_arrow(interactions).create("interactions")
+    found = connection.execute(split.sql).fetchnumpy()["split"]
+    assert found.tolist() == split.labels["split"].to_pylist()

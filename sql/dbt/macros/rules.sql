@@ -690,11 +690,15 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY ts, item_id
 WITH theirs AS (SELECT * FROM {{ events_with_rest }} SEMI JOIN {{ held }} USING (user_id)),
 drawn AS (
     -- Each row, with a seeded draw.
-    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, occurrence)), 1, 15) AS BIGINT) AS draw
-    FROM (
-        SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
-        FROM theirs
-    ) AS numbered
+    WITH repeated AS (
+        SELECT user_id, item_id FROM theirs GROUP BY user_id, item_id, {{ time_key }} HAVING count(*) > 1
+    ),
+    numbered AS (
+        SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
+        FROM theirs SEMI JOIN repeated USING (user_id, item_id)
+    )
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+    FROM theirs LEFT JOIN numbered USING (pos)
 )
 SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
 FROM drawn INNER JOIN {{ held }} USING (user_id)
@@ -763,11 +767,15 @@ WHERE {{ per_user }}
 
 {% macro _draw_rows(events_with_rest, user_key, item_key, time_key, seed) %}
 -- Each row, with a seeded draw.
-SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, occurrence)), 1, 15) AS BIGINT) AS draw
-FROM (
-    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
-    FROM {{ events_with_rest }}
-) AS numbered
+WITH repeated AS (
+    SELECT user_id, item_id FROM {{ events_with_rest }} GROUP BY user_id, item_id, {{ time_key }} HAVING count(*) > 1
+),
+numbered AS (
+    SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
+    FROM {{ events_with_rest }} SEMI JOIN repeated USING (user_id, item_id)
+)
+SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+FROM {{ events_with_rest }} LEFT JOIN numbered USING (pos)
 {%- endmacro %}
 
 {% macro _random_split_sizes(draws, test, validation) %}
@@ -827,18 +835,19 @@ WHERE share < CAST({{ test }} + {{ validation }} AS DOUBLE)
 WITH draws AS (
 {%- if by == "'row'" %}
     -- Each row, with a seeded draw.
-SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, occurrence)), 1, 15) AS BIGINT) AS draw
-FROM (
-    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
+WITH repeated AS (
+    SELECT user_id, item_id FROM {{ events_with_rest }} GROUP BY user_id, item_id, {{ time_key }} HAVING count(*) > 1
+),
+numbered AS (
+    SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
+    FROM {{ events_with_rest }} SEMI JOIN repeated USING (user_id, item_id)
+)
+SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+FROM {{ events_with_rest }} LEFT JOIN numbered USING (pos)
 {%- endif %}
 {%- if by == "'user'" %}
     SELECT user_id, CAST('0x' || substr(md5(concat_ws(':', 'user', {{ seed }}, {{ user_key }})), 1, 15) AS BIGINT) AS draw
-{%- endif %}
     FROM {{ events_with_rest }}
-{%- if by == "'row'" %}
-) AS numbered
-{%- endif %}
-{%- if by == "'user'" %}
     GROUP BY user_id
 {%- endif %}
 ),

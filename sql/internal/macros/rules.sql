@@ -145,7 +145,7 @@ sqlsplit_times AS MATERIALIZED (
 {%- endif %}
 {%- for link in links %}
 {%- set passes = link.unless and link.otherwise and link.stage.name != 'problem' %},
-{{ link.cte }}{{ '_run' if link.unbound else '' }} AS {{ '' if link.stage.stored and not (passes and link.stage.name == 'events') else 'NOT ' }}MATERIALIZED (
+{{ link.cte }}{{ '_run' if link.unbound else '' }} AS {{ '' if link.stage.stored and not (passes and link.stage.name in ('events', 'events_with_rest')) else 'NOT ' }}MATERIALIZED (
 {%- if passes +%}
     {{ call_of(link, blanks, timed) }}
     UNION ALL BY NAME FROM {{ link.otherwise }} WHERE {{ any_of(link.unless) }}
