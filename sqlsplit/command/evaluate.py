@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from sqlsplit.arguments import arguments_of
-from sqlsplit.engine import connections
+from sqlsplit.command.flags import as_json, connection_of, running_flags
 from sqlsplit.errors import SplitError
 from sqlsplit.evaluation.metrics import METRICS
 from sqlsplit.source.locations import is_url, locate
@@ -16,7 +15,6 @@ from sqlsplit.split.loading import load
 
 
 def add(subparser: ArgumentParser) -> None:
-    """Its own flags. `run` also reads the running flags, which the commands share."""
     flag, arguments = subparser.add_argument, {a.name: a for a in arguments_of(Split.compare)}
     flag("folder", metavar="DIR", help="A written split.")
     flag("files", metavar="FILE", nargs="*", help="A model's users, items, and score or rank.")
@@ -41,17 +39,17 @@ def add(subparser: ArgumentParser) -> None:
         default="text",
         help="How to print the table.",
     )
+    running_flags(subparser)
 
 
 def run(flags: Namespace) -> tuple[str, int]:
-    limits = (getattr(flags, name, None) for name in ("memory_limit", "threads", "temp_dir"))
-    split = load(flags.folder, connection=connections.connect(*limits))
+    split = load(flags.folder, connection=connection_of(flags))
     models = _models(flags.files)
     names = ("k", "metrics", "part", "like", "by", "exclude_seen")
     options = {name: getattr(flags, name) for name in names}
     found = split.compare(models, baselines=not flags.no_baselines, **options)
-    if getattr(flags, "json", False):
-        return json.dumps({"users": found.users, "table": found.table.to_pylist()}, indent=2), 0
+    if flags.json:
+        return as_json({"users": found.users, "table": found.table.to_pylist()}), 0
     forms = {"text": found.__str__, "markdown": found.to_markdown, "latex": found.to_latex}
     return forms[flags.format](), 0
 

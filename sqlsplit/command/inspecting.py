@@ -87,7 +87,6 @@ def _limit(text: str) -> tuple[str, int | None]:
 
 def evaluate(parser: ArgumentParser) -> Action:
     comparing.add(parser)
-    running_flags(parser)
     return comparing.run
 
 
