@@ -33,6 +33,11 @@ def cut_with_last_targets(log):
     return train, window.sort("timestamp", maintain_order=True).unique("user_id", keep="last")
 
 
+def cut_of_liked(log):
+    liked = where(log)["kept"]
+    return _parted(liked, pl.col("timestamp") >= liked["timestamp"].quantile(0.9))
+
+
 def rolling(log):
     time, last = pl.col("timestamp"), log["timestamp"].max()
     ends = [last - 30 * DAY * later for later in (2, 1, 0)]

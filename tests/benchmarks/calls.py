@@ -78,8 +78,13 @@ def both(split):
     return split.train, split.test
 
 
-def macro(name, query, rival, target=None, load=frames.macros):
-    call(f"macro {name}", load, lambda _, db: fetched(db, query), sql(rival, load), target=target)
+def macro(name, query, rival, target=None, floor=None, load=frames.macros):
+    """`floor` reads `numbered`, the rows as every macro must first number and keep them."""
+    rivals = [sql(rival, load)]
+    if floor:
+        numbered = "SELECT *, row_number() OVER () AS pos FROM query_table('log')"
+        rivals.append(sql(f"WITH numbered AS MATERIALIZED ({numbered}) {floor}", load, "floor"))
+    call(f"macro {name}", load, lambda _, db: fetched(db, query), *rivals, target=target)
 
 
 def _replay_metrics(replay, lists):
@@ -120,6 +125,12 @@ call(
     polars(by_hand.cut_with_last_targets),
 )
 call(
+    "where, then time_cut",
+    _ARROW,
+    lambda s, log: both(s.time_cut(s.read(log).where("rating >= 3"), 0.1)),
+    polars(by_hand.cut_of_liked),
+)
+call(
     "rolling(3, 30d)",
     _ARROW,
     lambda s, log: [both(fold) for fold in s.rolling(log, 3, "30d")],
@@ -142,12 +153,19 @@ call("holdout_items()", _ARROW, lambda s, log: both(s.holdout_items(log)), polar
 _MD5 = sql(
     "SELECT max(md5(concat_ws(':', user_id, item_id, timestamp))) FROM log", label="md5 alone"
 )
+# The draw of docs/randomness.md, if no key repeated.
+_DRAW = sql(
+    "SELECT max(CAST('0x' || substr(md5(concat_ws(':', 'row', 0, length(user_id::VARCHAR), "
+    "user_id, item_id, timestamp * 1000000000, 0)), 1, 15) AS BIGINT)) FROM log",
+    label="floor",
+)
 call(
     "random_split()",
     _ARROW,
     lambda s, log: both(s.random_split(log)),
     replay(lambda r, log: r.splitters.RandomSplitter(0.2, **_USERS).split(log)),
     _MD5,
+    _DRAW,
 )
 call(
     "k_fold(5)",
@@ -157,6 +175,7 @@ call(
         lambda r, log: [test for _, test in r.splitters.KFolds(5, **_USERS).split(log.to_pandas())]
     ),
     _MD5,
+    _DRAW,
 )
 
 call(
@@ -267,6 +286,8 @@ macro(
     "FROM leave_last_out('log') WHERE split = 'test'",
     f"FROM log QUALIFY row_number() OVER ({_LATEST}) = 1",
     target=(1 / 3, 1 / 1.5),
+    floor="FROM numbered SEMI JOIN (SELECT arg_max(pos, timestamp) AS pos FROM numbered "
+    "GROUP BY user_id) USING (pos)",
 )
 macro(
     "time_cut",
@@ -274,6 +295,8 @@ macro(
     "SELECT *, CASE WHEN timestamp >= (SELECT quantile_disc(timestamp, 0.9) FROM log) "
     "THEN 'test' ELSE 'train' END AS split FROM log",
     target=(1 / 2, 1 / 1.5),
+    floor="SELECT * EXCLUDE (pos), CASE WHEN timestamp >= (SELECT quantile_disc(timestamp, 0.9) "
+    "FROM numbered) THEN 'test' ELSE 'train' END AS split FROM numbered ORDER BY pos",
 )
 macro(
     "user_ratio, test rows",

@@ -1,6 +1,7 @@
 """The work that is timed in memory. Each function takes a frame and returns materialised parts."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import checks
@@ -234,6 +235,33 @@ def duckdb_window(connection):
     """).to_arrow_table()
     rows, is_test = ranked.drop_columns("is_test"), ranked["is_test"]
     return {"train": rows.filter(pc.invert(is_test)), "test": rows.filter(is_test)}
+
+
+def _with_connection(path):
+    import duckdb
+
+    return frames.arrow(path), duckdb.connect(config={"perfect_ht_threshold": 22})
+
+
+@contender("floor", _with_connection, ["duckdb"], rule="It holds out the only row of a user.")
+def duckdb_floor(frame):
+    """The least that DuckDB and Arrow must do, if the ranges of the ids and times were known."""
+    import pyarrow as pa
+
+    table, connection = frame
+    size = len(table)
+    keys = table.select(["user_id", "timestamp"]).append_column("pos", pa.arange(0, size))
+    connection.register("keys", keys.to_reader(122_880))
+    last = connection.sql(f"""
+        SELECT max(timestamp * {size} + pos) % {size} AS pos
+        FROM keys GROUP BY user_id::UINTEGER % {size // 100}::UINTEGER
+    """).fetchnumpy()["pos"]
+    train = np.ones(size, dtype=bool)
+    train[last] = False
+    mask, cuts = pa.array(train), [(start, 1 << 18) for start in range(0, size, 1 << 18)]
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        pieces = list(threads.map(lambda cut: table.slice(*cut).filter(mask.slice(*cut)), cuts))
+    return {"train": pa.concat_tables(pieces), "test": table.take(last)}
 
 
 @contender("DuckDB read_csv, no split", str, ["duckdb"], parts=lambda *_: {})

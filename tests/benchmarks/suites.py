@@ -165,7 +165,7 @@ def _size(rows, everywhere):
     if rows == SIZES[0]:
         targets = [Target("replay_last", 0.8, 1.5)]
     if rows == 10 * MILLION:
-        contenders.append("duckdb_window")
+        contenders += ["duckdb_window", "duckdb_floor"]
         targets = [
             Target("replay_last", 10, 15),
             Target("polars_tuned", 1.4, 2),
