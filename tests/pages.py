@@ -11,6 +11,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# How the README's first command begins. test_installing.py runs it whole.
+INSTALL = "python3 -m venv .venv && .venv/bin/pip install -q . && .venv/bin/"
 
 
 def copy_project(folder):
@@ -42,7 +44,7 @@ def run_sh(code, folder):
 
 
 def run_page(page, folder, duckdb_cli):
-    """Python blocks share their names, and SQL blocks their session."""
+    """Python blocks share their names, and SQL blocks their session. Nothing is installed."""
     names, script = {}, []
     for language, code, shown in blocks(page):
         if language == "python":
@@ -51,7 +53,7 @@ def run_page(page, folder, duckdb_cli):
             assert shown in output.getvalue()
         # The test command cannot run itself; .ci/run does.
         elif language == "sh" and "pytest" not in code:
-            assert shown in run_sh(code, folder)
+            assert shown in run_sh(code.removeprefix(INSTALL), folder)
         elif language == "sql":
             script.append(code)
     if script:

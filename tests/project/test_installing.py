@@ -6,7 +6,13 @@ import sys
 import venv
 
 import pytest
-from pages import ROOT, copy_project, run_sh
+from pages import INSTALL, ROOT, blocks, copy_project, run_sh
+
+
+def test_the_first_command_of_the_readme(tmp_path):
+    _, command, shown = blocks(ROOT / "README.md")[0]
+    assert command.startswith(INSTALL)
+    assert shown in run_sh(command, copy_project(tmp_path))
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
