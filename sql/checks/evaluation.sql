@@ -24,6 +24,17 @@ WHERE user_id IS NULL OR item_id IS NULL OR coalesce(isnan(cost), true)
 HAVING count(*) > 0
 {% endmacro %}
 
+{# For a column of text, here `spelled`. #}
+{% macro numbers(events, column, advice) %}
+SELECT concat(
+    'The column ''', {{ column }}, ''' of the recommendations holds string, such as ''', arg_min(spelled, pos),
+    ''' in row ', min(pos) + 1, '. ', {{ advice }}
+) AS problem
+FROM {{ events }}
+WHERE spelled IS NOT NULL AND TRY_CAST(spelled AS DOUBLE) IS NULL
+HAVING count(*) > 0
+{% endmacro %}
+
 {% macro targets(lists, scored, part) %}
 SELECT concat(
     'target_id ', min(target_id), ' is not that of a ', {{ part }}, ' row of user ', arg_min(user_id, target_id), '.'

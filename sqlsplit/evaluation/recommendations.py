@@ -102,6 +102,11 @@ def _given(offered: LogState) -> tuple[Step, bool]:
     )
     for column in used.values():
         kind = schema.field(column).type
+        if is_text(kind):
+            texts = offered.events(spelled=column)
+            offered.engine.check(
+                "checks/evaluation.numbers", events=texts, column=column, advice=_SHAPE
+            )
         if offered.rows.size and not is_numeric(kind):
             raise SplitError(f"The column {column!r} of the recommendations holds {kind}. {_SHAPE}")
     values = {"events": offered.events(**used), "ranked": order == "rank", "per_target": per_target}

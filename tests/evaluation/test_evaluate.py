@@ -150,3 +150,10 @@ def test_exclude_seen_takes_out_train_and_history_under_any_clock_and_tie_rule(c
 def test_no_recommendations_at_all_score_zero(split, offered):
     with pytest.warns(sqlsplit.SplitWarning, match="2 of the 2 users"):
         assert set(split.evaluate(offered, 2**63 - 1, exclude_seen=True).values()) == {0}
+
+
+def test_a_score_that_is_no_number_is_shown(tmp_path):
+    split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "time": [1, 2]})
+    (path := tmp_path / "lists.csv").write_text("user,item,score\n1,7,0.5\n1,8,#DIV/0!\n")
+    with pytest.raises(sqlsplit.SplitError, match=r"'score' .* such as '#DIV/0!' in row 2\."):
+        split.evaluate(path)
