@@ -179,7 +179,9 @@ def _follow(recipe: Recipe, log: Log) -> Rebuilt:
     if published:
         return Rebuilt(made, f"the counts are those published for {published['name']!r}")
     has_counts = "raw_rows" in expect or any(step.rows is not None for step in recipe.steps)
-    return Rebuilt(made, "the counts are the recipe's" if has_counts else "nothing was compared")
+    if has_counts:
+        return Rebuilt(made, "the counts are the recipe's")
+    return Rebuilt(made, "nothing was compared, since the recipe has no counts for this log")
 
 
 def _sizes(made: Log | Split) -> dict[str, int]:
