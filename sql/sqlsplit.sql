@@ -163,7 +163,7 @@ END;
 -- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed, and nothing else
 -- if they go by the input. It is a sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
 CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS CASE
-    WHEN typeof(tie) = 'STRUCT(seed BIGINT)' THEN create_sort_key(ts, 'ASC NULLS LAST', pos, 'ASC NULLS LAST')
+    WHEN typeof(tie) = typeof({'seed': NULL::BIGINT}) THEN create_sort_key(ts, 'ASC NULLS LAST', pos, 'ASC NULLS LAST')
     ELSE create_sort_key(struct_pack(
         by_time := ts,
         by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
@@ -255,7 +255,8 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
 -- is absent is 0, the query binds, and the plain message above is what the caller sees. A time is one
--- number, of the type of `scale`: dates and timestamps become seconds since 1970.
+-- number, of the type of `scale`: dates and timestamps become seconds since 1970. If ties go by the input,
+-- `tie` has the short type that sqlsplit_recency looks for.
 CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col) AS TABLE
 WITH sqlsplit_candidates AS (
     SELECT

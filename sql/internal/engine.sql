@@ -89,11 +89,12 @@ SELECT * FROM {{ catalog }}.{{ schema }}.{{ table }}
 {# Tells DuckDB what it knows of its own tables and of Parquet, but not of an Arrow stream. It is for
    speed alone.
 
-   A remainder that changes no value bounds a column, so that grouping by it needs no hashing. If it
-   is among the `narrow` ones, it stays in 32 bits, which sort faster. A branch that is planned for `size` rows and
-   yields none corrects an estimate of one row, on which joins would be built on the wrong side. Its
-   DISTINCT frees DuckDB from keeping the rows in order, which it would do on one thread. It has
-   values for the `filled` columns, since a filter on a column of NULLs would remove it from the plan. #}
+   bounds   A remainder that changes no value bounds a column, so that grouping by it needs no hashing.
+   narrow   Such a column stays in 32 bits, which sort faster.
+   size     A branch that is planned for so many rows, and yields none, corrects an estimate of one row,
+            on which joins would be built on the wrong side. Its DISTINCT frees DuckDB from keeping the
+            rows in order, which it would do on one thread.
+   filled   The branch's columns. A filter on any other, which is NULL there, removes it from the plan. #}
 {% macro sized(scan, filled, size, bounds, narrow) %}
 SELECT *{% if bounds %} REPLACE (
 {% for name, bound in bounds.items() %}

@@ -6,14 +6,18 @@ FROM {{ rows.view }}
 SEMI JOIN (SELECT pos AS {{ rows.position }} FROM {{ events }}) AS kept USING ({{ rows.position }})
 {% endmacro %}
 
-{# What the SQL of `where` and `derive` sees: the kept rows, with `aliases` for some columns. #}
-{% macro visible(rows, removed, aliases) %}
+{# What the SQL of `where` and `derive` sees: the kept rows, with `aliases` for some columns. A window with
+   no order of its own takes them as they come, so for one they are `ordered`. #}
+{% macro visible(rows, removed, aliases, ordered) %}
 -- The rows that are left, with the usual names for their keys.
 SELECT source.*{% for alias, column in aliases.items() %}, source.{{ column }} AS {{ alias }}{% endfor +%}
 FROM {{ rows.view }} AS source
 {% for step in removed %}
 ANTI JOIN {{ step }} ON source.{{ rows.position }} = {{ step }}.pos
 {% endfor %}
+{% if ordered and not spark %}
+ORDER BY source.{{ rows.position }}
+{% endif %}
 {% endmacro %}
 
 {% macro with_column(rows, names, position, column, values, value) %}

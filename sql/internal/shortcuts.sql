@@ -134,6 +134,7 @@ FROM (SELECT entries.*, {{ bucket(columns[0]) }} AS bucket FROM {{ source }} AS 
 INNER JOIN ranges USING (bucket)
 {%- endmacro %}
 
+{# The LIMIT removes nothing. It tells the planner which side of the next join is small. #}
 {% macro ranges_of_cuts(events, span, sizes) %}
 -- The one or two short ranges of time in which the cuts lie, each with the rows that come after it.
 WITH {{ ranges(events, 'ts') }}

@@ -68,11 +68,11 @@ class DuckDB(Engine):
             self._execute("engine.copy", query=Sql(sql), file=path, options=options)
 
     def register(
-        self, purpose: str, rows: pa.Table | Callable[[], pa.Table], narrow: Sequence[Name] = ()
+        self, purpose: str, rows: pa.Table | Callable[[], pa.Table], **hints: Sequence[Name]
     ) -> Step:
         """Make Arrow rows a view, or those that a function gives on first use."""
         step = self._step(purpose, scans.MUST_COPY, None, rows)
-        step.narrow = narrow
+        step.hints = hints
         return step
 
     def relation(self, table: pa.Table) -> Relation:
@@ -158,7 +158,7 @@ class DuckDB(Engine):
             weakref.finalize(step, self._unused.append, (scan, False))
             # A table has statistics of its own, and keeps the rows' order.
             copy = self.expression("engine.all", step=scan)
-            sql = copy if step.stored else scans.sized(scan, table, step.narrow)
+            sql = copy if step.stored else scans.sized(scan, table, **step.hints)
         else:
             assert step.query is not None
             sql = Sql(step.query.sql)

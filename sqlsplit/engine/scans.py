@@ -27,8 +27,6 @@ MOST_SLOTS = 1 << 21
 _MOST_BOUNDED = 8
 # Past this many columns, planning the hints takes longer than they save.
 _MOST_SIZED = 100
-# The types of the columns that say which rows were kept, and in which part.
-_FILTERED = {pa.bool_(): "BOOLEAN", pa.dictionary(pa.int8(), pa.string()): "VARCHAR"}
 
 
 class _Batches:
@@ -49,8 +47,14 @@ def scannable(table: pa.Table) -> Any:
     return table.slice(0) if BEFORE_2 else _Batches(table)
 
 
-def sized(scan: Name, table: pa.Table, narrow: Sequence[Name]) -> Sql:
-    """A registered table in any order, from which the planner can tell its size and small ids."""
+def sized(
+    scan: Name, table: pa.Table, narrow: Sequence[Name] = (), filtered: Sequence[Name] = ()
+) -> Sql:
+    """A registered table in any order, from which the planner can tell its size and small ids.
+
+    The `narrow` columns may come in a smaller type. Queries pick rows by the `filtered` ones, which
+    hold booleans or text.
+    """
     numbers = [column.name for column in table.schema if column.type == pa.int64()]
     if not numbers or table.num_columns > _MOST_SIZED:
         return expression("duckdb", "engine.all", step=scan)
@@ -62,7 +66,7 @@ def sized(scan: Name, table: pa.Table, narrow: Sequence[Name]) -> Sql:
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         found = zip(small, threads.map(_bound, map(table.column, small)), strict=True)
         bounds = {Name(name): bound for name, bound in found if bound}
-    filled = {Name(c.name): Sql(_FILTERED[c.type]) for c in table.schema if c.type in _FILTERED}
+    filled = {n: Sql("BOOLEAN" if table[n].type == pa.bool_() else "VARCHAR") for n in filtered}
     filled[Name(numbers[-1])] = Sql("BIGINT")
     values = {"scan": scan, "filled": filled, "size": len(table), "bounds": bounds}
     return expression("duckdb", "engine.sized", narrow=narrow, **values)

@@ -50,8 +50,8 @@ class Step:
     query: Query | None = field(repr=False)
     # Rows from Python, which take the place of the query.
     data: Any = field(default=None, repr=False)
-    # Columns of `data` whose small integers may come in another type, since only rules read them.
-    narrow: Sequence[Name] = ()
+    # For `data`: what `scans.sized` may assume of its columns.
+    hints: Mapping[str, Sequence[Name]] = field(default_factory=dict, repr=False)
     # What a script has in its place: another query, or the step that this one is a shortcut for.
     script: Query | Step | None = field(default=None, repr=False)
     # The step that the engine knows by this name, if it is not this one.

@@ -96,7 +96,8 @@ class Task:
         if extents:
             near = engine.view("near", "shortcuts.near_the_top", lists=rows, extents=extents)
         top = partial(engine.table, "top", "evaluation/lists.top", scored=scored, k=self.cuts)
-        # Merging repeats is most of the work, and matters only if some reach the top.
+        # Merging repeats is most of the work, and matters only if some reach the top. Only then
+        # can a row that is not `near` it move up.
         first = top(lists=near, item=Sql(item), repeats=False, short=bool(extents))
         if engine.records("checks/evaluation.repeats", top=first):
             return top(lists=rows, item=Sql(item), repeats=True)

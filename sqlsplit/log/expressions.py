@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,10 @@ from sqlsplit.source.arrow import from_table, is_in_memory
 from sqlsplit.source.rows import in_input_order
 
 
+def has_window(sql: str) -> bool:
+    return re.search(r"\bover\b", sql, re.IGNORECASE) is not None
+
+
 def run(log: LogState, step: str, sql: str, /, **values: object) -> Step:
     rows, keys = log.rows, log.keys
     usual = {"user_id": keys.user, "item_id": keys.item, "timestamp": keys.time}
@@ -25,9 +30,8 @@ def run(log: LogState, step: str, sql: str, /, **values: object) -> Step:
         for alias, column in (columns | {"input_row": rows.position}).items()
         if alias not in taken
     }
-    visible = log.engine.view(
-        "visible", "log.visible", rows=rows, removed=log.removed, aliases=aliases
-    )
+    seen = {"rows": rows, "removed": log.removed, "aliases": aliases, "ordered": has_window(sql)}
+    visible = log.engine.view("visible", "log.visible", **seen)
     try:
         return log.engine.table(
             step, f"cleaning/{step}", visible=visible, position=rows.position, **values

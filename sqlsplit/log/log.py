@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,7 +45,7 @@ class Log:
         [{'user': 2, 'item': 8}]
         """
         log = self._state
-        windowed = re.search(r"\bover\b", sql, re.IGNORECASE) is not None
+        windowed = expressions.has_window(sql)
         removed = expressions.run(log, "where", sql, condition=Sql(sql), windowed=windowed)
         return Log(log.after(log.change("where", {"sql": sql}, removed)))
 

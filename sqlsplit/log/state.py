@@ -10,7 +10,7 @@ from typing import Any, cast
 import pyarrow as pa
 
 from sqlsplit.engine.base import Engine
-from sqlsplit.engine.scans import FEW_ROWS
+from sqlsplit.engine.scans import FEW_ROWS, MUST_COPY
 from sqlsplit.engine.steps import Shortcut, Sql, Step
 from sqlsplit.errors import SplitError
 from sqlsplit.log.clock import Clock
@@ -113,9 +113,9 @@ class LogState:
 
     @property
     def takes_arrays(self) -> bool:
-        """Whether the rows are many and in memory, where an array beside them replaces a join."""
+        """Whether many rows are scanned in memory, where an array beside them replaces a join."""
         rows = (self.encoding.origin if self.encoding else self).rows
-        return rows.size >= FEW_ROWS and is_in_memory(rows) and not rows.computed
+        return rows.size >= FEW_ROWS and is_in_memory(rows) and not (rows.computed or MUST_COPY)
 
     @property
     def joins_removed(self) -> bool:
@@ -299,13 +299,14 @@ class LogState:
             tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
             categories={names[name]: self._categories(name) for name in self.ties.columns},
         )
-        joined = view(source=self.rows.view_of(used), values=values, removed=removed)
+        ids = [names[self.keys.user], names[self.keys.item]]
+        joined = view(source=self.rows.view_of(used, ids), values=values, removed=removed)
         arrays = {} if parts is None else {"part": parts}
         if removed and self.takes_arrays:
             arrays["kept"] = self.kept
         if not arrays:
             return joined
-        source, added = with_arrays(self.rows, used, arrays)
+        source, added = with_arrays(self.rows, used, ids, arrays)
         kept = added.pop("kept", None)
         values = values | {Sql(ours): name for ours, name in added.items()}
         return view(source=source, values=values, removed=[], kept=kept).scripted(joined)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -28,14 +28,15 @@ class _Table(Original):
         length = size if whole else rows_per_batch(bytes_in(self.table), size)
         return (self.table.slice(start, length) for start in range(0, size, length))
 
-    def narrowed(self, rows: Rows, columns: tuple[str, ...]) -> Step:
-        return self.view(rows, columns).scripted(rows.view)
+    def narrowed(self, rows: Rows, columns: tuple[str, ...], ids: Sequence[Name]) -> Step:
+        return self.view(rows, columns, ids, {}).scripted(rows.view)
 
-    def view(self, rows: Rows, columns: Iterable[str], /, **more: pa.Array) -> Step:
-        """Some columns, of which the first two are the ids, and `more` beside them."""
-        names = {name: rows.names[name] for name in columns}
-        scan = partial(self.numbered, names, rows.position, **more)
-        return rows.duckdb("Arrow").register("input", scan, narrow=[*names.values()][:2])
+    def view(
+        self, rows: Rows, columns: Iterable[str], ids: Sequence[Name], more: Mapping[Name, pa.Array]
+    ) -> Step:
+        """Some columns, with `more` beside them."""
+        scan = partial(self.numbered, {c: rows.names[c] for c in columns}, rows.position, more)
+        return rows.duckdb("Arrow").register("input", scan, narrow=ids, filtered=list(more))
 
     def extremes(self, column: str) -> tuple[int | None, int | None] | None:
         if not pa.types.is_signed_integer(self.table[column].type):
@@ -43,11 +44,13 @@ class _Table(Original):
         found = pc.min_max(self.table[column]).as_py()
         return found["min"], found["max"]
 
-    def numbered(self, names: Mapping[str, Name], position: Name, /, **more: pa.Array) -> pa.Table:
+    def numbered(
+        self, names: Mapping[str, Name], position: Name, more: Mapping[Name, pa.Array]
+    ) -> pa.Table:
         """Some columns as the engine takes them."""
         table = self.table.select(list(names))
         table = table.cast(legible(table.schema)).rename_columns(list(names.values()))
-        for name, column in (more | {position: self._positions}).items():
+        for name, column in {**more, position: self._positions}.items():
             table = table.append_column(name, column)
         return table
 
@@ -62,7 +65,9 @@ class _Table(Original):
 def from_table(engine: DuckDB, table: pa.Table) -> Rows:
     (names, position), original = engine_names(table.column_names), _Table(table)
     script = engine.render("source/rows.interactions", names=names, position=position)
-    view = engine.register("input", partial(original.numbered, names, position)).scripted(script)
+    view = engine.register("input", partial(original.numbered, names, position, {})).scripted(
+        script
+    )
     complete = frozenset(
         name
         for name, column in zip(table.column_names, table.columns, strict=True)
@@ -78,14 +83,16 @@ def is_in_memory(rows: Rows) -> bool:
 
 
 def with_arrays(
-    rows: Rows, columns: Iterable[str], arrays: Mapping[str, pa.Array]
+    rows: Rows, columns: Iterable[str], ids: Sequence[Name], arrays: Mapping[str, pa.Array]
 ) -> tuple[Step, dict[str, Name]]:
     """A view of these columns of rows in memory, with arrays beside them, and their names there."""
     assert isinstance(rows.original, _Table)
-    # A NUL makes the name free, and is not part of it.
-    free, _ = engine_names([*rows.names.values(), rows.position, *(f"{key}\0" for key in arrays)])
-    names = {key: free[f"{key}\0"] for key in arrays}
-    return rows.original.view(rows, columns, **{names[key]: arrays[key] for key in arrays}), names
+    names: dict[str, Name] = {}
+    for key in arrays:
+        # The name that a position would get is one that no column has.
+        _, names[key] = engine_names([*rows.names.values(), rows.position, *names.values()])
+    more = {names[key]: array for key, array in arrays.items()}
+    return rows.original.view(rows, columns, ids, more), names
 
 
 def legible(schema: pa.Schema) -> pa.Schema:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -30,7 +30,7 @@ class Original:
         """In order, in pieces of bounded size or, if asked, in one piece."""
         raise NotImplementedError
 
-    def narrowed(self, rows: Rows, columns: tuple[str, ...]) -> Step:
+    def narrowed(self, rows: Rows, columns: tuple[str, ...], ids: Sequence[Name]) -> Step:
         """A view with at least these columns and the position."""
         return rows.view
 
@@ -78,13 +78,16 @@ class Rows:
         script = self.engine.render(template, names=self.names, position=self.position, **values)
         return replace(self, view=self.view.scripted(script))
 
-    def view_of(self, columns: Iterable[str]) -> Step:
-        """A view with at least these columns. The engine plans for each that a view has."""
+    def view_of(self, columns: Iterable[str], ids: Sequence[Name] = ()) -> Step:
+        """A view with at least these columns. The engine plans for each that a view has.
+
+        Small integers of the `ids` may come in another type.
+        """
         wanted = tuple(dict.fromkeys(columns))
         if self.original is None or self.computed.intersection(wanted):
             return self.view
         if wanted not in self._narrowed:
-            self._narrowed[wanted] = self.original.narrowed(self, wanted)
+            self._narrowed[wanted] = self.original.narrowed(self, wanted, ids)
         return self._narrowed[wanted]
 
     def categories(self, column: str) -> list[Any]:

@@ -78,3 +78,12 @@ def test_the_script_of_rows_in_memory_has_no_shortcut(path):
     connection.from_arrow(interactions).create("interactions")
     found = connection.execute(split.sql).fetchnumpy()["split"]
     assert found.tolist() == split.labels["split"].to_pylist()
+
+
+@pytest.mark.parametrize("size", [6, None])
+def test_a_window_with_no_order_sees_the_input_order(path, size):
+    table = pq.read_table(path).slice(0, size)
+    for log in (table, *([] if size else [path])):
+        kept = sqlsplit.read(log).where("row % 3 <> 0").derive(place="row_number() OVER ()")
+        assert kept.table["place"].to_pylist() == list(range(1, kept.table.num_rows + 1))
+        assert kept.where("row_number() OVER () <= 3").table["row"].to_pylist() == [1, 2, 4]

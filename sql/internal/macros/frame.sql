@@ -5,6 +5,7 @@
 {% import "internal/outcomes.sql" as outcomes %}
 {% import "internal/times.sql" as times %}
 {% set TIES = [1, 2, 3, 4] %}
+{% set NO_TIE = "{'seed': NULL::BIGINT}" %}
 {% set ROLES = ['user', 'item', 'time'] %}
 {% set PLACES = [0, 1, 2, 3] %}
 -- The frame around every rule: number the input and find its keys.
@@ -30,7 +31,7 @@ END;
 -- if they go by the input. It is a sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
 {% set spelled = {'user': 'sqlsplit_id_key(user_id)', 'item': 'sqlsplit_id_key(item_id)', 'time': 'sqlsplit_time_key(ts)'} %}
 CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS CASE
-    WHEN typeof(tie) = 'STRUCT(seed BIGINT)' THEN create_sort_key(ts, 'ASC NULLS LAST', pos, 'ASC NULLS LAST')
+    WHEN typeof(tie) = typeof({{ NO_TIE }}) THEN create_sort_key(ts, 'ASC NULLS LAST', pos, 'ASC NULLS LAST')
     ELSE create_sort_key(struct_pack(
         by_time := ts,
         by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
@@ -125,7 +126,8 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 {% macro pick(column, absent='sqlsplit_absent') %}COLUMNS(lambda c: lower(c) = lower({{ column }}) OR c = '{{ absent }}'){% endmacro %}
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
 -- is absent is 0, the query binds, and the plain message above is what the caller sees. A time is one
--- number, of the type of `scale`: dates and timestamps become seconds since 1970.
+-- number, of the type of `scale`: dates and timestamps become seconds since 1970. If ties go by the input,
+-- `tie` has the short type that sqlsplit_recency looks for.
 CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed{% for name in key_columns %}, {{ name }}_col{% endfor %}) AS TABLE
 WITH sqlsplit_candidates AS (
     SELECT
@@ -179,7 +181,7 @@ SELECT
 {% for name, column in key_columns.items() %}
     sqlsplit_present({{ name }}_value) AS {{ column }},
 {% endfor %}
-    struct_extract({'true': {'seed': NULL::BIGINT}, 'false': struct_pack(
+    struct_extract({'true': {{ NO_TIE }}, 'false': struct_pack(
         seed := CASE WHEN CAST(ties AS STRING) = 'hash' THEN sqlsplit_whole(tie_seed) END,
         rest := CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END{% for place in TIES %}, tie{{ place }}{% endfor +%}
     )}, CAST(CAST(ties AS STRING) IS NOT DISTINCT FROM 'input' AS STRING)) AS tie,
