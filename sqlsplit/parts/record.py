@@ -30,10 +30,10 @@ def making(split: SplitState) -> dict[str, Any]:
     }
 
 
-def for_rebuilding(split: SplitState) -> dict[str, Any]:
-    """What a manifest holds besides, so that the split can be made again."""
+def for_rebuilding(split: SplitState, files: list[dict[str, str]]) -> dict[str, Any]:
+    """What a manifest holds besides, so that the split can be made again from its `source_files`."""
     taken = steps_taken(split)
-    return taken | {"source": taken["source"] | {"files": source_files(split.log)}}
+    return taken | {"source": taken["source"] | {"files": files}}
 
 
 def steps_taken(split: SplitState) -> dict[str, Any]:

@@ -18,7 +18,8 @@ Record = Mapping[str, Any]
 
 def record_of(split: SplitState) -> Record:
     figures = {"counts": split.sizes, "fingerprint": fingerprint(split)}
-    return record.making(split) | record.for_rebuilding(split) | figures
+    rebuilding = record.for_rebuilding(split, record.source_files(split.log))
+    return record.making(split) | rebuilding | figures
 
 
 def recipe_of(made: Record) -> Recipe:

@@ -44,14 +44,17 @@ def write(
     if isinstance(folder, Remote) and isinstance(engine, DuckDB):
         scratch = engine.scratch_folder(engine)
     with replacing(folder, overwrite, split.log.rows.files, scratch) as staging:
+        with ThreadPoolExecutor(1) as thread:
+            sources = thread.submit(record.source_files, split.log)
+            filled = fill(staging)
         contents = {
             "format": format,
             **record.making(split),
-            **record.for_rebuilding(split),
+            **record.for_rebuilding(split, sources.result()),
             "counts": split.sizes,
             **({"fingerprint": fingerprint(split)} if with_fingerprint else {}),
             "versions": {"sqlsplit": VERSION} | {name: _version(name) for name in libraries},
-            **fill(staging),
+            **filled,
         }
         with progress.doing("checksums", lambda: None):
             manifest.seal(staging, contents)
