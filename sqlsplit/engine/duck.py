@@ -162,7 +162,7 @@ class DuckDB(Engine):
         else:
             assert step.query is not None
             sql = Sql(step.query.sql)
-            if len(self._cursor.extract_statements(sql)) != 1:
+            if ";" in sql and len(self._cursor.extract_statements(sql)) != 1:
                 raise QueryError("expected a single SQL expression")
         self._execute("engine.create", name=Name(step.name), stored=step.stored, query=sql)
 

@@ -224,7 +224,8 @@ class LogState:
         )
 
     def recency_by(self, position: Sql) -> Sql:
-        values = {"ties": self.ties.rule, "keys": self.draw_keys(), "seed": self.ties.seed}
+        keys = self.draw_keys() if self.ties.rule == "hash" else None
+        values = {"ties": self.ties.rule, "keys": keys, "seed": self.ties.seed}
         return self.engine.expression("shared/order.recency", position=position, **values)
 
     def need_time(self, step: str) -> None:
