@@ -547,14 +547,12 @@ WITH bounds AS MATERIALIZED (
     FROM query_table(events_table)
     GROUP BY user_id
 )
-SELECT * EXCLUDE (first_ts, since)
+SELECT * EXCLUDE (first_ts, since, matches)
 FROM (
-    SELECT * EXCLUDE (matches) FROM (
-        SELECT *, coalesce(ts >= since OR ts = first_ts, error('a value is missing')) AS matches
-        FROM query_table(events_table) INNER JOIN bounds USING (user_id)
-    ) AS joined
-    WHERE matches
-) AS matching;
+    SELECT *, coalesce(ts >= since OR ts = first_ts, error('a value is missing')) AS matches
+    FROM query_table(events_table) INNER JOIN bounds USING (user_id)
+) AS joined
+WHERE matches;
 
 -- Hold out each user's last rows.
 CREATE OR REPLACE TEMP MACRO sqlsplit_leave_last_out(events_table, _n, _short_users, _validation) AS TABLE
@@ -761,26 +759,22 @@ guesses AS MATERIALIZED (
 confirmed AS (
     SELECT user_id, count_if(CAST(ts AS DOUBLE) >= near) AS after_near, count(*) AS after_far
 FROM (
-    SELECT * EXCLUDE (matches) FROM (
-        SELECT *, coalesce(CAST(ts AS DOUBLE) >= far, error('a value is missing')) AS matches
-        FROM query_table(events_table) INNER JOIN guesses USING (user_id)
-    ) AS joined
-    WHERE matches
-) AS matching
+    SELECT *, coalesce(CAST(ts AS DOUBLE) >= far, error('a value is missing')) AS matches
+    FROM query_table(events_table) INNER JOIN guesses USING (user_id)
+) AS joined
+WHERE matches
     GROUP BY user_id
 ),
 bounds AS MATERIALIZED (
     SELECT user_id, CASE WHEN after_near >= held_rows THEN near WHEN after_far >= held_rows THEN far ELSE first_ts END AS since
     FROM guesses LEFT JOIN confirmed USING (user_id)
 )
-SELECT * EXCLUDE (since)
+SELECT * EXCLUDE (since, matches)
 FROM (
-    SELECT * EXCLUDE (matches) FROM (
-        SELECT *, coalesce(CAST(ts AS DOUBLE) >= since, error('a value is missing')) AS matches
-        FROM query_table(events_table) INNER JOIN bounds USING (user_id)
-    ) AS joined
-    WHERE matches
-) AS matching;
+    SELECT *, coalesce(CAST(ts AS DOUBLE) >= since, error('a value is missing')) AS matches
+    FROM query_table(events_table) INNER JOIN bounds USING (user_id)
+) AS joined
+WHERE matches;
 
 -- Hold out that many of each user's last rows.
 CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_outcomes(events_table, sizes_table, _validation, _short_users) AS TABLE
@@ -1005,12 +999,10 @@ LIMIT 2;
 CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_times_near_cuts(events_table, ranges_table) AS TABLE
 SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC) AS row_rank
 FROM (
-    SELECT * EXCLUDE (matches) FROM (
-        SELECT *, coalesce(ts BETWEEN smallest AND largest, error('a value is missing')) AS matches
-        FROM query_table(events_table) CROSS JOIN query_table(ranges_table)
-    ) AS joined
-    WHERE matches
-) AS matching;
+    SELECT *, coalesce(ts BETWEEN smallest AND largest, error('a value is missing')) AS matches
+    FROM query_table(events_table) CROSS JOIN query_table(ranges_table)
+) AS joined
+WHERE matches;
 
 -- The time at which test begins.
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_test_cut(span_table, ranked_table, sizes_table, _test, _test_duration, _cutoff) AS TABLE

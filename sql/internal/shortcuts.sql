@@ -33,15 +33,13 @@ FROM (
 {% endmacro %}
 
 {# `FROM` a join, with only the rows that meet a `condition` on both its sides. DuckDB would make that part
-   of the join, which then takes three times as long. A column that could raise stays outside. #}
+   of the join, which then takes three times as long. A column, `matches`, that could raise stays outside. #}
 {% macro matching(condition) -%}
 FROM (
-    SELECT * EXCLUDE (matches) FROM (
-        SELECT *, {% if spark %}{{ condition }}{% else %}coalesce({{ condition }}, error('a value is missing')){% endif %} AS matches
-        FROM {{ caller() }}
-    ) AS joined
-    WHERE matches
-) AS matching
+    SELECT *, {% if spark %}{{ condition }}{% else %}coalesce({{ condition }}, error('a value is missing')){% endif %} AS matches
+    FROM {{ caller() }}
+) AS joined
+WHERE matches
 {%- endmacro %}
 
 {% macro last_times(events, n, validation) %}
@@ -59,7 +57,7 @@ WITH bounds AS MATERIALIZED (
     GROUP BY user_id
 )
 
-SELECT * EXCLUDE (first_ts, since)
+SELECT * EXCLUDE (first_ts, since, matches)
 {% call matching('ts >= since OR ts = first_ts') %}{{ events }} INNER JOIN bounds USING (user_id){% endcall +%}
 {% endmacro %}
 
@@ -92,7 +90,7 @@ bounds AS MATERIALIZED (
     FROM guesses LEFT JOIN confirmed USING (user_id)
 )
 
-SELECT * EXCLUDE (since)
+SELECT * EXCLUDE (since, matches)
 {% call matching('CAST(ts AS DOUBLE) >= since') %}{{ events }} INNER JOIN bounds USING (user_id){% endcall +%}
 {% endmacro %}
 
@@ -166,7 +164,7 @@ SELECT user_id, CAST(ROW_NUMBER() OVER (ORDER BY user_order) AS UINTEGER) AS use
 
 {# The rows of `lists` that can be among the first of their list. #}
 {% macro near_the_top(lists, extents) %}
-SELECT * EXCLUDE (worst)
+SELECT * EXCLUDE (worst, matches)
 {% call matching('cost <= worst') %}{{ lists }} INNER JOIN (SELECT user_id, target_id, worst FROM {{ extents }}) AS ends USING (user_id, target_id){% endcall +%}
 {% endmacro %}
 
