@@ -3,7 +3,13 @@
    window both carry its name, so that a refit can return them to train. #}
 {% import "shared/draw.sql" as draw %}
 
-{% macro row(events, outcomes, recency, keys, target, seed) %}
+{# A step of its own: a join that feeds a window keeps the memory that the window needs to spill. #}
+{% macro held(cleaned, outcomes) %}
+-- The rows in the held-out windows.
+SELECT * FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos) WHERE outcome IN ('validation', 'test')
+{% endmacro %}
+
+{% macro row(held, recency, keys, target, seed) %}
 -- The rows of each window in order, and the rank of the one to score.
 SELECT
     pos,
@@ -18,18 +24,16 @@ SELECT
     1 + {{ draw.number('target', seed, [keys.user, arrival]) }}
         % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
 {% endif %}
-FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
-WHERE outcome IN ('validation', 'test')
+FROM {{ held }}
 {% endmacro %}
 
-{% macro session(events, outcomes, recency, target) %}
+{% macro session(held, recency, target) %}
 -- The sessions of each window in the order of their last rows, and the rank of the one to score.
 WITH ends AS (
     SELECT
         pos, user_id, outcome AS part,
         first_value({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC) AS last_row
-    FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
-    WHERE outcome IN ('validation', 'test')
+    FROM {{ held }}
 ),
 
 ranked AS (

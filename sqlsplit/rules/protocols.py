@@ -22,6 +22,7 @@ _ALL_ROWS = Stage("outcomes", "shared/sessions.all_rows", _NO_SESSION)
 _IS_BOOLEAN = check("log.eligible", _ALL_ELIGIBLE)
 _SET_ASIDE = Stage("outcomes", "shared/eligible.set_aside", _ALL_ELIGIBLE)
 _PLACE = Stage("outcomes", "shared/eligible.place", _ALL_ELIGIBLE)
+_HELD = Stage("held", "shared/targets.held", _ALL_TARGETS)
 _SCORED = Stage("outcomes", "shared/targets.scored", _ALL_TARGETS)
 
 LEAVE_LAST_OUT = Rule(
@@ -90,6 +91,7 @@ TIME_CUT = Rule(
         Stage("outcomes", "protocols/time_cut.outcomes"),
         Stage("outcomes", "shared/sessions.cut_short", [{"straddle": "later"}, *_NO_SESSION]),
         _SET_ASIDE,
+        _HELD,
         Stage("windows", "shared/targets.row", _ALL_TARGETS + _SESSION_TARGETS),
         Stage("windows", "shared/targets.session", _ALL_TARGETS + _ROW_TARGETS),
         _SCORED,
@@ -109,6 +111,7 @@ ROLLING = Rule(
         check("log.fold_has_train"),
         Stage("outcomes", "protocols/rolling.outcomes"),
         _SET_ASIDE,
+        _HELD,
         Stage("windows", "shared/targets.row", _ALL_TARGETS),
         _SCORED,
         _PLACE,
