@@ -1206,8 +1206,12 @@ SELECT
 FROM starts
 WHERE outcome IS NOT NULL;
 
+-- The rows in the held-out windows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_held(cleaned_table, outcomes_table) AS TABLE
+SELECT * FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome IN ('validation', 'test');
+
 -- The rows of each window in order, and the rank of the one to score.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets_row(events_table, outcomes_table, _target, _seed) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_row(held_table, _target, _seed) AS TABLE
 SELECT * FROM (
     SELECT
         pos,
@@ -1215,8 +1219,7 @@ SELECT * FROM (
         ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
         1 + CAST('0x' || substr(md5(concat_ws(':', 'target', "_seed", sqlsplit_id_key(user_id), min(sqlsplit_time_key(ts)) OVER (PARTITION BY user_id, outcome))), 1, 15) AS BIGINT)
             % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-    WHERE outcome IN ('validation', 'test')
+    FROM query_table(held_table)
 ) WHERE "_target" = 'all' OR "_target" = 'random' OR "_target" = 'first_session' OR "_target" = 'last_session' UNION ALL
 SELECT * FROM (
     SELECT
@@ -1224,8 +1227,7 @@ SELECT * FROM (
         outcome AS part,
         ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
         1 AS target_rank
-    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-    WHERE outcome IN ('validation', 'test')
+    FROM query_table(held_table)
 ) WHERE "_target" = 'first' UNION ALL
 SELECT * FROM (
     SELECT
@@ -1233,19 +1235,17 @@ SELECT * FROM (
         outcome AS part,
         ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
         count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-    FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-    WHERE outcome IN ('validation', 'test')
+    FROM query_table(held_table)
 ) WHERE "_target" = 'last';
 
 -- The sessions of each window in the order of their last rows, and the rank of the one to score.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets_session(events_table, outcomes_table, _target) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_session(held_table, _target) AS TABLE
 SELECT * FROM (
     WITH ends AS (
         SELECT
             pos, user_id, outcome AS part,
             first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS last_row
-        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-        WHERE outcome IN ('validation', 'test')
+        FROM query_table(held_table)
     ),
     ranked AS (
         SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
@@ -1258,8 +1258,7 @@ SELECT * FROM (
         SELECT
             pos, user_id, outcome AS part,
             first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS last_row
-        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
-        WHERE outcome IN ('validation', 'test')
+        FROM query_table(held_table)
     ),
     ranked AS (
         SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
@@ -1357,18 +1356,19 @@ sqlsplit_outcomes_16_run AS MATERIALIZED (
 sqlsplit_outcomes_16 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_15' ELSE 'sqlsplit_outcomes_16_run' END)),
 sqlsplit_outcomes_17_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_16')),
 sqlsplit_outcomes_17 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)),
-sqlsplit_windows_18 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_events_14', 'sqlsplit_outcomes_17', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all' OR "target" = 'first_session' OR "target" = 'last_session')),
-sqlsplit_windows_19 AS MATERIALIZED (
-    FROM sqlsplit_targets_session('sqlsplit_events_14', 'sqlsplit_outcomes_17', "target") WHERE NOT ("target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random')
-    UNION ALL BY NAME FROM sqlsplit_windows_18 WHERE "target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random'
+sqlsplit_held_18 AS MATERIALIZED (FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_17') WHERE NOT ("target" = 'all')),
+sqlsplit_windows_19 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_held_18', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all' OR "target" = 'first_session' OR "target" = 'last_session')),
+sqlsplit_windows_20 AS MATERIALIZED (
+    FROM sqlsplit_targets_session('sqlsplit_held_18', "target") WHERE NOT ("target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random')
+    UNION ALL BY NAME FROM sqlsplit_windows_19 WHERE "target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random'
 ),
-sqlsplit_outcomes_20 AS MATERIALIZED (
-    FROM sqlsplit_targets_scored('sqlsplit_windows_19', 'sqlsplit_outcomes_17') WHERE NOT ("target" = 'all')
+sqlsplit_outcomes_21 AS MATERIALIZED (
+    FROM sqlsplit_targets_scored('sqlsplit_windows_20', 'sqlsplit_outcomes_17') WHERE NOT ("target" = 'all')
     UNION ALL BY NAME FROM sqlsplit_outcomes_17 WHERE "target" = 'all'
 ),
-sqlsplit_outcomes_21_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_20')),
-sqlsplit_outcomes_21 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_20' ELSE 'sqlsplit_outcomes_21_run' END))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_21', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_13), NULL), 'time_cut', missing);
+sqlsplit_outcomes_22_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_21')),
+sqlsplit_outcomes_22 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_21' ELSE 'sqlsplit_outcomes_22_run' END))
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_22', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_13), NULL), 'time_cut', missing);
 
 -- This fold's windows.
 CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_cuts(events_table, _folds, _fold, _horizon, _step, _end, _validation) AS TABLE
@@ -1480,14 +1480,15 @@ sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_ev
     CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END)),
 sqlsplit_outcomes_5_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4')),
 sqlsplit_outcomes_5 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_4' ELSE 'sqlsplit_outcomes_5_run' END)),
-sqlsplit_windows_6 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_events', 'sqlsplit_outcomes_5', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all')),
-sqlsplit_outcomes_7 AS MATERIALIZED (
-    FROM sqlsplit_targets_scored('sqlsplit_windows_6', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')
+sqlsplit_held_6 AS MATERIALIZED (FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')),
+sqlsplit_windows_7 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_held_6', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all')),
+sqlsplit_outcomes_8 AS MATERIALIZED (
+    FROM sqlsplit_targets_scored('sqlsplit_windows_7', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')
     UNION ALL BY NAME FROM sqlsplit_outcomes_5 WHERE "target" = 'all'
 ),
-sqlsplit_outcomes_8_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_7')),
-sqlsplit_outcomes_8 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_7' ELSE 'sqlsplit_outcomes_8_run' END))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_8', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL), 'rolling', missing);
+sqlsplit_outcomes_9_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_8')),
+sqlsplit_outcomes_9 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END))
+FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL), 'rolling', missing);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_ids(_by, _test_count, _validation_count) AS TABLE
 SELECT 'stable holds out by draws and shares, so it goes with neither by=newest nor a number of users.' AS problem

@@ -479,7 +479,12 @@ FROM starts
 WHERE outcome IS NOT NULL
 {%- endmacro %}
 
-{% macro _targets_row(events, outcomes, recency, user_key, item_key, time_key, target, seed) %}
+{% macro _targets_held(cleaned, outcomes) %}
+-- The rows in the held-out windows.
+SELECT * FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos) WHERE outcome IN ('validation', 'test')
+{%- endmacro %}
+
+{% macro _targets_row(held, recency, user_key, item_key, time_key, target, seed) %}
 -- The rows of each window in order, and the rank of the one to score.
 SELECT
     pos,
@@ -495,18 +500,16 @@ SELECT
 {%- if target == "'last'" %}
     count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
 {%- endif %}
-FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
-WHERE outcome IN ('validation', 'test')
+FROM {{ held }}
 {%- endmacro %}
 
-{% macro _targets_session(events, outcomes, recency, target) %}
+{% macro _targets_session(held, recency, target) %}
 -- The sessions of each window in the order of their last rows, and the rank of the one to score.
 WITH ends AS (
     SELECT
         pos, user_id, outcome AS part,
         first_value({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC) AS last_row
-    FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
-    WHERE outcome IN ('validation', 'test')
+    FROM {{ held }}
 ),
 ranked AS (
     SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends

@@ -130,11 +130,14 @@
 {% if not (sql['eligible'] == 'NULL') %}
     {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])) %}
 {% endif %}
+{% if not (sql['target'] == "'all'") %}
+    {% do sqlsplit._stage(call, 'held', sqlsplit._targets_held(sql['cleaned'], sql['outcomes'])) %}
+{% endif %}
 {% if not (sql['target'] == "'all'" or sql['target'] == "'first_session'" or sql['target'] == "'last_session'") %}
-    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_row(sql['events'], sql['outcomes'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'], sql['seed'])) %}
+    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_row(sql['held'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'], sql['seed'])) %}
 {% endif %}
 {% if not (sql['target'] == "'all'" or sql['target'] == "'first'" or sql['target'] == "'last'" or sql['target'] == "'random'") %}
-    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_session(sql['events'], sql['outcomes'], sql['recency'], sql['target'])) %}
+    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_session(sql['held'], sql['recency'], sql['target'])) %}
 {% endif %}
 {% if not (sql['target'] == "'all'") %}
     {% do sqlsplit._stage(call, 'outcomes', sqlsplit._targets_scored(sql['windows'], sql['outcomes'])) %}
@@ -173,7 +176,10 @@
     {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])) %}
 {% endif %}
 {% if not (sql['target'] == "'all'") %}
-    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_row(sql['events'], sql['outcomes'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'], sql['seed'])) %}
+    {% do sqlsplit._stage(call, 'held', sqlsplit._targets_held(sql['cleaned'], sql['outcomes'])) %}
+{% endif %}
+{% if not (sql['target'] == "'all'") %}
+    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_row(sql['held'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'], sql['seed'])) %}
 {% endif %}
 {% if not (sql['target'] == "'all'") %}
     {% do sqlsplit._stage(call, 'outcomes', sqlsplit._targets_scored(sql['windows'], sql['outcomes'])) %}
