@@ -8,6 +8,13 @@ FROM {{ events }} AS entries
 LEFT JOIN (SELECT pos, {{ outcomes.part('outcome') }} AS part FROM {{ labels }}) AS labels USING (pos)
 {% endmacro %}
 
+{% macro stored(labelled, part) %}
+SELECT * FROM {{ labelled }}
+{% if part is not none %}
+WHERE part = {{ part }}
+{% endif %}
+{% endmacro %}
+
 {% macro rows(rows, labels, part, ordered) %}
 SELECT
 {% for name in rows.names.values() %}

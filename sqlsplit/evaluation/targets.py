@@ -34,10 +34,11 @@ def warm(split: SplitState, **columns: str) -> Step:
 
 def timelines(split: SplitState, part: Part, feature: str, session: str | None = None) -> Step:
     """The rows that a model may see of the part's users, in each user's order."""
+    labelled = warm(split) if session is None else warm(split, session_id=session)
     return split.log.rows.duckdb(feature).table_if_used(
         "timelines",
         "evaluation/history.timelines",
-        labelled=warm(split) if session is None else warm(split, session_id=session),
+        labelled=split.for_windows(labelled),
         part=part,
         recency=split.log.recency,
         within_session=session is None,

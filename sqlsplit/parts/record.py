@@ -31,7 +31,7 @@ def making(split: SplitState) -> dict[str, Any]:
 
 
 def for_rebuilding(split: SplitState, files: list[dict[str, str]]) -> dict[str, Any]:
-    """What a manifest holds besides, so that the split can be made again from its `source_files`."""
+    """What a manifest holds besides, to make the split again from its `source_files`."""
     taken = steps_taken(split)
     return taken | {"source": taken["source"] | {"files": files}}
 

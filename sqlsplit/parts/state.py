@@ -21,6 +21,8 @@ from sqlsplit.rules.filters import FILTERS
 Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
 Scored: TypeAlias = Literal["test", "validation"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test", "context", "dropped")
+# Memory for each label, below which their join may leave a window too little.
+_BYTES_PER_LABEL = 512
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,19 @@ class SplitState:
             self._labelled[key] = step
         return self._labelled[key]
 
+    def for_windows(self, labelled: Step, part: Part | None = None) -> Step:
+        """The same rows, stored first if memory is short, and then only those of `part`.
+
+        A join that just fits keeps the memory that a window in the same query needs to spill.
+        """
+        engine = self.log.engine
+        if not isinstance(engine, DuckDB) or self.log.takes_arrays:
+            return labelled
+        if sum(self.outcomes.values()) * _BYTES_PER_LABEL <= engine.memory_limit():
+            return labelled
+        stored = engine.table_if_used("labelled", "parts.stored", labelled=labelled, part=part)
+        return stored.scripted(labelled)
+
     @property
     def blanks(self) -> dict[str, Any]:
         """What a filter or the audit reads."""
@@ -138,7 +153,11 @@ class SplitState:
         shares = {
             k: decimal(Fraction(str(v))) for k, v in arguments.items() if isinstance(v, float)
         }
-        [result] = run(FILTERS[name], self.log, {**arguments, **shares, **self.blanks})
+        blanks = self.blanks
+        labelled = blanks["labelled"] = self.for_windows(blanks["labelled"])
+        [result] = run(FILTERS[name], self.log, {**arguments, **shares, **blanks})
+        if labelled.stored:
+            self.log.engine.release(labelled)
         change = Change(name, FILTERS[name].recorded(arguments), result["outcomes"], 0)
         after = replace(self, filters=(*self.filters, change))
         removed = after.sizes["dropped"] - self.sizes["dropped"]

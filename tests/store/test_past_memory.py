@@ -1,8 +1,9 @@
-"""Writing finishes when its rows do not fit the memory limit."""
+"""Calls finish when their rows do not fit the memory limit."""
 
 import duckdb
 import numpy as np
 import pyarrow.parquet as pq
+import pytest
 
 import sqlsplit
 
@@ -28,3 +29,22 @@ def test_adjacency_lists_that_are_made_in_several_ranges(tmp_path):
     items = " ".join(map(str, range(ROWS // USERS - 1)))
     lines = (tmp_path / "split" / "train.txt").read_text().splitlines()
     assert lines == [f"{user} {items}" for user in range(USERS)]
+
+
+# Under this limit the join with a tenth of the rows just fits, and a window follows it.
+@pytest.mark.parametrize(
+    "last_of_each_user",
+    [
+        lambda log: sqlsplit.time_cut(log, test=0.1, target="last"),
+        lambda log: sqlsplit.time_cut(log, test=0.1).pick_targets("last"),
+    ],
+)
+def test_targets_among_many_held_out_rows(tmp_path, last_of_each_user):
+    split = last_of_each_user(log_under("40MB", tmp_path))
+    assert np.array_equal(split.test["ts"], np.arange(ROWS - USERS, ROWS))
+
+
+def test_the_history_before_many_held_out_rows(tmp_path):
+    split = sqlsplit.time_cut(log_under("40MB", tmp_path), test=0.1)
+    by_user = np.arange(ROWS - ROWS // 10).reshape(-1, USERS).T.ravel()
+    assert np.array_equal(split.history(stream=True).read_all()["ts"], by_user)
