@@ -8,11 +8,8 @@ FROM {{ events }} AS entries
 LEFT JOIN (SELECT pos, {{ outcomes.part('outcome') }} AS part FROM {{ labels }}) AS labels USING (pos)
 {% endmacro %}
 
-{% macro stored(labelled, part) %}
-SELECT * FROM {{ labelled }}
-{% if part is not none %}
-WHERE part = {{ part }}
-{% endif %}
+{% macro only(labelled, part) %}
+SELECT * FROM {{ labelled }} WHERE part = {{ part }}
 {% endmacro %}
 
 {% macro rows(rows, labels, part, ordered) %}

@@ -40,8 +40,8 @@ def negatives(split: SplitState, part: Part, n: int, by: str, seed: int) -> Step
     catalogue = table("catalogue", labelled=split.labelled(), by=by)
     tickets, touched = table("tickets", catalogue=catalogue), log.events(everything=True)
     keys, total = log.draw_keys(), engine.count(tickets)
-    scored = split.for_windows(split.labelled(rest=True), part)
-    rounds = [table("targets", labelled=scored, keys=keys, part=part, seed=seed)]
+    scored = engine.view("scored", "parts.only", labelled=split.labelled(rest=True), part=part)
+    rounds = [table("targets", labelled=split.for_windows(scored), keys=keys, part=part, seed=seed)]
     engine.check("evaluation/negatives.enough_in_train", catalogue=catalogue, state=rounds[0], n=n)
     for number in itertools.count():
         pending = engine.view("pending", "evaluation/negatives.pending", state=rounds[-1], n=n)

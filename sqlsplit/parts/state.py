@@ -87,8 +87,8 @@ class SplitState:
             self._labelled[key] = step
         return self._labelled[key]
 
-    def for_windows(self, labelled: Step, part: Part | None = None) -> Step:
-        """The same rows, stored first if memory is short, and then only those of `part`.
+    def for_windows(self, labelled: Step) -> Step:
+        """The same rows, stored first if memory is short.
 
         A join that just fits keeps the memory that a window in the same query needs to spill.
         """
@@ -97,8 +97,7 @@ class SplitState:
             return labelled
         if sum(self.outcomes.values()) * _BYTES_PER_LABEL <= engine.memory_limit():
             return labelled
-        stored = engine.table_if_used("labelled", "parts.stored", labelled=labelled, part=part)
-        return stored.scripted(labelled)
+        return engine.table_if_used("labelled", "engine.all", step=labelled).scripted(labelled)
 
     @property
     def blanks(self) -> dict[str, Any]:
@@ -153,12 +152,13 @@ class SplitState:
         shares = {
             k: decimal(Fraction(str(v))) for k, v in arguments.items() if isinstance(v, float)
         }
-        blanks = self.blanks
-        labelled = blanks["labelled"] = self.for_windows(blanks["labelled"])
-        [result] = run(FILTERS[name], self.log, {**arguments, **shares, **blanks})
-        if labelled.stored:
-            self.log.engine.release(labelled)
-        change = Change(name, FILTERS[name].recorded(arguments), result["outcomes"], 0)
+        rule, blanks = FILTERS[name], self.blanks
+        if rule.has_windows:
+            blanks["labelled"] = self.for_windows(blanks["labelled"])
+        [result] = run(rule, self.log, {**arguments, **shares, **blanks})
+        if blanks["labelled"].stored:
+            self.log.engine.release(blanks["labelled"])
+        change = Change(name, rule.recorded(arguments), result["outcomes"], 0)
         after = replace(self, filters=(*self.filters, change))
         removed = after.sizes["dropped"] - self.sizes["dropped"]
         counted = replace(self, filters=(*self.filters, replace(change, removed=removed)))

@@ -9,7 +9,7 @@ DROP_COLD = Rule(
     timeless=ALWAYS,
     extras={"history": False},
 )
-DROP_SEEN = Rule("drop_seen", [Stage("outcomes", "filters/drop_seen")])
+DROP_SEEN = Rule("drop_seen", [Stage("outcomes", "filters/drop_seen")], has_windows=True)
 TRAIN_K_CORE = Rule(
     "train_k_core",
     [
@@ -28,6 +28,7 @@ PICK_TARGETS = Rule(
         Stage("outcomes", "filters/pick_targets.outcomes"),
     ],
     timeless=[{"target": "all", "min_history": 0}],
+    has_windows=True,
 )
 FILTERS = {rule.name: rule for rule in (DROP_COLD, DROP_SEEN, TRAIN_K_CORE, PICK_TARGETS)}
 

@@ -70,6 +70,8 @@ class Rule:
     folds: str | None = None
     # The arguments that few calls need, with their defaults, at which records leave them out.
     extras: Mapping[str, object] = field(default_factory=dict)
+    # For a filter: whether a window reads the `labelled` rows.
+    has_windows: bool = False
 
     def recorded(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         return {k: v for k, v in arguments.items() if k not in self.extras or v != self.extras[k]}
