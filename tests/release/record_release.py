@@ -1,43 +1,49 @@
-"""Writes `released.json`. Run it on a checkout of the release, never on later code.
+"""Records what a release gives for its grid, from that commit's own code:
 
-Copy this folder into a checkout of commit a2bdbb2, and from the top of that checkout run
+    python tests/release/record_release.py 877eb1c
 
-    PYTHONPATH=. python tests/release/record_release.py
-
-Then copy `released.json` back. It has a line for each call, so its diff shows what was added.
+`results_COMMIT.json` has a line for each call, so its diff shows what was added.
 """
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from release_logs import ROOT
-from release_results import GROUPS, RECORD, results, signatures
+from release_results import groups, record_of, results, signatures
 
 import sqlsplit
 
-RELEASE = "a2bdbb2"
 
-
-def main():
-    if not Path(sqlsplit.__file__).resolve().is_relative_to(ROOT.resolve() / "sqlsplit"):
-        sys.exit(f"sqlsplit comes from {sqlsplit.__file__}. Set PYTHONPATH to {ROOT}.")
-    compare = ["git", "diff", "--quiet", RELEASE, "--", "sqlsplit", "sql"]
-    if subprocess.run(compare, cwd=ROOT).returncode:
-        sys.exit(f"sqlsplit/ and sql/ are not those of the release, {RELEASE}.")
-    record = {"signatures": signatures()}
-    for group in GROUPS:
+def record(release):
+    """Runs the grid on the tree that holds this file."""
+    assert Path(sqlsplit.__file__).resolve().is_relative_to(ROOT.resolve())
+    found = {"signatures": signatures()}
+    for group in groups(release):
         with tempfile.TemporaryDirectory() as folder:
-            record[group] = results(group, folder)
+            found[group] = results(release, group, folder)
     blocks = []
-    for group, calls in record.items():
+    for group, calls in found.items():
         lines = [f"  {json.dumps(call)}: {json.dumps(result)}" for call, result in calls.items()]
         blocks.append(f" {json.dumps(group)}: {{\n" + ",\n".join(lines) + "\n }")
-    RECORD.write_text("{\n" + ",\n".join(blocks) + "\n}\n", encoding="utf-8", newline="\n")
-    print(f"{sum(len(record[group]) for group in GROUPS)} calls")
+    record_of(release).write_text("{\n" + ",\n".join(blocks) + "\n}\n", "utf-8", newline="\n")
+    print(f"{sum(len(found[group]) for group in groups(release))} calls")
+
+
+def main(release):
+    with tempfile.TemporaryDirectory() as tree:
+        wanted = ["sqlsplit", "sql", "docs/examples"]
+        archive = subprocess.check_output(["git", "archive", release, *wanted], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", tree], input=archive, check=True)
+        copy = shutil.copytree(Path(__file__).parent, Path(tree, "tests/release"))
+        command = [sys.executable, "-c", f"import record_release as r; r.record({release!r})"]
+        subprocess.run(command, cwd=copy, env=os.environ | {"PYTHONPATH": tree}, check=True)
+        shutil.copy(copy / record_of(release).name, record_of(release))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,4 +1,4 @@
-"""The small seeded logs that the grid's calls name. Changing one means recording again."""
+"""The small seeded logs that the grids' calls name. Changing one means recording again."""
 
 import json
 import random
@@ -6,11 +6,19 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 ROOT = Path(__file__).parents[2]
 START, HOUR = 1_704_067_200, 3600  # 2024-01-01
+_TEXTS = {
+    "lists.txt": "1 5 6 7\n2 6 5\n3\n4 7 7 8 5\n",
+    "noted.csv": "A shop\nof 2024\nuser,item,time\n# sales\n1,'a,b',1\n1,'c\\'d',2\n2,'#e',3\n",
+    "stranger.toml": """version = 1
+steps = [{ where = { sql = "rating > (SELECT 2)" } }, { leave_last_out = {} }]
+""",
+}
 
 
 def _rows(seed):
@@ -68,7 +76,38 @@ def tables():
         "ranks": _table(scores, score=lambda _: draw.randrange(1, 999)).rename_columns(
             ["user_id", "item_id", "rank"]
         ),
+        "text_scores": _table(scores, user_id="u{}".format, item_id="é'{:03}".format),
+        "ragged": _ragged(),
+        "shop": _shop(),
+        "long": _long(),
+        "dense": _table(_rows(7) + _rows(8) + _rows(9)),
     }
+
+
+def _ragged():
+    """Lists of 0 to 9 items, with repeats, tied scores, and users and items that no log has."""
+    draw = random.Random(7)
+    return _table(
+        {"user_id": user * 7, "item_id": item, "score": draw.randrange(8) / 2}
+        for user in range(1, 27)
+        for item in draw.choices([*range(1, 13), 1, 1, 2, 30, 45, 99], k=user % 10)
+    )
+
+
+def _shop():
+    kinds = ["view", "=cart", "buy"]
+    return _table(
+        row | {"bought": row["rating"] > 3, "kind": kinds[row["rating"] // 2]} for row in _rows(1)
+    )
+
+
+def _long():
+    """Histories on both sides of each bound of `by="history_length"`."""
+    return _table(
+        {"user_id": user * 7, "item_id": 1 + (user + row) % 9, "timestamp": START + row}
+        for user, length in enumerate([1, 4, 5, 19, 20, 99, 100, 101], 1)
+        for row in range(length + 1)
+    )
 
 
 def write_files(logs):
@@ -90,3 +129,25 @@ def write_files(logs):
     text("british.csv", british.to_pylist(), ";")
     lines = [json.dumps(row) + "\n" for row in logs["texts"].to_pylist()]
     Path("texts.jsonl").write_text("".join(lines), encoding="utf-8")
+    Path("texts.json").write_text(f"[{','.join(lines)}]", encoding="utf-8")
+
+    ints = logs["ints"].to_pylist()
+    text("ints.csv", ints, ",")
+    text("ragged.csv", logs["ragged"].to_pylist(), ",")
+    american = _table(ints, timestamp=lambda time: f"{_moment(time):%m/%d/%Y}")
+    text("american.csv", american.drop_columns("basket").to_pylist(), ",")
+    keys = logs["ints"].select(["user_id", "item_id", "timestamp"])
+    text("spaced.txt", keys.to_pylist(), " \t ", header=False)
+    clocks = [
+        {"user": row["user_id"], "item": row["item_id"], "day": at.date(), "clock": f"{at.hour}:00"}
+        for row in ints
+        for at in [_moment(row["timestamp"])]
+    ]
+    text("clocks.csv", clocks, ",")
+    for name, content in _TEXTS.items():
+        Path(name).write_bytes(content.encode())
+    with pa.ipc.new_file("ints.arrow", logs["ints"].schema) as file:
+        file.write(logs["ints"])
+    with duckdb.connect("logs.duckdb") as connection:
+        for name in ("ints", "timeless"):
+            connection.from_arrow(logs[name]).create(name)

@@ -1,10 +1,11 @@
-"""Runs the grid's calls through the public API, and boils each result down to a little JSON.
+"""Runs a grid's calls through the public API, and boils each result down to a little JSON.
 
 Later code may add keys to any dict here. Everything else must stay equal.
 """
 
 import contextlib
 import hashlib
+import importlib
 import inspect
 import io
 import json
@@ -20,15 +21,17 @@ from functools import partial
 from pathlib import Path
 
 import duckdb
+import jinja2
 import pyarrow as pa
 import pyarrow.parquet as pq
-from release_grid import COMMANDS, MACRO_TABLES, MACROS, PYTHON
+import release_helpers
+from release_helpers import figures, negatives, of_a_pair, without
 from release_logs import ROOT, tables, write_files
 
 import sqlsplit
 from sqlsplit.command.main import main
 
-RECORD = Path(__file__).with_name("released.json")
+RELEASES = ("a2bdbb2", "877eb1c")
 CLI = shutil.which("duckdb", path=Path(sys.executable).parent) or shutil.which("duckdb")
 PARTS = ("train", "validation", "test", "context", "dropped")
 LOAD_MACROS = f".read '{(ROOT / 'sql/sqlsplit.sql').as_posix()}'"
@@ -65,6 +68,8 @@ def plain(value):
             return {"passed": value.passed, "truth": bool(value), **counts}
         case pa.Table():
             return _rows(value)
+        case pa.Array() | pa.ChunkedArray():
+            return _rows(pa.table({"values": value}))
         case duckdb.DuckDBPyRelation():
             rows = value.fetchall()
             return f"{len(rows)} {digest([value.columns, value.types, rows])}"
@@ -84,61 +89,11 @@ def plain(value):
     raise NotImplementedError(f"no way to record {value!r}")
 
 
-def _without(mapping, *keys):
-    return {key: value for key, value in mapping.items() if key not in keys}
-
-
-def summary(split):
-    """Its notes are prose."""
-    return _without(split.summary(), "notes")
-
-
-def negatives(table):
-    """The order within a list of negatives means nothing."""
-    field = table.schema.field("negatives")
-    lists = pa.array([sorted(each) for each in table["negatives"].to_pylist()], field.type)
-    return table.set_column(table.column_names.index("negatives"), field, lists)
-
-
-def candidates(drawn):
-    return pa.Table.from_pylist(
-        [
-            {key: row[key] for key in ("target_id", "user_id")}
-            | {"item_id": item, "score": item * 37 % 11}
-            for row in drawn.to_pylist()
-            for item in [row["item_id"], *row["negatives"]]
-        ]
-    )
-
-
-# DuckDB 1.4 closes a connection that only a relation refers to.
-CONNECTIONS = []
-
-
-def connected(table):
-    CONNECTIONS.append(connection := duckdb.connect())
-    connection.from_arrow(table).create("log")
-    return connection
-
-
-def warns(call):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        call()
-    return any(issubclass(each.category, sqlsplit.SplitWarning) for each in caught)
-
-
-def damaged(name):
-    path = Path(name)
-    path.write_bytes(path.read_bytes() + b"\n")
-    return path.parent
-
-
 def _file(path):
     """Parquet's bytes depend on the writer's version, so its rows stand for it."""
     if path.name == "manifest.json":
         manifest = json.loads(path.read_bytes())
-        return _without(manifest, "versions", "arrow_schema", "files", "sha256")
+        return without(manifest, "versions", "arrow_schema", "files", "sha256")
     if path.name == "outcomes.parquet":
         return _rows(pq.read_table(path, columns=["pos", "outcome", "assigned"]).sort_by("pos"))
     if path.suffix == ".parquet":
@@ -170,10 +125,11 @@ def _keep(table, name):
     return f"COPY {table} TO '{name}.parquet'; COPY ({types}) TO '{name}.types.parquet';"
 
 
-def _kept(name):
+def _kept(name, shown=_rows):
     types = pq.read_table(f"{name}.types.parquet").to_pylist()
     columns = ", ".join(" ".join(column.values()) for column in types)
-    return f"{_rows(pq.read_table(f'{name}.parquet'))} ({columns})"
+    rows = shown(pq.read_table(f"{name}.parquet"))
+    return f"{rows} ({columns})" if isinstance(rows, str) else rows | {"columns": columns}
 
 
 def _script(text, **files):
@@ -189,9 +145,9 @@ def script(split, **files):
 
 
 def _python(calls, logs):
-    helpers = [summary, negatives, candidates, connected, warns, damaged, written, script]
     names = {name: getattr(sqlsplit, name) for name in sqlsplit.__all__} | logs
-    names |= {each.__name__: each for each in [*helpers, date, datetime, timedelta]}
+    names |= vars(release_helpers)
+    names |= {each.__name__: each for each in [written, script, date, datetime, timedelta]}
     for call in calls:
         try:
             yield call, plain(eval(call, names))
@@ -213,10 +169,17 @@ class Refusal(str):
         return f"{self} ({self.message})"
 
 
-def _macros(calls, logs):
+# How to record the macros whose rows a plain digest does not suit.
+_SHOWN = {
+    "evaluate": lambda table: plain(figures(table)),
+    "negatives": lambda table: _rows(negatives(table)),
+}
+
+
+def _macros(calls, logs, further_tables):
     lines = [".bail on", LOAD_MACROS]
     lines += [f"CREATE TABLE {name} AS FROM '{name}.parquet';" for name in logs]
-    lines += [MACRO_TABLES] * any("'labelled'" in call for call in calls) + [".bail off"]
+    lines += [further_tables] * any("'labelled'" in call for call in calls) + [".bail off"]
     for number, call in enumerate(calls):
         name = f"result_{number}"
         lines += [f"CREATE TABLE {name} AS FROM {call}; {_keep(name, name)}"]
@@ -226,7 +189,7 @@ def _macros(calls, logs):
     assert len(errors) == len(calls), stderr
     for number, (call, error) in enumerate(zip(calls, errors, strict=True)):
         if Path(f"result_{number}.types.parquet").exists():
-            yield call, _kept(f"result_{number}")
+            yield call, _kept(f"result_{number}", _SHOWN.get(call.partition("(")[0], _rows))
         else:
             ours = "Error: sqlsplit:" in error
             yield call, Refusal("sqlsplit's error" if ours else "DuckDB's error", error.strip())
@@ -245,7 +208,9 @@ def _command(call):
     if status not in (0, 1):
         return result
     if "--json" in words:
-        printed = json.loads(text, object_hook=lambda each: _without(each, "notes"))
+        printed = json.loads(text, object_hook=lambda each: without(each, "notes"))
+        if words[0] == "evaluate":
+            printed["table"] = of_a_pair(printed["table"])
         result["json"] = plain(printed)
     if "--out" in words:
         result["files"] = _files(words[words.index("--out") + 1])
@@ -254,7 +219,8 @@ def _command(call):
     if "--sql" in words:
         result["script"] = _script(text)
     if "--help" in words:
-        result["flags"] = dict.fromkeys(sorted(re.findall(r"^  (--[\w-]+)", text, re.M)), 1)
+        spellings = " ".join(re.findall(r"^  (-.*?)(?:  |$)", text, re.M))
+        result["flags"] = dict.fromkeys(sorted(re.findall(r"(?<!\S)-[\w-]+", spellings)), 1)
     if call == "macros":
         result["is the file"] = text == (ROOT / "sql/sqlsplit.sql").read_text("utf-8")
     return result
@@ -281,30 +247,50 @@ def _macro_parameters(_):
         yield name, {str(place): each for place, each in enumerate(parameters.strip('"').split())}
 
 
-GROUPS = {
-    f"{face}.{name}": partial(runner, calls)
-    for face, runner, groups in [
-        ("python", _python, PYTHON),
-        ("macros", _macros, MACROS),
-        ("command", _commands, COMMANDS),
-    ]
-    for name, calls in groups.items()
-} | {"macros.parameters": _macro_parameters}
+def _dbt_parameters(_):
+    """By position too, and with their defaults."""
+    opening = r"\{%-?\s*(?:macro|test)\s+([a-z]\w*)(\(.*?\))\s*-?%\}"
+    for file in sorted((ROOT / "sql/dbt/macros").rglob("*.sql")):
+        for name, listed in re.findall(opening, file.read_text("utf-8"), re.S):
+            [macro] = jinja2.Environment().parse(f"{{% macro m{listed} %}}{{% endmacro %}}").body
+            found = [each.name for each in macro.args]
+            for place, default in enumerate(macro.defaults, len(found) - len(macro.defaults)):
+                found[place] += f"={default.as_const()!r}"
+            yield name, {str(place): each for place, each in enumerate(found)}
 
 
-def results(group, folder):
+def groups(release):
+    """For each group of a release's grid, the function that runs it on the logs."""
+    grid = importlib.import_module(f"grid_{release}")
+    parameters = {"macros": _macro_parameters, "dbt": _dbt_parameters}
+    return {
+        f"{face}.{name}": partial(runner, calls)
+        for face, runner, named in [
+            ("python", _python, grid.PYTHON),
+            ("macros", partial(_macros, further_tables=grid.MACRO_TABLES), grid.MACROS),
+            ("command", _commands, grid.COMMANDS),
+        ]
+        for name, calls in named.items()
+    } | {f"{face}.parameters": parameters[face] for face in grid.PARAMETERS}
+
+
+def record_of(release):
+    return Path(__file__).with_name(f"results_{release}.json")
+
+
+def results(release, group, folder):
     """Each call of a group, with its result."""
     with contextlib.chdir(folder), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         logs = tables()
         write_files(logs)
-        return dict(GROUPS[group](logs))
+        return dict(groups(release)[group](logs))
 
 
 def signatures():
     """Each public name, with its parameters' names, kinds and defaults if it is a function."""
     members = {name: getattr(sqlsplit, name) for name in sqlsplit.__all__}
-    for owner in ("Audit", "Log", "Split"):
+    for owner in sorted({"Audit", "Comparison", "Log", "Split"} & set(members)):
         public = [name for name in dir(members[owner]) if not name.startswith("_")]
         members |= {f"{owner}.{name}": getattr(members[owner], name) for name in public}
     return {

@@ -1,13 +1,14 @@
-"""Nothing public has changed since the release. Additions are allowed."""
+"""Nothing public has changed since each release. Additions are allowed."""
 
 import json
+import math
 
 import pytest
-from release_results import CLI, GROUPS, RECORD, results, signatures
+from release_results import CLI, RELEASES, groups, record_of, results, signatures
 
 import sqlsplit
 
-RELEASED = json.loads(RECORD.read_text(encoding="utf-8"))
+RELEASED = {each: json.loads(record_of(each).read_text("utf-8")) for each in RELEASES}
 NEED_THE_CLI = ("macros.", "python.scripts", "command.protocols")
 
 
@@ -23,16 +24,21 @@ def differences(then, now, where):
     elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         for place, pair in enumerate(zip(then, now, strict=True)):
             yield from differences(*pair, f"{where} [{place}]")
+    elif isinstance(then, float) and isinstance(now, float):
+        if not math.isclose(then, now, rel_tol=0, abs_tol=1e-9):
+            yield f"{where}: was {then!r}, is {now!r}"
     elif then != now or isinstance(then, bool) != isinstance(now, bool):
         yield f"{where}: was {then!r}, is {now!r}"
 
 
-@pytest.mark.parametrize("group", GROUPS)
-def test_calls_give_what_the_release_gave(group, tmp_path):
+@pytest.mark.parametrize(
+    ("release", "group"), [(release, group) for release in RELEASES for group in groups(release)]
+)
+def test_calls_give_what_the_release_gave(release, group, tmp_path):
     if not CLI and group.startswith(NEED_THE_CLI):
         pytest.skip("the DuckDB CLI is not installed")
-    then, now = RELEASED[group], results(group, tmp_path)
-    if group != "macros.parameters":
+    then, now = RELEASED[release][group], results(release, group, tmp_path)
+    if not group.endswith(".parameters"):
         assert list(now) == list(then), "the grid has changed: see record_release.py"
     found = [line for call in then for line in differences(then[call], now.get(call), call)]
     if found:
@@ -52,11 +58,12 @@ def extends(then, now):
     )
 
 
-def test_signatures_only_grow():
+@pytest.mark.parametrize("release", RELEASES)
+def test_signatures_only_grow(release):
     now = signatures()
     changed = [
         f"{name}: was {then}, is {now.get(name, 'gone')}"
-        for name, then in RELEASED["signatures"].items()
+        for name, then in RELEASED[release]["signatures"].items()
         if name not in now or not extends(then, now[name])
     ]
     assert not changed, "\n".join(changed)

@@ -1,8 +1,8 @@
-"""The calls whose results must stay those of the release. A call's text is also its name.
+"""The calls whose results must stay those of the release a2bdbb2. A call's text is its name.
 
 Each group runs in order, in a folder of its own that holds the logs of `release_logs`. Python calls
-see `sqlsplit`'s public names, those logs, and the helpers of `release_results`; `name := …` keeps a
-result for the rest of its group.
+see `sqlsplit`'s public names, those logs, and the functions of `release_helpers`; `name := …` keeps
+a result for the rest of its group.
 
 Left out on purpose, as the release is wrong or too strict there:
 
@@ -12,13 +12,13 @@ Left out on purpose, as the release is wrong or too strict there:
 """
 
 
-def _calls(text):
+def calls(text):
     """A call to a line. An indented line goes on with the one before."""
     return text.strip().replace("\n    ", " ").splitlines()
 
 
 PYTHON = {
-    "per_user": _calls("""
+    "per_user": calls("""
 leave_last_out('ratings.csv')
 leave_last_out(ints)
 leave_last_out(ints, 2, validation=1)
@@ -42,7 +42,7 @@ last_window(stamps, timedelta(days=3), validation_duration='1w', short_users='tr
 last_window(ticks, '48h', time_unit='s')
 last_window(days, '2d')
 """),
-    "by_time": _calls("""
+    "by_time": calls("""
 time_cut(ints, 0.2)
 time_cut(texts, 0.2, validation=0.15, gap='1d')
 time_cut(days, 0.2, validation=0.2, boundary='train')
@@ -58,7 +58,7 @@ rolling(ints, 2, '7d')
 rolling(stamps, 2, '5d', step='3d', train_window='14d', gap='1d', target='last')
 rolling(floats, 1, 864000, target='random', seed=2)
 """),
-    "by_draw": _calls("""
+    "by_draw": calls("""
 holdout_users(ints)
 holdout_users(texts, 0.3, validation=0.2, fold_in=0.5, seed=4)
 holdout_users(stamps, 0.25, validation=0.1, by='newest', ties='hash')
@@ -75,7 +75,7 @@ k_fold(ints)
 k_fold(texts, 2, by='user', seed=5)
 k_fold(holes, 2, seed=1)
 """),
-    "reading": _calls("""
+    "reading": calls("""
 read('ratings.csv')
 read('bare.dat', names=['user_id', 'item_id', 'rating', 'timestamp', 'basket'])
 read('latin.tsv', delimiter='\\t', encoding='latin-1')
@@ -103,7 +103,7 @@ leave_last_out(read(floats).k_core(3).sessionize(7200).where('rating < 5'), sess
 warns(lambda: leave_last_out(holes).test)
 warns(lambda: user_ratio(ints, 0.01, rounding='floor').test)
 """),
-    "methods": _calls("""
+    "methods": calls("""
 (last := leave_last_out(ints, validation=1))
 (cut := time_cut(texts, 0.25, validation=0.2, gap='12h'))
 (target := time_cut(stamps, 0.3, target='last'))
@@ -137,7 +137,7 @@ last.relation('train')
 coded.relation('dropped')
 target.relation('context')
 """),
-    "models": _calls("""
+    "models": calls("""
 (last := leave_last_out(ints, validation=1))
 (cut := time_cut(ints, 0.3, validation=0.2, target='last', gap='12h'))
 (mixed := random_split(texts, 0.2, validation=0.2))
@@ -167,7 +167,7 @@ audit(mixed.train, mixed.test, mixed.validation)
 audit(cut.train, cut.test, context=cut.context, limits={'cold_item_rows': 0})
 audit(timeless.slice(0, 150), timeless.slice(150))
 """),
-    "storing": _calls("""
+    "storing": calls("""
 (cut := time_cut(read(stamps).dedup(), 0.3, validation=0.2, target='last', gap='12h'))
 (last := leave_last_out(texts, validation=1, ties='hash'))
 written(cut, 'a', fingerprint=True)
@@ -197,14 +197,14 @@ final.write('i', 'recbole')
 verify(damaged('b/test.csv'))
 load('b')
 """),
-    "scripts": _calls("""
+    "scripts": calls("""
 script(leave_last_out(read('ratings.csv').where('rating >= 3').k_core(3), validation=1).drop_cold())
 script(time_cut(read('holes.parquet').dedup(), 0.3, target='random', gap='1d').drop_seen())
 script(holdout_users('texts.parquet', validation=0.2, ties='hash').refit())
 script(last_window(read('stamps.parquet').sessionize('3h'), '2d'))
 script(random_split(ints, per_user=True), interactions='ints.parquet')
 """),
-    "refusals": _calls("""
+    "refusals": calls("""
 read('absent.csv')
 read('bare.dat')
 read('latin.tsv')
@@ -262,7 +262,7 @@ verify('.')
 
 # What follows FROM. Each log is a table. Some calls give every argument by position.
 MACROS = {
-    "per_user": _calls("""
+    "per_user": calls("""
 leave_last_out('ratings.csv')
 leave_last_out('ints', 1, 1, 'basket', 'train', 'user_id', 'item_id', 'timestamp', 'hash', 3,
     'error')
@@ -293,7 +293,7 @@ time_cut('ints')
 time_cut('ints', cutoff := '2030-01-01')
 rolling('ints', 2, '7d', fold := 2)
 """),
-    "others": _calls("""
+    "others": calls("""
 holdout_users('ints')
 holdout_users('stamps', 0.3, 0.1, 0.5, 'newest', 1)
 holdout_users('texts', test := 0.3, validation := 0.2, fold_in := 0, "by" := 'random', seed := 4)
@@ -336,7 +336,7 @@ CREATE TABLE mixed AS FROM random_split('texts', 0.2, 0.2);
 
 # What follows `sqlsplit`. The files in `--out` are part of the result.
 COMMANDS = {
-    "protocols": _calls("""
+    "protocols": calls("""
 leave-last-out ratings.csv
 leave-last-out ints.parquet --n 1 --validation 1 --session basket --short-users train --json
 user-ratio renamed.parquet --test 0.25 --validation 0.1 --rounding round --short-users train
@@ -363,7 +363,7 @@ stats bare.dat --names user_id,item_id,rating,timestamp,basket --dedup --min-use
 stats latin.tsv --delimiter tab --encoding latin-1 --json
 stats british.csv --time-format '%d/%m/%Y %H:%M' --json
 """),
-    "files": _calls("""
+    "files": calls("""
 leave-last-out ints.parquet -n 2 --ties rating,item_id --sessionize 3h --out a --report a.html
 random-split ints.parquet --out a
 random-split ints.parquet --validation 0.1 --out a --overwrite --format tsv --fingerprint
@@ -403,3 +403,5 @@ stats --help
 audit --help
 """),
 }
+
+PARAMETERS = ("macros",)
