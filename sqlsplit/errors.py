@@ -1,44 +1,5 @@
-"""What sqlsplit raises and warns."""
+"""The path by which a filter may name these, as in `ignore::sqlsplit.errors.SplitWarning`."""
 
-from __future__ import annotations
+from sqlsplit.core.errors import SplitError, SplitWarning
 
-import inspect
-import re
-import warnings
-from pathlib import Path
-
-_PACKAGE = str(Path(__file__).parent)
-_INTERRUPT = re.compile(r"^Query interrupted|(^|executing the UDF: )KeyboardInterrupt(:|$)", re.M)
-
-
-class SplitError(ValueError):
-    """The input or an argument is wrong or ambiguous. The message says what settles it."""
-
-
-class SplitWarning(UserWarning):
-    """The result stands, but rows were dropped or a part is empty."""
-
-
-class QueryError(SplitError):
-    """The engine refused a statement. Callers that know the file or argument at fault add it."""
-
-
-def warn(message: str) -> None:
-    """Warn at the line of the user's program that called into the package."""
-    level, frame = 1, inspect.currentframe()
-    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, SplitWarning, stacklevel=level)
-
-
-def raise_if_interrupt(error: Exception) -> None:
-    """DuckDB and Arrow turn Ctrl-C into the text of an error, also in Python that they call."""
-    if _INTERRUPT.search(str(error)):
-        raise KeyboardInterrupt from None
-
-
-def missing_extra(feature: str, package: str, extra: str) -> SplitError:
-    return SplitError(
-        f"{feature} needs {package}: run `pip install {package}`, "
-        f'or `pip install ".[{extra}]"` in a clone of sqlsplit.'
-    )
+__all__ = ["SplitError", "SplitWarning"]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from sqlsplit.arguments import arguments_of
 from sqlsplit.command.flags import as_json, connection_of, running_flags
-from sqlsplit.errors import SplitError
-from sqlsplit.evaluation.metrics import METRICS
-from sqlsplit.source.locations import is_url, locate
-from sqlsplit.split import Split
-from sqlsplit.split.loading import load
+from sqlsplit.core.arguments import arguments_of
+from sqlsplit.core.errors import SplitError
+from sqlsplit.features.evaluation.metrics import METRICS
+from sqlsplit.front.sources import load
+from sqlsplit.front.split import Split
+from sqlsplit.readers.locations import is_url, locate
 
 
 def add(subparser: ArgumentParser) -> None:

@@ -11,9 +11,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.arguments import Argument, arguments_of
-from sqlsplit.engine import connections
-from sqlsplit.engine.connections import Connection
+from sqlsplit.core.arguments import Argument, arguments_of
+from sqlsplit.core.engine import connections
+from sqlsplit.core.engine.connections import Connection
 
 
 def flags_of(

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
-from sqlsplit.audit import external
 from sqlsplit.command import evaluate as comparing
 from sqlsplit.command import reading
 from sqlsplit.command.flags import as_json, connection_of, flags_of, given, running_flags
 from sqlsplit.command.parser import Action, Result
-from sqlsplit.errors import SplitError
-from sqlsplit.log.reading import Options
-from sqlsplit.parts.summary import stats_lines
-from sqlsplit.source.locations import Remote, locate, reaching
-from sqlsplit.split import Split
-from sqlsplit.split.loading import load
-from sqlsplit.store import manifest
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.log.state import LogState
+from sqlsplit.core.rows.options import OPTIONS
+from sqlsplit.core.split.summary import ShownKeys, aligned
+from sqlsplit.features.store import manifest
+from sqlsplit.front import sources
+from sqlsplit.front.sources import load
+from sqlsplit.front.split import Split
+from sqlsplit.readers.locations import Remote, locate, reaching
 
 
 def stats(parser: ArgumentParser) -> Action:
@@ -65,10 +68,10 @@ def audit(parser: ArgumentParser) -> Action:
 def _audit(flags: Namespace) -> Result:
     limits, parts = dict(flags.max), (flags.train, flags.test, flags.validation, flags.context)
     if flags.test:
-        found = reading.with_options(flags, partial(external.audit, *parts, limits=limits))
+        found = reading.with_options(flags, partial(sources.audit, *parts, limits=limits))
     else:
         with reaching(place := locate(flags.train)):
-            if not place.is_dir() or any(parts[1:]) or vars(flags).keys() & Options.__annotations__:
+            if not place.is_dir() or any(parts[1:]) or vars(flags).keys() & OPTIONS:
                 raise SplitError(
                     "audit takes TRAIN and TEST, or the folder of a written split alone."
                 )
@@ -99,3 +102,16 @@ def _verify(flags: Namespace) -> Result:
     problems = manifest.mismatches(place := locate(flags.folder))
     shown = place if isinstance(place, Remote) else flags.folder
     return problems or f"{shown} matches its manifest.", 1 if problems else 0
+
+
+def stats_lines(log: LogState, stats: Mapping[str, Any]) -> list[str]:
+    """The printed form of the log's `stats`."""
+    keys = ShownKeys.of(log)
+
+    def figure(name: str, value: Any) -> str:
+        if value is None or name.endswith("time"):
+            return keys.time(value)
+        return f"{value:,}" if isinstance(value, int) else f"{value:.4%}"
+
+    lines = [[name.replace("_", " "), figure(name, value)] for name, value in stats.items()]
+    return [*aligned(lines), keys.columns]

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from sqlsplit.command import parser, terminal
-from sqlsplit.errors import SplitError
+from sqlsplit.core.errors import SplitError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

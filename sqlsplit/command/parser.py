@@ -6,7 +6,7 @@ import argparse
 import importlib
 from collections.abc import Callable, Collection
 
-from sqlsplit.version import VERSION
+from sqlsplit.core.version import VERSION
 
 # What to print, and the exit status.
 Result = tuple[str, int]

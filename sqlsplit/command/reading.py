@@ -8,11 +8,12 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from sqlsplit.arguments import Result, arguments_of
 from sqlsplit.command.flags import connection_of, flag, flags_of, options_of, summary
-from sqlsplit.errors import SplitError
-from sqlsplit.log.log import CLEANING, Log, read
-from sqlsplit.log.reading import Options, open_log
+from sqlsplit.core.arguments import Result, arguments_of
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.rows.options import OPTIONS, ReadOptions
+from sqlsplit.front import BEFORE
+from sqlsplit.front.log import Log, read
 
 
 def files_argument(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +36,7 @@ def reading_flags(parser: argparse.ArgumentParser) -> None:
         "ties": (_ties, "RULE", "The order at equal times: input (default), hash, or columns A,B."),
     }
     group = parser.add_argument_group("reading")
-    flags_of(group, open_log, but=own)
+    flags_of(group, ReadOptions, but=own)
     for name, (parse, shown, help) in own.items():
         group.add_argument(
             flag(name), type=parse, default=argparse.SUPPRESS, metavar=shown, help=help
@@ -52,7 +53,7 @@ def cleaning_flags(parser: argparse.ArgumentParser) -> None:
         options |= {"method": method.__name__, "argument": argument}
         group.add_argument(flag(name), action=_Step, dest="cleaning", **options)
 
-    for method in CLEANING:
+    for method in (step for step in BEFORE.values() if step not in (Log.derive, Log.rekey)):
         if not (arguments := arguments_of(method)):
             add(method.__name__, method, None, nargs=0, help=summary(method))
             continue
@@ -79,7 +80,7 @@ def log_of(flags: argparse.Namespace) -> Log:
 
 def with_options(flags: argparse.Namespace, call: Callable[..., Result]) -> Result:
     """Call with the reading options. `--time A,B` is two columns, unless one has that name."""
-    options = {k: v for k, v in vars(flags).items() if k in Options.__annotations__}
+    options = {k: v for k, v in vars(flags).items() if k in OPTIONS}
     options["connection"] = connection_of(flags)
     if "," not in (time := options.get("time", "")):
         return call(**options)

@@ -9,15 +9,17 @@ from argparse import ArgumentParser, Namespace
 from sqlsplit.command import reading, results
 from sqlsplit.command.flags import flags_of, given, running_flags
 from sqlsplit.command.parser import Action, Result
-from sqlsplit.recipes import running
-from sqlsplit.recipes.builtin import PAPERS
+from sqlsplit.features.recipes import rebuilding
+from sqlsplit.features.recipes.rebuilding import PAPERS
+from sqlsplit.front import sources
+from sqlsplit.front.log import read
 
 
 def run(parser: ArgumentParser) -> Action:
     help = "A paper's recipe by name, a TOML file, or the folder of a written split."
     parser.add_argument("recipe", metavar="RECIPE", help=help)
     reading.files_argument(parser)
-    flags_of(parser, running.run)
+    flags_of(parser, sources.run)
     reading.reading_flags(parser)
     results.result_flags(parser)
     running_flags(parser)
@@ -26,12 +28,12 @@ def run(parser: ArgumentParser) -> Action:
 
 def _run(flags: Namespace) -> Result:
     results.check_output(flags)
-    source, own = reading.source_of(flags), given(flags, running.run)
+    source, own = reading.source_of(flags), given(flags, sources.run)
     try:
         rebuilt = reading.with_options(
-            flags, lambda **options: running.rebuild(flags.recipe, source, options, **own)
+            flags, lambda **options: rebuilding.rebuild(flags.recipe, source, options, read, **own)
         )
-    except running.MismatchError as error:
+    except rebuilding.MismatchError as error:
         print(f"sqlsplit: {error}", file=sys.stderr)
         return "", 1
     return results.hand_on(flags, {None: rebuilt.split}, check=rebuilt.checked)

@@ -7,15 +7,15 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from sqlsplit.arguments import arguments_of
 from sqlsplit.command.flags import as_json, flag, flags_of, given, options_of, summary
 from sqlsplit.command.parser import Result
-from sqlsplit.errors import SplitError
-from sqlsplit.recipes.recipe import parsed
-from sqlsplit.rules.filters import FILTERS
-from sqlsplit.source.locations import Location, Remote, locate, reaching
-from sqlsplit.split import Split
-from sqlsplit.store import folder, manifest
+from sqlsplit.core.arguments import arguments_of
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.rules.filters import FILTERS
+from sqlsplit.features.recipes.recipe import parsed
+from sqlsplit.features.store import folder, manifest
+from sqlsplit.front.split import Split
+from sqlsplit.readers.locations import Location, Remote, locate, reaching
 
 # Train is settled first, and targets are picked among what the other filters leave.
 _PLACES = {"train_k_core": -1, "pick_targets": 1}
@@ -92,7 +92,7 @@ def _check_files(flags: argparse.Namespace, fold: int | None) -> None:
                 )
             inputs = [Path(each) for each in getattr(flags, "files", ())]
             if kind == "report":
-                from sqlsplit.plot.report import refuse_data
+                from sqlsplit.features.plot.report import refuse_data
 
                 refuse_data(file, inputs)
             elif real in map(Path.resolve, inputs):

@@ -8,11 +8,11 @@ from functools import partial
 from sqlsplit.command import reading, results
 from sqlsplit.command.flags import flags_of, given, running_flags
 from sqlsplit.command.parser import Action, Result
-from sqlsplit.errors import SplitError
-from sqlsplit.protocols.running import PROTOCOLS
-from sqlsplit.recipes.external import from_parts
-from sqlsplit.rules.protocols import RULES
-from sqlsplit.split import Split
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.rules.protocols import RULES
+from sqlsplit.front import PROTOCOLS
+from sqlsplit.front.sources import from_parts
+from sqlsplit.front.split import Split
 
 
 def protocol(parser: ArgumentParser) -> Action:

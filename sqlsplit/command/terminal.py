@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlsplit.engine import progress
-from sqlsplit.errors import SplitWarning
+from sqlsplit.core.engine.base import activity
+from sqlsplit.core.errors import SplitWarning
 
 _QUIET_SECONDS = 1.0
 _CLEAR = "\r\x1b[K"
@@ -42,7 +42,7 @@ def _tick(finished: threading.Event) -> None:
     began = time.monotonic()
     finished.wait(_QUIET_SECONDS)
     while not finished.wait(0.2):
-        label, fraction = progress.current() or ("working", None)
+        label, fraction = activity() or ("working", None)
         percent = "" if fraction is None else f" {fraction:.0%}"
         line = f"{time.monotonic() - began:.0f} s  {label.replace('_', ' ')}{percent}"
         print(_CLEAR + line, end="", file=sys.stderr, flush=True)

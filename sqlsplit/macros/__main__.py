@@ -1,6 +1,6 @@
 """Renders the generated files under sql/ afresh."""
 
-from sqlsplit.engine.templates import SQL_FOLDER
+from sqlsplit.core.engine.templates import SQL_FOLDER
 from sqlsplit.macros.dbt import package_files
 from sqlsplit.macros.file import macro_file
 

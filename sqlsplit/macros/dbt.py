@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from sqlsplit.arguments import Argument, Blank
-from sqlsplit.engine.steps import Sql
-from sqlsplit.engine.templates import blanks, expression
-from sqlsplit.log.clock import Clock
-from sqlsplit.log.state import DrawKeys
+from sqlsplit.core.arguments import Argument, Blank
+from sqlsplit.core.engine.steps import Sql
+from sqlsplit.core.engine.templates import blanks, expression
+from sqlsplit.core.log.clock import Clock
+from sqlsplit.core.log.events import DrawKeys
+from sqlsplit.core.rules.rule import KEY_COLUMNS, Condition, Stage
+from sqlsplit.core.split.state import PARTS
 from sqlsplit.macros import listing
 from sqlsplit.macros.listing import STEPS, Macro, skipped
 from sqlsplit.macros.merging import Case, merged
 from sqlsplit.macros.variants import branching
-from sqlsplit.parts.state import PARTS
-from sqlsplit.rules.rule import KEY_COLUMNS, Condition, Stage
 
 _NOTE = "{# Rendered from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit. #}"
 _FIXED = {"on_spark": False, "probed": False}

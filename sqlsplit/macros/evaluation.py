@@ -1,6 +1,6 @@
 """What is done with a split, as rules. Python runs the same templates from sqlsplit/evaluation/."""
 
-from sqlsplit.rules.rule import ALWAYS, Rule, Stage
+from sqlsplit.core.rules.rule import ALWAYS, Rule, Stage
 
 
 def _own(name: str, macro: str = "", stored: bool = True) -> Stage:

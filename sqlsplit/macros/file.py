@@ -6,17 +6,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlsplit.arguments import Blank
-from sqlsplit.engine.script import parted
-from sqlsplit.engine.steps import Name, Sql
-from sqlsplit.engine.templates import blanks, expression
-from sqlsplit.log.state import DrawKeys
+from sqlsplit.core.arguments import Blank
+from sqlsplit.core.engine.script import parted
+from sqlsplit.core.engine.steps import Name, Sql
+from sqlsplit.core.engine.templates import blanks, expression
+from sqlsplit.core.log.events import DrawKeys
+from sqlsplit.core.rules.rule import KEY_COLUMNS, Condition, Stage
+from sqlsplit.core.split.state import PARTS
+from sqlsplit.core.version import VERSION
 from sqlsplit.macros import listing
 from sqlsplit.macros.listing import MACROS, Macro
 from sqlsplit.macros.variants import variants
-from sqlsplit.parts.state import PARTS
-from sqlsplit.rules.rule import KEY_COLUMNS, Condition, Stage
-from sqlsplit.version import VERSION
 
 # The blanks that are the same in every macro.
 _FIXED = {

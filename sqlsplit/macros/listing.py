@@ -7,17 +7,17 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlsplit.arguments import Argument, Blank, Kind, arguments_of
-from sqlsplit.engine.steps import Sql
-from sqlsplit.engine.templates import SQL_FOLDER, blanks
-from sqlsplit.evaluation.negatives import NEGATIVES
-from sqlsplit.log.log import Log
+from sqlsplit.core.arguments import Argument, Blank, Kind, arguments_of
+from sqlsplit.core.engine.steps import Sql
+from sqlsplit.core.engine.templates import SQL_FOLDER, blanks
+from sqlsplit.core.rows.columns import usual_columns, usual_names
+from sqlsplit.core.rules import cleaning, filters, protocols
+from sqlsplit.core.rules.rule import Condition, Rule, Stage
+from sqlsplit.features.evaluation.negatives import NEGATIVES
+from sqlsplit.front import PROTOCOLS
+from sqlsplit.front.log import Log
+from sqlsplit.front.split import Split
 from sqlsplit.macros.evaluation import EVALUATE, FINGERPRINT, HISTORY, SEQUENCES
-from sqlsplit.protocols.running import PROTOCOLS
-from sqlsplit.rules import cleaning, filters, protocols
-from sqlsplit.rules.rule import Condition, Rule, Stage
-from sqlsplit.source.columns import usual_columns, usual_names
-from sqlsplit.split import Split
 
 KEY_DEFAULTS = {"user": "user_id", "item": "item_id", "time": "timestamp"}
 # What a column's name may have besides a usual name, as in source/columns.py.

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from sqlsplit.engine.templates import render
+from sqlsplit.core.engine.templates import render
 
 # The number of a case for each blank that has several.
 Call = tuple[int, ...]

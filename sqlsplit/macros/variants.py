@@ -14,8 +14,8 @@ from collections.abc import Mapping, Sequence
 
 from jinja2 import nodes
 
-from sqlsplit.arguments import Blank
-from sqlsplit.engine.templates import Dialect, render, syntax
+from sqlsplit.core.arguments import Blank
+from sqlsplit.core.engine.templates import Dialect, render, syntax
 
 Call = dict[str, object]
 

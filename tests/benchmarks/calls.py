@@ -44,7 +44,7 @@ def call(name, load, work, *rivals, target=None):
         return work(sqlsplit, frame)
 
     fresh = load not in (frames.arrow, frames.macros)
-    names = [_listed(name, "sqlsplit", ours, load, ["sqlsplit.protocols", "duckdb"], reload=fresh)]
+    names = [_listed(name, "sqlsplit", ours, load, ["sqlsplit.front", "duckdb"], reload=fresh)]
     names += [rival if isinstance(rival, str) else rival(name) for rival in rivals]
     CALLS.append(Call(name, names, target))
 

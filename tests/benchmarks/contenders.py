@@ -58,7 +58,7 @@ def _materialised(split, *parts):
 
 def ours(label="sqlsplit", load=frames.arrow, parts=_of_split, reload=False):
     return contender(
-        label, load, ["sqlsplit.protocols", "duckdb", "pyarrow"], parts=parts, reload=reload
+        label, load, ["sqlsplit.front", "duckdb", "pyarrow"], parts=parts, reload=reload
     )
 
 

@@ -13,7 +13,7 @@ from comparing import rows_by_part
 
 import sqlsplit
 from sqlsplit.command.main import main
-from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.front import PROTOCOLS
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "docs" / "examples" / "ratings.csv"

@@ -13,9 +13,9 @@ from pages import ROOT
 import sqlsplit
 from sqlsplit.command.main import main
 from sqlsplit.command.parser import build
-from sqlsplit.log.reading import Options
-from sqlsplit.recipes.builtin import PAPERS
-from sqlsplit.recipes.steps import AFTER, BEFORE
+from sqlsplit.core.rows.options import OPTIONS
+from sqlsplit.features.recipes.rebuilding import PAPERS
+from sqlsplit.front import AFTER, BEFORE
 
 EXAMPLE = ROOT / "docs" / "examples" / "ratings.csv"
 
@@ -34,7 +34,7 @@ def command(capsys, tmp_path, monkeypatch):
 def test_every_reading_option_and_step_has_a_flag_and_help_prints():
     [commands] = [a for a in build()._actions if isinstance(a, argparse._SubParsersAction)]
     assert all(sub.format_help() for sub in commands.choices.values())
-    names = {*Options.__annotations__, *BEFORE, *AFTER} - {"connection", "filesystem"}
+    names = {*OPTIONS, *BEFORE, *AFTER} - {"connection", "filesystem"}
     flags = commands.choices["time-cut"]._option_string_actions
     assert {f"--{name}".replace("_", "-") for name in names} - set(flags) == set()
 

@@ -18,7 +18,7 @@ from scipy import stats
 
 import sqlsplit
 from sqlsplit.command import evaluate
-from sqlsplit.evaluation import comparison
+from sqlsplit.features.evaluation import comparison
 
 BASELINES = ("popular", "recent", "repeat", "next")
 

@@ -20,7 +20,7 @@ from comparing import log_of, quietly
 from scipy.sparse import csr_array
 
 import sqlsplit
-from sqlsplit.evaluation import arrays
+from sqlsplit.features.evaluation import arrays
 
 
 @pytest.fixture(scope="module")

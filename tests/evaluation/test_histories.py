@@ -11,8 +11,8 @@ import pytest
 from comparing import log_of, quietly, rows_of
 
 import sqlsplit
-from sqlsplit.evaluation import streams
-from sqlsplit.source import rows as source_rows
+from sqlsplit.core.rows import rows as source_rows
+from sqlsplit.features.evaluation import streams
 
 PROTOCOLS = {
     "leave_last_out": lambda log: sqlsplit.leave_last_out(log, 2, validation=2),

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 import sqlsplit
-from sqlsplit.parts.summary import stats_lines
+from sqlsplit.command.inspecting import stats_lines
 
 NEW_YEAR, DAY = 1_704_067_200, 86_400
 

@@ -9,7 +9,7 @@ import pyarrow.csv
 import pytest
 
 import sqlsplit
-from sqlsplit.plot.picture import measure
+from sqlsplit.features.plot.picture import measure
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
 DAY = 86_400

@@ -8,9 +8,9 @@ import pytest
 
 import sqlsplit
 from sqlsplit.command.main import main
-from sqlsplit.plot.figure import plot
-from sqlsplit.plot.report import write_report
-from sqlsplit.version import VERSION
+from sqlsplit.core.version import VERSION
+from sqlsplit.features.plot.figure import plot
+from sqlsplit.features.plot.report import write_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
 LOG = {"user": [1, 1], "item": ["a", "b"], "time": [1, 2]}

@@ -10,8 +10,8 @@ from pages import PAGES, ROOT, blocks, copy_project, run_page
 
 import sqlsplit
 from sqlsplit.command.parser import build
-from sqlsplit.log.reading import Options
-from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.core.rows.options import OPTIONS
+from sqlsplit.front import PROTOCOLS
 
 
 def text(name):
@@ -40,7 +40,7 @@ def test_help_shows_every_argument_plain_types_and_an_example_that_runs(
     monkeypatch.chdir(tmp_path)
     signature, help = inspect.signature(CALLS[name]), inspect.getdoc(CALLS[name])
     arguments = set(signature.parameters) - {"self", "options"}
-    arguments |= set(Options.__annotations__) if "options" in signature.parameters else set()
+    arguments |= set(OPTIONS) if "options" in signature.parameters else set()
     assert arguments <= set(re.findall(r"^    (\w+): ", help, re.M))
     assert not re.search(r"Annotated|Kind|Positive|Natural|Share|Unpack|: '", str(signature))
     example = doctest.DocTestParser().get_doctest(help, {"sqlsplit": sqlsplit}, name, None, 0)

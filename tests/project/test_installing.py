@@ -43,5 +43,6 @@ def test_an_installed_package_splits_movielens(way, data, tmp_path):
     assert (parts["train"]["rows"], parts["test"]["rows"]) == (100_226, 587)
     assert command("macros") == (ROOT / "sql" / "sqlsplit.sql").read_text("utf-8")
     [folder] = (tmp_path / "env").glob("lib/*/site-packages/sqlsplit")
+    assert list(folder.glob("compiled/*/*.py"))
     assert (folder / "py.typed").exists()
     assert (folder / "sql" / "sqlsplit.sql").exists()

@@ -1,61 +1,52 @@
-"""Imports point one way along the stages, and only the engine talks to one."""
+"""What a program loads. The order of imports is held by import-linter: see pyproject.toml."""
 
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
 from pages import ROOT
 
-STAGES = [
-    "version",
-    "words",
-    "errors",
-    "engine",
-    "arguments",
-    "source",
-    "rules",
-    "log",
-    "parts",
-    "audit",
-    "evaluation",
-    "store",
-    "export",
-    "plot",
-    "split",
-    "protocols",
-    "recipes",
-    "macros",
-    "command",
-]
 
-
-def imports(pattern):
-    """Each stage, with what its files import."""
-    return {
-        (stage, found)
+def test_only_the_engines_import_duckdb_or_spark():
+    found = {
+        (file.parent.relative_to(ROOT / "sqlsplit").as_posix(), library)
         for file in (ROOT / "sqlsplit").rglob("*.py")
-        for stage in [file.relative_to(ROOT / "sqlsplit").parts[0].removesuffix(".py")]
-        if not stage.startswith("__")
-        for found in re.findall(rf"^ *(?:from|import) {pattern}", file.read_text("utf-8"), re.M)
+        for library in re.findall(
+            r"^ *(?:from|import) (duckdb|pyspark)", file.read_text("utf-8"), re.M
+        )
     }
+    assert found == {("core/engine", "duckdb"), ("spark", "pyspark")}
 
 
-def test_no_stage_imports_a_later_one():
-    pairs = imports(r"sqlsplit\.(\w+)")
-    assert ("split", "parts") in pairs
-    backward = [pair for pair in pairs if STAGES.index(pair[0]) < STAGES.index(pair[1])]
-    # A split writes its own recipe, which names the protocols.
-    assert backward == [("split", "recipes")]
+def test_a_split_of_arrow_rows_loads_the_core_and_the_front_alone():
+    code = """
+import sys, pyarrow, sqlsplit
+log = sqlsplit.read(pyarrow.table({"user": ["a", "a"], "item": [7, 8], "ts": [1, 2]}))
+split = sqlsplit.leave_last_out(log.where("item > 0").rekey(user="user").dedup()).drop_seen()
+assert split.test.num_rows == 1 and str(split) and split.sql
+print(sorted({name.split(".")[1] for name in sys.modules if name.startswith("sqlsplit.")}))
+"""
+    assert fresh(code) == "['core', 'front']\n"
 
 
-def test_only_the_engine_imports_duckdb_or_spark():
-    assert imports("(duckdb|pyspark)") == {("engine", "duckdb"), ("engine", "pyspark")}
+def test_an_edited_template_takes_effect_in_a_checkout(tmp_path):
+    for folder in ("sqlsplit", "sql"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    code = """
+from sqlsplit.core.engine.templates import expression
+print(expression("duckdb", "cleaning/drop_repeats", events="e", recency="r"))
+"""
+    file = tmp_path / "sql" / "cleaning" / "drop_repeats.sql"
+    assert "'repeat'" in fresh(code, tmp_path)
+    file.write_text(file.read_text().replace("'repeat'", "'edited'"))
+    assert "'edited'" in fresh(code, tmp_path)
 
 
-def fresh(code):
+def fresh(code, folder=ROOT):
     """What a new process prints."""
-    return subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    return subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
 
 
 @pytest.mark.parametrize(
@@ -70,8 +61,9 @@ def test_importing_and_help_load_no_dependency(code):
 
 def test_what_was_imported_first_changes_no_name():
     code = """
-import sqlsplit.audit.findings
-from sqlsplit.protocols.running import PROTOCOLS
+import sqlsplit.features.audit.findings
+import sqlsplit.front.log
+from sqlsplit.core.catalogue import PROTOCOLS
 print(len(PROTOCOLS), type(sqlsplit.audit).__name__, "run" in dir(sqlsplit))
 """
     assert fresh(code) == "9 function True\n"

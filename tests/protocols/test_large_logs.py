@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlsplit
-from sqlsplit.engine.scans import FEW_ROWS
+from sqlsplit.core.speed import FEW_ROWS
 
 CALLS = {
     "last row": lambda log: sqlsplit.leave_last_out(log),

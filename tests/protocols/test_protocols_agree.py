@@ -8,7 +8,7 @@ from strategies import PROTOCOLS as COVERED
 from strategies import cases, portion
 
 import sqlsplit
-from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.front import PROTOCOLS
 
 
 def check(case):

@@ -1,7 +1,7 @@
 """A description has the split's own figures, and users' text stays text in it."""
 
 import sqlsplit
-from sqlsplit.version import VERSION
+from sqlsplit.core.version import VERSION
 
 LOG = {"user": [1, 1, 1, 2, 2, 3], "item": [7, 7, 8, 7, 9, 6], "ts": [1, 2, 3, 4, 5, 6]}
 

@@ -10,7 +10,7 @@ from comparing import quietly
 from pages import ROOT
 
 import sqlsplit
-from sqlsplit.recipes.builtin import PAPERS
+from sqlsplit.features.recipes.rebuilding import PAPERS
 
 EXAMPLE = ROOT / "docs" / "examples" / "ratings.csv"
 # The one seed of mult-vae has 140,000 rows, since it holds out 20,000 users.

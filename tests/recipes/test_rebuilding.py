@@ -12,8 +12,8 @@ from pages import ROOT
 
 import sqlsplit
 from sqlsplit import SplitError
-from sqlsplit.recipes import toml
-from sqlsplit.recipes.steps import STEPS
+from sqlsplit.features.recipes import toml
+from sqlsplit.front import STEPS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*empty:sqlsplit.SplitWarning")
 

@@ -7,7 +7,7 @@ import pytest
 
 import sqlsplit
 from sqlsplit import SplitError
-from sqlsplit.recipes import guard
+from sqlsplit.features.recipes import guard
 
 LOG = {"user": [1, 1, 2, 2], "item": ["a", "b", "a", "C"], "ts": [1, 2, 3, 4]}
 PROTOCOL = "[[steps]]\nleave_last_out = {}\n"

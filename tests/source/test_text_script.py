@@ -7,10 +7,10 @@ import pytest
 from texts import HEADER, LONG, saved
 
 import sqlsplit
-from sqlsplit.engine.connections import connect
-from sqlsplit.engine.duck import DuckDB
-from sqlsplit.source.columns import ReadOptions
-from sqlsplit.source.text import from_text
+from sqlsplit.core.engine.connections import connect
+from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.rows.options import ReadOptions
+from sqlsplit.readers.text import from_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 

@@ -13,7 +13,7 @@ from pages import ROOT, run_page
 from reference import PARTS
 
 import sqlsplit
-from sqlsplit.protocols.running import PROTOCOLS
+from sqlsplit.front import PROTOCOLS
 
 pytestmark = pytest.mark.xdist_group("spark")
 CALLS = [

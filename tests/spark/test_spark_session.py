@@ -134,6 +134,6 @@ def test_a_spark_that_is_too_old_is_refused(spark, monkeypatch):
 def test_a_spark_with_no_qualify_names_the_extra_that_it_needs(spark, monkeypatch):
     monkeypatch.setattr(type(spark), "version", property(lambda _: "4.1.0"))
     monkeypatch.setitem(sys.modules, "sqlglot", None)
-    monkeypatch.delitem(sys.modules, "sqlsplit.engine.qualify", raising=False)
+    monkeypatch.delitem(sys.modules, "sqlsplit.spark.qualify", raising=False)
     with pytest.raises(sqlsplit.SplitError, match=r"needs sqlglot.*\[spark\]"):
         sqlsplit.leave_last_out(frame_of(spark, ROWS), ties="hash")

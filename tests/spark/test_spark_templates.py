@@ -9,8 +9,8 @@ from engines import assert_same_rows, both, small_log
 from id_types import ID_COLUMNS
 
 import sqlsplit
-from sqlsplit.engine.base import Engine
-from sqlsplit.rules import cleaning, filters, protocols
+from sqlsplit.core.engine.base import Engine
+from sqlsplit.core.rules import cleaning, filters, protocols
 
 pytestmark = pytest.mark.xdist_group("spark")
 VISITS = {"session": "visit"}

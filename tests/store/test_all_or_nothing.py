@@ -12,7 +12,7 @@ import pytest
 from comparing import log_of
 
 import sqlsplit
-from sqlsplit.store import manifest
+from sqlsplit.features.store import manifest
 
 ROWS = [(1, "a", 1), (1, "b", 2), (1, "c", 3)]
 WRITER = """

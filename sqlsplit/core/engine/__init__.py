@@ -1,0 +1,1 @@
+"""Renders the templates under sql/ as steps, and runs them on DuckDB."""

@@ -1,0 +1,201 @@
+"""The reading options. Their checks, help, flags and record all follow from one declaration."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import wraps
+from typing import Annotated, Any, Literal, TypeAlias, cast
+
+from sqlsplit.core.arguments import (
+    Column,
+    Kind,
+    Natural,
+    Parameters,
+    Result,
+    Seed,
+    Text,
+    arguments_of,
+    checked,
+)
+from sqlsplit.core.engine.connections import Connection
+from sqlsplit.core.errors import SplitError
+
+Source: TypeAlias = Any
+TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
+
+
+class _OneOrTwo(Kind):
+    def fits(self, value: Any) -> bool:
+        return isinstance(value, str) or (_is_names(value) and len(value) <= 2)
+
+
+TimeColumns: TypeAlias = Annotated[
+    str | Sequence[str], _OneOrTwo("column", "the name of a column, or those of a date and a clock")
+]
+
+# What a field's metadata may say: it is for text files, it says where the source is and so is not
+# recorded, or it is no option of the user's.
+_TEXT, _PLACE, _OURS = {"is": "text"}, {"is": "place"}, {"is": "ours"}
+
+
+@dataclass(frozen=True)
+class Keys:
+    user: str
+    item: str
+    time: str | None
+    # The second column of a time of two: `time` is then the date.
+    clock: str | None = None
+
+    def __post_init__(self) -> None:
+        # `vars(keys)` is what a manifest stores and a log prints, so it has a clock only if set.
+        if self.clock is None:
+            del vars(self)["clock"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """What the user said about a source.
+
+    Args:
+        user: The user column, if it has no usual name.
+        item: The item column, if it has no usual name.
+        time: The time column, if it has no usual name; or a date column and a clock column.
+        names: The column names of a file with no header.
+        delimiter: The field separator, if it is not found unaided; whitespace for any run of it.
+        encoding: The text encoding, if it is not UTF-8.
+        time_format: A strptime pattern, for dates that fit two readings.
+        time_unit: The unit of a numeric time, if its values do not tell.
+        ties: The order of a user's rows at equal times: input, hash, or a list of columns.
+        tie_seed: The seed that orders equal times when ties are hashed.
+        missing: What to do with a row that has no user, item or time.
+        quote: The character that encloses a field, if it is not "; empty for none.
+        escape: The character before a quote within a field, if it is not a second quote.
+        skip: How many lines at the top of each file to pass over.
+        comment: The character that makes the rest of a line a comment.
+        header: Whether the first line is a header. With names, they replace it.
+        lists: Each line is a user and then their items, in order.
+        ordered: The log has no time, and a later row is later.
+        table: The table or view to read, if the source is a .duckdb file.
+        filesystem: The pyarrow or fsspec file system that holds the source.
+        connection: Your DuckDB connection, for its tables, memory limit and threads.
+    """
+
+    user: Column | None = None
+    item: Column | None = None
+    time: TimeColumns | None = None
+    names: Sequence[str] | None = field(default=None, metadata=_TEXT)
+    delimiter: Text | None = field(default=None, metadata=_TEXT)
+    encoding: Text | None = field(default=None, metadata=_TEXT)
+    time_format: Text | None = None
+    time_unit: TimeUnit | None = None
+    ties: str | Sequence[str] = "input"
+    tie_seed: Seed = 0
+    missing: Literal["drop", "error"] = "drop"
+    quote: Text | None = field(default=None, metadata=_TEXT)
+    escape: Text | None = field(default=None, metadata=_TEXT)
+    skip: Natural | None = field(default=None, metadata=_TEXT)
+    comment: Text | None = field(default=None, metadata=_TEXT)
+    header: bool | None = field(default=None, metadata=_TEXT)
+    lists: bool = field(default=False, metadata=_TEXT)
+    ordered: bool = False
+    table: Text | None = None
+    filesystem: Any = field(default=None, metadata=_PLACE)
+    connection: Connection | None = field(default=None, metadata=_PLACE)
+    # Where the times play no part, as in recommendations, no column is taken for one unasked.
+    timeless: Any = field(default=False, metadata=_OURS)
+    # The keys of a log that this source goes with. Their names beat the usual ones.
+    like: Keys | None = field(default=None, metadata=_OURS)
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> ReadOptions:
+        """The user's options, checked."""
+        kinds = {each.name: each for each in arguments_of(cast(Any, cls))}
+        options = cls(**{k: kinds[k].checked(v) if k in kinds else v for k, v in given.items()})
+        if options.names is not None and not _is_names(options.names):
+            raise SplitError(f"names must be a list of column names, not {options.names!r}.")
+        check_ties(options.ties)
+        if options.ordered or options.lists:
+            _check_ordered("lists" if options.lists else "ordered", options.recorded)
+        return options
+
+    @property
+    def timed(self) -> bool:
+        """Whether a time column is looked for."""
+        return not (self.timeless or self.ordered or self.lists)
+
+    @property
+    def date_and_clock(self) -> tuple[str | None, str | None]:
+        """The time column, and the second one of a time of two."""
+        if self.time is None or isinstance(self.time, str):
+            return self.time, None
+        return self.time[0], self.time[1] if len(self.time) > 1 else None
+
+    @property
+    def recorded(self) -> dict[str, object]:
+        """The options that differ from their defaults, as JSON holds them."""
+        given = {name: getattr(self, name) for name in RECORDED}
+        return {k: as_json(v) for k, v in given.items() if v != getattr(ReadOptions, k)}
+
+    def refuse_those_for_paths(self) -> None:
+        self.refuse_table()
+        if self.filesystem is not None:
+            raise SplitError("filesystem is for paths, and this source is not one.")
+
+    def refuse_table(self) -> None:
+        if self.table is not None:
+            raise SplitError("table is for a .duckdb file, and this source is not one.")
+
+    def refuse_those_for_text(self) -> None:
+        for option in TEXT_OPTIONS:
+            if option in self.recorded:
+                raise SplitError(f"{option} is for text files, and this source is not one.")
+
+
+OPTIONS = [each.name for each in fields(ReadOptions) if each.metadata != _OURS]
+TEXT_OPTIONS = [each.name for each in fields(ReadOptions) if each.metadata == _TEXT]
+RECORDED = [each.name for each in fields(ReadOptions) if each.metadata not in (_OURS, _PLACE)]
+
+
+def reads(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """`checked`, for a function that also takes the reading options. Its help lists them."""
+    inner, own = checked(function), inspect.signature(function).parameters
+
+    @wraps(inner)
+    def call(*positional: Parameters.args, **named: Parameters.kwargs) -> Result:
+        if unknown := [name for name in named if name not in {*own, *OPTIONS}]:
+            raise TypeError(
+                f"{unknown[0]!r} is neither an argument of this function (see its help) nor a "
+                f"reading option: {', '.join(OPTIONS)}."
+            )
+        return inner(*positional, **named)
+
+    options = (inspect.getdoc(ReadOptions) or "").partition("Args:")[2]
+    call.__doc__ = (inspect.getdoc(function) or "").replace(
+        "\n\n>>>", f"\n\nReading options:{options}\n\n>>>", 1
+    )
+    return call
+
+
+def check_ties(ties: object) -> None:
+    if not (_is_names(ties) or (isinstance(ties, str) and ties in ("input", "hash"))):
+        raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
+
+
+def as_json(value: object) -> object:
+    return list(value) if isinstance(value, list | tuple) else value
+
+
+def _is_names(value: object) -> bool:
+    listed = isinstance(value, list | tuple) and len(value) > 0
+    return listed and all(isinstance(name, str) for name in value)  # type: ignore[attr-defined]
+
+
+def _check_ordered(option: str, given: Mapping[str, object]) -> None:
+    for other in ("time", "time_format", "time_unit", "ties"):
+        if given.get(other, "input") != "input":
+            raise SplitError(
+                f"{option}=True says that the log has no time, and that the input's order counts. "
+                f"Leave out either it or {other}."
+            )

@@ -1,0 +1,38 @@
+"""The filters of sql/filters/, and the audit. They take the `labelled` rows of a split."""
+
+from sqlsplit.core.rules.cleaning import k_core
+from sqlsplit.core.rules.rule import ALWAYS, Rule, Stage
+
+DROP_COLD = Rule(
+    "drop_cold",
+    [Stage("outcomes", "filters/drop_cold")],
+    timeless=ALWAYS,
+    extras={"history": False},
+)
+DROP_SEEN = Rule("drop_seen", [Stage("outcomes", "filters/drop_seen")], has_windows=True)
+TRAIN_K_CORE = Rule(
+    "train_k_core",
+    [
+        Stage("events", "filters/train_k_core.train"),
+        *k_core(),
+        Stage("outcomes", "filters/train_k_core.outcomes"),
+    ],
+    timeless=ALWAYS,
+    extras={"rounds": None},
+)
+PICK_TARGETS = Rule(
+    "pick_targets",
+    [
+        Stage("candidates", "filters/pick_targets.candidates"),
+        Stage("targets", "filters/pick_targets.targets"),
+        Stage("outcomes", "filters/pick_targets.outcomes"),
+    ],
+    timeless=[{"target": "all", "min_history": 0}],
+    has_windows=True,
+)
+FILTERS = {rule.name: rule for rule in (DROP_COLD, DROP_SEEN, TRAIN_K_CORE, PICK_TARGETS)}
+
+# Its `outcomes` are a row of counts for each scored part.
+AUDIT = Rule(
+    "audit", [Stage("scored", "audit/audit.scored"), Stage("outcomes", "audit/audit.counts")]
+)

@@ -1,0 +1,129 @@
+"""Runs a rule's stages on an engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
+from typing import Any
+
+from sqlsplit.core import speed
+from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.engine.templates import blanks
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.log.state import LogState
+from sqlsplit.core.rules.rule import KEY_COLUMNS, Rule, Stage, holds
+
+_MOST_FOLDS = 100_000
+
+
+class Scope(dict[str, Any]):
+    """What fills a stage's blanks: the arguments, the stages so far, and the log."""
+
+    def __init__(self, log: LogState, values: Mapping[str, Any]) -> None:
+        super().__init__(values)
+        self.log = log
+
+    def __missing__(self, blank: str) -> Any:
+        log = self.log
+        columns = {ours: self[name] for name, ours in KEY_COLUMNS.items() if self.get(name)}
+        offered: dict[str, Callable[[], object]] = {
+            "events": lambda: log.events(**columns),
+            # The same, whatever a stage has put in the place of `events`.
+            "cleaned": lambda: log.events(**columns),
+            "events_with_rest": lambda: log.events(rest=True, **columns),
+            "recency": lambda: log.recency,
+            "keys": log.draw_keys,
+            "ties": lambda: log.ties.rule,
+            "per_second": lambda: log.clock.per_second,
+            "packing": lambda: log.packing,
+            "packed_bits": lambda: log.packing and (128 if log.packing.wide else 64),
+            "few_rows": lambda: speed.are_few(log.rows.size),
+            "joins_removed": lambda: speed.joins_removed(log.plain_rows, log.rows.size - log.size),
+            "on_spark": lambda: log.engine.dialect == "spark",
+            "probed": lambda: not log.engine.has_input_order and log.ties.rule != "hash",
+        }
+        return offered[blank]()
+
+    def filling(self, stage: Stage, template: str | None = None) -> dict[str, Any]:
+        names = blanks(template or stage.template)
+        return {name: stage.given[name] if name in stage.given else self[name] for name in names}
+
+
+def run(rule: Rule, log: LogState, values: Mapping[str, Any]) -> Iterator[Scope]:
+    """The results of the stages, by name: once, or once for each fold."""
+    values = {**rule.extras, **values}
+    if rule.folds and values[rule.folds] > _MOST_FOLDS:
+        raise SplitError(
+            f"{rule.folds} may be at most {_MOST_FOLDS:,}, not {values[rule.folds]:,}."
+        )
+    if holds(rule.across_users, values):
+        log.need_common_order(rule.name)
+    elif not holds(rule.timeless, values):
+        log.need_time(rule.name)
+    scope = Scope(log, {**values, **{name: values[name] or 0 for name in rule.zeros}})
+    stages = [stage for stage in rule.stages if not holds(stage.unless, scope)]
+    # What comes before any fold or order of ties is known runs once.
+    varying = {"fold", "recency"} if scope["probed"] else {"fold"}
+    shared = list(takewhile(lambda stage: varying.isdisjoint(blanks(stage.template)), stages))
+    made = _run(rule, shared, scope)
+    for fold in range(values[rule.folds] if rule.folds else 1):
+        result = Scope(log, scope | {"fold": fold})
+        own = _run_in_any_order(rule, stages[len(shared) :], result)
+        yield result
+        _release(own, result)
+    _release(made, scope)
+
+
+def _run_in_any_order(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
+    """With no input order, two opposite orders of the ties must give one result."""
+    if not (scope["probed"] and any("recency" in blanks(stage.template) for stage in stages)):
+        return _run(rule, stages, scope)
+    log, other, made = scope.log, Scope(scope.log, scope), []
+    for each, backward in ((scope, False), (other, True)):
+        order = {"backward": backward, "session": bool(scope.get("session"))}
+        each["recency"] = log.recency_by(log.engine.expression("checks/ties.probe", **order))
+        made += _run(rule, stages, each)
+    results = {"one": scope["outcomes"], "other": other["outcomes"]}
+    log.engine.check("checks/ties.agree", events=log.events(), **results)
+    return made
+
+
+def _run(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
+    engine = scope.log.engine
+    made: list[Step] = []
+    for number, stage in enumerate(stages, 1):
+        if stage.name == "problem":
+            engine.check(stage.template, **scope.filling(stage))
+            continue
+        # A step is named for its template, and a rule's own result for the rule.
+        last = stage.template.replace(".", "/").rpartition("/")[2]
+        purpose = rule.name if last == "outcomes" else last
+        if stage.each_round and scope["on_spark"]:
+            step = _unrolled(stage, scope, made[-1])
+        else:
+            make = (
+                engine.table if stage.stored or _is_result(stage, stages[number:]) else engine.view
+            )
+            step = make(purpose, stage.template, **scope.filling(stage))
+        scope[stage.name] = step.scripted(scope[stage.name]) if stage.shortcut else step
+        made.append(step)
+    return made
+
+
+def _is_result(stage: Stage, later: Sequence[Stage]) -> bool:
+    return stage.name == "outcomes" and all(each.name != "outcomes" for each in later)
+
+
+def _unrolled(stage: Stage, scope: Scope, first: Step) -> Step:
+    assert stage.each_round is not None
+    engine, rounds, values = scope.log.engine, [first], scope.filling(stage, stage.each_round)
+    while engine.count(rounds[-1]):
+        latest = {name: rounds[-1] for name, value in values.items() if value is first}
+        rounds.append(engine.table("round", stage.each_round, **values | latest))
+    return engine.view(stage.name, "engine.together", steps=rounds)
+
+
+def _release(steps: Sequence[Step], scope: Scope) -> None:
+    for step in steps:
+        if step is not scope.get("outcomes"):
+            step.engine.release(step)

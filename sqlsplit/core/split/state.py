@@ -1,0 +1,182 @@
+"""The state behind a `Split`: a log, and an outcome for each row that is not train."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+from sqlsplit.core import speed
+from sqlsplit.core.arguments import decimal
+from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.errors import warn
+from sqlsplit.core.log.state import Change, Encoding, LogState
+from sqlsplit.core.rows.masks import Outcomes
+from sqlsplit.core.rules.filters import FILTERS
+from sqlsplit.core.rules.running import run
+
+Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
+Scored: TypeAlias = Literal["test", "validation"]
+PARTS: tuple[Part, ...] = ("train", "validation", "test", "context", "dropped")
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    arguments: Mapping[str, Any]
+    # Where a protocol cuts in time, on the log's clock.
+    cuts: Mapping[str, Any]
+
+    @property
+    def validated(self) -> bool:
+        """Whether a validation part was asked for."""
+        return asks_for_validation(self.arguments)
+
+
+def part_of(outcome: str | None) -> str:
+    return "train" if outcome is None else outcome if outcome in PARTS else "dropped"
+
+
+def asks_for_validation(arguments: Mapping[str, Any]) -> bool:
+    asked = [value for name, value in arguments.items() if name.startswith("validation")]
+    return any(asked) or arguments.get("validation_cutoff") is not None
+
+
+@dataclass(frozen=True)
+class SplitState:
+    log: LogState
+    protocol: Protocol
+    # The protocol's own result: pos and outcome.
+    assigned: Step
+    filters: tuple[Change, ...] = ()
+    refitted: bool = False
+    _labelled: dict[object, Step] = field(default_factory=dict, init=False, compare=False)
+
+    @property
+    def encoding(self) -> Encoding | None:
+        return self.log.encoding
+
+    @property
+    def decoded(self) -> SplitState:
+        """This split with its original ids."""
+        return replace(self, log=self.encoding.origin) if self.encoding else self
+
+    @cached_property
+    def labels(self) -> Step:
+        """pos and outcome of every row that is not train."""
+        filtered = [change.rows for change in self.filters if change.rows]
+        validated, removed = self.protocol.validated, self.log.removed
+        if not (validated or filtered or removed):
+            return self.assigned
+        values = {"validated": validated, "filtered": filtered, "removed": removed}
+        return self.log.engine.view("labels", "outcomes.labels", assigned=self.assigned, **values)
+
+    def labelled(self, **options: Any) -> Step:
+        """The log's `events`, with these options, each with its `part`."""
+        if (key := tuple(options.items())) not in self._labelled:
+            log = self.log
+            values = {"events": log.events(**options), "labels": self.labels}
+            step = log.engine.view("labelled", "parts.labelled", **values)
+            if speed.takes_arrays(log.plain_rows):
+                step = log.events(parts=self.masks.named(part_of), **options).scripted(step)
+            self._labelled[key] = step
+        return self._labelled[key]
+
+    def for_windows(self, labelled: Step) -> Step:
+        return speed.for_windows(self.log.plain_rows, labelled, sum(self.outcomes.values()))
+
+    @property
+    def blanks(self) -> dict[str, Any]:
+        """What a filter or the audit reads."""
+        labelled, validated = self.labelled(), self.protocol.validated and not self.refitted
+        values = {"assigned": self.assigned, "validated": validated}
+        early = self.log.engine.view(
+            "context", "outcomes.validation_context", labelled=labelled, **values
+        )
+        drawn = self.drawn_context
+        return {"labelled": labelled, "validation_context": early, "drawn_context": drawn}
+
+    @property
+    def drawn_context(self) -> bool:
+        """Whether a user's context is theirs to fold in, whenever it happened."""
+        arguments = self.protocol.arguments
+        shares = (change.arguments.get("share") for change in self.filters)
+        return (
+            not self.log.has_order
+            or arguments.get("drawn_context", False)
+            or arguments.get("fold_in_by") == "random"
+            or (self.protocol.name == "holdout_users" and any(shares))
+        )
+
+    @cached_property
+    def masks(self) -> Outcomes:
+        """A bit for each input row and outcome."""
+        rows = self.log.rows
+        return Outcomes.of(rows.duckdb("Reading rows as Arrow"), [self.labels], 0, rows.size)
+
+    @cached_property
+    def outcomes(self) -> dict[str, int]:
+        """How many rows have each outcome: a part other than train, or a drop reason."""
+        if isinstance(self.log.rows.engine, DuckDB):
+            return {outcome: mask.true_count for outcome, mask in self.masks.masks.items()}
+        found = self.log.engine.records("outcomes.counts", step=self.labels)
+        return {kind["outcome"]: kind["size"] for kind in found}
+
+    @property
+    def reasons(self) -> dict[str, int]:
+        return {outcome: size for outcome, size in self.outcomes.items() if outcome not in PARTS}
+
+    @cached_property
+    def sizes(self) -> dict[Part, int]:
+        sizes = Counter(self.outcomes)
+        sizes["dropped"] = sum(self.reasons.values())
+        sizes["train"] = self.log.rows.size - sum(self.outcomes.values())
+        return {part: sizes[part] for part in PARTS}
+
+    def filtered(self, name: str, arguments: Mapping[str, Any]) -> SplitState:
+        """Give the rows that sql/filters/<name>.sql picks their new outcome."""
+        shares = {
+            k: decimal(Fraction(str(v))) for k, v in arguments.items() if isinstance(v, float)
+        }
+        rule, blanks = FILTERS[name], self.blanks
+        if rule.has_windows:
+            blanks["labelled"] = self.for_windows(blanks["labelled"])
+        [result] = run(rule, self.log, {**arguments, **shares, **blanks})
+        if blanks["labelled"].stored:
+            self.log.engine.release(blanks["labelled"])
+        change = Change(name, rule.recorded(arguments), result["outcomes"], 0)
+        after = replace(self, filters=(*self.filters, change))
+        removed = after.sizes["dropped"] - self.sizes["dropped"]
+        counted = replace(self, filters=(*self.filters, replace(change, removed=removed)))
+        # Both have the same rows, so the pass that counted them serves the result too.
+        vars(counted).update(vars(after) | vars(counted))
+        return counted
+
+    def refit(self) -> SplitState:
+        assigned = self.log.engine.table("refit", "outcomes.refit", assigned=self.assigned)
+        result = replace(self, assigned=assigned, filters=(), refitted=True)
+        for change in self.filters:
+            result = result.filtered(change.name, change.arguments)
+        return result
+
+    def warn_if_empty(self) -> SplitState:
+        """Warn if a part that was asked for is empty, and say where the rows went."""
+        expected: list[Part] = ["train", "validation", "test"]
+        if self.refitted or not self.protocol.validated:
+            expected.remove("validation")
+        if empty := [part for part in expected if not self.sizes[part]]:
+            warn(f"{' and '.join(empty)} {'are' if empty[1:] else 'is'} empty: {self._why()}.")
+        return self
+
+    def _why(self) -> str:
+        if not self.log.rows.size:
+            return "the log has no rows"
+        if not self.reasons:
+            return f"{self.protocol.name} puts no row there with these arguments"
+        dropped = ", ".join(f"{size:,} as {reason}" for reason, size in self.reasons.items())
+        short = " (a user who would have no train row)" if "short_user" in self.reasons else ""
+        return f"of {self.log.rows.size:,} rows, these were dropped: {dropped}{short}"

@@ -1,0 +1,55 @@
+"""Chooses what writes a format. A framework's options are the keywords of its `write`."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.split.state import SplitState
+from sqlsplit.features.export import elliot, lightgcn, ncf, recbole, sasrec
+from sqlsplit.features.export.files import Export
+from sqlsplit.features.store.manifest import Manifest
+from sqlsplit.features.store.writing import write_parts
+
+# Each writes its files, and returns the settings that it used.
+FRAMEWORKS: dict[str, Callable[..., Manifest]] = {
+    "recbole": recbole.write,
+    "elliot": elliot.write,
+    "lightgcn": lightgcn.write,
+    "ncf": ncf.write,
+    "sasrec": sasrec.write,
+}
+# Any other option is unset if it is None or False.
+_UNSET = {"within_session": True}
+
+
+def writer_for(split: SplitState, format: str, **arguments: Any) -> Callable[[Path], Manifest]:
+    """What fills a folder, given the frameworks' arguments of `Split.write`."""
+    options = {}
+    escape = arguments.pop("escape_formulas", False)
+    for option, value in arguments.items():
+        takers = [name for name, write in FRAMEWORKS.items() if option in _options(write)]
+        if value is not None and value is not _UNSET.get(option, False):
+            if format not in takers:
+                raise SplitError(
+                    f"{option} does not apply to format={format!r}, only to {', '.join(takers)}."
+                )
+            options[option] = value
+    if format in FRAMEWORKS:
+        return partial(export, split, format, options, escape)
+    return partial(write_parts, split, format, escape=escape)
+
+
+def export(
+    split: SplitState, format: str, options: Mapping[str, Any], escape: bool, folder: Path
+) -> Manifest:
+    layout = FRAMEWORKS[format](Export(split, format, folder, escape), **options)
+    return {"layout": layout} | ({"escape_formulas": True} if escape else {})
+
+
+def _options(write: Callable[..., Manifest]) -> list[str]:
+    return list(inspect.signature(write).parameters)[1:]

@@ -1,0 +1,98 @@
+"""RecBole's benchmark files, for general models or, with histories, for sequential ones."""
+
+from __future__ import annotations
+
+from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.split.state import Part, SplitState
+from sqlsplit.features.evaluation import targets
+from sqlsplit.features.export import ratings, requirements
+from sqlsplit.features.export.files import Export, check_name
+from sqlsplit.features.store.manifest import Manifest
+
+_FILES: dict[Part, str] = {"train": "train", "validation": "valid", "test": "test"}
+_MAX_LENGTH = 50
+
+
+def write(
+    export: Export,
+    *,
+    name: str = "data",
+    rating: str | None = None,
+    implicit: bool = False,
+    sequential: bool = False,
+    max_length: int | None = None,
+    within_session: bool = True,
+) -> Manifest:
+    check_name(name)
+    if name == "ml-100k":
+        raise SplitError("RecBole loads its own copy for the name 'ml-100k'. Choose another name.")
+    if (max_length or not within_session) and not sequential:
+        option = "max_length" if max_length else "within_session"
+        raise SplitError(f"{option} applies only with sequential=True (--sequential).")
+    requirements.rows_in(export, *_FILES)
+    rated = ratings.choose(export, rating, implicit)
+    settings: Manifest = {"name": name, "rating": rated.column, "sequential": sequential}
+    config = [
+        f'dataset: "{name}"',
+        "data_path: .  # the folder of this file, as seen from where RecBole runs",
+        f"benchmark_filename: [{', '.join(_FILES.values())}]",
+        "load_col: null",
+    ]
+    if sequential:
+        _refuse_leaks(export)
+    else:
+        requirements.no_rows_in(export, "context")
+    encoded = export.encoded(0, histories=sequential)
+    histories: dict[Part, Step] = {}
+    if sequential:
+        max_length = max_length or _MAX_LENGTH
+        for part in _FILES:
+            lists = targets.sequences(encoded, part, max_length, within_session)
+            histories[part] = export.engine.table("histories", "engine.all", step=lists)
+        train_targets, longest = _measure(export, encoded, histories)
+        settings |= {"max_length": max_length, "train_targets": train_targets}
+        settings |= {} if within_session else {"within_session": False}
+        config += [
+            "alias_of_item_id: [item_id_list]",
+            # RecBole pads to the longest history that it reads, and models must expect that width.
+            f"MAX_ITEM_LIST_LENGTH: {longest}",
+            "train_neg_sample_args: null  # remove for a model that trains with the BPR loss",
+        ]
+    for part, suffix in _FILES.items():
+        file, lists_of_part = f"{name}/{name}.{suffix}.inter", histories.get(part)
+        export.interactions(file, encoded, part, rated.rows, header=True, histories=lists_of_part)
+    export.config(config)
+    return settings
+
+
+def _refuse_leaks(export: Export) -> None:
+    split = export.split
+    split.log.need_time("sequential=True")
+    values = {"assigned": split.assigned, "recency": split.log.recency}
+    [found] = export.engine.records("export/checks.leaks", labelled=split.labelled(), **values)
+    if found["size"]:
+        raise export.refusal(
+            f"the histories of {found['size']:,} train or validation rows would give away rows "
+            f"that are held out from them, as for user {found['example']!r}. Use a protocol "
+            "that keeps time order, such as leave_last_out or time_cut, with no sessions that "
+            "overlap, or leave out sequential."
+        )
+
+
+def _measure(export: Export, encoded: SplitState, histories: dict[Part, Step]) -> tuple[int, int]:
+    """How many train rows have a history, and the longest of all, if a model can use them."""
+    values = {"labelled": encoded.labelled(), "histories": histories}
+    [found] = export.engine.records("export/checks.histories", **values)
+    if found["bare"]:
+        raise export.refusal(
+            f"a sequential model needs a history, and {found['bare']:,} scored rows have none, as "
+            f"for user {found['bare_user']!r}. Drop them with drop_cold(items=False) "
+            "(--drop-cold users). If some remain, add pick_targets(min_history=1)."
+        )
+    if not found["train_targets"]:
+        raise export.refusal(
+            "a sequential model needs a history, and no train row has one. Hold out fewer rows, "
+            "or leave out sequential."
+        )
+    return found["train_targets"], found["longest"]

@@ -1,0 +1,127 @@
+"""`Split.report`: one HTML page that loads nothing and runs no script."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.split import summary as figures
+from sqlsplit.core.split.state import Protocol, SplitState
+from sqlsplit.core.split.summary import ShownKeys, Summary
+from sqlsplit.core.version import VERSION
+from sqlsplit.core.words import counted
+from sqlsplit.features.audit import findings
+from sqlsplit.features.plot import style
+from sqlsplit.features.plot.picture import NOTHING, measure
+from sqlsplit.features.store.record import source_names
+
+_USERS = 30
+_PER_USER = ("leave_last_out", "user_ratio", "last_window", "holdout_users")
+_DOCTYPE = b"<!doctype html"
+_REASONS = {
+    "missing_user": "the row has no user",
+    "missing_item": "the row has no item",
+    "missing_time": "the row has no time",
+    "filtered": "the row does not match where",
+    "duplicate": "dedup kept another row of this user and item",
+    "repeat": "the item is that of the user's previous row",
+    "k_core": "the user or the item has too few rows",
+    "train_k_core": "the user or the item has too few train rows",
+    "short_user": "the user has too few rows to split",
+    "gap": "the row lies in the gap before a cut",
+    "after_target": "the row comes after the user's scored row",
+    "no_target": "the user has no row left to score",
+    "straddling": "the row's session began before the cut",
+    "outside_window": "the row lies outside this fold's windows",
+    "cold_user": "the user has no train row, nor context in this part",
+    "cold_item": "the item has no train row",
+    "cold_history": "the item has no train row, and no history holds it",
+    "seen": "the item is in the user's history",
+}
+
+
+def write_report(split: SplitState, summary: Summary, path: Path) -> None:
+    split.log.rows.duckdb("report")
+    try:
+        refuse_data(path, split.log.rows.files)
+        page = _page(split, summary).encode(errors="backslashreplace")
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(page)
+    except OSError as error:
+        raise SplitError(f"Cannot write the report to {path}: {error.strerror or error}.") from None
+
+
+def refuse_data(path: Path, inputs: Iterable[Path]) -> None:
+    if not path.is_file():
+        return
+    if any(file.exists() and path.samefile(file) for file in inputs):
+        raise SplitError(f"{path} is the input, so the report cannot overwrite it.")
+    # A frame, a relation or a loaded split does not say which files it came from.
+    with path.open("rb") as file:
+        start = file.read(len(_DOCTYPE)).lower()
+    if start not in (b"", _DOCTYPE) and path.resolve().suffix.lower() not in (".html", ".htm"):
+        raise SplitError(
+            f"{path} exists and is not an HTML page, so the report does not overwrite it. "
+            "Choose another path."
+        )
+
+
+def _page(split: SplitState, summary: Summary) -> str:
+    log, keys = split.log, ShownKeys.of(split.log)
+    picture = measure(split, _USERS, "report", own_order=_is_per_user(split.protocol))
+    [cleaned] = log.engine.records("log.stats", events=log.events())
+    return _template().render(
+        summary=summary,
+        title=figures.title(summary),
+        source=_source(split),
+        cleaned=cleaned,
+        table=figures.table(summary, keys),
+        # Dropped rows get a table of their own.
+        remarks=figures.remarks(summary | {"dropped": {}}, keys),
+        reasons=_REASONS,
+        encoded=split.encoding is not None,
+        audit=findings.described(findings.examine_split(split)),
+        picture=picture,
+        nothing=NOTHING,
+        styles=style.STYLES,
+        version=VERSION,
+    )
+
+
+def _is_per_user(protocol: Protocol) -> bool:
+    arguments = protocol.arguments
+    asked = bool(arguments.get("per_user")) or arguments.get("by") == "user"
+    return asked or protocol.name in _PER_USER
+
+
+def _source(split: SplitState) -> str:
+    """File names without their folders, since a report is passed on."""
+    names = source_names(split.log)
+    others = f" and {counted(len(names) - 1, 'more file')}" if names[1:] else ""
+    return names[0] + others if names else ""
+
+
+def _share(size: int, total: int) -> str:
+    share = size / (total or 1)
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "page"),
+        undefined=jinja2.StrictUndefined,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        legible=style.legible, counted=counted, share=_share, grouped="{:,}".format
+    )
+    environment.globals.update(ink=style.INK, faint=style.FAINT, rule=style.RULE)
+    return environment.get_template("report.html")

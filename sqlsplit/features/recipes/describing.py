@@ -1,0 +1,95 @@
+"""A split as a paper reports it: a table of figures, and a paragraph on its preparation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sqlsplit.core.split.state import SplitState
+from sqlsplit.core.split.summary import making
+from sqlsplit.core.version import VERSION
+from sqlsplit.core.words import counted, latex
+from sqlsplit.features.recipes.recipe import KEPT
+from sqlsplit.features.recipes.recorded import Record, complete_rows, steps_of
+from sqlsplit.features.store import record
+from sqlsplit.features.store.fingerprint import fingerprint
+
+_HEADER = ("Data", "Rows", "Users", "Items", "Rows per user", "Density")
+
+
+def describe(split: SplitState, format: str) -> str:
+    made = making(split) | record.steps_taken(split) | {"counts": split.sizes}
+    table, code = (_latex, _latex_code) if format == "latex" else (_markdown, _markdown_code)
+    return f"{table(_lines(split))}\n\n{_paragraph(split, made, code)}\n"
+
+
+def _lines(split: SplitState) -> list[Sequence[str]]:
+    log = split.decoded.log
+    values = {"labelled": split.decoded.labelled(everything=True), "cleaned": log.events()}
+    found = {each["stage"]: each for each in log.engine.records("recipes.figures", **values)}
+    stages = ["raw", *(["cleaned"] if log.size < log.rows.size else []), *KEPT]
+    # A split that was stored with these indexes has lost the ids that cleaning removed.
+    lost = split.encoding and split.encoding.arguments.get("ids") == "cleaned"
+    if lost and "files" in log.source and "cleaned" in stages:
+        stages.remove("raw")
+    return [_HEADER, *(_line(found[stage]) for stage in stages if stage in found)]
+
+
+def _line(figures: Mapping[str, Any]) -> list[str]:
+    size, users, items = figures["size"], figures["users"], figures["items"]
+    density = figures["pairs"] / max(users * items, 1)
+    counts = (f"{count:,}" for count in (size, users, items))
+    return [figures["stage"].title(), *counts, f"{size / max(users, 1):,.1f}", f"{density:.4%}"]
+
+
+def _paragraph(split: SplitState, made: Record, code: Callable[[str], str]) -> str:
+    files = ", ".join(map(code, names[:3])) if (names := record.source_names(split.log)) else ""
+    source = f" from {files}{' and further files' if names[3:] else ''}" if files else ""
+    sentences = [f"We prepared {counted(made['rows'], 'row')}{source} with sqlsplit {VERSION}."]
+    if missing := made["rows"] - complete_rows(made):
+        sentences.append(f"We dropped {counted(missing, 'row')} with no user, item or time.")
+    for number, step in enumerate(steps_of(made)):
+        if step.name == "from_parts":
+            sentences.append(f"They came split{f' into {_rows(step.rows)}' if step.rows else ''}.")
+            continue
+        left = "" if step.rows is None else f", which left {_rows(step.rows)}"
+        sentences.append(f"{'Then we' if number else 'We'} applied {code(str(step))}{left}.")
+    if split.log.keys.time is not None:
+        sentences.append(f"A user's rows at equal times are ordered by {_ties(made, code)}.")
+    return " ".join([*sentences, f"The split's fingerprint is {code(fingerprint(split))}."])
+
+
+def _rows(rows: int | Mapping[str, int]) -> str:
+    if isinstance(rows, int):
+        return counted(rows, "row")
+    *first, last = (f"{n:,} {part}" for part, n in rows.items() if n or part in ("train", "test"))
+    return f"{', '.join(first)} and {last} rows"
+
+
+def _ties(made: Record, code: Callable[[str], str]) -> str:
+    if made["ties"] == "hash":
+        return f"a hash with seed {made['tie_seed']}"
+    columns = [] if made["ties"] == "input" else made["ties"]
+    return ", then by ".join([*map(code, columns), "their place in the input"])
+
+
+def _markdown(lines: Sequence[Sequence[str]]) -> str:
+    header, *rows = (f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join([header, "|---|" + "--:|" * (len(_HEADER) - 1), *rows])
+
+
+def _markdown_code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    space = " " if "`" in text else ""
+    return f"{fence}{space}{' '.join(text.splitlines())}{space}{fence}"
+
+
+def _latex(lines: Sequence[Sequence[str]]) -> str:
+    header, *rows = (" & ".join(map(latex, line)) + r" \\" for line in lines)
+    begin = rf"\begin{{tabular}}{{l{'r' * (len(_HEADER) - 1)}}}"
+    return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
+
+
+def _latex_code(text: str) -> str:
+    return rf"\texttt{{{latex(' '.join(text.splitlines()))}}}"

@@ -1,0 +1,51 @@
+"""Reads a source with a recipe's options, of which some may be for another file than this one."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.log.state import LogState
+from sqlsplit.core.rows.options import TEXT_OPTIONS, Source
+from sqlsplit.readers.sources import for_typed
+
+# How the reader refuses an option that is for another kind of source, and a key that is not there.
+_REFUSED = re.compile(
+    r"^(?P<option>\w+) is for |(?:^|: )(?P<key>user|item|time)=.* is not a column"
+)
+
+
+def read_with(
+    read: Callable[..., Any],
+    source: Source,
+    stated: Mapping[str, Any],
+    given: Mapping[str, Any],
+    any_keys: bool,
+) -> Any:
+    """`given` is laid over `stated`. With `any_keys`, a stated key gives way to the usual one."""
+    if isinstance(getattr(source, "_state", None), LogState):
+        return read(source, **given)
+    if not isinstance(source, str | os.PathLike | list | tuple):
+        stated = for_typed(stated)
+    try:
+        return read(source, **{**stated, **given})
+    except SplitError as error:
+        fewer = _without_refused(stated, str(error), any_keys)
+        is_spent = isinstance(source, pa.RecordBatchReader) or (type(source), source) == (str, "-")
+        if is_spent or {**fewer, **given} == {**stated, **given}:
+            raise
+    return read_with(read, source, fewer, given, any_keys)
+
+
+def _without_refused(stated: Mapping[str, Any], refusal: str, any_keys: bool) -> dict[str, Any]:
+    found = _REFUSED.search(refusal)
+    option, key = found.groups() if found else (None, None)
+    if option in TEXT_OPTIONS:
+        return for_typed(stated)
+    spare = [option, *([key, key == "time" and "time_format"] if any_keys else [])]
+    return {name: value for name, value in stated.items() if name not in spare}

@@ -1,0 +1,89 @@
+"""The recipe of a split that was made, from the record that a manifest also holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.rows.options import RECORDED
+from sqlsplit.core.split.state import SplitState
+from sqlsplit.core.split.summary import making
+from sqlsplit.features.recipes.recipe import KEPT, Recipe
+from sqlsplit.features.recipes.steps import Call, shortest
+from sqlsplit.features.store import record
+from sqlsplit.features.store.fingerprint import fingerprint
+
+Record = Mapping[str, Any]
+
+
+def record_of(split: SplitState) -> Record:
+    figures = {"counts": split.sizes, "fingerprint": fingerprint(split)}
+    rebuilding = record.for_rebuilding(split, record.source_files(split.log))
+    return making(split) | rebuilding | figures
+
+
+def recipe_of(made: Record) -> Recipe:
+    if made["protocol"] == "from_parts":
+        raise SplitError("A split from from_parts has no raw log, and so no recipe.")
+    expect = {
+        "raw_rows": made["rows"],
+        "complete_rows": complete_rows(made),
+        "fingerprint": made.get("fingerprint"),
+        "files": made.get("source", {}).get("files") or None,
+    }
+    return Recipe(
+        _reading(made), steps_of(made), {k: v for k, v in expect.items() if v is not None}
+    )
+
+
+def complete_rows(made: Record) -> int:
+    """The first change to any log removes the rows that lack a key."""
+    return int(made["rows"] - made["cleaning"][0]["removed"])
+
+
+def steps_of(made: Record) -> list[Call]:
+    steps, left = [], complete_rows(made)
+    for change in made["cleaning"][1:]:
+        left -= change["removed"]
+        steps.append(replace(shortest(change["name"], change["arguments"]), rows=left))
+    return steps + _from_protocol_on(made)
+
+
+def has_reading_options(made: Record) -> bool:
+    """The first release kept only the names of the keys, and the order of ties."""
+    return "options" in made.get("source", {})
+
+
+def _reading(made: Record) -> dict[str, Any]:
+    if has_reading_options(made):
+        given = {k: v for k, v in made["source"]["options"].items() if k in RECORDED}
+    else:
+        given = made["columns"] | {"time_unit": made.get("time_unit")}
+        given |= {} if made["ties"] == "input" else {k: made[k] for k in ("ties", "tie_seed")}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _from_protocol_on(made: Record) -> list[Call]:
+    """`refit` applies the filters afresh, so it may stand before them whenever it was called."""
+    protocol = shortest(made["protocol"], made["arguments"])
+    refit = [Call("refit", {})] if made["refit"] else []
+    filters = [shortest(change["name"], change["arguments"]) for change in made["filters"]]
+    parts: dict[str, int] = {part: made["counts"][part] for part in KEPT}
+    steps, removed = [protocol, *refit, *filters], [each["removed"] for each in made["filters"]]
+    rows: list[Any] = [None] * len(refit)
+    rows += [sum(parts.values()) + sum(removed[n:]) for n in range(len(removed))] + [parts]
+    if before := made.get("counts_before_filters"):
+        rows[len(refit)] = {part: before[part] for part in KEPT}
+    steps = [replace(step, rows=count) for step, count in zip(steps, rows, strict=True)]
+    if (start := made.get("encoded_from")) is None and "encoding" not in made:
+        return steps
+    encode = shortest("encode", made.get("encoding", {"start": start}))
+    place = made.get("source", {}).get("encoded_after")
+    count = place["filters"] if place else len(filters)
+    if refit and place and not place["refit"]:
+        later = [*refit, *filters[count:]]
+        return [protocol, *filters[:count], encode, *later[:-1], replace(later[-1], rows=parts)]
+    steps.insert(1 + len(refit) + count, encode)
+    return steps

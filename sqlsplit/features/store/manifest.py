@@ -1,0 +1,120 @@
+"""manifest.json: writing it, reading it, and checking the files against it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NoReturn, TypeAlias
+
+from sqlsplit.core.arguments import Folder
+from sqlsplit.core.errors import SplitError
+from sqlsplit.readers.locations import BLOCK, Location, Remote, locate, reaching
+
+NAME = "manifest.json"
+FORMAT_VERSION = 2
+Manifest: TypeAlias = dict[str, Any]
+
+
+def local_path(path: Folder) -> Path:
+    if not isinstance(place := locate(path), Path):
+        raise SplitError(f"{place} is a URL, and this takes a local path.")
+    return place
+
+
+def seal(folder: Path, contents: Manifest) -> None:
+    """Add the manifest to a folder whose other files are complete."""
+    names = sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
+    files = {
+        name: {"bytes": (folder / name).stat().st_size, "sha256": digest}
+        for name, digest in zip(names, _digests(folder, names), strict=True)
+    }
+    manifest = {"format_version": FORMAT_VERSION, **contents, "files": files}
+    manifest["sha256"] = _own_digest(manifest)
+    (folder / NAME).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def read(folder: Folder | Remote, called: str = NAME) -> Manifest:
+    """The manifest of a folder, given as a path, a URL or what `locate` returns."""
+    folder = locate(folder)
+    file = folder / called
+    with reaching(folder):
+        text = file.read_bytes() if file.is_file() else _refuse_absent(folder)
+    try:
+        manifest: Manifest = json.loads(text)
+        version = manifest["format_version"]
+        if version > FORMAT_VERSION:
+            raise SplitError(
+                f"{file} has format version {version}, and this sqlsplit reads up to version "
+                f"{FORMAT_VERSION}. Install a newer sqlsplit from its repository."
+            )
+        for name, entry in manifest["files"].items():
+            # A manifest may come from a stranger, and overwriting removes what it lists.
+            inside = isinstance(folder, Remote) or (
+                (folder / name).parent.resolve().is_relative_to(folder.resolve())
+            )
+            if not inside or ".." in Path(name).parts or Path(name).is_absolute():
+                raise SplitError(f"{file} lists {name!r}, which is outside its folder.")
+            str(entry["sha256"])
+    except SplitError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise damaged(folder, error) from None
+    return manifest
+
+
+def _refuse_absent(folder: Location) -> NoReturn:
+    if isinstance(folder, Remote):
+        folder.check_bucket()
+    folds = [f for f in folder.glob("fold=*") if (f / NAME).is_file()] if folder.is_dir() else []
+    advice = f" Each fold is a split of its own, such as {min(map(str, folds))}." if folds else ""
+    raise SplitError(f"{folder} holds no written split: it has no {NAME}.{advice}")
+
+
+def in_the_way(file: Location) -> SplitError:
+    return SplitError(
+        f"{file} is in the way, and no manifest lists it. Move it, or choose another folder."
+    )
+
+
+def damaged(folder: Location, error: Exception) -> SplitError:
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+    return SplitError(f"{folder / NAME} is damaged, or not a manifest of sqlsplit: {cause}")
+
+
+def mismatches(folder: Folder | Remote, copy: Path | None = None) -> str:
+    """What differs from the manifest, in the folder or in a `copy` of it."""
+    folder = locate(folder)
+    manifest = read(copy or folder)
+    files = manifest["files"]
+    digests = _digests(copy or folder, list(files))
+    problems = [
+        f"{name} is missing or unreadable" if digest is None else f"{name} has changed"
+        for (name, entry), digest in zip(files.items(), digests, strict=True)
+        if digest != entry["sha256"]
+    ]
+    if manifest.get("sha256") != _own_digest(manifest):
+        problems.append(f"{NAME} has changed")
+    return f"{folder} does not match its manifest: {'; '.join(problems)}." if problems else ""
+
+
+def _own_digest(manifest: Manifest) -> str:
+    others = {key: value for key, value in manifest.items() if key != "sha256"}
+    text = json.dumps(others, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _digests(folder: Location, names: list[str]) -> list[str | None]:
+    def digest(name: str) -> str | None:
+        try:
+            with (folder / name).open("rb") as file:
+                sha256 = hashlib.sha256()
+                while block := file.read(BLOCK):
+                    sha256.update(block)
+                return sha256.hexdigest()
+        except OSError:
+            return None
+
+    with reaching(folder), ThreadPoolExecutor(4) as threads:
+        return list(threads.map(digest, names))

@@ -1,0 +1,144 @@
+"""Writes a split as its five parts, and whatever else it takes to open it again."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import get_args
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sqlsplit.core.engine.base import doing
+from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.split.state import PARTS, Part, SplitState
+from sqlsplit.core.split.summary import making
+from sqlsplit.core.split.tables import Batch, batches, schema_of
+from sqlsplit.core.version import VERSION
+from sqlsplit.features.encoding import Role, id_map
+from sqlsplit.features.store import columns, formulas, manifest, record, tables
+from sqlsplit.features.store.fingerprint import fingerprint
+from sqlsplit.features.store.folder import replacing
+from sqlsplit.readers.locations import Location, Remote
+from sqlsplit.readers.types import Categories, converted, plain_schema
+
+OUTCOMES = "outcomes.parquet"
+
+
+def write(
+    split: SplitState,
+    folder: Location,
+    format: str,
+    overwrite: bool,
+    with_fingerprint: bool,
+    fill: Callable[[Path], manifest.Manifest],
+) -> None:
+    """`fill` writes the format's files into a folder, and returns its entries for the manifest."""
+    libraries = ["duckdb", "pyarrow"]
+    libraries += ["pyspark"] if split.log.engine.dialect == "spark" else []
+    engine, scratch = split.log.engine, None
+    if isinstance(folder, Remote) and isinstance(engine, DuckDB):
+        scratch = engine.scratch_folder(engine)
+    with replacing(folder, overwrite, split.log.rows.files, scratch) as staging:
+        with ThreadPoolExecutor(1) as thread:
+            sources = thread.submit(record.source_files, split.log)
+            filled = fill(staging)
+        contents = {
+            "format": format,
+            **making(split),
+            **record.for_rebuilding(split, sources.result()),
+            "counts": split.sizes,
+            **({"fingerprint": fingerprint(split)} if with_fingerprint else {}),
+            "versions": {"sqlsplit": VERSION} | {name: _version(name) for name in libraries},
+            **filled,
+        }
+        with doing("checksums", lambda: None):
+            manifest.seal(staging, contents)
+
+
+def write_parts(
+    split: SplitState, format: str, folder: Path, escape: bool = False
+) -> manifest.Manifest:
+    log, schema = split.log, split.decoded.log.rows.schema
+    if isinstance(log.engine, DuckDB) or format != "parquet":
+        _stream_parts(split, format, folder, escape)
+    else:
+        for part in PARTS:
+            log.engine.write_parquet(
+                folder / f"{part}.parquet",
+                "parts.rows",
+                rows=log.rows,
+                labels=split.labels,
+                part=part,
+                ordered=True,
+            )
+    values = {"labels": split.labels, "assigned": split.assigned, "removed": log.removed}
+    outcomes = log.engine.table("outcomes", "store.stored_outcomes", **values)
+    log.engine.write_parquet(folder / OUTCOMES, "store.in_input_order", step=outcomes)
+    if split.encoding:
+        for role in get_args(Role):
+            column = schema.field(getattr(log.keys, role))
+            with columns.kept(column, "an id map"):
+                ids = id_map(split, role)
+                columns.ids_as(ids["id"][:16], column.type)
+                pq.write_table(ids, folder / f"{role}_map.parquet")
+    return {
+        "cuts": {name: str(ticks) for name, ticks in split.protocol.cuts.items()},
+        "time_unit": log.time_unit,
+        "encoded_from": split.encoding and split.encoding.start,
+        **({"escape_formulas": True} if escape else {}),
+        "arrow_schema": columns.schema_as_text(schema),
+    }
+
+
+def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool) -> None:
+    """One pass over the payload. A thread writes each batch while the next is read and cut."""
+    split.log.rows.duckdb(f"format={format!r}")
+    done, size = 0, max(split.log.rows.size, 1)
+    pieces = batches(split)
+    first = next(pieces)
+    tables.check_types(first.rows, format)
+    categories, watching = Categories(split.log.rows.schema), format != "parquet" and not escape
+    with ExitStack() as stack:
+        writers = {
+            part: stack.enter_context(
+                tables.writer(folder / f"{part}.{format}", format, schema_of(split, part), escape)
+            )
+            for part in PARTS
+        }
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        stack.enter_context(doing("writing", lambda: done / size))
+        writing: list[Future[None]] = []
+        for batch in itertools.chain([first], pieces):
+            cut = _cut(split, batch)
+            categories.add(batch.rows)
+            if watching and (found := formulas.first_in(_plain(batch.rows))):
+                formulas.warn_of(f"The column {found[0]!r}", found[1])
+                watching = False
+            for each in writing:
+                each.result()
+            writing = [thread.submit(writers[part], rows) for part, rows in cut.items()]
+            done += batch.rows.num_rows
+        for each in writing:
+            each.result()
+    columns.write_categories(folder, categories.values)
+
+
+def _plain(rows: pa.Table) -> pa.Table:
+    return converted(rows, plain_schema(rows.schema))
+
+
+def _cut(split: SplitState, batch: Batch) -> dict[Part, pa.Table]:
+    parts = {part: batch.part(part) for part in PARTS if split.sizes[part]}
+    return {part: rows for part, rows in parts.items() if rows.num_rows}
+
+
+def _version(library: str) -> str | None:
+    try:
+        return version(library)
+    except PackageNotFoundError:
+        return None

@@ -1,0 +1,1 @@
+"""Turns whatever a user has, other than an Arrow table, into the rows of the core."""

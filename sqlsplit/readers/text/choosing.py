@@ -1,0 +1,206 @@
+"""Which reading each column of text gets: the first that fits every one of its values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
+from pathlib import Path
+from typing import Literal
+
+from sqlsplit.core.engine.base import Record
+from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.engine.steps import Name, Step
+from sqlsplit.core.errors import QueryError, SplitError, warn
+from sqlsplit.core.rows.columns import engine_names, find_keys, no_column
+from sqlsplit.core.rows.options import Keys, ReadOptions
+from sqlsplit.readers.text import nesting, readings
+from sqlsplit.readers.text.readings import Form, Reading, Readings
+
+SAMPLE = 2048
+_FIRST = {"%d": "day", "%m": "month", "%y": "year"}
+
+
+@dataclass(frozen=True)
+class Column:
+    label: str
+    name: Name
+    role: Literal["id", "time", "payload"]
+    # The readings that no value has ruled out yet.
+    readings: Readings
+
+    @property
+    def rivals(self) -> Readings:
+        rivals = tuple(reading for reading in self.readings if reading.rival)
+        return rivals if self.readings[0].rival and len(rivals) > 1 else ()
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A view whose columns are text."""
+
+    engine: DuckDB
+    view: Step
+    # What messages call the source.
+    origin: str
+    # The column that a message suggests as the date, should the time turn out to be a clock.
+    date: str = "date"
+
+    def columns(
+        self, labels: Sequence[str], keys: Keys, time_format: str | None, form: Form
+    ) -> list[Column]:
+        """Each column with every reading that its role allows."""
+        return [
+            self.time_column(label, name, time_format, form.numeric_time)
+            if label == keys.time
+            else Column(label, name, "id", form.ids)
+            if label in (keys.user, keys.item)
+            # As a number, the clock 10.30 would lose its last digit.
+            else Column(label, name, "payload", form.ids if label == keys.clock else form.payload)
+            for label, name in engine_names(labels)[0].items()
+        ]
+
+    def time_column(
+        self, label: str, name: Name, time_format: str | None, numeric: Readings
+    ) -> Column:
+        if time_format is not None:
+            reading = readings.formatted(time_format)
+            try:
+                self.engine.records("source/text/probes.pattern", patterns=reading.patterns)
+            except QueryError as error:
+                raise SplitError(f"time_format={time_format!r} is no pattern: {error}") from None
+            return Column(label, name, "time", (reading,))
+        # Calendar readings are many and slow to plan, and one integer rules them all out.
+        probe = Column(label, name, "time", (numeric[0], replace(numeric[0], kind="blank")))
+        not_integer, present = self._misfits([probe], SAMPLE)[0].values()
+        calendar = () if not_integer < present else readings.CALENDAR_TIME
+        return replace(probe, readings=numeric + calendar)
+
+    def narrow(self, columns: Sequence[Column], sample: int | None) -> list[Column]:
+        """The columns with the readings that fit the first `sample` rows, or with None all."""
+        narrowed = []
+        for column, misfits in zip(columns, self._misfits(columns, sample), strict=True):
+            # Digits in groups of three are never read: they only cast doubt on a decimal comma.
+            fitting = tuple(reading for reading, count in misfits.items() if not count)
+            if fitting and fitting[0].kind == "thousands":
+                fitting = fitting[1:]
+            if not fitting:
+                possible = (reading for reading in misfits if reading.kind != "thousands")
+                raise self._no_time(column, min(possible, key=misfits.__getitem__))
+            narrowed.append(replace(column, readings=fitting))
+        return narrowed
+
+    def settle(self, column: Column) -> Reading:
+        """The reading of a narrowed column, with what no single value can tell."""
+        reading = column.readings[0]
+        if column.rivals:
+            return self._among_rivals(column)
+        if reading.kind == "nested":
+            structure = nesting.structure(self.engine, self.view, column.name)
+            return replace(reading, structure=structure) if structure else readings.JSON_TEXT
+        if column.role == "id" and reading.trimmed:
+            return self._keep_ids_apart(column, reading)
+        return reading
+
+    def _misfits(self, columns: Sequence[Column], sample: int | None) -> list[dict[Reading, int]]:
+        trials = list(dict.fromkeys(column.readings for column in columns))
+        found = self.engine.records(
+            "source/text/probes.misfit_counts",
+            texts=self.view,
+            columns=[column.name for column in columns],
+            trials=trials,
+            trial_of=[trials.index(column.readings) for column in columns],
+            sample=sample,
+        )
+        counts = {record["column_index"]: record["counts"] for record in found}
+        return [
+            dict(zip(column.readings, counts.get(index, repeat(0)), strict=False))
+            for index, column in enumerate(columns)
+        ]
+
+    def _among_rivals(self, column: Column) -> Reading:
+        one, *others = column.rivals
+        for other in others:
+            for found in self._probe("disputed", column, one=one, other=other):
+                if column.role != "time":
+                    return readings.TEXT
+                if not other.rare:
+                    raise SplitError(self._dispute(column, found["text"]))
+                warn(f"{self._dispute(column, found['text'])} Until then, the first is used.")
+        return one
+
+    def _dispute(self, column: Column, text: str) -> str:
+        holds = f"The time column {column.label!r} of {self.origin} holds {text!r}"
+        if not column.rivals[0].patterns:
+            return (
+                f"{holds}, whose comma may mark decimals or thousands. "
+                "Save the times with a decimal point and no grouping."
+            )
+        choices = " or ".join(
+            f"time_format={pattern!r} ({_FIRST[pattern[:2]]} first)"
+            for pattern in (self._pattern_of(column, rival) for rival in column.rivals)
+        )
+        return f"{holds}, and no value tells which part comes first. Choose with {choices}."
+
+    def _pattern_of(self, column: Column, reading: Reading) -> str:
+        """The pattern of a reading that fits the most values."""
+        single = tuple(replace(reading, patterns=(pattern,)) for pattern in reading.patterns)
+        (misfits,) = self._misfits([replace(column, readings=single)], SAMPLE)
+        return min(single, key=misfits.__getitem__).patterns[0]
+
+    def _keep_ids_apart(self, column: Column, reading: Reading) -> Reading:
+        for pair in self._probe("merged_ids", column, reading=reading):
+            warn(
+                f"The column {column.label!r} of {self.origin} holds {pair['one']!r} and "
+                f"{pair['other']!r}. Its ids keep their padding, so these two count as different."
+            )
+            return readings.PADDED_ID
+        return reading
+
+    def _no_time(self, column: Column, nearest: Reading) -> SplitError:
+        text = "".join(found["text"] for found in self._probe("misfit", column, reading=nearest))
+        holds = f"The time column {column.label!r} of {self.origin} holds {text[:80]!r}"
+        if re.fullmatch(r"\s*\d([.,]\d+)?[eE]\+\d+\s*", text):
+            return SplitError(
+                f"{holds}, a number that has lost its last digits, as happens in a spreadsheet. "
+                "Export the log again with the times in full."
+            )
+        if re.fullmatch(r"\s*\d\d?:\d\d(:[\d.]+)? ?([AP]M)?\s*", text, re.IGNORECASE):
+            return SplitError(
+                f"{holds}, a clock with no date. Give both columns, as in "
+                f"time={[self.date, column.label]}."
+            )
+        if nearest.patterns and nearest == readings.formatted(nearest.patterns[0]):
+            return SplitError(f"{holds}, which does not fit time_format={nearest.patterns[0]!r}.")
+        return SplitError(
+            f"{holds}, which is not a time, or not in the form of the column's other values. "
+            "Correct it, give a strptime pattern as time_format, or name another column with time."
+        )
+
+    def _probe(self, macro: str, column: Column, **values: object) -> list[Record]:
+        template = f"source/text/probes.{macro}"
+        return self.engine.records(template, texts=self.view, column=column.name, **values)
+
+
+def keys_in(
+    file: Path, columns: Sequence[str], options: ReadOptions, lists: Sequence[str] = ()
+) -> Keys:
+    try:
+        engine_names(columns)
+        keys = find_keys(columns, options, lists)
+    except SplitError as error:
+        raise SplitError(f"{file}: {error}") from None
+    check_time_format(columns, keys, options)
+    return keys
+
+
+def check_time_format(columns: Sequence[str], keys: Keys, options: ReadOptions) -> None:
+    if options.time_format is None:
+        return
+    if not isinstance(options.time_format, str) or "%" not in options.time_format:
+        raise SplitError(
+            f"time_format must be a strptime pattern like '%d/%m/%Y', not {options.time_format!r}."
+        )
+    if keys.time is None and options.timed:
+        raise SplitError(f"time_format needs a time column. {no_column(columns, 'time')}")

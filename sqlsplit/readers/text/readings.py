@@ -1,0 +1,147 @@
+"""The meanings that a column of text can have, in order of preference.
+
+The SQL of each is the macro of sql/internal/source/text/readings.sql that `kind` names.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from sqlsplit.core.log.key_checks import NO_ID
+
+MISSING = ("", "NA", "N/A", "NULL", "\\N")
+_NO_TIME = (*MISSING, *NO_ID, "NaT")
+_NO_JSON = ("NaN",)
+_TYPES = {"integer": "BIGINT", "number": "DOUBLE", "double_time": "DOUBLE", "boolean": "BOOLEAN"}
+_TYPES |= dict.fromkeys(("text", "blank", "id", "unpadded_id"), "VARCHAR")
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: str
+    trimmed: bool = False
+    # The decimal mark is a comma.
+    comma: bool = False
+    # Texts that stand for no value, where they do not fit.
+    missing: tuple[str, ...] = MISSING
+    # Of the kind "pattern": a regular expression to pass first, and strptime patterns to try.
+    shape: str = ""
+    patterns: tuple[str, ...] = ()
+    # Where two rivals fit a column and disagree, neither is to be preferred.
+    rival: bool = False
+    # A rival so seldom meant that it earns a warning, not an error.
+    rare: bool = False
+    # Of the kind "nested": the type, as json_transform takes it.
+    structure: str = ""
+
+    @property
+    def fits_all(self) -> bool:
+        return self.kind in ("text", "id", "json_text", "json_id")
+
+    @property
+    def type(self) -> str | None:
+        """The type under which read_csv itself gives the same values, if there is one."""
+        padded = self.trimmed and self.kind != "double_time"
+        return None if padded or self.comma else _TYPES.get(self.kind)
+
+
+Readings = tuple[Reading, ...]
+
+
+@dataclass(frozen=True)
+class Form:
+    """The readings that a kind of file allows, for each role of a column."""
+
+    ids: Readings
+    payload: Readings
+    numeric_time: Readings
+
+
+def _time(kind: str, *, comma: bool = False) -> Reading:
+    return Reading(kind, trimmed=True, comma=comma, missing=_NO_TIME)
+
+
+def _pattern(shape: str, *patterns: str, rival: bool = False) -> Reading:
+    return replace(_time("pattern"), shape=shape, patterns=patterns, rival=rival)
+
+
+def _with_clock(shape: str, *dates: str, rival: bool = False) -> Reading:
+    clocks = (
+        *(" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f"),
+        *(" %I:%M:%S%p", " %I:%M%p", "T%H:%M:%S", ", %H:%M:%S", ", %H:%M", ", %I:%M:%S %p"),
+        ", %I:%M %p",
+    )
+    return _pattern(shape, *(date + clock for date in dates for clock in clocks), rival=rival)
+
+
+_YEARS = {"%Y": r"\d{4}", "%y": r"\d\d"}
+
+NUMERIC_TIME = (
+    Reading("integer", missing=_NO_TIME),
+    _time("whole_time"),
+    _time("double_time"),
+    _time("decimal_time"),
+)
+_COMMA_TIME = (
+    replace(_time("double_time", comma=True), rival=True),
+    _time("decimal_time", comma=True),
+    replace(_time("thousands"), rival=True),
+)
+CALENDAR_TIME = (
+    _time("iso"),
+    _time("iso_zoned"),
+    _time("iso_nanos"),
+    _time("zoned_nanos"),
+    *(_with_clock(rf"^\d{{4}}[{mark}]", f"%Y{mark}%m{mark}%d") for mark in "-/."),
+    *(
+        _with_clock(
+            rf"^\d\d?[{mark}]\d\d?[{mark}]{digits}(\D|$)", mark.join([*order, year]), rival=True
+        )
+        for mark in "/.-"
+        for year, digits in _YEARS.items()
+        for order in (("%d", "%m"), ("%m", "%d"))
+    ),
+    *(
+        replace(
+            _with_clock(rf"^\d\d[{mark}]\d\d[{mark}]\d\d(\D|$)", f"%y{mark}%m{mark}%d", rival=True),
+            rare=mark != "-",
+        )
+        for mark in "/.-"
+    ),
+    *(_with_clock(rf"^\d\d?-\pL+-{digits}\b", f"%d-%b-{year}") for year, digits in _YEARS.items()),
+    _with_clock(r"^\d\d? \pL+ \d{4}", "%d %b %Y", "%d %B %Y"),
+    _with_clock(r"^\pL+ \d\d?,? \d{4}", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
+    _pattern(r"^\pL{3} .* \d{4}$", "%a %b %d %H:%M:%S %z %Y", "%a %b %d %H:%M:%S %Y"),
+    _pattern(r"^\pL{3}, .* \d{4} ", "%a, %d %b %Y %H:%M:%S %z", "%a, %d %b %Y %H:%M:%S GMT"),
+    _pattern(r"^\d{8}T", "%Y%m%dT%H%M%S"),
+    _pattern(r"^\d{8}T", "%Y%m%dT%H%M%SZ", "%Y%m%dT%H%M%S%z"),
+)
+
+TEXT = Reading("text")
+PADDED_ID = Reading("id")
+JSON_TEXT = Reading("json_text", missing=_NO_JSON)
+
+_INTEGERS = (Reading("integer"), Reading("integer", trimmed=True))
+_IDS = (
+    *(replace(reading, missing=MISSING + NO_ID) for reading in _INTEGERS),
+    Reading("unpadded_id"),
+    Reading("id", trimmed=True),
+)
+_NUMBERS = (Reading("blank"), *_INTEGERS, Reading("number"))
+_COMMAS = (Reading("number", comma=True, rival=True), Reading("thousands", True, rival=True))
+_WORDS = (Reading("boolean"), Reading("boolean", trimmed=True), TEXT)
+_JSON_VALUES = ("blank", "integer", "number", "boolean", "nested", "json_text")
+
+DECIMAL_POINT = Form(_IDS, _NUMBERS + _WORDS, NUMERIC_TIME)
+DECIMAL_COMMA = Form(_IDS, _NUMBERS + _COMMAS + _WORDS, NUMERIC_TIME + _COMMA_TIME)
+JSON = Form(
+    tuple(Reading(kind, missing=_NO_JSON) for kind in ("integer", "json_id")),
+    tuple(Reading(kind, missing=_NO_JSON) for kind in _JSON_VALUES),
+    NUMERIC_TIME,
+)
+
+
+def formatted(time_format: str) -> Reading:
+    """The reading that a user's pattern asks for. As in Python, %z takes Z and %Y four digits."""
+    patterns = dict.fromkeys([time_format, time_format.replace("%z", "Z")])
+    return _pattern(r"\d{4}" if "%Y" in time_format else r"\d", *patterns)

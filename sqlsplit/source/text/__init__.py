@@ -1,5 +1,0 @@
-"""Logs in text: delimited files, JSON, and a time column of text in any other source."""
-
-from sqlsplit.source.text.loading import from_text, with_parsed_time
-
-__all__ = ["from_text", "with_parsed_time"]
