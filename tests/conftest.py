@@ -1,8 +1,10 @@
+import math
 import os
 import shutil
 import signal
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,44 @@ settings.register_profile(
 )
 settings.register_profile("brief", settings.get_profile("thorough"), max_examples=8)
 settings.load_profile("brief")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--large-logs",
+        action="store_true",
+        help="take the paths of a large log in memory, however small the log",
+    )
+    parser.addoption(
+        "--large-files",
+        action="store_true",
+        help="take the paths of a large log on disk when memory is short, whatever the log",
+    )
+
+
+def pytest_configure(config):
+    files = config.getoption("--large-files")
+    if files or config.getoption("--large-logs"):
+        from sqlsplit.core import speed
+
+        patch = pytest.MonkeyPatch()
+        config.add_cleanup(patch.undo)
+        patch.setattr(speed, "FEW_ROWS", 0)
+        if files:
+            patch.setattr(speed, "takes_arrays", lambda rows: False)
+            patch.setattr(speed, "BYTES_PER_LABEL", math.inf)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives `slow` to all but every nth case of a test that is marked `sampled(n)`."""
+    cases = Counter()
+    for item in items:
+        if sampled := item.get_closest_marker("sampled"):
+            test = item.parent, item.originalname
+            if cases[test] % sampled.args[0]:
+                item.add_marker("slow")
+            cases[test] += 1
 
 
 @pytest.fixture(scope="session", autouse=True)

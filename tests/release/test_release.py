@@ -31,9 +31,14 @@ def differences(then, now, where):
         yield f"{where}: was {then!r}, is {now!r}"
 
 
-@pytest.mark.parametrize(
-    ("release", "group"), [(release, group) for release in RELEASES for group in groups(release)]
-)
+def case(release, group):
+    """The latest release's grid goes through the same commands and macros."""
+    slow = release != RELEASES[-1] and group.startswith(("command.", *NEED_THE_CLI))
+    slow &= not group.endswith(".parameters")
+    return pytest.param(release, group, marks=[pytest.mark.slow] * slow)
+
+
+@pytest.mark.parametrize(("release", "group"), [case(r, g) for r in RELEASES for g in groups(r)])
 def test_calls_give_what_the_release_gave(release, group, tmp_path):
     if not CLI and group.startswith(NEED_THE_CLI):
         pytest.skip("the DuckDB CLI is not installed")
