@@ -114,6 +114,7 @@ def test_a_split_whose_scored_rows_were_all_dropped_fails():
         assert not sqlsplit.leave_last_out(TRAIN).drop_cold().audit().passed
 
 
+@pytest.mark.slow
 def test_a_user_is_not_warm_through_the_future(shell):
     log = log_of([(1, "a", 1), (1, "b", 2), (1, "c", 3), (2, "a", 11), (2, "b", 21), (2, "c", 22)])
     cut = {"cutoff": 20, "validation_cutoff": 10, "target": "last"}

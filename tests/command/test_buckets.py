@@ -1,5 +1,6 @@
 """The command reads and writes through a real S3 server on loopback."""
 
+import pytest
 from pages import ROOT
 from store.buckets import bucket, s3_server  # noqa: F401
 
@@ -7,6 +8,7 @@ import sqlsplit
 from sqlsplit.command.main import main
 
 
+@pytest.mark.slow
 def test_folds_go_to_a_bucket_and_run_from_there(bucket, capsys):  # noqa: F811
     bucket.put("log.csv", (ROOT / "docs" / "examples" / "ratings.csv").read_bytes())
     log, out, fold = map(bucket.url, ("log.csv", "folds", "folds/fold=1"))
@@ -21,6 +23,7 @@ def test_folds_go_to_a_bucket_and_run_from_there(bucket, capsys):  # noqa: F811
     assert bucket.secret not in printed
 
 
+@pytest.mark.slow
 def test_models_are_named_without_credentials(bucket, capsys, tmp_path):  # noqa: F811
     sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]}).write(tmp_path / "s")
     names = ["a/recs.csv", "b/recs.csv"]

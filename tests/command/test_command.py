@@ -46,6 +46,7 @@ def flags(arguments):
             yield ",".join(value) if isinstance(value, list) else value
 
 
+@pytest.mark.sampled(9)
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_a_subcommand_writes_what_its_function_returns(command, tmp_path, name):
     arguments = [*flags(CALLS[name]), "--drop-cold", "users", "--json", "--out", tmp_path]
@@ -60,6 +61,7 @@ def test_a_subcommand_writes_what_its_function_returns(command, tmp_path, name):
         assert summary == expected.summary() | {"folder": str(folder)}
 
 
+@pytest.mark.slow
 def test_cleaning_flags_apply_in_the_order_given(command):
     steps = "--k-core 2 --min-item-rows 9 --where rating>3 --dedup last --k-core 3 --drop-repeats"
     _, out, _ = command("leave-last-out", EXAMPLE, *steps.split(), "--sessionize", "1h")
@@ -122,6 +124,7 @@ def test_warnings_go_to_standard_error(command, tmp_path):
     assert error.startswith("sqlsplit: warning: 1 of 3 rows have no time")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_long_query_shows_progress_on_a_terminal_and_can_be_stopped(stop):
     endless = "rating < (SELECT sum(hash(range)) FROM range(10000000000000))"

@@ -86,6 +86,7 @@ def test_stats_names_the_keys_and_shows_dates(command):
     assert "columns: user 'user_id', item 'item_id', time 'timestamp'" in out
 
 
+@pytest.mark.slow
 def test_output_is_utf_8_on_any_console_and_a_dash_is_standard_input():
     finished = subprocess.run(
         [sys.executable, "-m", "sqlsplit", "leave-last-out", "-", "--user", "été→", "--sql"],
@@ -150,6 +151,7 @@ def test_from_parts_and_evaluate(command, tmp_path):
     assert (row["model"], row["mean"]) == ("model", 0.5)
 
 
+@pytest.mark.slow
 def test_persistent_macros_outlast_the_session(command, duckdb_cli, tmp_path):
     script = command("macros", "--persistent")[1]
     assert duckdb_cli(f".open kept.duckdb\n{script}", cwd=tmp_path).returncode == 0

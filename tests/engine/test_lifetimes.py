@@ -123,6 +123,7 @@ def everything(split):
     return rows_by_part(split), split.history(), split.refit().fingerprint(), split.item_map
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
 def test_a_split_and_a_log_can_be_copied(split, clone):
     other = clone(split)
@@ -132,6 +133,7 @@ def test_a_split_and_a_log_can_be_copied(split, clone):
     assert clone(log).dedup().table == log.dedup().table
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
 def test_a_forked_worker_goes_on_with_a_split(split):

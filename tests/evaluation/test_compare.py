@@ -75,6 +75,7 @@ def test_the_baselines_follow_their_rules(exclude_seen):
         assert by_user(found) == {user: items for user, items in expected.items() if items}, name
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     "protocol",
     [
@@ -299,6 +300,7 @@ def test_the_command_prints_the_same_comparison(split, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_examples_of_a_comparisons_help_run():
     pytest.importorskip("matplotlib").use("agg")
     failed, attempted = doctest.testmod(comparison, extraglobs={"sqlsplit": sqlsplit})

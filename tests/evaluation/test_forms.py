@@ -37,6 +37,7 @@ def scores(split):
     return np.random.default_rng(0).choice([-np.inf, 0, 1, 2, 3, np.inf], shape)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("case", CASES)
 def test_like_gives_the_figures_that_the_real_tools_gave(case):
     rankings = CASES[case]
@@ -79,6 +80,7 @@ def test_targets_have_a_row_each():
     assert found.to_pydict() == {"user_id": ["u", "u"], "target_id": [0, 1], "mrr@2": [1, 0.5]}
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.filterwarnings("ignore:.*all items tie")
 @pytest.mark.parametrize("exclude_seen", [False, True])
 def test_every_form_of_one_ranking_gives_the_same_figures(split, scores, exclude_seen, monkeypatch):

@@ -41,6 +41,7 @@ def items(table):
     return table["item_id"].to_pylist()
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_nothing_handed_to_a_model_holds_a_row_of_a_later_window(name):
     log = seeded_log(name)
@@ -129,6 +130,7 @@ def test_max_length_keeps_the_latest(max_length):
     assert found == [list(range(n))[-max_length:] for n in range(22)]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_follows_the_result_for_a_long_history():
     program = """

@@ -90,6 +90,7 @@ def test_published_seeds_keep_their_negatives():
     assert drawn == [[9, 16, 20, 41], [9, 22, 38, 41]]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("heavy", [1, 2000], ids=["by rejection", "among the free tickets"])
 @pytest.mark.parametrize("by", WAYS)
 def test_pairs_of_negatives_follow_their_distribution(by, heavy):
@@ -110,6 +111,7 @@ def test_pairs_of_negatives_follow_their_distribution(by, heavy):
     assert sum((found[pair] - mean) ** 2 / mean for pair, mean in expected.items()) < 27.88
 
 
+@pytest.mark.slow
 def test_100_000_users_and_items_need_no_table_of_both():
     connection = duckdb.connect(config={"memory_limit": "300MB", "temp_directory": ""})
     rows = connection.sql(

@@ -72,6 +72,7 @@ def test_splits_that_do_not_fit(tmp_path, make, format, options, message):
     refused(make(), tmp_path, format, message, **options)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("make", "format", "options", "message", "remedy"),
     [
@@ -108,6 +109,7 @@ def test_an_empty_split(tmp_path, format):
     refused(split, tmp_path, format, "needs train rows")
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("ratings", "message"),
     [

@@ -83,6 +83,7 @@ def test_every_protocol_is_tried():
     assert {protocol for protocol, *_ in CALLS} == set(PROTOCOLS)
 
 
+@pytest.mark.sampled(7)
 @pytest.mark.parametrize("seed", range(len(CALLS)), ids=[call[0] for call in CALLS])
 def test_no_file_holds_a_row_of_a_later_window(tmp_path, seed):
     protocol, arguments, narrowing = CALLS[seed]

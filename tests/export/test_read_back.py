@@ -65,6 +65,7 @@ def test_recbole(log, tmp_path):
     assert {'dataset: "my-log"', "benchmark_filename: [train, valid, test]"} <= set(config)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("max_length", [3, None])
 @pytest.mark.parametrize(
     "make",
@@ -201,6 +202,7 @@ def test_an_export_verifies_and_is_replaced_but_does_not_load(log, tmp_path):
     assert left == {"data.txt", "user_map.tsv", "item_map.tsv", "manifest.json"}
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [

@@ -12,6 +12,7 @@ import sqlsplit
 SEEDS = {name: random.Random(name).randrange(10**6) for name in ID_COLUMNS}
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize("encoded", [False, True])
 @pytest.mark.parametrize("name", ID_COLUMNS)
 def test_python_draws_by_the_documented_spelling(name, encoded):
@@ -21,6 +22,7 @@ def test_python_draws_by_the_documented_spelling(name, encoded):
     assert test.schema == log.schema
 
 
+@pytest.mark.slow
 def test_the_macros_draw_the_same_in_any_time_zone(shell):
     # A macro sees DuckDB's types, so one log stands for all that become the same one there.
     logs = {

@@ -42,6 +42,7 @@ def recommendations(table, order="score", seed=0):
     return pa.table(columns | {order: [random.randrange(9) for _ in rows]})
 
 
+@pytest.mark.slow
 def test_from_cleaning_to_a_models_inputs(shell):
     table, ties = shop(1), "hash"
     calls = [
@@ -79,6 +80,7 @@ def test_from_cleaning_to_a_models_inputs(shell):
         assert result.to_pylist() == getattr(split, name)(**arguments).to_pylist(), arguments
 
 
+@pytest.mark.slow
 def test_filters_and_the_history_after_them(shell):
     table, cut = shop(2), {"test": 0.3, "validation": 0.2, "gap": 900}
     setup, queries = chain(shell.table(table), [*kept(), ("time_cut", cut)], "labelled"), []
@@ -96,6 +98,7 @@ def test_filters_and_the_history_after_them(shell):
         assert history.to_pylist() == split.history().to_pylist(), steps
 
 
+@pytest.mark.slow
 def test_evaluate(shell):
     table = shop(3).drop_null()
     timeless = table.drop_columns("timestamp")
@@ -150,6 +153,7 @@ def test_evaluate(shell):
     assert history.to_pylist() == made[2].history().to_pylist()
 
 
+@pytest.mark.slow
 def test_what_cannot_be_done_is_refused(shell):
     with quietly():
         items = len(sqlsplit.leave_last_out(shop(4)).train["item_id"].unique())

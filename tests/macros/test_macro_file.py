@@ -40,6 +40,7 @@ def test_the_page_has_every_macro_and_argument():
     ] == []
 
 
+@pytest.mark.slow
 def test_a_saved_view_works_in_a_later_session(duckdb_cli, tmp_path):
     database = literal(str(tmp_path / "shop.duckdb"))
     first = duckdb_cli(
@@ -75,6 +76,7 @@ def test_the_whole_job_of_the_page_gives_pythons_metrics(duckdb_cli):
     assert dict(zip(names, map(float, figures), strict=True)) == pytest.approx(expected)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("rows", "passes"),
     [

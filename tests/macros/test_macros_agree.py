@@ -21,6 +21,7 @@ def holds_nothing_out(split):
     return split.log.rows and not {"test", "short_user"} & set(split.outcomes)
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_a_protocol_macro_agrees_with_the_reference(name, shell):
     batch, queries = [], []
@@ -57,6 +58,7 @@ def test_cleaning_macros_chain_in_any_order(shell):
         assert rows_of(result) == [rows[row.pos] for row in log.rows], case
 
 
+@pytest.mark.slow
 def test_macros_chain_through_views(shell):
     views = (
         "CREATE VIEW core AS FROM k_core('docs/examples/ratings.csv', 3);"
@@ -68,6 +70,7 @@ def test_macros_chain_through_views(shell):
     assert result.to_pylist() == [{"part": "test"} | split.drop_cold().audit().counts()]
 
 
+@pytest.mark.slow
 def test_drop_cold_and_audit_take_what_a_protocol_returns(shell):
     batch, queries = [], []
     for number, case in enumerate(examples(valid_cases(), 0.6)):

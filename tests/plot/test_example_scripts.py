@@ -17,6 +17,7 @@ def test_timeline_draws_a_picture_the_size_of_the_committed_one(
     assert pyplot.imread(tmp_path / "timeline.png").shape == committed.shape
 
 
+@pytest.mark.slow
 def test_compare_protocols_prints_metrics_beside_leaks(examples, monkeypatch, capsys):
     pytest.importorskip("implicit")
     run(examples / "compare_protocols.py", monkeypatch, examples / "ratings.csv")

@@ -18,7 +18,13 @@ def text(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p.stem != "spark"], ids=lambda p: p.name)
+def case(page):
+    """A page is slow if it starts many processes."""
+    slow = page.stem in ("audit", "command", "sql")
+    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] * slow)
+
+
+@pytest.mark.parametrize("page", [case(page) for page in PAGES if page.stem != "spark"])
 def test_the_examples_run(page, tmp_path, duckdb_cli):
     run_page(page, copy_project(tmp_path), duckdb_cli)
 

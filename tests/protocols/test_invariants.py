@@ -26,6 +26,7 @@ def on_threads(count):
     return duckdb.connect(config={"threads": count})
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("name", PROTOCOLS)
 @portion(0.15)
 @given(data=st.data())
@@ -49,6 +50,7 @@ def test_parts_add_up_to_the_input_unchanged_on_any_thread_count(name, data):
         assert counts["future_rows" if name in ("time_cut", "rolling") else "user_leaks"] == 0
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("name", PROTOCOLS)
 @portion(0.15)
 @given(data=st.data())
@@ -62,6 +64,7 @@ def test_a_shuffle_changes_nothing_when_ties_are_hashed(name, data):
     assert before == after
 
 
+@pytest.mark.slow
 def test_the_zone_of_the_machine_changes_nothing(tmp_path):
     batch = [c for c in examples(valid_cases(*IN_TIME_ORDER, salt="zone")) if c.clock.dated]
     assert batch

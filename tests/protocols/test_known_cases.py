@@ -93,6 +93,7 @@ def test_in_python(kind):
     assert rows_of(split.dropped) == dropped
 
 
+@pytest.mark.slow
 def test_in_the_cli_on_any_threads_and_zone(shell):
     # Before 2.0, a DuckDB table cannot hold nanoseconds with a zone.
     kinds = [
@@ -113,6 +114,7 @@ def chained(first, second):
     return f"WITH first_step AS ({first}) FROM {second}('first_step')"
 
 
+@pytest.mark.slow
 def test_cold_rows(shell):
     table = log("ua vb ub uc wa", [1, 2, 6, 7, 8])
     split = sqlsplit.time_cut(table, cutoff=5).drop_cold()
@@ -143,6 +145,7 @@ def test_a_repeated_pair(shell):
     assert (audit["seen_rows"].to_pylist(), outcomes(deduped)) == ([1], ["train", "test"])
 
 
+@pytest.mark.slow
 def test_the_future_of_others(shell):
     table = log("ua ub vb vc", [1, 2, 8, 9])
     splits = sqlsplit.leave_last_out(table), sqlsplit.time_cut(table, cutoff=9)
@@ -169,6 +172,7 @@ def test_hashed_ties_favour_no_item(shell):
     assert all(290 < sizes[item] < 380 for item in (1, 2, 3))
 
 
+@pytest.mark.slow
 def test_a_draw_is_made_once(shell):
     table = duckdb.sql(
         "SELECT range // 2 AS user_id, range AS item_id, 0 AS timestamp FROM range(400000)"

@@ -41,6 +41,7 @@ def path(tmp_path_factory):
     return path
 
 
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize("name", CALLS)
 def test_shortcuts_change_no_row(path, name):
     split, of_file = (CALLS[name](sqlsplit.read(log)) for log in (pq.read_table(path), path))
@@ -53,6 +54,7 @@ def test_shortcuts_change_no_row(path, name):
         assert getattr(split, part)["row"].to_pylist() == [row for (row,) in found.fetchall()]
 
 
+@pytest.mark.slow
 def test_rows_in_memory_give_what_a_file_gives_after_the_split(path):
     def results(log):
         kept = log.where("item_id < 9").derive(below="user_id - 5")

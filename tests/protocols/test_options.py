@@ -70,6 +70,7 @@ def made(library, table, name, arguments, **options):
     return result[0] if isinstance(result, list) else result
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(("name", "arguments"), CALLS)
 def test_a_protocol_with_its_refit_and_cold_filter(name, arguments):
     for seed, ties in enumerate(["input", "hash"]):
@@ -83,6 +84,7 @@ def test_a_protocol_with_its_refit_and_cold_filter(name, arguments):
         assert_same_split(split.refit(), expected.refit(), table)
 
 
+@pytest.mark.slow
 def test_the_macros_and_the_scripts(shell):
     table = shop(2)
     source = shell.table(table, "interactions")
@@ -95,6 +97,7 @@ def test_the_macros_and_the_scripts(shell):
         assert outcomes(result) == made(reference, table, name, arguments).outcomes, arguments
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("steps", FILTERS)
 def test_filters_also_after_loading(steps, tmp_path):
     table, arguments = shop(3), {"test": 0.3, "validation": 0.2, "gap": 900}
@@ -169,6 +172,7 @@ def test_refusals(name, arguments, message):
         getattr(sqlsplit, name)(shop(0), **arguments)
 
 
+@pytest.mark.slow
 def test_a_growing_log_moves_no_stable_user_and_no_pinned_fold(data):
     names = ["user_id", "item_id", "rating", "timestamp"]
     log = sqlsplit.read(data / "movietweetings-10k" / "ratings.dat", names=names)

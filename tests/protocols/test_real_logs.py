@@ -53,6 +53,7 @@ def sizes(split):
     return tuple(part.num_rows for part in (split.train, split.validation, split.test) if part)
 
 
+@pytest.mark.sampled(3)
 def test_figures_in_python(path):
     log = read(path)
     last, cut = sqlsplit.leave_last_out(log), sqlsplit.time_cut(log, 0.1)
@@ -70,6 +71,7 @@ def test_figures_in_python(path):
     }
 
 
+@pytest.mark.slow
 def test_figures_in_the_macros(path, shell):
     train, validation, test = (
         f"count(*) FILTER (split = '{p}')" for p in ("train", "validation", "test")
@@ -111,6 +113,7 @@ def pandas_loop(path):
     return [[rows[pos] for pos in sorted(part)] for part in (train, test)]
 
 
+@pytest.mark.sampled(3)
 def test_every_way_in_gives_the_rows_of_a_pandas_loop(path, shell, tmp_path):
     expected, parts = pandas_loop(path), ("train", "test")
     split = sqlsplit.leave_last_out(read(path))

@@ -76,6 +76,7 @@ def test_in_python(name, table, arguments, message):
         getattr(sqlsplit, name)(table, **arguments)
 
 
+@pytest.mark.slow
 def test_in_the_macros(shell):
     text_time = LOG.set_column(2, "timestamp", LOG["timestamp"].cast(pa.string()))
     refused = [

@@ -30,6 +30,7 @@ def test_every_recipe_has_a_reference_and_says_where_it_is_from():
         assert f"| [`{name}`]({recipe['source']}) |" in page
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize(("name", "seed"), SEEDS)
 def test_a_recipe_follows_its_rule(name, seed, tmp_path):
     rows = paper_rules.raw_log(name, seed)
@@ -38,6 +39,7 @@ def test_a_recipe_follows_its_rule(name, seed, tmp_path):
     assert {"train", "test"} <= set(found)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("kind", ["csv", "parquet", "table"])
 def test_keys_fall_back_one_by_one_and_steps_follow_them(kind, tmp_path):
     rows = paper_rules.raw_log("gru4rec", 0)

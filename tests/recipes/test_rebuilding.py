@@ -84,6 +84,7 @@ def test_every_step_is_tried():
     assert set(" ".join(SPLITS).split()) == set(STEPS)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.filterwarnings("ignore:.*have no user:sqlsplit.SplitWarning")
 @pytest.mark.parametrize("name", SPLITS)
 def test_a_copy_in_another_format_gives_the_same_split(name, log, copy, tmp_path):
@@ -93,6 +94,7 @@ def test_a_copy_in_another_format_gives_the_same_split(name, log, copy, tmp_path
     assert rows_by_part(again) == rows_by_part(split)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("format", ["csv", "lightgcn"])
 def test_a_written_folder_is_a_recipe(format, log, raw, tmp_path):
     split = SPLITS["encode refit"](log.dedup())
@@ -140,6 +142,7 @@ def test_lists_become_an_ordered_log_in_another_format(tmp_path):
 SMALL = {"user": [1, 1, 1, 2, 2, 3], "item": [7, 8, 9, 7, 8, 7], "ts": [1, 2, 8, 3, 9, 4]}
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.filterwarnings("ignore:.*have no user:sqlsplit.SplitWarning")
 @pytest.mark.parametrize(
     ("change", "message"),
@@ -197,6 +200,7 @@ def test_a_source_that_is_gone_leaves_only_its_name(tmp_path):
     assert tomllib.loads(split.recipe())["expect"]["files"] == [{"name": "ratings.csv"}]
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.filterwarnings("ignore:.*have no user:sqlsplit.SplitWarning")
 @pytest.mark.parametrize("name", ["parquet", "encoded_csv"])
 def test_a_folder_of_format_1_runs_or_says_what_it_lacks(name, tmp_path):

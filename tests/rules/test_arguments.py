@@ -81,6 +81,7 @@ def log(clock):
     return pa.table({"user_id": [1] * 96, "item_id": range(96), "timestamp": LOGS[clock]})
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("clock", LOGS)
 def test_in_python(clock):
     def answer(protocol, argument, value):
@@ -92,6 +93,7 @@ def test_in_python(clock):
     assert [(*case, answer(*case)) for *case, _ in CASES] == CASES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clock", LOGS)
 def test_in_the_macros(clock, shell):
     def answer(argument, result):

@@ -56,6 +56,7 @@ TIMES = {
 }
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 @pytest.mark.parametrize("call", re.findall(r"`(sqlsplit\.read.*)`", PAGE.read_text()))
 def test_call(call, tmp_path, monkeypatch):

@@ -126,6 +126,7 @@ def test_a_missing_file_is_named(tmp_path):
         sqlsplit.read(tmp_path / "none.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "line"),
     [
@@ -145,6 +146,7 @@ def test_the_limit_on_a_line_or_record(tmp_path, before, line):
             columns(tmp_path, before + line % ("x" * length))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["log.csv", "log.json"])
 def test_a_file_larger_than_the_memory_limit(tmp_path, name):
     rows = "SELECT range % 50 AS user, range AS item, 0 AS time, repeat(md5(range::TEXT), 12) note"
@@ -158,6 +160,7 @@ def test_a_file_larger_than_the_memory_limit(tmp_path, name):
     ]
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 @pytest.mark.parametrize(
     ("name", "content", "options"),

@@ -65,6 +65,7 @@ def test_fractional_times_keep_every_digit(tmp_path):
     assert split.test["time"].to_pylist() == [Decimal("1700000000.000000002")]
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("values", "expected"),
     [

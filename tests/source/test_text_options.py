@@ -88,6 +88,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("name", REFUSED)
 def test_the_error_names_the_option_that_reads_the_file(tmp_path, name):
     content, options, message, remedy, rows = REFUSED[name]
@@ -116,6 +117,7 @@ def test_an_aligned_line_of_another_width_is_refused(tmp_path, line):
         table(tmp_path, f"{ALIGNED}{line}\n", delimiter="whitespace", **NAMES)
 
 
+@pytest.mark.slow
 def test_no_row_is_lost_to_what_stands_above_it(tmp_path):
     draw = random.Random(0)
     for bom, header, delimiter in itertools.product(["", "\ufeff"], [True, False], [",", " "]):
@@ -180,6 +182,7 @@ def test_an_id_may_be_the_name_of_its_column(tmp_path):
     assert columns(tmp_path, "user,item\nuser,a\nu,item\n")["user"] == ["user", "u"]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("marker", ["NaN", "nan", "null", "None", "<NA>", "#N/A"])
 def test_a_word_for_no_id(tmp_path, marker):
     rows = f"{HEADER}1,a,1\n1,b,2\n{marker},c,3\n{marker},d,4\n"
@@ -191,6 +194,7 @@ def test_a_word_for_no_id(tmp_path, marker):
         assert columns(tmp_path, rows + "u,e,5\n")["user"] == ["1", "1", marker, marker, "u"]
 
 
+@pytest.mark.sampled(3)
 def test_a_word_for_no_id_in_a_frame():
     users = pa.array(["u", "nan", "v"]).dictionary_encode()
     with pytest.warns(SplitWarning, match="'nan' among ids of text"):

@@ -15,6 +15,7 @@ def test_leading_zeros_make_two_items(tmp_path, before):
     assert columns(tmp_path, before + "1,007,1\n1,7,2\n")["item"][-2:] == ["007", "7"]
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize(
     "odd",
     [
@@ -100,6 +101,7 @@ SAVED = {
 }
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("form", SAVED)
 def test_a_file_as_people_save_it_gives_the_same_split(tmp_path, form):
     split = sqlsplit.leave_last_out(saved(tmp_path, SAVED[form]))

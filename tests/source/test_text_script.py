@@ -82,6 +82,7 @@ def script_of(request, tmp_path, duckdb_cli, monkeypatch):
     return run
 
 
+@pytest.mark.sampled(9)
 @pytest.mark.parametrize("name", CLEAN)
 def test_a_clean_file_is_a_typed_read_csv(tmp_path, script_of, name):
     content, options = CLEAN[name]
@@ -91,6 +92,7 @@ def test_a_clean_file_is_a_typed_read_csv(tmp_path, script_of, name):
     assert len(lines) <= 6
 
 
+@pytest.mark.sampled(9)
 @pytest.mark.parametrize("name", UNTIDY)
 def test_an_untidy_file_is_read_as_text_first(tmp_path, script_of, name):
     content, options = UNTIDY[name]

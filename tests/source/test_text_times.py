@@ -30,6 +30,7 @@ def times(source, **options):
     return sqlsplit.read(source, **options).table["time"].to_pylist()
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("texts", "first"),
     [
@@ -64,6 +65,7 @@ def test_times_are_not_compared_as_text(tmp_path, source, later, earlier, moment
     assert test.to_pylist() == [{"user": 1, "item": 0, "time": moment}]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("source", [log_file, log_json, log_table])
 @pytest.mark.parametrize(("clock", "zone"), [("02:00:00.{}+02:00", "UTC"), ("00:00:00.{}", None)])
 def test_nanoseconds_keep_their_digits_and_zone(tmp_path, source, clock, zone):

@@ -37,6 +37,7 @@ def folder(tmp_path):
     return tmp_path / "split"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_writer_stopped_part_way_leaves_the_earlier_split(folder, later, stop):
     before = contents(folder)
@@ -53,6 +54,7 @@ def test_a_writer_stopped_part_way_leaves_the_earlier_split(folder, later, stop)
     assert contents(folder).keys() == before.keys()
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("moves", range(15))
 def test_a_swap_that_stops_after_any_move_is_undone(folder, later, monkeypatch, moves):
     before, rename, count = contents(folder), Path.rename, iter(range(99))
@@ -121,6 +123,7 @@ def swapped(folder):
     (folder / "held").rename(folder / "train.parquet")
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("check", [sqlsplit.verify, sqlsplit.load])
 @pytest.mark.parametrize(
     ("damage", "message"),

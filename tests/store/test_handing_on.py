@@ -87,6 +87,7 @@ FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", "'=1", "''@"]
 HARMLESS = ["-1", "+44", "-", "a=b", "'a", ""]
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(("format", "delimiter"), [("csv", ","), ("tsv", "\t")])
 def test_formulas_are_escaped_and_load_undoes_it(tmp_path, format, delimiter, shell):
     ids = [*FORMULAS, *HARMLESS, "last"]

@@ -95,6 +95,7 @@ def test_a_missing_bucket_is_named_and_not_made(bucket, split):
             use(bucket.url("v1", "absent"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["test.csv", "manifest.json"])
 def test_a_write_that_fails_part_way_leaves_no_manifest(bucket, split, monkeypatch, key):
     from moto.s3.exceptions import AccessForbidden
@@ -122,6 +123,7 @@ def test_a_write_that_fails_part_way_leaves_no_manifest(bucket, split, monkeypat
     assert bucket.contents().keys() == before
 
 
+@pytest.mark.slow
 def test_credentials_reach_nothing(bucket, tmp_path):
     bucket.put("log.csv", TEXT)
     bucket.put("cut.parquet", parquet(TABLE)[:-9])

@@ -17,6 +17,7 @@ def log_under(limit, folder):
     return sqlsplit.read(folder / "log.parquet", connection=duckdb.connect(config=settings))
 
 
+@pytest.mark.slow
 def test_the_outcomes_of_a_log_that_is_mostly_dropped(tmp_path):
     log = log_under("80MB", tmp_path).where("item_id < 2")
     sqlsplit.leave_last_out(log).write(tmp_path / "split")
@@ -24,6 +25,7 @@ def test_the_outcomes_of_a_log_that_is_mostly_dropped(tmp_path):
     assert np.array_equal(positions, np.arange(USERS, ROWS))
 
 
+@pytest.mark.slow
 def test_adjacency_lists_that_are_made_in_several_ranges(tmp_path):
     sqlsplit.leave_last_out(log_under("120MB", tmp_path)).write(tmp_path / "split", "lightgcn")
     items = " ".join(map(str, range(ROWS // USERS - 1)))
@@ -32,6 +34,7 @@ def test_adjacency_lists_that_are_made_in_several_ranges(tmp_path):
 
 
 # Under this limit the join with a tenth of the rows just fits, and a window follows it.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "last_of_each_user",
     [
@@ -44,6 +47,7 @@ def test_targets_among_many_held_out_rows(tmp_path, last_of_each_user):
     assert np.array_equal(split.test["ts"], np.arange(ROWS - USERS, ROWS))
 
 
+@pytest.mark.slow
 def test_the_history_before_many_held_out_rows(tmp_path):
     split = sqlsplit.time_cut(log_under("40MB", tmp_path), test=0.1)
     by_user = np.arange(ROWS - ROWS // 10).reshape(-1, USERS).T.ravel()

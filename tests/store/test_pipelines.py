@@ -58,6 +58,7 @@ def test_a_zip_archive():
     assert run(example("A zip archive"))["split"].test.equals(sqlsplit.leave_last_out(RATINGS).test)
 
 
+@pytest.mark.slow
 def test_scikit_learn():
     pytest.importorskip("sklearn")
     names = run(example("scikit-learn"))

@@ -26,6 +26,7 @@ def reopened(split, folder, format="parquet"):
     return sqlsplit.load(folder)
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize("name", PROTOCOLS)
 @portion(0.16)
 @given(data=st.data())
@@ -74,6 +75,7 @@ def test_a_nested_column_needs_parquet(tmp_path):
     assert reopened(split, tmp_path).train.equals(split.train)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["parquet", "csv"])
 def test_a_loaded_split_does_all_that_a_fresh_one_does(tmp_path, format, duckdb_cli):
     fresh = sqlsplit.time_cut(EXAMPLE, 0.2, validation=0.1, gap="1d", target="last").encode()
@@ -95,6 +97,7 @@ def test_a_loaded_split_does_all_that_a_fresh_one_does(tmp_path, format, duckdb_
     assert scripts[0].stdout.count(",test,") == fresh.drop_cold().test.num_rows
 
 
+@pytest.mark.slow
 def test_a_split_larger_than_memory_merges_back_in_order(tmp_path):
     connection = duckdb.connect(config={"memory_limit": "60MB", "threads": 1})
     rows = connection.sql(
@@ -148,6 +151,7 @@ TWO_TIMES = (
 )
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("format", ["parquet", "csv"])
 @pytest.mark.parametrize(
     ("text", "options"),

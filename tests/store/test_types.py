@@ -130,6 +130,7 @@ def unequal(loaded, split):
     }
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("encoded", [False, True], ids=["plain", "dictionary"])
 @pytest.mark.parametrize("format", ["parquet", "csv", "tsv"])
@@ -141,6 +142,7 @@ def test_every_flat_type_comes_back(tmp_path, format, encoded, seed):
     assert unequal(reopened(split, tmp_path, format), split) == set()
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize("encoded", [False, True], ids=["plain", "dictionary"])
 @pytest.mark.parametrize(("kind", "value"), NESTED, ids=[str(kind) for kind, _ in NESTED])
 def test_a_nested_type_comes_back_or_is_refused_by_name(tmp_path, kind, value, encoded):
@@ -159,6 +161,7 @@ def test_a_nested_type_comes_back_or_is_refused_by_name(tmp_path, kind, value, e
 IDS = [each for each in IN_TEXT + IN_PARQUET if not pa.types.is_duration(each[0])]
 
 
+@pytest.mark.sampled(9)
 @pytest.mark.parametrize(("kind", "value"), IDS, ids=[str(kind) for kind, _ in IDS])
 def test_encoded_ids_of_every_type_come_back(tmp_path, kind, value):
     draw = random.Random(str(kind))
