@@ -1,3 +1,5 @@
+-- Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit.
+--
 -- The macros of sqlsplit 0.2.0 for the DuckDB CLI, 1.4.4 or later. See docs/sql.md.
 --
 --   .read sql/sqlsplit.sql
@@ -28,7 +30,7 @@
 --   fingerprint     A short digest of each part's users, items and times, whatever their order or format.
 --
 -- Names that start with sqlsplit_ are private, and may change. The rules are easier to read in the
--- folders beside this file, from which `python -m sqlsplit.macros` renders it. Do not edit.
+-- folders beside this file: start with README.md.
 
 -- Arguments: what each kind accepts, and its value.
 
@@ -75,10 +77,12 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_instant(x) AS list_transform(
         epoch_us(try_strptime(rpad(replace(iso.day, '-', ''), 8, '1'), ['%Y%m%d', '%GW%V%u'])) // 1000000
             * CASE WHEN iso.day <> '' THEN 1 END
             + ('0' || iso.hour)::INT * 3600 + ('0' || iso.minute)::INT * 60 + ('0' || iso.second)::INT
-            - CAST(iso.sign || '1' AS INTEGER) * (('0' || iso.zone_hour)::INT * 3600 + ('0' || iso.zone_minute)::INT * 60 + ('0' || iso.zone_second)::INT)
+            - CAST(iso.sign || '1' AS INTEGER)
+                * (('0' || iso.zone_hour)::INT * 3600 + ('0' || iso.zone_minute)::INT * 60 + ('0' || iso.zone_second)::INT)
             + CAST('0.' || iso.fraction || '0' AS DECIMAL(10, 9)),
         0.000001 * CASE
-            WHEN regexp_matches(CAST(x AS STRING), ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$') THEN epoch_us(TRY_CAST(CAST(x AS STRING) AS TIMESTAMPTZ))
+            WHEN regexp_matches(CAST(x AS STRING), ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$')
+                THEN epoch_us(TRY_CAST(CAST(x AS STRING) AS TIMESTAMPTZ))
             ELSE epoch_us(TRY_CAST(CAST(x AS STRING) AS TIMESTAMP))
         END
     )
@@ -90,9 +94,19 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_is_share(x, least) AS sign(sqlsplit_share(
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_is_duration(x, least) AS sign(coalesce(sqlsplit_number(x), sqlsplit_duration(x))) >= least;
 
+CREATE OR REPLACE TEMP MACRO sqlsplit_has_unit(x, least) AS sqlsplit_number(x) IS NULL AND sign(sqlsplit_duration(x)) >= least;
+
 CREATE OR REPLACE TEMP MACRO sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_number(x), sqlsplit_instant(x)) IS NOT NULL;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_is_flag(x, least) AS typeof(x) = 'BOOLEAN';
+
+-- An argument of two kinds, if it is of this one, and else NULL. Once it has been checked, what is no number
+-- is a duration with a unit, which is far quicker to bind than its parser.
+CREATE OR REPLACE TEMP MACRO sqlsplit_if_whole(x, least) AS CASE WHEN sqlsplit_is_whole(x, least) THEN x END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_if_share(x, least) AS CASE WHEN sqlsplit_is_share(x, least) THEN x END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_with_unit(x) AS CASE WHEN sqlsplit_number(x) IS NULL THEN x END;
 
 -- A number in the type that compares exactly with the time `ts`.
 CREATE OR REPLACE TEMP MACRO sqlsplit_like(x, ts) AS cast_to_type(CAST(x AS STRING), coalesce(ts, CAST(NULL AS DECIMAL(38, 9))));
@@ -124,7 +138,9 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_text(x, per_second) AS CASE
     WHEN per_second IS NOT NULL THEN CAST(make_timestamp(TRY_CAST(x * (1e6 / per_second) AS BIGINT)) AS STRING)
     ELSE concat(
         regexp_replace(CAST(x AS STRING), '[.]0*$', ''),
-        CASE WHEN x BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST(make_timestamp(TRY_CAST(x * 1e6 AS BIGINT)) AS STRING) || ')' ELSE '' END
+        CASE WHEN x BETWEEN 315532800 AND 4133980799
+            THEN ' (' || CAST(make_timestamp(TRY_CAST(x * 1e6 AS BIGINT)) AS STRING) || ')' ELSE ''
+        END
     )
 END;
 
@@ -137,15 +153,18 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_is_dated(type) AS prefix(type, 'TIMESTAMP'
 CREATE OR REPLACE TEMP MACRO sqlsplit_present(x) AS
     CASE WHEN sqlsplit_is_float(x) AND isnan(TRY_CAST(x AS DOUBLE)) THEN NULL ELSE x END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_number(type) AS regexp_matches(type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$');
+CREATE OR REPLACE TEMP MACRO sqlsplit_is_number(type) AS
+    regexp_matches(type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$');
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_id_key(x) AS CASE
     WHEN typeof(x) = 'FLOAT' THEN CASE
-        WHEN abs(TRY_CAST(x AS FLOAT)) < 9e18 AND TRY_CAST(x AS FLOAT) = floor(TRY_CAST(x AS FLOAT)) THEN CAST(CAST(TRY_CAST(x AS FLOAT) AS BIGINT) AS STRING)
+        WHEN abs(TRY_CAST(x AS FLOAT)) < 9e18 AND TRY_CAST(x AS FLOAT) = floor(TRY_CAST(x AS FLOAT))
+            THEN CAST(CAST(TRY_CAST(x AS FLOAT) AS BIGINT) AS STRING)
         ELSE CAST(TRY_CAST(x AS FLOAT) AS STRING)
     END
     WHEN typeof(x) = 'DOUBLE' THEN CASE
-        WHEN abs(TRY_CAST(x AS DOUBLE)) < 9e18 AND TRY_CAST(x AS DOUBLE) = floor(TRY_CAST(x AS DOUBLE)) THEN CAST(CAST(TRY_CAST(x AS DOUBLE) AS BIGINT) AS STRING)
+        WHEN abs(TRY_CAST(x AS DOUBLE)) < 9e18 AND TRY_CAST(x AS DOUBLE) = floor(TRY_CAST(x AS DOUBLE))
+            THEN CAST(CAST(TRY_CAST(x AS DOUBLE) AS BIGINT) AS STRING)
         ELSE CAST(TRY_CAST(x AS DOUBLE) AS STRING)
     END
     WHEN regexp_matches(typeof(x), '^TIMESTAMP(TZ_NS| WITH TIME ZONE)$')
@@ -156,7 +175,8 @@ END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_key(x) AS CASE typeof(x)
     WHEN 'BIGINT' THEN CAST(x AS HUGEINT) * 1000000000
-    WHEN 'DOUBLE' THEN CASE WHEN abs(CAST(x AS DOUBLE)) < 1e29 THEN CAST(floor(CAST(x AS DOUBLE)) AS HUGEINT) * 1000000000 + CAST(floor((CAST(x AS DOUBLE) - floor(CAST(x AS DOUBLE))) * 1000000 + 0.5) AS BIGINT) * 1000 END
+    WHEN 'DOUBLE' THEN CASE WHEN abs(CAST(x AS DOUBLE)) < 1e29 THEN CAST(floor(CAST(x AS DOUBLE)) AS HUGEINT) * 1000000000
+        + CAST(floor((CAST(x AS DOUBLE) - floor(CAST(x AS DOUBLE))) * 1000000 + 0.5) AS BIGINT) * 1000 END
     ELSE CAST(x * 1000000000 AS HUGEINT)
 END;
 
@@ -167,14 +187,18 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS
     ELSE create_sort_key(struct_pack(
         by_time := ts,
         by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
-            CAST('0x' || substr(md5(concat_ws(':', 'tie', tie['seed'], length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT)
+            CAST('0x' || substr(md5(concat_ws(
+                ':', 'tie', tie['seed'], length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+                sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
+            )), 1, 15) AS BIGINT)
         END,
         by_columns := tie,
         by_position := pos
     ), 'ASC NULLS LAST')
 END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
+CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS
+    CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
 
 -- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to 3 if it has a usual name
 -- for the default key `usual` and is not `named` as another.
@@ -182,9 +206,26 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, usual, named) AS CASE
     WHEN lower(c) = lower(given) THEN 0
     WHEN list_contains(named, lower(c)) THEN NULL
     ELSE TRY_CAST(left(split_part(CASE usual
-        WHEN 'user_id' THEN ' userid:1 user:2 uid:2 useridx:2 userindex:2 userkey:2 reviewerid:2 visitorid:2 customerid:2 clientid:2 memberid:2 customer:3 visitor:3 reviewer:3 username:3 accountid:3 playerid:3'
-        WHEN 'item_id' THEN ' itemid:1 item:2 iid:2 itemidx:2 itemindex:2 itemkey:2 movieid:2 productid:2 articleid:2 asin:2 businessid:2 bookid:2 trackid:2 songid:2 videoid:2 venueid:2 locationid:2 poiid:2 gameid:2 appid:2 animeid:2 recipeid:2 newsid:2 stockcode:2 isbn:2 sku:2 parentasin:3 artistid:3 contentid:3 gmapid:3 movie:3 product:3 article:3 book:3 track:3 song:3'
-        WHEN 'timestamp' THEN ' timestamp:1 unixreviewtime:2 unixtime:2 unixtimestamp:2 eventtime:2 eventtimestamp:2 datetime:2 time:2 ts:2 tstamp:2 timems:2 timestampms:2 utctime:2 utctimestamp:2 checkintime:2 date:3 createdat:3 invoicedate:3 orderdate:3 eventdate:3 tdat:3 reviewtime:3'
+        WHEN 'user_id' THEN
+            ' userid:1 user:2 uid:2 useridx:2 userindex:2'
+            || ' userkey:2 reviewerid:2 visitorid:2 customerid:2 clientid:2'
+            || ' memberid:2 customer:3 visitor:3 reviewer:3 username:3'
+            || ' accountid:3 playerid:3'
+        WHEN 'item_id' THEN
+            ' itemid:1 item:2 iid:2 itemidx:2 itemindex:2'
+            || ' itemkey:2 movieid:2 productid:2 articleid:2 asin:2'
+            || ' businessid:2 bookid:2 trackid:2 songid:2 videoid:2'
+            || ' venueid:2 locationid:2 poiid:2 gameid:2 appid:2'
+            || ' animeid:2 recipeid:2 newsid:2 stockcode:2 isbn:2'
+            || ' sku:2 parentasin:3 artistid:3 contentid:3 gmapid:3'
+            || ' movie:3 product:3 article:3 book:3 track:3'
+            || ' song:3'
+        WHEN 'timestamp' THEN
+            ' timestamp:1 unixreviewtime:2 unixtime:2 unixtimestamp:2 eventtime:2'
+            || ' eventtimestamp:2 datetime:2 time:2 ts:2 tstamp:2'
+            || ' timems:2 timestampms:2 utctime:2 utctimestamp:2 checkintime:2'
+            || ' date:3 createdat:3 invoicedate:3 orderdate:3 eventdate:3'
+            || ' tdat:3 reviewtime:3'
     END, ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ':', 2), 1) AS INTEGER)
 END;
 
@@ -201,7 +242,10 @@ END;
 
 -- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
 -- the columns that it must not have.
-CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time, session_col, eligible_col, problem) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_input(
+    source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    needs_time, session_col, eligible_col, problem
+) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_schema AS (
     SELECT
@@ -211,9 +255,15 @@ sqlsplit_schema AS (
         list(column_name) AS names
     FROM (
         SELECT
-            sqlsplit_fit(column_name, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) AS user_fit,
-            sqlsplit_fit(column_name, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) AS item_fit,
-            sqlsplit_fit(column_name, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) AS time_fit,
+            sqlsplit_fit(
+                column_name, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+            ) AS user_fit,
+            sqlsplit_fit(
+                column_name, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+            ) AS item_fit,
+            sqlsplit_fit(
+                column_name, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]
+            ) AS time_fit,
             column_name, column_type
         FROM (DESCRIBE sqlsplit_source)
     )
@@ -223,7 +273,10 @@ sqlsplit_checked AS MATERIALIZED (
         problem,
         sqlsplit_must('tie_seed', tie_seed, 'a whole number', sqlsplit_is_whole(tie_seed, -9223372036854775807)),
         sqlsplit_must('missing', missing, '''drop'' or ''error''', CAST(missing AS STRING) IN ('drop', 'error')),
-        sqlsplit_must('time_unit', time_unit, '''s'', ''ms'', ''us'' or ''ns''', coalesce(CAST(time_unit AS STRING), 's') IN ('s', 'ms', 'us', 'ns')),
+        sqlsplit_must(
+            'time_unit', time_unit, '''s'', ''ms'', ''us'' or ''ns''',
+            coalesce(CAST(time_unit AS STRING), 's') IN ('s', 'ms', 'us', 'ns')
+        ),
         rule || ' adds the column ' || lower(list_filter(names, lambda each: list_contains(adds || ['sqlsplit_pos'], lower(each)))[1])
             || ', and the source has one. Rename it in a view.',
         CASE WHEN labelled AND sqlsplit_unknown(names, '', 'split') IS NOT NULL
@@ -231,7 +284,9 @@ sqlsplit_checked AS MATERIALIZED (
         END,
         sqlsplit_unfound(names, 'user_col', user_col, user_found),
         sqlsplit_unfound(names, 'item_col', item_col, item_found),
-        CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL THEN sqlsplit_unfound(names, 'time_col', time_col, time_found) END,
+        CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL
+            THEN sqlsplit_unfound(names, 'time_col', time_col, time_found)
+        END,
         CASE WHEN NOT (sqlsplit_is_dated(time_found[1]['type']) OR sqlsplit_is_number(time_found[1]['type'])) THEN concat(
             'The time column ''', time_found[1]['name'], ''' holds ', replace(time_found[1]['type'], 'VARCHAR', 'text'),
             ', which would not sort as times. Make it a number or a timestamp in a view, with CAST or strptime.'
@@ -256,23 +311,50 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
 -- is absent is 0, the query binds, and the plain message above is what the caller sees. A time is one
 -- number, of the type of `scale`: dates and timestamps become seconds since 1970. If ties go by the input,
--- `tie` has the short type that sqlsplit_recency looks for.
-CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col) AS TABLE
+-- `tie` has the short type that sqlsplit_recency looks for. Such types are picked by struct_extract, whose
+-- result has the type of the field that it names; CASE would give all its branches one type.
+CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(
+    rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col
+) AS TABLE
 WITH sqlsplit_candidates AS (
     SELECT
         sqlsplit_pos AS pos,
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'user 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'user 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'user 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'user 3 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'item 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'item 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'item 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'item 3 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c = 'sqlsplit_absent') AS 'time 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c = 'sqlsplit_absent') AS 'time 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c = 'sqlsplit_absent') AS 'time 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c = 'sqlsplit_absent') AS 'time 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 0 OR c = 'sqlsplit_absent') AS 'user 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 1 OR c = 'sqlsplit_absent') AS 'user 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 2 OR c = 'sqlsplit_absent') AS 'user 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 3 OR c = 'sqlsplit_absent') AS 'user 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 0 OR c = 'sqlsplit_absent') AS 'item 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 1 OR c = 'sqlsplit_absent') AS 'item 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 2 OR c = 'sqlsplit_absent') AS 'item 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 3 OR c = 'sqlsplit_absent') AS 'item 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 0 OR c = 'sqlsplit_absent') AS 'time 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 1 OR c = 'sqlsplit_absent') AS 'time 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 2 OR c = 'sqlsplit_absent') AS 'time 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]
+        ) = 3 OR c = 'sqlsplit_absent') AS 'time 3 \0',
         COLUMNS(lambda c: lower(c) = lower(part_col) OR c = 'sqlsplit_absent') AS part_value,
         COLUMNS(lambda c: lower(c) = lower(session_col) OR c = 'sqlsplit_absent') AS session_value,
         COLUMNS(lambda c: lower(c) = lower(eligible_col) OR c = 'sqlsplit_absent') AS eligible_value,
@@ -327,7 +409,8 @@ SELECT
     CAST(reason_value AS STRING) AS reason
 FROM sqlsplit_typed;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_removed(reason) AS coalesce(reason IN ('duplicate', 'filtered', 'k_core', 'missing_item', 'missing_time', 'missing_user', 'repeat'), false);
+CREATE OR REPLACE TEMP MACRO sqlsplit_is_removed(reason) AS
+    coalesce(reason IN ('duplicate', 'filtered', 'k_core', 'missing_item', 'missing_time', 'missing_user', 'repeat'), false);
 
 -- The rows that a rule sees: they have all keys, and no earlier cleaning step removed them.
 CREATE OR REPLACE TEMP MACRO sqlsplit_complete(keys_table) AS TABLE
@@ -388,8 +471,11 @@ SELECT struct_pack(
     dated := sqlsplit_is_dated(typeof(min(time_value))),
     stated := CASE time_unit WHEN 's' THEN 1 WHEN 'ms' THEN 1000 WHEN 'us' THEN 1000000 WHEN 'ns' THEN 1000000000 END,
     found := CASE WHEN count(*) = 0 THEN 1 ELSE CASE
-        WHEN regexp_replace(CAST(min(ts) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = ''
-            AND regexp_replace(CAST(max(ts) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = '' THEN NULL
+        WHEN regexp_replace(
+            CAST(min(ts) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', ''
+        ) = '' AND regexp_replace(
+            CAST(max(ts) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', ''
+        ) = '' THEN NULL
         ELSE CASE
             WHEN min(ts) >= 315532800 AND max(ts) < 4133980800 THEN 1
             WHEN min(ts) >= 315532800000 AND max(ts) < 4133980800000 THEN 1000
@@ -406,7 +492,11 @@ FROM sqlsplit_complete(keys_table);
 CREATE OR REPLACE TEMP MACRO sqlsplit_label(rows_table, keys_table, outcomes_table, problem, rule, missing) AS TABLE
 SELECT
     COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part')),
-    CASE WHEN sqlsplit_outcome IS NULL THEN 'train' WHEN sqlsplit_outcome IN ('validation', 'test', 'context') THEN sqlsplit_outcome ELSE 'dropped' END AS split,
+    CASE
+        WHEN sqlsplit_outcome IS NULL THEN 'train'
+        WHEN sqlsplit_outcome IN ('validation', 'test', 'context') THEN sqlsplit_outcome
+        ELSE 'dropped'
+    END AS split,
     CASE WHEN sqlsplit_outcome NOT IN ('validation', 'test', 'context') THEN sqlsplit_outcome END AS drop_reason
 FROM query_table(rows_table)
 LEFT JOIN (
@@ -447,11 +537,21 @@ FROM sqlsplit_keep('sqlsplit_with_sessions', keys_table, 'sqlsplit_nothing', pro
 CREATE OR REPLACE TEMP MACRO sqlsplit_relabel(rows_table, keys_table, outcomes_table, problem) AS TABLE
 SELECT
     COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part')),
-    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['part'] ELSE CASE WHEN sqlsplit_outcome IS NULL THEN 'train' WHEN sqlsplit_outcome IN ('validation', 'test', 'context') THEN sqlsplit_outcome ELSE 'dropped' END END AS split,
-    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['reason'] ELSE CASE WHEN sqlsplit_outcome NOT IN ('validation', 'test', 'context') THEN sqlsplit_outcome END END AS drop_reason
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['part']
+        ELSE CASE
+            WHEN sqlsplit_outcome IS NULL THEN 'train'
+            WHEN sqlsplit_outcome IN ('validation', 'test', 'context') THEN sqlsplit_outcome
+            ELSE 'dropped'
+        END
+    END AS split,
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['reason']
+        ELSE CASE WHEN sqlsplit_outcome NOT IN ('validation', 'test', 'context') THEN sqlsplit_outcome END
+    END AS drop_reason
 FROM query_table(rows_table)
 INNER JOIN (SELECT pos AS sqlsplit_pos, struct_pack(part, reason) AS sqlsplit_part FROM sqlsplit_parts(keys_table)) USING (sqlsplit_pos)
-LEFT JOIN (SELECT pos AS sqlsplit_pos, replace(outcome, 'validation_', '') AS sqlsplit_outcome FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+LEFT JOIN (
+    SELECT pos AS sqlsplit_pos, replace(outcome, 'validation_', '') AS sqlsplit_outcome FROM query_table(outcomes_table)
+) USING (sqlsplit_pos)
 WHERE (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_pos ASC;
 
@@ -477,14 +577,20 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_with_lists(rows_table, keys_table, outcome
 SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part'))
 FROM query_table(rows_table)
 INNER JOIN (
-    FROM (SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id FROM sqlsplit_parts(keys_table) WHERE part = scored_part)
+    FROM (
+        SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id
+        FROM sqlsplit_parts(keys_table)
+        WHERE part = scored_part
+    )
     LEFT JOIN query_table(outcomes_table) USING (target_id)
 ) USING (sqlsplit_pos)
 WHERE (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_pos ASC;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_digest(rows_table, keys_table, outcomes_table, problem, with_dropped) AS TABLE
-SELECT left(sha256(string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)), 16) AS fingerprint
+SELECT left(sha256(
+    string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)
+), 16) AS fingerprint
 FROM unnest(['train', 'validation', 'test', 'context', 'dropped']) WITH ORDINALITY AS listed (name, place)
 LEFT JOIN (FROM query_table(outcomes_table) WHERE part <> 'dropped' OR with_dropped IS TRUE) ON name = part
 WHERE (SELECT sqlsplit_require(problem));
@@ -518,17 +624,22 @@ SELECT * FROM (
         FROM query_table(cleaned_table)
         WHERE is_eligible IS TRUE
         UNION ALL
-        SELECT pos FROM query_table(events_table) QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
+        SELECT pos
+        FROM query_table(events_table)
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
     )
     SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
-) WHERE "_session" IS NULL UNION ALL
+) WHERE "_session" IS NULL
+UNION ALL
 SELECT * FROM (
     WITH wanted AS (
         SELECT pos
         FROM query_table(cleaned_table)
         QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
         UNION ALL
-        SELECT pos FROM query_table(events_table) QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
+        SELECT pos
+        FROM query_table(events_table)
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
     )
     SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
 ) WHERE "_session" IS NOT NULL;
@@ -563,7 +674,9 @@ SELECT * FROM (
         GROUP BY user_id
     ),
     latest AS (
-        SELECT pos, user_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
+        SELECT
+            pos, user_id,
+            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
         FROM query_table(events_table)
         QUALIFY row_rank <= "_n" + "_validation"
     )
@@ -575,7 +688,8 @@ SELECT * FROM (
             ELSE 'test'
         END AS outcome
     FROM latest INNER JOIN users USING (user_id)
-) WHERE "_short_users" = 'drop' UNION ALL
+) WHERE "_short_users" = 'drop'
+UNION ALL
 SELECT * FROM (
     WITH users AS (
         SELECT user_id, count(*) AS row_count
@@ -583,7 +697,9 @@ SELECT * FROM (
         GROUP BY user_id
     ),
     latest AS (
-        SELECT pos, user_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
+        SELECT
+            pos, user_id,
+            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS row_rank
         FROM query_table(events_table)
         QUALIFY row_rank <= "_n" + "_validation"
     )
@@ -606,12 +722,14 @@ WITH sessions AS (
 SELECT pos, outcome FROM query_table(cleaned_table) INNER JOIN sessions USING (user_id, session_id);
 
 -- Hold out all that a user did from their first target on.
-CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_from_targets_on(cleaned_table, outcomes_table, _session) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_from_targets_on(
+    cleaned_table, outcomes_table, _session
+) AS TABLE
 SELECT * FROM (
     WITH placed AS (
         SELECT
             pos, user_id, outcome,
-    sqlsplit_recency(user_id, item_id, ts, tie, pos) AS place
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS place
         FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
     ),
     starts AS (
@@ -623,12 +741,15 @@ SELECT * FROM (
     SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
     FROM placed INNER JOIN starts USING (user_id)
     WHERE place >= held_from
-) WHERE "_session" IS NULL UNION ALL
+) WHERE "_session" IS NULL
+UNION ALL
 SELECT * FROM (
     WITH placed AS (
         SELECT
             pos, user_id, outcome,
-    first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS place
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
+                PARTITION BY user_id, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
+            ) AS place
         FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
     ),
     starts AS (
@@ -655,7 +776,9 @@ WITH held AS (
     SELECT
         pos,
         outcome,
-        bool_or(outcome IN ('validation', 'test')) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS precedes
+        bool_or(outcome IN ('validation', 'test')) OVER (
+            PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
+        ) AS precedes
     FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos)
 )
 SELECT
@@ -669,39 +792,98 @@ FROM held;
 
 -- Hold out each user's last rows.
 CREATE OR REPLACE TEMP MACRO leave_last_out(
-    source, "n" := 1, "validation" := 0, "session" := NULL, "short_users" := 'drop', "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL
+    source, "n" := 1, "validation" := 0, "session" := NULL, "short_users" := 'drop',
+    "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'leave_last_out', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), "session", "eligible", coalesce(
+    'sqlsplit_given', 'leave_last_out', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    true, "session", "eligible",
+    coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
-        sqlsplit_must('validation', "validation", 'a whole number, 0 or more', sqlsplit_is_whole("validation", 0)),
-        sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
-        NULL))),
+        sqlsplit_must(
+            'validation', "validation", 'a whole number, 0 or more',
+            sqlsplit_is_whole("validation", 0)
+        ),
+        sqlsplit_must(
+            'short_users', "short_users", '''drop'' or ''train''',
+            CAST("short_users" AS STRING) IN ('drop', 'train')
+        )
+    )
+)),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible"
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
-sqlsplit_problem_1 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)),
-sqlsplit_problem_2_run AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")),
-sqlsplit_problem_2 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)),
-sqlsplit_events_3_run AS MATERIALIZED (FROM sqlsplit_sessions_last_rows('sqlsplit_events')),
-sqlsplit_events_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)),
-sqlsplit_events_4_run AS MATERIALIZED (FROM sqlsplit_eligible_candidates('sqlsplit_events_3', 'sqlsplit_events', "session")),
-sqlsplit_events_4 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_events_3' ELSE 'sqlsplit_events_4_run' END)),
-sqlsplit_events_5 AS MATERIALIZED (FROM sqlsplit_shortcuts_last_times('sqlsplit_events_4', sqlsplit_whole("n"), sqlsplit_whole("validation"))),
-sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_leave_last_out('sqlsplit_events_5', sqlsplit_whole("n"), "short_users", sqlsplit_whole("validation"))),
-sqlsplit_outcomes_7_run AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6')),
-sqlsplit_outcomes_7 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)),
-sqlsplit_outcomes_8_run AS MATERIALIZED (FROM sqlsplit_eligible_from_targets_on('sqlsplit_events', 'sqlsplit_outcomes_7', "session")),
-sqlsplit_outcomes_8 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_7' ELSE 'sqlsplit_outcomes_8_run' END)),
-sqlsplit_outcomes_9_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_8')),
-sqlsplit_outcomes_9 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END)),
-sqlsplit_outcomes_10_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_9')),
-sqlsplit_outcomes_10 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_9' ELSE 'sqlsplit_outcomes_10_run' END))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL), 'leave_last_out', missing);
+sqlsplit_problem_1_run AS MATERIALIZED (
+    FROM sqlsplit_log_sessions('sqlsplit_events', "session")
+),
+sqlsplit_problem_1 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)
+),
+sqlsplit_problem_2_run AS MATERIALIZED (
+    FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")
+),
+sqlsplit_problem_2 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)
+),
+sqlsplit_events_3_run AS MATERIALIZED (
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events')
+),
+sqlsplit_events_3 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)
+),
+sqlsplit_events_4_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_candidates('sqlsplit_events_3', 'sqlsplit_events', "session")
+),
+sqlsplit_events_4 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_events_3' ELSE 'sqlsplit_events_4_run' END)
+),
+sqlsplit_events_5 AS MATERIALIZED (
+    FROM sqlsplit_shortcuts_last_times(
+        'sqlsplit_events_4', sqlsplit_whole("n"), sqlsplit_whole("validation")
+    )
+),
+sqlsplit_outcomes_6 AS MATERIALIZED (
+    FROM sqlsplit_leave_last_out(
+        'sqlsplit_events_5', sqlsplit_whole("n"), "short_users", sqlsplit_whole("validation")
+    )
+),
+sqlsplit_outcomes_7_run AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6')
+),
+sqlsplit_outcomes_7 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)
+),
+sqlsplit_outcomes_8_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_from_targets_on('sqlsplit_events', 'sqlsplit_outcomes_7', "session")
+),
+sqlsplit_outcomes_8 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_7' ELSE 'sqlsplit_outcomes_8_run' END)
+),
+sqlsplit_outcomes_9_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_8')
+),
+sqlsplit_outcomes_9 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END)
+),
+sqlsplit_outcomes_10_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_9')
+),
+sqlsplit_outcomes_10 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_9' ELSE 'sqlsplit_outcomes_10_run' END)
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10',
+    coalesce(
+        (FROM sqlsplit_problem_1),
+        (FROM sqlsplit_problem_2)
+    ),
+    'leave_last_out', missing
+);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_shares(_test, _validation) AS TABLE
 SELECT concat(
@@ -720,7 +902,8 @@ SELECT * FROM (
         CAST(ceil(count(*) * "_validation") AS BIGINT) AS validation_rows
     FROM query_table(events_table)
     GROUP BY user_id
-) WHERE "_rounding" = 'ceil' UNION ALL
+) WHERE "_rounding" = 'ceil'
+UNION ALL
 SELECT * FROM (
     SELECT
         user_id,
@@ -729,7 +912,8 @@ SELECT * FROM (
         CAST(floor(count(*) * "_validation") AS BIGINT) AS validation_rows
     FROM query_table(events_table)
     GROUP BY user_id
-) WHERE "_rounding" = 'floor' UNION ALL
+) WHERE "_rounding" = 'floor'
+UNION ALL
 SELECT * FROM (
     SELECT
         user_id,
@@ -777,7 +961,9 @@ FROM (
 WHERE matches;
 
 -- Hold out that many of each user's last rows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_outcomes(events_table, sizes_table, _validation, _short_users) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_user_ratio_outcomes(
+    events_table, sizes_table, _validation, _short_users
+) AS TABLE
 SELECT * FROM (
     WITH latest AS (
         SELECT
@@ -794,7 +980,8 @@ SELECT * FROM (
             ELSE 'test'
         END AS outcome
     FROM latest
-) WHERE "_short_users" = 'drop' UNION ALL
+) WHERE "_short_users" = 'drop'
+UNION ALL
 SELECT * FROM (
     WITH latest AS (
         SELECT
@@ -816,35 +1003,86 @@ SELECT * FROM (
 
 -- Hold out the last share of each user's rows.
 CREATE OR REPLACE TEMP MACRO user_ratio(
-    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "rounding" := 'ceil', "short_users" := 'drop', "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "session" := NULL
+    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "rounding" := 'ceil',
+    "short_users" := 'drop', "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop',
+    "session" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'user_ratio', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), "session", NULL, coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
-        sqlsplit_must('rounding', "rounding", '''ceil'' or ''floor'' or ''round''', CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')),
-        sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
-        NULL))),
+    'sqlsplit_given', 'user_ratio', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    true, "session", NULL,
+    coalesce(
+        sqlsplit_must(
+            'test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)
+        ),
+        sqlsplit_must(
+            'validation', "validation", 'a share, 0 or more and below 1',
+            sqlsplit_is_share("validation", 0)
+        ),
+        sqlsplit_must(
+            'rounding', "rounding", '''ceil'' or ''floor'' or ''round''',
+            CAST("rounding" AS STRING) IN ('ceil', 'floor', 'round')
+        ),
+        sqlsplit_must(
+            'short_users', "short_users", '''drop'' or ''train''',
+            CAST("short_users" AS STRING) IN ('drop', 'train')
+        )
+    )
+)),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_problem_2_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
-sqlsplit_problem_2 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)),
-sqlsplit_events_3_run AS MATERIALIZED (FROM sqlsplit_sessions_last_rows('sqlsplit_events')),
-sqlsplit_events_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)),
-sqlsplit_sizes_4 AS MATERIALIZED (FROM sqlsplit_user_ratio_sizes('sqlsplit_events_3', sqlsplit_share("test"), sqlsplit_share("validation"), "rounding")),
-sqlsplit_events_5 AS MATERIALIZED (FROM sqlsplit_shortcuts_late_rows('sqlsplit_events_3', 'sqlsplit_sizes_4')),
-sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_user_ratio_outcomes('sqlsplit_events_5', 'sqlsplit_sizes_4', sqlsplit_share("validation"), "short_users")),
-sqlsplit_outcomes_7_run AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6')),
-sqlsplit_outcomes_7 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), NULL), 'user_ratio', missing);
+sqlsplit_problem_1 AS MATERIALIZED (
+    FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))
+),
+sqlsplit_problem_2_run AS MATERIALIZED (
+    FROM sqlsplit_log_sessions('sqlsplit_events', "session")
+),
+sqlsplit_problem_2 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)
+),
+sqlsplit_events_3_run AS MATERIALIZED (
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events')
+),
+sqlsplit_events_3 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)
+),
+sqlsplit_sizes_4 AS MATERIALIZED (
+    FROM sqlsplit_user_ratio_sizes(
+        'sqlsplit_events_3', sqlsplit_share("test"), sqlsplit_share("validation"), "rounding"
+    )
+),
+sqlsplit_events_5 AS MATERIALIZED (
+    FROM sqlsplit_shortcuts_late_rows('sqlsplit_events_3', 'sqlsplit_sizes_4')
+),
+sqlsplit_outcomes_6 AS MATERIALIZED (
+    FROM sqlsplit_user_ratio_outcomes(
+        'sqlsplit_events_5', 'sqlsplit_sizes_4', sqlsplit_share("validation"), "short_users"
+    )
+),
+sqlsplit_outcomes_7_run AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6')
+),
+sqlsplit_outcomes_7 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7',
+    coalesce(
+        (FROM sqlsplit_problem_1),
+        (FROM sqlsplit_problem_2)
+    ),
+    'user_ratio', missing
+);
 
 -- Hold out each user's last stretch of time.
-CREATE OR REPLACE TEMP MACRO sqlsplit_last_window(_duration, events_table, _short_users, _validation_duration) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_last_window(
+    _duration, events_table, _short_users, _validation_duration
+) AS TABLE
 SELECT * FROM (
     WITH users AS (
         SELECT
@@ -864,7 +1102,8 @@ SELECT * FROM (
         END AS outcome
     FROM query_table(events_table) INNER JOIN users USING (user_id)
     WHERE ts > train_end
-) WHERE "_short_users" = 'drop' UNION ALL
+) WHERE "_short_users" = 'drop'
+UNION ALL
 SELECT * FROM (
     WITH users AS (
         SELECT
@@ -889,31 +1128,61 @@ SELECT * FROM (
 
 -- Hold out each user's last stretch of time.
 CREATE OR REPLACE TEMP MACRO last_window(
-    source, "duration" := NULL, "validation_duration" := NULL, "short_users" := 'drop', "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp',
-    "ties" := 'input', "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop'
+    source, "duration" := NULL, "validation_duration" := NULL, "short_users" := 'drop',
+    "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'last_window', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), NULL, NULL, coalesce(
-        sqlsplit_must('duration', "duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("duration", 1)),
-        sqlsplit_must('validation_duration', "validation_duration", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation_duration" IS NULL OR sqlsplit_is_duration("validation_duration", 1)),
-        sqlsplit_must('short_users', "short_users", '''drop'' or ''train''', CAST("short_users" AS STRING) IN ('drop', 'train')),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'last_window', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    true, NULL, NULL,
+    coalesce(
+        sqlsplit_must(
+            'duration', "duration",
+            'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            sqlsplit_is_duration("duration", 1)
+        ),
+        sqlsplit_must(
+            'validation_duration', "validation_duration",
+            'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            "validation_duration" IS NULL OR sqlsplit_is_duration("validation_duration", 1)
+        ),
+        sqlsplit_must(
+            'short_users', "short_users", '''drop'' or ''train''',
+            CAST("short_users" AS STRING) IN ('drop', 'train')
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
-        sqlsplit_duration_on(clock, 'duration', "duration") AS duration_value,
-        sqlsplit_duration_on(clock, 'validation_duration', coalesce(CAST("validation_duration" AS STRING), '0')) AS validation_duration_value,
+        sqlsplit_duration_on(clock, 'duration', "duration")
+            AS duration_value,
+        sqlsplit_duration_on(clock, 'validation_duration', coalesce(CAST("validation_duration" AS STRING), '0'))
+            AS validation_duration_value,
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_last_window(CASE WHEN "duration" IS NOT NULL THEN (SELECT duration_value FROM sqlsplit_times) END, 'sqlsplit_events', "short_users", (SELECT validation_duration_value FROM sqlsplit_times)))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), 'last_window', missing);
+sqlsplit_outcomes_1 AS MATERIALIZED (
+    FROM sqlsplit_last_window(
+        CASE WHEN "duration" IS NOT NULL THEN (SELECT duration_value FROM sqlsplit_times) END,
+        'sqlsplit_events', "short_users", (SELECT validation_duration_value FROM sqlsplit_times)
+    )
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
+    NULL,
+    'last_window', missing
+);
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_time_cut(_test, _test_duration, _cutoff, _validation, _validation_duration, _validation_cutoff, _validation_min_rows, _quantile, _session, _straddle, _target, _per_second) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_time_cut(
+    _test, _test_duration, _cutoff, _validation, _validation_duration, _validation_cutoff,
+    _validation_min_rows, _quantile, _session, _straddle, _target, _per_second
+) AS TABLE
 SELECT CASE
     WHEN "_test" IS NULL AND "_test_duration" IS NULL AND "_cutoff" IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
     WHEN ("_test" IS NOT NULL OR "_test_duration" IS NOT NULL) AND "_cutoff" IS NOT NULL THEN concat(
@@ -936,7 +1205,14 @@ SELECT count(*) AS row_count, min(ts) AS first_ts, max(ts) AS last_ts
 FROM query_table(events_table);
 
 -- How many of the latest rows are test, and how many are held out in all.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_sizes(events_table, span_table, _test, _test_duration, _cutoff, _validation, _boundary, _quantile) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_sizes(span_table, _test, _validation) AS TABLE
+SELECT ceil(row_count * "_test") AS test_rows, ceil(row_count * ("_test" + "_validation")) AS held_rows
+FROM query_table(span_table);
+
+-- How many rows lie after a given cut or a quantile, and how many are held out in all.
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_options_sizes(
+    events_table, span_table, _test, _test_duration, _cutoff, _validation, _boundary
+) AS TABLE
 SELECT * FROM (
     WITH later AS (
         SELECT count(*) AS test_rows
@@ -945,7 +1221,8 @@ SELECT * FROM (
     )
     SELECT test_rows, test_rows + ceil(row_count * "_validation") AS held_rows
     FROM later CROSS JOIN query_table(span_table)
-) WHERE "_test" IS NULL AND "_boundary" = 'test' AND "_quantile" = false OR "_test" IS NULL AND "_boundary" = 'test' AND "_quantile" = true UNION ALL
+) WHERE "_test" IS NULL AND "_boundary" = 'test'
+UNION ALL
 SELECT * FROM (
     WITH later AS (
         SELECT count(*) AS test_rows
@@ -954,20 +1231,12 @@ SELECT * FROM (
     )
     SELECT test_rows, test_rows + ceil(row_count * "_validation") AS held_rows
     FROM later CROSS JOIN query_table(span_table)
-) WHERE "_test" IS NULL AND "_boundary" = 'train' AND "_quantile" = false OR "_test" IS NULL AND "_boundary" = 'train' AND "_quantile" = true UNION ALL
-SELECT * FROM (
-    SELECT ceil(row_count * "_test") AS test_rows, ceil(row_count * ("_test" + "_validation")) AS held_rows
-    FROM query_table(span_table)
-) WHERE "_test" IS NOT NULL AND "_boundary" = 'test' AND "_quantile" = false OR "_test" IS NOT NULL AND "_boundary" = 'train' AND "_quantile" = false UNION ALL
+) WHERE "_test" IS NULL AND "_boundary" = 'train'
+UNION ALL
 SELECT * FROM (
     SELECT 1 + ceil((row_count - 1) * "_test") AS test_rows, 1 + ceil((row_count - 1) * ("_test" + "_validation")) AS held_rows
     FROM query_table(span_table)
-) WHERE "_test" IS NOT NULL AND "_boundary" = 'test' AND "_quantile" = true OR "_test" IS NOT NULL AND "_boundary" = 'train' AND "_quantile" = true;
-
--- All times, the latest first.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_ranked(events_table) AS TABLE
-SELECT ts, ROW_NUMBER() OVER (ORDER BY ts DESC) AS row_rank
-FROM query_table(events_table);
+) WHERE "_test" IS NOT NULL;
 
 -- The one or two short ranges of time in which the cuts lie, each with the rows that come after it.
 CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_ranges_of_cuts(events_table, span_table, sizes_table) AS TABLE
@@ -978,7 +1247,9 @@ WITH extent AS (
     FROM query_table(events_table)
 ),
 counted AS (
-    SELECT coalesce(TRY_CAST((CAST(ts AS DOUBLE) - origin) / width AS SMALLINT), 0) AS bucket, count(*) AS size, min(ts) AS smallest, max(ts) AS largest
+    SELECT
+        coalesce(TRY_CAST((CAST(ts AS DOUBLE) - origin) / width AS SMALLINT), 0) AS bucket,
+        count(*) AS size, min(ts) AS smallest, max(ts) AS largest
     FROM query_table(events_table) CROSS JOIN extent
     GROUP BY 1
 ),
@@ -1005,34 +1276,46 @@ FROM (
 WHERE matches;
 
 -- The time at which test begins.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_test_cut(span_table, ranked_table, sizes_table, _test, _test_duration, _cutoff) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_test_cut(ranked_table, sizes_table) AS TABLE
+SELECT max(ts) AS test_cut
+FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table)
+WHERE row_rank = test_rows;
+
+-- The given time at which test begins.
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_options_test_cut(span_table, _test_duration, _cutoff) AS TABLE
 SELECT * FROM (
     SELECT "_cutoff" AS test_cut
-) WHERE "_test" IS NULL AND "_test_duration" IS NULL UNION ALL
+) WHERE "_test_duration" IS NULL
+UNION ALL
 SELECT * FROM (
     SELECT last_ts - "_test_duration" AS test_cut FROM query_table(span_table)
-) WHERE "_test" IS NULL AND "_test_duration" IS NOT NULL UNION ALL
-SELECT * FROM (
-    SELECT max(ts) AS test_cut FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = test_rows
-) WHERE "_test" IS NOT NULL AND "_test_duration" IS NULL OR "_test" IS NOT NULL AND "_test_duration" IS NOT NULL;
+) WHERE "_test_duration" IS NOT NULL;
 
 -- The time at which validation begins.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_validation_cut(cuts_table, ranked_table, sizes_table, _validation, _validation_duration, _validation_cutoff) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_options_validation_cut(
+    cuts_table, ranked_table, sizes_table, _validation, _validation_duration, _validation_cutoff
+) AS TABLE
 SELECT * FROM (
     SELECT test_cut, validation_cut
     FROM query_table(cuts_table) CROSS JOIN (
-        SELECT max(ts) AS validation_cut FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table) WHERE row_rank = held_rows AND "_validation" > 0
+        SELECT max(ts) AS validation_cut
+        FROM query_table(ranked_table) CROSS JOIN query_table(sizes_table)
+        WHERE row_rank = held_rows AND "_validation" > 0
     ) AS earlier
-) WHERE "_validation_duration" IS NULL AND "_validation_cutoff" IS NULL UNION ALL
+) WHERE "_validation_duration" IS NULL AND "_validation_cutoff" IS NULL
+UNION ALL
 SELECT * FROM (
     SELECT test_cut, "_validation_cutoff" AS validation_cut FROM query_table(cuts_table)
-) WHERE "_validation_duration" IS NULL AND "_validation_cutoff" IS NOT NULL UNION ALL
+) WHERE "_validation_duration" IS NULL AND "_validation_cutoff" IS NOT NULL
+UNION ALL
 SELECT * FROM (
     SELECT test_cut, test_cut - "_validation_duration" AS validation_cut FROM query_table(cuts_table)
-) WHERE "_validation_duration" IS NOT NULL AND "_validation_cutoff" IS NULL OR "_validation_duration" IS NOT NULL AND "_validation_cutoff" IS NOT NULL;
+) WHERE "_validation_duration" IS NOT NULL;
 
 -- Move validation's cut.
-CREATE OR REPLACE TEMP MACRO sqlsplit_validation_on_train(_boundary, cuts_table, events_table, _quantile, _validation, _validation_min_rows) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_validation_on_train(
+    _boundary, cuts_table, events_table, _quantile, _validation, _validation_min_rows
+) AS TABLE
 SELECT * FROM (
     WITH earlier AS (
         SELECT ts
@@ -1049,7 +1332,8 @@ SELECT * FROM (
         WHERE row_rank = ceil(row_count * "_validation")
     )
     SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-) WHERE "_boundary" = 'test' AND "_quantile" = false UNION ALL
+) WHERE "_boundary" = 'test' AND NOT "_quantile"
+UNION ALL
 SELECT * FROM (
     WITH earlier AS (
         SELECT ts
@@ -1066,7 +1350,8 @@ SELECT * FROM (
         WHERE row_rank = 1 + ceil((row_count - 1) * "_validation")
     )
     SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-) WHERE "_boundary" = 'test' AND "_quantile" = true UNION ALL
+) WHERE "_boundary" = 'test' AND "_quantile"
+UNION ALL
 SELECT * FROM (
     WITH earlier AS (
         SELECT ts
@@ -1083,7 +1368,8 @@ SELECT * FROM (
         WHERE row_rank = ceil(row_count * "_validation")
     )
     SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-) WHERE "_boundary" = 'train' AND "_quantile" = false UNION ALL
+) WHERE "_boundary" = 'train' AND NOT "_quantile"
+UNION ALL
 SELECT * FROM (
     WITH earlier AS (
         SELECT ts
@@ -1100,9 +1386,12 @@ SELECT * FROM (
         WHERE row_rank = 1 + ceil((row_count - 1) * "_validation")
     )
     SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-) WHERE "_boundary" = 'train' AND "_quantile" = true;
+) WHERE "_boundary" = 'train' AND "_quantile";
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_cuts_inside(span_table, sizes_table, cuts_table, _validation, _validation_cutoff, _gap, _boundary, _per_second) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_cuts_inside(
+    span_table, sizes_table, cuts_table, _validation, _validation_cutoff, _gap, _boundary,
+    _per_second
+) AS TABLE
 WITH earliest AS (SELECT test_cut, coalesce(validation_cut, test_cut) AS validation_cut FROM query_table(cuts_table))
 SELECT CASE
     WHEN test_cut NOT BETWEEN first_ts AND last_ts
@@ -1131,14 +1420,17 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_sessions_ends(events_table, _straddle) AS 
 SELECT * FROM (
     SELECT *, max(ts) OVER (PARTITION BY user_id, session_id) AS session_end
     FROM query_table(events_table)
-) WHERE "_straddle" = 'later' UNION ALL
+) WHERE "_straddle" = 'later'
+UNION ALL
 SELECT * FROM (
     SELECT *, ts AS session_end
     FROM query_table(events_table)
 ) WHERE "_straddle" = 'cut';
 
--- Hold out what lies after the cuts.
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_outcomes(events_table, cuts_table, _gap, _boundary, _session) AS TABLE
+-- Hold out the window after each cut, and drop the gap before it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_time_cut_options_outcomes(
+    events_table, cuts_table, _gap, _boundary, _session
+) AS TABLE
 SELECT * FROM (
     SELECT
         pos,
@@ -1150,7 +1442,8 @@ SELECT * FROM (
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
     WHERE ts >= coalesce(validation_cut, test_cut) - "_gap"
-) WHERE "_boundary" = 'test' AND "_session" IS NULL UNION ALL
+) WHERE "_boundary" = 'test' AND "_session" IS NULL
+UNION ALL
 SELECT * FROM (
     SELECT
         pos,
@@ -1163,7 +1456,8 @@ SELECT * FROM (
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
     WHERE ts >= coalesce(validation_cut, test_cut) - "_gap"
         OR session_end >= coalesce(validation_cut, test_cut)
-) WHERE "_boundary" = 'test' AND "_session" IS NOT NULL UNION ALL
+) WHERE "_boundary" = 'test' AND "_session" IS NOT NULL
+UNION ALL
 SELECT * FROM (
     SELECT
         pos,
@@ -1175,7 +1469,8 @@ SELECT * FROM (
         END AS outcome
     FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
     WHERE ts > coalesce(validation_cut, test_cut) - "_gap"
-) WHERE "_boundary" = 'train' AND "_session" IS NULL UNION ALL
+) WHERE "_boundary" = 'train' AND "_session" IS NULL
+UNION ALL
 SELECT * FROM (
     SELECT
         pos,
@@ -1217,10 +1512,12 @@ SELECT * FROM (
         pos,
         outcome AS part,
         ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-        1 + CAST('0x' || substr(md5(concat_ws(':', 'target', "_seed", sqlsplit_id_key(user_id), min(sqlsplit_time_key(ts)) OVER (PARTITION BY user_id, outcome))), 1, 15) AS BIGINT)
-            % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+        1 + CAST('0x' || substr(md5(concat_ws(
+            ':', 'target', "_seed", sqlsplit_id_key(user_id), min(sqlsplit_time_key(ts)) OVER (PARTITION BY user_id, outcome)
+        )), 1, 15) AS BIGINT) % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
     FROM query_table(held_table)
-) WHERE "_target" = 'all' OR "_target" = 'random' OR "_target" = 'first_session' OR "_target" = 'last_session' UNION ALL
+) WHERE "_target" IN ('all', 'random', 'first_session', 'last_session')
+UNION ALL
 SELECT * FROM (
     SELECT
         pos,
@@ -1228,7 +1525,8 @@ SELECT * FROM (
         ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
         1 AS target_rank
     FROM query_table(held_table)
-) WHERE "_target" = 'first' UNION ALL
+) WHERE "_target" = 'first'
+UNION ALL
 SELECT * FROM (
     SELECT
         pos,
@@ -1244,7 +1542,9 @@ SELECT * FROM (
     WITH ends AS (
         SELECT
             pos, user_id, outcome AS part,
-            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS last_row
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
+                PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
+            ) AS last_row
         FROM query_table(held_table)
     ),
     ranked AS (
@@ -1252,12 +1552,15 @@ SELECT * FROM (
     )
     SELECT pos, part, row_rank, max(row_rank) OVER (PARTITION BY user_id, part) AS target_rank
     FROM ranked
-) WHERE "_target" = 'all' OR "_target" = 'first' OR "_target" = 'last' OR "_target" = 'random' OR "_target" = 'last_session' UNION ALL
+) WHERE "_target" IN ('all', 'first', 'last', 'random', 'last_session')
+UNION ALL
 SELECT * FROM (
     WITH ends AS (
         SELECT
             pos, user_id, outcome AS part,
-            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS last_row
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
+                PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
+            ) AS last_row
         FROM query_table(held_table)
     ),
     ranked AS (
@@ -1284,94 +1587,261 @@ SELECT pos, outcome FROM query_table(outcomes_table) WHERE outcome NOT IN ('vali
 
 -- Cut the whole log at one time, so that train holds nobody's future.
 CREATE OR REPLACE TEMP MACRO time_cut(
-    source, "test" := NULL, "cutoff" := NULL, "validation" := 0, "validation_cutoff" := NULL, "gap" := NULL, "boundary" := 'test',
-    "target" := 'all', "session" := NULL, "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp',
-    "ties" := 'input', "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL, "straddle" := 'later',
-    "quantile" := false, "validation_min_rows" := NULL
+    source, "test" := NULL, "cutoff" := NULL, "validation" := 0, "validation_cutoff" := NULL,
+    "gap" := NULL, "boundary" := 'test', "target" := 'all', "session" := NULL, "seed" := 0,
+    "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL,
+    "straddle" := 'later', "quantile" := false, "validation_min_rows" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'time_cut', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), "session", "eligible", coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)', "test" IS NULL OR sqlsplit_is_share("test", 1) OR sqlsplit_is_duration("test", 1) AND sqlsplit_number("test") IS NULL),
-        sqlsplit_must('cutoff', "cutoff", 'an ISO date or time such as ''2021-03-01'', or a number', "cutoff" IS NULL OR sqlsplit_is_instant("cutoff", 0)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_share("validation", 0) OR sqlsplit_is_duration("validation", 1) AND sqlsplit_number("validation") IS NULL),
-        sqlsplit_must('validation_cutoff', "validation_cutoff", 'an ISO date or time such as ''2021-03-01'', or a number', "validation_cutoff" IS NULL OR sqlsplit_is_instant("validation_cutoff", 0)),
-        sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "gap" IS NULL OR sqlsplit_is_duration("gap", 0)),
-        sqlsplit_must('boundary', "boundary", '''test'' or ''train''', CAST("boundary" AS STRING) IN ('test', 'train')),
-        sqlsplit_must('target', "target", '''all'' or ''first'' or ''last'' or ''random'' or ''first_session'' or ''last_session''', CAST("target" AS STRING) IN ('all', 'first', 'last', 'random', 'first_session', 'last_session')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('straddle', "straddle", '''later'' or ''cut''', CAST("straddle" AS STRING) IN ('later', 'cut')),
-        sqlsplit_must('quantile', "quantile", 'True or False', sqlsplit_is_flag("quantile", 0)),
-        sqlsplit_must('validation_min_rows', "validation_min_rows", 'a whole number, 1 or more', "validation_min_rows" IS NULL OR sqlsplit_is_whole("validation_min_rows", 1)),
-        NULL))),
+    'sqlsplit_given', 'time_cut', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    true, "session", "eligible",
+    coalesce(
+        sqlsplit_must(
+            'test', "test",
+            'a share above 0 and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            "test" IS NULL OR sqlsplit_is_share("test", 1) OR sqlsplit_has_unit("test", 1)
+        ),
+        sqlsplit_must(
+            'cutoff', "cutoff", 'an ISO date or time such as ''2021-03-01'', or a number',
+            "cutoff" IS NULL OR sqlsplit_is_instant("cutoff", 0)
+        ),
+        sqlsplit_must(
+            'validation', "validation",
+            'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            sqlsplit_is_share("validation", 0) OR sqlsplit_has_unit("validation", 1)
+        ),
+        sqlsplit_must(
+            'validation_cutoff', "validation_cutoff",
+            'an ISO date or time such as ''2021-03-01'', or a number',
+            "validation_cutoff" IS NULL OR sqlsplit_is_instant("validation_cutoff", 0)
+        ),
+        sqlsplit_must(
+            'gap', "gap",
+            'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            "gap" IS NULL OR sqlsplit_is_duration("gap", 0)
+        ),
+        sqlsplit_must(
+            'boundary', "boundary", '''test'' or ''train''',
+            CAST("boundary" AS STRING) IN ('test', 'train')
+        ),
+        sqlsplit_must(
+            'target', "target",
+            '''all'' or ''first'' or ''last'' or ''random'' or ''first_session'' or ''last_session''',
+            CAST("target" AS STRING) IN ('all', 'first', 'last', 'random', 'first_session', 'last_session')
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'straddle', "straddle", '''later'' or ''cut''',
+            CAST("straddle" AS STRING) IN ('later', 'cut')
+        ),
+        sqlsplit_must(
+            'quantile', "quantile", 'True or False', sqlsplit_is_flag("quantile", 0)
+        ),
+        sqlsplit_must(
+            'validation_min_rows', "validation_min_rows", 'a whole number, 1 or more',
+            "validation_min_rows" IS NULL OR sqlsplit_is_whole("validation_min_rows", 1)
+        )
+    )
+)),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible"
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
-        sqlsplit_duration_on(clock, 'test', CASE WHEN sqlsplit_number("test") IS NULL THEN "test" END) AS test_duration_value,
-        sqlsplit_instant_on(clock, 'cutoff', "cutoff") AS cutoff_value,
-        sqlsplit_duration_on(clock, 'validation', CASE WHEN sqlsplit_number("validation") IS NULL THEN "validation" END) AS validation_duration_value,
-        sqlsplit_instant_on(clock, 'validation_cutoff', "validation_cutoff") AS validation_cutoff_value,
-        sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0')) AS gap_value,
+        sqlsplit_duration_on(clock, 'test', sqlsplit_with_unit("test"))
+            AS test_duration_value,
+        sqlsplit_instant_on(clock, 'cutoff', "cutoff")
+            AS cutoff_value,
+        sqlsplit_duration_on(clock, 'validation', sqlsplit_with_unit("validation"))
+            AS validation_duration_value,
+        sqlsplit_instant_on(clock, 'validation_cutoff', "validation_cutoff")
+            AS validation_cutoff_value,
+        sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0'))
+            AS gap_value,
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_time_cut(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), CASE WHEN CASE WHEN sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END, CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
-    CASE WHEN CASE WHEN sqlsplit_number("validation") IS NULL THEN "validation" END IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END, CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END, sqlsplit_whole("validation_min_rows"), "quantile",
-    "session", "straddle", "target", (SELECT per_second_value FROM sqlsplit_times))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
-sqlsplit_problem_3_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
-sqlsplit_problem_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)),
-sqlsplit_problem_4_run AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")),
-sqlsplit_problem_4 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)),
-sqlsplit_span_5 AS MATERIALIZED (FROM sqlsplit_time_cut_span('sqlsplit_events')),
-sqlsplit_sizes_6 AS MATERIALIZED (FROM sqlsplit_time_cut_sizes('sqlsplit_events', 'sqlsplit_span_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), CASE WHEN CASE WHEN sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END,
-    CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END, coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), "boundary", "quantile")),
-sqlsplit_ranked_7 AS NOT MATERIALIZED (FROM sqlsplit_time_cut_ranked('sqlsplit_events')),
-sqlsplit_ranges_8 AS MATERIALIZED (FROM sqlsplit_shortcuts_ranges_of_cuts('sqlsplit_events', 'sqlsplit_span_5', 'sqlsplit_sizes_6')),
-sqlsplit_ranked_9 AS MATERIALIZED (FROM sqlsplit_shortcuts_times_near_cuts('sqlsplit_events', 'sqlsplit_ranges_8')),
-sqlsplit_cuts_10 AS MATERIALIZED (FROM sqlsplit_time_cut_test_cut('sqlsplit_span_5', 'sqlsplit_ranked_9', 'sqlsplit_sizes_6', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END),
-    CASE WHEN CASE WHEN sqlsplit_number("test") IS NULL THEN "test" END IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END, CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END)),
-sqlsplit_cuts_11 AS MATERIALIZED (FROM sqlsplit_time_cut_validation_cut('sqlsplit_cuts_10', 'sqlsplit_ranked_9', 'sqlsplit_sizes_6', coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
-    CASE WHEN CASE WHEN sqlsplit_number("validation") IS NULL THEN "validation" END IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END, CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END)),
+sqlsplit_problem_1 AS MATERIALIZED (
+    FROM sqlsplit_arguments_time_cut(
+        sqlsplit_share(sqlsplit_if_share("test", 1)),
+        CASE WHEN sqlsplit_with_unit("test") IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END,
+        CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END,
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0),
+        CASE WHEN sqlsplit_with_unit("validation") IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END,
+        CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END,
+        sqlsplit_whole("validation_min_rows"), "quantile", "session", "straddle", "target",
+        (SELECT per_second_value FROM sqlsplit_times)
+    )
+),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_arguments_shares(
+        sqlsplit_share(sqlsplit_if_share("test", 1)),
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0)
+    )
+),
+sqlsplit_problem_3_run AS MATERIALIZED (
+    FROM sqlsplit_log_sessions('sqlsplit_events', "session")
+),
+sqlsplit_problem_3 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
+),
+sqlsplit_problem_4_run AS MATERIALIZED (
+    FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")
+),
+sqlsplit_problem_4 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)
+),
+sqlsplit_span_5 AS MATERIALIZED (
+    FROM sqlsplit_time_cut_span('sqlsplit_events')
+),
+sqlsplit_sizes_6 AS MATERIALIZED (
+    FROM sqlsplit_time_cut_sizes(
+        'sqlsplit_span_5', sqlsplit_share(sqlsplit_if_share("test", 1)),
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0)
+    )
+    WHERE NOT "quantile" AND sqlsplit_if_share("test", 1) IS NOT NULL
+),
+sqlsplit_sizes_7 AS MATERIALIZED (
+    FROM sqlsplit_time_cut_options_sizes(
+        'sqlsplit_events', 'sqlsplit_span_5', sqlsplit_share(sqlsplit_if_share("test", 1)),
+        CASE WHEN sqlsplit_with_unit("test") IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END,
+        CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END,
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0), "boundary"
+    )
+    WHERE sqlsplit_with_unit("test") IS NOT NULL OR "cutoff" IS NOT NULL OR "quantile"
+    UNION ALL BY NAME
+    FROM sqlsplit_sizes_6
+    WHERE sqlsplit_with_unit("test") IS NULL AND "cutoff" IS NULL AND NOT "quantile"
+),
+sqlsplit_ranges_8 AS MATERIALIZED (
+    FROM sqlsplit_shortcuts_ranges_of_cuts('sqlsplit_events', 'sqlsplit_span_5', 'sqlsplit_sizes_7')
+),
+sqlsplit_ranked_9 AS MATERIALIZED (
+    FROM sqlsplit_shortcuts_times_near_cuts('sqlsplit_events', 'sqlsplit_ranges_8')
+),
+sqlsplit_cuts_10 AS MATERIALIZED (
+    FROM sqlsplit_time_cut_test_cut('sqlsplit_ranked_9', 'sqlsplit_sizes_7')
+    WHERE sqlsplit_if_share("test", 1) IS NOT NULL
+),
+sqlsplit_cuts_11 AS MATERIALIZED (
+    FROM sqlsplit_time_cut_options_test_cut(
+        'sqlsplit_span_5',
+        CASE WHEN sqlsplit_with_unit("test") IS NOT NULL THEN (SELECT test_duration_value FROM sqlsplit_times) END,
+        CASE WHEN "cutoff" IS NOT NULL THEN (SELECT cutoff_value FROM sqlsplit_times) END
+    )
+    WHERE sqlsplit_with_unit("test") IS NOT NULL OR "cutoff" IS NOT NULL
+    UNION ALL BY NAME
+    FROM sqlsplit_cuts_10
+    WHERE sqlsplit_with_unit("test") IS NULL AND "cutoff" IS NULL
+),
 sqlsplit_cuts_12 AS MATERIALIZED (
-    FROM sqlsplit_validation_on_train("boundary", 'sqlsplit_cuts_11', 'sqlsplit_events', "quantile",
-    coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), sqlsplit_whole("validation_min_rows")) WHERE NOT ("validation_min_rows" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_cuts_11 WHERE "validation_min_rows" IS NULL
+    FROM sqlsplit_time_cut_options_validation_cut(
+        'sqlsplit_cuts_11', 'sqlsplit_ranked_9', 'sqlsplit_sizes_7',
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0),
+        CASE WHEN sqlsplit_with_unit("validation") IS NOT NULL THEN (SELECT validation_duration_value FROM sqlsplit_times) END,
+        CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END
+    )
 ),
-sqlsplit_problem_13 AS MATERIALIZED (FROM sqlsplit_log_cuts_inside('sqlsplit_span_5', 'sqlsplit_sizes_6', 'sqlsplit_cuts_12', coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
-    CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END, (SELECT gap_value FROM sqlsplit_times), "boundary", (SELECT per_second_value FROM sqlsplit_times))),
-sqlsplit_events_14 AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_ends('sqlsplit_events', "straddle") WHERE NOT ("session" IS NULL)
-    UNION ALL BY NAME FROM sqlsplit_events WHERE "session" IS NULL
+sqlsplit_cuts_13 AS MATERIALIZED (
+    FROM sqlsplit_validation_on_train(
+        "boundary", 'sqlsplit_cuts_12', 'sqlsplit_events', "quantile",
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0),
+        sqlsplit_whole("validation_min_rows")
+    )
+    WHERE "validation_min_rows" IS NOT NULL
+    UNION ALL BY NAME
+    FROM sqlsplit_cuts_12
+    WHERE "validation_min_rows" IS NULL
 ),
-sqlsplit_outcomes_15 AS MATERIALIZED (FROM sqlsplit_time_cut_outcomes('sqlsplit_events_14', 'sqlsplit_cuts_12', (SELECT gap_value FROM sqlsplit_times), "boundary",
-    "session")),
-sqlsplit_outcomes_16_run AS MATERIALIZED (
-    FROM sqlsplit_sessions_cut_short('sqlsplit_events_14', 'sqlsplit_outcomes_15') WHERE NOT ("straddle" = 'later')
-    UNION ALL BY NAME FROM sqlsplit_outcomes_15 WHERE "straddle" = 'later'
+sqlsplit_problem_14 AS MATERIALIZED (
+    FROM sqlsplit_log_cuts_inside(
+        'sqlsplit_span_5', 'sqlsplit_sizes_7', 'sqlsplit_cuts_13',
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0),
+        CASE WHEN "validation_cutoff" IS NOT NULL THEN (SELECT validation_cutoff_value FROM sqlsplit_times) END,
+        (SELECT gap_value FROM sqlsplit_times), "boundary",
+        (SELECT per_second_value FROM sqlsplit_times)
+    )
 ),
-sqlsplit_outcomes_16 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_15' ELSE 'sqlsplit_outcomes_16_run' END)),
-sqlsplit_outcomes_17_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_16')),
-sqlsplit_outcomes_17 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)),
-sqlsplit_held_18 AS MATERIALIZED (FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_17') WHERE NOT ("target" = 'all')),
-sqlsplit_windows_19 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_held_18', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all' OR "target" = 'first_session' OR "target" = 'last_session')),
+sqlsplit_events_15 AS NOT MATERIALIZED (
+    FROM sqlsplit_sessions_ends('sqlsplit_events', "straddle")
+    WHERE "session" IS NOT NULL
+    UNION ALL BY NAME
+    FROM sqlsplit_events
+    WHERE "session" IS NULL
+),
+sqlsplit_outcomes_16 AS MATERIALIZED (
+    FROM sqlsplit_time_cut_options_outcomes(
+        'sqlsplit_events_15', 'sqlsplit_cuts_13', (SELECT gap_value FROM sqlsplit_times),
+        "boundary", "session"
+    )
+),
+sqlsplit_outcomes_17_run AS MATERIALIZED (
+    FROM sqlsplit_sessions_cut_short('sqlsplit_events_15', 'sqlsplit_outcomes_16')
+    WHERE "straddle" <> 'later'
+    UNION ALL BY NAME
+    FROM sqlsplit_outcomes_16
+    WHERE "straddle" = 'later'
+),
+sqlsplit_outcomes_17 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)
+),
+sqlsplit_outcomes_18_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_17')
+),
+sqlsplit_outcomes_18 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_17' ELSE 'sqlsplit_outcomes_18_run' END)
+),
+sqlsplit_held_19 AS MATERIALIZED (
+    FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_18')
+    WHERE "target" <> 'all'
+),
 sqlsplit_windows_20 AS MATERIALIZED (
-    FROM sqlsplit_targets_session('sqlsplit_held_18', "target") WHERE NOT ("target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random')
-    UNION ALL BY NAME FROM sqlsplit_windows_19 WHERE "target" = 'all' OR "target" = 'first' OR "target" = 'last' OR "target" = 'random'
+    FROM sqlsplit_targets_row('sqlsplit_held_19', "target", sqlsplit_whole("seed"))
+    WHERE "target" NOT IN ('all', 'first_session', 'last_session')
 ),
-sqlsplit_outcomes_21 AS MATERIALIZED (
-    FROM sqlsplit_targets_scored('sqlsplit_windows_20', 'sqlsplit_outcomes_17') WHERE NOT ("target" = 'all')
-    UNION ALL BY NAME FROM sqlsplit_outcomes_17 WHERE "target" = 'all'
+sqlsplit_windows_21 AS MATERIALIZED (
+    FROM sqlsplit_targets_session('sqlsplit_held_19', "target")
+    WHERE "target" NOT IN ('all', 'first', 'last', 'random')
+    UNION ALL BY NAME
+    FROM sqlsplit_windows_20
+    WHERE "target" IN ('all', 'first', 'last', 'random')
 ),
-sqlsplit_outcomes_22_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_21')),
-sqlsplit_outcomes_22 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_21' ELSE 'sqlsplit_outcomes_22_run' END))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_22', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_13), NULL), 'time_cut', missing);
+sqlsplit_outcomes_22 AS MATERIALIZED (
+    FROM sqlsplit_targets_scored('sqlsplit_windows_21', 'sqlsplit_outcomes_18')
+    WHERE "target" <> 'all'
+    UNION ALL BY NAME
+    FROM sqlsplit_outcomes_18
+    WHERE "target" = 'all'
+),
+sqlsplit_outcomes_23_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_22')
+),
+sqlsplit_outcomes_23 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_22' ELSE 'sqlsplit_outcomes_23_run' END)
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_23',
+    coalesce(
+        (FROM sqlsplit_problem_1),
+        (FROM sqlsplit_problem_2),
+        (FROM sqlsplit_problem_3),
+        (FROM sqlsplit_problem_4),
+        (FROM sqlsplit_problem_14)
+    ),
+    'time_cut', missing
+);
 
 -- This fold's windows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_cuts(events_table, _folds, _fold, _horizon, _step, _end, _validation) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_cuts(
+    events_table, _folds, _fold, _horizon, _step, _end, _validation
+) AS TABLE
 SELECT * FROM (
     WITH ending AS (
         SELECT
@@ -1380,7 +1850,8 @@ SELECT * FROM (
     )
     SELECT test_end - "_horizon" AS test_cut, test_end, test_end - "_horizon" - "_validation" AS validation_cut
     FROM ending
-) WHERE "_step" IS NULL AND "_end" IS NULL UNION ALL
+) WHERE "_step" IS NULL AND "_end" IS NULL
+UNION ALL
 SELECT * FROM (
     WITH ending AS (
         SELECT
@@ -1388,7 +1859,8 @@ SELECT * FROM (
     )
     SELECT test_end - "_horizon" AS test_cut, test_end, test_end - "_horizon" - "_validation" AS validation_cut
     FROM ending
-) WHERE "_step" IS NULL AND "_end" IS NOT NULL UNION ALL
+) WHERE "_step" IS NULL AND "_end" IS NOT NULL
+UNION ALL
 SELECT * FROM (
     WITH ending AS (
         SELECT
@@ -1397,7 +1869,8 @@ SELECT * FROM (
     )
     SELECT test_end - "_horizon" AS test_cut, test_end, test_end - "_horizon" - "_validation" AS validation_cut
     FROM ending
-) WHERE "_step" IS NOT NULL AND "_end" IS NULL UNION ALL
+) WHERE "_step" IS NOT NULL AND "_end" IS NULL
+UNION ALL
 SELECT * FROM (
     WITH ending AS (
         SELECT
@@ -1407,7 +1880,9 @@ SELECT * FROM (
     FROM ending
 ) WHERE "_step" IS NOT NULL AND "_end" IS NOT NULL;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_fold_has_train(events_table, cuts_table, _folds, _fold, _gap, _per_second) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_fold_has_train(
+    events_table, cuts_table, _folds, _fold, _gap, _per_second
+) AS TABLE
 WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table)),
 train AS (SELECT validation_cut - "_gap" AS train_end FROM query_table(cuts_table))
 SELECT concat(
@@ -1420,7 +1895,9 @@ FROM span CROSS JOIN train
 WHERE train_end < first_ts;
 
 -- Hold out the windows, and drop what lies outside them and train.
-CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_outcomes(events_table, cuts_table, _validation, _gap, _train_window) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_outcomes(
+    events_table, cuts_table, _validation, _gap, _train_window
+) AS TABLE
 SELECT
     pos,
     CASE
@@ -1436,59 +1913,147 @@ WHERE ts > validation_cut - "_gap"
 
 -- Cut the log at several times, oldest first; the last test window ends with the log.
 CREATE OR REPLACE TEMP MACRO rolling(
-    source, "folds" := NULL, "horizon" := NULL, "step" := NULL, "train_window" := NULL, "gap" := NULL, "target" := 'all',
-    "seed" := 0, "fold" := 0, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
-    "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop', "end" := NULL, "validation" := NULL, "eligible" := NULL
+    source, "folds" := NULL, "horizon" := NULL, "step" := NULL, "train_window" := NULL,
+    "gap" := NULL, "target" := 'all', "seed" := 0, "fold" := 0, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "time_unit" := NULL,
+    "tie_seed" := 0, "missing" := 'drop', "end" := NULL, "validation" := NULL, "eligible" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'rolling', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), NULL, "eligible", coalesce(
-        sqlsplit_must('folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)),
-        sqlsplit_must('horizon', "horizon", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("horizon", 1)),
-        sqlsplit_must('step', "step", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "step" IS NULL OR sqlsplit_is_duration("step", 1)),
-        sqlsplit_must('train_window', "train_window", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "train_window" IS NULL OR sqlsplit_is_duration("train_window", 1)),
-        sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "gap" IS NULL OR sqlsplit_is_duration("gap", 0)),
-        sqlsplit_must('target', "target", '''all'' or ''first'' or ''last'' or ''random''', CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('end', "end", 'an ISO date or time such as ''2021-03-01'', or a number', "end" IS NULL OR sqlsplit_is_instant("end", 0)),
-        sqlsplit_must('validation', "validation", 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)', "validation" IS NULL OR sqlsplit_is_duration("validation", 1)),
-        sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
-        sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds")),
-        NULL))),
+    'sqlsplit_given', 'rolling', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    true, NULL, "eligible",
+    coalesce(
+        sqlsplit_must(
+            'folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)
+        ),
+        sqlsplit_must(
+            'horizon', "horizon",
+            'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            sqlsplit_is_duration("horizon", 1)
+        ),
+        sqlsplit_must(
+            'step', "step",
+            'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            "step" IS NULL OR sqlsplit_is_duration("step", 1)
+        ),
+        sqlsplit_must(
+            'train_window', "train_window",
+            'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            "train_window" IS NULL OR sqlsplit_is_duration("train_window", 1)
+        ),
+        sqlsplit_must(
+            'gap', "gap",
+            'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            "gap" IS NULL OR sqlsplit_is_duration("gap", 0)
+        ),
+        sqlsplit_must(
+            'target', "target", '''all'' or ''first'' or ''last'' or ''random''',
+            CAST("target" AS STRING) IN ('all', 'first', 'last', 'random')
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'end', "end", 'an ISO date or time such as ''2021-03-01'', or a number',
+            "end" IS NULL OR sqlsplit_is_instant("end", 0)
+        ),
+        sqlsplit_must(
+            'validation', "validation",
+            'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            "validation" IS NULL OR sqlsplit_is_duration("validation", 1)
+        ),
+        sqlsplit_must(
+            'fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)
+        ),
+        sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds"))
+    )
+)),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, "eligible")),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, "eligible"
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
-        sqlsplit_duration_on(clock, 'horizon', "horizon") AS horizon_value,
-        sqlsplit_duration_on(clock, 'step', "step") AS step_value,
-        sqlsplit_duration_on(clock, 'train_window', "train_window") AS train_window_value,
-        sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0')) AS gap_value,
-        sqlsplit_instant_on(clock, 'end', "end") AS end_value,
-        sqlsplit_duration_on(clock, 'validation', coalesce(CAST("validation" AS STRING), '0')) AS validation_value,
+        sqlsplit_duration_on(clock, 'horizon', "horizon")
+            AS horizon_value,
+        sqlsplit_duration_on(clock, 'step', "step")
+            AS step_value,
+        sqlsplit_duration_on(clock, 'train_window', "train_window")
+            AS train_window_value,
+        sqlsplit_duration_on(clock, 'gap', coalesce(CAST("gap" AS STRING), '0'))
+            AS gap_value,
+        sqlsplit_instant_on(clock, 'end', "end")
+            AS end_value,
+        sqlsplit_duration_on(clock, 'validation', coalesce(CAST("validation" AS STRING), '0'))
+            AS validation_value,
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_problem_1_run AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")),
-sqlsplit_problem_1 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)),
-sqlsplit_cuts_2 AS MATERIALIZED (FROM sqlsplit_rolling_cuts('sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"), CASE WHEN "horizon" IS NOT NULL THEN (SELECT horizon_value FROM sqlsplit_times) END,
-    CASE WHEN "step" IS NOT NULL THEN (SELECT step_value FROM sqlsplit_times) END, CASE WHEN "end" IS NOT NULL THEN (SELECT end_value FROM sqlsplit_times) END, (SELECT validation_value FROM sqlsplit_times))),
-sqlsplit_problem_3 AS MATERIALIZED (FROM sqlsplit_log_fold_has_train('sqlsplit_events', 'sqlsplit_cuts_2', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
-    (SELECT gap_value FROM sqlsplit_times), (SELECT per_second_value FROM sqlsplit_times))),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_rolling_outcomes('sqlsplit_events', 'sqlsplit_cuts_2', (SELECT validation_value FROM sqlsplit_times), (SELECT gap_value FROM sqlsplit_times),
-    CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END)),
-sqlsplit_outcomes_5_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4')),
-sqlsplit_outcomes_5 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_4' ELSE 'sqlsplit_outcomes_5_run' END)),
-sqlsplit_held_6 AS MATERIALIZED (FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')),
-sqlsplit_windows_7 AS MATERIALIZED (FROM sqlsplit_targets_row('sqlsplit_held_6', "target", sqlsplit_whole("seed")) WHERE NOT ("target" = 'all')),
-sqlsplit_outcomes_8 AS MATERIALIZED (
-    FROM sqlsplit_targets_scored('sqlsplit_windows_7', 'sqlsplit_outcomes_5') WHERE NOT ("target" = 'all')
-    UNION ALL BY NAME FROM sqlsplit_outcomes_5 WHERE "target" = 'all'
+sqlsplit_problem_1_run AS MATERIALIZED (
+    FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")
 ),
-sqlsplit_outcomes_9_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_8')),
-sqlsplit_outcomes_9 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_3), NULL), 'rolling', missing);
+sqlsplit_problem_1 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)
+),
+sqlsplit_cuts_2 AS MATERIALIZED (
+    FROM sqlsplit_rolling_cuts(
+        'sqlsplit_events', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
+        CASE WHEN "horizon" IS NOT NULL THEN (SELECT horizon_value FROM sqlsplit_times) END,
+        CASE WHEN "step" IS NOT NULL THEN (SELECT step_value FROM sqlsplit_times) END,
+        CASE WHEN "end" IS NOT NULL THEN (SELECT end_value FROM sqlsplit_times) END,
+        (SELECT validation_value FROM sqlsplit_times)
+    )
+),
+sqlsplit_problem_3 AS MATERIALIZED (
+    FROM sqlsplit_log_fold_has_train(
+        'sqlsplit_events', 'sqlsplit_cuts_2', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
+        (SELECT gap_value FROM sqlsplit_times), (SELECT per_second_value FROM sqlsplit_times)
+    )
+),
+sqlsplit_outcomes_4 AS MATERIALIZED (
+    FROM sqlsplit_rolling_outcomes(
+        'sqlsplit_events', 'sqlsplit_cuts_2', (SELECT validation_value FROM sqlsplit_times),
+        (SELECT gap_value FROM sqlsplit_times),
+        CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END
+    )
+),
+sqlsplit_outcomes_5_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4')
+),
+sqlsplit_outcomes_5 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_4' ELSE 'sqlsplit_outcomes_5_run' END)
+),
+sqlsplit_held_6 AS MATERIALIZED (
+    FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_5')
+    WHERE "target" <> 'all'
+),
+sqlsplit_windows_7 AS MATERIALIZED (
+    FROM sqlsplit_targets_row('sqlsplit_held_6', "target", sqlsplit_whole("seed"))
+    WHERE "target" <> 'all'
+),
+sqlsplit_outcomes_8 AS MATERIALIZED (
+    FROM sqlsplit_targets_scored('sqlsplit_windows_7', 'sqlsplit_outcomes_5')
+    WHERE "target" <> 'all'
+    UNION ALL BY NAME
+    FROM sqlsplit_outcomes_5
+    WHERE "target" = 'all'
+),
+sqlsplit_outcomes_9_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_8')
+),
+sqlsplit_outcomes_9 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END)
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9',
+    coalesce(
+        (FROM sqlsplit_problem_1),
+        (FROM sqlsplit_problem_3)
+    ),
+    'rolling', missing
+);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_ids(_by, _test_count, _validation_count) AS TABLE
 SELECT 'stable holds out by draws and shares, so it goes with neither by=newest nor a number of users.' AS problem
@@ -1499,11 +2064,15 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_draws(events_table, _seed) A
 SELECT
     user_id,
     min(ts) AS arrival,
-    CAST('0x' || substr(md5(concat_ws(':', 'user', "_seed", sqlsplit_id_key(user_id))), 1, 15) AS BIGINT) AS draw
+    CAST('0x' || substr(md5(concat_ws(
+        ':', 'user', "_seed", sqlsplit_id_key(user_id)
+    )), 1, 15) AS BIGINT) AS draw
 FROM query_table(events_table)
 GROUP BY user_id;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_log_some_stay(draws_table, _noun, _test, _test_count, _validation, _validation_count) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_log_some_stay(
+    draws_table, _noun, _test, _test_count, _validation, _validation_count
+) AS TABLE
 WITH sizes AS (
     SELECT
         count(*) AS size,
@@ -1520,10 +2089,14 @@ FROM sizes
 WHERE size > 0 AND test_size + validation_size >= size;
 
 -- The users who are held out.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_held(draws_table, _test, _test_count, _validation, _validation_count, _by) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_held(
+    draws_table, _test, _test_count, _validation, _validation_count, _by
+) AS TABLE
 SELECT * FROM (
     WITH sizes AS (
-        SELECT coalesce("_test_count", ceil(count(*) * "_test")) AS test_users, coalesce("_validation_count", ceil(count(*) * "_validation")) AS validation_users
+        SELECT
+            coalesce("_test_count", ceil(count(*) * "_test")) AS test_users,
+            coalesce("_validation_count", ceil(count(*) * "_validation")) AS validation_users
         FROM query_table(draws_table)
     ),
     ranked AS (
@@ -1532,10 +2105,13 @@ SELECT * FROM (
     SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
     FROM ranked CROSS JOIN sizes
     WHERE row_rank <= test_users + validation_users
-) WHERE "_by" = 'random' UNION ALL
+) WHERE "_by" = 'random'
+UNION ALL
 SELECT * FROM (
     WITH sizes AS (
-        SELECT coalesce("_test_count", ceil(count(*) * "_test")) AS test_users, coalesce("_validation_count", ceil(count(*) * "_validation")) AS validation_users
+        SELECT
+            coalesce("_test_count", ceil(count(*) * "_test")) AS test_users,
+            coalesce("_validation_count", ceil(count(*) * "_validation")) AS validation_users
         FROM query_table(draws_table)
     ),
     ranked AS (
@@ -1559,7 +2135,9 @@ SELECT pos, outcome FROM query_table(events_table) INNER JOIN query_table(held_t
 
 -- Their rows, the earliest first.
 CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_in_time(events_table, held_table) AS TABLE
-SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
+SELECT
+    pos, user_id, outcome AS part,
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
 FROM query_table(events_table) INNER JOIN query_table(held_table) USING (user_id);
 
 -- Let each session's first row stand for it.
@@ -1569,18 +2147,26 @@ FROM query_table(events_with_rest_table)
 QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY ts, item_id, rest, pos) = 1;
 
 -- Their rows, in the order of seeded draws.
-CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_by_draw(events_with_rest_table, held_table, _seed) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_users_by_draw(
+    events_with_rest_table, held_table, _seed
+) AS TABLE
 WITH theirs AS (SELECT * FROM query_table(events_with_rest_table) SEMI JOIN query_table(held_table) USING (user_id)),
 drawn AS (
     -- Each row, with a seeded draw.
     WITH repeated AS (
-        SELECT user_id, item_id FROM theirs GROUP BY user_id, item_id, sqlsplit_time_key(ts) HAVING count(*) > 1
+        SELECT user_id, item_id
+        FROM theirs
+        GROUP BY user_id, item_id, sqlsplit_time_key(ts)
+        HAVING count(*) > 1
     ),
     numbered AS (
         SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
         FROM theirs SEMI JOIN repeated USING (user_id, item_id)
     )
-    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
+        ':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+        sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0)
+    )), 1, 15) AS BIGINT) AS draw
     FROM theirs LEFT JOIN numbered USING (pos)
 )
 SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
@@ -1604,75 +2190,188 @@ FROM sized;
 
 -- Hold out whole users, with their earliest rows as context.
 CREATE OR REPLACE TEMP MACRO holdout_users(
-    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "fold_in" := CAST('0.8' AS DOUBLE), "by" := 'random', "seed" := 0, "user_col" := 'user_id',
-    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "fold_in_by" := 'time',
-    "stable" := false, "session" := NULL, "eligible" := NULL
+    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "fold_in" := CAST('0.8' AS DOUBLE),
+    "by" := 'random', "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop',
+    "fold_in_by" := 'time', "stable" := false, "session" := NULL, "eligible" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_users', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("by" = 'random' AND "fold_in" = 0 OR "by" = 'random' AND "fold_in_by" = 'random'), "session", "eligible", coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1, or a whole number above 1', sqlsplit_is_share("test", 1) OR sqlsplit_is_whole("test", 2)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1, or a whole number above 1', sqlsplit_is_share("validation", 0) OR sqlsplit_is_whole("validation", 2)),
-        sqlsplit_must('fold_in', "fold_in", 'a share, 0 or more and below 1', sqlsplit_is_share("fold_in", 0)),
-        sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('fold_in_by', "fold_in_by", '''time'' or ''random''', CAST("fold_in_by" AS STRING) IN ('time', 'random')),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
-        NULL))),
+    'sqlsplit_given', 'holdout_users', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    ("by" <> 'random' OR "fold_in" <> 0) AND ("by" <> 'random' OR "fold_in_by" <> 'random'), "session", "eligible",
+    coalesce(
+        sqlsplit_must(
+            'test', "test", 'a share above 0 and below 1, or a whole number above 1',
+            sqlsplit_is_share("test", 1) OR sqlsplit_is_whole("test", 2)
+        ),
+        sqlsplit_must(
+            'validation', "validation", 'a share, 0 or more and below 1, or a whole number above 1',
+            sqlsplit_is_share("validation", 0) OR sqlsplit_is_whole("validation", 2)
+        ),
+        sqlsplit_must(
+            'fold_in', "fold_in", 'a share, 0 or more and below 1', sqlsplit_is_share("fold_in", 0)
+        ),
+        sqlsplit_must(
+            'by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'fold_in_by', "fold_in_by", '''time'' or ''random''',
+            CAST("fold_in_by" AS STRING) IN ('time', 'random')
+        ),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0))
+    )
+)),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible")),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible"
+)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = false)),
-sqlsplit_problem_3_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
-sqlsplit_problem_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)),
-sqlsplit_problem_4_run AS MATERIALIZED (FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")),
-sqlsplit_problem_4 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)),
-sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))),
-sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'users', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END),
-    coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END)) WHERE NOT ("stable" = true)),
-sqlsplit_held_7 AS MATERIALIZED (FROM sqlsplit_holdout_users_held('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), sqlsplit_whole(CASE WHEN sqlsplit_is_whole("test", 2) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0),
-    sqlsplit_whole(CASE WHEN sqlsplit_is_whole("validation", 2) THEN "validation" END), "by") WHERE NOT ("stable" = true)),
+sqlsplit_problem_1 AS MATERIALIZED (
+    FROM sqlsplit_arguments_shares(
+        sqlsplit_share(sqlsplit_if_share("test", 1)),
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0)
+    )
+),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_arguments_stable_ids(
+        "by", sqlsplit_whole(sqlsplit_if_whole("test", 2)),
+        sqlsplit_whole(sqlsplit_if_whole("validation", 2))
+    )
+    WHERE "stable"
+),
+sqlsplit_problem_3_run AS MATERIALIZED (
+    FROM sqlsplit_log_sessions('sqlsplit_events', "session")
+),
+sqlsplit_problem_3 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
+),
+sqlsplit_problem_4_run AS MATERIALIZED (
+    FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")
+),
+sqlsplit_problem_4 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)
+),
+sqlsplit_draws_5 AS MATERIALIZED (
+    FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))
+),
+sqlsplit_problem_6 AS MATERIALIZED (
+    FROM sqlsplit_log_some_stay(
+        'sqlsplit_draws_5', 'users', sqlsplit_share(sqlsplit_if_share("test", 1)),
+        sqlsplit_whole(sqlsplit_if_whole("test", 2)),
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0),
+        sqlsplit_whole(sqlsplit_if_whole("validation", 2))
+    )
+    WHERE NOT "stable"
+),
+sqlsplit_held_7 AS MATERIALIZED (
+    FROM sqlsplit_holdout_users_held(
+        'sqlsplit_draws_5', sqlsplit_share(sqlsplit_if_share("test", 1)),
+        sqlsplit_whole(sqlsplit_if_whole("test", 2)),
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0),
+        sqlsplit_whole(sqlsplit_if_whole("validation", 2)), "by"
+    )
+    WHERE NOT "stable"
+),
 sqlsplit_held_8 AS MATERIALIZED (
-    FROM sqlsplit_stable_users('sqlsplit_draws_5', sqlsplit_share(CASE WHEN sqlsplit_is_share("test", 1) THEN "test" END), coalesce(sqlsplit_share(CASE WHEN sqlsplit_is_share("validation", 0) THEN "validation" END), 0)) WHERE NOT ("stable" = false)
-    UNION ALL BY NAME FROM sqlsplit_held_7 WHERE "stable" = false
+    FROM sqlsplit_stable_users(
+        'sqlsplit_draws_5', sqlsplit_share(sqlsplit_if_share("test", 1)),
+        coalesce(sqlsplit_share(sqlsplit_if_share("validation", 0)), 0)
+    )
+    WHERE "stable"
+    UNION ALL BY NAME
+    FROM sqlsplit_held_7
+    WHERE NOT "stable"
 ),
-sqlsplit_outcomes_9 AS NOT MATERIALIZED (FROM sqlsplit_holdout_users_all_scored('sqlsplit_events', 'sqlsplit_held_8')),
+sqlsplit_outcomes_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_holdout_users_all_scored('sqlsplit_events', 'sqlsplit_held_8')
+),
 sqlsplit_events_10_run AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_last_rows('sqlsplit_events') WHERE NOT ("fold_in_by" = 'random' OR "fold_in" = 0)
-    UNION ALL BY NAME FROM sqlsplit_events WHERE "fold_in_by" = 'random' OR "fold_in" = 0
+    FROM sqlsplit_sessions_last_rows('sqlsplit_events')
+    WHERE "fold_in_by" <> 'random' AND "fold_in" <> 0
+    UNION ALL BY NAME
+    FROM sqlsplit_events
+    WHERE "fold_in_by" = 'random' OR "fold_in" = 0
 ),
-sqlsplit_events_10 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_10_run' END)),
-sqlsplit_timelines_11 AS MATERIALIZED (FROM sqlsplit_holdout_users_in_time('sqlsplit_events_10', 'sqlsplit_held_8') WHERE NOT ("fold_in_by" = 'random' OR "fold_in" = 0)),
+sqlsplit_events_10 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_10_run' END)
+),
+sqlsplit_timelines_11 AS MATERIALIZED (
+    FROM sqlsplit_holdout_users_in_time('sqlsplit_events_10', 'sqlsplit_held_8')
+    WHERE "fold_in_by" <> 'random' AND "fold_in" <> 0
+),
 sqlsplit_events_with_rest_12_run AS NOT MATERIALIZED (
-    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest') WHERE NOT ("fold_in_by" = 'time' OR "fold_in" = 0)
-    UNION ALL BY NAME FROM sqlsplit_events_with_rest WHERE "fold_in_by" = 'time' OR "fold_in" = 0
+    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest')
+    WHERE "fold_in_by" <> 'time' AND "fold_in" <> 0
+    UNION ALL BY NAME
+    FROM sqlsplit_events_with_rest
+    WHERE "fold_in_by" = 'time' OR "fold_in" = 0
 ),
-sqlsplit_events_with_rest_12 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_12_run' END)),
+sqlsplit_events_with_rest_12 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_12_run' END)
+),
 sqlsplit_timelines_13 AS MATERIALIZED (
-    FROM sqlsplit_holdout_users_by_draw('sqlsplit_events_with_rest_12', 'sqlsplit_held_8', sqlsplit_whole("seed")) WHERE NOT ("fold_in_by" = 'time' OR "fold_in" = 0)
-    UNION ALL BY NAME FROM sqlsplit_timelines_11 WHERE "fold_in_by" = 'time' OR "fold_in" = 0
+    FROM sqlsplit_holdout_users_by_draw(
+        'sqlsplit_events_with_rest_12', 'sqlsplit_held_8', sqlsplit_whole("seed")
+    )
+    WHERE "fold_in_by" <> 'time' AND "fold_in" <> 0
+    UNION ALL BY NAME
+    FROM sqlsplit_timelines_11
+    WHERE "fold_in_by" = 'time' OR "fold_in" = 0
 ),
 sqlsplit_outcomes_14 AS MATERIALIZED (
-    FROM sqlsplit_holdout_users_outcomes('sqlsplit_timelines_13', sqlsplit_share("fold_in")) WHERE NOT ("fold_in" = 0)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_9 WHERE "fold_in" = 0
+    FROM sqlsplit_holdout_users_outcomes('sqlsplit_timelines_13', sqlsplit_share("fold_in"))
+    WHERE "fold_in" <> 0
+    UNION ALL BY NAME
+    FROM sqlsplit_outcomes_9
+    WHERE "fold_in" = 0
 ),
 sqlsplit_outcomes_15_run AS MATERIALIZED (
-    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_14') WHERE NOT ("fold_in" = 0)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_14 WHERE "fold_in" = 0
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_14')
+    WHERE "fold_in" <> 0
+    UNION ALL BY NAME
+    FROM sqlsplit_outcomes_14
+    WHERE "fold_in" = 0
 ),
-sqlsplit_outcomes_15 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_14' ELSE 'sqlsplit_outcomes_15_run' END)),
-sqlsplit_outcomes_16_run AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_15')),
-sqlsplit_outcomes_16 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_15' ELSE 'sqlsplit_outcomes_16_run' END)),
-sqlsplit_outcomes_17_run AS MATERIALIZED (FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_16')),
-sqlsplit_outcomes_17 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_17', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_4), (FROM sqlsplit_problem_6), NULL), 'holdout_users', missing);
+sqlsplit_outcomes_15 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_14' ELSE 'sqlsplit_outcomes_15_run' END)
+),
+sqlsplit_outcomes_16_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_15')
+),
+sqlsplit_outcomes_16 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_15' ELSE 'sqlsplit_outcomes_16_run' END)
+),
+sqlsplit_outcomes_17_run AS MATERIALIZED (
+    FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_16')
+),
+sqlsplit_outcomes_17 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_17',
+    coalesce(
+        (FROM sqlsplit_problem_1),
+        (FROM sqlsplit_problem_2),
+        (FROM sqlsplit_problem_3),
+        (FROM sqlsplit_problem_4),
+        (FROM sqlsplit_problem_6)
+    ),
+    'holdout_users', missing
+);
 
 -- Each item, with a seeded draw.
 CREATE OR REPLACE TEMP MACRO sqlsplit_holdout_items_draws(events_table, _seed) AS TABLE
-SELECT item_id, min(ts) AS arrival, CAST('0x' || substr(md5(concat_ws(':', 'item', "_seed", sqlsplit_id_key(item_id))), 1, 15) AS BIGINT) AS draw
+SELECT
+    item_id,
+    min(ts) AS arrival,
+    CAST('0x' || substr(md5(concat_ws(
+        ':', 'item', "_seed", sqlsplit_id_key(item_id)
+    )), 1, 15) AS BIGINT) AS draw
 FROM query_table(events_table)
 GROUP BY item_id;
 
@@ -1689,7 +2388,8 @@ SELECT * FROM (
     SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
     FROM ranked CROSS JOIN sizes
     WHERE row_rank <= test_items + validation_items
-) WHERE "_by" = 'random' UNION ALL
+) WHERE "_by" = 'random'
+UNION ALL
 SELECT * FROM (
     WITH sizes AS (
         SELECT ceil(count(*) * "_test") AS test_items, ceil(count(*) * "_validation") AS validation_items
@@ -1716,34 +2416,80 @@ SELECT pos, outcome FROM query_table(events_table) INNER JOIN query_table(held_t
 
 -- Hold out whole items, to evaluate on cold ones.
 CREATE OR REPLACE TEMP MACRO holdout_items(
-    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "by" := 'random', "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "stable" := false
+    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "by" := 'random', "seed" := 0,
+    "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "tie_seed" := 0, "missing" := 'drop', "stable" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_items', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("by" = 'random'), NULL, NULL, coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
-        sqlsplit_must('by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'holdout_items', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    "by" <> 'random', NULL, NULL,
+    coalesce(
+        sqlsplit_must(
+            'test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)
+        ),
+        sqlsplit_must(
+            'validation', "validation", 'a share, 0 or more and below 1',
+            sqlsplit_is_share("validation", 0)
+        ),
+        sqlsplit_must(
+            'by', "by", '''random'' or ''newest''', CAST("by" AS STRING) IN ('random', 'newest')
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0))
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_ids("by", NULL, NULL) WHERE NOT ("stable" = false)),
-sqlsplit_draws_3 AS MATERIALIZED (FROM sqlsplit_holdout_items_draws('sqlsplit_events', sqlsplit_whole("seed"))),
-sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_3', 'items', sqlsplit_share("test"), NULL,
-    sqlsplit_share("validation"), NULL) WHERE NOT ("stable" = true)),
-sqlsplit_held_5 AS MATERIALIZED (FROM sqlsplit_holdout_items_held('sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation"), "by") WHERE NOT ("stable" = true)),
-sqlsplit_held_6 AS MATERIALIZED (
-    FROM sqlsplit_stable_items('sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
-    UNION ALL BY NAME FROM sqlsplit_held_5 WHERE "stable" = false
+sqlsplit_problem_1 AS MATERIALIZED (
+    FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))
 ),
-sqlsplit_outcomes_7 AS MATERIALIZED (FROM sqlsplit_holdout_items_outcomes('sqlsplit_events', 'sqlsplit_held_6'))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_4), NULL), 'holdout_items', missing);
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_arguments_stable_ids("by", NULL, NULL)
+    WHERE "stable"
+),
+sqlsplit_draws_3 AS MATERIALIZED (
+    FROM sqlsplit_holdout_items_draws('sqlsplit_events', sqlsplit_whole("seed"))
+),
+sqlsplit_problem_4 AS MATERIALIZED (
+    FROM sqlsplit_log_some_stay(
+        'sqlsplit_draws_3', 'items', sqlsplit_share("test"), NULL, sqlsplit_share("validation"),
+        NULL
+    )
+    WHERE NOT "stable"
+),
+sqlsplit_held_5 AS MATERIALIZED (
+    FROM sqlsplit_holdout_items_held(
+        'sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation"), "by"
+    )
+    WHERE NOT "stable"
+),
+sqlsplit_held_6 AS MATERIALIZED (
+    FROM sqlsplit_stable_items(
+        'sqlsplit_draws_3', sqlsplit_share("test"), sqlsplit_share("validation")
+    )
+    WHERE "stable"
+    UNION ALL BY NAME
+    FROM sqlsplit_held_5
+    WHERE NOT "stable"
+),
+sqlsplit_outcomes_7 AS MATERIALIZED (
+    FROM sqlsplit_holdout_items_outcomes('sqlsplit_events', 'sqlsplit_held_6')
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7',
+    coalesce(
+        (FROM sqlsplit_problem_1),
+        (FROM sqlsplit_problem_2),
+        (FROM sqlsplit_problem_4)
+    ),
+    'holdout_items', missing
+);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_rows(_per_user) AS TABLE
 SELECT 'stable does not go with per_user, whose sizes change as the log grows.' AS problem
@@ -1752,13 +2498,19 @@ WHERE "_per_user";
 -- Each row, with a seeded draw.
 CREATE OR REPLACE TEMP MACRO sqlsplit_draw_rows(events_with_rest_table, _seed) AS TABLE
 WITH repeated AS (
-    SELECT user_id, item_id FROM query_table(events_with_rest_table) GROUP BY user_id, item_id, sqlsplit_time_key(ts) HAVING count(*) > 1
+    SELECT user_id, item_id
+    FROM query_table(events_with_rest_table)
+    GROUP BY user_id, item_id, sqlsplit_time_key(ts)
+    HAVING count(*) > 1
 ),
 numbered AS (
     SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
     FROM query_table(events_with_rest_table) SEMI JOIN repeated USING (user_id, item_id)
 )
-SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
+    ':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+    sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0)
+)), 1, 15) AS BIGINT) AS draw
 FROM query_table(events_with_rest_table) LEFT JOIN numbered USING (pos);
 
 -- How many of all rows are test, and how many validation.
@@ -1777,7 +2529,9 @@ WITH extent AS (
     FROM query_table(draws_table)
 ),
 counted AS (
-    SELECT coalesce(TRY_CAST((CAST(draw AS DOUBLE) - origin) / width AS SMALLINT), 0) AS bucket, count(*) AS size, min(draw) AS smallest, max(draw) AS largest
+    SELECT
+        coalesce(TRY_CAST((CAST(draw AS DOUBLE) - origin) / width AS SMALLINT), 0) AS bucket,
+        count(*) AS size, min(draw) AS smallest, max(draw) AS largest
     FROM query_table(draws_table) CROSS JOIN extent
     GROUP BY 1
 ),
@@ -1835,73 +2589,151 @@ WHERE share < CAST("_test" + "_validation" AS DOUBLE);
 
 -- Draw rows at random. It trains on the future: use it to compare, or if there is no time.
 CREATE OR REPLACE TEMP MACRO random_split(
-    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "per_user" := false, "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "stable" := false, "session" := NULL
+    source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "per_user" := false, "seed" := 0,
+    "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "tie_seed" := 0, "missing" := 'drop', "stable" := false, "session" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'random_split', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), "session", NULL, coalesce(
-        sqlsplit_must('test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)),
-        sqlsplit_must('validation', "validation", 'a share, 0 or more and below 1', sqlsplit_is_share("validation", 0)),
-        sqlsplit_must('per_user', "per_user", 'True or False', sqlsplit_is_flag("per_user", 0)),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
-        NULL))),
+    'sqlsplit_given', 'random_split', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    false, "session", NULL,
+    coalesce(
+        sqlsplit_must(
+            'test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)
+        ),
+        sqlsplit_must(
+            'validation', "validation", 'a share, 0 or more and below 1',
+            sqlsplit_is_share("validation", 0)
+        ),
+        sqlsplit_must(
+            'per_user', "per_user", 'True or False', sqlsplit_is_flag("per_user", 0)
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0))
+    )
+)),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL
+)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_stable_rows("per_user") WHERE NOT ("stable" = false)),
-sqlsplit_problem_3_run AS MATERIALIZED (FROM sqlsplit_log_sessions('sqlsplit_events', "session")),
-sqlsplit_problem_3 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)),
-sqlsplit_events_with_rest_4_run AS MATERIALIZED (FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest')),
-sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_4_run' END)),
-sqlsplit_draws_5 AS MATERIALIZED (FROM sqlsplit_draw_rows('sqlsplit_events_with_rest_4', sqlsplit_whole("seed"))),
-sqlsplit_problem_6 AS MATERIALIZED (FROM sqlsplit_log_some_stay('sqlsplit_draws_5', 'rows', sqlsplit_share("test"), NULL,
-    sqlsplit_share("validation"), NULL) WHERE NOT ("per_user" = true OR "stable" = true)),
-sqlsplit_sizes_7 AS MATERIALIZED (FROM sqlsplit_random_split_sizes('sqlsplit_draws_5', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("per_user" = true OR "stable" = true)),
-sqlsplit_draws_8 AS MATERIALIZED (
-    FROM sqlsplit_shortcuts_small_draws('sqlsplit_draws_5', 'sqlsplit_sizes_7') WHERE NOT ("per_user" = true OR "stable" = true)
-    UNION ALL BY NAME FROM sqlsplit_draws_5 WHERE "per_user" = true OR "stable" = true
+sqlsplit_problem_1 AS MATERIALIZED (
+    FROM sqlsplit_arguments_shares(sqlsplit_share("test"), sqlsplit_share("validation"))
 ),
-sqlsplit_outcomes_9 AS MATERIALIZED (FROM sqlsplit_random_split_outcomes('sqlsplit_draws_8', 'sqlsplit_sizes_7') WHERE NOT ("per_user" = true OR "stable" = true)),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_arguments_stable_rows("per_user")
+    WHERE "stable"
+),
+sqlsplit_problem_3_run AS MATERIALIZED (
+    FROM sqlsplit_log_sessions('sqlsplit_events', "session")
+),
+sqlsplit_problem_3 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
+),
+sqlsplit_events_with_rest_4_run AS MATERIALIZED (
+    FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest')
+),
+sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_4_run' END)
+),
+sqlsplit_draws_5 AS MATERIALIZED (
+    FROM sqlsplit_draw_rows('sqlsplit_events_with_rest_4', sqlsplit_whole("seed"))
+),
+sqlsplit_problem_6 AS MATERIALIZED (
+    FROM sqlsplit_log_some_stay(
+        'sqlsplit_draws_5', 'rows', sqlsplit_share("test"), NULL, sqlsplit_share("validation"),
+        NULL
+    )
+    WHERE NOT "per_user" AND NOT "stable"
+),
+sqlsplit_sizes_7 AS MATERIALIZED (
+    FROM sqlsplit_random_split_sizes(
+        'sqlsplit_draws_5', sqlsplit_share("test"), sqlsplit_share("validation")
+    )
+    WHERE NOT "per_user" AND NOT "stable"
+),
+sqlsplit_draws_8 AS MATERIALIZED (
+    FROM sqlsplit_shortcuts_small_draws('sqlsplit_draws_5', 'sqlsplit_sizes_7')
+    WHERE NOT "per_user" AND NOT "stable"
+    UNION ALL BY NAME
+    FROM sqlsplit_draws_5
+    WHERE "per_user" OR "stable"
+),
+sqlsplit_outcomes_9 AS MATERIALIZED (
+    FROM sqlsplit_random_split_outcomes('sqlsplit_draws_8', 'sqlsplit_sizes_7')
+    WHERE NOT "per_user" AND NOT "stable"
+),
 sqlsplit_outcomes_10 AS MATERIALIZED (
-    FROM sqlsplit_random_split_per_user('sqlsplit_draws_8', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("per_user" = false OR "stable" = true)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_9 WHERE "per_user" = false OR "stable" = true
+    FROM sqlsplit_random_split_per_user(
+        'sqlsplit_draws_8', sqlsplit_share("test"), sqlsplit_share("validation")
+    )
+    WHERE "per_user" AND NOT "stable"
+    UNION ALL BY NAME
+    FROM sqlsplit_outcomes_9
+    WHERE NOT "per_user" OR "stable"
 ),
 sqlsplit_outcomes_11 AS MATERIALIZED (
-    FROM sqlsplit_stable_rows('sqlsplit_draws_8', sqlsplit_share("test"), sqlsplit_share("validation")) WHERE NOT ("stable" = false)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_10 WHERE "stable" = false
+    FROM sqlsplit_stable_rows(
+        'sqlsplit_draws_8', sqlsplit_share("test"), sqlsplit_share("validation")
+    )
+    WHERE "stable"
+    UNION ALL BY NAME
+    FROM sqlsplit_outcomes_10
+    WHERE NOT "stable"
 ),
-sqlsplit_outcomes_12_run AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_11')),
-sqlsplit_outcomes_12 AS NOT MATERIALIZED (FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_11' ELSE 'sqlsplit_outcomes_12_run' END))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12', coalesce((FROM sqlsplit_problem_1), (FROM sqlsplit_problem_2), (FROM sqlsplit_problem_3), (FROM sqlsplit_problem_6), NULL), 'random_split', missing);
+sqlsplit_outcomes_12_run AS MATERIALIZED (
+    FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_11')
+),
+sqlsplit_outcomes_12 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_11' ELSE 'sqlsplit_outcomes_12_run' END)
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12',
+    coalesce(
+        (FROM sqlsplit_problem_1),
+        (FROM sqlsplit_problem_2),
+        (FROM sqlsplit_problem_3),
+        (FROM sqlsplit_problem_6)
+    ),
+    'random_split', missing
+);
 
 -- Each row's place in the order of the draws, and how many places there are.
 CREATE OR REPLACE TEMP MACRO sqlsplit_k_fold_places(events_with_rest_table, _by, _seed) AS TABLE
 SELECT * FROM (
     WITH draws AS (
         -- Each row, with a seeded draw.
-    WITH repeated AS (
-        SELECT user_id, item_id FROM query_table(events_with_rest_table) GROUP BY user_id, item_id, sqlsplit_time_key(ts) HAVING count(*) > 1
-    ),
-    numbered AS (
-        SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
-        FROM query_table(events_with_rest_table) SEMI JOIN repeated USING (user_id, item_id)
-    )
-    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
-    FROM query_table(events_with_rest_table) LEFT JOIN numbered USING (pos)
+        WITH repeated AS (
+            SELECT user_id, item_id
+            FROM query_table(events_with_rest_table)
+            GROUP BY user_id, item_id, sqlsplit_time_key(ts)
+            HAVING count(*) > 1
+        ),
+        numbered AS (
+            SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+            FROM query_table(events_with_rest_table) SEMI JOIN repeated USING (user_id, item_id)
+        )
+        SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
+            ':', 'row', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+            sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), coalesce(occurrence, 0)
+        )), 1, 15) AS BIGINT) AS draw
+        FROM query_table(events_with_rest_table) LEFT JOIN numbered USING (pos)
     ),
     ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM draws
     )
     SELECT pos, row_rank - 1 AS place, (SELECT count(*) FROM draws) AS places FROM ranked
-) WHERE "_by" = 'row' UNION ALL
+) WHERE "_by" = 'row'
+UNION ALL
 SELECT * FROM (
     WITH draws AS (
-        SELECT user_id, CAST('0x' || substr(md5(concat_ws(':', 'user', "_seed", sqlsplit_id_key(user_id))), 1, 15) AS BIGINT) AS draw
+        SELECT user_id, CAST('0x' || substr(md5(concat_ws(
+            ':', 'user', "_seed", sqlsplit_id_key(user_id)
+        )), 1, 15) AS BIGINT) AS draw
         FROM query_table(events_with_rest_table)
         GROUP BY user_id
     ),
@@ -1925,27 +2757,48 @@ WHERE place * "_k" >= "_fold" * places AND place * "_k" < ("_fold" + 1) * places
 
 -- Deal rows or users into k folds at random; each is test once. It trains on the future.
 CREATE OR REPLACE TEMP MACRO k_fold(
-    source, "k" := 5, "by" := 'row', "seed" := 0, "fold" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop'
+    source, "k" := 5, "by" := 'row', "seed" := 0, "fold" := 0, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0,
+    "missing" := 'drop'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_fold', false, false, ['split'], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), NULL, NULL, coalesce(
+    'sqlsplit_given', 'k_fold', false, false, ['split'],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    false, NULL, NULL,
+    coalesce(
         sqlsplit_must('k', "k", 'a whole number, 2 or more', sqlsplit_is_whole("k", 2)),
-        sqlsplit_must('by', "by", '''row'' or ''user''', CAST("by" AS STRING) IN ('row', 'user')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)),
-        sqlsplit_must('fold', fold, concat('below ', "k"), sqlsplit_whole(fold) < sqlsplit_whole("k")),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+        sqlsplit_must(
+            'by', "by", '''row'' or ''user''', CAST("by" AS STRING) IN ('row', 'user')
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)
+        ),
+        sqlsplit_must('fold', fold, concat('below ', "k"), sqlsplit_whole(fold) < sqlsplit_whole("k"))
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_places_1 AS MATERIALIZED (FROM sqlsplit_k_fold_places('sqlsplit_events_with_rest', "by", sqlsplit_whole("seed"))),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_log_enough_for_folds('sqlsplit_places_1', sqlsplit_whole("k"), "by")),
-sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_k_fold_outcomes('sqlsplit_places_1', sqlsplit_whole("k"), sqlsplit_whole("fold")))
-FROM sqlsplit_label('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3', coalesce((FROM sqlsplit_problem_2), NULL), 'k_fold', missing);
+sqlsplit_places_1 AS MATERIALIZED (
+    FROM sqlsplit_k_fold_places('sqlsplit_events_with_rest', "by", sqlsplit_whole("seed"))
+),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_log_enough_for_folds('sqlsplit_places_1', sqlsplit_whole("k"), "by")
+),
+sqlsplit_outcomes_3 AS MATERIALIZED (
+    FROM sqlsplit_k_fold_outcomes('sqlsplit_places_1', sqlsplit_whole("k"), sqlsplit_whole("fold"))
+)
+FROM sqlsplit_label(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3',
+    (FROM sqlsplit_problem_2),
+    'k_fold', missing
+);
 
 -- Drop all but one row of each user and item.
 CREATE OR REPLACE TEMP MACRO sqlsplit_dedup(events_table, _keep) AS TABLE
@@ -1953,7 +2806,8 @@ SELECT * FROM (
     SELECT pos, 'duplicate' AS outcome
     FROM query_table(events_table)
     QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) > 1
-) WHERE "_keep" = 'first' UNION ALL
+) WHERE "_keep" = 'first'
+UNION ALL
 SELECT * FROM (
     SELECT pos, 'duplicate' AS outcome
     FROM query_table(events_table)
@@ -1962,21 +2816,36 @@ SELECT * FROM (
 
 -- Keep one row for each user and item.
 CREATE OR REPLACE TEMP MACRO dedup(
-    source, "keep" := 'first', "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0,
-    "missing" := 'drop', "keep_dropped" := false
+    source, "keep" := 'first', "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop',
+    "keep_dropped" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'dedup', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (true), NULL, NULL, coalesce(
-        sqlsplit_must('keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')),
-        sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'dedup', false, false, [],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    false, NULL, NULL,
+    coalesce(
+        sqlsplit_must(
+            'keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')
+        ),
+        sqlsplit_must(
+            'keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_dedup('sqlsplit_events', "keep"))
-FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), 'dedup', missing, "keep_dropped");
+sqlsplit_outcomes_1 AS MATERIALIZED (
+    FROM sqlsplit_dedup('sqlsplit_events', "keep")
+)
+FROM sqlsplit_keep(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
+    NULL,
+    'dedup', missing, "keep_dropped"
+);
 
 -- Drop a row whose item is that of the user's previous row.
 CREATE OR REPLACE TEMP MACRO sqlsplit_drop_repeats(events_table) AS TABLE
@@ -1986,20 +2855,30 @@ QUALIFY item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY sqlsplit_rece
 
 -- Remove a row whose item is that of the user's previous row.
 CREATE OR REPLACE TEMP MACRO drop_repeats(
-    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop',
-    "keep_dropped" := false
+    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp',
+    "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "keep_dropped" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_repeats', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT (false), NULL, NULL, coalesce(
-        sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'drop_repeats', false, false, [],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    true, NULL, NULL,
+    sqlsplit_must(
+        'keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_repeats('sqlsplit_events'))
-FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), 'drop_repeats', missing, "keep_dropped");
+sqlsplit_outcomes_1 AS MATERIALIZED (
+    FROM sqlsplit_drop_repeats('sqlsplit_events')
+)
+FROM sqlsplit_keep(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
+    NULL,
+    'drop_repeats', missing, "keep_dropped"
+);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_a_size(_k, _min_user_rows, _min_item_rows) AS TABLE
 SELECT 'k_core needs k, min_user_rows or min_item_rows.' AS problem
@@ -2040,7 +2919,11 @@ WITH RECURSIVE recounts AS (
             GROUP BY user_id
         ),
         recounted AS (
-            SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare, rounds_done + 1 AS rounds_done
+            SELECT
+                user_id,
+                NULL AS item_id,
+                CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare,
+                rounds_done + 1 AS rounds_done
             FROM recounts LEFT JOIN user_losses USING (user_id)
             WHERE user_id IS NOT NULL AND spare IS NOT NULL
             UNION ALL
@@ -2070,7 +2953,9 @@ SELECT
 FROM query_table(events_table);
 
 -- Go round until no row is a repeat, and every user and item has enough.
-CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_passes(start_table, _k, _min_user_rows, _min_item_rows, _rounds) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_k_core_without_repeats_passes(
+    start_table, _k, _min_user_rows, _min_item_rows, _rounds
+) AS TABLE
 WITH RECURSIVE passes AS (
     SELECT * FROM query_table(start_table)
     UNION ALL (
@@ -2096,35 +2981,87 @@ SELECT pos, outcome FROM query_table(passes_table) WHERE outcome IS NOT NULL;
 
 -- Remove users and items with too few rows, again and again, until none is left.
 CREATE OR REPLACE TEMP MACRO k_core(
-    source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp',
-    "ties" := 'input', "tie_seed" := 0, "missing" := 'drop', "rounds" := NULL, "without_repeats" := false, "keep_dropped" := false
+    source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0,
+    "missing" := 'drop', "rounds" := NULL, "without_repeats" := false, "keep_dropped" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_core', false, false, [], user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    NOT ("without_repeats" = false), NULL, NULL, coalesce(
-        sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
-        sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
-        sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
-        sqlsplit_must('rounds', "rounds", 'a whole number, 1 or more', "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)),
-        sqlsplit_must('without_repeats', "without_repeats", 'True or False', sqlsplit_is_flag("without_repeats", 0)),
-        sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'k_core', false, false, [],
+    user_col, item_col, time_col, ties, tie_seed, missing, NULL,
+    "without_repeats", NULL, NULL,
+    coalesce(
+        sqlsplit_must(
+            'k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)
+        ),
+        sqlsplit_must(
+            'min_user_rows', "min_user_rows", 'a whole number, 1 or more',
+            "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)
+        ),
+        sqlsplit_must(
+            'min_item_rows', "min_item_rows", 'a whole number, 1 or more',
+            "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)
+        ),
+        sqlsplit_must(
+            'rounds', "rounds", 'a whole number, 1 or more',
+            "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)
+        ),
+        sqlsplit_must(
+            'without_repeats', "without_repeats", 'True or False',
+            sqlsplit_is_flag("without_repeats", 0)
+        ),
+        sqlsplit_must(
+            'keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
-sqlsplit_counts_2 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows")) WHERE NOT ("without_repeats" = true)),
-sqlsplit_recounts_3 AS MATERIALIZED (FROM sqlsplit_k_core_recounts('sqlsplit_events', 'sqlsplit_counts_2', sqlsplit_whole("rounds")) WHERE NOT ("without_repeats" = true)),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('sqlsplit_events', 'sqlsplit_recounts_3') WHERE NOT ("without_repeats" = true)),
-sqlsplit_start_5 AS MATERIALIZED (FROM sqlsplit_k_core_without_repeats_start('sqlsplit_events') WHERE NOT ("without_repeats" = false)),
-sqlsplit_passes_6 AS MATERIALIZED (FROM sqlsplit_k_core_without_repeats_passes('sqlsplit_start_5', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"),
-    sqlsplit_whole("rounds")) WHERE NOT ("without_repeats" = false)),
+sqlsplit_problem_1 AS MATERIALIZED (
+    FROM sqlsplit_arguments_a_size(
+        sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows")
+    )
+),
+sqlsplit_counts_2 AS MATERIALIZED (
+    FROM sqlsplit_k_core_counts(
+        'sqlsplit_events', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"),
+        sqlsplit_whole("min_item_rows")
+    )
+    WHERE NOT "without_repeats"
+),
+sqlsplit_recounts_3 AS MATERIALIZED (
+    FROM sqlsplit_k_core_recounts('sqlsplit_events', 'sqlsplit_counts_2', sqlsplit_whole("rounds"))
+    WHERE NOT "without_repeats"
+),
+sqlsplit_outcomes_4 AS MATERIALIZED (
+    FROM sqlsplit_k_core_outcomes('sqlsplit_events', 'sqlsplit_recounts_3')
+    WHERE NOT "without_repeats"
+),
+sqlsplit_start_5 AS MATERIALIZED (
+    FROM sqlsplit_k_core_without_repeats_start('sqlsplit_events')
+    WHERE "without_repeats"
+),
+sqlsplit_passes_6 AS MATERIALIZED (
+    FROM sqlsplit_k_core_without_repeats_passes(
+        'sqlsplit_start_5', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"),
+        sqlsplit_whole("min_item_rows"), sqlsplit_whole("rounds")
+    )
+    WHERE "without_repeats"
+),
 sqlsplit_outcomes_7 AS MATERIALIZED (
-    FROM sqlsplit_k_core_without_repeats_outcomes('sqlsplit_passes_6') WHERE NOT ("without_repeats" = false)
-    UNION ALL BY NAME FROM sqlsplit_outcomes_4 WHERE "without_repeats" = false
+    FROM sqlsplit_k_core_without_repeats_outcomes('sqlsplit_passes_6')
+    WHERE "without_repeats"
+    UNION ALL BY NAME
+    FROM sqlsplit_outcomes_4
+    WHERE NOT "without_repeats"
 )
-FROM sqlsplit_keep('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7', coalesce((FROM sqlsplit_problem_1), NULL), 'k_core', missing, "keep_dropped");
+FROM sqlsplit_keep(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7',
+    (FROM sqlsplit_problem_1),
+    'k_core', missing, "keep_dropped"
+);
 
 -- The time at which each row's session starts.
 CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_starts(events_table, _gap) AS TABLE
@@ -2160,33 +3097,62 @@ FROM ranked INNER JOIN (SELECT * FROM query_table(starts_table) WHERE NOT opens)
 
 -- Add the column session_id, numbered from 0 across the log.
 CREATE OR REPLACE TEMP MACRO sessionize(
-    source, "gap" := NULL, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "time_unit" := NULL,
-    "tie_seed" := 0, "missing" := 'drop', "keep_dropped" := false
+    source, "gap" := NULL, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "time_unit" := NULL, "tie_seed" := 0,
+    "missing" := 'drop', "keep_dropped" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'sessionize', false, false, ['session_id'], user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    NOT (false), NULL, NULL, coalesce(
-        sqlsplit_must('gap', "gap", 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)', sqlsplit_is_duration("gap", 0)),
-        sqlsplit_must('keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'sessionize', false, false, ['session_id'],
+    user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    true, NULL, NULL,
+    coalesce(
+        sqlsplit_must(
+            'gap', "gap",
+            'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            sqlsplit_is_duration("gap", 0)
+        ),
+        sqlsplit_must(
+            'keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
     SELECT
-        sqlsplit_duration_on(clock, 'gap', "gap") AS gap_value,
+        sqlsplit_duration_on(clock, 'gap', "gap")
+            AS gap_value,
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
-sqlsplit_starts_1 AS MATERIALIZED (FROM sqlsplit_sessionize_starts('sqlsplit_events', CASE WHEN "gap" IS NOT NULL THEN (SELECT gap_value FROM sqlsplit_times) END)),
-sqlsplit_users_2 AS MATERIALIZED (FROM sqlsplit_sessionize_users('sqlsplit_starts_1')),
-sqlsplit_users_3 AS MATERIALIZED (FROM sqlsplit_shortcuts_ranked_users('sqlsplit_users_2')),
-sqlsplit_outcomes_4 AS MATERIALIZED (FROM sqlsplit_sessionize_outcomes('sqlsplit_starts_1', 'sqlsplit_users_3'))
-FROM sqlsplit_add_sessions('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4', coalesce(NULL), 'sessionize', missing, "keep_dropped");
+sqlsplit_starts_1 AS MATERIALIZED (
+    FROM sqlsplit_sessionize_starts(
+        'sqlsplit_events',
+        CASE WHEN "gap" IS NOT NULL THEN (SELECT gap_value FROM sqlsplit_times) END
+    )
+),
+sqlsplit_users_2 AS MATERIALIZED (
+    FROM sqlsplit_sessionize_users('sqlsplit_starts_1')
+),
+sqlsplit_users_3 AS MATERIALIZED (
+    FROM sqlsplit_shortcuts_ranked_users('sqlsplit_users_2')
+),
+sqlsplit_outcomes_4 AS MATERIALIZED (
+    FROM sqlsplit_sessionize_outcomes('sqlsplit_starts_1', 'sqlsplit_users_3')
+)
+FROM sqlsplit_add_sessions(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4',
+    NULL,
+    'sessionize', missing, "keep_dropped"
+);
 
 -- Drop the scored rows of users and items that the model does not know.
-CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold(_drawn_context, _history, _items, labelled_table, _users, validation_context_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold(
+    _drawn_context, _history, _items, labelled_table, _users, validation_context_table
+) AS TABLE
 SELECT * FROM (
     WITH known_items AS (
         SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
@@ -2194,8 +3160,10 @@ SELECT * FROM (
     known_users AS (
         SELECT
             user_id,
-            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
-            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END)
+                AS by_validation,
+            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END)
+                AS by_test
         FROM query_table(labelled_table) AS entries
         LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
         GROUP BY user_id
@@ -2214,7 +3182,8 @@ SELECT * FROM (
         WHERE part IN ('validation', 'test')
     )
     SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
-) WHERE "_history" = false AND "_drawn_context" = false UNION ALL
+) WHERE NOT "_drawn_context" AND NOT "_history"
+UNION ALL
 SELECT * FROM (
     WITH known_items AS (
         SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
@@ -2222,36 +3191,10 @@ SELECT * FROM (
     known_users AS (
         SELECT
             user_id,
-            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
-            bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
-        FROM query_table(labelled_table) AS entries
-        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
-        GROUP BY user_id
-    ),
-    judged AS (
-        SELECT
-            pos,
-            CASE
-                WHEN "_users" AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
-                    THEN 'cold_user'
-                WHEN "_items" AND known_items.item_id IS NULL THEN 'cold_item'
-            END AS outcome
-        FROM query_table(labelled_table) AS scored
-        LEFT JOIN known_users ON scored.user_id = known_users.user_id
-        LEFT JOIN known_items ON scored.item_id = known_items.item_id
-        WHERE part IN ('validation', 'test')
-    )
-    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
-) WHERE "_history" = false AND "_drawn_context" = true UNION ALL
-SELECT * FROM (
-    WITH known_items AS (
-        SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
-    ),
-    known_users AS (
-        SELECT
-            user_id,
-            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
-            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END)
+                AS by_validation,
+            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END)
+                AS by_test
         FROM query_table(labelled_table) AS entries
         LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
         LEFT JOIN known_items ON entries.item_id = known_items.item_id
@@ -2274,7 +3217,8 @@ SELECT * FROM (
         WHERE part <> 'train'
     )
     SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
-) WHERE "_history" = true AND "_drawn_context" = false UNION ALL
+) WHERE NOT "_drawn_context" AND "_history"
+UNION ALL
 SELECT * FROM (
     WITH known_items AS (
         SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
@@ -2282,8 +3226,41 @@ SELECT * FROM (
     known_users AS (
         SELECT
             user_id,
-            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
-            bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
+            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL)
+                AS by_validation,
+            bool_or(part = 'train') OR bool_or(part = 'context')
+                AS by_test
+        FROM query_table(labelled_table) AS entries
+        LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
+        GROUP BY user_id
+    ),
+    judged AS (
+        SELECT
+            pos,
+            CASE
+                WHEN "_users" AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
+                    THEN 'cold_user'
+                WHEN "_items" AND known_items.item_id IS NULL THEN 'cold_item'
+            END AS outcome
+        FROM query_table(labelled_table) AS scored
+        LEFT JOIN known_users ON scored.user_id = known_users.user_id
+        LEFT JOIN known_items ON scored.item_id = known_items.item_id
+        WHERE part IN ('validation', 'test')
+    )
+    SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
+) WHERE "_drawn_context" AND NOT "_history"
+UNION ALL
+SELECT * FROM (
+    WITH known_items AS (
+        SELECT item_id FROM query_table(labelled_table) WHERE part = 'train' GROUP BY item_id
+    ),
+    known_users AS (
+        SELECT
+            user_id,
+            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL)
+                AS by_validation,
+            bool_or(part = 'train') OR bool_or(part = 'context')
+                AS by_test
         FROM query_table(labelled_table) AS entries
         LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
         LEFT JOIN known_items ON entries.item_id = known_items.item_id
@@ -2306,36 +3283,52 @@ SELECT * FROM (
         WHERE part <> 'train'
     )
     SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
-) WHERE "_history" = true AND "_drawn_context" = true;
+) WHERE "_drawn_context" AND "_history";
 
 -- Drop scored rows whose user, or else whose item, is not in train.
 CREATE OR REPLACE TEMP MACRO drop_cold(
-    source, "users" := true, "items" := true, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "history" := false,
-    "drawn_context" := false
+    source, "users" := true, "items" := true, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "history" := false, "drawn_context" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_cold', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), NULL, NULL, coalesce(
+    'sqlsplit_given', 'drop_cold', true, false, [],
+    user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    false, NULL, NULL,
+    coalesce(
         sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
         sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
         sqlsplit_must('history', "history", 'True or False', sqlsplit_is_flag("history", 0)),
-        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+        sqlsplit_must(
+            'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_cold("drawn_context", "history", "items", 'sqlsplit_labelled',
-    "users", 'sqlsplit_early_context'))
-FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL));
+sqlsplit_outcomes_1 AS MATERIALIZED (
+    FROM sqlsplit_drop_cold(
+        "drawn_context", "history", "items", 'sqlsplit_labelled', "users", 'sqlsplit_early_context'
+    )
+)
+FROM sqlsplit_relabel(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
+    NULL
+);
 
 -- Drop the scored rows whose item the user has met before.
 CREATE OR REPLACE TEMP MACRO sqlsplit_drop_seen(_drawn_context, labelled_table) AS TABLE
 SELECT * FROM (
     WITH scored AS (
-        SELECT pos, user_id, item_id, first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_scored
+        SELECT
+            pos, user_id, item_id,
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
+                PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS first_scored
         FROM query_table(labelled_table)
         WHERE part IN ('validation', 'test')
     ),
@@ -2348,10 +3341,15 @@ SELECT * FROM (
     SELECT pos, 'seen' AS outcome
     FROM scored INNER JOIN met USING (user_id, item_id)
     WHERE in_train OR first_met < first_scored
-) WHERE "_drawn_context" = false UNION ALL
+) WHERE NOT "_drawn_context"
+UNION ALL
 SELECT * FROM (
     WITH scored AS (
-        SELECT pos, user_id, item_id, first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_scored
+        SELECT
+            pos, user_id, item_id,
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
+                PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS first_scored
         FROM query_table(labelled_table)
         WHERE part IN ('validation', 'test')
     ),
@@ -2363,31 +3361,43 @@ SELECT * FROM (
     )
     SELECT pos, 'seen' AS outcome
     FROM scored INNER JOIN met USING (user_id, item_id)
-) WHERE "_drawn_context" = true;
+) WHERE "_drawn_context";
 
 -- Drop scored rows whose item the user has in train, or in their history.
 CREATE OR REPLACE TEMP MACRO drop_seen(
-    source, "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+    source, "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_seen', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (false), NULL, NULL, coalesce(
-        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'drop_seen', true, false, [],
+    user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    true, NULL, NULL,
+    sqlsplit_must(
+        'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_drop_seen("drawn_context", 'sqlsplit_labelled'))
-FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL));
+sqlsplit_outcomes_1 AS MATERIALIZED (
+    FROM sqlsplit_drop_seen("drawn_context", 'sqlsplit_labelled')
+)
+FROM sqlsplit_relabel(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
+    NULL
+);
 
 -- The rows of train.
 CREATE OR REPLACE TEMP MACRO sqlsplit_train_k_core_train(labelled_table) AS TABLE
 SELECT pos, user_id, item_id FROM query_table(labelled_table) WHERE part = 'train';
 
 -- Keep as context what a model can use of the removed rows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_train_k_core_outcomes(events_table, labelled_table, outcomes_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_train_k_core_outcomes(
+    events_table, labelled_table, outcomes_table
+) AS TABLE
 WITH items AS (SELECT DISTINCT item_id AS kept_item FROM query_table(events_table) ANTI JOIN query_table(outcomes_table) USING (pos)),
 users AS (SELECT DISTINCT user_id AS scored_user FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
 SELECT pos, CASE WHEN kept_item IS NOT NULL AND scored_user IS NOT NULL THEN 'context' ELSE 'train_k_core' END AS outcome
@@ -2398,100 +3408,170 @@ LEFT JOIN users ON user_id = scored_user;
 
 -- Take the k-core of train alone, so that no held-out row decides what is in it.
 CREATE OR REPLACE TEMP MACRO train_k_core(
-    source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL, "rounds" := NULL, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp'
+    source, "k" := NULL, "min_user_rows" := NULL, "min_item_rows" := NULL, "rounds" := NULL,
+    "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'train_k_core', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), NULL, NULL, coalesce(
-        sqlsplit_must('k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)),
-        sqlsplit_must('min_user_rows', "min_user_rows", 'a whole number, 1 or more', "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)),
-        sqlsplit_must('min_item_rows', "min_item_rows", 'a whole number, 1 or more', "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)),
-        sqlsplit_must('rounds', "rounds", 'a whole number, 1 or more', "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+    'sqlsplit_given', 'train_k_core', true, false, [],
+    user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    false, NULL, NULL,
+    coalesce(
+        sqlsplit_must(
+            'k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)
+        ),
+        sqlsplit_must(
+            'min_user_rows', "min_user_rows", 'a whole number, 1 or more',
+            "min_user_rows" IS NULL OR sqlsplit_is_whole("min_user_rows", 1)
+        ),
+        sqlsplit_must(
+            'min_item_rows', "min_item_rows", 'a whole number, 1 or more',
+            "min_item_rows" IS NULL OR sqlsplit_is_whole("min_item_rows", 1)
+        ),
+        sqlsplit_must(
+            'rounds', "rounds", 'a whole number, 1 or more',
+            "rounds" IS NULL OR sqlsplit_is_whole("rounds", 1)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_events_1 AS MATERIALIZED (FROM sqlsplit_train_k_core_train('sqlsplit_labelled')),
-sqlsplit_problem_2 AS MATERIALIZED (FROM sqlsplit_arguments_a_size(sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
-sqlsplit_counts_3 AS MATERIALIZED (FROM sqlsplit_k_core_counts('sqlsplit_events_1', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows"))),
-sqlsplit_recounts_4 AS MATERIALIZED (FROM sqlsplit_k_core_recounts('sqlsplit_events_1', 'sqlsplit_counts_3', sqlsplit_whole("rounds"))),
-sqlsplit_outcomes_5 AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('sqlsplit_events_1', 'sqlsplit_recounts_4')),
-sqlsplit_outcomes_6 AS MATERIALIZED (FROM sqlsplit_train_k_core_outcomes('sqlsplit_events_1', 'sqlsplit_labelled', 'sqlsplit_outcomes_5'))
-FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_6', coalesce((FROM sqlsplit_problem_2), NULL));
+sqlsplit_events_1 AS MATERIALIZED (
+    FROM sqlsplit_train_k_core_train('sqlsplit_labelled')
+),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_arguments_a_size(
+        sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"), sqlsplit_whole("min_item_rows")
+    )
+),
+sqlsplit_counts_3 AS MATERIALIZED (
+    FROM sqlsplit_k_core_counts(
+        'sqlsplit_events_1', sqlsplit_whole("k"), sqlsplit_whole("min_user_rows"),
+        sqlsplit_whole("min_item_rows")
+    )
+),
+sqlsplit_recounts_4 AS MATERIALIZED (
+    FROM sqlsplit_k_core_recounts('sqlsplit_events_1', 'sqlsplit_counts_3', sqlsplit_whole("rounds"))
+),
+sqlsplit_outcomes_5 AS MATERIALIZED (
+    FROM sqlsplit_k_core_outcomes('sqlsplit_events_1', 'sqlsplit_recounts_4')
+),
+sqlsplit_outcomes_6 AS MATERIALIZED (
+    FROM sqlsplit_train_k_core_outcomes(
+        'sqlsplit_events_1', 'sqlsplit_labelled', 'sqlsplit_outcomes_5'
+    )
+)
+FROM sqlsplit_relabel(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_6',
+    (FROM sqlsplit_problem_2)
+);
 
 -- The scored rows that have enough history.
-CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_candidates(labelled_table, _min_history, _share, _seed, _drawn_context) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_candidates(
+    labelled_table, _min_history, _share, _seed, _drawn_context
+) AS TABLE
 SELECT * FROM (
     WITH timelines AS (
         SELECT
             *,
-            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-            count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS tests_so_far
+            ROW_NUMBER() OVER (
+                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS row_rank,
+            count(CASE WHEN part = 'test' THEN 1 END) OVER (
+                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS tests_so_far
         FROM query_table(labelled_table)
         WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
     )
     SELECT pos, user_id, part, row_rank
     FROM timelines
     WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-) WHERE "_share" IS NULL AND "_drawn_context" = false UNION ALL
+) WHERE "_share" IS NULL AND NOT "_drawn_context"
+UNION ALL
 SELECT * FROM (
     WITH timelines AS (
         SELECT
             *,
-            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-            count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS tests_so_far
+            ROW_NUMBER() OVER (
+                PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS row_rank,
+            count(CASE WHEN part = 'test' THEN 1 END) OVER (
+                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS tests_so_far
         FROM query_table(labelled_table)
         WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
     )
     SELECT pos, user_id, part, row_rank
     FROM timelines
     WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-) WHERE "_share" IS NULL AND "_drawn_context" = true UNION ALL
+) WHERE "_share" IS NULL AND "_drawn_context"
+UNION ALL
 SELECT * FROM (
     WITH timelines AS (
         SELECT
             *,
-            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-            count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS tests_so_far
+            ROW_NUMBER() OVER (
+                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS row_rank,
+            count(CASE WHEN part = 'test' THEN 1 END) OVER (
+                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS tests_so_far
         FROM query_table(labelled_table)
         WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
     )
     SELECT pos, user_id, part, row_rank
     FROM timelines
     WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY CAST('0x' || substr(md5(concat_ws(':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT), row_rank)
-        <= count(*) OVER (PARTITION BY user_id, part) * "_share"
-) WHERE "_share" IS NOT NULL AND "_drawn_context" = false UNION ALL
+    QUALIFY ROW_NUMBER() OVER (
+        PARTITION BY user_id, part
+        ORDER BY CAST('0x' || substr(md5(concat_ws(
+            ':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+            sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
+        )), 1, 15) AS BIGINT), row_rank
+    ) <= count(*) OVER (PARTITION BY user_id, part) * "_share"
+) WHERE "_share" IS NOT NULL AND NOT "_drawn_context"
+UNION ALL
 SELECT * FROM (
     WITH timelines AS (
         SELECT
             *,
-            ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-            count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS tests_so_far
+            ROW_NUMBER() OVER (
+                PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS row_rank,
+            count(CASE WHEN part = 'test' THEN 1 END) OVER (
+                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS tests_so_far
         FROM query_table(labelled_table)
         WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
     )
     SELECT pos, user_id, part, row_rank
     FROM timelines
     WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY CAST('0x' || substr(md5(concat_ws(':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT), row_rank)
-        <= count(*) OVER (PARTITION BY user_id, part) * "_share"
-) WHERE "_share" IS NOT NULL AND "_drawn_context" = true;
+    QUALIFY ROW_NUMBER() OVER (
+        PARTITION BY user_id, part
+        ORDER BY CAST('0x' || substr(md5(concat_ws(
+            ':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+            sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
+        )), 1, 15) AS BIGINT), row_rank
+    ) <= count(*) OVER (PARTITION BY user_id, part) * "_share"
+) WHERE "_share" IS NOT NULL AND "_drawn_context";
 
 -- Those that stay scored.
 CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_targets(candidates_table, _target) AS TABLE
 SELECT * FROM (
     SELECT pos
     FROM query_table(candidates_table)
-) WHERE "_target" = 'all' UNION ALL
+) WHERE "_target" = 'all'
+UNION ALL
 SELECT * FROM (
     SELECT pos
     FROM query_table(candidates_table)
     QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank) = 1
-) WHERE "_target" = 'first' UNION ALL
+) WHERE "_target" = 'first'
+UNION ALL
 SELECT * FROM (
     SELECT pos
     FROM query_table(candidates_table)
@@ -2499,13 +3579,17 @@ SELECT * FROM (
 ) WHERE "_target" = 'last';
 
 -- What becomes of the other held-out rows.
-CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_outcomes(labelled_table, targets_table, _share, _drawn_context) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_outcomes(
+    labelled_table, targets_table, _share, _drawn_context
+) AS TABLE
 SELECT * FROM (
     WITH held AS (
         SELECT
             pos, part, is_target,
             bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-            bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS precedes
+            bool_or(is_target IS NOT NULL) OVER (
+                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
+            ) AS precedes
         FROM query_table(labelled_table) LEFT JOIN (SELECT pos, true AS is_target FROM query_table(targets_table)) AS picked USING (pos)
         WHERE part IN ('validation', 'test', 'context')
     ),
@@ -2522,13 +3606,16 @@ SELECT * FROM (
         WHERE is_target IS NULL
     )
     SELECT pos, outcome FROM judged WHERE outcome <> part
-) WHERE "_drawn_context" = false UNION ALL
+) WHERE NOT "_drawn_context"
+UNION ALL
 SELECT * FROM (
     WITH held AS (
         SELECT
             pos, part, is_target,
             bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-            bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC) AS precedes
+            bool_or(is_target IS NOT NULL) OVER (
+                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
+            ) AS precedes
         FROM query_table(labelled_table) LEFT JOIN (SELECT pos, true AS is_target FROM query_table(targets_table)) AS picked USING (pos)
         WHERE part IN ('validation', 'test', 'context')
     ),
@@ -2546,44 +3633,81 @@ SELECT * FROM (
         WHERE is_target IS NULL
     )
     SELECT pos, outcome FROM judged WHERE outcome <> part
-) WHERE "_drawn_context" = true;
+) WHERE "_drawn_context";
 
 -- Score fewer of each user's scored rows, chosen after the other filters.
 CREATE OR REPLACE TEMP MACRO pick_targets(
-    source, "target" := 'all', "min_history" := 0, "share" := NULL, "seed" := 0, "drawn_context" := false, "user_col" := 'user_id',
-    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+    source, "target" := 'all', "min_history" := 0, "share" := NULL, "seed" := 0,
+    "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'pick_targets', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT ("target" = 'all' AND "min_history" = 0), NULL, NULL, coalesce(
-        sqlsplit_must('target', "target", '''all'' or ''first'' or ''last''', CAST("target" AS STRING) IN ('all', 'first', 'last')),
-        sqlsplit_must('min_history', "min_history", 'a whole number, 0 or more', sqlsplit_is_whole("min_history", 0)),
-        sqlsplit_must('share', "share", 'a share above 0 and below 1', "share" IS NULL OR sqlsplit_is_share("share", 1)),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'pick_targets', true, false, [],
+    user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    "target" <> 'all' OR "min_history" <> 0, NULL, NULL,
+    coalesce(
+        sqlsplit_must(
+            'target', "target", '''all'' or ''first'' or ''last''',
+            CAST("target" AS STRING) IN ('all', 'first', 'last')
+        ),
+        sqlsplit_must(
+            'min_history', "min_history", 'a whole number, 0 or more',
+            sqlsplit_is_whole("min_history", 0)
+        ),
+        sqlsplit_must(
+            'share', "share", 'a share above 0 and below 1',
+            "share" IS NULL OR sqlsplit_is_share("share", 1)
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_candidates_1 AS MATERIALIZED (FROM sqlsplit_pick_targets_candidates('sqlsplit_labelled', sqlsplit_whole("min_history"), sqlsplit_share("share"), sqlsplit_whole("seed"),
-    "drawn_context")),
-sqlsplit_targets_2 AS MATERIALIZED (FROM sqlsplit_pick_targets_targets('sqlsplit_candidates_1', "target")),
-sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_pick_targets_outcomes('sqlsplit_labelled', 'sqlsplit_targets_2', sqlsplit_share("share"), "drawn_context"))
-FROM sqlsplit_relabel('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3', coalesce(NULL));
+sqlsplit_candidates_1 AS MATERIALIZED (
+    FROM sqlsplit_pick_targets_candidates(
+        'sqlsplit_labelled', sqlsplit_whole("min_history"), sqlsplit_share("share"),
+        sqlsplit_whole("seed"), "drawn_context"
+    )
+),
+sqlsplit_targets_2 AS MATERIALIZED (
+    FROM sqlsplit_pick_targets_targets('sqlsplit_candidates_1', "target")
+),
+sqlsplit_outcomes_3 AS MATERIALIZED (
+    FROM sqlsplit_pick_targets_outcomes(
+        'sqlsplit_labelled', 'sqlsplit_targets_2', sqlsplit_share("share"), "drawn_context"
+    )
+)
+FROM sqlsplit_relabel(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3',
+    NULL
+);
 
+-- The rows of validation and test.
 CREATE OR REPLACE TEMP MACRO sqlsplit_audit_scored(labelled_table) AS TABLE
 SELECT part, user_id, item_id, ts FROM query_table(labelled_table) WHERE part IN ('validation', 'test');
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_audit_counts(labelled_table, scored_table, validation_context_table, _drawn_context) AS TABLE
+-- Count what train gives away about them.
+CREATE OR REPLACE TEMP MACRO sqlsplit_audit_counts(
+    labelled_table, scored_table, validation_context_table, _drawn_context
+) AS TABLE
 SELECT * FROM (
     WITH users AS (
         SELECT
             user_id,
             max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
-            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
-            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+            bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END)
+                AS by_validation,
+            bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END)
+                AS by_test
         FROM query_table(labelled_table) AS entries
         LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
         GROUP BY user_id
@@ -2605,7 +3729,9 @@ SELECT * FROM (
             count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
             count(met.user_id) AS shared_rows,
             count(pairs.user_id) AS seen_rows,
-            count(*) FILTER (WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)) AS cold_user_rows,
+            count(*) FILTER (
+                WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)
+            ) AS cold_user_rows,
             count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
             CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
         FROM query_table(scored_table) AS target
@@ -2630,14 +3756,17 @@ SELECT * FROM (
         CAST(sum(tied_users) AS BIGINT) AS tied_users
     FROM per_user
     GROUP BY part
-) WHERE "_drawn_context" = false UNION ALL
+) WHERE NOT "_drawn_context"
+UNION ALL
 SELECT * FROM (
     WITH users AS (
         SELECT
             user_id,
             max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
-            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
-            bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
+            bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL)
+                AS by_validation,
+            bool_or(part = 'train') OR bool_or(part = 'context')
+                AS by_test
         FROM query_table(labelled_table) AS entries
         LEFT JOIN query_table(validation_context_table) AS early ON entries.pos = early.pos
         GROUP BY user_id
@@ -2659,7 +3788,9 @@ SELECT * FROM (
             count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
             count(met.user_id) AS shared_rows,
             count(pairs.user_id) AS seen_rows,
-            count(*) FILTER (WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)) AS cold_user_rows,
+            count(*) FILTER (
+                WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)
+            ) AS cold_user_rows,
             count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
             CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
         FROM query_table(scored_table) AS target
@@ -2684,26 +3815,40 @@ SELECT * FROM (
         CAST(sum(tied_users) AS BIGINT) AS tied_users
     FROM per_user
     GROUP BY part
-) WHERE "_drawn_context" = true;
+) WHERE "_drawn_context";
 
 -- Count what train gives away about the scored rows.
 CREATE OR REPLACE TEMP MACRO audit(
-    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "drawn_context" := false
+    source, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp',
+    "drawn_context" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'audit', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (false), NULL, NULL, coalesce(
-        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+    'sqlsplit_given', 'audit', true, false, [],
+    user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    true, NULL, NULL,
+    sqlsplit_must(
+        'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
-sqlsplit_scored_1 AS MATERIALIZED (FROM sqlsplit_audit_scored('sqlsplit_labelled')),
-sqlsplit_outcomes_2 AS MATERIALIZED (FROM sqlsplit_audit_counts('sqlsplit_labelled', 'sqlsplit_scored_1', 'sqlsplit_early_context', "drawn_context"))
-FROM sqlsplit_report('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2', coalesce(NULL));
+sqlsplit_scored_1 AS MATERIALIZED (
+    FROM sqlsplit_audit_scored('sqlsplit_labelled')
+),
+sqlsplit_outcomes_2 AS MATERIALIZED (
+    FROM sqlsplit_audit_counts(
+        'sqlsplit_labelled', 'sqlsplit_scored_1', 'sqlsplit_early_context', "drawn_context"
+    )
+)
+FROM sqlsplit_report(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2',
+    NULL
+);
 
 -- The rows that a model may see when it predicts for this part.
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_visible(labelled_table, _part) AS TABLE
@@ -2733,7 +3878,8 @@ SELECT * FROM (
     SELECT pos, user_id, item_id, row_rank
     FROM query_table(timelines_table) INNER JOIN starts USING (user_id)
     WHERE row_rank < first_scored
-) WHERE "_drawn_context" = false UNION ALL
+) WHERE NOT "_drawn_context"
+UNION ALL
 SELECT * FROM (
     WITH starts AS (
         SELECT user_id, min(row_rank) AS first_scored FROM query_table(timelines_table) WHERE part = "_part" GROUP BY user_id
@@ -2741,28 +3887,46 @@ SELECT * FROM (
     SELECT pos, user_id, item_id, row_rank
     FROM query_table(timelines_table) INNER JOIN starts USING (user_id)
     WHERE part IN ('train', 'context')
-) WHERE "_drawn_context" = true;
+) WHERE "_drawn_context";
 
 -- Each scored user's rows before their first scored row: by user, then in time order.
 CREATE OR REPLACE TEMP MACRO history(
-    source, "part" := 'test', "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
-    "tie_seed" := 0
+    source, "part" := 'test', "drawn_context" := false, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'history', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (false), NULL, NULL, coalesce(
-        sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
-        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+    'sqlsplit_given', 'history', true, false, [],
+    user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    true, NULL, NULL,
+    coalesce(
+        sqlsplit_must(
+            'part', "part", '''test'' or ''validation''',
+            CAST("part" AS STRING) IN ('test', 'validation')
+        ),
+        sqlsplit_must(
+            'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_visible_1 AS NOT MATERIALIZED (FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")),
-sqlsplit_timelines_2 AS MATERIALIZED (FROM sqlsplit_evaluation_timelines('sqlsplit_visible_1', "part")),
-sqlsplit_outcomes_3 AS MATERIALIZED (FROM sqlsplit_evaluation_before('sqlsplit_timelines_2', "part", "drawn_context"))
-FROM sqlsplit_in_time('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3', coalesce(NULL));
+sqlsplit_visible_1 AS NOT MATERIALIZED (
+    FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")
+),
+sqlsplit_timelines_2 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_timelines('sqlsplit_visible_1', "part")
+),
+sqlsplit_outcomes_3 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_before('sqlsplit_timelines_2', "part", "drawn_context")
+)
+FROM sqlsplit_in_time(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3',
+    NULL
+);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_needs_session(_within_session, _session) AS TABLE
 SELECT 'within_session := false needs session, the column that holds the sessions.' AS problem
@@ -2775,13 +3939,15 @@ SELECT * FROM (
         SELECT pos, user_id, part, min(row_rank) OVER (PARTITION BY user_id, session_id) AS row_rank FROM query_table(timelines_table)
     ) AS sessions
     WHERE part = "_part"
-) WHERE "_within_session" = false UNION ALL
+) WHERE NOT "_within_session"
+UNION ALL
 SELECT * FROM (
     SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank - 1 AS earlier
     FROM query_table(timelines_table)
     WHERE part = "_part"
-) WHERE "_within_session" = true;
+) WHERE "_within_session";
 
+-- A timeline is cut into overlapping stretches of twice the length, so that no target copies all of it.
 CREATE OR REPLACE TEMP MACRO sqlsplit_history_sequences(timelines_table, targets_table, _max_length) AS TABLE
 SELECT * FROM (
     WITH users AS (
@@ -2792,7 +3958,8 @@ SELECT * FROM (
     SELECT target_id, items[1:earlier] AS history
     FROM query_table(targets_table) INNER JOIN users USING (user_id)
     ORDER BY target_id
-) WHERE "_max_length" IS NULL UNION ALL
+) WHERE "_max_length" IS NULL
+UNION ALL
 SELECT * FROM (
     WITH wanted AS (
         SELECT *, earlier // "_max_length" AS stretch, earlier - greatest(stretch - 1, 0) * "_max_length" AS last_place
@@ -2813,27 +3980,56 @@ SELECT * FROM (
 
 -- The part's rows, each with its `target_id` and the user's earlier items as `history`.
 CREATE OR REPLACE TEMP MACRO sequences(
-    source, "part" := 'test', "max_length" := NULL, "within_session" := true, "session" := NULL, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+    source, "part" := 'test', "max_length" := NULL, "within_session" := true, "session" := NULL,
+    "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'sequences', true, false, ['target_id', 'history'], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (false), "session", NULL, coalesce(
-        sqlsplit_must('part', "part", '''train'' or ''validation'' or ''test''', CAST("part" AS STRING) IN ('train', 'validation', 'test')),
-        sqlsplit_must('max_length', "max_length", 'a whole number, 1 or more', "max_length" IS NULL OR sqlsplit_is_whole("max_length", 1)),
-        sqlsplit_must('within_session', "within_session", 'True or False', sqlsplit_is_flag("within_session", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, "session", NULL)),
+    'sqlsplit_given', 'sequences', true, false, ['target_id', 'history'],
+    user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    true, "session", NULL,
+    coalesce(
+        sqlsplit_must(
+            'part', "part", '''train'' or ''validation'' or ''test''',
+            CAST("part" AS STRING) IN ('train', 'validation', 'test')
+        ),
+        sqlsplit_must(
+            'max_length', "max_length", 'a whole number, 1 or more',
+            "max_length" IS NULL OR sqlsplit_is_whole("max_length", 1)
+        ),
+        sqlsplit_must(
+            'within_session', "within_session", 'True or False',
+            sqlsplit_is_flag("within_session", 0)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, "session", NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_problem_1 AS MATERIALIZED (FROM sqlsplit_evaluation_needs_session("within_session", "session")),
-sqlsplit_visible_2 AS NOT MATERIALIZED (FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")),
-sqlsplit_timelines_3 AS MATERIALIZED (FROM sqlsplit_evaluation_timelines('sqlsplit_visible_2', "part")),
-sqlsplit_targets_4 AS MATERIALIZED (FROM sqlsplit_history_targets('sqlsplit_timelines_3', "part", "within_session")),
-sqlsplit_outcomes_5 AS MATERIALIZED (FROM sqlsplit_history_sequences('sqlsplit_timelines_3', 'sqlsplit_targets_4', sqlsplit_whole("max_length")))
-FROM sqlsplit_with_lists('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_5', coalesce((FROM sqlsplit_problem_1), NULL), "part");
+sqlsplit_problem_1 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_needs_session("within_session", "session")
+),
+sqlsplit_visible_2 AS NOT MATERIALIZED (
+    FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")
+),
+sqlsplit_timelines_3 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_timelines('sqlsplit_visible_2', "part")
+),
+sqlsplit_targets_4 AS MATERIALIZED (
+    FROM sqlsplit_history_targets('sqlsplit_timelines_3', "part", "within_session")
+),
+sqlsplit_outcomes_5 AS MATERIALIZED (
+    FROM sqlsplit_history_sequences(
+        'sqlsplit_timelines_3', 'sqlsplit_targets_4', sqlsplit_whole("max_length")
+    )
+)
+FROM sqlsplit_with_lists(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_5',
+    (FROM sqlsplit_problem_1), "part"
+);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_catalogue(labelled_table, _by) AS TABLE
 SELECT * FROM (
@@ -2844,7 +4040,8 @@ SELECT * FROM (
         WHERE part = 'train'
         GROUP BY item_id
     ) AS items
-) WHERE "_by" = 'uniform' UNION ALL
+) WHERE "_by" = 'uniform'
+UNION ALL
 SELECT * FROM (
     SELECT item_id, weight, CAST(sum(weight) OVER (ORDER BY item_id) - weight AS BIGINT) AS low
     FROM (
@@ -2862,11 +4059,15 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_targets(labelled_table, _part, _
 SELECT
     target_id,
     user_id,
-    CAST('0x' || substr(md5(concat_ws(':', 'negatives', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence)), 1, 15) AS BIGINT) AS draw,
+    CAST('0x' || substr(md5(concat_ws(
+    ':', 'negatives', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+    sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts), occurrence
+)), 1, 15) AS BIGINT) AS draw,
     CAST(0 AS BIGINT) AS round,
     [item_id][:0] AS negatives
 FROM (
-    SELECT *, row_number() OVER (ORDER BY pos) - 1 AS target_id, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+    SELECT *, row_number() OVER (ORDER BY pos) - 1 AS target_id,
+        ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
     FROM query_table(labelled_table)
     WHERE part = "_part"
 ) AS targets;
@@ -2876,7 +4077,9 @@ SELECT concat('n=', "_n", ' negatives are ', "_n" - count(*), ' more than the ',
 FROM query_table(catalogue_table)
 HAVING count(*) < "_n" AND EXISTS (FROM query_table(state_table));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_first_rounds(state_table, catalogue_table, tickets_table, touched_table, _n, _plain_rounds) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_first_rounds(
+    state_table, catalogue_table, tickets_table, touched_table, _n, _plain_rounds
+) AS TABLE
 WITH RECURSIVE rounds AS (
     SELECT * FROM query_table(state_table) WHERE "_n" <= (SELECT count(*) FROM query_table(catalogue_table))
     UNION ALL (
@@ -2884,7 +4087,8 @@ WITH RECURSIVE rounds AS (
         drawn_now AS (
             WITH pools AS (
                 -- DISTINCT removes nothing, but spreads these few rows over the threads.
-                SELECT DISTINCT target_id, user_id, draw, round, len(negatives) AS has, (SELECT count(*) FROM query_table(tickets_table)) AS pool FROM pending_now
+                SELECT DISTINCT target_id, user_id, draw, round, len(negatives) AS has,
+                    (SELECT count(*) FROM query_table(tickets_table)) AS pool FROM pending_now
             ),
             -- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
             mixed_0 AS (
@@ -2944,7 +4148,9 @@ FROM (
 ) AS runs
 GROUP BY target_id, free_before;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_enough_items(pending_table, taken_table, catalogue_table, _n) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_enough_items(
+    pending_table, taken_table, catalogue_table, _n
+) AS TABLE
 WITH stocks AS (
     SELECT user_id, len(negatives) + (SELECT count(*) FROM query_table(catalogue_table)) - items AS untouched
     FROM query_table(pending_table)
@@ -2959,7 +4165,9 @@ WHERE untouched < "_n"
 ORDER BY untouched, user_id
 LIMIT 1;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_later_rounds(state_table, catalogue_table, tickets_table, touched_table, _n, _plain_rounds) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_later_rounds(
+    state_table, catalogue_table, tickets_table, touched_table, _n, _plain_rounds
+) AS TABLE
 WITH RECURSIVE rounds AS (
     SELECT * FROM query_table(state_table) WHERE "_n" <= (SELECT count(*) FROM query_table(catalogue_table))
     UNION ALL (
@@ -3036,34 +4244,78 @@ ORDER BY target_id;
 
 -- The part's rows, each with its `target_id` and a list of `negatives`.
 CREATE OR REPLACE TEMP MACRO negatives(
-    source, "n" := NULL, "part" := 'test', "by" := 'uniform', "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp'
+    source, "n" := NULL, "part" := 'test', "by" := 'uniform', "seed" := 0, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'negatives', true, false, ['target_id', 'negatives'], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), NULL, NULL, coalesce(
+    'sqlsplit_given', 'negatives', true, false, ['target_id', 'negatives'],
+    user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    false, NULL, NULL,
+    coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
-        sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
-        sqlsplit_must('by', "by", '''uniform'' or ''popularity''', CAST("by" AS STRING) IN ('uniform', 'popularity')),
-        sqlsplit_must('seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+        sqlsplit_must(
+            'part', "part", '''test'' or ''validation''',
+            CAST("part" AS STRING) IN ('test', 'validation')
+        ),
+        sqlsplit_must(
+            'by', "by", '''uniform'' or ''popularity''',
+            CAST("by" AS STRING) IN ('uniform', 'popularity')
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_catalogue_1 AS MATERIALIZED (FROM sqlsplit_negatives_catalogue('sqlsplit_every_row', "by")),
-sqlsplit_tickets_2 AS MATERIALIZED (FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_1')),
-sqlsplit_state_3 AS MATERIALIZED (FROM sqlsplit_negatives_targets('sqlsplit_every_row', "part", sqlsplit_whole("seed"))),
-sqlsplit_problem_4 AS MATERIALIZED (FROM sqlsplit_negatives_enough_in_train('sqlsplit_catalogue_1', 'sqlsplit_state_3', sqlsplit_whole("n"))),
-sqlsplit_state_5 AS MATERIALIZED (FROM sqlsplit_negatives_first_rounds('sqlsplit_state_3', 'sqlsplit_catalogue_1', 'sqlsplit_tickets_2', 'sqlsplit_every_row',
-    sqlsplit_whole("n"), 8)),
-sqlsplit_pending_6 AS NOT MATERIALIZED (FROM sqlsplit_negatives_pending('sqlsplit_state_5', sqlsplit_whole("n"))),
-sqlsplit_taken_7 AS MATERIALIZED (FROM sqlsplit_negatives_taken('sqlsplit_pending_6', 'sqlsplit_every_row', 'sqlsplit_catalogue_1')),
-sqlsplit_problem_8 AS MATERIALIZED (FROM sqlsplit_evaluation_enough_items('sqlsplit_pending_6', 'sqlsplit_taken_7', 'sqlsplit_catalogue_1', sqlsplit_whole("n"))),
-sqlsplit_outcomes_9 AS MATERIALIZED (FROM sqlsplit_negatives_later_rounds('sqlsplit_state_5', 'sqlsplit_catalogue_1', 'sqlsplit_tickets_2', 'sqlsplit_every_row',
-    sqlsplit_whole("n"), 8))
-FROM sqlsplit_with_lists('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9', coalesce((FROM sqlsplit_problem_4), (FROM sqlsplit_problem_8), NULL), "part");
+sqlsplit_catalogue_1 AS MATERIALIZED (
+    FROM sqlsplit_negatives_catalogue('sqlsplit_every_row', "by")
+),
+sqlsplit_tickets_2 AS MATERIALIZED (
+    FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_1')
+),
+sqlsplit_state_3 AS MATERIALIZED (
+    FROM sqlsplit_negatives_targets('sqlsplit_every_row', "part", sqlsplit_whole("seed"))
+),
+sqlsplit_problem_4 AS MATERIALIZED (
+    FROM sqlsplit_negatives_enough_in_train(
+        'sqlsplit_catalogue_1', 'sqlsplit_state_3', sqlsplit_whole("n")
+    )
+),
+sqlsplit_state_5 AS MATERIALIZED (
+    FROM sqlsplit_negatives_first_rounds(
+        'sqlsplit_state_3', 'sqlsplit_catalogue_1', 'sqlsplit_tickets_2', 'sqlsplit_every_row',
+        sqlsplit_whole("n"), 8
+    )
+),
+sqlsplit_pending_6 AS NOT MATERIALIZED (
+    FROM sqlsplit_negatives_pending('sqlsplit_state_5', sqlsplit_whole("n"))
+),
+sqlsplit_taken_7 AS MATERIALIZED (
+    FROM sqlsplit_negatives_taken('sqlsplit_pending_6', 'sqlsplit_every_row', 'sqlsplit_catalogue_1')
+),
+sqlsplit_problem_8 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_enough_items(
+        'sqlsplit_pending_6', 'sqlsplit_taken_7', 'sqlsplit_catalogue_1', sqlsplit_whole("n")
+    )
+),
+sqlsplit_outcomes_9 AS MATERIALIZED (
+    FROM sqlsplit_negatives_later_rounds(
+        'sqlsplit_state_5', 'sqlsplit_catalogue_1', 'sqlsplit_tickets_2', 'sqlsplit_every_row',
+        sqlsplit_whole("n"), 8
+    )
+)
+FROM sqlsplit_with_lists(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9',
+    coalesce(
+        (FROM sqlsplit_problem_4),
+        (FROM sqlsplit_problem_8)
+    ), "part"
+);
 
 -- What the recommendations' columns say, and what is wrong with them.
 CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_shape(offered_table, labelled_table, _part) AS TABLE
@@ -3082,7 +4334,9 @@ SELECT
 FROM (SELECT lower(column_name) AS name, column_type AS type, bool_or(name = 'rank') OVER () AS has_rank FROM (DESCRIBE sqlsplit_listed));
 
 -- The recommendations, under the names that the rules use.
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_given(offered_table, shape_table, _user_col, _item_col) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_given(
+    offered_table, shape_table, _user_col, _item_col
+) AS TABLE
 WITH sqlsplit_listed AS NOT MATERIALIZED (FROM query_table(offered_table)),
 sqlsplit_numbered AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_listed', 'evaluate', false, true, [], "_user_col", "_item_col", NULL, 'input', 0, 'drop', NULL, false, NULL, NULL, NULL
@@ -3143,7 +4397,9 @@ FROM query_table(given_table) AS given
 INNER JOIN (SELECT given_id AS given_user, id FROM query_table(users_table)) AS users ON given.user_id = given_user
 INNER JOIN query_table(items_table) AS items ON given.item_id = given_id;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_usable(shape_table, given_table, users_table, items_table, lists_table, scored_table, _part) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_usable(
+    shape_table, given_table, users_table, items_table, lists_table, scored_table, _part
+) AS TABLE
 SELECT coalesce(
     (SELECT problem FROM query_table(shape_table)),
     (SELECT concat('Row ', min(pos) + 1, ' of the recommendations has no user, no item or no ', 'score or rank', '.') AS problem
@@ -3152,7 +4408,8 @@ SELECT coalesce(
     HAVING count(*) > 0),
     (SELECT concat(
         unknown, ' of the ', ids, ' ', 'user', 's in the recommendations are not in the log, such as ''', example, '''. ',
-        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.' ELSE 'Are the ids of one side encoded?' END
+        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
+            ELSE 'Are the ids of one side encoded?' END
     ) AS problem
     FROM (
         SELECT count(*) AS ids, count(*) - count(id) AS unknown, min(CAST(given_id AS STRING)) FILTER (WHERE id IS NULL) AS example
@@ -3161,7 +4418,8 @@ SELECT coalesce(
     WHERE unknown > 0 AND (unlike OR unknown = ids)),
     (SELECT concat(
         unknown, ' of the ', ids, ' ', 'item', 's in the recommendations are not in the log, such as ''', example, '''. ',
-        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.' ELSE 'Are the ids of one side encoded?' END
+        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
+            ELSE 'Are the ids of one side encoded?' END
     ) AS problem
     FROM (
         SELECT count(*) AS ids, count(*) - count(id) AS unknown, min(CAST(given_id AS STRING)) FILTER (WHERE id IS NULL) AS example
@@ -3171,21 +4429,33 @@ SELECT coalesce(
     (SELECT concat(
         'target_id ', min(target_id), ' is not that of a ', "_part", ' row of user ', arg_min(user_id, target_id), '.'
     ) AS problem
-    FROM (FROM query_table(lists_table) WHERE user_id IS NOT NULL AND (SELECT per_target FROM query_table(shape_table))) ANTI JOIN query_table(scored_table) USING (target_id, user_id)
+    FROM (FROM query_table(lists_table) WHERE user_id IS NOT NULL AND (SELECT per_target FROM query_table(shape_table)))
+    ANTI JOIN query_table(scored_table) USING (target_id, user_id)
     HAVING count(*) > 0)
 ) AS problem;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_unseen(lists_table, scored_table, visible_table, _part, _drawn_context) AS TABLE
-WITH judged AS (FROM query_table(visible_table) CROSS JOIN (SELECT "_drawn_context" OR bool_and(ts = 0) AS drawn FROM query_table(visible_table)))
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_unseen(
+    lists_table, scored_table, visible_table, _part, _drawn_context
+) AS TABLE
+WITH judged AS (FROM query_table(visible_table)
+    CROSS JOIN (SELECT "_drawn_context" OR bool_and(ts = 0) AS drawn FROM query_table(visible_table)))
 FROM (
     WITH starts AS (
         SELECT scored.user_id, target_id, min(moment) AS first_scored
-        FROM (SELECT pos, CASE WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) WHEN part IN ('train', 'context') THEN '0'::BLOB ELSE '1'::BLOB END AS moment FROM judged SEMI JOIN query_table(scored_table) USING (pos)) AS targets
+        FROM (SELECT pos, CASE
+        WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+        WHEN part IN ('train', 'context') THEN '0'::BLOB
+        ELSE '1'::BLOB
+    END AS moment FROM judged SEMI JOIN query_table(scored_table) USING (pos)) AS targets
         INNER JOIN query_table(scored_table) AS scored USING (pos)
         GROUP BY scored.user_id, target_id
     ),
     met AS MATERIALIZED (
-        SELECT user_id, item_id, part, CASE WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) WHEN part IN ('train', 'context') THEN '0'::BLOB ELSE '1'::BLOB END AS moment
+        SELECT user_id, item_id, part, CASE
+        WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+        WHEN part IN ('train', 'context') THEN '0'::BLOB
+        ELSE '1'::BLOB
+    END AS moment
         FROM judged SEMI JOIN query_table(lists_table) USING (user_id, item_id)
         WHERE true
     ),
@@ -3244,7 +4514,8 @@ SELECT * FROM (
         coalesce(1 / first_hit, 0) AS mrr,
         coalesce(precisions / relevant, 0) AS "map"
     FROM counted
-) WHERE "_like" IS NULL UNION ALL
+) WHERE "_like" IS NULL
+UNION ALL
 SELECT * FROM (
     WITH placed AS (
         SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
@@ -3278,7 +4549,8 @@ SELECT * FROM (
         coalesce(1 / first_hit, 0) AS mrr,
         coalesce(precisions / reachable, 0) AS "map"
     FROM counted
-) WHERE "_like" = 'recbole' OR "_like" = 'replay' UNION ALL
+) WHERE "_like" IN ('recbole', 'replay')
+UNION ALL
 SELECT * FROM (
     WITH placed AS (
         SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
@@ -3313,7 +4585,8 @@ SELECT * FROM (
         coalesce(precisions / least(shown, reachable), 0) AS "map"
     FROM counted
     LEFT JOIN (SELECT user_id, target_id, count(*) AS shown FROM query_table(top_table) GROUP BY ALL) AS lengths USING (user_id, target_id)
-) WHERE "_like" = 'lenskit' UNION ALL
+) WHERE "_like" = 'lenskit'
+UNION ALL
 SELECT * FROM (
     WITH placed AS (
         SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
@@ -3350,7 +4623,8 @@ SELECT * FROM (
     INNER JOIN (
         SELECT k, fsum(1 / log2(place + 1)) AS full_gain FROM (SELECT k, unnest(range(k)) + 1 AS place FROM cuts) GROUP BY k
     ) AS full_lists USING (k)
-) WHERE "_like" = 'rectools' UNION ALL
+) WHERE "_like" = 'rectools'
+UNION ALL
 SELECT * FROM (
     WITH placed AS (
         SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
@@ -3386,7 +4660,9 @@ SELECT * FROM (
     FROM counted
 ) WHERE "_like" = 'mult-vae';
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_means(per_list_table, top_table, labelled_table, _like) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_means(
+    per_list_table, top_table, labelled_table, _like
+) AS TABLE
 SELECT * FROM (
     WITH catalogue AS (
         SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train') GROUP BY item_id
@@ -3415,7 +4691,8 @@ SELECT * FROM (
             / (SELECT greatest(count(*), 1) FROM catalogue) AS coverage
     FROM means
     ORDER BY k
-) WHERE "_like" IS NULL OR "_like" = 'replay' OR "_like" = 'lenskit' OR "_like" = 'mult-vae' UNION ALL
+) WHERE ("_like" IS NULL OR "_like" IN ('replay', 'lenskit', 'mult-vae'))
+UNION ALL
 SELECT * FROM (
     WITH catalogue AS (
         SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train', 'validation', 'test') GROUP BY item_id
@@ -3444,7 +4721,8 @@ SELECT * FROM (
             / (SELECT greatest(count(*) + 1, 1) FROM catalogue) AS coverage
     FROM means
     ORDER BY k
-) WHERE "_like" = 'recbole' UNION ALL
+) WHERE "_like" = 'recbole'
+UNION ALL
 SELECT * FROM (
     WITH catalogue AS (
         SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train') GROUP BY item_id
@@ -3477,64 +4755,126 @@ SELECT * FROM (
 
 -- Ranking metrics at `k`.
 CREATE OR REPLACE TEMP MACRO evaluate(
-    source, recommendations, "k" := 10, "part" := 'test', "exclude_seen" := false, "like" := NULL, "drawn_context" := false, "user_col" := 'user_id',
-    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+    source, recommendations, "k" := 10, "part" := 'test', "exclude_seen" := false, "like" := NULL,
+    "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'evaluate', true, false, [], user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    NOT (true), NULL, NULL, coalesce(
+    'sqlsplit_given', 'evaluate', true, false, [],
+    user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    false, NULL, NULL,
+    coalesce(
         sqlsplit_must('k', "k", 'a whole number, 1 or more', sqlsplit_is_whole("k", 1)),
-        sqlsplit_must('part', "part", '''test'' or ''validation''', CAST("part" AS STRING) IN ('test', 'validation')),
-        sqlsplit_must('exclude_seen', "exclude_seen", 'True or False', sqlsplit_is_flag("exclude_seen", 0)),
-        sqlsplit_must('like', "like", '''recbole'' or ''replay'' or ''lenskit'' or ''rectools'' or ''mult-vae''', "like" IS NULL OR CAST("like" AS STRING) IN ('recbole', 'replay', 'lenskit', 'rectools', 'mult-vae')),
-        sqlsplit_must('drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL)),
+        sqlsplit_must(
+            'part', "part", '''test'' or ''validation''',
+            CAST("part" AS STRING) IN ('test', 'validation')
+        ),
+        sqlsplit_must(
+            'exclude_seen', "exclude_seen", 'True or False', sqlsplit_is_flag("exclude_seen", 0)
+        ),
+        sqlsplit_must(
+            'like', "like",
+            '''recbole'' or ''replay'' or ''lenskit'' or ''rectools'' or ''mult-vae''',
+            "like" IS NULL OR CAST("like" AS STRING) IN ('recbole', 'replay', 'lenskit', 'rectools', 'mult-vae')
+        ),
+        sqlsplit_must(
+            'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+        )
+    )
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_shape_1 AS MATERIALIZED (FROM sqlsplit_evaluation_shape('sqlsplit_offered', 'sqlsplit_labelled', "part")),
-sqlsplit_given_2 AS MATERIALIZED (FROM sqlsplit_evaluation_given('sqlsplit_offered', 'sqlsplit_shape_1', "user_col", "item_col")),
-sqlsplit_users_3 AS MATERIALIZED (FROM sqlsplit_evaluation_users('sqlsplit_given_2', 'sqlsplit_every_row')),
-sqlsplit_items_4 AS MATERIALIZED (FROM sqlsplit_evaluation_items('sqlsplit_given_2', 'sqlsplit_every_row')),
-sqlsplit_scored_5 AS MATERIALIZED (FROM sqlsplit_evaluation_scored('sqlsplit_labelled', 'sqlsplit_shape_1', "part")),
-sqlsplit_lists_6 AS MATERIALIZED (FROM sqlsplit_recommendations_lists('sqlsplit_given_2', 'sqlsplit_users_3', 'sqlsplit_items_4')),
-sqlsplit_problem_7 AS MATERIALIZED (FROM sqlsplit_evaluation_usable('sqlsplit_shape_1', 'sqlsplit_given_2', 'sqlsplit_users_3', 'sqlsplit_items_4',
-    'sqlsplit_lists_6', 'sqlsplit_scored_5', "part")),
-sqlsplit_visible_8 AS NOT MATERIALIZED (FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")),
-sqlsplit_lists_9 AS NOT MATERIALIZED (
-    FROM sqlsplit_evaluation_unseen('sqlsplit_lists_6', 'sqlsplit_scored_5', 'sqlsplit_visible_8', "part",
-    "drawn_context") WHERE NOT ("exclude_seen" = false)
-    UNION ALL BY NAME FROM sqlsplit_lists_6 WHERE "exclude_seen" = false
+sqlsplit_shape_1 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_shape('sqlsplit_offered', 'sqlsplit_labelled', "part")
 ),
-sqlsplit_top_10 AS MATERIALIZED (FROM sqlsplit_evaluation_top('sqlsplit_lists_9', 'sqlsplit_scored_5', sqlsplit_whole("k"))),
-sqlsplit_per_list_11 AS MATERIALIZED (FROM sqlsplit_evaluation_per_list('sqlsplit_top_10', 'sqlsplit_scored_5', sqlsplit_whole("k"), "like")),
-sqlsplit_outcomes_12 AS MATERIALIZED (FROM sqlsplit_evaluation_means('sqlsplit_per_list_11', 'sqlsplit_top_10', 'sqlsplit_labelled', "like"))
-FROM sqlsplit_metrics('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12', coalesce((FROM sqlsplit_problem_7), NULL));
+sqlsplit_given_2 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_given('sqlsplit_offered', 'sqlsplit_shape_1', "user_col", "item_col")
+),
+sqlsplit_users_3 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_users('sqlsplit_given_2', 'sqlsplit_every_row')
+),
+sqlsplit_items_4 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_items('sqlsplit_given_2', 'sqlsplit_every_row')
+),
+sqlsplit_scored_5 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_scored('sqlsplit_labelled', 'sqlsplit_shape_1', "part")
+),
+sqlsplit_lists_6 AS MATERIALIZED (
+    FROM sqlsplit_recommendations_lists('sqlsplit_given_2', 'sqlsplit_users_3', 'sqlsplit_items_4')
+),
+sqlsplit_problem_7 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_usable(
+        'sqlsplit_shape_1', 'sqlsplit_given_2', 'sqlsplit_users_3', 'sqlsplit_items_4',
+        'sqlsplit_lists_6', 'sqlsplit_scored_5', "part"
+    )
+),
+sqlsplit_visible_8 AS NOT MATERIALIZED (
+    FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")
+),
+sqlsplit_lists_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_evaluation_unseen(
+        'sqlsplit_lists_6', 'sqlsplit_scored_5', 'sqlsplit_visible_8', "part", "drawn_context"
+    )
+    WHERE "exclude_seen"
+    UNION ALL BY NAME
+    FROM sqlsplit_lists_6
+    WHERE NOT "exclude_seen"
+),
+sqlsplit_top_10 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_top('sqlsplit_lists_9', 'sqlsplit_scored_5', sqlsplit_whole("k"))
+),
+sqlsplit_per_list_11 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_per_list(
+        'sqlsplit_top_10', 'sqlsplit_scored_5', sqlsplit_whole("k"), "like"
+    )
+),
+sqlsplit_outcomes_12 AS MATERIALIZED (
+    FROM sqlsplit_evaluation_means(
+        'sqlsplit_per_list_11', 'sqlsplit_top_10', 'sqlsplit_labelled', "like"
+    )
+)
+FROM sqlsplit_metrics(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12',
+    (FROM sqlsplit_problem_7)
+);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_fingerprint(labelled_table) AS TABLE
 SELECT
     part,
     count(*) AS size,
-    CAST(sum(CAST(CAST('0x' || substr(md5(concat_ws(':', 'fingerprint', 0, length(CAST(sqlsplit_id_key(user_id) AS STRING)), sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts))), 1, 15) AS BIGINT) AS HUGEINT)) AS STRING) AS total
+    CAST(sum(CAST(CAST('0x' || substr(md5(concat_ws(
+        ':', 'fingerprint', 0, length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+        sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
+    )), 1, 15) AS BIGINT) AS HUGEINT)) AS STRING) AS total
 FROM query_table(labelled_table)
 GROUP BY part;
 
 -- A short digest of each part's users, items and times, whatever their order or format.
 CREATE OR REPLACE TEMP MACRO fingerprint(
-    source, "dropped" := true, "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp'
+    source, "dropped" := true, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp'
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'fingerprint', true, false, [], user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    NOT (true), NULL, NULL, coalesce(
-        sqlsplit_must('dropped', "dropped", 'True or False', sqlsplit_is_flag("dropped", 0)),
-        NULL))),
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL)),
+    'sqlsplit_given', 'fingerprint', true, false, [],
+    user_col, item_col, time_col, 'input', 0, 'drop', NULL,
+    false, NULL, NULL,
+    sqlsplit_must('dropped', "dropped", 'True or False', sqlsplit_is_flag("dropped", 0))
+)),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+)),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_outcomes_1 AS MATERIALIZED (FROM sqlsplit_fingerprint('sqlsplit_every_row'))
-FROM sqlsplit_digest('sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1', coalesce(NULL), "dropped");
+sqlsplit_outcomes_1 AS MATERIALIZED (
+    FROM sqlsplit_fingerprint('sqlsplit_every_row')
+)
+FROM sqlsplit_digest(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
+    NULL, "dropped"
+);

@@ -10,16 +10,20 @@
 {% import "evaluation/history.sql" as histories %}
 
 {% macro scored(labelled) %}
+-- The rows of validation and test.
 SELECT part, user_id, item_id, ts FROM {{ labelled }} WHERE part IN ('validation', 'test')
 {% endmacro %}
 
 {% macro counts(labelled, scored, validation_context, drawn_context) %}
+-- Count what train gives away about them.
 WITH users AS (
     SELECT
         user_id,
         max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
-        {{ histories.knows_user("'validation'", 'early.pos IS NOT NULL', drawn_context) }} AS by_validation,
-        {{ histories.knows_user("'test'", "part = 'context'", drawn_context) }} AS by_test
+        {{ histories.knows_user("'validation'", 'early.pos IS NOT NULL', drawn_context) }}
+            AS by_validation,
+        {{ histories.knows_user("'test'", "part = 'context'", drawn_context) }}
+            AS by_test
     FROM {{ labelled }} AS entries
     LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
     GROUP BY user_id
@@ -44,7 +48,9 @@ per_user AS (
         count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
         count(met.user_id) AS shared_rows,
         count(pairs.user_id) AS seen_rows,
-        count(*) FILTER (WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)) AS cold_user_rows,
+        count(*) FILTER (
+            WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)
+        ) AS cold_user_rows,
         count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
         CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
     FROM {{ scored }} AS target

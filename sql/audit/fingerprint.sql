@@ -5,6 +5,6 @@
 SELECT
     part,
     count(*) AS size,
-    CAST(sum({{ dialect.wide(draw.number('fingerprint', 0, draw.row_key(keys))) }}) AS STRING) AS total
+    CAST(sum({{ dialect.wide(draw.number('fingerprint', 0, draw.row_key(keys))) | indent(4) }}) AS STRING) AS total
 FROM {{ labelled }}
 GROUP BY part

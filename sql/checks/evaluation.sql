@@ -39,7 +39,8 @@ HAVING count(*) > 0
 SELECT concat(
     'target_id ', min(target_id), ' is not that of a ', {{ part }}, ' row of user ', arg_min(user_id, target_id), '.'
 ) AS problem
-FROM {{ lists }} ANTI JOIN {{ scored }} USING (target_id, user_id)
+FROM {{ lists }}
+ANTI JOIN {{ scored }} USING (target_id, user_id)
 HAVING count(*) > 0
 {% endmacro %}
 

@@ -44,7 +44,7 @@ HAVING max(places) < {{ k }}
 {% endmacro %}
 
 {% macro cuts_inside(span, sizes, cuts, validated, validation, validation_cutoff, gap, boundary, per_second) %}
-WITH earliest AS (SELECT test_cut, {{ 'coalesce(validation_cut, test_cut)' if validated else 'test_cut' }} AS validation_cut FROM {{ cuts }})
+WITH earliest AS (SELECT test_cut, {{ 'coalesce(validation_cut, test_cut)' if validated is used else 'test_cut' }} AS validation_cut FROM {{ cuts }})
 
 SELECT CASE
     WHEN test_cut NOT BETWEEN first_ts AND last_ts

@@ -28,7 +28,7 @@ items AS (
     SELECT
         item_id,
         spare - coalesce(lost, 0) AS spare,
-        spare < {% if rounds %}CASE WHEN {{ rounds }} IS NULL THEN coalesce(lost, 0) ELSE 0 END{% else %}coalesce(lost, 0){% endif %} AS goes,
+        spare < {% if rounds is used %}CASE WHEN {{ rounds }} IS NULL THEN coalesce(lost, 0) ELSE 0 END{% else %}coalesce(lost, 0){% endif %} AS goes,
         rounds_done
     FROM {{ counts }} LEFT JOIN item_losses USING (item_id)
     WHERE item_id IS NOT NULL AND spare IS NOT NULL
@@ -41,7 +41,11 @@ user_losses AS (
 ),
 
 recounted AS (
-    SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare, rounds_done + 1 AS rounds_done
+    SELECT
+        user_id,
+        NULL AS item_id,
+        CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare,
+        rounds_done + 1 AS rounds_done
     FROM {{ counts }} LEFT JOIN user_losses USING (user_id)
     WHERE user_id IS NOT NULL AND spare IS NOT NULL
     UNION ALL
@@ -49,7 +53,7 @@ recounted AS (
 )
 
 SELECT * FROM recounted WHERE EXISTS (SELECT 1 FROM {{ counts }} WHERE spare < 0)
-{% if rounds %}
+{% if rounds is used %}
     AND coalesce(rounds_done <= {{ rounds }}, true)
 {% endif %}
 {% endmacro %}

@@ -24,7 +24,7 @@ SELECT
 FROM {{ start }}
 WHERE outcome IS NULL
     AND EXISTS (SELECT 1 FROM {{ start }} WHERE outcome IS NOT NULL OR rounds_done = 0)
-{% if rounds %}
+{% if rounds is used %}
     AND coalesce(rounds_done < {{ rounds }}, true)
 {% endif %}
 {% endmacro %}

@@ -32,7 +32,8 @@ SELECT
     CAST(0 AS BIGINT) AS round,
     [item_id][:0] AS negatives
 FROM (
-    SELECT *, row_number() OVER (ORDER BY pos) - 1 AS target_id, {{ draw.occurrence(keys) }} AS occurrence
+    SELECT *, row_number() OVER (ORDER BY pos) - 1 AS target_id,
+        {{ draw.occurrence(keys) }} AS occurrence
     FROM {{ labelled }}
     WHERE part = {{ part }}
 ) AS targets
@@ -69,7 +70,8 @@ GROUP BY target_id, free_before
 WITH pools AS (
 {% if taken is none %}
     -- DISTINCT removes nothing, but spreads these few rows over the threads.
-    SELECT DISTINCT target_id, user_id, draw, round, len(negatives) AS has, {{ total }} AS pool FROM {{ pending }}
+    SELECT DISTINCT target_id, user_id, draw, round, len(negatives) AS has,
+        {{ total }} AS pool FROM {{ pending }}
 {% else %}
     SELECT *, len(negatives) AS has, {{ total }} - coalesce(skipped, 0) AS pool
     FROM {{ pending }}

@@ -11,8 +11,10 @@ WITH known_items AS (
 known_users AS (
     SELECT
         user_id,
-        {{ histories.knows_user("'validation'", 'early.pos IS NOT NULL', drawn_context) }} AS by_validation,
-        {{ histories.knows_user("'test'", "part = 'context'", drawn_context) }} AS by_test
+        {{ histories.knows_user("'validation'", 'early.pos IS NOT NULL', drawn_context) }}
+            AS by_validation,
+        {{ histories.knows_user("'test'", "part = 'context'", drawn_context) }}
+            AS by_test
     FROM {{ labelled }} AS entries
     LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
 {% if history %}

@@ -4,7 +4,11 @@
 {% import "evaluation/history.sql" as histories %}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (
-    SELECT pos, user_id, item_id, first_value({{ recency }}) OVER (PARTITION BY user_id, part ORDER BY {{ recency }}) AS first_scored
+    SELECT
+        pos, user_id, item_id,
+        first_value({{ recency }}) OVER (
+            PARTITION BY user_id, part ORDER BY {{ recency }}
+        ) AS first_scored
     FROM {{ labelled }}
     WHERE part IN ('validation', 'test')
 ),

@@ -13,8 +13,12 @@
 WITH timelines AS (
     SELECT
         *,
-        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {% if drawn_context %}{{ histories.known(none, true) }} DESC, {% endif %}{{ recency }}) AS row_rank,
-        count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS tests_so_far
+        ROW_NUMBER() OVER (
+            PARTITION BY user_id ORDER BY {% if drawn_context %}{{ histories.known(none, true) }} DESC, {% endif %}{{ recency }}
+        ) AS row_rank,
+        count(CASE WHEN part = 'test' THEN 1 END) OVER (
+            PARTITION BY user_id ORDER BY {{ recency }}
+        ) AS tests_so_far
     FROM {{ labelled }}
     WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('validation', 'test'))
 )
@@ -23,8 +27,10 @@ SELECT pos, user_id, part, row_rank
 FROM timelines
 WHERE (part = 'test' AND row_rank > {{ min_history }}) OR (part = 'validation' AND row_rank - tests_so_far > {{ min_history }})
 {% if share is not none %}
-QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY {{ draw.number('pick', seed, draw.row_key(keys)) }}, row_rank)
-    <= count(*) OVER (PARTITION BY user_id, part) * {{ share }}
+QUALIFY ROW_NUMBER() OVER (
+    PARTITION BY user_id, part
+    ORDER BY {{ draw.number('pick', seed, draw.row_key(keys)) | indent(4) }}, row_rank
+) <= count(*) OVER (PARTITION BY user_id, part) * {{ share }}
 {% endif %}
 {% endmacro %}
 
@@ -43,7 +49,9 @@ WITH held AS (
     SELECT
         pos, part, is_target,
         bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-        bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS precedes
+        bool_or(is_target IS NOT NULL) OVER (
+            PARTITION BY user_id ORDER BY {{ recency }} DESC
+        ) AS precedes
     FROM {{ labelled }} LEFT JOIN (SELECT pos, true AS is_target FROM {{ targets }}) AS picked USING (pos)
     WHERE part IN ('validation', 'test', 'context')
 ),
@@ -54,7 +62,7 @@ judged AS (
         part,
         CASE
             WHEN NOT has_target THEN 'no_target'
-            WHEN precedes{% if share %} OR {{ share }} IS NOT NULL{% endif %} THEN 'context'
+            WHEN precedes{% if share is used %} OR {{ share }} IS NOT NULL{% endif %} THEN 'context'
 {% if drawn_context %}
             WHEN {{ histories.known(none, true) }} THEN 'context'
 {% endif %}

@@ -90,7 +90,8 @@ SELECT pos, 'missing_time' FROM {{ events }} WHERE ts IS NULL AND user_id IS NOT
 {# An id as draws and fingerprints spell it: as DuckDB's text for it, but 7.0 and 7.00 are 7. #}
 {% macro id_key(kind, id) -%}
 {% if kind in ('float', 'double') %}CASE
-    WHEN abs({{ id }}) < 9e18 AND {{ id }} = floor({{ id }}) THEN CAST(CAST({{ id }} AS BIGINT) AS STRING)
+    WHEN abs({{ id }}) < 9e18 AND {{ id }} = floor({{ id }})
+        THEN CAST(CAST({{ id }} AS BIGINT) AS STRING)
     ELSE {{ dialect.float_text(id, 'FLOAT' if kind == 'float' else 'DOUBLE') }}
 END
 {%- elif kind == 'fraction' and spark %}regexp_replace({{ id_key('decimal', id) }}, '(?<=^|^-)0', '')
@@ -121,7 +122,8 @@ END
 {% macro time_key(kind, ts='ts') -%}
 {% set whole %}floor({{ ts }}){% endset %}
 {% set billionths %}{{ ts }} * 1000000000{% endset %}
-{% if kind == 'float' %}CASE WHEN abs({{ ts }}) < 1e29 THEN {{ dialect.wide(whole) }} * 1000000000 + CAST(floor(({{ ts }} - {{ whole }}) * 1000000 + 0.5) AS BIGINT) * 1000 END
+{% if kind == 'float' %}CASE WHEN abs({{ ts }}) < 1e29 THEN {{ dialect.wide(whole) }} * 1000000000
+    + CAST(floor(({{ ts }} - {{ whole }}) * 1000000 + 0.5) AS BIGINT) * 1000 END
 {%- elif kind == 'position' %}{{ dialect.wide(ts) }} * 0
 {%- elif kind == 'decimal' %}{{ dialect.wide(billionths) }}
 {%- else %}{{ dialect.wide(ts) }} * {{ {'micros': 1000, 'nanos': 1}.get(kind, 1000000000) }}

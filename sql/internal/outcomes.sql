@@ -3,7 +3,11 @@
    train, as in 'validation_gap'. #}
 
 {% macro part(outcome) -%}
-CASE WHEN {{ outcome }} IS NULL THEN 'train' WHEN {{ outcome }} IN ('validation', 'test', 'context') THEN {{ outcome }} ELSE 'dropped' END
+CASE
+    WHEN {{ outcome }} IS NULL THEN 'train'
+    WHEN {{ outcome }} IN ('validation', 'test', 'context') THEN {{ outcome }}
+    ELSE 'dropped'
+END
 {%- endmacro %}
 
 {% macro reason(outcome) -%}

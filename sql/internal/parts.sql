@@ -37,7 +37,7 @@ ORDER BY source.{{ rows.position }}
 CREATE OR REPLACE TEMP VIEW split AS
 SELECT
     source.* EXCLUDE ({{ rows.position }}),
-    {{ outcomes.part('labels.outcome') }} AS {{ part }},
+    {{ outcomes.part('labels.outcome') | indent(4) }} AS {{ part }},
     {{ outcomes.reason('labels.outcome') }} AS {{ reason }}
 FROM {{ rows.view }} AS source
 LEFT JOIN {{ labels }} AS labels ON source.{{ rows.position }} = labels.pos

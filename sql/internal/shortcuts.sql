@@ -108,7 +108,9 @@ extent AS (
 ),
 
 counted AS (
-    SELECT {{ bucket(value) }} AS bucket, count(*) AS size, min({{ value }}) AS smallest, max({{ value }}) AS largest
+    SELECT
+        {{ bucket(value) }} AS bucket,
+        count(*) AS size, min({{ value }}) AS smallest, max({{ value }}) AS largest
     FROM {{ source }} CROSS JOIN extent
     GROUP BY 1
 ),

@@ -45,10 +45,12 @@ list_transform(
         epoch_us(try_strptime(rpad(replace(iso.day, '-', ''), 8, '1'), ['%Y%m%d', '%GW%V%u'])) // 1000000
             * CASE WHEN iso.day <> '' THEN 1 END
             + {{ clock('iso.hour', 'iso.minute', 'iso.second') }}
-            - CAST(iso.sign || '1' AS INTEGER) * ({{ clock('iso.zone_hour', 'iso.zone_minute', 'iso.zone_second') }})
+            - CAST(iso.sign || '1' AS INTEGER)
+                * ({{ clock('iso.zone_hour', 'iso.zone_minute', 'iso.zone_second') }})
             + CAST('0.' || iso.fraction || '0' AS DECIMAL(10, 9)),
         0.000001 * CASE
-            WHEN regexp_matches({{ text }}, ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$') THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMPTZ))
+            WHEN regexp_matches({{ text }}, ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$')
+                THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMPTZ))
             ELSE epoch_us(TRY_CAST({{ text }} AS TIMESTAMP))
         END
     )
@@ -67,8 +69,7 @@ SELECT {{ duration(text) if kind == 'duration' else instant(text) }} AS seconds
    every time between 1980 and 2100, and for what reads as a date and an hour, like 2021013023. #}
 {% macro per_second(ts) -%}
 CASE
-    WHEN {{ is_date_and_hour('min(' ~ ts ~ ')') }}
-        AND {{ is_date_and_hour('max(' ~ ts ~ ')') }} THEN NULL
+    WHEN {{ is_date_and_hour('min(' ~ ts ~ ')') | indent(4) }} AND {{ is_date_and_hour('max(' ~ ts ~ ')') | indent(4) }} THEN NULL
     ELSE {{ unit('min(' ~ ts ~ ')', 'max(' ~ ts ~ ')') | indent(4) }}
 END
 {%- endmacro %}
@@ -82,7 +83,9 @@ END
 {%- endmacro %}
 
 {% macro is_date_and_hour(number) -%}
-regexp_replace(CAST({{ number }} AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = ''
+regexp_replace(
+    CAST({{ number }} AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', ''
+) = ''
 {%- endmacro %}
 
 {% macro extremes(events) %}
@@ -109,11 +112,13 @@ CASE
     WHEN {{ per_second }} IS NOT NULL THEN CAST({{ dialect.timestamp(micros) }} AS STRING)
     ELSE concat(
         regexp_replace(CAST({{ ts }} AS STRING), '[.]0*$', ''),
-        CASE WHEN {{ ts }} BETWEEN 315532800 AND 4133980799 THEN ' (' || CAST({{ dialect.timestamp(guessed) }} AS STRING) || ')' ELSE '' END
+        CASE WHEN {{ ts }} BETWEEN 315532800 AND 4133980799
+            THEN ' (' || CAST({{ dialect.timestamp(guessed) }} AS STRING) || ')' ELSE ''
+        END
     )
 END
 {%- endmacro %}
 
 {% macro text(ts, per_second) -%}
-{% if macros %}sqlsplit_time_text({{ ts }}, {{ per_second }}){% else %}{{ spelled(ts, per_second) }}{% endif %}
+{{ helper('time_text', ts, per_second) if helper is defined else spelled(ts, per_second) }}
 {%- endmacro %}

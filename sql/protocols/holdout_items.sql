@@ -6,7 +6,10 @@
 
 {% macro draws(events, keys, seed) %}
 -- Each item, with a seeded draw.
-SELECT item_id, min(ts) AS arrival, {{ draw.number('item', seed, keys.item) }} AS draw
+SELECT
+    item_id,
+    min(ts) AS arrival,
+    {{ draw.number('item', seed, keys.item) | indent(4) }} AS draw
 FROM {{ events }}
 GROUP BY item_id
 {% endmacro %}

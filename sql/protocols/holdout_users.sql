@@ -12,17 +12,22 @@
 SELECT
     user_id,
     min(ts) AS arrival,
-    {{ draw.number('user', seed, keys.user) }} AS draw
+    {{ draw.number('user', seed, keys.user) | indent(4) }} AS draw
 FROM {{ events }}
 GROUP BY user_id
 {% endmacro %}
 
-{% macro how_many(share, count) %}{% if count %}coalesce({{ count }}, ceil(count(*) * {{ share }})){% else %}ceil(count(*) * {{ share }}){% endif %}{% endmacro %}
+{% macro how_many(share, count) -%}
+{% if count is used %}coalesce({{ count }}, ceil(count(*) * {{ share }}))
+{%- else %}ceil(count(*) * {{ share }}){% endif %}
+{%- endmacro %}
 
 {% macro held(draws, test, test_count, validation, validation_count, by) %}
 -- The users who are held out.
 WITH sizes AS (
-    SELECT {{ how_many(test, test_count) }} AS test_users, {{ how_many(validation, validation_count) }} AS validation_users
+    SELECT
+        {{ how_many(test, test_count) }} AS test_users,
+        {{ how_many(validation, validation_count) }} AS validation_users
     FROM {{ draws }}
 ),
 
@@ -42,7 +47,9 @@ SELECT pos, outcome FROM {{ events }} INNER JOIN {{ held }} USING (user_id)
 
 {% macro in_time(events, held, recency) %}
 -- Their rows, the earliest first.
-SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
+SELECT
+    pos, user_id, outcome AS part,
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
 FROM {{ events }} INNER JOIN {{ held }} USING (user_id)
 {% endmacro %}
 

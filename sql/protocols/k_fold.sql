@@ -7,7 +7,7 @@
 -- Each row's place in the order of the draws, and how many places there are.
 {% if by == 'row' %}
 WITH draws AS (
-    {{ draw.rows(events_with_rest, keys, seed) }}
+    {{ draw.rows(events_with_rest, keys, seed) | indent(4) }}
 ),
 
 ranked AS (
@@ -17,7 +17,7 @@ ranked AS (
 SELECT pos, row_rank - 1 AS place, (SELECT count(*) FROM draws) AS places FROM ranked
 {% else %}
 WITH draws AS (
-    SELECT user_id, {{ draw.number('user', seed, keys.user) }} AS draw
+    SELECT user_id, {{ draw.number('user', seed, keys.user) | indent(4) }} AS draw
     FROM {{ events_with_rest }}
     GROUP BY user_id
 ),

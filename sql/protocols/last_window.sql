@@ -16,7 +16,7 @@ SELECT
     pos,
     CASE
         WHEN first_ts > train_end THEN 'short_user'
-{% if validation_duration %}
+{% if validation_duration is used %}
         WHEN ts <= test_after THEN 'validation'
 {% endif %}
         ELSE 'test'

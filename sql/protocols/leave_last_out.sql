@@ -11,7 +11,9 @@ WITH users AS (
 ),
 
 latest AS (
-    SELECT pos, user_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank
+    SELECT
+        pos, user_id,
+        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank
     FROM {{ events }}
     QUALIFY row_rank <= {{ n }} + {{ validation }}
 )
@@ -20,7 +22,7 @@ SELECT
     pos,
     CASE
         WHEN row_count <= {{ n }} + {{ validation }} THEN 'short_user'
-{% if validation %}
+{% if validation is used %}
         WHEN row_rank > {{ n }} THEN 'validation'
 {% endif %}
         ELSE 'test'

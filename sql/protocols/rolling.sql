@@ -24,19 +24,19 @@ SELECT
     CASE
         WHEN ts > test_end OR ts <= validation_cut - {{ gap }} THEN 'outside_window'
         WHEN ts > test_cut THEN 'test'
-{% if gap %}
+{% if gap is used %}
         WHEN ts > test_cut - {{ gap }} THEN 'gap'
 {% endif %}
-{% if validation %}
+{% if validation is used %}
         WHEN ts > validation_cut THEN 'validation'
 {% endif %}
-{% if validation and gap %}
+{% if validation is used and gap is used %}
         ELSE 'validation_gap'
 {% endif %}
     END AS outcome
 FROM {{ events }} CROSS JOIN {{ cuts }}
 WHERE ts > validation_cut - {{ gap }}
-{% if train_window %}
+{% if train_window is used %}
     OR ts <= validation_cut - {{ gap }} - {{ train_window }}
 {% endif %}
 {% endmacro %}

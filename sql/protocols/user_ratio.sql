@@ -29,7 +29,7 @@ SELECT
     pos,
     CASE
         WHEN row_count <= test_rows + validation_rows THEN 'short_user'
-{% if validation %}
+{% if validation is used %}
         WHEN row_rank > test_rows THEN 'validation'
 {% endif %}
         ELSE 'test'

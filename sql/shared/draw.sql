@@ -6,13 +6,19 @@
 {% import "internal/dialect.sql" as dialect %}
 
 {% macro number(purpose, seed, key) -%}
-{% set text %}concat_ws(':', '{{ purpose }}', {{ seed }}, {{ key }}){% endset %}
+{% set keys %}{{ key }}{% endset %}
+{% set text -%}
+concat_ws(
+    ':', '{{ purpose }}', {{ seed }}, {{ keys | indent(4) }}
+)
+{%- endset %}
 {{ dialect.md5_number(text) }}
 {%- endmacro %}
 
 {# The key of a row. The user's length keeps ('a:b', 'c') apart from ('a', 'b:c'). #}
 {% macro row_key(keys) -%}
-length(CAST({{ keys.user }} AS STRING)), {{ keys.user }}, {{ keys.item }}, {{ keys.time }}
+length(CAST({{ keys.user }} AS STRING)),
+{{ keys.user }}, {{ keys.item }}, {{ keys.time }}
 {%- endmacro %}
 
 {# Rows that repeat a key are numbered from 0 in the order of their other columns, `rest`, so that a
@@ -24,7 +30,10 @@ ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ keys.time }} ORDER BY {{ 't
 {% macro rows(events_with_rest, keys, seed) -%}
 -- Each row, with a seeded draw.
 WITH repeated AS (
-    SELECT user_id, item_id FROM {{ events_with_rest }} GROUP BY user_id, item_id, {{ keys.time }} HAVING count(*) > 1
+    SELECT user_id, item_id
+    FROM {{ events_with_rest }}
+    GROUP BY user_id, item_id, {{ keys.time }}
+    HAVING count(*) > 1
 ),
 
 numbered AS (

@@ -14,7 +14,9 @@ WITH wanted AS (
     QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
 {% endif %}
     UNION ALL
-    SELECT pos FROM {{ events }} QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) = 1
+    SELECT pos
+    FROM {{ events }}
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) = 1
 )
 
 SELECT * FROM {{ events }} SEMI JOIN wanted USING (pos)
@@ -26,7 +28,13 @@ SELECT * FROM {{ events }} SEMI JOIN wanted USING (pos)
 WITH placed AS (
     SELECT
         pos, user_id, outcome,
-        {% if session is none %}{{ recency }}{% else %}first_value({{ recency }}) OVER (PARTITION BY user_id, session_id ORDER BY {{ recency }} DESC){% endif %} AS place
+{% if session is none %}
+        {{ recency }} AS place
+{% else %}
+        first_value({{ recency }}) OVER (
+            PARTITION BY user_id, session_id ORDER BY {{ recency }} DESC
+        ) AS place
+{% endif %}
     FROM {{ cleaned }} LEFT JOIN {{ outcomes }} USING (pos)
 ),
 
@@ -57,7 +65,9 @@ WITH held AS (
     SELECT
         pos,
         outcome,
-        bool_or(outcome IN ('validation', 'test')) OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS precedes
+        bool_or(outcome IN ('validation', 'test')) OVER (
+            PARTITION BY user_id ORDER BY {{ recency }} DESC
+        ) AS precedes
     FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos)
 )
 

@@ -21,8 +21,7 @@ SELECT
     count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
 {% else %}
 {% set arrival %}min({{ keys.time }}) OVER (PARTITION BY user_id, outcome){% endset %}
-    1 + {{ draw.number('target', seed, [keys.user, arrival]) }}
-        % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+    1 + {{ draw.number('target', seed, [keys.user, arrival]) | indent(4) }} % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
 {% endif %}
 FROM {{ held }}
 {% endmacro %}
@@ -32,7 +31,9 @@ FROM {{ held }}
 WITH ends AS (
     SELECT
         pos, user_id, outcome AS part,
-        first_value({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC) AS last_row
+        first_value({{ recency }}) OVER (
+            PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC
+        ) AS last_row
     FROM {{ held }}
 ),
 

@@ -1,6 +1,6 @@
 {# What `validation_min_rows` adds to a time cut: validation's share is one of what train would keep,
    namely the rows before the test cut of the users who have that many there. #}
-{% import "protocols/time_cut.sql" as time_cut %}
+{% import "protocols/time_cut_options.sql" as time_cut %}
 {% import "shared/order.sql" as order %}
 -- Move validation's cut.
 WITH earlier AS (

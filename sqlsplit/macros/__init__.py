@@ -1,1 +1,1 @@
-"""The rules as table macros for the DuckDB CLI."""
+"""Generates the macro file, the dbt package and sql/README.md from the rules."""

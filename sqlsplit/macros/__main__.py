@@ -3,8 +3,15 @@
 from sqlsplit.core.engine.templates import SQL_FOLDER
 from sqlsplit.macros.dbt import package_files
 from sqlsplit.macros.file import macro_file
+from sqlsplit.macros.readme import readme
+
+
+def generated() -> dict[str, str]:
+    """Each file's text, by its path under sql/."""
+    package = {f"dbt/{path}": text for path, text in package_files().items()}
+    return {"README.md": readme(), "sqlsplit.sql": macro_file(), **package}
+
 
 if __name__ == "__main__":
-    files = {f"dbt/{path}": text for path, text in package_files().items()}
-    for path, text in (files | {"sqlsplit.sql": macro_file()}).items():
+    for path, text in generated().items():
         (SQL_FOLDER / path).write_text(text, encoding="utf-8", newline="\n")

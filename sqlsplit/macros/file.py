@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlsplit.core.arguments import Blank
 from sqlsplit.core.engine.script import parted
 from sqlsplit.core.engine.steps import Name, Sql
-from sqlsplit.core.engine.templates import blanks, expression
+from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.log.events import DrawKeys
 from sqlsplit.core.rules.rule import KEY_COLUMNS, Condition, Stage
 from sqlsplit.core.split.state import PARTS
 from sqlsplit.core.version import VERSION
 from sqlsplit.macros import listing
 from sqlsplit.macros.listing import MACROS, Macro
-from sqlsplit.macros.variants import variants
+from sqlsplit.macros.rendering import literal, rendered
+from sqlsplit.macros.unknown import Unknown
+from sqlsplit.macros.variants import Call, variants
 
 # The blanks that are the same in every macro.
 _FIXED = {
@@ -26,7 +27,8 @@ _FIXED = {
         Sql("sqlsplit_id_key(item_id)"),
         Sql("sqlsplit_time_key(ts)"),
     ),
-    "validated": True,
+    # A macro does not work it out, so a template may ask only whether it `is used`.
+    "validated": Unknown("validated", Sql("true")),
     "packed_bits": None,
     "few_rows": False,
     "joins_removed": False,
@@ -44,7 +46,9 @@ _TABLES = {
     "validation_context": "sqlsplit_early_context",
     "problem": "sqlsplit_no_problem",
 }
-_KEY_COLUMNS = {Sql(name): Sql(column) for name, column in KEY_COLUMNS.items()}
+
+# A condition as macros/rules.sql takes it: any one term, with the values that each blank may have.
+Terms = Sequence[Mapping[str, Sequence[object]]]
 
 
 @dataclass(frozen=True)
@@ -57,95 +61,111 @@ class Link:
     # For each parameter, the table that it gets, or else None.
     tables: dict[str, str | None]
     # When it is skipped, and the table that then takes its place.
-    unless: Condition
+    unless: Terms
     otherwise: Sql | None
     # When it is skipped for what is known while DuckDB binds the call: the names of columns.
-    unbound: Condition
-    zeros: Sequence[str]
+    unbound: Terms
 
 
 def macro_file(persistent: bool = False) -> str:
     """The script that defines the macros for a session, or stores them in its database."""
+    common = {
+        "create": Sql("CREATE OR REPLACE MACRO" if persistent else "CREATE OR REPLACE TEMP MACRO"),
+        "key_columns": {Sql(name): Sql(column) for name, column in KEY_COLUMNS.items()},
+    }
     frame = {
         "usual_names": {
-            default: "".join(
+            default: [
                 f" {name}:{fit}"
                 for fit, group in enumerate(listing.usual_groups(role), 1)
                 for name in group
-            )
+            ]
             for role, default in listing.KEY_DEFAULTS.items()
         },
         "punctuation": listing.PUNCTUATION,
         "cleaning_reasons": listing.cleaning_reasons(),
-        "key_columns": _KEY_COLUMNS,
     }
+    header = {"note": Sql(listing.NOTE), "version": Sql(VERSION), "macros": MACROS}
     sections = {
-        "header": expression("macros", "macros/rules.header", version=Sql(VERSION), macros=MACROS),
-        "arguments": expression("macros", "macros/arguments"),
-        "frame": expression("macros", "macros/frame", parts=PARTS, **frame),
-        "results": expression("macros", "macros/results", parts=PARTS),
+        "header": rendered("macros/rules.header", header),
+        "arguments": rendered("macros/arguments", common),
+        "frame": rendered("macros/frame", {**common, **frame, "parts": PARTS}),
+        "results": rendered("macros/results", {**common, "parts": PARTS}),
     }
     for macro in MACROS:
         links = _links(macro)
         for link in links:
-            sections.setdefault(link.macro, _private(link, macro.blanks))
-        sections[macro.rule.name] = _public(macro, links)
-    script = re.sub(r" +\n", "\n", "\n\n".join(sections.values())) + "\n"
-    return script.replace(" TEMP MACRO ", " MACRO ") if persistent else script
+            if link.macro not in sections:
+                sections[link.macro] = _private(link, common["create"])
+        timeless = macro.rule.timeless
+        needs_time = {"timeless": None if {} in timeless else _terms(timeless)}
+        values = {**common, **needs_time, "macro": macro, "links": links}
+        sections[macro.rule.name] = rendered("macros/rules.public", values)
+    return "\n\n".join(sections.values()) + "\n"
 
 
 def _links(macro: Macro) -> list[Link]:
     tables = {**_TABLES, **macro.tables}
     links: list[Link] = []
-    for stage in macro.rule.stages:
-        unless = listing.skipped(stage, _FIXED)
-        if {} in unless:
-            continue
-        name = "sqlsplit_" + stage.template.rpartition("/")[2].replace(".", "_")
+    for stage in listing.needed(macro.rule.stages, _skipped):
+        name = "sqlsplit_" + listing.short_name(stage.template)
         cte, before = Sql(f"sqlsplit_{stage.name}_{len(links) + 1}"), tables.get(stage.name)
         given = {
             blank: tables.get(blank) for blank in blanks(stage.template) if blank not in _FIXED
         }
-        unless = [] if stage.only_saves_time else unless
+        unless = _skipped(stage)
         # A view may add columns, which later stages name whether it runs or not.
         optional = before and stage.stored
         unbound = [each for each in unless if optional and each.keys() <= KEY_COLUMNS.keys()]
         unless = [each for each in unless if each not in unbound]
         otherwise = Sql(before) if before else None
-        links.append(
-            Link(stage, cte, Sql(name), given, unless, otherwise, unbound, macro.rule.zeros)
-        )
+        links.append(Link(stage, cte, Sql(name), given, _terms(unless), otherwise, _terms(unbound)))
         if stage.name != "problem":
             tables[stage.name] = str(cte)
     return links
 
 
-def _private(link: Link, arguments: Sequence[Blank]) -> Sql:
+def _skipped(stage: Stage) -> Condition:
+    return [] if stage.only_saves_time else listing.skipped(stage, _FIXED)
+
+
+def _terms(condition: Condition) -> Terms:
+    """The terms that name the same one blank become one."""
+    alone, others = defaultdict(list), []
+    for each in condition:
+        (name, value), *more = each.items()
+        if more or value is None:
+            others.append({name: [value] for name, value in each.items()})
+        else:
+            alone[name].append(value)
+    return [*({name: values} for name, values in alone.items()), *others]
+
+
+def _private(link: Link, create: object) -> Sql:
+    template = link.stage.template
     # A parameter would hide a column of the same name.
-    parameters = {
-        name: Sql(f"{name}_table" if table else f"_{name}") for name, table in link.tables.items()
-    }
+    parameters = [Sql(f"{n}_table" if table else f"_{n}") for n, table in link.tables.items()]
     values = {
-        name: Sql(f"query_table({name}_table)") if table else Name(f"_{name}")
+        name: Sql(f"query_table({name}_table)")
+        if table
+        else Unknown(name, literal(Name(f"_{name}")), listing.choices(template, name))
         for name, table in link.tables.items()
     }
-    fixed = {name: _FIXED[name] for name in blanks(link.stage.template) if name in _FIXED}
-    found = variants("macros", link.stage.template, arguments, values | fixed)
-    branches = [(*map(Sql, parted(sql)), calls) for sql, calls in found.items()]
-    return expression(
-        "macros", "macros/rules.private", link=link, parameters=parameters, branches=branches
-    )
-
-
-def _public(macro: Macro, links: Sequence[Link]) -> Sql:
-    filled = {each.name: each for each in macro.blanks}
-    return expression(
-        "macros",
-        "macros/rules.public",
-        macro=macro,
-        links=links,
-        arguments={each.name: each for each in macro.arguments},
-        blanks=filled,
-        timed={name: each for name, each in filled.items() if each.kind.timed},
-        key_columns=KEY_COLUMNS,
+    fixed = {name: _FIXED[name] for name in blanks(template) if name in _FIXED}
+    found = variants(template, values | fixed, "file")
+    calls: dict[Sql, set[Call]] = defaultdict(set)
+    for call, query in found.queries.items():
+        calls[query].add(call)
+    branches = []
+    for query, own in calls.items():
+        terms = [
+            {name: [case.value for case in kept if case.texts] for name, kept in term.items()}
+            for term in found.condition(own)
+        ]
+        comment, body = parted(query)
+        branches.append((Sql("\n".join(filter(None, body.splitlines()))), terms))
+    return rendered(
+        "macros/rules.private",
+        {"create": create, "name": link.macro, "comment": Sql(comment)}
+        | {"parameters": parameters, "branches": branches},
     )

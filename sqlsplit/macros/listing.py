@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import inspect
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlsplit.core.arguments import Argument, Blank, Kind, arguments_of
 from sqlsplit.core.engine.steps import Sql
-from sqlsplit.core.engine.templates import SQL_FOLDER, blanks
+from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.rows.columns import usual_columns, usual_names
 from sqlsplit.core.rules import cleaning, filters, protocols
 from sqlsplit.core.rules.rule import Condition, Rule, Stage
@@ -18,16 +17,23 @@ from sqlsplit.front import PROTOCOLS
 from sqlsplit.front.log import Log
 from sqlsplit.front.split import Split
 from sqlsplit.macros.evaluation import EVALUATE, FINGERPRINT, HISTORY, SEQUENCES
+from sqlsplit.macros.rendering import literal
 
+NOTE = "Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit."
 KEY_DEFAULTS = {"user": "user_id", "item": "item_id", "time": "timestamp"}
 # What a column's name may have besides a usual name, as in source/columns.py.
 PUNCTUATION = r":(token|float)\s*$|[\x00-/:-`{-\x7f]"
 
-_FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), 0, "")
+_FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), 0, "Which fold, from 0.")
 _KEEP_DROPPED = Argument("keep_dropped", Kind("flag", "true or false"), False, "")
 _K = Argument("k", Kind("whole", "a whole number, 1 or more", 1), 10, "")
 # What Python knows from the split's protocol.
-_DRAWN = Argument("drawn_context", Kind("flag", "true or false"), False, "")
+_DRAWN = Argument(
+    "drawn_context",
+    Kind("flag", "true or false"),
+    False,
+    "Whether the context rows were drawn at random. Python knows that from the protocol.",
+)
 _SESSION = Argument("session", Kind("column", "the name of a column"), None, "")
 _KEYS = "user_col item_col time_col"
 _PLAIN, _TIMED = f"{_KEYS} ties tie_seed missing", f"{_KEYS} ties time_unit tie_seed missing"
@@ -87,8 +93,8 @@ class Macro:
         return [*self.before, *declared, *self.after, *own]
 
     @property
-    def blanks(self) -> list[Blank]:
-        return [blank for each in self.arguments for blank in each.blanks]
+    def blanks(self) -> dict[str, Blank]:
+        return {blank.name: blank for each in self.arguments for blank in each.blanks}
 
     @property
     def parameters(self) -> dict[str, object]:
@@ -99,7 +105,7 @@ class Macro:
             found |= {"ties": "input", "tie_seed": 0}
         if not self.labelled:
             found["missing"] = "drop"
-        if any(each.kind.timed for each in self.blanks):
+        if any(each.kind.timed for each in self.blanks.values()):
             found["time_unit"] = None
         return {name: found[name] for name in _RELEASED.get(self.rule.name, "").split()} | found
 
@@ -153,11 +159,43 @@ def skipped(stage: Stage, fixed: Mapping[str, object]) -> Condition:
     ]
 
 
+def needed(stages: Sequence[Stage], unless: Callable[[Stage], Condition]) -> list[Stage]:
+    """The checks, and the stages whose results can reach a check or the last `outcomes`."""
+    kept: list[Stage] = []
+    read = {"outcomes"}
+    for stage in reversed(stages):
+        if stage.name in (*read, "problem") and {} not in unless(stage):
+            kept.insert(0, stage)
+            if not unless(stage):
+                read.discard(stage.name)
+            read.update(blanks(stage.template))
+    return kept
+
+
+def replaces(stage: Stage, name: str) -> bool:
+    """Whether it fills this blank afresh, and does not build on what was there."""
+    return stage.name == name and name not in blanks(stage.template)
+
+
+def choices(template: str, blank: str) -> dict[str, object]:
+    """Each value that a choice or a flag can have in any macro with this stage, by its SQL."""
+    values: list[object] = []
+    for macro in MACROS:
+        for stage in macro.rule.stages:
+            for each in macro.arguments if stage.template == template else []:
+                own = (False, True) if each.kind.name == "flag" else each.kind.choices
+                if each.name == blank and own:
+                    values += [None, *own] if each.default is None else own
+    return {str(literal(value)): value for value in values}
+
+
+def short_name(template: str) -> str:
+    return template.rpartition("/")[2].replace(".", "_")
+
+
 def cleaning_reasons() -> list[str]:
     """The reasons for which a row can leave the log before a protocol sees it."""
-    rules = "".join(file.read_text("utf-8") for file in (SQL_FOLDER / "cleaning").glob("*.sql"))
-    reasons = set(re.findall(r"'(\w+)' AS outcome", rules))
-    return sorted(reasons | {f"missing_{role}" for role in KEY_DEFAULTS})
+    return sorted([*cleaning.REASONS, *(f"missing_{role}" for role in KEY_DEFAULTS)])
 
 
 def usual_groups(role: str) -> Iterator[list[str]]:

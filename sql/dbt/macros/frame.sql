@@ -22,7 +22,9 @@
     {% set unbuilt = "SELECT error('sqlsplit: this was compiled before its input was built.')" %}
     {% if not execute or relation | string | trim == unbuilt %}{{ return(unbuilt) }}{% endif %}
     {% if relation is string %}
-        {% if modules.re.match('(?i)(\\s|--.*)*(with|select|from)\\s', relation) %}
+        {% set words = [] %}
+        {% for line in relation.splitlines() %}{% do words.extend(line.partition('--')[0].lower().split()) %}{% endfor %}
+        {% if words[1:] and words[0] in ('with', 'select', 'from') %}
             {% set relation = '(\n' ~ relation | trim ~ '\n)' %}
         {% endif %}
     {% elif relation.is_cte %}
@@ -48,10 +50,18 @@
     {{ return(call) }}
 {% endmacro %}
 
+{# The comment that a step opens with, and the rest. #}
+{% macro _parted(query) %}
+    {% if not query.startswith('--') %}{{ return(('', query)) }}{% endif %}
+    {% set line, _, rest = query.partition('\n') %}
+    {% set comment, body = sqlsplit._parted(rest) %}
+    {{ return((line ~ '\n' ~ comment, body)) }}
+{% endmacro %}
+
 {# Adds a CTE, which from here on fills the blank `name`. #}
 {% macro _stage(call, name, query, kept='', steps='steps') %}
     {% set cte = name ~ '_' ~ (call[steps] | length + 1) %}
-    {% set comment, body = modules.re.fullmatch('(?s)((?:--[^\\n]*\\n)*)(.*)', query | trim).groups() %}
+    {% set comment, body = sqlsplit._parted(query | trim) %}
     {# A user's SQL may hold text of several lines, which indenting would change. #}
     {% set body = body if name == 'input' or call.rule in ('where', 'derive') else body | indent(4) %}
     {% do call[steps].append({'name': cte, 'sql': comment ~ cte ~ ' AS ' ~ kept ~ '(\n    ' ~ body ~ '\n)'}) %}

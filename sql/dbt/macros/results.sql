@@ -50,7 +50,7 @@ WHERE NOT EXISTS (FROM {{ sql.outcomes }} WHERE outcome IN ('test', 'short_user'
     {% set query %}
 SELECT
     {{ sqlsplit._payload(call, ['drop_reason']) }},
-    {{ sqlsplit._outcomes_part('labels.outcome') | trim }} AS split,
+    {{ sqlsplit._outcomes_part('labels.outcome') | trim | indent(4) }} AS split,
     {{ sqlsplit._outcomes_reason('labels.outcome') | trim }} AS drop_reason
 FROM {{ sql.input }} AS source LEFT JOIN {{ sql.labels }} AS labels ON source.sqlsplit_pos = labels.pos
     {% endset %}

@@ -1,4 +1,4 @@
-{# Rendered from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit. #}
+{# Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit. #}
 
 {% macro _log_sessions(events, session) %}
 SELECT concat(
@@ -36,7 +36,9 @@ WITH wanted AS (
     QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
 {%- endif %}
     UNION ALL
-    SELECT pos FROM {{ events }} QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) = 1
+    SELECT pos
+    FROM {{ events }}
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) = 1
 )
 SELECT * FROM {{ events }} SEMI JOIN wanted USING (pos)
 {%- endmacro %}
@@ -49,7 +51,9 @@ WITH users AS (
     GROUP BY user_id
 ),
 latest AS (
-    SELECT pos, user_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank
+    SELECT
+        pos, user_id,
+        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank
     FROM {{ events }}
     QUALIFY row_rank <= {{ n }} + {{ validation }}
 )
@@ -82,10 +86,12 @@ WITH placed AS (
     SELECT
         pos, user_id, outcome,
 {%- if session == 'NULL' %}
-{{ recency }} AS place
+        {{ recency }} AS place
 {%- endif %}
 {%- if session != 'NULL' %}
-first_value({{ recency }}) OVER (PARTITION BY user_id, session_id ORDER BY {{ recency }} DESC) AS place
+        first_value({{ recency }}) OVER (
+            PARTITION BY user_id, session_id ORDER BY {{ recency }} DESC
+        ) AS place
 {%- endif %}
     FROM {{ cleaned }} LEFT JOIN {{ outcomes }} USING (pos)
 ),
@@ -114,7 +120,9 @@ WITH held AS (
     SELECT
         pos,
         outcome,
-        bool_or(outcome IN ('validation', 'test')) OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS precedes
+        bool_or(outcome IN ('validation', 'test')) OVER (
+            PARTITION BY user_id ORDER BY {{ recency }} DESC
+        ) AS precedes
     FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos)
 )
 SELECT
@@ -207,7 +215,10 @@ WHERE ts > train_end
 {%- endif %}
 {%- endmacro %}
 
-{% macro _arguments_time_cut(test, test_duration, cutoff, validation, validation_duration, validation_cutoff, validation_min_rows, quantile, session, straddle, target, per_second) %}
+{% macro _arguments_time_cut(
+    test, test_duration, cutoff, validation, validation_duration, validation_cutoff,
+    validation_min_rows, quantile, session, straddle, target, per_second
+) %}
 SELECT CASE
     WHEN {{ test }} IS NULL AND {{ test_duration }} IS NULL AND {{ cutoff }} IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
     WHEN ({{ test }} IS NOT NULL OR {{ test_duration }} IS NOT NULL) AND {{ cutoff }} IS NOT NULL THEN concat(
@@ -231,8 +242,14 @@ SELECT count(*) AS row_count, min(ts) AS first_ts, max(ts) AS last_ts
 FROM {{ events }}
 {%- endmacro %}
 
-{% macro _time_cut_sizes(events, span, test, test_duration, cutoff, validation, boundary, quantile) %}
+{% macro _time_cut_sizes(span, test, validation) %}
 -- How many of the latest rows are test, and how many are held out in all.
+SELECT ceil(row_count * {{ test }}) AS test_rows, ceil(row_count * ({{ test }} + {{ validation }})) AS held_rows
+FROM {{ span }}
+{%- endmacro %}
+
+{% macro _time_cut_options_sizes(events, span, test, test_duration, cutoff, validation, boundary) %}
+-- How many rows lie after a given cut or a quantile, and how many are held out in all.
 {%- if test == 'NULL' %}
 WITH later AS (
     SELECT count(*) AS test_rows
@@ -249,13 +266,8 @@ WITH later AS (
 SELECT test_rows, test_rows + ceil(row_count * {{ validation }}) AS held_rows
 FROM later CROSS JOIN {{ span }}
 {%- endif %}
-{%- if test != 'NULL' and quantile == 'false' %}
-SELECT ceil(row_count * {{ test }}) AS test_rows, ceil(row_count * ({{ test }} + {{ validation }})) AS held_rows
-{%- endif %}
-{%- if test != 'NULL' and quantile == 'true' %}
-SELECT 1 + ceil((row_count - 1) * {{ test }}) AS test_rows, 1 + ceil((row_count - 1) * ({{ test }} + {{ validation }})) AS held_rows
-{%- endif %}
 {%- if test != 'NULL' %}
+SELECT 1 + ceil((row_count - 1) * {{ test }}) AS test_rows, 1 + ceil((row_count - 1) * ({{ test }} + {{ validation }})) AS held_rows
 FROM {{ span }}
 {%- endif %}
 {%- endmacro %}
@@ -266,25 +278,33 @@ SELECT ts, ROW_NUMBER() OVER (ORDER BY ts DESC) AS row_rank
 FROM {{ events }}
 {%- endmacro %}
 
-{% macro _time_cut_test_cut(span, ranked, sizes, test, test_duration, cutoff) %}
+{% macro _time_cut_test_cut(ranked, sizes) %}
 -- The time at which test begins.
-{%- if test == 'NULL' and test_duration == 'NULL' %}
+SELECT max(ts) AS test_cut
+FROM {{ ranked }} CROSS JOIN {{ sizes }}
+WHERE row_rank = test_rows
+{%- endmacro %}
+
+{% macro _time_cut_options_test_cut(span, test_duration, cutoff) %}
+-- The given time at which test begins.
+{%- if test_duration == 'NULL' %}
 SELECT {{ cutoff }} AS test_cut
 {%- endif %}
-{%- if test == 'NULL' and test_duration != 'NULL' %}
+{%- if test_duration != 'NULL' %}
 SELECT last_ts - {{ test_duration }} AS test_cut FROM {{ span }}
-{%- endif %}
-{%- if test != 'NULL' %}
-SELECT max(ts) AS test_cut FROM {{ ranked }} CROSS JOIN {{ sizes }} WHERE row_rank = test_rows
 {%- endif %}
 {%- endmacro %}
 
-{% macro _time_cut_validation_cut(cuts, ranked, sizes, validation, validation_duration, validation_cutoff) %}
+{% macro _time_cut_options_validation_cut(
+    cuts, ranked, sizes, validation, validation_duration, validation_cutoff
+) %}
 -- The time at which validation begins.
 {%- if validation_duration == 'NULL' and validation_cutoff == 'NULL' %}
 SELECT test_cut, validation_cut
 FROM {{ cuts }} CROSS JOIN (
-    SELECT max(ts) AS validation_cut FROM {{ ranked }} CROSS JOIN {{ sizes }} WHERE row_rank = held_rows AND {{ validation }} > 0
+    SELECT max(ts) AS validation_cut
+    FROM {{ ranked }} CROSS JOIN {{ sizes }}
+    WHERE row_rank = held_rows AND {{ validation }} > 0
 ) AS earlier
 {%- endif %}
 {%- if validation_duration == 'NULL' and validation_cutoff != 'NULL' %}
@@ -324,7 +344,9 @@ found AS (
 SELECT test_cut, found.validation_cut FROM {{ cuts }} CROSS JOIN found
 {%- endmacro %}
 
-{% macro _log_cuts_inside(span, sizes, cuts, validated, validation, validation_cutoff, gap, boundary, per_second) %}
+{% macro _log_cuts_inside(
+    span, sizes, cuts, validated, validation, validation_cutoff, gap, boundary, per_second
+) %}
 {%- if validated == 'false' %}
 WITH earliest AS (SELECT test_cut, test_cut AS validation_cut FROM {{ cuts }})
 {%- endif %}
@@ -365,30 +387,37 @@ SELECT *, ts AS session_end
 FROM {{ events }}
 {%- endmacro %}
 
-{% macro _time_cut_outcomes(events, cuts, validated, gap, boundary, session) %}
--- Hold out what lies after the cuts.
+{% macro _time_cut_outcomes(events, cuts, boundary) %}
+-- Hold out what lies after the cut.
+SELECT pos, 'test' AS outcome
+FROM {{ events }} CROSS JOIN {{ cuts }}
+{%- if boundary == "'test'" %}
+WHERE ts >= test_cut
+{%- endif %}
+{%- if boundary == "'train'" %}
+WHERE ts > test_cut
+{%- endif %}
+{%- endmacro %}
+
+{% macro _time_cut_options_outcomes(events, cuts, validated, gap, boundary, session) %}
+-- Hold out the window after each cut, and drop the gap before it.
 SELECT
     pos,
-{%- if validated == 'false' and gap in ['0', 'NULL'] %}
-    'test' AS outcome
-{%- endif %}
-{%- if gap not in ['0', 'NULL'] or validated == 'true' %}
     CASE
-{%- endif %}
-{%- if gap not in ['0', 'NULL'] and boundary == "'test'" and session == 'NULL' or validated == 'true' and boundary == "'test'" and session == 'NULL' %}
+{%- if boundary == "'test'" and session == 'NULL' %}
         WHEN ts >= test_cut THEN 'test'
 {%- endif %}
-{%- if gap not in ['0', 'NULL'] and boundary == "'test'" and session != 'NULL' or validated == 'true' and boundary == "'test'" and session != 'NULL' %}
+{%- if boundary == "'test'" and session != 'NULL' %}
         WHEN session_end >= test_cut THEN 'test'
+{%- endif %}
+{%- if boundary == "'train'" and session == 'NULL' %}
+        WHEN ts > test_cut THEN 'test'
+{%- endif %}
+{%- if boundary == "'train'" and session != 'NULL' %}
+        WHEN session_end > test_cut THEN 'test'
 {%- endif %}
 {%- if gap not in ['0', 'NULL'] and boundary == "'test'" %}
         WHEN ts >= test_cut - {{ gap }} THEN 'gap'
-{%- endif %}
-{%- if gap not in ['0', 'NULL'] and boundary == "'train'" and session == 'NULL' or validated == 'true' and boundary == "'train'" and session == 'NULL' %}
-        WHEN ts > test_cut THEN 'test'
-{%- endif %}
-{%- if gap not in ['0', 'NULL'] and boundary == "'train'" and session != 'NULL' or validated == 'true' and boundary == "'train'" and session != 'NULL' %}
-        WHEN session_end > test_cut THEN 'test'
 {%- endif %}
 {%- if gap not in ['0', 'NULL'] and boundary == "'train'" %}
         WHEN ts > test_cut - {{ gap }} THEN 'gap'
@@ -408,9 +437,7 @@ SELECT
 {%- if validated == 'true' and gap not in ['0', 'NULL'] %}
         ELSE 'validation_gap'
 {%- endif %}
-{%- if gap not in ['0', 'NULL'] or validated == 'true' %}
     END AS outcome
-{%- endif %}
 FROM {{ events }} CROSS JOIN {{ cuts }}
 {%- if validated == 'false' and gap in ['0', 'NULL'] and boundary == "'test'" %}
 WHERE ts >= test_cut
@@ -491,8 +518,9 @@ SELECT
     outcome AS part,
     ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY {{ recency }}) AS row_rank,
 {%- if target in ["'all'", "'random'", "'first_session'", "'last_session'"] %}
-    1 + CAST('0x' || substr(md5(concat_ws(':', 'target', {{ seed }}, {{ user_key }}, min({{ time_key }}) OVER (PARTITION BY user_id, outcome))), 1, 15) AS BIGINT)
-        % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
+    1 + CAST('0x' || substr(md5(concat_ws(
+        ':', 'target', {{ seed }}, {{ user_key }}, min({{ time_key }}) OVER (PARTITION BY user_id, outcome)
+    )), 1, 15) AS BIGINT) % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
 {%- endif %}
 {%- if target == "'first'" %}
     1 AS target_rank
@@ -508,7 +536,9 @@ FROM {{ held }}
 WITH ends AS (
     SELECT
         pos, user_id, outcome AS part,
-        first_value({{ recency }}) OVER (PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC) AS last_row
+        first_value({{ recency }}) OVER (
+            PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC
+        ) AS last_row
     FROM {{ held }}
 ),
 ranked AS (
@@ -610,7 +640,9 @@ WHERE {{ by }} = 'newest' OR coalesce({{ test_count }}, {{ validation_count }}) 
 SELECT
     user_id,
     min(ts) AS arrival,
-    CAST('0x' || substr(md5(concat_ws(':', 'user', {{ seed }}, {{ user_key }})), 1, 15) AS BIGINT) AS draw
+    CAST('0x' || substr(md5(concat_ws(
+        ':', 'user', {{ seed }}, {{ user_key }}
+    )), 1, 15) AS BIGINT) AS draw
 FROM {{ events }}
 GROUP BY user_id
 {%- endmacro %}
@@ -635,17 +667,18 @@ WHERE size > 0 AND test_size + validation_size >= size
 {% macro _holdout_users_held(draws, test, test_count, validation, validation_count, by) %}
 -- The users who are held out.
 WITH sizes AS (
-{%- if test_count in ['0', 'NULL'] and validation_count in ['0', 'NULL'] %}
-    SELECT ceil(count(*) * {{ test }}) AS test_users, ceil(count(*) * {{ validation }}) AS validation_users
+    SELECT
+{%- if test_count in ['0', 'NULL'] %}
+        ceil(count(*) * {{ test }}) AS test_users,
 {%- endif %}
-{%- if test_count in ['0', 'NULL'] and validation_count not in ['0', 'NULL'] %}
-    SELECT ceil(count(*) * {{ test }}) AS test_users, coalesce({{ validation_count }}, ceil(count(*) * {{ validation }})) AS validation_users
+{%- if test_count not in ['0', 'NULL'] %}
+        coalesce({{ test_count }}, ceil(count(*) * {{ test }})) AS test_users,
 {%- endif %}
-{%- if test_count not in ['0', 'NULL'] and validation_count in ['0', 'NULL'] %}
-    SELECT coalesce({{ test_count }}, ceil(count(*) * {{ test }})) AS test_users, ceil(count(*) * {{ validation }}) AS validation_users
+{%- if validation_count in ['0', 'NULL'] %}
+        ceil(count(*) * {{ validation }}) AS validation_users
 {%- endif %}
-{%- if test_count not in ['0', 'NULL'] and validation_count not in ['0', 'NULL'] %}
-    SELECT coalesce({{ test_count }}, ceil(count(*) * {{ test }})) AS test_users, coalesce({{ validation_count }}, ceil(count(*) * {{ validation }})) AS validation_users
+{%- if validation_count not in ['0', 'NULL'] %}
+        coalesce({{ validation_count }}, ceil(count(*) * {{ validation }})) AS validation_users
 {%- endif %}
     FROM {{ draws }}
 ),
@@ -677,7 +710,9 @@ SELECT pos, outcome FROM {{ events }} INNER JOIN {{ held }} USING (user_id)
 
 {% macro _holdout_users_in_time(events, held, recency) %}
 -- Their rows, the earliest first.
-SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
+SELECT
+    pos, user_id, outcome AS part,
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
 FROM {{ events }} INNER JOIN {{ held }} USING (user_id)
 {%- endmacro %}
 
@@ -694,13 +729,19 @@ WITH theirs AS (SELECT * FROM {{ events_with_rest }} SEMI JOIN {{ held }} USING 
 drawn AS (
     -- Each row, with a seeded draw.
     WITH repeated AS (
-        SELECT user_id, item_id FROM theirs GROUP BY user_id, item_id, {{ time_key }} HAVING count(*) > 1
+        SELECT user_id, item_id
+        FROM theirs
+        GROUP BY user_id, item_id, {{ time_key }}
+        HAVING count(*) > 1
     ),
     numbered AS (
         SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
         FROM theirs SEMI JOIN repeated USING (user_id, item_id)
     )
-    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
+        ':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)),
+        {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0)
+    )), 1, 15) AS BIGINT) AS draw
     FROM theirs LEFT JOIN numbered USING (pos)
 )
 SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
@@ -726,7 +767,12 @@ FROM sized
 
 {% macro _holdout_items_draws(events, user_key, item_key, time_key, seed) %}
 -- Each item, with a seeded draw.
-SELECT item_id, min(ts) AS arrival, CAST('0x' || substr(md5(concat_ws(':', 'item', {{ seed }}, {{ item_key }})), 1, 15) AS BIGINT) AS draw
+SELECT
+    item_id,
+    min(ts) AS arrival,
+    CAST('0x' || substr(md5(concat_ws(
+        ':', 'item', {{ seed }}, {{ item_key }}
+    )), 1, 15) AS BIGINT) AS draw
 FROM {{ events }}
 GROUP BY item_id
 {%- endmacro %}
@@ -771,13 +817,19 @@ WHERE {{ per_user }}
 {% macro _draw_rows(events_with_rest, user_key, item_key, time_key, seed) %}
 -- Each row, with a seeded draw.
 WITH repeated AS (
-    SELECT user_id, item_id FROM {{ events_with_rest }} GROUP BY user_id, item_id, {{ time_key }} HAVING count(*) > 1
+    SELECT user_id, item_id
+    FROM {{ events_with_rest }}
+    GROUP BY user_id, item_id, {{ time_key }}
+    HAVING count(*) > 1
 ),
 numbered AS (
     SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
     FROM {{ events_with_rest }} SEMI JOIN repeated USING (user_id, item_id)
 )
-SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
+SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
+    ':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)),
+    {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0)
+)), 1, 15) AS BIGINT) AS draw
 FROM {{ events_with_rest }} LEFT JOIN numbered USING (pos)
 {%- endmacro %}
 
@@ -838,18 +890,29 @@ WHERE share < CAST({{ test }} + {{ validation }} AS DOUBLE)
 WITH draws AS (
 {%- if by == "'row'" %}
     -- Each row, with a seeded draw.
-WITH repeated AS (
-    SELECT user_id, item_id FROM {{ events_with_rest }} GROUP BY user_id, item_id, {{ time_key }} HAVING count(*) > 1
-),
-numbered AS (
-    SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
-    FROM {{ events_with_rest }} SEMI JOIN repeated USING (user_id, item_id)
-)
-SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0))), 1, 15) AS BIGINT) AS draw
-FROM {{ events_with_rest }} LEFT JOIN numbered USING (pos)
+    WITH repeated AS (
+        SELECT user_id, item_id
+        FROM {{ events_with_rest }}
+        GROUP BY user_id, item_id, {{ time_key }}
+        HAVING count(*) > 1
+    ),
+    numbered AS (
+        SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
+        FROM {{ events_with_rest }} SEMI JOIN repeated USING (user_id, item_id)
+    )
+    SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
+        ':', 'row', {{ seed }}, length(CAST({{ user_key }} AS STRING)),
+        {{ user_key }}, {{ item_key }}, {{ time_key }}, coalesce(occurrence, 0)
 {%- endif %}
 {%- if by == "'user'" %}
-    SELECT user_id, CAST('0x' || substr(md5(concat_ws(':', 'user', {{ seed }}, {{ user_key }})), 1, 15) AS BIGINT) AS draw
+    SELECT user_id, CAST('0x' || substr(md5(concat_ws(
+        ':', 'user', {{ seed }}, {{ user_key }}
+{%- endif %}
+    )), 1, 15) AS BIGINT) AS draw
+{%- if by == "'row'" %}
+    FROM {{ events_with_rest }} LEFT JOIN numbered USING (pos)
+{%- endif %}
+{%- if by == "'user'" %}
     FROM {{ events_with_rest }}
     GROUP BY user_id
 {%- endif %}
@@ -949,7 +1012,11 @@ WITH RECURSIVE recounts AS (
             GROUP BY user_id
         ),
         recounted AS (
-            SELECT user_id, NULL AS item_id, CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare, rounds_done + 1 AS rounds_done
+            SELECT
+                user_id,
+                NULL AS item_id,
+                CASE WHEN spare >= 0 THEN spare - coalesce(lost, 0) END AS spare,
+                rounds_done + 1 AS rounds_done
             FROM recounts LEFT JOIN user_losses USING (user_id)
             WHERE user_id IS NOT NULL AND spare IS NOT NULL
             UNION ALL
@@ -1052,13 +1119,19 @@ known_users AS (
     SELECT
         user_id,
 {%- if drawn_context == 'false' %}
-        bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
-        bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+        bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END)
 {%- endif %}
 {%- if drawn_context == 'true' %}
-        bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
-        bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
+        bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL)
 {%- endif %}
+            AS by_validation,
+{%- if drawn_context == 'false' %}
+        bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END)
+{%- endif %}
+{%- if drawn_context == 'true' %}
+        bool_or(part = 'train') OR bool_or(part = 'context')
+{%- endif %}
+            AS by_test
     FROM {{ labelled }} AS entries
     LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
 {%- if history == 'true' %}
@@ -1095,7 +1168,11 @@ SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
 {% macro _drop_seen(drawn_context, labelled, recency) %}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (
-    SELECT pos, user_id, item_id, first_value({{ recency }}) OVER (PARTITION BY user_id, part ORDER BY {{ recency }}) AS first_scored
+    SELECT
+        pos, user_id, item_id,
+        first_value({{ recency }}) OVER (
+            PARTITION BY user_id, part ORDER BY {{ recency }}
+        ) AS first_scored
     FROM {{ labelled }}
     WHERE part IN ('validation', 'test')
 ),
@@ -1133,18 +1210,24 @@ LEFT JOIN items ON item_id = kept_item
 LEFT JOIN users ON user_id = scored_user
 {%- endmacro %}
 
-{% macro _pick_targets_candidates(labelled, recency, user_key, item_key, time_key, min_history, share, seed, drawn_context) %}
+{% macro _pick_targets_candidates(
+    labelled, recency, user_key, item_key, time_key, min_history, share, seed, drawn_context
+) %}
 -- The scored rows that have enough history.
 WITH timelines AS (
     SELECT
         *,
+        ROW_NUMBER() OVER (
 {%- if drawn_context == 'false' %}
-        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank,
+            PARTITION BY user_id ORDER BY {{ recency }}
 {%- endif %}
 {%- if drawn_context == 'true' %}
-        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, {{ recency }}) AS row_rank,
+            PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, {{ recency }}
 {%- endif %}
-        count(CASE WHEN part = 'test' THEN 1 END) OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS tests_so_far
+        ) AS row_rank,
+        count(CASE WHEN part = 'test' THEN 1 END) OVER (
+            PARTITION BY user_id ORDER BY {{ recency }}
+        ) AS tests_so_far
     FROM {{ labelled }}
     WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('validation', 'test'))
 )
@@ -1152,8 +1235,13 @@ SELECT pos, user_id, part, row_rank
 FROM timelines
 WHERE (part = 'test' AND row_rank > {{ min_history }}) OR (part = 'validation' AND row_rank - tests_so_far > {{ min_history }})
 {%- if share != 'NULL' %}
-QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY CAST('0x' || substr(md5(concat_ws(':', 'pick', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }})), 1, 15) AS BIGINT), row_rank)
-    <= count(*) OVER (PARTITION BY user_id, part) * {{ share }}
+QUALIFY ROW_NUMBER() OVER (
+    PARTITION BY user_id, part
+    ORDER BY CAST('0x' || substr(md5(concat_ws(
+        ':', 'pick', {{ seed }}, length(CAST({{ user_key }} AS STRING)),
+        {{ user_key }}, {{ item_key }}, {{ time_key }}
+    )), 1, 15) AS BIGINT), row_rank
+) <= count(*) OVER (PARTITION BY user_id, part) * {{ share }}
 {%- endif %}
 {%- endmacro %}
 
@@ -1175,7 +1263,9 @@ WITH held AS (
     SELECT
         pos, part, is_target,
         bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-        bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS precedes
+        bool_or(is_target IS NOT NULL) OVER (
+            PARTITION BY user_id ORDER BY {{ recency }} DESC
+        ) AS precedes
     FROM {{ labelled }} LEFT JOIN (SELECT pos, true AS is_target FROM {{ targets }}) AS picked USING (pos)
     WHERE part IN ('validation', 'test', 'context')
 ),
@@ -1206,22 +1296,30 @@ SELECT pos, outcome FROM judged WHERE outcome <> part
 {%- endmacro %}
 
 {% macro _audit_scored(labelled) %}
+-- The rows of validation and test.
 SELECT part, user_id, item_id, ts FROM {{ labelled }} WHERE part IN ('validation', 'test')
 {%- endmacro %}
 
 {% macro _audit_counts(labelled, scored, validation_context, drawn_context) %}
+-- Count what train gives away about them.
 WITH users AS (
     SELECT
         user_id,
         max(CASE WHEN part = 'train' THEN ts END) AS last_train_ts,
 {%- if drawn_context == 'false' %}
-        bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END) AS by_validation,
-        bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END) AS by_test
+        bool_or(part = 'train') OR min(CASE WHEN early.pos IS NOT NULL THEN ts END) <= min(CASE WHEN part = 'validation' THEN ts END)
 {%- endif %}
 {%- if drawn_context == 'true' %}
-        bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL) AS by_validation,
-        bool_or(part = 'train') OR bool_or(part = 'context') AS by_test
+        bool_or(part = 'train') OR bool_or(early.pos IS NOT NULL)
 {%- endif %}
+            AS by_validation,
+{%- if drawn_context == 'false' %}
+        bool_or(part = 'train') OR min(CASE WHEN part = 'context' THEN ts END) <= min(CASE WHEN part = 'test' THEN ts END)
+{%- endif %}
+{%- if drawn_context == 'true' %}
+        bool_or(part = 'train') OR bool_or(part = 'context')
+{%- endif %}
+            AS by_test
     FROM {{ labelled }} AS entries
     LEFT JOIN {{ validation_context }} AS early ON entries.pos = early.pos
     GROUP BY user_id
@@ -1243,7 +1341,9 @@ per_user AS (
         count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
         count(met.user_id) AS shared_rows,
         count(pairs.user_id) AS seen_rows,
-        count(*) FILTER (WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)) AS cold_user_rows,
+        count(*) FILTER (
+            WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)
+        ) AS cold_user_rows,
         count(*) FILTER (WHERE items.item_id IS NULL) AS cold_item_rows,
         CASE WHEN min(target.ts) = max(users.last_train_ts) THEN 1 ELSE 0 END AS tied_users
     FROM {{ scored }} AS target
@@ -1299,7 +1399,8 @@ CAST({{ ts }} AS HUGEINT) * 1000000000
 CAST({{ ts }} * 1000000000 AS HUGEINT)
 {%- endif %}
 {%- if kind == 'float' %}
-CASE WHEN abs({{ ts }}) < 1e29 THEN CAST(floor({{ ts }}) AS HUGEINT) * 1000000000 + CAST(floor(({{ ts }} - floor({{ ts }})) * 1000000 + 0.5) AS BIGINT) * 1000 END
+CASE WHEN abs({{ ts }}) < 1e29 THEN CAST(floor({{ ts }}) AS HUGEINT) * 1000000000
+    + CAST(floor(({{ ts }} - floor({{ ts }})) * 1000000 + 0.5) AS BIGINT) * 1000 END
 {%- endif %}
 {%- if kind == 'micros' %}
 CAST({{ ts }} AS HUGEINT) * 1000
@@ -1312,11 +1413,13 @@ CAST({{ ts }} AS HUGEINT) * 1
 {% macro _keys_any_id_key(id) %}
 CASE
     WHEN typeof({{ id }}) = 'FLOAT' THEN CASE
-        WHEN abs(TRY_CAST({{ id }} AS FLOAT)) < 9e18 AND TRY_CAST({{ id }} AS FLOAT) = floor(TRY_CAST({{ id }} AS FLOAT)) THEN CAST(CAST(TRY_CAST({{ id }} AS FLOAT) AS BIGINT) AS STRING)
+        WHEN abs(TRY_CAST({{ id }} AS FLOAT)) < 9e18 AND TRY_CAST({{ id }} AS FLOAT) = floor(TRY_CAST({{ id }} AS FLOAT))
+            THEN CAST(CAST(TRY_CAST({{ id }} AS FLOAT) AS BIGINT) AS STRING)
         ELSE CAST(TRY_CAST({{ id }} AS FLOAT) AS STRING)
     END
     WHEN typeof({{ id }}) = 'DOUBLE' THEN CASE
-        WHEN abs(TRY_CAST({{ id }} AS DOUBLE)) < 9e18 AND TRY_CAST({{ id }} AS DOUBLE) = floor(TRY_CAST({{ id }} AS DOUBLE)) THEN CAST(CAST(TRY_CAST({{ id }} AS DOUBLE) AS BIGINT) AS STRING)
+        WHEN abs(TRY_CAST({{ id }} AS DOUBLE)) < 9e18 AND TRY_CAST({{ id }} AS DOUBLE) = floor(TRY_CAST({{ id }} AS DOUBLE))
+            THEN CAST(CAST(TRY_CAST({{ id }} AS DOUBLE) AS BIGINT) AS STRING)
         ELSE CAST(TRY_CAST({{ id }} AS DOUBLE) AS STRING)
     END
     WHEN regexp_matches(typeof({{ id }}), '^TIMESTAMP(TZ_NS| WITH TIME ZONE)$')
@@ -1343,12 +1446,19 @@ SELECT pos, 'missing_time' FROM {{ events }} WHERE ts IS NULL AND user_id IS NOT
 (ts, tie, {{ position }})
 {%- endif %}
 {%- if ties == 'hash' %}
-(ts, CAST('0x' || substr(md5(concat_ws(':', 'tie', {{ seed }}, length(CAST({{ user_key }} AS STRING)), {{ user_key }}, {{ item_key }}, {{ time_key }})), 1, 15) AS BIGINT), tie, {{ position }})
+(ts, CAST('0x' || substr(md5(concat_ws(
+    ':', 'tie', {{ seed }}, length(CAST({{ user_key }} AS STRING)),
+    {{ user_key }}, {{ item_key }}, {{ time_key }}
+)), 1, 15) AS BIGINT), tie, {{ position }})
 {%- endif %}
 {%- endmacro %}
 
 {% macro _outcomes_part(outcome) %}
-CASE WHEN {{ outcome }} IS NULL THEN 'train' WHEN {{ outcome }} IN ('validation', 'test', 'context') THEN {{ outcome }} ELSE 'dropped' END
+CASE
+    WHEN {{ outcome }} IS NULL THEN 'train'
+    WHEN {{ outcome }} IN ('validation', 'test', 'context') THEN {{ outcome }}
+    ELSE 'dropped'
+END
 {%- endmacro %}
 
 {% macro _outcomes_reason(outcome) %}
@@ -1401,10 +1511,12 @@ list_transform(
         epoch_us(try_strptime(rpad(replace(iso.day, '-', ''), 8, '1'), ['%Y%m%d', '%GW%V%u'])) // 1000000
             * CASE WHEN iso.day <> '' THEN 1 END
             + ('0' || iso.hour)::INT * 3600 + ('0' || iso.minute)::INT * 60 + ('0' || iso.second)::INT
-            - CAST(iso.sign || '1' AS INTEGER) * (('0' || iso.zone_hour)::INT * 3600 + ('0' || iso.zone_minute)::INT * 60 + ('0' || iso.zone_second)::INT)
+            - CAST(iso.sign || '1' AS INTEGER)
+                * (('0' || iso.zone_hour)::INT * 3600 + ('0' || iso.zone_minute)::INT * 60 + ('0' || iso.zone_second)::INT)
             + CAST('0.' || iso.fraction || '0' AS DECIMAL(10, 9)),
         0.000001 * CASE
-            WHEN regexp_matches({{ text }}, ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$') THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMPTZ))
+            WHEN regexp_matches({{ text }}, ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$')
+                THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMPTZ))
             ELSE epoch_us(TRY_CAST({{ text }} AS TIMESTAMP))
         END
     )
@@ -1413,8 +1525,11 @@ list_transform(
 
 {% macro _times_per_second(ts) %}
 CASE
-    WHEN regexp_replace(CAST(min({{ ts }}) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = ''
-        AND regexp_replace(CAST(max({{ ts }}) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', '') = '' THEN NULL
+    WHEN regexp_replace(
+        CAST(min({{ ts }}) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', ''
+    ) = '' AND regexp_replace(
+        CAST(max({{ ts }}) AS STRING), '^(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])([01][0-9]|2[0-3])([.]0*)?$', ''
+    ) = '' THEN NULL
     ELSE CASE
         WHEN min({{ ts }}) >= 315532800 AND max({{ ts }}) < 4133980800 THEN 1
         WHEN min({{ ts }}) >= 315532800000 AND max({{ ts }}) < 4133980800000 THEN 1000
@@ -1445,7 +1560,37 @@ FROM {{ visible }}
 {%- endmacro %}
 
 {% macro _usual_names() %}
-{{ return({'user': [['userid'], ['user', 'uid', 'useridx', 'userindex', 'userkey', 'reviewerid', 'visitorid', 'customerid', 'clientid', 'memberid'], ['customer', 'visitor', 'reviewer', 'username', 'accountid', 'playerid']], 'item': [['itemid'], ['item', 'iid', 'itemidx', 'itemindex', 'itemkey', 'movieid', 'productid', 'articleid', 'asin', 'businessid', 'bookid', 'trackid', 'songid', 'videoid', 'venueid', 'locationid', 'poiid', 'gameid', 'appid', 'animeid', 'recipeid', 'newsid', 'stockcode', 'isbn', 'sku'], ['parentasin', 'artistid', 'contentid', 'gmapid', 'movie', 'product', 'article', 'book', 'track', 'song']], 'time': [['timestamp'], ['unixreviewtime', 'unixtime', 'unixtimestamp', 'eventtime', 'eventtimestamp', 'datetime', 'time', 'ts', 'tstamp', 'timems', 'timestampms', 'utctime', 'utctimestamp', 'checkintime'], ['date', 'createdat', 'invoicedate', 'orderdate', 'eventdate', 'tdat', 'reviewtime']]}) }}
+{{ return({
+    'user': [
+        ['userid'],
+        [
+            'user', 'uid', 'useridx', 'userindex', 'userkey', 'reviewerid', 'visitorid',
+            'customerid', 'clientid', 'memberid'
+        ],
+        ['customer', 'visitor', 'reviewer', 'username', 'accountid', 'playerid']
+    ],
+    'item': [
+        ['itemid'],
+        [
+            'item', 'iid', 'itemidx', 'itemindex', 'itemkey', 'movieid', 'productid', 'articleid',
+            'asin', 'businessid', 'bookid', 'trackid', 'songid', 'videoid', 'venueid', 'locationid',
+            'poiid', 'gameid', 'appid', 'animeid', 'recipeid', 'newsid', 'stockcode', 'isbn', 'sku'
+        ],
+        [
+            'parentasin', 'artistid', 'contentid', 'gmapid', 'movie', 'product', 'article', 'book',
+            'track', 'song'
+        ]
+    ],
+    'time': [
+        ['timestamp'],
+        [
+            'unixreviewtime', 'unixtime', 'unixtimestamp', 'eventtime', 'eventtimestamp',
+            'datetime', 'time', 'ts', 'tstamp', 'timems', 'timestampms', 'utctime', 'utctimestamp',
+            'checkintime'
+        ],
+        ['date', 'createdat', 'invoicedate', 'orderdate', 'eventdate', 'tdat', 'reviewtime']
+    ]
+}) }}
 {%- endmacro %}
 
 {% macro _key_defaults() %}
@@ -1461,9 +1606,11 @@ FROM {{ visible }}
 {%- endmacro %}
 
 {% macro _cleaning_reasons() %}
-{{ return(['duplicate', 'filtered', 'k_core', 'missing_item', 'missing_time', 'missing_user', 'repeat']) }}
+{{ return([
+    'duplicate', 'filtered', 'k_core', 'missing_item', 'missing_time', 'missing_user', 'repeat'
+]) }}
 {%- endmacro %}
 
 {% macro _parts() %}
-{{ return(('train', 'validation', 'test', 'context', 'dropped')) }}
+{{ return(['train', 'validation', 'test', 'context', 'dropped']) }}
 {%- endmacro %}

@@ -1,371 +1,917 @@
-{# Rendered from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit. #}
+{# Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit. #}
 
 {# Hold out each user's last rows. #}
-{% macro leave_last_out(relation, n=1, validation=0, session=None, short_users='drop', user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', eligible=None) %}
-{% set call = sqlsplit._open(relation, 'leave_last_out', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro leave_last_out(
+    relation, n=1, validation=0, session=None, short_users='drop', user_col='user_id',
+    item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop',
+    eligible=None
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'leave_last_out', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'n', n, False, 'a whole number, 1 or more', [{'blank': 'n', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'validation', validation, False, 'a whole number, 0 or more', [{'blank': 'validation', 'kind': 'whole', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'session', session, True, 'the name of a column', [{'blank': 'session', 'kind': 'column', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'short_users', short_users, False, "'drop' or 'train'", [{'blank': 'short_users', 'kind': 'choice', 'least': 0, 'choices': ('drop', 'train')}]) %}
-{% do sqlsplit._argument(call, 'eligible', eligible, True, 'the name of a column', [{'blank': 'eligible', 'kind': 'column', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'n', n, False, 'a whole number, 1 or more', [{'blank': 'n', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation', validation, False, 'a whole number, 0 or more',
+    [{'blank': 'validation', 'kind': 'whole', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'session', session, True, 'the name of a column',
+    [{'blank': 'session', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'short_users', short_users, False, "'drop' or 'train'",
+    [{'blank': 'short_users', 'kind': 'choice', 'choices': ['drop', 'train']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'eligible', eligible, True, 'the name of a column',
+    [{'blank': 'eligible', 'kind': 'column'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events', 'cleaned']) %}
 {% do sqlsplit._need_time(call, 'leave_last_out') %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session']), False) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session'])) %}
 {% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_eligible(sql['events'], sql['eligible']), False) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_eligible(sql['events'], sql['eligible'])) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'events', sqlsplit._sessions_last_rows(sql['events'], sql['recency'])) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'events', sqlsplit._sessions_last_rows(sql['events'], sql['recency'])
+    ) %}
 {% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'events', sqlsplit._eligible_candidates(sql['events'], sql['cleaned'], sql['recency'], sql['session'])) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'events',
+        sqlsplit._eligible_candidates(sql['events'], sql['cleaned'], sql['recency'], sql['session'])
+    ) %}
 {% endif %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._leave_last_out(sql['events'], sql['n'], sql['recency'], sql['short_users'], sql['validation'])) %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._leave_last_out(
+        sql['events'], sql['n'], sql['recency'], sql['short_users'], sql['validation']
+    )
+) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])
+    ) %}
 {% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_from_targets_on(sql['cleaned'], sql['outcomes'], sql['recency'], sql['session'])) %}
-{% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])) %}
-{% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_place(sql['cleaned'], sql['outcomes'], sql['recency'])) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes',
+        sqlsplit._eligible_from_targets_on(
+            sql['cleaned'], sql['outcomes'], sql['recency'], sql['session']
+        )
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._eligible_place(sql['cleaned'], sql['outcomes'], sql['recency'])
+    ) %}
 {% endif %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Hold out the last share of each user's rows. #}
-{% macro user_ratio(relation, test=0.2, validation=0, rounding='ceil', short_users='drop', user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', session=None) %}
-{% set call = sqlsplit._open(relation, 'user_ratio', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro user_ratio(
+    relation, test=0.2, validation=0, rounding='ceil', short_users='drop', user_col='user_id',
+    item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop',
+    session=None
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'user_ratio', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'test', test, False, 'a share above 0 and below 1', [{'blank': 'test', 'kind': 'share', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'validation', validation, False, 'a share, 0 or more and below 1', [{'blank': 'validation', 'kind': 'share', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'rounding', rounding, False, "'ceil' or 'floor' or 'round'", [{'blank': 'rounding', 'kind': 'choice', 'least': 0, 'choices': ('ceil', 'floor', 'round')}]) %}
-{% do sqlsplit._argument(call, 'short_users', short_users, False, "'drop' or 'train'", [{'blank': 'short_users', 'kind': 'choice', 'least': 0, 'choices': ('drop', 'train')}]) %}
-{% do sqlsplit._argument(call, 'session', session, True, 'the name of a column', [{'blank': 'session', 'kind': 'column', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'test', test, False, 'a share above 0 and below 1',
+    [{'blank': 'test', 'kind': 'share', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation', validation, False, 'a share, 0 or more and below 1',
+    [{'blank': 'validation', 'kind': 'share', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'rounding', rounding, False, "'ceil' or 'floor' or 'round'",
+    [{'blank': 'rounding', 'kind': 'choice', 'choices': ['ceil', 'floor', 'round']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'short_users', short_users, False, "'drop' or 'train'",
+    [{'blank': 'short_users', 'kind': 'choice', 'choices': ['drop', 'train']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'session', session, True, 'the name of a column',
+    [{'blank': 'session', 'kind': 'column'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events', 'cleaned']) %}
 {% do sqlsplit._need_time(call, 'user_ratio') %}
-{% do sqlsplit._check(call, sqlsplit._arguments_shares(sql['test'], sql['validation']), True) %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session']), False) %}
+{% do sqlsplit._check(
+    call, sqlsplit._arguments_shares(sql['test'], sql['validation']), at_once=True
+) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session'])) %}
+    {% do sqlsplit._stage(
+        call, 'events', sqlsplit._sessions_last_rows(sql['events'], sql['recency'])
+    ) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'events', sqlsplit._sessions_last_rows(sql['events'], sql['recency'])) %}
-{% endif %}
-{% do sqlsplit._stage(call, 'sizes', sqlsplit._user_ratio_sizes(sql['events'], sql['test'], sql['validation'], sql['rounding'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._user_ratio_outcomes(sql['events'], sql['sizes'], sql['recency'], sql['validation'], sql['short_users'])) %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])) %}
+{% do sqlsplit._stage(
+    call, 'sizes',
+    sqlsplit._user_ratio_sizes(sql['events'], sql['test'], sql['validation'], sql['rounding'])
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._user_ratio_outcomes(
+        sql['events'], sql['sizes'], sql['recency'], sql['validation'], sql['short_users']
+    )
+) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])
+    ) %}
 {% endif %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Hold out each user's last stretch of time. #}
-{% macro last_window(relation, duration=None, validation_duration=None, short_users='drop', user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', time_unit=None, tie_seed=0, missing='drop') %}
-{% set call = sqlsplit._open(relation, 'last_window', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'time_unit': time_unit, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro last_window(
+    relation, duration=None, validation_duration=None, short_users='drop', user_col='user_id',
+    item_col='item_id', time_col='timestamp', ties='input', time_unit=None, tie_seed=0,
+    missing='drop'
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'time_unit': time_unit, 'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'last_window', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'duration', duration, False, "a duration above 0, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'duration', 'kind': 'duration', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'validation_duration', validation_duration, True, "a duration above 0, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'validation_duration', 'kind': 'duration', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'short_users', short_users, False, "'drop' or 'train'", [{'blank': 'short_users', 'kind': 'choice', 'least': 0, 'choices': ('drop', 'train')}]) %}
+{% do sqlsplit._argument(
+    call, 'duration', duration, False,
+    "a duration above 0, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'duration', 'kind': 'duration', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation_duration', validation_duration, True,
+    "a duration above 0, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'validation_duration', 'kind': 'duration', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'short_users', short_users, False, "'drop' or 'train'",
+    [{'blank': 'short_users', 'kind': 'choice', 'choices': ['drop', 'train']}]
+) %}
 {% do sqlsplit._events(call, ['validation_duration'], None, ['events']) %}
 {% do sqlsplit._need_time(call, 'last_window') %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._last_window(sql['duration'], sql['events'], sql['short_users'], sql['validation_duration'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._last_window(
+        sql['duration'], sql['events'], sql['short_users'], sql['validation_duration']
+    )
+) %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Cut the whole log at one time, so that train holds nobody's future. #}
-{% macro time_cut(relation, test=None, cutoff=None, validation=0, validation_cutoff=None, gap=None, boundary='test', target='all', session=None, seed=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', time_unit=None, tie_seed=0, missing='drop', eligible=None, straddle='later', quantile=False, validation_min_rows=None) %}
-{% set call = sqlsplit._open(relation, 'time_cut', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'time_unit': time_unit, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro time_cut(
+    relation, test=None, cutoff=None, validation=0, validation_cutoff=None, gap=None,
+    boundary='test', target='all', session=None, seed=0, user_col='user_id', item_col='item_id',
+    time_col='timestamp', ties='input', time_unit=None, tie_seed=0, missing='drop', eligible=None,
+    straddle='later', quantile=False, validation_min_rows=None
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'time_unit': time_unit, 'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'time_cut', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'test', test, True, "a share above 0 and below 1, or a duration such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'test', 'kind': 'share', 'least': 1, 'unset': 'NULL'}, {'blank': 'test_duration', 'kind': 'duration', 'least': 1, 'needs_unit': True, 'unset': 'NULL'}]) %}
-{% do sqlsplit._argument(call, 'cutoff', cutoff, True, "an ISO date or time such as '2021-03-01', or a number", [{'blank': 'cutoff', 'kind': 'instant', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'validation', validation, False, "a share, 0 or more and below 1, or a duration such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'validation', 'kind': 'share', 'least': 0, 'unset': '0'}, {'blank': 'validation_duration', 'kind': 'duration', 'least': 1, 'needs_unit': True, 'unset': 'NULL'}]) %}
-{% do sqlsplit._argument(call, 'validation_cutoff', validation_cutoff, True, "an ISO date or time such as '2021-03-01', or a number", [{'blank': 'validation_cutoff', 'kind': 'instant', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'gap', gap, True, "a duration, 0 or more, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'gap', 'kind': 'duration', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'boundary', boundary, False, "'test' or 'train'", [{'blank': 'boundary', 'kind': 'choice', 'least': 0, 'choices': ('test', 'train')}]) %}
-{% do sqlsplit._argument(call, 'target', target, False, "'all' or 'first' or 'last' or 'random' or 'first_session' or 'last_session'", [{'blank': 'target', 'kind': 'choice', 'least': 0, 'choices': ('all', 'first', 'last', 'random', 'first_session', 'last_session')}]) %}
-{% do sqlsplit._argument(call, 'session', session, True, 'the name of a column', [{'blank': 'session', 'kind': 'column', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'seed', seed, False, 'a whole number', [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]) %}
-{% do sqlsplit._argument(call, 'eligible', eligible, True, 'the name of a column', [{'blank': 'eligible', 'kind': 'column', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'straddle', straddle, False, "'later' or 'cut'", [{'blank': 'straddle', 'kind': 'choice', 'least': 0, 'choices': ('later', 'cut')}]) %}
-{% do sqlsplit._argument(call, 'quantile', quantile, False, 'True or False', [{'blank': 'quantile', 'kind': 'flag', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'validation_min_rows', validation_min_rows, True, 'a whole number, 1 or more', [{'blank': 'validation_min_rows', 'kind': 'whole', 'least': 1}]) %}
+{% do sqlsplit._argument(
+    call, 'test', test, True,
+    "a share above 0 and below 1, or a duration such as '7d', '12h' or '30min' (write months as days)",
+    [
+        {'blank': 'test', 'kind': 'share', 'least': 1, 'unset': 'NULL'},
+        {
+            'blank': 'test_duration', 'kind': 'duration', 'least': 1, 'needs_unit': True,
+            'unset': 'NULL'
+        }
+    ]
+) %}
+{% do sqlsplit._argument(
+    call, 'cutoff', cutoff, True, "an ISO date or time such as '2021-03-01', or a number",
+    [{'blank': 'cutoff', 'kind': 'instant'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation', validation, False,
+    "a share, 0 or more and below 1, or a duration such as '7d', '12h' or '30min' (write months as days)",
+    [
+        {'blank': 'validation', 'kind': 'share', 'least': 0, 'unset': '0'},
+        {
+            'blank': 'validation_duration', 'kind': 'duration', 'least': 1, 'needs_unit': True,
+            'unset': 'NULL'
+        }
+    ]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation_cutoff', validation_cutoff, True,
+    "an ISO date or time such as '2021-03-01', or a number",
+    [{'blank': 'validation_cutoff', 'kind': 'instant'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'gap', gap, True,
+    "a duration, 0 or more, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'gap', 'kind': 'duration', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'boundary', boundary, False, "'test' or 'train'",
+    [{'blank': 'boundary', 'kind': 'choice', 'choices': ['test', 'train']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'target', target, False,
+    "'all' or 'first' or 'last' or 'random' or 'first_session' or 'last_session'",
+    [
+        {
+            'blank': 'target', 'kind': 'choice',
+            'choices': ['all', 'first', 'last', 'random', 'first_session', 'last_session']
+        }
+    ]
+) %}
+{% do sqlsplit._argument(
+    call, 'session', session, True, 'the name of a column',
+    [{'blank': 'session', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'eligible', eligible, True, 'the name of a column',
+    [{'blank': 'eligible', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'straddle', straddle, False, "'later' or 'cut'",
+    [{'blank': 'straddle', 'kind': 'choice', 'choices': ['later', 'cut']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'quantile', quantile, False, 'True or False', [{'blank': 'quantile', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation_min_rows', validation_min_rows, True, 'a whole number, 1 or more',
+    [{'blank': 'validation_min_rows', 'kind': 'whole', 'least': 1}]
+) %}
 {% do sqlsplit._events(call, ['gap'], None, ['events', 'cleaned']) %}
 {% do sqlsplit._need_time(call, 'time_cut') %}
-{% do sqlsplit._check(call, sqlsplit._arguments_time_cut(sql['test'], sql['test_duration'], sql['cutoff'], sql['validation'], sql['validation_duration'], sql['validation_cutoff'], sql['validation_min_rows'], sql['quantile'], sql['session'], sql['straddle'], sql['target'], sql['per_second']), True) %}
-{% do sqlsplit._check(call, sqlsplit._arguments_shares(sql['test'], sql['validation']), True) %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session']), False) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._arguments_time_cut(
+        sql['test'], sql['test_duration'], sql['cutoff'], sql['validation'],
+        sql['validation_duration'], sql['validation_cutoff'], sql['validation_min_rows'],
+        sql['quantile'], sql['session'], sql['straddle'], sql['target'], sql['per_second']
+    ),
+    at_once=True
+) %}
+{% do sqlsplit._check(
+    call, sqlsplit._arguments_shares(sql['test'], sql['validation']), at_once=True
+) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session'])) %}
 {% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_eligible(sql['events'], sql['eligible']), False) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_eligible(sql['events'], sql['eligible'])) %}
 {% endif %}
 {% do sqlsplit._stage(call, 'span', sqlsplit._time_cut_span(sql['events'])) %}
-{% do sqlsplit._stage(call, 'sizes', sqlsplit._time_cut_sizes(sql['events'], sql['span'], sql['test'], sql['test_duration'], sql['cutoff'], sql['validation'], sql['boundary'], sql['quantile'])) %}
+{% if sql['test'] != 'NULL' and sql['quantile'] != 'true' %}
+    {% do sqlsplit._stage(
+        call, 'sizes', sqlsplit._time_cut_sizes(sql['span'], sql['test'], sql['validation'])
+    ) %}
+{% endif %}
+{% if sql['test_duration'] != 'NULL' or sql['cutoff'] != 'NULL' or sql['quantile'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'sizes',
+        sqlsplit._time_cut_options_sizes(
+            sql['events'], sql['span'], sql['test'], sql['test_duration'], sql['cutoff'],
+            sql['validation'], sql['boundary']
+        )
+    ) %}
+{% endif %}
 {% do sqlsplit._stage(call, 'ranked', sqlsplit._time_cut_ranked(sql['events'])) %}
-{% do sqlsplit._stage(call, 'cuts', sqlsplit._time_cut_test_cut(sql['span'], sql['ranked'], sql['sizes'], sql['test'], sql['test_duration'], sql['cutoff'])) %}
-{% if not (sql['validation'] == '0' and sql['validation_duration'] == 'NULL' and sql['validation_cutoff'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'cuts', sqlsplit._time_cut_validation_cut(sql['cuts'], sql['ranked'], sql['sizes'], sql['validation'], sql['validation_duration'], sql['validation_cutoff'])) %}
+{% if sql['test'] != 'NULL' %}
+    {% do sqlsplit._stage(call, 'cuts', sqlsplit._time_cut_test_cut(sql['ranked'], sql['sizes'])) %}
 {% endif %}
-{% if not (sql['validation_min_rows'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'cuts', sqlsplit._validation_on_train(sql['boundary'], sql['cuts'], sql['events'], sql['quantile'], sql['validation'], sql['validation_min_rows'])) %}
+{% if sql['test_duration'] != 'NULL' or sql['cutoff'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'cuts',
+        sqlsplit._time_cut_options_test_cut(sql['span'], sql['test_duration'], sql['cutoff'])
+    ) %}
 {% endif %}
-{% do sqlsplit._check(call, sqlsplit._log_cuts_inside(sql['span'], sql['sizes'], sql['cuts'], sql['validated'], sql['validation'], sql['validation_cutoff'], sql['gap'], sql['boundary'], sql['per_second']), False) %}
-{% if not (sql['session'] == 'NULL') %}
+{% if sql['validation'] != '0'
+    or sql['validation_duration'] != 'NULL'
+    or sql['validation_cutoff'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'cuts',
+        sqlsplit._time_cut_options_validation_cut(
+            sql['cuts'], sql['ranked'], sql['sizes'], sql['validation'], sql['validation_duration'],
+            sql['validation_cutoff']
+        )
+    ) %}
+{% endif %}
+{% if sql['validation_min_rows'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'cuts',
+        sqlsplit._validation_on_train(
+            sql['boundary'], sql['cuts'], sql['events'], sql['quantile'], sql['validation'],
+            sql['validation_min_rows']
+        )
+    ) %}
+{% endif %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._log_cuts_inside(
+        sql['span'], sql['sizes'], sql['cuts'], sql['validated'], sql['validation'],
+        sql['validation_cutoff'], sql['gap'], sql['boundary'], sql['per_second']
+    )
+) %}
+{% if sql['session'] != 'NULL' %}
     {% do sqlsplit._stage(call, 'events', sqlsplit._sessions_ends(sql['events'], sql['straddle'])) %}
 {% endif %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._time_cut_outcomes(sql['events'], sql['cuts'], sql['validated'], sql['gap'], sql['boundary'], sql['session'])) %}
-{% if not (sql['straddle'] == "'later'" or sql['session'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessions_cut_short(sql['events'], sql['outcomes'])) %}
+{% if sql['validation'] == '0'
+    and sql['validation_duration'] == 'NULL'
+    and sql['validation_cutoff'] == 'NULL'
+    and sql['gap'] == '0'
+    and sql['session'] == 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._time_cut_outcomes(sql['events'], sql['cuts'], sql['boundary'])
+    ) %}
 {% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])) %}
+{% if sql['validation'] != '0'
+    or sql['validation_duration'] != 'NULL'
+    or sql['validation_cutoff'] != 'NULL'
+    or sql['gap'] != '0'
+    or sql['session'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes',
+        sqlsplit._time_cut_options_outcomes(
+            sql['events'], sql['cuts'], sql['validated'], sql['gap'], sql['boundary'], sql['session']
+        )
+    ) %}
 {% endif %}
-{% if not (sql['target'] == "'all'") %}
+{% if sql['straddle'] != "'later'" and sql['session'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._sessions_cut_short(sql['events'], sql['outcomes'])
+    ) %}
+{% endif %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])
+    ) %}
+{% endif %}
+{% if sql['target'] != "'all'" %}
     {% do sqlsplit._stage(call, 'held', sqlsplit._targets_held(sql['cleaned'], sql['outcomes'])) %}
 {% endif %}
-{% if not (sql['target'] == "'all'" or sql['target'] == "'first_session'" or sql['target'] == "'last_session'") %}
-    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_row(sql['held'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'], sql['seed'])) %}
+{% if sql['target'] != "'all'"
+    and sql['target'] != "'first_session'"
+    and sql['target'] != "'last_session'" %}
+    {% do sqlsplit._stage(
+        call, 'windows',
+        sqlsplit._targets_row(
+            sql['held'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'],
+            sql['target'], sql['seed']
+        )
+    ) %}
 {% endif %}
-{% if not (sql['target'] == "'all'" or sql['target'] == "'first'" or sql['target'] == "'last'" or sql['target'] == "'random'") %}
-    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_session(sql['held'], sql['recency'], sql['target'])) %}
+{% if sql['target'] != "'all'"
+    and sql['target'] != "'first'"
+    and sql['target'] != "'last'"
+    and sql['target'] != "'random'" %}
+    {% do sqlsplit._stage(
+        call, 'windows', sqlsplit._targets_session(sql['held'], sql['recency'], sql['target'])
+    ) %}
 {% endif %}
-{% if not (sql['target'] == "'all'") %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._targets_scored(sql['windows'], sql['outcomes'])) %}
+{% if sql['target'] != "'all'" %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._targets_scored(sql['windows'], sql['outcomes'])
+    ) %}
 {% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_place(sql['cleaned'], sql['outcomes'], sql['recency'])) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._eligible_place(sql['cleaned'], sql['outcomes'], sql['recency'])
+    ) %}
 {% endif %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Cut the log at several times, oldest first; the last test window ends with the log. #}
-{% macro rolling(relation, folds=None, horizon=None, step=None, train_window=None, gap=None, target='all', seed=0, fold=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', time_unit=None, tie_seed=0, missing='drop', end=None, validation=None, eligible=None) %}
-{% set call = sqlsplit._open(relation, 'rolling', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'time_unit': time_unit, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro rolling(
+    relation, folds=None, horizon=None, step=None, train_window=None, gap=None, target='all',
+    seed=0, fold=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input',
+    time_unit=None, tie_seed=0, missing='drop', end=None, validation=None, eligible=None
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'time_unit': time_unit, 'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'rolling', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'folds', folds, False, 'a whole number, 1 or more', [{'blank': 'folds', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'horizon', horizon, False, "a duration above 0, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'horizon', 'kind': 'duration', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'step', step, True, "a duration above 0, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'step', 'kind': 'duration', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'train_window', train_window, True, "a duration above 0, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'train_window', 'kind': 'duration', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'gap', gap, True, "a duration, 0 or more, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'gap', 'kind': 'duration', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'target', target, False, "'all' or 'first' or 'last' or 'random'", [{'blank': 'target', 'kind': 'choice', 'least': 0, 'choices': ('all', 'first', 'last', 'random')}]) %}
-{% do sqlsplit._argument(call, 'seed', seed, False, 'a whole number', [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]) %}
-{% do sqlsplit._argument(call, 'end', end, True, "an ISO date or time such as '2021-03-01', or a number", [{'blank': 'end', 'kind': 'instant', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'validation', validation, True, "a duration above 0, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'validation', 'kind': 'duration', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'eligible', eligible, True, 'the name of a column', [{'blank': 'eligible', 'kind': 'column', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'fold', fold, False, 'a whole number, 0 or more', [{'blank': 'fold', 'kind': 'whole', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'folds', folds, False, 'a whole number, 1 or more',
+    [{'blank': 'folds', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'horizon', horizon, False,
+    "a duration above 0, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'horizon', 'kind': 'duration', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'step', step, True,
+    "a duration above 0, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'step', 'kind': 'duration', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'train_window', train_window, True,
+    "a duration above 0, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'train_window', 'kind': 'duration', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'gap', gap, True,
+    "a duration, 0 or more, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'gap', 'kind': 'duration', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'target', target, False, "'all' or 'first' or 'last' or 'random'",
+    [{'blank': 'target', 'kind': 'choice', 'choices': ['all', 'first', 'last', 'random']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'end', end, True, "an ISO date or time such as '2021-03-01', or a number",
+    [{'blank': 'end', 'kind': 'instant'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation', validation, True,
+    "a duration above 0, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'validation', 'kind': 'duration', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'eligible', eligible, True, 'the name of a column',
+    [{'blank': 'eligible', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'fold', fold, False, 'a whole number, 0 or more',
+    [{'blank': 'fold', 'kind': 'whole', 'least': 0}]
+) %}
 {% do sqlsplit._events(call, ['gap', 'validation'], 'folds', ['events', 'cleaned']) %}
 {% do sqlsplit._need_time(call, 'rolling') %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_eligible(sql['events'], sql['eligible']), False) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_eligible(sql['events'], sql['eligible'])) %}
 {% endif %}
-{% do sqlsplit._stage(call, 'cuts', sqlsplit._rolling_cuts(sql['events'], sql['folds'], sql['fold'], sql['horizon'], sql['step'], sql['end'], sql['validation'])) %}
-{% do sqlsplit._check(call, sqlsplit._log_fold_has_train(sql['events'], sql['cuts'], sql['folds'], sql['fold'], sql['gap'], sql['per_second']), False) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._rolling_outcomes(sql['events'], sql['cuts'], sql['validation'], sql['gap'], sql['train_window'])) %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])) %}
+{% do sqlsplit._stage(
+    call, 'cuts',
+    sqlsplit._rolling_cuts(
+        sql['events'], sql['folds'], sql['fold'], sql['horizon'], sql['step'], sql['end'],
+        sql['validation']
+    )
+) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._log_fold_has_train(
+        sql['events'], sql['cuts'], sql['folds'], sql['fold'], sql['gap'], sql['per_second']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._rolling_outcomes(
+        sql['events'], sql['cuts'], sql['validation'], sql['gap'], sql['train_window']
+    )
+) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])
+    ) %}
 {% endif %}
-{% if not (sql['target'] == "'all'") %}
+{% if sql['target'] != "'all'" %}
     {% do sqlsplit._stage(call, 'held', sqlsplit._targets_held(sql['cleaned'], sql['outcomes'])) %}
+    {% do sqlsplit._stage(
+        call, 'windows',
+        sqlsplit._targets_row(
+            sql['held'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'],
+            sql['target'], sql['seed']
+        )
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._targets_scored(sql['windows'], sql['outcomes'])
+    ) %}
 {% endif %}
-{% if not (sql['target'] == "'all'") %}
-    {% do sqlsplit._stage(call, 'windows', sqlsplit._targets_row(sql['held'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'], sql['seed'])) %}
-{% endif %}
-{% if not (sql['target'] == "'all'") %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._targets_scored(sql['windows'], sql['outcomes'])) %}
-{% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_place(sql['cleaned'], sql['outcomes'], sql['recency'])) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._eligible_place(sql['cleaned'], sql['outcomes'], sql['recency'])
+    ) %}
 {% endif %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Hold out whole users, with their earliest rows as context. #}
-{% macro holdout_users(relation, test=0.2, validation=0, fold_in=0.8, by='random', seed=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', fold_in_by='time', stable=False, session=None, eligible=None) %}
-{% set call = sqlsplit._open(relation, 'holdout_users', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro holdout_users(
+    relation, test=0.2, validation=0, fold_in=0.8, by='random', seed=0, user_col='user_id',
+    item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop',
+    fold_in_by='time', stable=False, session=None, eligible=None
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'holdout_users', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'test', test, False, 'a share above 0 and below 1, or a whole number above 1', [{'blank': 'test', 'kind': 'share', 'least': 1, 'unset': 'NULL'}, {'blank': 'test_count', 'kind': 'whole', 'least': 2, 'unset': 'NULL'}]) %}
-{% do sqlsplit._argument(call, 'validation', validation, False, 'a share, 0 or more and below 1, or a whole number above 1', [{'blank': 'validation', 'kind': 'share', 'least': 0, 'unset': '0'}, {'blank': 'validation_count', 'kind': 'whole', 'least': 2, 'unset': 'NULL'}]) %}
-{% do sqlsplit._argument(call, 'fold_in', fold_in, False, 'a share, 0 or more and below 1', [{'blank': 'fold_in', 'kind': 'share', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'by', by, False, "'random' or 'newest'", [{'blank': 'by', 'kind': 'choice', 'least': 0, 'choices': ('random', 'newest')}]) %}
-{% do sqlsplit._argument(call, 'seed', seed, False, 'a whole number', [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]) %}
-{% do sqlsplit._argument(call, 'fold_in_by', fold_in_by, False, "'time' or 'random'", [{'blank': 'fold_in_by', 'kind': 'choice', 'least': 0, 'choices': ('time', 'random')}]) %}
-{% do sqlsplit._argument(call, 'stable', stable, False, 'True or False', [{'blank': 'stable', 'kind': 'flag', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'session', session, True, 'the name of a column', [{'blank': 'session', 'kind': 'column', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'eligible', eligible, True, 'the name of a column', [{'blank': 'eligible', 'kind': 'column', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'test', test, False, 'a share above 0 and below 1, or a whole number above 1',
+    [
+        {'blank': 'test', 'kind': 'share', 'least': 1, 'unset': 'NULL'},
+        {'blank': 'test_count', 'kind': 'whole', 'least': 2, 'unset': 'NULL'}
+    ]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation', validation, False,
+    'a share, 0 or more and below 1, or a whole number above 1',
+    [
+        {'blank': 'validation', 'kind': 'share', 'least': 0, 'unset': '0'},
+        {'blank': 'validation_count', 'kind': 'whole', 'least': 2, 'unset': 'NULL'}
+    ]
+) %}
+{% do sqlsplit._argument(
+    call, 'fold_in', fold_in, False, 'a share, 0 or more and below 1',
+    [{'blank': 'fold_in', 'kind': 'share', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'by', by, False, "'random' or 'newest'",
+    [{'blank': 'by', 'kind': 'choice', 'choices': ['random', 'newest']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'fold_in_by', fold_in_by, False, "'time' or 'random'",
+    [{'blank': 'fold_in_by', 'kind': 'choice', 'choices': ['time', 'random']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'stable', stable, False, 'True or False', [{'blank': 'stable', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'session', session, True, 'the name of a column',
+    [{'blank': 'session', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'eligible', eligible, True, 'the name of a column',
+    [{'blank': 'eligible', 'kind': 'column'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events', 'cleaned', 'events_with_rest']) %}
-{% if not (sql['by'] == "'random'" and sql['fold_in'] == '0' or sql['by'] == "'random'" and sql['fold_in_by'] == "'random'") %}
+{% if (sql['by'] != "'random'" or sql['fold_in'] != '0')
+    and (sql['by'] != "'random'" or sql['fold_in_by'] != "'random'") %}
     {% do sqlsplit._need_time(call, 'holdout_users') %}
 {% endif %}
-{% do sqlsplit._check(call, sqlsplit._arguments_shares(sql['test'], sql['validation']), True) %}
-{% if not (sql['stable'] == 'false') %}
-    {% do sqlsplit._check(call, sqlsplit._arguments_stable_ids(sql['by'], sql['test_count'], sql['validation_count']), True) %}
+{% do sqlsplit._check(
+    call, sqlsplit._arguments_shares(sql['test'], sql['validation']), at_once=True
+) %}
+{% if sql['stable'] != 'false' %}
+    {% do sqlsplit._check(
+        call, sqlsplit._arguments_stable_ids(sql['by'], sql['test_count'], sql['validation_count']),
+        at_once=True
+    ) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session']), False) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session'])) %}
 {% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_eligible(sql['events'], sql['eligible']), False) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_eligible(sql['events'], sql['eligible'])) %}
 {% endif %}
-{% do sqlsplit._stage(call, 'draws', sqlsplit._holdout_users_draws(sql['events'], sql['user_key'], sql['item_key'], sql['time_key'], sql['seed'])) %}
-{% if not (sql['stable'] == 'true') %}
-    {% do sqlsplit._check(call, sqlsplit._log_some_stay(sql['draws'], "'users'", sql['test'], sql['test_count'], sql['validation'], sql['validation_count']), False) %}
+{% do sqlsplit._stage(
+    call, 'draws',
+    sqlsplit._holdout_users_draws(
+        sql['events'], sql['user_key'], sql['item_key'], sql['time_key'], sql['seed']
+    )
+) %}
+{% if sql['stable'] != 'true' %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._log_some_stay(
+            sql['draws'], "'users'", sql['test'], sql['test_count'], sql['validation'],
+            sql['validation_count']
+        )
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'held',
+        sqlsplit._holdout_users_held(
+            sql['draws'], sql['test'], sql['test_count'], sql['validation'], sql['validation_count'],
+            sql['by']
+        )
+    ) %}
 {% endif %}
-{% if not (sql['stable'] == 'true') %}
-    {% do sqlsplit._stage(call, 'held', sqlsplit._holdout_users_held(sql['draws'], sql['test'], sql['test_count'], sql['validation'], sql['validation_count'], sql['by'])) %}
+{% if sql['stable'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'held', sqlsplit._stable_users(sql['draws'], sql['test'], sql['validation'])
+    ) %}
 {% endif %}
-{% if not (sql['stable'] == 'false') %}
-    {% do sqlsplit._stage(call, 'held', sqlsplit._stable_users(sql['draws'], sql['test'], sql['validation'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes', sqlsplit._holdout_users_all_scored(sql['events'], sql['held'])
+) %}
+{% if sql['session'] != 'NULL' and sql['fold_in_by'] != "'random'" and sql['fold_in'] != '0' %}
+    {% do sqlsplit._stage(
+        call, 'events', sqlsplit._sessions_last_rows(sql['events'], sql['recency'])
+    ) %}
 {% endif %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._holdout_users_all_scored(sql['events'], sql['held'])) %}
-{% if not (sql['session'] == 'NULL' or sql['fold_in_by'] == "'random'" or sql['fold_in'] == '0') %}
-    {% do sqlsplit._stage(call, 'events', sqlsplit._sessions_last_rows(sql['events'], sql['recency'])) %}
+{% if sql['fold_in_by'] != "'random'" and sql['fold_in'] != '0' %}
+    {% do sqlsplit._stage(
+        call, 'timelines', sqlsplit._holdout_users_in_time(sql['events'], sql['held'], sql['recency'])
+    ) %}
 {% endif %}
-{% if not (sql['fold_in_by'] == "'random'" or sql['fold_in'] == '0') %}
-    {% do sqlsplit._stage(call, 'timelines', sqlsplit._holdout_users_in_time(sql['events'], sql['held'], sql['recency'])) %}
+{% if sql['session'] != 'NULL' and sql['fold_in_by'] != "'time'" and sql['fold_in'] != '0' %}
+    {% do sqlsplit._stage(
+        call, 'events_with_rest', sqlsplit._sessions_first_rows(sql['events_with_rest'])
+    ) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL' or sql['fold_in_by'] == "'time'" or sql['fold_in'] == '0') %}
-    {% do sqlsplit._stage(call, 'events_with_rest', sqlsplit._sessions_first_rows(sql['events_with_rest'])) %}
+{% if sql['fold_in_by'] != "'time'" and sql['fold_in'] != '0' %}
+    {% do sqlsplit._stage(
+        call, 'timelines',
+        sqlsplit._holdout_users_by_draw(
+            sql['events_with_rest'], sql['held'], sql['user_key'], sql['item_key'], sql['time_key'],
+            sql['seed']
+        )
+    ) %}
 {% endif %}
-{% if not (sql['fold_in_by'] == "'time'" or sql['fold_in'] == '0') %}
-    {% do sqlsplit._stage(call, 'timelines', sqlsplit._holdout_users_by_draw(sql['events_with_rest'], sql['held'], sql['user_key'], sql['item_key'], sql['time_key'], sql['seed'])) %}
+{% if sql['fold_in'] != '0' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._holdout_users_outcomes(sql['timelines'], sql['fold_in'])
+    ) %}
 {% endif %}
-{% if not (sql['fold_in'] == '0') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._holdout_users_outcomes(sql['timelines'], sql['fold_in'])) %}
+{% if sql['session'] != 'NULL' and sql['fold_in'] != '0' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])
+    ) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL' or sql['fold_in'] == '0') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])) %}
-{% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])) %}
-{% endif %}
-{% if not (sql['eligible'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._eligible_place(sql['cleaned'], sql['outcomes'], sql['recency'])) %}
+{% if sql['eligible'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._eligible_set_aside(sql['cleaned'], sql['outcomes'])
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._eligible_place(sql['cleaned'], sql['outcomes'], sql['recency'])
+    ) %}
 {% endif %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Hold out whole items, to evaluate on cold ones. #}
-{% macro holdout_items(relation, test=0.2, validation=0, by='random', seed=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', stable=False) %}
-{% set call = sqlsplit._open(relation, 'holdout_items', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro holdout_items(
+    relation, test=0.2, validation=0, by='random', seed=0, user_col='user_id', item_col='item_id',
+    time_col='timestamp', ties='input', tie_seed=0, missing='drop', stable=False
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'holdout_items', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'test', test, False, 'a share above 0 and below 1', [{'blank': 'test', 'kind': 'share', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'validation', validation, False, 'a share, 0 or more and below 1', [{'blank': 'validation', 'kind': 'share', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'by', by, False, "'random' or 'newest'", [{'blank': 'by', 'kind': 'choice', 'least': 0, 'choices': ('random', 'newest')}]) %}
-{% do sqlsplit._argument(call, 'seed', seed, False, 'a whole number', [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]) %}
-{% do sqlsplit._argument(call, 'stable', stable, False, 'True or False', [{'blank': 'stable', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'test', test, False, 'a share above 0 and below 1',
+    [{'blank': 'test', 'kind': 'share', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation', validation, False, 'a share, 0 or more and below 1',
+    [{'blank': 'validation', 'kind': 'share', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'by', by, False, "'random' or 'newest'",
+    [{'blank': 'by', 'kind': 'choice', 'choices': ['random', 'newest']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'stable', stable, False, 'True or False', [{'blank': 'stable', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events']) %}
-{% if not (sql['by'] == "'random'") %}
+{% if sql['by'] != "'random'" %}
     {% do sqlsplit._need_time(call, 'holdout_items') %}
 {% endif %}
-{% do sqlsplit._check(call, sqlsplit._arguments_shares(sql['test'], sql['validation']), True) %}
-{% if not (sql['stable'] == 'false') %}
-    {% do sqlsplit._check(call, sqlsplit._arguments_stable_ids(sql['by'], 'NULL', 'NULL'), True) %}
+{% do sqlsplit._check(
+    call, sqlsplit._arguments_shares(sql['test'], sql['validation']), at_once=True
+) %}
+{% if sql['stable'] != 'false' %}
+    {% do sqlsplit._check(
+        call, sqlsplit._arguments_stable_ids(sql['by'], 'NULL', 'NULL'), at_once=True
+    ) %}
 {% endif %}
-{% do sqlsplit._stage(call, 'draws', sqlsplit._holdout_items_draws(sql['events'], sql['user_key'], sql['item_key'], sql['time_key'], sql['seed'])) %}
-{% if not (sql['stable'] == 'true') %}
-    {% do sqlsplit._check(call, sqlsplit._log_some_stay(sql['draws'], "'items'", sql['test'], 'NULL', sql['validation'], 'NULL'), False) %}
+{% do sqlsplit._stage(
+    call, 'draws',
+    sqlsplit._holdout_items_draws(
+        sql['events'], sql['user_key'], sql['item_key'], sql['time_key'], sql['seed']
+    )
+) %}
+{% if sql['stable'] != 'true' %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._log_some_stay(
+            sql['draws'], "'items'", sql['test'], 'NULL', sql['validation'], 'NULL'
+        )
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'held',
+        sqlsplit._holdout_items_held(sql['draws'], sql['test'], sql['validation'], sql['by'])
+    ) %}
 {% endif %}
-{% if not (sql['stable'] == 'true') %}
-    {% do sqlsplit._stage(call, 'held', sqlsplit._holdout_items_held(sql['draws'], sql['test'], sql['validation'], sql['by'])) %}
+{% if sql['stable'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'held', sqlsplit._stable_items(sql['draws'], sql['test'], sql['validation'])
+    ) %}
 {% endif %}
-{% if not (sql['stable'] == 'false') %}
-    {% do sqlsplit._stage(call, 'held', sqlsplit._stable_items(sql['draws'], sql['test'], sql['validation'])) %}
-{% endif %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._holdout_items_outcomes(sql['events'], sql['held'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes', sqlsplit._holdout_items_outcomes(sql['events'], sql['held'])
+) %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Draw rows at random. It trains on the future: use it to compare, or if there is no time. #}
-{% macro random_split(relation, test=0.2, validation=0, per_user=False, seed=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', stable=False, session=None) %}
-{% set call = sqlsplit._open(relation, 'random_split', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro random_split(
+    relation, test=0.2, validation=0, per_user=False, seed=0, user_col='user_id',
+    item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop',
+    stable=False, session=None
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'random_split', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'test', test, False, 'a share above 0 and below 1', [{'blank': 'test', 'kind': 'share', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'validation', validation, False, 'a share, 0 or more and below 1', [{'blank': 'validation', 'kind': 'share', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'per_user', per_user, False, 'True or False', [{'blank': 'per_user', 'kind': 'flag', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'seed', seed, False, 'a whole number', [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]) %}
-{% do sqlsplit._argument(call, 'stable', stable, False, 'True or False', [{'blank': 'stable', 'kind': 'flag', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'session', session, True, 'the name of a column', [{'blank': 'session', 'kind': 'column', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'test', test, False, 'a share above 0 and below 1',
+    [{'blank': 'test', 'kind': 'share', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'validation', validation, False, 'a share, 0 or more and below 1',
+    [{'blank': 'validation', 'kind': 'share', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'per_user', per_user, False, 'True or False', [{'blank': 'per_user', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'stable', stable, False, 'True or False', [{'blank': 'stable', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'session', session, True, 'the name of a column',
+    [{'blank': 'session', 'kind': 'column'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events', 'cleaned', 'events_with_rest']) %}
-{% do sqlsplit._check(call, sqlsplit._arguments_shares(sql['test'], sql['validation']), True) %}
-{% if not (sql['stable'] == 'false') %}
-    {% do sqlsplit._check(call, sqlsplit._arguments_stable_rows(sql['per_user']), True) %}
+{% do sqlsplit._check(
+    call, sqlsplit._arguments_shares(sql['test'], sql['validation']), at_once=True
+) %}
+{% if sql['stable'] != 'false' %}
+    {% do sqlsplit._check(call, sqlsplit._arguments_stable_rows(sql['per_user']), at_once=True) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session']), False) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._check(call, sqlsplit._log_sessions(sql['events'], sql['session'])) %}
+    {% do sqlsplit._stage(
+        call, 'events_with_rest', sqlsplit._sessions_first_rows(sql['events_with_rest'])
+    ) %}
 {% endif %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'events_with_rest', sqlsplit._sessions_first_rows(sql['events_with_rest'])) %}
+{% do sqlsplit._stage(
+    call, 'draws',
+    sqlsplit._draw_rows(
+        sql['events_with_rest'], sql['user_key'], sql['item_key'], sql['time_key'], sql['seed']
+    )
+) %}
+{% if sql['per_user'] != 'true' and sql['stable'] != 'true' %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._log_some_stay(
+            sql['draws'], "'rows'", sql['test'], 'NULL', sql['validation'], 'NULL'
+        )
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'sizes', sqlsplit._random_split_sizes(sql['draws'], sql['test'], sql['validation'])
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._random_split_outcomes(sql['draws'], sql['sizes'])
+    ) %}
 {% endif %}
-{% do sqlsplit._stage(call, 'draws', sqlsplit._draw_rows(sql['events_with_rest'], sql['user_key'], sql['item_key'], sql['time_key'], sql['seed'])) %}
-{% if not (sql['per_user'] == 'true' or sql['stable'] == 'true') %}
-    {% do sqlsplit._check(call, sqlsplit._log_some_stay(sql['draws'], "'rows'", sql['test'], 'NULL', sql['validation'], 'NULL'), False) %}
+{% if sql['per_user'] != 'false' and sql['stable'] != 'true' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._random_split_per_user(sql['draws'], sql['test'], sql['validation'])
+    ) %}
 {% endif %}
-{% if not (sql['per_user'] == 'true' or sql['stable'] == 'true') %}
-    {% do sqlsplit._stage(call, 'sizes', sqlsplit._random_split_sizes(sql['draws'], sql['test'], sql['validation'])) %}
+{% if sql['stable'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._stable_rows(sql['draws'], sql['test'], sql['validation'])
+    ) %}
 {% endif %}
-{% if not (sql['per_user'] == 'true' or sql['stable'] == 'true') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._random_split_outcomes(sql['draws'], sql['sizes'])) %}
-{% endif %}
-{% if not (sql['per_user'] == 'false' or sql['stable'] == 'true') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._random_split_per_user(sql['draws'], sql['test'], sql['validation'])) %}
-{% endif %}
-{% if not (sql['stable'] == 'false') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._stable_rows(sql['draws'], sql['test'], sql['validation'])) %}
-{% endif %}
-{% if not (sql['session'] == 'NULL') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])) %}
+{% if sql['session'] != 'NULL' %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._sessions_all_rows(sql['cleaned'], sql['outcomes'])
+    ) %}
 {% endif %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Deal rows or users into k folds at random; each is test once. It trains on the future. #}
-{% macro k_fold(relation, k=5, by='row', seed=0, fold=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop') %}
-{% set call = sqlsplit._open(relation, 'k_fold', False, ['split'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro k_fold(
+    relation, k=5, by='row', seed=0, fold=0, user_col='user_id', item_col='item_id',
+    time_col='timestamp', ties='input', tie_seed=0, missing='drop'
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'k_fold', False, ['split'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'k', k, False, 'a whole number, 2 or more', [{'blank': 'k', 'kind': 'whole', 'least': 2}]) %}
-{% do sqlsplit._argument(call, 'by', by, False, "'row' or 'user'", [{'blank': 'by', 'kind': 'choice', 'least': 0, 'choices': ('row', 'user')}]) %}
-{% do sqlsplit._argument(call, 'seed', seed, False, 'a whole number', [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]) %}
-{% do sqlsplit._argument(call, 'fold', fold, False, 'a whole number, 0 or more', [{'blank': 'fold', 'kind': 'whole', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'k', k, False, 'a whole number, 2 or more', [{'blank': 'k', 'kind': 'whole', 'least': 2}]
+) %}
+{% do sqlsplit._argument(
+    call, 'by', by, False, "'row' or 'user'",
+    [{'blank': 'by', 'kind': 'choice', 'choices': ['row', 'user']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'fold', fold, False, 'a whole number, 0 or more',
+    [{'blank': 'fold', 'kind': 'whole', 'least': 0}]
+) %}
 {% do sqlsplit._events(call, [], 'k', ['events_with_rest']) %}
-{% do sqlsplit._stage(call, 'places', sqlsplit._k_fold_places(sql['events_with_rest'], sql['user_key'], sql['item_key'], sql['time_key'], sql['by'], sql['seed'])) %}
-{% do sqlsplit._check(call, sqlsplit._log_enough_for_folds(sql['places'], sql['k'], sql['by']), False) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._k_fold_outcomes(sql['places'], sql['k'], sql['fold'])) %}
+{% do sqlsplit._stage(
+    call, 'places',
+    sqlsplit._k_fold_places(
+        sql['events_with_rest'], sql['user_key'], sql['item_key'], sql['time_key'], sql['by'],
+        sql['seed']
+    )
+) %}
+{% do sqlsplit._check(call, sqlsplit._log_enough_for_folds(sql['places'], sql['k'], sql['by'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes', sqlsplit._k_fold_outcomes(sql['places'], sql['k'], sql['fold'])
+) %}
 {{ return(sqlsplit._label(call)) }}
 {%- endmacro %}
 
 {# Keep one row for each user and item. #}
-{% macro dedup(relation, keep='first', user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', keep_dropped=False) %}
-{% set call = sqlsplit._open(relation, 'dedup', False, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro dedup(
+    relation, keep='first', user_col='user_id', item_col='item_id', time_col='timestamp',
+    ties='input', tie_seed=0, missing='drop', keep_dropped=False
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'dedup', False, [], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'keep', keep, False, "'first' or 'last'", [{'blank': 'keep', 'kind': 'choice', 'least': 0, 'choices': ('first', 'last')}]) %}
-{% do sqlsplit._argument(call, 'keep_dropped', keep_dropped, False, 'true or false', [{'blank': 'keep_dropped', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'keep', keep, False, "'first' or 'last'",
+    [{'blank': 'keep', 'kind': 'choice', 'choices': ['first', 'last']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_dropped', keep_dropped, False, 'true or false',
+    [{'blank': 'keep_dropped', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events']) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._dedup(sql['events'], sql['keep'], sql['recency'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes', sqlsplit._dedup(sql['events'], sql['keep'], sql['recency'])
+) %}
 {{ return(sqlsplit._keep(call)) }}
 {%- endmacro %}
 
 {# Remove a row whose item is that of the user's previous row. #}
-{% macro drop_repeats(relation, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', keep_dropped=False) %}
-{% set call = sqlsplit._open(relation, 'drop_repeats', False, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro drop_repeats(
+    relation, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input',
+    tie_seed=0, missing='drop', keep_dropped=False
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'drop_repeats', False, [], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'keep_dropped', keep_dropped, False, 'true or false', [{'blank': 'keep_dropped', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'keep_dropped', keep_dropped, False, 'true or false',
+    [{'blank': 'keep_dropped', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events']) %}
 {% do sqlsplit._need_time(call, 'drop_repeats') %}
 {% do sqlsplit._stage(call, 'outcomes', sqlsplit._drop_repeats(sql['events'], sql['recency'])) %}
@@ -373,131 +919,289 @@
 {%- endmacro %}
 
 {# Remove users and items with too few rows, again and again, until none is left. #}
-{% macro k_core(relation, k=None, min_user_rows=None, min_item_rows=None, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', rounds=None, without_repeats=False, keep_dropped=False) %}
-{% set call = sqlsplit._open(relation, 'k_core', False, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro k_core(
+    relation, k=None, min_user_rows=None, min_item_rows=None, user_col='user_id',
+    item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop', rounds=None,
+    without_repeats=False, keep_dropped=False
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'k_core', False, [], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'k', k, True, 'a whole number, 1 or more', [{'blank': 'k', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'min_user_rows', min_user_rows, True, 'a whole number, 1 or more', [{'blank': 'min_user_rows', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'min_item_rows', min_item_rows, True, 'a whole number, 1 or more', [{'blank': 'min_item_rows', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'rounds', rounds, True, 'a whole number, 1 or more', [{'blank': 'rounds', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'without_repeats', without_repeats, False, 'True or False', [{'blank': 'without_repeats', 'kind': 'flag', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'keep_dropped', keep_dropped, False, 'true or false', [{'blank': 'keep_dropped', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'k', k, True, 'a whole number, 1 or more', [{'blank': 'k', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'min_user_rows', min_user_rows, True, 'a whole number, 1 or more',
+    [{'blank': 'min_user_rows', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'min_item_rows', min_item_rows, True, 'a whole number, 1 or more',
+    [{'blank': 'min_item_rows', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'rounds', rounds, True, 'a whole number, 1 or more',
+    [{'blank': 'rounds', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'without_repeats', without_repeats, False, 'True or False',
+    [{'blank': 'without_repeats', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_dropped', keep_dropped, False, 'true or false',
+    [{'blank': 'keep_dropped', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events']) %}
-{% if not (sql['without_repeats'] == 'false') %}
+{% if sql['without_repeats'] != 'false' %}
     {% do sqlsplit._need_time(call, 'k_core') %}
 {% endif %}
-{% do sqlsplit._check(call, sqlsplit._arguments_a_size(sql['k'], sql['min_user_rows'], sql['min_item_rows']), True) %}
-{% if not (sql['without_repeats'] == 'true') %}
-    {% do sqlsplit._stage(call, 'counts', sqlsplit._k_core_counts(sql['events'], sql['k'], sql['min_user_rows'], sql['min_item_rows'])) %}
+{% do sqlsplit._check(
+    call, sqlsplit._arguments_a_size(sql['k'], sql['min_user_rows'], sql['min_item_rows']),
+    at_once=True
+) %}
+{% if sql['without_repeats'] != 'true' %}
+    {% do sqlsplit._stage(
+        call, 'counts',
+        sqlsplit._k_core_counts(sql['events'], sql['k'], sql['min_user_rows'], sql['min_item_rows'])
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'recounts', sqlsplit._k_core_recounts(sql['events'], sql['counts'], sql['rounds'])
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._k_core_outcomes(sql['events'], sql['recounts'])
+    ) %}
 {% endif %}
-{% if not (sql['without_repeats'] == 'true') %}
-    {% do sqlsplit._stage(call, 'recounts', sqlsplit._k_core_recounts(sql['events'], sql['counts'], sql['rounds'])) %}
-{% endif %}
-{% if not (sql['without_repeats'] == 'true') %}
-    {% do sqlsplit._stage(call, 'outcomes', sqlsplit._k_core_outcomes(sql['events'], sql['recounts'])) %}
-{% endif %}
-{% if not (sql['without_repeats'] == 'false') %}
-    {% do sqlsplit._stage(call, 'start', sqlsplit._k_core_without_repeats_start(sql['events'], sql['recency'])) %}
-{% endif %}
-{% if not (sql['without_repeats'] == 'false') %}
-    {% do sqlsplit._stage(call, 'passes', sqlsplit._k_core_without_repeats_passes(sql['start'], sql['k'], sql['min_user_rows'], sql['min_item_rows'], sql['rounds'])) %}
-{% endif %}
-{% if not (sql['without_repeats'] == 'false') %}
+{% if sql['without_repeats'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'start', sqlsplit._k_core_without_repeats_start(sql['events'], sql['recency'])
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'passes',
+        sqlsplit._k_core_without_repeats_passes(
+            sql['start'], sql['k'], sql['min_user_rows'], sql['min_item_rows'], sql['rounds']
+        )
+    ) %}
     {% do sqlsplit._stage(call, 'outcomes', sqlsplit._k_core_without_repeats_outcomes(sql['passes'])) %}
 {% endif %}
 {{ return(sqlsplit._keep(call)) }}
 {%- endmacro %}
 
 {# Add the column session_id, numbered from 0 across the log. #}
-{% macro sessionize(relation, gap=None, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', time_unit=None, tie_seed=0, missing='drop', keep_dropped=False) %}
-{% set call = sqlsplit._open(relation, 'sessionize', False, ['session_id'], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'time_unit': time_unit, 'tie_seed': tie_seed, 'missing': missing}) %}
+{% macro sessionize(
+    relation, gap=None, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input',
+    time_unit=None, tie_seed=0, missing='drop', keep_dropped=False
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'time_unit': time_unit, 'tie_seed': tie_seed, 'missing': missing
+} %}
+{% set call = sqlsplit._open(relation, 'sessionize', False, ['session_id'], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'gap', gap, False, "a duration, 0 or more, such as '7d', '12h' or '30min' (write months as days)", [{'blank': 'gap', 'kind': 'duration', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'keep_dropped', keep_dropped, False, 'true or false', [{'blank': 'keep_dropped', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'gap', gap, False,
+    "a duration, 0 or more, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'gap', 'kind': 'duration', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_dropped', keep_dropped, False, 'true or false',
+    [{'blank': 'keep_dropped', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events']) %}
 {% do sqlsplit._need_time(call, 'sessionize') %}
 {% do sqlsplit._stage(call, 'starts', sqlsplit._sessionize_starts(sql['events'], sql['gap'])) %}
-{% do sqlsplit._stage(call, 'users', sqlsplit._sessionize_users(sql['starts'], sql['user_key'], sql['item_key'], sql['time_key'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._sessionize_outcomes(sql['starts'], sql['users'])) %}
+{% do sqlsplit._stage(
+    call, 'users',
+    sqlsplit._sessionize_users(sql['starts'], sql['user_key'], sql['item_key'], sql['time_key'])
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes', sqlsplit._sessionize_outcomes(sql['starts'], sql['users'])
+) %}
 {{ return(sqlsplit._add_sessions(call)) }}
 {%- endmacro %}
 
 {# Drop scored rows whose user, or else whose item, is not in train. #}
-{% macro drop_cold(relation, users=True, items=True, user_col='user_id', item_col='item_id', time_col='timestamp', history=False, drawn_context=False) %}
-{% set call = sqlsplit._open(relation, 'drop_cold', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col}) %}
+{% macro drop_cold(
+    relation, users=True, items=True, user_col='user_id', item_col='item_id', time_col='timestamp',
+    history=False, drawn_context=False
+) %}
+{% set options = {'user_col': user_col, 'item_col': item_col, 'time_col': time_col} %}
+{% set call = sqlsplit._open(relation, 'drop_cold', True, [], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'users', users, False, 'True or False', [{'blank': 'users', 'kind': 'flag', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'items', items, False, 'True or False', [{'blank': 'items', 'kind': 'flag', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'history', history, False, 'True or False', [{'blank': 'history', 'kind': 'flag', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'drawn_context', drawn_context, False, 'true or false', [{'blank': 'drawn_context', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'users', users, False, 'True or False', [{'blank': 'users', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'items', items, False, 'True or False', [{'blank': 'items', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'history', history, False, 'True or False', [{'blank': 'history', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['labelled', 'validation_context']) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._drop_cold(sql['drawn_context'], sql['history'], sql['items'], sql['labelled'], sql['users'], sql['validation_context'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._drop_cold(
+        sql['drawn_context'], sql['history'], sql['items'], sql['labelled'], sql['users'],
+        sql['validation_context']
+    )
+) %}
 {{ return(sqlsplit._relabel(call)) }}
 {%- endmacro %}
 
 {# Drop scored rows whose item the user has in train, or in their history. #}
-{% macro drop_seen(relation, drawn_context=False, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0) %}
-{% set call = sqlsplit._open(relation, 'drop_seen', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed}) %}
+{% macro drop_seen(
+    relation, drawn_context=False, user_col='user_id', item_col='item_id', time_col='timestamp',
+    ties='input', tie_seed=0
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed
+} %}
+{% set call = sqlsplit._open(relation, 'drop_seen', True, [], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'drawn_context', drawn_context, False, 'true or false', [{'blank': 'drawn_context', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['labelled']) %}
 {% do sqlsplit._need_time(call, 'drop_seen') %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._drop_seen(sql['drawn_context'], sql['labelled'], sql['recency'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes', sqlsplit._drop_seen(sql['drawn_context'], sql['labelled'], sql['recency'])
+) %}
 {{ return(sqlsplit._relabel(call)) }}
 {%- endmacro %}
 
 {# Take the k-core of train alone, so that no held-out row decides what is in it. #}
-{% macro train_k_core(relation, k=None, min_user_rows=None, min_item_rows=None, rounds=None, user_col='user_id', item_col='item_id', time_col='timestamp') %}
-{% set call = sqlsplit._open(relation, 'train_k_core', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col}) %}
+{% macro train_k_core(
+    relation, k=None, min_user_rows=None, min_item_rows=None, rounds=None, user_col='user_id',
+    item_col='item_id', time_col='timestamp'
+) %}
+{% set options = {'user_col': user_col, 'item_col': item_col, 'time_col': time_col} %}
+{% set call = sqlsplit._open(relation, 'train_k_core', True, [], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'k', k, True, 'a whole number, 1 or more', [{'blank': 'k', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'min_user_rows', min_user_rows, True, 'a whole number, 1 or more', [{'blank': 'min_user_rows', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'min_item_rows', min_item_rows, True, 'a whole number, 1 or more', [{'blank': 'min_item_rows', 'kind': 'whole', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'rounds', rounds, True, 'a whole number, 1 or more', [{'blank': 'rounds', 'kind': 'whole', 'least': 1}]) %}
+{% do sqlsplit._argument(
+    call, 'k', k, True, 'a whole number, 1 or more', [{'blank': 'k', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'min_user_rows', min_user_rows, True, 'a whole number, 1 or more',
+    [{'blank': 'min_user_rows', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'min_item_rows', min_item_rows, True, 'a whole number, 1 or more',
+    [{'blank': 'min_item_rows', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'rounds', rounds, True, 'a whole number, 1 or more',
+    [{'blank': 'rounds', 'kind': 'whole', 'least': 1}]
+) %}
 {% do sqlsplit._events(call, [], None, ['events', 'labelled']) %}
 {% do sqlsplit._stage(call, 'events', sqlsplit._train_k_core_train(sql['labelled'])) %}
-{% do sqlsplit._check(call, sqlsplit._arguments_a_size(sql['k'], sql['min_user_rows'], sql['min_item_rows']), True) %}
-{% do sqlsplit._stage(call, 'counts', sqlsplit._k_core_counts(sql['events'], sql['k'], sql['min_user_rows'], sql['min_item_rows'])) %}
-{% do sqlsplit._stage(call, 'recounts', sqlsplit._k_core_recounts(sql['events'], sql['counts'], sql['rounds'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._k_core_outcomes(sql['events'], sql['recounts'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._train_k_core_outcomes(sql['events'], sql['labelled'], sql['outcomes'])) %}
+{% do sqlsplit._check(
+    call, sqlsplit._arguments_a_size(sql['k'], sql['min_user_rows'], sql['min_item_rows']),
+    at_once=True
+) %}
+{% do sqlsplit._stage(
+    call, 'counts',
+    sqlsplit._k_core_counts(sql['events'], sql['k'], sql['min_user_rows'], sql['min_item_rows'])
+) %}
+{% do sqlsplit._stage(
+    call, 'recounts', sqlsplit._k_core_recounts(sql['events'], sql['counts'], sql['rounds'])
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes', sqlsplit._k_core_outcomes(sql['events'], sql['recounts'])
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._train_k_core_outcomes(sql['events'], sql['labelled'], sql['outcomes'])
+) %}
 {{ return(sqlsplit._relabel(call)) }}
 {%- endmacro %}
 
 {# Score fewer of each user's scored rows, chosen after the other filters. #}
-{% macro pick_targets(relation, target='all', min_history=0, share=None, seed=0, drawn_context=False, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0) %}
-{% set call = sqlsplit._open(relation, 'pick_targets', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties, 'tie_seed': tie_seed}) %}
+{% macro pick_targets(
+    relation, target='all', min_history=0, share=None, seed=0, drawn_context=False,
+    user_col='user_id', item_col='item_id', time_col='timestamp', ties='input', tie_seed=0
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed
+} %}
+{% set call = sqlsplit._open(relation, 'pick_targets', True, [], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'target', target, False, "'all' or 'first' or 'last'", [{'blank': 'target', 'kind': 'choice', 'least': 0, 'choices': ('all', 'first', 'last')}]) %}
-{% do sqlsplit._argument(call, 'min_history', min_history, False, 'a whole number, 0 or more', [{'blank': 'min_history', 'kind': 'whole', 'least': 0}]) %}
-{% do sqlsplit._argument(call, 'share', share, True, 'a share above 0 and below 1', [{'blank': 'share', 'kind': 'share', 'least': 1}]) %}
-{% do sqlsplit._argument(call, 'seed', seed, False, 'a whole number', [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]) %}
-{% do sqlsplit._argument(call, 'drawn_context', drawn_context, False, 'true or false', [{'blank': 'drawn_context', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'target', target, False, "'all' or 'first' or 'last'",
+    [{'blank': 'target', 'kind': 'choice', 'choices': ['all', 'first', 'last']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'min_history', min_history, False, 'a whole number, 0 or more',
+    [{'blank': 'min_history', 'kind': 'whole', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'share', share, True, 'a share above 0 and below 1',
+    [{'blank': 'share', 'kind': 'share', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['labelled']) %}
-{% if not (sql['target'] == "'all'" and sql['min_history'] == '0') %}
+{% if sql['target'] != "'all'" or sql['min_history'] != '0' %}
     {% do sqlsplit._need_time(call, 'pick_targets') %}
 {% endif %}
-{% do sqlsplit._stage(call, 'candidates', sqlsplit._pick_targets_candidates(sql['labelled'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'], sql['min_history'], sql['share'], sql['seed'], sql['drawn_context'])) %}
-{% do sqlsplit._stage(call, 'targets', sqlsplit._pick_targets_targets(sql['candidates'], sql['target'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._pick_targets_outcomes(sql['labelled'], sql['targets'], sql['recency'], sql['share'], sql['drawn_context'])) %}
+{% do sqlsplit._stage(
+    call, 'candidates',
+    sqlsplit._pick_targets_candidates(
+        sql['labelled'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['min_history'], sql['share'], sql['seed'], sql['drawn_context']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'targets', sqlsplit._pick_targets_targets(sql['candidates'], sql['target'])
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._pick_targets_outcomes(
+        sql['labelled'], sql['targets'], sql['recency'], sql['share'], sql['drawn_context']
+    )
+) %}
 {{ return(sqlsplit._relabel(call)) }}
 {%- endmacro %}
 
 {# Count what train gives away about the scored rows. #}
-{% macro audit(relation, user_col='user_id', item_col='item_id', time_col='timestamp', drawn_context=False) %}
-{% set call = sqlsplit._open(relation, 'audit', True, [], {'user_col': user_col, 'item_col': item_col, 'time_col': time_col}) %}
+{% macro audit(
+    relation, user_col='user_id', item_col='item_id', time_col='timestamp', drawn_context=False
+) %}
+{% set options = {'user_col': user_col, 'item_col': item_col, 'time_col': time_col} %}
+{% set call = sqlsplit._open(relation, 'audit', True, [], options) %}
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
-{% do sqlsplit._argument(call, 'drawn_context', drawn_context, False, 'true or false', [{'blank': 'drawn_context', 'kind': 'flag', 'least': 0}]) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['labelled', 'validation_context']) %}
 {% do sqlsplit._need_time(call, 'audit') %}
 {% do sqlsplit._stage(call, 'scored', sqlsplit._audit_scored(sql['labelled'])) %}
-{% do sqlsplit._stage(call, 'outcomes', sqlsplit._audit_counts(sql['labelled'], sql['scored'], sql['validation_context'], sql['drawn_context'])) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._audit_counts(
+        sql['labelled'], sql['scored'], sql['validation_context'], sql['drawn_context']
+    )
+) %}
 {{ return(sqlsplit._report(call)) }}
 {%- endmacro %}

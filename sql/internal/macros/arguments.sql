@@ -2,38 +2,48 @@
 {% import "internal/times.sql" as times %}
 -- Arguments: what each kind accepts, and its value.
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_require(problem) AS
+{{ create }} sqlsplit_require(problem) AS
     CASE WHEN problem IS NOT NULL THEN error('sqlsplit: ' || problem) ELSE true END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_must(label, x, wanted, fits) AS
+{{ create }} sqlsplit_must(label, x, wanted, fits) AS
     CASE WHEN fits IS NOT TRUE THEN concat(label, ' must be ', wanted, ', not ', coalesce(CAST(x AS STRING), 'NULL'), '.') END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_number(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(38, 9));
+{{ create }} sqlsplit_number(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(38, 9));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_whole(x) AS TRY_CAST(sqlsplit_number(x) AS BIGINT);
+{{ create }} sqlsplit_whole(x) AS TRY_CAST(sqlsplit_number(x) AS BIGINT);
 
 -- A float means its shortest spelling.
-CREATE OR REPLACE TEMP MACRO sqlsplit_share(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(23, 22));
+{{ create }} sqlsplit_share(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(23, 22));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_duration(x) AS {{ times.duration('CAST(x AS STRING)') }};
+{{ create }} sqlsplit_duration(x) AS {{ times.duration('CAST(x AS STRING)') }};
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_instant(x) AS {{ times.instant('CAST(x AS STRING)') }};
+{{ create }} sqlsplit_instant(x) AS {{ times.instant('CAST(x AS STRING)') }};
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_whole(x, least) AS sqlsplit_whole(x) >= least AND sqlsplit_whole(x) = sqlsplit_number(x);
+{{ create }} sqlsplit_is_whole(x, least) AS sqlsplit_whole(x) >= least AND sqlsplit_whole(x) = sqlsplit_number(x);
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_share(x, least) AS sign(sqlsplit_share(x)) >= least AND sqlsplit_share(x) < 1;
+{{ create }} sqlsplit_is_share(x, least) AS sign(sqlsplit_share(x)) >= least AND sqlsplit_share(x) < 1;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_duration(x, least) AS sign(coalesce(sqlsplit_number(x), sqlsplit_duration(x))) >= least;
+{{ create }} sqlsplit_is_duration(x, least) AS sign(coalesce(sqlsplit_number(x), sqlsplit_duration(x))) >= least;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_number(x), sqlsplit_instant(x)) IS NOT NULL;
+{{ create }} sqlsplit_has_unit(x, least) AS sqlsplit_number(x) IS NULL AND sign(sqlsplit_duration(x)) >= least;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_flag(x, least) AS typeof(x) = 'BOOLEAN';
+{{ create }} sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_number(x), sqlsplit_instant(x)) IS NOT NULL;
+
+{{ create }} sqlsplit_is_flag(x, least) AS typeof(x) = 'BOOLEAN';
+
+-- An argument of two kinds, if it is of this one, and else NULL. Once it has been checked, what is no number
+-- is a duration with a unit, which is far quicker to bind than its parser.
+{{ create }} sqlsplit_if_whole(x, least) AS CASE WHEN sqlsplit_is_whole(x, least) THEN x END;
+
+{{ create }} sqlsplit_if_share(x, least) AS CASE WHEN sqlsplit_is_share(x, least) THEN x END;
+
+{{ create }} sqlsplit_with_unit(x) AS CASE WHEN sqlsplit_number(x) IS NULL THEN x END;
 
 -- A number in the type that compares exactly with the time `ts`.
-CREATE OR REPLACE TEMP MACRO sqlsplit_like(x, ts) AS cast_to_type(CAST(x AS STRING), coalesce(ts, CAST(NULL AS DECIMAL(38, 9))));
+{{ create }} sqlsplit_like(x, ts) AS cast_to_type(CAST(x AS STRING), coalesce(ts, CAST(NULL AS DECIMAL(38, 9))));
 
 -- A duration or an instant on the log's clock. `seconds` is its reading, if it is no plain number.
-CREATE OR REPLACE TEMP MACRO sqlsplit_on_clock(clock, label, x, seconds) AS sqlsplit_like(
+{{ create }} sqlsplit_on_clock(clock, label, x, seconds) AS sqlsplit_like(
     CASE
         WHEN x IS NULL THEN NULL
         WHEN sqlsplit_number(x) IS NULL AND clock['dated'] THEN seconds
@@ -51,8 +61,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_on_clock(clock, label, x, seconds) AS sqls
     clock['ts']
 );
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_duration_on(clock, label, x) AS sqlsplit_on_clock(clock, label, x, sqlsplit_duration(x));
+{{ create }} sqlsplit_duration_on(clock, label, x) AS sqlsplit_on_clock(clock, label, x, sqlsplit_duration(x));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_instant_on(clock, label, x) AS sqlsplit_on_clock(clock, label, x, sqlsplit_instant(x));
+{{ create }} sqlsplit_instant_on(clock, label, x) AS sqlsplit_on_clock(clock, label, x, sqlsplit_instant(x));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_text(x, per_second) AS {{ times.spelled('x', 'per_second') }};
+{{ create }} sqlsplit_time_text(x, per_second) AS {{ times.spelled('x', 'per_second') }};

@@ -85,7 +85,8 @@ FROM (
 {% macro known_ids(matches, role) %}
 SELECT concat(
     unknown, ' of the ', ids, ' ', {{ role }}, 's in the recommendations are not in the log, such as ''', example, '''. ',
-    CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.' ELSE 'Are the ids of one side encoded?' END
+    CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
+        ELSE 'Are the ids of one side encoded?' END
 ) AS problem
 FROM (
     {{ checks.unknown(matches) | trim | indent(4) }}
@@ -113,9 +114,14 @@ SELECT coalesce(
 {% set scored_part %}{{ part }}{% endset %}
 {# Where time does not say, train and context come first, and all other rows at once. With no time, all have 0. #}
 {% set moment -%}
-CASE WHEN NOT drawn THEN {{ recency }} WHEN {{ history.known(none, drawn=true) }} THEN '0'::BLOB ELSE '1'::BLOB END
+CASE
+    WHEN NOT drawn THEN {{ recency }}
+    WHEN {{ history.known(none, drawn=true) }} THEN '0'::BLOB
+    ELSE '1'::BLOB
+END
 {%- endset %}
-WITH judged AS (FROM {{ visible }} CROSS JOIN (SELECT {{ drawn_context }} OR bool_and(ts = 0) AS drawn FROM {{ visible }}))
+WITH judged AS (FROM {{ visible }}
+    CROSS JOIN (SELECT {{ drawn_context }} OR bool_and(ts = 0) AS drawn FROM {{ visible }}))
 FROM (
     {{ ranking.unseen(lists, scored, 'judged', scored_part, moment) | trim | indent(4) }}
 )

@@ -1,5 +1,13 @@
 {# What Python learns from a schema before it renders, a macro must learn when it is called.
-   No macro has typed parameters, which a database file of DuckDB 1.x does not store by default. #}
+   No macro has typed parameters, which a database file of DuckDB 1.x does not store by default.
+
+   A type that depends on the source is chosen through struct_extract. CASE cannot do that, since it gives
+   all its branches one type. But the key of struct_extract may be any expression that is constant while
+   DuckDB binds the call, as `typeof` and a macro's arguments are, and the result has that field's type:
+
+       struct_extract({'whole': NULL::BIGINT, 'float': NULL::DOUBLE}, if(typeof(x) = 'DOUBLE', 'float', 'whole'))
+
+   is a NULL of type DOUBLE if x is one, and else of type BIGINT. cast_to_type then casts to its type. #}
 {% import "shared/draw.sql" as draw %}
 {% import "internal/keys.sql" as keys %}
 {% import "internal/outcomes.sql" as outcomes %}
@@ -10,68 +18,81 @@
 {% set PLACES = [0, 1, 2, 3] %}
 -- The frame around every rule: number the input and find its keys.
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_float(x) AS typeof(x) IN ('FLOAT', 'DOUBLE');
+{{ create }} sqlsplit_is_float(x) AS typeof(x) IN ('FLOAT', 'DOUBLE');
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_dated(type) AS prefix(type, 'TIMESTAMP') OR type = 'DATE';
+{{ create }} sqlsplit_is_dated(type) AS prefix(type, 'TIMESTAMP') OR type = 'DATE';
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_present(x) AS
+{{ create }} sqlsplit_present(x) AS
     CASE WHEN sqlsplit_is_float(x) AND isnan(TRY_CAST(x AS DOUBLE)) THEN NULL ELSE x END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_number(type) AS regexp_matches(type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$');
+{{ create }} sqlsplit_is_number(type) AS
+    regexp_matches(type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$');
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_id_key(x) AS {{ keys.any_id_key('x') }};
+{{ create }} sqlsplit_id_key(x) AS {{ keys.any_id_key('x') }};
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_time_key(x) AS CASE typeof(x)
+{{ create }} sqlsplit_time_key(x) AS CASE typeof(x)
     WHEN 'BIGINT' THEN {{ keys.time_key('integer', 'x') }}
-    WHEN 'DOUBLE' THEN {{ keys.time_key('float', 'CAST(x AS DOUBLE)') }}
+    WHEN 'DOUBLE' THEN {{ keys.time_key('float', 'CAST(x AS DOUBLE)') | indent(4) }}
     ELSE {{ keys.time_key('decimal', 'x') }}
 END;
 
 -- The order of a user's rows, for any tie rule: `tie` has a seed only if ties are hashed, and nothing else
 -- if they go by the input. It is a sort key, since DuckDB 1.4 gets min and max of a wide struct wrong in a window.
 {% set spelled = {'user': 'sqlsplit_id_key(user_id)', 'item': 'sqlsplit_id_key(item_id)', 'time': 'sqlsplit_time_key(ts)'} %}
-CREATE OR REPLACE TEMP MACRO sqlsplit_recency(user_id, item_id, ts, tie, pos) AS CASE
+{{ create }} sqlsplit_recency(user_id, item_id, ts, tie, pos) AS CASE
     WHEN typeof(tie) = typeof({{ NO_TIE }}) THEN create_sort_key(ts, 'ASC NULLS LAST', pos, 'ASC NULLS LAST')
     ELSE create_sort_key(struct_pack(
         by_time := ts,
         by_draw := CASE WHEN tie['seed'] IS NOT NULL THEN
-            {{ draw.number('tie', "tie['seed']", draw.row_key(spelled)) }}
+            {{ draw.number('tie', "tie['seed']", draw.row_key(spelled)) | indent(12) }}
         END,
         by_columns := tie,
         by_position := pos
     ), 'ASC NULLS LAST')
 END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_tie_columns(ties) AS CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
+{{ create }} sqlsplit_tie_columns(ties) AS
+    CASE WHEN typeof(ties) = 'VARCHAR[]' THEN TRY_CAST(ties AS STRING[]) ELSE [] END;
 
 -- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to {{ PLACES[-1] }} if it has a usual name
 -- for the default key `usual` and is not `named` as another.
-CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, usual, named) AS CASE
+{{ create }} sqlsplit_fit(c, given, usual, named) AS CASE
     WHEN lower(c) = lower(given) THEN 0
     WHEN list_contains(named, lower(c)) THEN NULL
     ELSE TRY_CAST(left(split_part(CASE usual
 {% for default, fits in usual_names.items() %}
-        WHEN {{ default }} THEN {{ fits }}
+        WHEN {{ default }} THEN
+{% for line in fits | batch(5) %}
+            {{ '|| ' if not loop.first else '' }}'{% for fit in line %}{{ fit | keyword }}{% endfor %}'
+{% endfor %}
 {% endfor %}
     END, ' ' || regexp_replace(lower(c), {{ punctuation }}, '', 'g') || ':', 2), 1) AS INTEGER)
 END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_unknown(names, label, name) AS
+{{ create }} sqlsplit_unknown(names, label, name) AS
     CASE WHEN NOT list_contains(list_transform(names, lambda each: lower(each)), coalesce(lower(name), '')) THEN concat(
         label, ' := ''', name, ''' is not a column. The columns are ', array_to_string(names, ', '), '.'
     ) END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_unfound(names, label, name, found) AS CASE
+{{ create }} sqlsplit_unfound(names, label, name, found) AS CASE
     WHEN found IS NULL THEN sqlsplit_unknown(names, label, name)
     WHEN found[1]['fit'] = found[2]['fit']
         THEN concat(label, ' could be ''', found[1]['name'], ''' or ''', found[2]['name'], '''. Choose one.')
 END;
 
 {# A `lenient` source, the recommendations, may have usual names whatever the log's are. #}
-{% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col, {{ 'time_col' if role == 'time' else "if(lenient, '" ~ role ~ "_id', " ~ role ~ '_col)' }}, [lower(user_col), lower(item_col), lower(time_col)]){% endmacro %}
+{% macro fit(column, role) -%}
+{% set usual = 'time_col' if role == 'time' else "if(lenient, '" ~ role ~ "_id', " ~ role ~ '_col)' %}
+sqlsplit_fit(
+    {{ column }}, {{ role }}_col, {{ usual }}, [lower(user_col), lower(item_col), lower(time_col)]
+)
+{%- endmacro %}
 -- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
 -- the columns that it must not have.
-CREATE OR REPLACE TEMP MACRO sqlsplit_input(source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit, needs_time{% for name in key_columns %}, {{ name }}_col{% endfor %}, problem) AS TABLE
+{{ create }} sqlsplit_input(
+    source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    needs_time{% for name in key_columns %}, {{ name }}_col{% endfor %}, problem
+) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_schema AS (
     SELECT
@@ -82,7 +103,7 @@ sqlsplit_schema AS (
     FROM (
         SELECT
 {% for role in ROLES %}
-            {{ fit('column_name', role) }} AS {{ role }}_fit,
+            {{ fit('column_name', role) | indent(12) }} AS {{ role }}_fit,
 {% endfor %}
             column_name, column_type
         FROM (DESCRIBE sqlsplit_source)
@@ -93,7 +114,10 @@ sqlsplit_checked AS MATERIALIZED (
         problem,
         sqlsplit_must('tie_seed', tie_seed, 'a whole number', sqlsplit_is_whole(tie_seed, -9223372036854775807)),
         sqlsplit_must('missing', missing, '''drop'' or ''error''', CAST(missing AS STRING) IN ('drop', 'error')),
-        sqlsplit_must('time_unit', time_unit, '''s'', ''ms'', ''us'' or ''ns''', coalesce(CAST(time_unit AS STRING), 's') IN ('s', 'ms', 'us', 'ns')),
+        sqlsplit_must(
+            'time_unit', time_unit, '''s'', ''ms'', ''us'' or ''ns''',
+            coalesce(CAST(time_unit AS STRING), 's') IN ('s', 'ms', 'us', 'ns')
+        ),
         rule || ' adds the column ' || lower(list_filter(names, lambda each: list_contains(adds || ['sqlsplit_pos'], lower(each)))[1])
             || ', and the source has one. Rename it in a view.',
         CASE WHEN labelled AND sqlsplit_unknown(names, '', 'split') IS NOT NULL
@@ -101,7 +125,9 @@ sqlsplit_checked AS MATERIALIZED (
         END,
         sqlsplit_unfound(names, 'user_col', user_col, user_found),
         sqlsplit_unfound(names, 'item_col', item_col, item_found),
-        CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL THEN sqlsplit_unfound(names, 'time_col', time_col, time_found) END,
+        CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL
+            THEN sqlsplit_unfound(names, 'time_col', time_col, time_found)
+        END,
         CASE WHEN NOT (sqlsplit_is_dated(time_found[1]['type']) OR sqlsplit_is_number(time_found[1]['type'])) THEN concat(
             'The time column ''', time_found[1]['name'], ''' holds ', replace(time_found[1]['type'], 'VARCHAR', 'text'),
             ', which would not sort as times. Make it a number or a timestamp in a view, with CAST or strptime.'
@@ -127,14 +153,17 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 -- The keys of every row. Of the columns that a pattern picks, the first takes the name. So one that
 -- is absent is 0, the query binds, and the plain message above is what the caller sees. A time is one
 -- number, of the type of `scale`: dates and timestamps become seconds since 1970. If ties go by the input,
--- `tie` has the short type that sqlsplit_recency looks for.
-CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed{% for name in key_columns %}, {{ name }}_col{% endfor %}) AS TABLE
+-- `tie` has the short type that sqlsplit_recency looks for. Such types are picked by struct_extract, whose
+-- result has the type of the field that it names; CASE would give all its branches one type.
+{{ create }} sqlsplit_keyed(
+    rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed{% for name in key_columns %}, {{ name }}_col{% endfor +%}
+) AS TABLE
 WITH sqlsplit_candidates AS (
     SELECT
         sqlsplit_pos AS pos,
 {% for role in ROLES %}
 {% for place in PLACES %}
-        COLUMNS(lambda c: {{ fit('c', role) }} = {{ place }} OR c = 'sqlsplit_absent') AS '{{ role }} {{ place }} \0',
+        COLUMNS(lambda c: {{ fit('c', role) | indent(8) }} = {{ place }} OR c = 'sqlsplit_absent') AS '{{ role }} {{ place }} \0',
 {% endfor %}
 {% endfor %}
 {% for role in ['part'] + key_columns | list %}
@@ -191,16 +220,17 @@ SELECT
     CAST(reason_value AS STRING) AS reason
 FROM sqlsplit_typed;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_is_removed(reason) AS coalesce(reason IN ({{ cleaning_reasons }}), false);
+{{ create }} sqlsplit_is_removed(reason) AS
+    coalesce(reason IN ({{ cleaning_reasons }}), false);
 
 -- The rows that a rule sees: they have all keys, and no earlier cleaning step removed them.
-CREATE OR REPLACE TEMP MACRO sqlsplit_complete(keys_table) AS TABLE
+{{ create }} sqlsplit_complete(keys_table) AS TABLE
 SELECT * EXCLUDE (part, reason)
 FROM query_table(keys_table)
 WHERE user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason);
 
 -- The other rows. A rule that `adds_reasons` must not overwrite a drop_reason that means something else.
-CREATE OR REPLACE TEMP MACRO sqlsplit_left_out(keys_table, rule, missing, adds_reasons) AS TABLE
+{{ create }} sqlsplit_left_out(keys_table, rule, missing, adds_reasons) AS TABLE
 WITH sqlsplit_left AS NOT MATERIALIZED (FROM query_table(keys_table) WHERE NOT sqlsplit_is_removed(reason))
 SELECT pos, outcome, false AS earlier FROM (
     {{ keys.missing('sqlsplit_left') | trim | indent(4) }}
@@ -216,7 +246,7 @@ WHERE reason IS NOT NULL AND CASE WHEN sqlsplit_is_removed(reason) THEN true WHE
         || ''', which is no reason of a cleaning step. Rename it in a view, or mark rows to drop as ''filtered''.'
 ) ELSE false END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_parts(keys_table) AS TABLE
+{{ create }} sqlsplit_parts(keys_table) AS TABLE
 SELECT * EXCLUDE (time_value)
 FROM query_table(keys_table)
 WHERE (
@@ -228,15 +258,15 @@ WHERE (
 );
 
 -- The rows of a split that cleaning kept.
-CREATE OR REPLACE TEMP MACRO sqlsplit_cleaned(parts_table) AS TABLE
+{{ create }} sqlsplit_cleaned(parts_table) AS TABLE
 SELECT * EXCLUDE (rest)
 FROM query_table(parts_table)
 WHERE part <> 'dropped' OR (user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_validation_context(labelled_table) AS TABLE
+{{ create }} sqlsplit_validation_context(labelled_table) AS TABLE
 {{ outcomes.likely_validation_context('query_table(labelled_table)') | trim }};
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_clock(keys_table, time_unit) AS TABLE
+{{ create }} sqlsplit_clock(keys_table, time_unit) AS TABLE
 SELECT struct_pack(
     ts := min(ts),
     dated := sqlsplit_is_dated(typeof(min(time_value))),

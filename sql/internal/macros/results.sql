@@ -5,10 +5,10 @@
 -- The results: how a rule's outcomes become what its macro returns.
 
 -- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
-CREATE OR REPLACE TEMP MACRO sqlsplit_label({{ TABLES }}, rule, missing) AS TABLE
+{{ create }} sqlsplit_label({{ TABLES }}, rule, missing) AS TABLE
 SELECT
     {{ PAYLOAD }},
-    {{ outcomes.part('sqlsplit_outcome') }} AS split,
+    {{ outcomes.part('sqlsplit_outcome') | indent(4) }} AS split,
     {{ outcomes.reason('sqlsplit_outcome') }} AS drop_reason
 FROM query_table(rows_table)
 LEFT JOIN (
@@ -24,7 +24,7 @@ END)))
 ORDER BY sqlsplit_pos ASC;
 
 -- A cleaning step's. With `keep_dropped` its drop_reason takes the place of the source's.
-CREATE OR REPLACE TEMP MACRO sqlsplit_keep({{ TABLES }}, rule, missing, keep_dropped) AS TABLE
+{{ create }} sqlsplit_keep({{ TABLES }}, rule, missing, keep_dropped) AS TABLE
 SELECT * EXCLUDE (sqlsplit_pos, sqlsplit_stays)
 FROM (SELECT COLUMNS(lambda c: lower(c) <> 'drop_reason' OR keep_dropped IS NOT TRUE) FROM query_table(rows_table))
 LEFT JOIN (
@@ -38,7 +38,7 @@ LEFT JOIN (
 WHERE (keep_dropped IS TRUE OR sqlsplit_stays IS NOT FALSE) AND (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_pos ASC;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_add_sessions({{ TABLES }}, rule, missing, keep_dropped) AS TABLE
+{{ create }} sqlsplit_add_sessions({{ TABLES }}, rule, missing, keep_dropped) AS TABLE
 WITH sqlsplit_with_sessions AS (
     FROM query_table(rows_table) LEFT JOIN (SELECT pos AS sqlsplit_pos, session_id FROM query_table(outcomes_table)) USING (sqlsplit_pos)
 ),
@@ -46,26 +46,32 @@ sqlsplit_nothing AS (SELECT 0 AS pos, '' AS outcome WHERE false)
 FROM sqlsplit_keep('sqlsplit_with_sessions', keys_table, 'sqlsplit_nothing', problem, rule, missing, keep_dropped);
 
 -- A filter's.
-CREATE OR REPLACE TEMP MACRO sqlsplit_relabel({{ TABLES }}) AS TABLE
+{{ create }} sqlsplit_relabel({{ TABLES }}) AS TABLE
 SELECT
     {{ PAYLOAD }},
-    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['part'] ELSE {{ outcomes.part('sqlsplit_outcome') }} END AS split,
-    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['reason'] ELSE {{ outcomes.reason('sqlsplit_outcome') }} END AS drop_reason
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['part']
+        ELSE {{ outcomes.part('sqlsplit_outcome') | indent(8) }}
+    END AS split,
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['reason']
+        ELSE {{ outcomes.reason('sqlsplit_outcome') }}
+    END AS drop_reason
 FROM query_table(rows_table)
 INNER JOIN (SELECT pos AS sqlsplit_pos, struct_pack(part, reason) AS sqlsplit_part FROM sqlsplit_parts(keys_table)) USING (sqlsplit_pos)
-LEFT JOIN (SELECT pos AS sqlsplit_pos, {{ outcomes.unmarked('outcome') }} AS sqlsplit_outcome FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+LEFT JOIN (
+    SELECT pos AS sqlsplit_pos, {{ outcomes.unmarked('outcome') }} AS sqlsplit_outcome FROM query_table(outcomes_table)
+) USING (sqlsplit_pos)
 WHERE (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_pos ASC;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_report({{ TABLES }}) AS TABLE
+{{ create }} sqlsplit_report({{ TABLES }}) AS TABLE
 FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER BY part DESC;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_metrics({{ TABLES }}) AS TABLE
+{{ create }} sqlsplit_metrics({{ TABLES }}) AS TABLE
 {# The check is on the outside of the join, so that it runs even if there are no means. #}
 SELECT * EXCLUDE (passed, k) FROM (SELECT sqlsplit_require(problem) AS passed) LEFT JOIN query_table(outcomes_table) ON true WHERE passed;
 
 -- Some of the rows: by user, then in time.
-CREATE OR REPLACE TEMP MACRO sqlsplit_in_time({{ TABLES }}) AS TABLE
+{{ create }} sqlsplit_in_time({{ TABLES }}) AS TABLE
 SELECT {{ PAYLOAD }}
 FROM query_table(rows_table)
 INNER JOIN (
@@ -76,19 +82,25 @@ WHERE (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_outcome ASC NULLS LAST;
 
 -- A part's rows, each with its target_id and a list of items.
-CREATE OR REPLACE TEMP MACRO sqlsplit_with_lists({{ TABLES }}, scored_part) AS TABLE
+{{ create }} sqlsplit_with_lists({{ TABLES }}, scored_part) AS TABLE
 SELECT {{ PAYLOAD }}
 FROM query_table(rows_table)
 INNER JOIN (
-    FROM (SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id FROM sqlsplit_parts(keys_table) WHERE part = scored_part)
+    FROM (
+        SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id
+        FROM sqlsplit_parts(keys_table)
+        WHERE part = scored_part
+    )
     LEFT JOIN query_table(outcomes_table) USING (target_id)
 ) USING (sqlsplit_pos)
 WHERE (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_pos ASC;
 
 {# The twin of store/fingerprint.py. #}
-CREATE OR REPLACE TEMP MACRO sqlsplit_digest({{ TABLES }}, with_dropped) AS TABLE
-SELECT left(sha256(string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)), 16) AS fingerprint
+{{ create }} sqlsplit_digest({{ TABLES }}, with_dropped) AS TABLE
+SELECT left(sha256(
+    string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)
+), 16) AS fingerprint
 FROM unnest([{{ parts }}]) WITH ORDINALITY AS listed (name, place)
 LEFT JOIN (FROM query_table(outcomes_table) WHERE part <> 'dropped' OR with_dropped IS TRUE) ON name = part
 WHERE (SELECT sqlsplit_require(problem));

@@ -1,6 +1,9 @@
-{# The macro file's header, and how a rule becomes macros. sqlsplit/macros/ has the values. #}
+{# The macro file's header, and how a rule becomes macros. sqlsplit/macros/file.py has the values.
+   The filter `listed` takes one item a line, and puts commas between them on as few lines as hold them. #}
 
-{% macro header(version, macros) %}
+{% macro header(note, version, macros) %}
+-- {{ note }}
+--
 -- The macros of sqlsplit {{ version }} for the DuckDB CLI, 1.4.4 or later. See docs/sql.md.
 --
 --   .read sql/sqlsplit.sql
@@ -11,68 +14,76 @@
 {% endfor %}
 --
 -- Names that start with sqlsplit_ are private, and may change. The rules are easier to read in the
--- folders beside this file, from which `python -m sqlsplit.macros` renders it. Do not edit.
+-- folders beside this file: start with README.md.
 {% endmacro %}
 
 {% macro literal(value) %}{{ value }}{% endmacro %}
 
-{# True for any of these calls. An argument that stands for itself is one that is set. #}
-{% macro any_of(calls, prefix='') -%}
-{% for call in calls %}{{ ' OR ' if not loop.first else '' }}
-{%- for argument, value in call.items() %}{{ ' AND ' if not loop.first else '' }}{{ (prefix ~ argument) | name }}
-{%- if value is none %} IS NULL{% elif value is name %} IS NOT NULL{% else %} = {{ value }}{% endif %}
-{%- else %}true{% endfor %}
-{%- else %}false{% endfor %}
+{# Whether `subject` has one of the `values`, or if `negated` none of them. An empty list is any value. #}
+{% macro has(subject, values, negated=false) -%}
+{% set named = values | reject('none') | list %}
+{% if not named %}{{ subject }} IS {{ 'NOT ' if (values == []) != negated else '' }}NULL
+{%- elif none in values %}{{ 'NOT ' if negated else '' }}({{ subject }} IS NULL OR {{ has(subject, named) }})
+{%- elif named[0] is boolean and not named[1:] %}{{ 'NOT ' if named[0] == negated else '' }}{{ subject }}
+{%- elif named[1:] %}{{ subject }} {{ 'NOT ' if negated else '' }}IN ({{ named }})
+{%- else %}{{ subject }} {{ '<>' if negated else '=' }} {{ named }}
+{%- endif %}
 {%- endmacro %}
 
-{% macro private(link, parameters, branches) %}
-{{ branches[0][0] }}CREATE OR REPLACE TEMP MACRO {{ link.macro }}({{ parameters.values() | list }}) AS TABLE
+{# True if all of any one term holds, or if `negated` of none. `blanks` are those of a public macro. #}
+{% macro holds(terms, blanks=none, negated=false) -%}
+{% set within, between = (' OR ', ' AND ') if negated else (' AND ', ' OR ') %}
+{% for term in terms %}
+{% set bracketed = terms[1:] and term | length > 1 %}
+{{ between if not loop.first else '' }}{{ '(' if bracketed else '' }}
+{%- for name, values in term.items() %}
+{{ within if not loop.first else '' }}{{ has(given(blanks[name]) if blanks else ('_' ~ name) | name, values, negated) }}
+{%- endfor %}
+{{ ')' if bracketed else '' }}
+{%- endfor %}
+{%- endmacro %}
+
+{# A stage. DuckDB discards the branches that a call does not take while it plans. #}
+{% macro private(create, name, comment, parameters, branches) %}
+{{ comment }}{{ create }} {{ name }}({% filter listed(taken=name | length + 30) %}
+{% for parameter in parameters %}
+    {{ parameter }}
+{% endfor %}
+{% endfilter %}) AS TABLE
 {% if branches | length == 1 %}
-{{ branches[0][1].replace('\n\n', '\n') }};
+{{ branches[0][0] }};
 {% else %}
-{% for _, query, calls in branches %}
+{% for query, terms in branches %}
 SELECT * FROM (
-    {{ query.replace('\n\n', '\n') | indent(4) }}
-) WHERE {{ any_of(calls, '_') }}{{ ';' if loop.last else ' UNION ALL' }}
+    {{ query | indent(4) }}
+) WHERE {{ holds(terms) }}{{ ';' if loop.last else '\nUNION ALL' }}
 {% endfor %}
 {% endif %}
 {% endmacro %}
 
 {% macro fits(kind, value) -%}
 {% if kind.choices %}CAST({{ value }} AS STRING) IN ({{ kind.choices }})
+{%- elif kind.needs_unit %}sqlsplit_has_unit({{ value }}, {{ kind.least }})
 {%- else %}sqlsplit_is_{{ kind.name | keyword }}({{ value }}, {{ kind.least }})
-{%- if kind.needs_unit %} AND sqlsplit_number({{ value }}) IS NULL{% endif %}
 {%- endif %}
 {%- endmacro %}
 
 {% macro problem(argument) -%}
 {% set kind, value = argument.kind, argument.name | name %}
-sqlsplit_must({{ argument.name }}, {{ value }}, {{ kind.wanted }},
-{%- if argument.default is none %} {{ value }} IS NULL OR{% endif %} {{ fits(kind, value) }}
-{%- if kind.other %} OR {{ fits(kind.other, value) }}{% endif %})
+sqlsplit_must({% filter listed(taken=22, width=92) %}
+    {{ argument.name }}, {{ value }}
+    {{ kind.wanted }}
+    {% if argument.default is none %}{{ value }} IS NULL OR {% endif %}{{ fits(kind, value) }}
+    {%- if kind.other %} OR {{ fits(kind.other, value) }}{% endif +%}
+{% endfilter %})
 {%- endmacro %}
 
-{# What a stage gets for one of its blanks. `timed` and `arguments` have the argument that fills it. #}
-{% macro value(blank, link, arguments, timed) -%}
-{% if link.tables[blank] %}{{ link.tables[blank] }}
-{%- elif blank in link.stage.given %}{{ link.stage.given[blank] }}
-{%- elif blank == 'per_second' %}(SELECT per_second_value FROM sqlsplit_times)
-{#- DuckDB can tell from the CASE, while it plans, that an argument is unset. #}
-{%- elif blank in timed and timed[blank].unset is none and blank not in link.zeros -%}
-CASE WHEN {{ given(timed[blank]) }} IS NOT NULL THEN (SELECT {{ blank | keyword }}_value FROM sqlsplit_times) END
-{%- elif blank in timed %}(SELECT {{ blank | keyword }}_value FROM sqlsplit_times)
-{%- elif blank in ('user_col', 'item_col') %}{{ blank | name }}
-{%- else %}{{ typed(arguments[blank]) }}
-{%- endif %}
-{%- endmacro %}
-
-{# An argument of two kinds fills two blanks. The one that it does not fit is unset. Once it has been
-   checked, what is no number has a unit, which is far quicker to bind than its parser. #}
+{# An argument of two kinds fills two blanks. The one that it does not fit is NULL. #}
 {% macro given(blank) -%}
 {% set value = blank.argument | name %}
 {% if not blank.either %}{{ value }}
-{%- elif blank.kind.needs_unit %}CASE WHEN sqlsplit_number({{ value }}) IS NULL THEN {{ value }} END
-{%- else %}CASE WHEN {{ fits(blank.kind, value) }} THEN {{ value }} END
+{%- elif blank.kind.needs_unit %}sqlsplit_with_unit({{ value }})
+{%- else %}sqlsplit_if_{{ blank.kind.name | keyword }}({{ value }}, {{ blank.kind.least }})
 {%- endif %}
 {%- endmacro %}
 
@@ -84,80 +95,147 @@ CASE WHEN {{ given(timed[blank]) }} IS NOT NULL THEN (SELECT {{ blank | keyword 
 {%- endif %}
 {%- endmacro %}
 
-{% macro call_of(link, arguments, timed) -%}
-FROM {{ link.macro }}(
-{%- for blank in link.tables %}{{ value(blank, link, arguments, timed) }}
-{%- if not loop.last %},{{ '\n    ' if loop.index % 4 == 0 else ' ' }}{% endif %}{% endfor -%}
-){% if link.unless %} WHERE NOT ({{ any_of(link.unless) }}){% endif %}
+{# What a stage gets for one of its blanks. #}
+{% macro value(name, link, macro) -%}
+{% set blank = macro.blanks.get(name) %}
+{% if link.tables[name] %}{{ link.tables[name] }}
+{%- elif name in link.stage.given %}{{ link.stage.given[name] }}
+{%- elif name in ('user_col', 'item_col') %}{{ name | name }}
+{%- elif name != 'per_second' and not blank.kind.timed %}{{ typed(blank) }}
+{%- elif name == 'per_second' or blank.unset is not none or name in macro.rule.zeros -%}
+(SELECT {{ name | keyword }}_value FROM sqlsplit_times)
+{#- DuckDB can tell from the CASE, while it plans, that an argument is unset. #}
+{%- else %}CASE WHEN {{ given(blank) }} IS NOT NULL THEN (SELECT {{ name | keyword }}_value FROM sqlsplit_times) END
+{%- endif %}
 {%- endmacro %}
 
-{% macro public(macro, links, arguments, blanks, timed, key_columns) %}
-{% set rule, labelled, parameters = macro.rule, macro.labelled, macro.parameters %}
-{% set columns = arguments.values() | selectattr('kind.name', '==', 'column') | map(attribute='name') | list %}
-{% set offered = links | selectattr('tables.offered', 'defined') | list %}
-{% set named %}{% for name in key_columns %}{{ name | name if name in columns else none }}{{ ', ' if not loop.last else '' }}{% endfor %}{% endset %}
-{% set ties = 'ties, tie_seed' if 'ties' in parameters else "'input', 0" %}
--- {{ macro.summary }}
-CREATE OR REPLACE TEMP MACRO {{ rule.name | keyword }}(
-{% for line in parameters.items() | batch(6) %}
-    {{ ('source, recommendations, ' if offered else 'source, ') if loop.first else '' }}{% for name, default in line %}{{ name | name }} := {{ default }}{{ ', ' if not loop.last else '' }}{% endfor %}{{ ',' if not loop.last else '' }}
+{% macro call_of(link, macro) -%}
+FROM {{ link.macro }}({% filter listed(indent=4, taken=link.macro | length + 10) %}
+{% for name in link.tables %}
+    {{ value(name, link, macro) }}
 {% endfor %}
-) AS TABLE
+{% endfilter %})
+{%- endmacro %}
+
+{# A stage's CTE. Where the stage is skipped, it holds what its name stood for before, or no row. #}
+{% macro cte(link, macro) -%}
+{% set passes = link.unless and link.otherwise and link.stage.name != 'problem' %}
+{% set stored = link.stage.stored and not (passes and link.stage.name in ('events', 'events_with_rest')) %}
+{{ link.cte }}{{ '_run' if link.unbound else '' }} AS {{ '' if stored else 'NOT ' }}MATERIALIZED (
+    {{ call_of(link, macro) }}
+{% if link.unless %}
+    WHERE {{ holds(link.unless, macro.blanks, negated=true) }}
+{% endif %}
+{% if passes %}
+    UNION ALL BY NAME
+    FROM {{ link.otherwise }}
+    WHERE {{ holds(link.unless, macro.blanks) }}
+{% endif %}
+)
+{#- A CTE that nothing reads is not even bound, from DuckDB 1.5 on. #}
+{%- if link.unbound %},
+{{ link.cte }} AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN {{ holds(link.unbound, macro.blanks) }} THEN '{{ link.otherwise }}' ELSE '{{ link.cte }}_run' END)
+)
+{%- endif %}
+{%- endmacro %}
+
+{# The first problem that any of the `items` holds. #}
+{% macro first_of(items) -%}
+{% if items[1:] %}coalesce(
+{% for item in items %}
+    {{ item | indent(4) }}{{ ',' if not loop.last else '' }}
+{% endfor %}
+){% else %}{{ items[0] if items else none }}{% endif %}
+{%- endmacro %}
+
+{% macro problems_of_arguments(macro) -%}
+{% set found = namespace(problems=[]) %}
+{% for argument in macro.arguments if argument.kind.name != 'column' %}
+{% set found.problems = found.problems + [problem(argument)] %}
+{% endfor %}
+{% if macro.rule.folds %}
+{% set folds = macro.rule.folds | name %}
+{% set below %}sqlsplit_must('fold', fold, concat('below ', {{ folds }}), sqlsplit_whole(fold) < sqlsplit_whole({{ folds }})){% endset %}
+{% set found.problems = found.problems + [below] %}
+{% endif %}
+{{ first_of(found.problems) }}
+{%- endmacro %}
+
+{% macro problems_of_checks(links) -%}
+{% set found = namespace(problems=[]) %}
+{% for link in links if link.stage.name == 'problem' %}
+{% set found.problems = found.problems + ['(FROM ' ~ link.cte ~ ')'] %}
+{% endfor %}
+{{ first_of(found.problems) }}
+{%- endmacro %}
+
+{# `timeless` says when the rule works with no time, and is none if it always does. #}
+{% macro public(create, key_columns, macro, links, timeless) %}
+{% set rule, labelled, blanks = macro.rule, macro.labelled, macro.blanks %}
+{% set timed = blanks.values() | selectattr('kind.timed') | list %}
+{% set offered = links | selectattr('tables.offered', 'defined') | list %}
+{% set keys %}user_col, item_col, time_col, {{ 'ties, tie_seed' if 'ties' in macro.parameters else "'input', 0" }}{% endset %}
+{% set named %}
+{% for name in key_columns %}{{ name | name if name in blanks else none }}{{ ', ' if not loop.last else '' }}{% endfor %}
+{% endset %}
+-- {{ macro.summary }}
+{{ create }} {{ rule.name | keyword }}({% filter listed %}
+    source{{ ', recommendations' if offered else '' }}
+{% for name, default in macro.parameters.items() %}
+    {{ name | name }} := {{ default }}
+{% endfor %}
+{% endfilter %}) AS TABLE
 {# The source is bound out here: inside a macro of the frame, a view that uses the frame would recur. #}
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 {% if offered %}
 sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
 {% endif %}
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, false, [{{ macro.adds }}], user_col, item_col, time_col, {{ ties }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else 'NULL' }},
-    NOT ({{ any_of(rule.timeless) }}), {{ named }}, coalesce(
-{% for argument in arguments.values() if argument.name not in columns %}
-        {{ problem(argument) }},
-{% endfor %}
-{% if rule.folds %}
-        sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | name }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | name }})),
-{% endif %}
-        NULL))),
+    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, false, [{{ macro.adds }}],
+    {{ keys }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else none }},
+    {{ holds(timeless, blanks, negated=true) if timeless else (timeless is not none) }}, {{ named }},
+    {{ problems_of_arguments(macro) | indent(4) }}
+)),
+{% if links | selectattr('unbound') | selectattr('stage.name', '==', 'problem') | list %}
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed('sqlsplit_rows', {{ "'split'" if labelled else 'NULL' }}, false, user_col, item_col, time_col, {{ ties }}, {{ named }})),
+{% endif %}
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', {{ "'split'" if labelled else none }}, false, {{ keys }}, {{ named }}
+)),
 {% if labelled %}
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
-sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row'))
-{%- if links | selectattr('tables.validation_context', 'defined') | list %},
-sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled'))
-{%- endif %}
-{%- else %}
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+{% if links | selectattr('tables.validation_context', 'defined') | list %}
+sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
+{% endif %}
+{% else %}
 {% if links | selectattr('tables.events_with_rest', 'defined') | list %}
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 {% endif %}
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys'))
-{%- endif %}
-{%- if timed %},
+sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+{% endif %}
+{% if timed %}
 sqlsplit_times AS MATERIALIZED (
     SELECT
-{% for name, blank in timed.items() %}
-{% set value %}{% if name in rule.zeros %}coalesce(CAST({{ given(blank) }} AS STRING), '0'){% else %}{{ given(blank) }}{% endif %}{% endset %}
-        sqlsplit_{{ blank.kind.name | keyword }}_on(clock, {{ blank.argument }}, {{ value }}) AS {{ name | keyword }}_value,
+{% for blank in timed %}
+{% set value = 'coalesce(CAST(' ~ given(blank) ~ " AS STRING), '0')" if blank.name in rule.zeros else given(blank) %}
+        sqlsplit_{{ blank.kind.name | keyword }}_on(clock, {{ blank.argument }}, {{ value }})
+            AS {{ blank.name | keyword }}_value,
 {% endfor %}
         CASE WHEN clock.dated THEN 1 END AS per_second_value
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
-)
+),
+{% endif %}
+{% for link in links %}
+{{ cte(link, macro) }}{{ ',' if not loop.last else '' }}
+{% endfor %}
+FROM sqlsplit_{{ macro.ending | keyword }}(
+    'sqlsplit_rows', 'sqlsplit_keys', '{{ (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte }}',
+    {{ problems_of_checks(links) | indent(4) }}
+{%- if not labelled %},
+    {{ rule.name }}, missing
 {%- endif %}
-{%- for link in links %}
-{%- set passes = link.unless and link.otherwise and link.stage.name != 'problem' %},
-{{ link.cte }}{{ '_run' if link.unbound else '' }} AS {{ '' if link.stage.stored and not (passes and link.stage.name in ('events', 'events_with_rest')) else 'NOT ' }}MATERIALIZED (
-{%- if passes +%}
-    {{ call_of(link, blanks, timed) }}
-    UNION ALL BY NAME FROM {{ link.otherwise }} WHERE {{ any_of(link.unless) }}
-{% else %}{{ call_of(link, blanks, timed) }}{% endif %})
-{#- A CTE that nothing reads is not even bound, from DuckDB 1.5 on. #}
-{%- if link.unbound %},
-{{ link.cte }} AS NOT MATERIALIZED (FROM query_table(CASE WHEN {{ any_of(link.unbound) }} THEN '{{ link.otherwise }}' ELSE '{{ link.cte }}_run' END))
-{%- endif %}
-{%- endfor +%}
-{% set result = (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte %}
-FROM sqlsplit_{{ macro.ending | keyword }}('sqlsplit_rows', 'sqlsplit_keys', '{{ result }}', coalesce(
-{%- for link in links if link.stage.name == 'problem' %}(FROM {{ link.cte }}), {% endfor %}NULL)
-{%- if not labelled %}, {{ rule.name }}, missing{% endif %}
-{%- for name in macro.passes %}, {{ name | name }}{% endfor %});
+{%- for name in macro.passes %}, {{ name | name }}{% endfor +%}
+);
 {% endmacro %}

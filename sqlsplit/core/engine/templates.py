@@ -9,6 +9,7 @@ Jinja macro `name` in it.
 
 from __future__ import annotations
 
+import operator
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -24,15 +25,15 @@ from jinja2.visitor import NodeTransformer
 
 from sqlsplit.core.engine.steps import Name, Query, Shortcut, Sql, Step
 
-# "macros" is DuckDB with the helpers of the macro file at hand.
-Dialect = Literal["duckdb", "spark", "macros"]
+Dialect = Literal["duckdb", "spark"]
 Naming = Callable[[Step | Shortcut], str]
 
 _PACKAGE = Path(__file__).parents[2]
 # The wheel carries sql/ inside the package; a checkout has it beside the package.
 SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
-_SOURCES = jinja2.FileSystemLoader([SQL_FOLDER, SQL_FOLDER / "internal"])
-_NO_TEMPLATES = ("dbt/", "sqlsplit.sql")
+SOURCES = jinja2.FileSystemLoader([SQL_FOLDER, SQL_FOLDER / "internal"])
+# What is no template, or one of the generator's, which has filters of its own.
+_NOT_COMPILED = ("dbt/", "sqlsplit.sql", "macros/", "internal/macros/")
 # Only a wheel has this folder, and only the Jinja that compiled it reads it.
 _COMPILED = f"compiled/jinja-{jinja2.__version__}"
 
@@ -81,30 +82,24 @@ def blanks(template: str) -> tuple[str, ...]:
     return tuple(sorted(meta.find_undeclared_variables(tree) - own))
 
 
-def syntax(template: str) -> nodes.Template | nodes.Macro:
-    file, _, macro = template.partition(".")
-    tree = _parsed(file)
-    return next(m for m in tree.find_all(nodes.Macro) if m.name == macro) if macro else tree
-
-
 def compile_all(package: Path) -> None:
     """For a wheel: compiling the templates takes longer than splitting a small log."""
-    _environment("duckdb").overlay(loader=_SOURCES).compile_templates(
+    environment_of("duckdb").overlay(loader=SOURCES).compile_templates(
         package / _COMPILED,
-        filter_func=lambda name: name.endswith(".sql") and not name.startswith(_NO_TEMPLATES),
+        filter_func=lambda name: name.endswith(".sql") and not name.startswith(_NOT_COMPILED),
         zip=None,
         ignore_errors=False,
     )
 
 
 def _template(dialect: Dialect, file: str) -> jinja2.Template:
-    return _environment(dialect).get_template(f"{file}.sql")
+    return environment_of(dialect).get_template(f"{file}.sql")
 
 
 @cache
 def _parsed(file: str) -> nodes.Template:
-    environment = _environment("duckdb")
-    return environment.parse(_SOURCES.get_source(environment, f"{file}.sql")[0])
+    environment = environment_of("duckdb")
+    return environment.parse(SOURCES.get_source(environment, f"{file}.sql")[0])
 
 
 def _quote(dialect: Dialect, value: object) -> Sql:
@@ -173,10 +168,10 @@ class _Bytecode(jinja2.FileSystemBytecodeCache):
 
 
 @cache
-def _environment(dialect: Dialect) -> jinja2.Environment:
+def environment_of(dialect: Dialect) -> jinja2.Environment:
     # With autoescape on, Jinja marks what a macro returns as Markup, which tells SQL from text.
     environment = _Environment(
-        loader=jinja2.ChoiceLoader([jinja2.ModuleLoader(_PACKAGE / _COMPILED), _SOURCES]),
+        loader=jinja2.ChoiceLoader([jinja2.ModuleLoader(_PACKAGE / _COMPILED), SOURCES]),
         bytecode_cache=_Bytecode(),
         undefined=jinja2.StrictUndefined,
         autoescape=True,
@@ -185,8 +180,7 @@ def _environment(dialect: Dialect) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    # For the macro file, which prints the names of arguments.
-    environment.filters.update(name=Name, keyword=Sql)
-    environment.tests.update(name=lambda value: isinstance(value, Name))
-    environment.globals.update(spark=dialect == "spark", macros=dialect == "macros")
+    # `x is used` guards SQL that does nothing at 0 or NULL, so the macro file may always have it.
+    environment.tests.update(used=operator.truth)
+    environment.globals.update(spark=dialect == "spark")
     return environment

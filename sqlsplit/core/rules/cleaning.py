@@ -2,6 +2,9 @@
 
 from sqlsplit.core.rules.rule import ALWAYS, STORED, Condition, Rule, Stage, check, shortcut
 
+# The outcomes of all of sql/cleaning/. A macro knows by them which rows an earlier one removed.
+REASONS = ("duplicate", "filtered", "k_core", "repeat")
+
 DEDUP = Rule("dedup", [Stage("outcomes", "cleaning/dedup")], timeless=ALWAYS)
 
 DROP_REPEATS = Rule(

@@ -8,7 +8,9 @@ _ON_SPARK = [{"on_spark": True}]
 _STABLE, _NOT_STABLE = [{"stable": True}], [{"stable": False}]
 _LAST_ROW = {"n": 1, "validation": 0}
 _NO_SHARE = [{"test": None, "validation": 0}]
-_NO_VALIDATION = [{"validation": 0, "validation_duration": None, "validation_cutoff": None}]
+_NO_GIVEN_CUT: dict[str, object] = {"test_duration": None, "cutoff": None}
+_NO_VALIDATION = {"validation": 0, "validation_duration": None, "validation_cutoff": None}
+_ONE_WINDOW = [_NO_VALIDATION | {"gap": 0, "session": None}]
 _ROW_TARGETS = [{"target": target} for target in ("first", "last", "random")]
 _SESSION_TARGETS = [{"target": target} for target in ("first_session", "last_session")]
 _ALL_TARGETS = [{"target": "all"}]
@@ -79,16 +81,24 @@ TIME_CUT = Rule(
         _IS_BOOLEAN,
         STORED,
         Stage("span", "protocols/time_cut.span"),
-        Stage("sizes", "protocols/time_cut.sizes"),
+        Stage("sizes", "protocols/time_cut.sizes", [{"test": None}, {"quantile": True}]),
+        Stage("sizes", "protocols/time_cut_options.sizes", [_NO_GIVEN_CUT | {"quantile": False}]),
         Stage("ranked", "protocols/time_cut.ranked", stored=False),
         Stage("ranges", "shortcuts.ranges_of_cuts", _NO_SHARE, only_saves_time=True),
         shortcut("ranked", "times_near_cuts", _NO_SHARE, only_saves_time=True),
-        Stage("cuts", "protocols/time_cut.test_cut"),
-        Stage("cuts", "protocols/time_cut.validation_cut", _NO_VALIDATION, only_saves_time=True),
+        Stage("cuts", "protocols/time_cut.test_cut", [{"test": None}]),
+        Stage("cuts", "protocols/time_cut_options.test_cut", [_NO_GIVEN_CUT]),
+        Stage(
+            "cuts",
+            "protocols/time_cut_options.validation_cut",
+            [_NO_VALIDATION],
+            only_saves_time=True,
+        ),
         Stage("cuts", "shared/validation_on_train", [{"validation_min_rows": None}]),
         check("log.cuts_inside"),
         Stage("events", "shared/sessions.ends", _NO_SESSION, stored=False),
         Stage("outcomes", "protocols/time_cut.outcomes"),
+        Stage("outcomes", "protocols/time_cut_options.outcomes", _ONE_WINDOW, only_saves_time=True),
         Stage("outcomes", "shared/sessions.cut_short", [{"straddle": "later"}, *_NO_SESSION]),
         _SET_ASIDE,
         _HELD,

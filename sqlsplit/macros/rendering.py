@@ -1,0 +1,78 @@
+"""The Jinja in which the generator renders: that of the rules, with a few additions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, Literal
+
+import jinja2
+
+from sqlsplit.core.engine.steps import Name, Sql
+from sqlsplit.core.engine.templates import SOURCES, environment_of
+from sqlsplit.macros.unknown import Unknown, asking
+
+Target = Literal["file", "dbt"]
+# Of the lines that the generator fills.
+WIDTH = 100
+
+
+def rendered(template: str, values: Mapping[str, object], target: Target = "file") -> Sql:
+    file, _, macro = template.partition(".")
+    found = generating(target).get_template(f"{file}.sql")
+    text = getattr(found.module, macro)(**values) if macro else found.render(values)
+    return Sql("\n".join(line.rstrip() for line in text.strip().splitlines()))
+
+
+def literal(value: object) -> Sql:
+    return rendered("macros/rules.literal", {"value": value})
+
+
+def listed(items: list[str], indent: int = 0, taken: int = 40, width: int = WIDTH) -> str:
+    """What stands between a pair of brackets, on a line of which `taken` columns are in use.
+
+    A list that does not fit there gets lines of its own, as few as hold it.
+    """
+    if taken + len(whole := ", ".join(items)) <= width:
+        return whole
+    margin, lines = " " * (indent + 4), items[:1]
+    for item in items[1:]:
+        if len(f"{margin}{lines[-1]}, {item},") <= width and "\n" not in lines[-1]:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(item)
+    return f"\n{margin}" + f",\n{margin}".join(lines) + "\n" + " " * indent
+
+
+def _listed_lines(text: str, **options: int) -> Sql:
+    items = [line.strip() for line in str(text).splitlines()]
+    return Sql(listed(list(filter(None, items)), **options))
+
+
+def _file_helper(name: str, *values: object) -> Sql:
+    return Sql(f"sqlsplit_{name}({', '.join(map(literal, values))})")
+
+
+def _dbt_helper(name: str, *values: object) -> Sql:
+    given = [v.name if isinstance(v, Unknown) else repr(str(literal(v))) for v in values]
+    return Sql(f"{{{{ sqlsplit._{name}({', '.join(given)}) }}}}")
+
+
+@cache
+def generating(target: Target) -> jinja2.Environment:
+    rules = environment_of("duckdb")
+
+    def printed(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return Sql(", ".join(map(printed, value)))
+        return value.sql if isinstance(value, Unknown) else quote(value)
+
+    quote: Callable[[object], Sql] = rules.finalize  # type: ignore[assignment]
+    ours = rules.overlay(loader=SOURCES, finalize=printed, bytecode_cache=None)
+    tests: Mapping[str, Any] = rules.tests
+    ours.tests = {name: asking(name, test) for name, test in tests.items()}
+    ours.filters = {name: asking(name, each) for name, each in rules.filters.items()}
+    ours.filters.update(name=Name, keyword=Sql, listed=_listed_lines)
+    # A `helper` is a macro that the file and the dbt package each define, to keep a call short.
+    ours.globals = {**rules.globals, "helper": _file_helper if target == "file" else _dbt_helper}
+    return ours
