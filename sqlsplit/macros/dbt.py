@@ -130,7 +130,7 @@ def _steps(macro: Macro) -> Iterator[tuple[str, str]]:
             yield test, _do("_check", query, *(["at_once=True"] if made.isdisjoint(names) else []))
         else:
             # A plain stage is needed only where the next does not take its place.
-            if not test and following and listing.replaces(following, stage.name):
+            if not test and following and following.replaces(stage):
                 test = _test(_skipped(following), True)
             yield test, _do("_stage", repr(stage.name), query)
         made.add(stage.name)

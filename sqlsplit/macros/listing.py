@@ -172,11 +172,6 @@ def needed(stages: Sequence[Stage], unless: Callable[[Stage], Condition]) -> lis
     return kept
 
 
-def replaces(stage: Stage, name: str) -> bool:
-    """Whether it fills this blank afresh, and does not build on what was there."""
-    return stage.name == name and name not in blanks(stage.template)
-
-
 def choices(template: str, blank: str) -> dict[str, object]:
     """Each value that a choice or a flag can have in any macro with this stage, by its SQL."""
     values: list[object] = []

@@ -121,7 +121,7 @@ def _added(
     for stage in (stage for stage in chain if stage not in plain):
         before = [order(each) for each in earlier if order(each) < order(stage)]
         place = f"after {numbers[max(before)]}" if before else "at the start"
-        if same := [n for n, each in enumerate(gone, 1) if listing.replaces(stage, each.name)]:
+        if same := [n for n, each in enumerate(gone, 1) if stage.replaces(each)]:
             # The steps that only served the replaced one go with it.
             replaced, gone = gone[: same[-1]], gone[same[-1] :]
             place = "in place of " + ", ".join(numbers[order(each)] for each in replaced)

@@ -5,6 +5,7 @@ import re
 from pages import ROOT
 
 import sqlsplit
+from sqlsplit.core.engine.base import Engine
 
 EXAMPLE = ROOT / "docs" / "examples" / "ratings.csv"
 
@@ -31,6 +32,22 @@ def test_every_step_of_a_script_has_a_comment_and_no_shortcut():
     script = split.refit().drop_cold().drop_seen().encode().sql
     assert re.findall(r"^(?!--).*\nCREATE .*", script, re.M) == []
     assert "bucket" not in script
+
+
+def test_a_plain_step_does_not_run_where_an_option_takes_its_place(monkeypatch):
+    rendered, render = [], Engine.render
+
+    def recording(engine, template, /, **values):
+        rendered.append(template)
+        return render(engine, template, **values)
+
+    monkeypatch.setattr(Engine, "render", recording)
+    sqlsplit.time_cut(EXAMPLE, 0.1)
+    sqlsplit.time_cut(EXAMPLE, 0.1, validation=0.1)
+    assert [name for name in rendered if name.startswith("protocols") and "outcomes" in name] == [
+        "protocols/time_cut.outcomes",
+        "protocols/time_cut_options.outcomes",
+    ]
 
 
 def test_the_macro_file_opens_with_what_it_defines():

@@ -31,6 +31,8 @@ SPLITS = {
     "last_window": lambda log: sqlsplit.last_window(log, duration="3d").pick_targets(
         "last", min_history=2, share=0.7
     ),
+    "plain_time_cut": lambda log: sqlsplit.time_cut(log, 0.2),
+    "time_cut_by_duration": lambda log: sqlsplit.time_cut(log, "200d"),
     "time_cut": lambda log: sqlsplit.time_cut(
         log,
         0.2,

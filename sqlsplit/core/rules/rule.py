@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlsplit.core.engine.templates import blanks
+
 # True if all values of any one mapping are those of the call.
 Condition = Sequence[Mapping[str, object]]
 ALWAYS: Condition = ({},)
@@ -35,6 +37,12 @@ class Stage:
     each_round: str | None = None
     # Values for blanks that no argument fills.
     given: Mapping[str, object] = field(default_factory=dict)
+
+    def replaces(self, earlier: Stage) -> bool:
+        """Whether it fills that stage's blank afresh, so that nothing of it is left."""
+        if self.name != earlier.name or self.name == "problem" or self.shortcut:
+            return False
+        return self.name not in blanks(self.template)
 
 
 def check(template: str, unless: Condition = (), **given: object) -> Stage:

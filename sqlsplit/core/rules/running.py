@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import Any
 
 from sqlsplit.core import speed
@@ -61,7 +61,8 @@ def run(rule: Rule, log: LogState, values: Mapping[str, Any]) -> Iterator[Scope]
     elif not holds(rule.timeless, values):
         log.need_time(rule.name)
     scope = Scope(log, {**values, **{name: values[name] or 0 for name in rule.zeros}})
-    stages = [stage for stage in rule.stages if not holds(stage.unless, scope)]
+    chosen = [stage for stage in rule.stages if not holds(stage.unless, scope)]
+    stages = [s for s, then in zip_longest(chosen, chosen[1:]) if not (then and then.replaces(s))]
     # What comes before any fold or order of ties is known runs once.
     varying = {"fold", "recency"} if scope["probed"] else {"fold"}
     shared = list(takewhile(lambda stage: varying.isdisjoint(blanks(stage.template)), stages))
