@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlsplit.core.engine.base import activity
 from sqlsplit.core.errors import SplitWarning
+from sqlsplit.core.progress import activity
 
 _QUIET_SECONDS = 1.0
 _CLEAR = "\r\x1b[K"

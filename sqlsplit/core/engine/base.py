@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,29 +15,9 @@ import pyarrow as pa
 from sqlsplit.core.engine.steps import Query, Sql, Step
 from sqlsplit.core.engine.templates import Dialect, expression, render
 from sqlsplit.core.errors import SplitError
+from sqlsplit.core.progress import doing
 
 Record = dict[str, Any]
-
-
-_Activity = tuple[str, Callable[[], float | None]]
-_activities: list[_Activity] = []
-
-
-@contextmanager
-def doing(label: str, fraction_done: Callable[[], float | None]) -> Iterator[None]:
-    """Say what the package is busy with, for the command to show while it waits."""
-    mine = (label, fraction_done)
-    _activities.append(mine)
-    try:
-        yield
-    finally:
-        _activities.remove(mine)
-
-
-def activity() -> tuple[str, float | None] | None:
-    for label, fraction_done in _activities[:1]:
-        return label, fraction_done()
-    return None
 
 
 class Engine(ABC):

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sqlsplit.core.engine.base import doing
 from sqlsplit.core.log.state import LogState
+from sqlsplit.core.progress import doing
 from sqlsplit.core.split.state import SplitState
 
 

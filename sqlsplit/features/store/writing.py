@@ -13,8 +13,8 @@ from typing import get_args
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sqlsplit.core.engine.base import doing
 from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.progress import doing
 from sqlsplit.core.split.state import PARTS, Part, SplitState
 from sqlsplit.core.split.summary import making
 from sqlsplit.core.split.tables import Batch, batches, schema_of
