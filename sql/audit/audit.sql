@@ -7,7 +7,7 @@
    seen_rows        the (user, item) is also in train
    cold_*_rows      the user, or the item, is cold as filters/drop_cold.sql means it
    tied_users       users whose first scored row has the time of their last train row #}
-{% import "evaluation/history.sql" as histories %}
+{% import "shared/known.sql" as histories %}
 
 {% macro scored(labelled) %}
 -- The rows of validation and test.

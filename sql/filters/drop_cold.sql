@@ -2,7 +2,7 @@
    history is known too, but for validation only through its own context, since test's lies in its future.
    `users` and `items` say which of the two count. With `history`, a row of an unknown item is
    `cold_history` wherever it is, and then no history holds it, nor does it make its user known. #}
-{% import "evaluation/history.sql" as histories %}
+{% import "shared/known.sql" as histories %}
 -- Drop the scored rows of users and items that the model does not know.
 WITH known_items AS (
     SELECT item_id FROM {{ labelled }} WHERE part = 'train' GROUP BY item_id

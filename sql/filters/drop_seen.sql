@@ -1,7 +1,7 @@
 {# Drops a scored row if its user has the item in train, or in their history: any row before their
    first row of that part. Validation's history holds no test row. With `drawn_context`, history is the
    train and context rows, whenever they happened. #}
-{% import "evaluation/history.sql" as histories %}
+{% import "shared/known.sql" as histories %}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (
     SELECT

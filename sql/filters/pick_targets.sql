@@ -5,7 +5,7 @@
    Any other scored or context row is context if a target of its user follows, or with `share` if the
    user has one at all. Else it is dropped. With `drawn_context`, train and context rows count as
    earlier than any scored row. #}
-{% import "evaluation/history.sql" as histories %}
+{% import "shared/known.sql" as histories %}
 {% import "shared/draw.sql" as draw %}
 
 {% macro candidates(labelled, recency, keys, min_history, share, seed, drawn_context) %}

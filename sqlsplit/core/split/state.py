@@ -13,7 +13,7 @@ from sqlsplit.core import speed
 from sqlsplit.core.arguments import decimal
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Step
-from sqlsplit.core.errors import warn
+from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.state import Change, Encoding, LogState
 from sqlsplit.core.rows.masks import Outcomes
 from sqlsplit.core.rules.filters import FILTERS
@@ -111,6 +111,27 @@ class SplitState:
             or arguments.get("fold_in_by") == "random"
             or (self.protocol.name == "holdout_users" and any(shares))
         )
+
+    @property
+    def folds_in(self) -> bool:
+        """Whether the protocol's context is what new users bring with them."""
+        return self.protocol.name == "holdout_users" or "drawn_context" in self.protocol.arguments
+
+    def need_windows(self) -> None:
+        """For `frozen`, which must tell what a model knew at the cut from what came after."""
+        name, arguments = self.protocol.name, self.protocol.arguments
+        given = name in ("from_parts", "from_column") and not arguments.get("assigned")
+        if given and self.sizes["context"] and not self.folds_in:
+            raise SplitError(
+                f"frozen=True must know whether context came before or after the cut, and {name} "
+                "was not told. Give earlier context as train, or leave later context out; in SQL, "
+                "split with keep_assigned := true."
+            )
+        if name == "holdout_users" and arguments.get("eligible"):
+            raise SplitError(
+                "frozen=True must tell the fold-in from the context that eligible adds to it. "
+                "Leave out eligible, and give its column to the task as relevance."
+            )
 
     @cached_property
     def masks(self) -> Outcomes:
