@@ -1,5 +1,3 @@
-import sys
+from sqlsplit.command.main import program
 
-from sqlsplit.command.main import main
-
-sys.exit(main())
+program()

@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
+import atexit
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from sqlsplit.command import parser, terminal
 from sqlsplit.core.errors import SplitError
+
+
+def program() -> NoReturn:
+    """`main` as a process of its own.
+
+    It ends without taking apart each module and DuckDB's catalogue, which would take a tenth of a
+    small log's time. The exit handlers still run, since they remove the temporary folders.
+    """
+    status = main()
+    atexit._run_exitfuncs()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

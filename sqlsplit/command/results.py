@@ -12,8 +12,6 @@ from sqlsplit.command.parser import Result
 from sqlsplit.core.arguments import arguments_of
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rules.filters import FILTERS
-from sqlsplit.features.recipes.recipe import parsed
-from sqlsplit.features.store import folder, manifest
 from sqlsplit.front.split import Split
 from sqlsplit.readers.locations import Location, Remote, locate, reaching
 
@@ -69,7 +67,9 @@ def check_output(flags: argparse.Namespace, folded: bool = False) -> None:
         if file == "-" or isinstance(locate(file), Remote):
             raise SplitError("--report and --save-recipe take the name of a local file.")
     if flags.out and (out := locate(flags.out)) and not folded:
-        folder.replaceable(out, writing.get("overwrite", False))
+        from sqlsplit.features.store.folder import replaceable
+
+        replaceable(out, writing.get("overwrite", False))
     if not folded:
         _check_files(flags, None)
 
@@ -77,7 +77,11 @@ def check_output(flags: argparse.Namespace, folded: bool = False) -> None:
 def _check_files(flags: argparse.Namespace, fold: int | None) -> None:
     """A report or a recipe may replace one of its kind, and nothing else that is or will be."""
     names = {kind: _of_fold(name, fold) for kind in _SUFFIXES if (name := getattr(flags, kind))}
-    files = {kind: manifest.local_path(name) for kind, name in names.items()}
+    if not names:
+        return
+    from sqlsplit.features.store.manifest import local_path
+
+    files = {kind: local_path(name) for kind, name in names.items()}
     out = locate(flags.out) if flags.out else None
     for kind, file in files.items():
         with reaching(file, "write"):
@@ -105,6 +109,8 @@ def _check_files(flags: argparse.Namespace, fold: int | None) -> None:
 
 
 def _is_recipe(file: Path) -> bool:
+    from sqlsplit.features.recipes.recipe import parsed
+
     with file.open("rb") as opened:
         try:
             parsed(opened.read(_LONGEST_RECIPE))
@@ -115,6 +121,8 @@ def _is_recipe(file: Path) -> bool:
 
 def check_folds(flags: argparse.Namespace, folds: Collection[int | None], count: int) -> None:
     """Before any fold is written, so that a refusal never leaves folds of two runs."""
+    from sqlsplit.features.store.folder import replaceable
+
     out, names = locate(flags.out), [f"fold={fold}" for fold in range(count)]
     with reaching(out):
         present = [path.name for path in out.glob("fold=*")]
@@ -124,7 +132,7 @@ def check_folds(flags: argparse.Namespace, folds: Collection[int | None], count:
             "or choose another folder."
         )
     for fold in folds:
-        folder.replaceable(out / f"fold={fold}", getattr(flags, "overwrite", False))
+        replaceable(out / f"fold={fold}", getattr(flags, "overwrite", False))
 
 
 def hand_on(flags: argparse.Namespace, made: Mapping[int | None, Split], **notes: str) -> Result:
@@ -165,6 +173,8 @@ def _written(split: Split, fold: int | None, flags: argparse.Namespace) -> dict[
     extra, writing, written = {}, given(flags, Split.write), {}
     recipe = flags.save_recipe and split.recipe()
     if flags.out:
+        from sqlsplit.features.store import manifest
+
         place: Location = locate(flags.out)
         place = place if isinstance(place, Remote) else Path(flags.out)
         out: Any = place if fold is None else place / f"fold={fold}"
@@ -190,7 +200,9 @@ def _of_fold(name: str, fold: int | None) -> Path:
 
 
 def _save(recipe: str, name: Path) -> None:
-    file = manifest.local_path(name)
+    from sqlsplit.features.store.manifest import local_path
+
+    file = local_path(name)
     with reaching(file, "write"):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(recipe, encoding="utf-8")

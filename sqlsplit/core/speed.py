@@ -7,14 +7,13 @@ engine.sql, and a script has none of it.
 from __future__ import annotations
 
 import typing
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from sqlsplit.core import compute as pc
 from sqlsplit.core.engine.base import Engine
 from sqlsplit.core.engine.connections import MUST_COPY
 from sqlsplit.core.engine.duck import DuckDB
@@ -30,6 +29,9 @@ _MOST_BOUNDED = 8
 _MOST_SIZED = 100
 # Memory for each label, below which their join may leave a window too little.
 BYTES_PER_LABEL = 512
+# The rows that one thread cuts at a time.
+_SLICE = 1 << 18
+_HANDFUL = 2048
 
 
 class _Rows(typing.Protocol):
@@ -69,11 +71,11 @@ def joins_removed(rows: _Rows, removed: int) -> bool:
     return not are_few(removed) and isinstance(rows.engine, DuckDB) and not takes_arrays(rows)
 
 
-def packing(rows: _Rows, whole: bool, extremes: Callable[[], tuple[Any, Any]]) -> Packing | None:
+def packing(rows: _Rows, whole: bool, span: Callable[[], tuple[Any, Any]]) -> Packing | None:
     """Set if `whole` times and the position make one number that orders a user's rows."""
     if not (whole and rows.engine.has_input_order):
         return None
-    first, last = (ts or 0 for ts in extremes())
+    first, last = (ts or 0 for ts in span())
     return Packing(first, rows.size, wide=(last - first + 1) * rows.size >= 2**63)
 
 
@@ -120,13 +122,39 @@ def hinted(
         for name in table.column_names[:-1][:_MOST_BOUNDED]
         if pa.types.is_integer(table[name].type) and _bound(table[name][:1000])
     ]
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        found = zip(small, threads.map(_bound, map(table.column, small)), strict=True)
-        bounds = {Name(name): bound for name, bound in found if bound}
+    found = zip(small, _in_threads(_bound, map(table.column, small)), strict=True)
+    bounds = {Name(name): bound for name, bound in found if bound}
     filled = {n: Sql("BOOLEAN" if table[n].type == pa.bool_() else "VARCHAR") for n in filtered}
     filled[Name(numbers[-1])] = Sql("BIGINT")
     values = {"scan": scan, "filled": filled, "size": len(table), "bounds": bounds}
     return expression("duckdb", "engine.sized", narrow=narrow, **values)
+
+
+def extremes(column: pa.ChunkedArray) -> tuple[int | None, int | None]:
+    """The least and the greatest integer. A handful do not repay the import of Arrow's kernels."""
+    if len(column) > _HANDFUL:
+        low, high = pc.min_max(column).as_py().values()
+        return low, high
+    values = [value for value in column.to_pylist() if value is not None]
+    return min(values, default=None), max(values, default=None)
+
+
+def cut(table: pa.Table, mask: pa.Array) -> pa.Table:
+    """`table.filter`, which by itself uses one thread."""
+    if len(mask) <= _SLICE:
+        return table.filter(mask)
+
+    def one(start: int) -> pa.Table:
+        return table.slice(start, _SLICE).filter(mask.slice(start, _SLICE))
+
+    return pa.concat_tables(_in_threads(one, range(0, len(mask), _SLICE)))
+
+
+def _in_threads(function: Callable[[Any], Any], values: Iterable[Any]) -> list[Any]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(function, values))
 
 
 def _bound(column: pa.ChunkedArray) -> int:

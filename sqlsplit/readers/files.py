@@ -19,7 +19,6 @@ from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers.database import stored_table, stream
 from sqlsplit.readers.finding import DELTA_LOG, files_of, warn_of_table
 from sqlsplit.readers.locations import BLOCK, Location, Remote, copy, locate, reaching
-from sqlsplit.readers.parquet import from_parquet, from_reader, from_stream
 from sqlsplit.readers.text import from_text
 
 _SUFFIXES = {".parquet": "Parquet", ".pq": "Parquet", ".duckdb": "DuckDB"}
@@ -69,7 +68,8 @@ class _Disk:
 
     def fetch(self, files: Sequence[Location]) -> list[Path]:
         copies = {file: self.path_of(file) for file in files if isinstance(file, Remote)}
-        copy(copies.items())
+        if copies:
+            copy(copies.items())
         self.origins |= {here: str(file) for file, here in copies.items()}
         return list(map(self.path_of, files))
 
@@ -123,6 +123,11 @@ def _read(
         raise SplitError(
             f"The source mixes {kind} with other files, as in {listed}. Read one kind at a time."
         )
+    if kinds.keys() <= {"text"}:
+        options.refuse_table()
+        return from_text(engine, files, options)
+    from sqlsplit.readers.parquet import from_parquet, from_reader
+
     if "DuckDB" in kinds:
         if files[1:]:
             raise SplitError(f"{files[0]} is a DuckDB database. Read one at a time.")
@@ -131,9 +136,7 @@ def _read(
     options.refuse_table()
     if "Parquet" in kinds:
         return from_parquet(engine, files, folder, lasting=not disk.origins), None
-    if "Arrow" in kinds:
-        return _from_arrow(engine, files), None
-    return from_text(engine, files, options)
+    return _from_arrow(engine, files), None
 
 
 def _kind(file: Path) -> str:
@@ -151,6 +154,8 @@ def _kind(file: Path) -> str:
 
 def _from_arrow(engine: DuckDB, files: Sequence[Path]) -> Rows:
     """Arrow IPC, as a file (which Feather is) or a stream."""
+    from sqlsplit.readers.parquet import from_stream
+
     schemas = [next(_arrow_tables(file)).schema for file in files]
     for file, own in zip(files, schemas, strict=True):
         if set(own.names) != set(schemas[0].names):

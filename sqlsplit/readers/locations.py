@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -167,6 +166,8 @@ def copy(pairs: Iterable[tuple[Location, Location]]) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
         with source.open("rb") as read, target.open("wb") as written:
             shutil.copyfileobj(read, written, BLOCK)
+
+    from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(one, pairs))

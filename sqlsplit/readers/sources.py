@@ -20,7 +20,6 @@ from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers.database import stream
 from sqlsplit.readers.files import from_paths
 from sqlsplit.readers.locations import is_url
-from sqlsplit.readers.parquet import from_reader
 from sqlsplit.readers.text import with_parsed_time
 
 
@@ -81,6 +80,8 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
         if isinstance(source, pa.Table):
             return from_table(engine, source)
         if hasattr(source, "__arrow_c_stream__"):
+            from sqlsplit.readers.parquet import from_reader
+
             return from_reader(engine, pa.RecordBatchReader.from_stream(source))
     except SplitError:
         raise

@@ -76,3 +76,17 @@ def test_type_checkers_see_every_export():
     typed = re.findall(r"^    from (\S+) import (\w+) as \2$", text, re.M)
     assert sorted(name for _, name in typed) == sorted(sqlsplit.__all__)
     assert [name for module, name in typed if getattr(sqlsplit, name).__module__ != module] == []
+
+
+def test_the_command_splits_a_small_text_file_with_no_slow_import():
+    code = f"""
+import sys
+from sqlsplit.command.main import main
+main(["leave-last-out", {str(ROOT / "docs" / "examples" / "ratings.csv")!r}])
+slow = {{"sqlsplit.features", "pyarrow.compute", "pyarrow.parquet"}}
+print(slow & set(sys.modules), file=sys.stderr)
+"""
+    # DuckDB and Arrow import pandas where it is installed, and pandas imports Arrow's kernels.
+    hidden = "import sys; sys.modules['pandas'] = None"
+    ran = subprocess.run([sys.executable, "-c", hidden + code], capture_output=True, text=True)
+    assert ran.stderr == "set()\n"

@@ -8,14 +8,13 @@ from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlsplit.core import speed
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.rows.columns import engine_names
 from sqlsplit.core.rows.rows import Original, Rows, bytes_in, rows_per_batch
-from sqlsplit.core.rows.types import legible
+from sqlsplit.core.rows.types import cast, legible
 
 # DuckDB's infinite timestamps, which are no distance from 1970.
 _INFINITE = 2**63 - 1
@@ -45,15 +44,14 @@ class _Table(Original):
     def extremes(self, column: str) -> tuple[int | None, int | None] | None:
         if not pa.types.is_signed_integer(self.table[column].type):
             return None
-        found = pc.min_max(self.table[column]).as_py()
-        return found["min"], found["max"]
+        return speed.extremes(self.table[column])
 
     def numbered(
         self, names: Mapping[str, Name], position: Name, more: Mapping[Name, pa.Array]
     ) -> pa.Table:
         """Some columns as the engine takes them."""
         table = self.table.select(list(names))
-        table = table.cast(legible(table.schema)).rename_columns(list(names.values()))
+        table = cast(table, legible(table.schema)).rename_columns(list(names.values()))
         for name, column in {**more, position: self._positions}.items():
             table = table.append_column(name, column)
         return table
@@ -99,6 +97,6 @@ def _is_complete(column: pa.ChunkedArray) -> bool:
     if column.null_count:
         return False
     if pa.types.is_timestamp(column.type):
-        ends = pc.min_max(column.cast(pa.int64())).as_py().values()
+        ends = speed.extremes(column.cast(pa.int64()))
         return all(abs(end or 0) < _INFINITE for end in ends)
     return pa.types.is_integer(column.type) or column.type in (pa.string(), pa.large_string())

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from sqlsplit.core import compute as pc
+from sqlsplit.core import speed
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.rows.types import retyped
 
-# The rows that one thread cuts at a time.
-_SLICE = 1 << 18
 # DuckDB holds this many bits for each outcome and thread, and cannot spill them.
 _MOST_BITS = 1 << 25
 
@@ -52,7 +50,9 @@ class Outcomes:
 
     def among(self, outcomes: Iterable[str]) -> pa.Array:
         masks = [self.masks[outcome] for outcome in outcomes if outcome in self.masks]
-        return reduce(pc.or_, masks) if masks else pa.repeat(False, self.length)
+        if len(masks) > 1:
+            return reduce(pc.or_, masks)
+        return masks[0] if masks else pa.repeat(False, self.length)
 
     def named(self, name_of: Callable[[str | None], str | None]) -> pa.DictionaryArray:
         """For each row, the name for its outcome or for None."""
@@ -71,9 +71,7 @@ def select(table: pa.Table, mask: pa.Array) -> pa.Table:
     """The rows where the mask is true."""
     if not mask.true_count:
         return table.schema.empty_table()
-    if len(mask) <= _SLICE:
-        return _picked(table, lambda rows: rows.filter(mask))
-    return _picked(table, lambda rows: _in_slices(rows, mask))
+    return _picked(table, lambda rows: speed.cut(rows, mask))
 
 
 def take(table: pa.Table, places: pa.ChunkedArray) -> pa.Table:
@@ -87,11 +85,3 @@ def _picked(table: pa.Table, pick: Callable[[pa.Table], pa.Table]) -> pa.Table:
     if plain == table.schema:
         return pick(table)
     return pick(table.cast(plain)).cast(table.schema)
-
-
-def _in_slices(table: pa.Table, mask: pa.Array) -> pa.Table:
-    def one(start: int) -> pa.Table:
-        return table.slice(start, _SLICE).filter(mask.slice(start, _SLICE))
-
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return pa.concat_tables(threads.map(one, range(0, len(mask), _SLICE)))

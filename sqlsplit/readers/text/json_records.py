@@ -6,8 +6,7 @@ import json
 import re
 from collections.abc import Sequence
 
-import pyarrow.compute as pc
-
+from sqlsplit.core import compute as pc
 from sqlsplit.core.engine.connections import BEFORE_2
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import QueryError, SplitError
