@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
+from sqlsplit.core import speed
 from sqlsplit.core.arguments import Column, Pause, Positive, Text, checked, spelled
 from sqlsplit.core.catalogue import BEFORE, listed
 from sqlsplit.core.engine.duck import DuckDB
@@ -219,11 +220,8 @@ class Log:
 
     def _without(self, rule: Rule, **arguments: object) -> Log:
         log = self._state
-        return Log(
-            log.after(
-                log.change(rule.name, rule.recorded(arguments), self._outcomes(rule, **arguments))
-            )
-        )
+        removed = self._outcomes(rule, **arguments)
+        return Log(log.after(log.change(rule.name, rule.recorded(arguments), removed)))
 
 
 @reads
@@ -244,6 +242,13 @@ def read(source: Source, **options: Any) -> Log:
 
 
 def opened(source: Source, options: ReadOptions) -> LogState:
+    """A log on an engine of its own."""
+    log = _open(source, options)
+    speed.group_in_arrays(log.rows)
+    return log
+
+
+def _open(source: Source, options: ReadOptions) -> LogState:
     """The core reads an Arrow table by itself. Any other source needs a reader."""
     if isinstance(source, pa.Table):
         options.refuse_those_for_paths()

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from sqlsplit.core import speed
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.log.events import Ties
 from sqlsplit.core.log.key_checks import warn_of_ids, warn_of_other_times, with_checked_keys
@@ -35,7 +34,6 @@ def keyed(rows: Rows, options: ReadOptions, parse: TimeParser) -> tuple[Rows, Ke
 
 
 def new_log(rows: Rows, keys: Keys, options: ReadOptions) -> LogState:
-    speed.group_in_arrays(rows)
     order = _ties(rows, options.ties, options.tie_seed)
     log = LogState(rows, keys, order, options.time_unit, source={"options": options.recorded})
     return with_checked_keys(log, "missing", {})
