@@ -19,7 +19,7 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.arrow import from_table
 from sqlsplit.core.rows.columns import engine_names
 from sqlsplit.core.rows.rows import BATCH_ROWS, Original, Rows, bytes_in, rows_per_batch
-from sqlsplit.core.rows.types import legible
+from sqlsplit.core.rows.types import for_engine
 from sqlsplit.readers.types import Categories, converted, for_parquet, plain_schema
 
 
@@ -34,7 +34,7 @@ def from_parquet(
         schemas = tuple(_describe(file, unit)[0] for file in files)
     partitions = [_partition(file, folder) for file in files]
     alike = all(schema.equals(schemas[0]) for schema in schemas)
-    if lasting and alike and not any(partitions) and legible(schemas[0]).equals(schemas[0]):
+    if lasting and alike and not any(partitions) and for_engine(schemas[0]).equals(schemas[0]):
         return _in_place(engine, files, schemas[0], sizes, unit)
 
     def pieces(schema: pa.Schema) -> Iterator[pa.Table]:
@@ -75,7 +75,7 @@ def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -
     held, fits = within(pieces, engine.memory_limit() // 4)
     if fits:
         return from_table(engine, pa.concat_tables([schema.empty_table(), *held]))
-    file, stored = engine.scratch_folder(engine) / "snapshot.parquet", legible(schema)
+    file, stored = engine.scratch_folder(engine) / "snapshot.parquet", for_engine(schema)
     # Each piece may have categories of its own, so the file holds values, and they stay here.
     categories = Categories(schema)
     stored = for_parquet(categories.without(stored))

@@ -17,7 +17,6 @@ from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.core.rows.types import is_text
 
-# What stands for no id in a file.
 # What programs print for no value. Among text it might be a name, but not among integers.
 NO_ID = ("NaN", "nan", "NAN", "null", "Null", "None", "none", "<NA>", "#N/A", "n/a", "undefined")
 # No Unix time since March 1973 is below this, but every clock in digits is.

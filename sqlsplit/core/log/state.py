@@ -226,10 +226,8 @@ class LogState:
             )
             maps = {"users": encoding.users, "items": encoding.items}
             return self.engine.view("encoded", "evaluation/encode.events", events=events, **maps)
-        removed, arrays = (
-            [] if everything else self.removed,
-            {} if parts is None else {"part": parts},
-        )
+        removed = [] if everything else self.removed
+        arrays = {} if parts is None else {"part": parts}
         if removed and speed.takes_arrays(self.rows):
             arrays["kept"] = self.kept
         categories = {column: self._categories(column) for column in self.ties.columns}

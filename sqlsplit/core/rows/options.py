@@ -115,7 +115,7 @@ class ReadOptions:
         options = cls(**{k: kinds[k].checked(v) if k in kinds else v for k, v in given.items()})
         if options.names is not None and not _is_names(options.names):
             raise SplitError(f"names must be a list of column names, not {options.names!r}.")
-        check_ties(options.ties)
+        _check_ties(options.ties)
         if options.ordered or options.lists:
             _check_ordered("lists" if options.lists else "ordered", options.recorded)
         return options
@@ -178,11 +178,6 @@ def reads(function: Callable[Parameters, Result]) -> Callable[Parameters, Result
     return call
 
 
-def check_ties(ties: object) -> None:
-    if not (_is_names(ties) or (isinstance(ties, str) and ties in ("input", "hash"))):
-        raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
-
-
 def as_json(value: object) -> object:
     return list(value) if isinstance(value, list | tuple) else value
 
@@ -190,6 +185,11 @@ def as_json(value: object) -> object:
 def _is_names(value: object) -> bool:
     listed = isinstance(value, list | tuple) and len(value) > 0
     return listed and all(isinstance(name, str) for name in value)  # type: ignore[attr-defined]
+
+
+def _check_ties(ties: object) -> None:
+    if not (_is_names(ties) or (isinstance(ties, str) and ties in ("input", "hash"))):
+        raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
 
 
 def _check_ordered(option: str, given: Mapping[str, object]) -> None:

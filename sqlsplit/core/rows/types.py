@@ -23,9 +23,9 @@ def cast(table: pa.Table, schema: pa.Schema) -> pa.Table:
     return table if table.schema == schema else table.cast(schema)
 
 
-def legible(schema: pa.Schema) -> pa.Schema:
+def for_engine(schema: pa.Schema) -> pa.Schema:
     """The schema with a stand-in for each type that DuckDB would refuse or round."""
-    return retyped(schema, _legible)
+    return retyped(schema, _for_engine)
 
 
 def retyped(schema: pa.Schema, stand_in: Callable[[pa.DataType], pa.DataType]) -> pa.Schema:
@@ -49,9 +49,9 @@ def retyped(schema: pa.Schema, stand_in: Callable[[pa.DataType], pa.DataType]) -
     return pa.schema(map(field, schema))
 
 
-def _legible(kind: pa.DataType) -> pa.DataType:
+def _for_engine(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_dictionary(kind):
-        return pa.dictionary(kind.index_type, _legible(kind.value_type), kind.ordered)
+        return pa.dictionary(kind.index_type, _for_engine(kind.value_type), kind.ordered)
     if pa.types.is_float16(kind):
         return pa.float32()
     if pa.types.is_decimal256(kind):

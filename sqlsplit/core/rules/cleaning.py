@@ -12,7 +12,7 @@ DROP_REPEATS = Rule(
     [check("ties.repeats", [{"probed": False}]), Stage("outcomes", "cleaning/drop_repeats")],
 )
 
-_PLAIN, _WITH_REPEATS = [{"without_repeats": False}], [{"without_repeats": True}]
+_PLAIN, _WITHOUT_REPEATS = [{"without_repeats": False}], [{"without_repeats": True}]
 _BOTH = "cleaning/k_core_without_repeats"
 
 
@@ -31,7 +31,7 @@ K_CORE = Rule(
     "k_core",
     [
         STORED,
-        *k_core(_WITH_REPEATS),
+        *k_core(_WITHOUT_REPEATS),
         check("ties.repeats", [{"probed": False}, *_PLAIN]),
         Stage("start", f"{_BOTH}.start", _PLAIN),
         Stage("passes", f"{_BOTH}.passes", _PLAIN, each_round=f"{_BOTH}.next_round"),

@@ -15,9 +15,10 @@ from sqlsplit.core.log.state import LogState
 from sqlsplit.core.split.state import PARTS, SplitState
 from sqlsplit.core.words import counted
 
-Time = int | float | datetime | None
-_UNITS = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
 Summary = dict[str, Any]
+Time = int | float | datetime | None
+
+_UNITS = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
 _RESHAPING = ("sessionize", "derive", "rekey")
 _WITHOUT_LOOKING_AHEAD = {
     "k_core": "In its place, train_k_core after the split counts train alone.",

@@ -16,21 +16,21 @@ from sqlsplit.core.engine.duck import DuckDB, table_of
 from sqlsplit.core.engine.steps import Name
 from sqlsplit.core.engine.templates import expression
 from sqlsplit.core.errors import QueryError, SplitError
-from sqlsplit.core.rows.types import legible
+from sqlsplit.core.rows.types import for_engine
 from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.core.split.tables import batches, label_names, labels_of, schema_of
 from sqlsplit.readers.parquet import within
 
 
 def relation(split: SplitState, part: Part) -> Relation:
-    engine, schema = split.log.rows.duckdb("relation"), legible(schema_of(split, part))
+    engine, schema = split.log.rows.duckdb("relation"), for_engine(schema_of(split, part))
     pieces = (batch.part(part).cast(schema) for batch in batches(split))
     return engine.relation(_snapshot(engine, schema, pieces))
 
 
 def to_table(split: SplitState, name: str, overwrite: bool, connection: Connection | None) -> None:
     rows = split.log.rows
-    engine, own = rows.duckdb("to_table"), legible(rows.schema)
+    engine, own = rows.duckdb("to_table"), for_engine(rows.schema)
     owner, names = engine.owner(connection), [*rows.names.values(), *label_names(split)]
     schema = pa.schema(zip(names, [*own.types, pa.string(), pa.string()], strict=True))
     pieces = (

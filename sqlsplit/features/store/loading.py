@@ -22,7 +22,7 @@ from sqlsplit.core.log.state import Change, LogState
 from sqlsplit.core.rows import masks
 from sqlsplit.core.rows.options import Keys
 from sqlsplit.core.rows.rows import Rows
-from sqlsplit.core.rows.types import legible
+from sqlsplit.core.rows.types import for_engine
 from sqlsplit.core.split.state import PARTS, Part, Protocol, SplitState
 from sqlsplit.core.split.tables import REASON, mask_of
 from sqlsplit.features.encoding import with_maps
@@ -77,7 +77,7 @@ class _Stored:
             [file] = self._files(name)
             ids = pq.ParquetFile(folder / file).read()
             step = engine.register(
-                name.partition(".")[0], ids.cast(legible(ids.schema)), speed.hinted
+                name.partition(".")[0], ids.cast(for_engine(ids.schema)), speed.hinted
             )
             self.maps[column] = self._scripted(step, name)
             self.ids[column] = ids_as(ids["id"], self.schema.field(column).type)

@@ -11,7 +11,7 @@ from sqlsplit.core.engine.connections import BEFORE_2
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import QueryError, SplitError
 from sqlsplit.core.rows.columns import engine_names, other_times
-from sqlsplit.core.rows.options import Keys, ReadOptions
+from sqlsplit.core.rows.options import TEXT_OPTIONS, Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers.text import readings, storing
 from sqlsplit.readers.text.choosing import SAMPLE, Texts, keys_in
@@ -35,8 +35,8 @@ def is_json(file: TextFile) -> bool:
 
 
 def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
-    for option in ("names", "delimiter", "quote", "escape", "skip", "comment", "header", "lists"):
-        if getattr(options, option) != getattr(ReadOptions(), option):
+    for option in TEXT_OPTIONS:
+        if option != "encoding" and option in options.recorded:
             raise SplitError(f"{option} is for delimited text, and {files[0].path} is JSON.")
     if BEFORE_2:  # Its JSON reader refuses a byte order mark.
         files = [copied(engine, file, iter) if file.has_bom else file for file in files]
