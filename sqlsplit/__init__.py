@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from sqlsplit.core.errors import SplitError as SplitError
     from sqlsplit.core.errors import SplitWarning as SplitWarning
     from sqlsplit.features.audit.findings import Audit as Audit
-    from sqlsplit.features.evaluation.comparison import Comparison as Comparison
+    from sqlsplit.features.comparison.result import Comparison as Comparison
     from sqlsplit.front.log import Log as Log
     from sqlsplit.front.log import read as read
     from sqlsplit.front.protocols import holdout_items as holdout_items
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 # Each name is imported from its module on first use.
 _MODULES = {
     "Audit": "features.audit.findings",
-    "Comparison": "features.evaluation.comparison",
+    "Comparison": "features.comparison.result",
     "Log": "front.log",
     "Split": "front.split",
     "SplitError": "core.errors",

@@ -39,3 +39,14 @@ FROM {{ scored }} AS scored INNER JOIN {{ groups }} USING (pos)
 {% macro labels(segments) %}
 SELECT segment, min(label) AS label FROM {{ segments }} GROUP BY segment
 {% endmacro %}
+
+{# A row for each list in each segment, with a column for each metric and k. #}
+{% macro wide(per_list, columns, labels) %}
+SELECT
+{% for name, (metric, k) in columns.items() %}
+    min({{ metric }}) FILTER (WHERE k = {{ k }}) AS {{ name }},
+{% endfor %}
+    CAST(user_id AS STRING) AS "user"{{ '' if labels is none else ', segment, label AS "group"' }}
+FROM {{ per_list }}{% if labels is not none %} INNER JOIN {{ labels }} USING (segment){% endif +%}
+GROUP BY user_id, target_id{{ '' if labels is none else ', segment, label' }}
+{% endmacro %}

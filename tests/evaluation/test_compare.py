@@ -18,7 +18,7 @@ from scipy import stats
 
 import sqlsplit
 from sqlsplit.command import evaluate
-from sqlsplit.features.evaluation import comparison
+from sqlsplit.features.comparison import result
 
 BASELINES = ("popular", "recent", "repeat", "next")
 
@@ -111,9 +111,10 @@ def assert_scipys(rows, values):
     """`values` has each model's figure for each user."""
     best = max(values, key=lambda model: round(np.mean(values[model]), 12))
     raw = {
-        model: 1.0 if own == values[best] else stats.ttest_rel(own, values[best]).pvalue
-        for model, own in values.items()
-        if model != best
+        frozenset((a, b)): 1.0
+        if values[a] == values[b]
+        else stats.ttest_rel(values[a], values[b]).pvalue
+        for a, b in itertools.combinations(values, 2)
     }
     ordered = sorted(raw, key=raw.get)
     holm = np.maximum.accumulate([raw[m] * (len(raw) - n) for n, m in enumerate(ordered)])
@@ -125,7 +126,7 @@ def assert_scipys(rows, values):
         if len(set(own)) > 1:
             bounds = stats.ttest_1samp(own, 0).confidence_interval()
         assert (row["mean"], row["low"], row["high"]) == pytest.approx((np.mean(own), *bounds))
-        assert row["p_value"] == pytest.approx(p_values.get(row["model"]))
+        assert row["p_value"] == pytest.approx(p_values.get(frozenset((row["model"], best))))
 
 
 @pytest.mark.filterwarnings("ignore:.*(no recommendations|fewer than k)")
@@ -303,5 +304,5 @@ def test_the_command_prints_the_same_comparison(split, tmp_path):
 @pytest.mark.slow
 def test_the_examples_of_a_comparisons_help_run():
     pytest.importorskip("matplotlib").use("agg")
-    failed, attempted = doctest.testmod(comparison, extraglobs={"sqlsplit": sqlsplit})
+    failed, attempted = doctest.testmod(result, extraglobs={"sqlsplit": sqlsplit})
     assert attempted and not failed

@@ -2,38 +2,29 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
-
-from sqlsplit.core.engine.base import Record
 from sqlsplit.core.engine.steps import Name, Step
-from sqlsplit.core.errors import SplitError, missing_extra, warn
+from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.rows.columns import list_columns
+from sqlsplit.features.comparison.models import of_models
+from sqlsplit.features.comparison.result import Comparison
+from sqlsplit.features.comparison.statistics import t_distribution
 from sqlsplit.features.evaluation import baselines
 from sqlsplit.features.evaluation.baselines import Baseline, Past
-from sqlsplit.features.evaluation.comparison import LEVEL, NO_GAP, Comparison
 from sqlsplit.features.evaluation.metrics import METRICS, Task
 from sqlsplit.features.evaluation.recommendations import Lists
 
 _GROUPS = ("history_length", "item_popularity", "repeat")
-_SCHEMA = pa.schema(
-    [(name, pa.string()) for name in ("model", "metric")]
-    + [(name, pa.float64()) for name in ("mean", "low", "high", "p_value")]
-)
 
 
 def compare(
     task: Task, models: Mapping[str, Any], with_baselines: bool, by: str | None, metrics: Any
 ) -> Comparison:
-    try:
-        from scipy.stats import t
-    except ImportError:
-        raise missing_extra("compare", "scipy", "stats") from None
+    t_distribution()
     _check(task, models, with_baselines, by)
     metrics, engine, past = _metrics(metrics), task.engine, Past(task.split, task.part)
     given = _read(task, models)
@@ -51,21 +42,25 @@ def compare(
             name += " (baseline)"
         top = _baseline_top(task, past, baseline, scored, per_target)
         scores[name] = task.per_list(top, scored, grouped)
-    values = {"per_lists": list(scores.values()), "names": list(map(Name, metrics))}
-    users = engine.table("users", "evaluation/comparison.users", grouped=grouped, **values)
-    contests: dict[tuple[int, int, int], list[Record]] = {}
-    for row in engine.records("evaluation/comparison.figures", users=users):
-        key = (row["segment"], row["k"], metrics.index(row["metric"]))
-        names = {"model": list(scores)[row["model"]], "metric": task.key(row["metric"], row["k"])}
-        contests.setdefault(key, []).append(row | names)
-    rows = [row for key in sorted(contests) for row in _tested(contests[key], t)]
-    size = engine.count(engine.view("users", "evaluation/matrix.users", entries=scored))
-    table = _table(
-        rows, engine.records("evaluation/groups.labels", segments=scored) if grouped else []
-    )
+    labels = None
+    if grouped:
+        labels = engine.view("labels", "evaluation/groups.labels", segments=scored)
+    columns = {Name(task.key(name, k)): (Name(name), k) for k in task.cuts for name in metrics}
+    tables = {
+        name: engine.arrow("evaluation/groups.wide", per_list=each, columns=columns, labels=labels)
+        for name, each in scores.items()
+    }
     chosen = {"exclude_seen": task.exclude_seen, "like": task.like}
-    settings = tuple(f"{name}={value!r}" for name, value in chosen.items() if value)
-    return Comparison(table, size, task.part, None if task.suffixed else task.cuts[0], by, settings)
+    return of_models(
+        tables,
+        part=task.part,
+        k=None if task.suffixed else task.cuts[0],
+        by=by,
+        settings=[f"{name}={value!r}" for name, value in chosen.items() if value],
+        remarks=(),
+        against=None,
+        users_first=True,
+    )
 
 
 def _read(task: Task, models: Mapping[str, Any]) -> dict[str, Lists]:
@@ -89,14 +84,6 @@ def _baseline_top(task: Task, past: Past, name: Baseline, scored: Step, per_targ
     values = {"lists": rows, "scored": scored}
     rows = task.engine.view("lists", "evaluation/recommendations.for_targets", **values)
     return task.top(Lists(rows), scored)
-
-
-def _table(rows: list[Record], groups: list[Record]) -> pa.Table:
-    if not groups:
-        return pa.Table.from_pylist(rows, _SCHEMA)
-    labels = {group["segment"]: group["label"] for group in groups}
-    schema = pa.schema([("group", pa.string()), *_SCHEMA, ("users", pa.int64())])
-    return pa.Table.from_pylist([row | {"group": labels[row["segment"]]} for row in rows], schema)
 
 
 def _check(task: Task, models: object, with_baselines: bool, by: str | None) -> None:
@@ -138,22 +125,3 @@ def _scored(task: Task, past: Past, per_target: bool, by: str | None) -> Step:
         events = task.split.log.events(value=by)
         groups = engine.view("groups", "evaluation/groups.column", scored=scored, events=events)
     return engine.table("scored", "evaluation/groups.segments", scored=scored, groups=groups)
-
-
-def _tested(rows: Sequence[Record], t: Any) -> Sequence[Record]:
-    """Add intervals and Holm's p-values to all models' figures for one metric."""
-    freedom = rows[0]["users"] - 1
-
-    def p_value(row: Record) -> float:
-        if not freedom or abs(row["gap"]) < NO_GAP:
-            return 1.0
-        ratio = abs(row["gap"]) / row["gap_error"] if row["gap_error"] else math.inf
-        return float(2 * t.sf(ratio, freedom))
-
-    others, least = sorted((row for row in rows if not row["best"]), key=p_value), 0.0
-    for place, row in enumerate(others):
-        row["p_value"] = least = max(least, min((len(others) - place) * p_value(row), 1.0))
-    for row in rows if freedom else []:
-        margin = float(t.isf(LEVEL / 2, freedom)) * row["error"]
-        row |= {"low": row["mean"] - margin, "high": row["mean"] + margin}
-    return rows

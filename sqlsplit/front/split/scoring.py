@@ -14,7 +14,7 @@ from sqlsplit.core.split.state import Scored
 from sqlsplit.front.split.parts import Parts
 
 if TYPE_CHECKING:
-    from sqlsplit.features.evaluation.comparison import Comparison
+    from sqlsplit.features.comparison.result import Comparison
 
 Like: TypeAlias = Literal["recbole", "replay", "lenskit", "rectools", "mult-vae"]
 Baseline: TypeAlias = Literal["popular", "recent", "repeat", "next"]

@@ -13,15 +13,14 @@ import pyarrow as pa
 from sqlsplit.core.engine.base import Record
 from sqlsplit.core.errors import missing_extra
 from sqlsplit.core.words import counted, latex, legible
+from sqlsplit.features.comparison.gate import Verdict
+from sqlsplit.features.comparison.statistics import LEVEL, NO_GAP
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LEVEL = 0.05
 # Below this, a t interval on metrics that are mostly 0 means little.
 _FEW_USERS = 30
-# A smaller gap between two models is the rounding of floats.
-NO_GAP = 1e-12
 _COLOURS = {"best": "#d1242f", "close": "#e69f00", "worse": "#2b6cb0"}
 
 
@@ -48,6 +47,19 @@ class Comparison:
     _by: str | None
     # The arguments that change what the figures mean, as they were given.
     _settings: tuple[str, ...] = ()
+    _remarks: tuple[str, ...] = ()
+    _against: str | None = None
+    _verdict: Verdict | None = None
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether every model is within `max_drop` of `against`. None without `max_drop`.
+
+        >>> log = {"user": [1, 1], "item": [7, 8], "ts": [1, 2]}
+        >>> print(sqlsplit.leave_last_out(log).compare({}).passed)
+        None
+        """
+        return self._verdict.passed if self._verdict else None
 
     def __repr__(self) -> str:
         lines, names = self._grid(str, best="{}*", close="{}~", worse="{} ", tied="{} ")
@@ -194,7 +206,7 @@ class Comparison:
             notes.append("The models are alike, or the users too few to tell them apart.")
         if self._settings:
             notes.append(f"Scored with {' and '.join(self._settings)}.")
-        return notes
+        return [*notes, *self._remarks, *(self._verdict.reasons if self._verdict else ())]
 
 
 def _standing(row: Record, means: list[float]) -> str:
@@ -216,3 +228,15 @@ def _markdown(text: str) -> str:
 def _html(text: str) -> str:
     # A notebook would set what stands between two dollars as a formula.
     return html.escape(text).replace("$", "<span>$</span>")
+
+
+def table_of(rows: list[Record], *, grouped: bool, against: bool, runs: bool = False) -> pa.Table:
+    """The columns that these options call for."""
+    text, real, whole = pa.string(), pa.float64(), pa.int64()
+    differences = ("difference", "difference_low", "difference_high")
+    fields = [("dataset", text)] * runs + [("group", text)] * grouped
+    fields += [("model", text), ("metric", text)]
+    fields += [(name, real) for name in ("mean", "low", "high", "p_value")]
+    fields += [("users", whole)] * (grouped or runs) + [("seeds", whole), ("seed_sd", real)] * runs
+    fields += [(name, real) for name in differences] * against
+    return pa.Table.from_pylist(rows, pa.schema(fields))

@@ -1,0 +1,1 @@
+"""Runs, and their comparison: intervals, tests, a gate, and the table in print."""

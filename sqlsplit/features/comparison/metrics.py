@@ -1,0 +1,34 @@
+"""What a comparison must know of a metric, from a name such as `ndcg@10`."""
+
+from __future__ import annotations
+
+import re
+
+# The greater, the better.
+_DIRECTED = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map", "auc")
+# One figure for all lists, which repeats in each row.
+_OF_ALL_LISTS = ("coverage", "gini")
+_KNOWN = (*_DIRECTED, *_OF_ALL_LISTS, "popularity", "novelty", "tail_share", "invalid_share")
+_NAME = re.compile(f"({'|'.join(_KNOWN)})(@[0-9]+)?")
+_GREATEST = {"popularity": 10**9 - 1, "novelty": 64}
+
+
+def is_metric(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None
+
+
+def without_k(metric: str) -> str:
+    return metric.partition("@")[0]
+
+
+def has_best(metric: str) -> bool:
+    return without_k(metric) in _DIRECTED
+
+
+def has_interval(metric: str) -> bool:
+    return without_k(metric) not in _OF_ALL_LISTS
+
+
+def greatest(metric: str) -> int:
+    """No value of the metric is above this, or below 0."""
+    return _GREATEST.get(without_k(metric), 1)

@@ -1,0 +1,134 @@
+"""Intervals and tests, from the sums of sql/comparison/figures.sql and SciPy's t distribution."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlsplit.core.engine.base import Engine, Record
+from sqlsplit.core.engine.steps import Name, Step
+from sqlsplit.core.errors import missing_extra
+from sqlsplit.features.comparison.metrics import greatest, has_best, has_interval
+
+LEVEL = 0.05
+# A smaller gap between two models is the rounding of floats.
+NO_GAP = 1e-12
+
+# Two models, by their numbers.
+Pair = tuple[int, int]
+
+
+def t_distribution() -> Any:
+    try:
+        from scipy.stats import t
+    except ImportError:
+        raise missing_extra("compare", "scipy", "stats") from None
+    return t
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean or a difference, with Welch and Satterthwaite's degrees of freedom."""
+
+    value: float
+    # None if one user is all there is, or the metric has no value for each user.
+    error: float | None = None
+    freedom: float = 1
+    # Whether more seeds would narrow the interval more than more users.
+    mostly_seeds: bool = False
+
+    @classmethod
+    def of(cls, value: float, users: Record | None, *models: Record) -> Estimate:
+        """The users' variance, and that of each model's seeds."""
+        if users is None or users["variance"] is None:
+            return cls(value)
+        parts = [(users["variance"], users["users"] - 1)]
+        parts += [(m["seed_sd"] ** 2 / m["seeds"], m["seeds"] - 1) for m in models if m["seed_sd"]]
+        if (variance := sum(part for part, _ in parts)) < NO_GAP**2:
+            return cls(value, 0.0)
+        freedom = 1 / sum((part / variance) ** 2 / freedom for part, freedom in parts)
+        return cls(value, math.sqrt(variance), freedom, users["variance"] < variance / 2)
+
+    def interval(self) -> tuple[float | None, float | None]:
+        if self.error is None:
+            return None, None
+        margin = float(t_distribution().isf(LEVEL / 2, self.freedom)) * self.error
+        return self.value - margin, self.value + margin
+
+    def p_value(self) -> float:
+        if self.error is None or not self.value:
+            return 1.0
+        ratio = abs(self.value) / self.error if self.error else math.inf
+        return float(2 * t_distribution().sf(ratio, self.freedom))
+
+
+def figures(
+    engine: Engine,
+    scores: Step,
+    metrics: Sequence[str],
+    against: int | None,
+    users_first: bool = False,
+) -> list[Record]:
+    """A row for each segment, metric and model, in that order, unless the metric has no value."""
+    limits = {Name(metric): greatest(metric) for metric in metrics}
+    if users_first:
+        scores = engine.table(
+            "scores", "comparison/figures.users_first", scores=scores, metrics=limits
+        )
+    contests: dict[tuple[int, str], dict[int, Record]] = {}
+    for row in engine.records("comparison/figures.means", scores=scores, metrics=limits):
+        contests.setdefault((row["segment"], row["metric"]), {})[row["model"]] = row
+    tested = {metric: limit for metric, limit in limits.items() if has_interval(metric)}
+    per_user = engine.table("users", "comparison/figures.per_user", scores=scores, metrics=tested)
+    variances: dict[tuple[int, str], dict[Pair, Record]] = {key: {} for key in contests}
+    for metric in tested:
+        values = {"per_user": per_user, "metric": metric, "against": against}
+        for row in engine.records("comparison/figures.variances", **values):
+            variances[row["segment"], metric][row["model"], row["other"]] = row
+    sizes = engine.records("comparison/figures.users", per_user=per_user)
+    users = {row["segment"]: row["users"] for row in sizes}
+    return [
+        row | {"users": users[key[0]]}
+        for key in sorted(contests, key=lambda key: (key[0], metrics.index(key[1])))
+        for row in _contest(dict(sorted(contests[key].items())), variances[key], key[1], against)
+    ]
+
+
+def _contest(
+    models: dict[int, Record], variances: Mapping[Pair, Record], metric: str, against: int | None
+) -> list[Record]:
+    """All models' rows for one metric in one segment."""
+
+    def difference(own: int, other: int) -> Estimate:
+        gap = models[own]["mean"] - models[other]["mean"]
+        users = variances.get(_pair(own, other))
+        return Estimate.of(gap if abs(gap) >= NO_GAP else 0.0, users, models[own], models[other])
+
+    # The best was chosen by looking at every pair, so every pair counts as a test.
+    p_values = holm({pair: difference(*pair).p_value() for pair in variances if pair[0] != pair[1]})
+    reference = against
+    if against is None and has_best(metric):
+        reference = max(models, key=lambda model: round(models[model]["mean"], 12))
+    for model, row in models.items():
+        row["low"], row["high"] = Estimate.of(
+            row["mean"], variances.get((model, model)), row
+        ).interval()
+        if reference in models and reference is not None and model != reference:
+            gap = difference(model, reference)
+            row["p_value"], row["difference"] = p_values.get(_pair(model, reference)), gap.value
+            row["difference_low"], row["difference_high"] = gap.interval()
+            row["mostly_seeds"] = gap.mostly_seeds
+    return list(models.values())
+
+
+def holm(p_values: Mapping[Pair, float]) -> dict[Pair, float]:
+    corrected, least = {}, 0.0
+    for place, pair in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        corrected[pair] = least = max(least, min((len(p_values) - place) * p_values[pair], 1.0))
+    return corrected
+
+
+def _pair(one: int, other: int) -> Pair:
+    return min(one, other), max(one, other)
