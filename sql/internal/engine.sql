@@ -23,6 +23,16 @@ CREATE OR REPLACE TEMP {{ 'TABLE' if stored else 'VIEW' }} {{ name }} AS
 {{ query }};
 {% endmacro %}
 
+{% macro from_text(lines) %}
+-- As text, since the CLI might cut this query at the wrong place, or change a character of it.
+FROM query(concat_ws(
+    chr(10),
+{% for line in lines %}
+    {{ line }}{{ ',' if not loop.last else '' }}
+{% endfor %}
+))
+{% endmacro %}
+
 {% macro drop(name, stored) %}
 DROP {{ 'TABLE' if stored else 'VIEW' }} IF EXISTS temp.{{ name }}
 {% endmacro %}

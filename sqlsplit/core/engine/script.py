@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import itertools
+import re
 
 from sqlsplit.core.engine.steps import Query, Shortcut, Sql, Step
 from sqlsplit.core.engine.templates import expression, spell
+
+# The CLI cuts a script into statements by simpler rules than DuckDB's parser has. They agree on
+# plain quotes and line comments, but not on E'...', $$...$$, block comments or control characters.
+_READ_ALIKE = re.compile(r"""(?:(?<![eE])'[^']*+'|"[^"]*+"|--.*+|(?!/\*)[^'"`$;])*+""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 
 
 def script_of(result: Query) -> str:
@@ -24,12 +30,19 @@ def script_of(result: Query) -> str:
             names[value] = name = f"{value.purpose}_{len(names) + 1}"
             # An input is stored, so that it is read and numbered once.
             stored = value.stored or value.script is not None
-            values = {"name": Sql(name), "stored": stored, "query": Sql(body)}
+            values = {"name": Sql(name), "stored": stored, "query": in_one_piece(body)}
             statements.append(comment + str(expression("duckdb", "engine.create", **values)))
         return names[value]
 
     last = spell("duckdb", result.template, result.values, naming)
     return "\n\n".join([*statements, last]) + "\n"
+
+
+def in_one_piece(query: str) -> Sql:
+    """A query of which the CLI runs just what the parser saw, whatever a user's text put in it."""
+    if _READ_ALIKE.fullmatch(query) and not _CONTROL.search(query):
+        return Sql(query)
+    return expression("duckdb", "engine.from_text", lines=query.split("\n"))
 
 
 def parted(sql: str) -> tuple[str, str]:
