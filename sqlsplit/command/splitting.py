@@ -8,6 +8,8 @@ from functools import partial
 from sqlsplit.command import reading, results
 from sqlsplit.command.flags import flags_of, given, running_flags
 from sqlsplit.command.parser import Action, Result
+from sqlsplit.core.arguments import arguments_of
+from sqlsplit.core.catalogue import ONE_FOLD
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rules.protocols import RULES
 from sqlsplit.front import PROTOCOLS
@@ -30,18 +32,22 @@ def protocol(parser: ArgumentParser) -> Action:
 
 
 def _split(flags: Namespace) -> Result:
-    function, folded = PROTOCOLS[flags.command], RULES[flags.command].folds is not None
-    results.check_output(flags, folded)
-    made = function(reading.log_of(flags), **given(flags, function))
-    if not folded:
-        return results.hand_on(flags, {None: made})
-    folds: dict[int | None, Split] = dict(enumerate(made))
-    if flags.fold is not None:
-        if flags.fold not in folds:
-            raise SplitError(f"--fold must be from 0 to {len(made) - 1}, not {flags.fold}.")
-        folds = {flags.fold: folds[flags.fold]}
+    function, counter = PROTOCOLS[flags.command], RULES[flags.command].folds
+    results.check_output(flags, counter is not None)
+    log, arguments = reading.log_of(flags), given(flags, function)
+    if counter is None:
+        return results.hand_on(flags, {None: function(log, **arguments)})
+    [known] = (each for each in arguments_of(function) if each.name == counter)
+    count = known.checked(arguments.get(counter, known.default))
+    folds: dict[int | None, Split]
+    if flags.fold is None:
+        folds = dict(enumerate(function(log, **arguments)))
+    elif 0 <= flags.fold < count:
+        folds = {flags.fold: ONE_FOLD[flags.command](log, fold=flags.fold, **arguments)}
+    else:
+        raise SplitError(f"--fold must be from 0 to {count - 1}, not {flags.fold}.")
     if flags.out:
-        results.check_folds(flags, folds, len(made))
+        results.check_folds(flags, folds, count)
     return results.hand_on(flags, folds)
 
 

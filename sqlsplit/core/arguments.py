@@ -207,7 +207,9 @@ def spelled(name: str, arguments: Mapping[str, object]) -> str:
 def number(value: object) -> Fraction | None:
     """A number, or text that spells one, by its shortest decimal spelling."""
     try:
-        return None if isinstance(value, bool) else Fraction(Decimal(str(value)))
+        spelled = Decimal(str(value))
+        # No float has such an exponent, and a fraction would write out all of its digits.
+        return Fraction(spelled) if abs(spelled.adjusted()) < 400 else None
     except (ArithmeticError, ValueError):
         return value if isinstance(value, Fraction) else None
 

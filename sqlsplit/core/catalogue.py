@@ -17,6 +17,8 @@ BEFORE: Steps = {}
 PROTOCOLS: Steps = {}
 AFTER: Steps = {}
 STEPS = ChainMap(AFTER, PROTOCOLS, BEFORE)
+# For each protocol that gives folds, what makes one alone. It also takes `fold`.
+ONE_FOLD: Steps = {}
 
 
 def listed(steps: Steps) -> Callable[[Function], Function]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from sqlsplit.core.arguments import (
@@ -22,8 +23,9 @@ from sqlsplit.core.arguments import (
     ShareOrZero,
     ShareZeroOrCount,
     ShareZeroOrDuration,
+    arguments_of,
 )
-from sqlsplit.core.catalogue import PROTOCOLS, listed
+from sqlsplit.core.catalogue import ONE_FOLD, PROTOCOLS, listed
 from sqlsplit.core.rows.options import Source, reads
 from sqlsplit.core.rules import protocols as rules
 from sqlsplit.core.rules.binding import bind
@@ -40,17 +42,29 @@ By: TypeAlias = Literal["random", "newest"]
 
 def protocol(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """List a function as a protocol, which gives it checks, a macro and a subcommand."""
+    if (rule := rules.RULES[function.__name__]).folds:
+        ONE_FOLD[rule.name] = partial(_one_fold, rule)
     return listed(PROTOCOLS)(reads(function))
 
 
+def _one_fold(rule: Rule, source: Source, *, fold: int, **given: object) -> Split:
+    known = arguments_of(PROTOCOLS[rule.name])
+    arguments = {each.name: each.checked(given.get(each.name, each.default)) for each in known}
+    return split_by(rule, source, {}, fold, **arguments)[0]
+
+
 def split_by(
-    rule: Rule, source: Source, options: Mapping[str, Any], **arguments: object
+    rule: Rule,
+    source: Source,
+    options: Mapping[str, Any],
+    only: int | None = None,
+    **arguments: Any,
 ) -> list[Split]:
-    """The rule's one split, or its folds."""
+    """The rule's one split, or its folds, or `only` that fold."""
     log, validated = read(source, **options)._state, asks_for_validation(arguments)
     log.refuse_column("drop_reason", rule.name)
     values, splits = bind(log, PROTOCOLS[rule.name], arguments) | {"validated": validated}, []
-    for result in run(rule, log, values):
+    for result in run(rule, log, values, only):
         [cuts] = log.engine.records("engine.all", step=result["cuts"]) if "cuts" in result else [{}]
         cuts = {
             name: ts

@@ -79,3 +79,15 @@ def test_published_counts_are_compared_only_for_a_log_of_that_size():
     with pytest.raises(sqlsplit.SplitError, match=message):
         sqlsplit.run("s3rec", log(167_597))
     assert sqlsplit.run("s3rec", log(167_597), check=False).test.num_rows == 7
+
+
+@pytest.mark.parametrize(("name", "option"), [("s3rec", "lists"), ("sasrec", "ordered")])
+def test_a_recipe_takes_the_authors_own_file_which_has_no_time(tmp_path, name, option):
+    items = {user: [(user + step) % 5 + 1 for step in range(5)] for user in range(1, 6)}
+    lines = [[user, *row] for user, row in items.items()]
+    if option == "ordered":
+        lines = [[user, item] for user, *row in lines for item in row]
+    (file := tmp_path / "Beauty.txt").write_text("\n".join(" ".join(map(str, x)) for x in lines))
+    names = {"names": ["user_id", "item_id"]} if option == "ordered" else {}
+    split = sqlsplit.run(name, file, **{option: True}, **names)
+    assert split.test["item_id"].to_pylist() == [row[-1] for row in items.values()]

@@ -3,10 +3,12 @@
 import json
 import re
 
+import duckdb
 import pytest
 
 import sqlsplit
 from sqlsplit import SplitError
+from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.recipes import guard
 
 LOG = {"user": [1, 1, 2, 2], "item": ["a", "b", "a", "C"], "ts": [1, 2, 3, 4]}
@@ -174,3 +176,64 @@ def test_no_terminal_escape_reaches_a_message(run, tmp_path, text):
     with pytest.raises(SplitError, match=r"\\x1b\[2J") as raised:
         run(text.replace("ESC", r"\u001b[2J"), log)
     assert "\x1b" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a" + ".a" * 20_000 + " = 1", "more than 16 levels"),
+        ("[a" + ' . \'a\'."\\""' * 10_000 + "]", "more than 16 levels"),
+        ("about = " + "[" * 3000 + "]" * 3000, "more than 16 levels"),
+        ("about = " + "{a.a.a.a.a.a.a.a=" * 200 + "1" + "}" * 200, "more than 16 levels"),
+        ("[[steps]]\nk_core.k = 0x" + "f" * 5000, "more than 38 digits"),
+        ("#" * 2**22, "larger than 4 MiB"),
+        ("[[steps]]\ndedup = {}\n" * 100, "more than 100 steps"),
+        ("[[steps]]\nsessionize.gap = '1e999999999'", "gap must be a duration"),
+        ("read.skip = 9223372036854775807", "log.csv"),
+        ("read.encoding = 'undefined'", "not the name of a text encoding"),
+        ('read.encoding = "\\u0000"', "not the name of a text encoding"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_recipe_past_a_limit_is_refused(run, tmp_path, text, message):
+    (log := tmp_path / "log.csv").write_text("user,item,ts\n1,a,1\n1,b,2\n")
+    with pytest.raises(SplitError, match=message):
+        run(f"{text}\n{PROTOCOL}", log)
+
+
+def test_a_trusted_recipe_may_be_larger(run):
+    assert run("#" * 2**22 + f"\n{PROTOCOL}", trusted=True).test.num_rows == 2
+
+
+def test_a_manifest_nested_too_deeply_is_refused(tmp_path):
+    (tmp_path / "manifest.json").write_text("[" * 100_000)
+    with pytest.raises(SplitError, match="is damaged"):
+        sqlsplit.run(tmp_path, LOG)
+
+
+def test_every_alias_of_an_allowed_type_is_allowed():
+    types = duckdb.sql("SELECT DISTINCT logical_type, type_name FROM duckdb_types()").fetchall()
+    allowed = guard._TYPES.split()
+    aliases = {name for kind, name in types if kind.lower().replace(" ", "_") in allowed}
+    for name in aliases - {"JSON", "json", "list", "null"} | {"INT4", "FLOAT8"}:
+        assert guard.columns_read(f"ts::{name}") == ["ts"]
+
+
+def test_a_recipe_that_needs_trust_says_so_when_it_is_written(run):
+    split = sqlsplit.leave_last_out(sqlsplit.read(LOG).derive(e="hash(user_id) % 5 = 0"))
+    with pytest.warns(sqlsplit.SplitWarning, match="only with trusted=True.*calls hash"):
+        text = split.recipe()
+    assert run(text, version="", trusted=True).test.equals(split.test)
+
+
+@pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
+def test_only_the_fold_of_the_recipe_is_made(run, monkeypatch):
+    made = []
+    monkeypatch.setattr(SplitState, "warn_if_empty", lambda state: made.append(state) or state)
+    split = run("[[steps]]\nrolling = { folds = 100000, horizon = 1, step = 1e-5, fold = 0 }")
+    assert (len(made), split.test["ts"].to_pylist()) == (1, [3])
+
+
+def test_sql_whose_tree_cannot_be_shown_is_refused(run):
+    with pytest.raises(SplitError, match=r"not text in UTF-8|has a subquery"):
+        run(with_sql("where", "sql", "item || x'\xa0' || (SELECT 1)"), "absent.csv")

@@ -49,8 +49,10 @@ class Scope(dict[str, Any]):
         return {name: stage.given[name] if name in stage.given else self[name] for name in names}
 
 
-def run(rule: Rule, log: LogState, values: Mapping[str, Any]) -> Iterator[Scope]:
-    """The results of the stages, by name: once, or once for each fold."""
+def run(
+    rule: Rule, log: LogState, values: Mapping[str, Any], only: int | None = None
+) -> Iterator[Scope]:
+    """The results of the stages, by name: once, or once for each fold, or for `only` that one."""
     values = {**rule.extras, **values}
     if rule.folds and values[rule.folds] > _MOST_FOLDS:
         raise SplitError(
@@ -67,7 +69,7 @@ def run(rule: Rule, log: LogState, values: Mapping[str, Any]) -> Iterator[Scope]
     varying = {"fold", "recency"} if scope["probed"] else {"fold"}
     shared = list(takewhile(lambda stage: varying.isdisjoint(blanks(stage.template)), stages))
     made = _run(rule, shared, scope)
-    for fold in range(values[rule.folds] if rule.folds else 1):
+    for fold in range(values[rule.folds] if rule.folds else 1) if only is None else [only]:
         result = Scope(log, scope | {"fold": fold})
         own = _run_in_any_order(rule, stages[len(shared) :], result)
         yield result

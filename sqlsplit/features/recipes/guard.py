@@ -4,11 +4,13 @@ what is listed here passes: to the parser, `current_setting` is a function like 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import SplitError
+from sqlsplit.core.log.state import LogState
+from sqlsplit.features.recipes.steps import Call
 
 _SYNTAX = (
     "between case cast column_ref comparison conjunction constant function operator type window"
@@ -37,13 +39,28 @@ _FUNCTIONS = """
     arg_max min_by max_by
 """
 
-# Another type may make DuckDB fetch an extension.
+# Another type may make DuckDB fetch an extension. From 2.0 on, the parser keeps an alias as it is.
 _TYPES = """
     null boolean bool tinyint smallint integer int bigint long hugeint utinyint usmallint
     uinteger ubigint uhugeint float real double decimal numeric varchar char text string date time
     timestamp datetime timestamptz timestamp_with_time_zone timestamp_s timestamp_ms timestamp_ns
     interval uuid list
+    logical int1 int2 int4 int8 int16 int32 int64 int128 uint8 uint16 uint32 uint64 uint128 short
+    integral signed oid float4 float8 dec bpchar nvarchar timestamp_us guid
 """
+
+# What `where` and `derive` see besides the log's columns.
+_OFFERED = ("input_row", "user_id", "item_id", "timestamp")
+
+
+def check_steps(steps: Sequence[Call], log: LogState) -> None:
+    """Each step's SQL may read the log's columns, and those that earlier steps added."""
+    columns = [*log.rows.schema.names, *_OFFERED]
+    for step in steps:
+        for name, sql in step.sql.items():
+            check(sql, columns, log.engine.dialect)
+            columns += [name] if name in step.new_columns else []
+        columns += ["session_id"] if step.name == "sessionize" else []
 
 
 def columns_read(sql: str) -> list[str]:
@@ -79,6 +96,8 @@ def _expression(sql: str) -> Any:
         bare, enclosed = json.loads(found["bare"]), json.loads(found["enclosed"])
     except RecursionError:
         raise _refusal(sql, "is nested too deeply") from None
+    except ValueError:
+        raise _refusal(sql, "has a constant that is not text in UTF-8") from None
     for tree in (enclosed, bare):
         if tree["error"]:
             raise SplitError(f"{sql!r} is not one SQL expression: {tree['error_message']}")

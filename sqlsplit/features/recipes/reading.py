@@ -18,6 +18,9 @@ from sqlsplit.readers.sources import for_typed
 _REFUSED = re.compile(
     r"^(?P<option>\w+) is for |(?:^|: )(?P<key>user|item|time)=.* is not a column"
 )
+# A log has either a time or only an order, so to give one of these takes back the others.
+_OF_TIME = ("time", "time_format", "time_unit", "ties")
+_OF_ORDER = ("ordered", "lists")
 
 
 def read_with(
@@ -30,6 +33,10 @@ def read_with(
     """`given` is laid over `stated`. With `any_keys`, a stated key gives way to the usual one."""
     if isinstance(getattr(source, "_state", None), LogState):
         return read(source, **given)
+    if any(map(given.get, _OF_ORDER)):
+        stated = {name: value for name, value in stated.items() if name not in _OF_TIME}
+    elif given.get("time"):
+        stated = {name: value for name, value in stated.items() if name not in _OF_ORDER}
     if not isinstance(source, str | os.PathLike | list | tuple):
         stated = for_typed(stated)
     try:

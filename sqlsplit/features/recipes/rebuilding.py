@@ -14,15 +14,13 @@ from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import Source
 from sqlsplit.core.words import counted, legible
-from sqlsplit.features.recipes import guard, recorded
+from sqlsplit.features.recipes import guard, limits, recorded
 from sqlsplit.features.recipes.reading import read_with
 from sqlsplit.features.recipes.recipe import KEPT, Recipe, parsed
 from sqlsplit.features.store import manifest, record
 from sqlsplit.readers.locations import Location, Remote, locate, reaching
 
 PAPERS = {file.stem: file for file in sorted(Path(__file__).with_name("papers").glob("*.toml"))}
-# What `where` and `derive` see besides the log's columns.
-_OFFERED = ("input_row", "user_id", "item_id", "timestamp")
 _LACKS_OPTIONS = (
     " The folder is from a release that did not record the reading options. Pass any of names, "
     "delimiter, encoding, time_format and time_unit that the log was read with."
@@ -60,9 +58,11 @@ def rebuild(
     # A URL may hold credentials, which a Remote does not print.
     name = str(place if isinstance(place, Remote) else name)
     with _refusing(name):
-        recipe, written = _open(place)
-        for sql in (sql for step in recipe.steps for sql in step.sql.values() if not trusted):
-            guard.columns_read(sql)
+        recipe, written = _open(place, trusted)
+        if not trusted:
+            limits.check_steps(len(recipe.steps))
+            for sql in (sql for step in recipe.steps for sql in step.sql.values()):
+                guard.columns_read(sql)
     lacks = _LACKS_OPTIONS if written and not recorded.has_reading_options(written) else ""
     try:
         log = read_with(read, source, recipe.read, options, any_keys=paper is not None)
@@ -70,7 +70,7 @@ def rebuild(
         raise SplitError(f"{_shown(error)}{lacks}") from None
     if not trusted:
         with _refusing(name):
-            _guard(recipe, log._state)
+            guard.check_steps(recipe.steps, log._state)
     try:
         rebuilt = _follow(recipe if check else recipe.expecting_nothing(), log)
     except MismatchError as error:
@@ -96,11 +96,12 @@ def _shown(error: SplitError) -> str:
     return "\n".join(map(legible, str(error).split("\n")))
 
 
-def _open(place: Location) -> tuple[Recipe, manifest.Manifest | None]:
+def _open(place: Location, trusted: bool) -> tuple[Recipe, manifest.Manifest | None]:
     """The recipe, and the manifest if that is where it is from."""
     with reaching(place):
         if place.is_file():
-            return parsed(place.read_bytes()).checked(), None
+            with place.open("rb") as file:
+                return parsed(file.read() if trusted else limits.text_of(file)).checked(), None
         if not place.is_dir():
             raise SplitError(
                 "there is no such file. A recipe is a TOML file, the folder of a written split, "
@@ -108,18 +109,10 @@ def _open(place: Location) -> tuple[Recipe, manifest.Manifest | None]:
             )
     written = manifest.read(place)
     try:
+        limits.check_values(written)
         return recorded.recipe_of(written).checked(), written
     except (LookupError, TypeError, AttributeError) as error:
         raise manifest.damaged(place, error) from None
-
-
-def _guard(recipe: Recipe, log: LogState) -> None:
-    columns = [*log.rows.schema.names, *_OFFERED]
-    for step in recipe.steps:
-        for name, sql in step.sql.items():
-            guard.check(sql, columns, log.engine.dialect)
-            columns += [name] if name in step.new_columns else []
-        columns += ["session_id"] if step.name == "sessionize" else []
 
 
 def _follow(recipe: Recipe, log: Any) -> Rebuilt:

@@ -12,7 +12,7 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import RECORDED
 from sqlsplit.core.split.state import PARTS
 from sqlsplit.core.version import VERSION
-from sqlsplit.features.recipes import toml
+from sqlsplit.features.recipes import limits, toml
 from sqlsplit.features.recipes.steps import Call
 
 FORMAT_VERSION = 1
@@ -76,10 +76,14 @@ class Recipe:
 
 
 def parsed(text: bytes) -> Recipe:
+    limits.check_keys(text)
     try:
         document = tomllib.loads(text.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise SplitError(limits.TOO_DEEP) from None
+    except ValueError as error:
         raise SplitError(f"it is not TOML in UTF-8: {error}.") from None
+    limits.check_values(document)
     version = document.get("version")
     if type(version) is int and version > FORMAT_VERSION:
         raise SplitError(

@@ -4,18 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from io import BytesIO
 from typing import Any
 
-from sqlsplit.core.errors import SplitError
+from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.rows.options import RECORDED
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.core.split.summary import making
+from sqlsplit.features.recipes import guard, limits
 from sqlsplit.features.recipes.recipe import KEPT, Recipe
 from sqlsplit.features.recipes.steps import Call, shortest
 from sqlsplit.features.store import record
 from sqlsplit.features.store.fingerprint import fingerprint
 
 Record = Mapping[str, Any]
+
+
+def toml_of(split: SplitState) -> str:
+    recipe = recipe_of(record_of(split))
+    text = recipe.as_toml()
+    try:
+        limits.text_of(BytesIO(text.encode()))
+        limits.check_steps(len(recipe.steps))
+        guard.check_steps(recipe.steps, split.log)
+    except SplitError as refusal:
+        warn(f"This recipe runs only with trusted=True. Without it, run will say: {refusal}")
+    return text
 
 
 def record_of(split: SplitState) -> Record:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlsplit.core.arguments import arguments_of, spelled
-from sqlsplit.core.catalogue import PROTOCOLS, STEPS
+from sqlsplit.core.catalogue import ONE_FOLD, PROTOCOLS, STEPS
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rules.protocols import RULES
 
@@ -63,8 +63,7 @@ class Call:
 
     def applied_to(self, made: Any) -> Any:
         """The next `Log` or `Split`."""
-        result = STEPS[self.name](made, **self._own)
-        return result[self.arguments["fold"]] if self._folds else result
+        return (ONE_FOLD if self._folds else STEPS)[self.name](made, **self.arguments)
 
     def renamed(self, columns: Mapping[str, str]) -> Call:
         """This call, with other names for the columns that its arguments name."""

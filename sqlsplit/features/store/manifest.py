@@ -59,7 +59,7 @@ def read(folder: Folder | Remote, called: str = NAME) -> Manifest:
             str(entry["sha256"])
     except SplitError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise damaged(folder, error) from None
     return manifest
 

@@ -101,6 +101,6 @@ class Storing(Parts):
         >>> "leave_last_out = {}" in split.recipe()
         True
         """
-        from sqlsplit.features.recipes.recorded import recipe_of, record_of
+        from sqlsplit.features.recipes.recorded import toml_of
 
-        return recipe_of(record_of(self._state)).as_toml()
+        return toml_of(self._state)

@@ -170,7 +170,7 @@ def wrong_encoding(place: str, codec: str = "utf-8") -> SplitError:
 def _codec(encoding: str | None) -> str:
     try:
         " ".encode(encoding or "utf-8")
-    except (LookupError, TypeError):
+    except (LookupError, TypeError, ValueError):
         raise SplitError(f"encoding={encoding!r} is not the name of a text encoding.") from None
     return codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
 

@@ -123,7 +123,9 @@ def _records(file: TextFile, dialect: Dialect, skip: int) -> list[_Record]:
     # Only the look of the cells matters here, and the csv module refuses long ones.
     lines = [
         line if len(line) < 100_000 else re.sub(r'[^\W\d]{64,}|[^"]{65000}', "x", line)
-        for line in itertools.islice(io.StringIO(file.head, newline=""), skip + 10 * _RECORDS)
+        for line in itertools.islice(
+            io.StringIO(file.head, newline=""), min(skip, len(file.head)) + 10 * _RECORDS
+        )
     ]
     records: list[_Record] = []
     start = above = 0
