@@ -8,6 +8,8 @@ import sys
 import pytest
 from pages import ROOT
 
+from sqlsplit.core.engine.connections import BEFORE_2
+
 
 def test_only_the_engines_import_duckdb_or_spark():
     found = {
@@ -78,6 +80,7 @@ def test_type_checkers_see_every_export():
     assert [name for module, name in typed if getattr(sqlsplit, name).__module__ != module] == []
 
 
+@pytest.mark.skipif(BEFORE_2, reason="DuckDB 1 imports Arrow's kernels itself")
 def test_the_command_splits_a_small_text_file_with_no_slow_import():
     code = f"""
 import sys
