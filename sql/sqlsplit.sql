@@ -359,11 +359,12 @@ WITH sqlsplit_candidates AS (
         COLUMNS(lambda c: lower(c) = lower(session_col) OR c = 'sqlsplit_absent') AS session_value,
         COLUMNS(lambda c: lower(c) = lower(eligible_col) OR c = 'sqlsplit_absent') AS eligible_value,
         COLUMNS(lambda c: lower(c) = lower('drop_reason') OR c = 'sqlsplit_null') AS reason_value,
+        COLUMNS(lambda c: lower(c) = lower(if(part_col IS NULL, NULL, 'assigned')) OR c = 'sqlsplit_null') AS assigned_value,
         COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[1]) OR c = 'sqlsplit_absent') AS tie1,
         COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[2]) OR c = 'sqlsplit_absent') AS tie2,
         COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[3]) OR c = 'sqlsplit_absent') AS tie3,
         COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[4]) OR c = 'sqlsplit_absent') AS tie4,
-        struct_pack(*COLUMNS(lambda c: lower(c) IS DISTINCT FROM part_col AND lower(c) <> 'drop_reason')) AS rest
+        struct_pack(*COLUMNS(lambda c: lower(c) <> 'drop_reason' AND (part_col IS NULL OR lower(c) NOT IN (part_col, 'assigned')))) AS rest
     FROM (SELECT *, CAST(0 AS BIGINT) AS sqlsplit_absent, CAST(NULL AS STRING) AS sqlsplit_null FROM query_table(rows_table))
 ),
 sqlsplit_chosen AS (
@@ -406,7 +407,8 @@ SELECT
     rest,
     time_value,
     CAST(part_value AS STRING) AS part,
-    CAST(reason_value AS STRING) AS reason
+    CAST(reason_value AS STRING) AS reason,
+    CAST(assigned_value AS STRING) AS assigned
 FROM sqlsplit_typed;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_is_removed(reason) AS
@@ -414,7 +416,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_is_removed(reason) AS
 
 -- The rows that a rule sees: they have all keys, and no earlier cleaning step removed them.
 CREATE OR REPLACE TEMP MACRO sqlsplit_complete(keys_table) AS TABLE
-SELECT * EXCLUDE (part, reason)
+SELECT * EXCLUDE (part, reason, assigned)
 FROM query_table(keys_table)
 WHERE user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason);
 
@@ -457,14 +459,6 @@ SELECT * EXCLUDE (rest)
 FROM query_table(parts_table)
 WHERE part <> 'dropped' OR (user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_validation_context(labelled_table) AS TABLE
-SELECT pos
-FROM query_table(labelled_table)
-WHERE part = 'context' AND (
-    ts <= (SELECT max(ts) FROM query_table(labelled_table) WHERE part = 'validation')
-    OR user_id NOT IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('test', 'dropped') AND user_id IS NOT NULL)
-);
-
 CREATE OR REPLACE TEMP MACRO sqlsplit_clock(keys_table, time_unit) AS TABLE
 SELECT struct_pack(
     ts := min(ts),
@@ -489,7 +483,17 @@ FROM sqlsplit_complete(keys_table);
 -- The results: how a rule's outcomes become what its macro returns.
 
 -- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
-CREATE OR REPLACE TEMP MACRO sqlsplit_label(rows_table, keys_table, outcomes_table, problem, rule, missing) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_label(rows_table, keys_table, outcomes_table, problem, rule, missing, keep_assigned) AS TABLE
+WITH sqlsplit_joined AS (
+    SELECT * REPLACE (CASE WHEN sqlsplit_outcome IS NULL THEN 'train' ELSE sqlsplit_assigned END AS sqlsplit_assigned)
+    FROM query_table(rows_table)
+    LEFT JOIN (
+        SELECT pos AS sqlsplit_pos, replace(outcome, 'validation_', '') AS sqlsplit_outcome, outcome AS sqlsplit_assigned
+        FROM query_table(outcomes_table)
+        UNION ALL
+        SELECT pos, outcome, NULL FROM sqlsplit_left_out(keys_table, rule, missing, true)
+    ) USING (sqlsplit_pos)
+)
 SELECT
     COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part')),
     CASE
@@ -498,12 +502,10 @@ SELECT
         ELSE 'dropped'
     END AS split,
     CASE WHEN sqlsplit_outcome NOT IN ('validation', 'test', 'context') THEN sqlsplit_outcome END AS drop_reason
-FROM query_table(rows_table)
-LEFT JOIN (
-    SELECT pos AS sqlsplit_pos, replace(outcome, 'validation_', '') AS sqlsplit_outcome FROM query_table(outcomes_table)
-    UNION ALL
-    SELECT pos, outcome FROM sqlsplit_left_out(keys_table, rule, missing, true)
-) USING (sqlsplit_pos)
+FROM (
+    SELECT * RENAME (sqlsplit_assigned AS assigned)
+    FROM (SELECT COLUMNS(lambda c: c <> 'sqlsplit_assigned' OR keep_assigned IS TRUE) FROM sqlsplit_joined)
+)
 WHERE (SELECT sqlsplit_require(coalesce(problem, CASE
     WHEN NOT EXISTS (FROM query_table(outcomes_table) WHERE outcome IN ('test', 'short_user'))
         AND EXISTS (FROM sqlsplit_complete(keys_table))
@@ -558,6 +560,9 @@ ORDER BY sqlsplit_pos ASC;
 CREATE OR REPLACE TEMP MACRO sqlsplit_report(rows_table, keys_table, outcomes_table, problem) AS TABLE
 FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER BY part DESC;
 
+CREATE OR REPLACE TEMP MACRO sqlsplit_as_it_is(rows_table, keys_table, outcomes_table, problem) AS TABLE
+FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem));
+
 CREATE OR REPLACE TEMP MACRO sqlsplit_metrics(rows_table, keys_table, outcomes_table, problem) AS TABLE
 SELECT * EXCLUDE (passed, k) FROM (SELECT sqlsplit_require(problem) AS passed) LEFT JOIN query_table(outcomes_table) ON true WHERE passed;
 
@@ -586,14 +591,6 @@ INNER JOIN (
 ) USING (sqlsplit_pos)
 WHERE (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_pos ASC;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_digest(rows_table, keys_table, outcomes_table, problem, with_dropped) AS TABLE
-SELECT left(sha256(
-    string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)
-), 16) AS fingerprint
-FROM unnest(['train', 'validation', 'test', 'context', 'dropped']) WITH ORDINALITY AS listed (name, place)
-LEFT JOIN (FROM query_table(outcomes_table) WHERE part <> 'dropped' OR with_dropped IS TRUE) ON name = part
-WHERE (SELECT sqlsplit_require(problem));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_log_sessions(events_table, _session) AS TABLE
 SELECT concat(
@@ -794,11 +791,11 @@ FROM held;
 CREATE OR REPLACE TEMP MACRO leave_last_out(
     source, "n" := 1, "validation" := 0, "session" := NULL, "short_users" := 'drop',
     "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
-    "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL
+    "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL, "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'leave_last_out', false, false, ['split'],
+    'sqlsplit_given', 'leave_last_out', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     true, "session", "eligible",
     coalesce(
@@ -810,6 +807,9 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must(
             'short_users', "short_users", '''drop'' or ''train''',
             CAST("short_users" AS STRING) IN ('drop', 'train')
+        ),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
         )
     )
 )),
@@ -882,7 +882,7 @@ FROM sqlsplit_label(
         (FROM sqlsplit_problem_1),
         (FROM sqlsplit_problem_2)
     ),
-    'leave_last_out', missing
+    'leave_last_out', missing, "keep_assigned"
 );
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_shares(_test, _validation) AS TABLE
@@ -1006,11 +1006,11 @@ CREATE OR REPLACE TEMP MACRO user_ratio(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "rounding" := 'ceil',
     "short_users" := 'drop', "user_col" := 'user_id', "item_col" := 'item_id',
     "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop',
-    "session" := NULL
+    "session" := NULL, "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'user_ratio', false, false, ['split'],
+    'sqlsplit_given', 'user_ratio', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     true, "session", NULL,
     coalesce(
@@ -1028,6 +1028,9 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must(
             'short_users', "short_users", '''drop'' or ''train''',
             CAST("short_users" AS STRING) IN ('drop', 'train')
+        ),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
         )
     )
 )),
@@ -1076,7 +1079,7 @@ FROM sqlsplit_label(
         (FROM sqlsplit_problem_1),
         (FROM sqlsplit_problem_2)
     ),
-    'user_ratio', missing
+    'user_ratio', missing, "keep_assigned"
 );
 
 -- Hold out each user's last stretch of time.
@@ -1130,11 +1133,11 @@ SELECT * FROM (
 CREATE OR REPLACE TEMP MACRO last_window(
     source, "duration" := NULL, "validation_duration" := NULL, "short_users" := 'drop',
     "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
-    "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop'
+    "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop', "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'last_window', false, false, ['split'],
+    'sqlsplit_given', 'last_window', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     true, NULL, NULL,
     coalesce(
@@ -1151,6 +1154,9 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must(
             'short_users', "short_users", '''drop'' or ''train''',
             CAST("short_users" AS STRING) IN ('drop', 'train')
+        ),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
         )
     )
 )),
@@ -1176,7 +1182,7 @@ sqlsplit_outcomes_1 AS MATERIALIZED (
 FROM sqlsplit_label(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
     NULL,
-    'last_window', missing
+    'last_window', missing, "keep_assigned"
 );
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_time_cut(
@@ -1591,11 +1597,12 @@ CREATE OR REPLACE TEMP MACRO time_cut(
     "gap" := NULL, "boundary" := 'test', "target" := 'all', "session" := NULL, "seed" := 0,
     "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
     "time_unit" := NULL, "tie_seed" := 0, "missing" := 'drop', "eligible" := NULL,
-    "straddle" := 'later', "quantile" := false, "validation_min_rows" := NULL
+    "straddle" := 'later', "quantile" := false, "validation_min_rows" := NULL,
+    "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'time_cut', false, false, ['split'],
+    'sqlsplit_given', 'time_cut', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     true, "session", "eligible",
     coalesce(
@@ -1645,6 +1652,9 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must(
             'validation_min_rows', "validation_min_rows", 'a whole number, 1 or more',
             "validation_min_rows" IS NULL OR sqlsplit_is_whole("validation_min_rows", 1)
+        ),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
         )
     )
 )),
@@ -1835,7 +1845,7 @@ FROM sqlsplit_label(
         (FROM sqlsplit_problem_4),
         (FROM sqlsplit_problem_14)
     ),
-    'time_cut', missing
+    'time_cut', missing, "keep_assigned"
 );
 
 -- This fold's windows.
@@ -1916,11 +1926,12 @@ CREATE OR REPLACE TEMP MACRO rolling(
     source, "folds" := NULL, "horizon" := NULL, "step" := NULL, "train_window" := NULL,
     "gap" := NULL, "target" := 'all', "seed" := 0, "fold" := 0, "user_col" := 'user_id',
     "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "time_unit" := NULL,
-    "tie_seed" := 0, "missing" := 'drop', "end" := NULL, "validation" := NULL, "eligible" := NULL
+    "tie_seed" := 0, "missing" := 'drop', "end" := NULL, "validation" := NULL, "eligible" := NULL,
+    "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'rolling', false, false, ['split'],
+    'sqlsplit_given', 'rolling', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     true, NULL, "eligible",
     coalesce(
@@ -1965,6 +1976,9 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         ),
         sqlsplit_must(
             'fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)
+        ),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
         ),
         sqlsplit_must('fold', fold, concat('below ', "folds"), sqlsplit_whole(fold) < sqlsplit_whole("folds"))
     )
@@ -2052,7 +2066,7 @@ FROM sqlsplit_label(
         (FROM sqlsplit_problem_1),
         (FROM sqlsplit_problem_3)
     ),
-    'rolling', missing
+    'rolling', missing, "keep_assigned"
 );
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_ids(_by, _test_count, _validation_count) AS TABLE
@@ -2193,11 +2207,12 @@ CREATE OR REPLACE TEMP MACRO holdout_users(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "fold_in" := CAST('0.8' AS DOUBLE),
     "by" := 'random', "seed" := 0, "user_col" := 'user_id', "item_col" := 'item_id',
     "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "missing" := 'drop',
-    "fold_in_by" := 'time', "stable" := false, "session" := NULL, "eligible" := NULL
+    "fold_in_by" := 'time', "stable" := false, "session" := NULL, "eligible" := NULL,
+    "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_users', false, false, ['split'],
+    'sqlsplit_given', 'holdout_users', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     ("by" <> 'random' OR "fold_in" <> 0) AND ("by" <> 'random' OR "fold_in_by" <> 'random'), "session", "eligible",
     coalesce(
@@ -2222,7 +2237,10 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
             'fold_in_by', "fold_in_by", '''time'' or ''random''',
             CAST("fold_in_by" AS STRING) IN ('time', 'random')
         ),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0))
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
+        )
     )
 )),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
@@ -2361,7 +2379,7 @@ FROM sqlsplit_label(
         (FROM sqlsplit_problem_4),
         (FROM sqlsplit_problem_6)
     ),
-    'holdout_users', missing
+    'holdout_users', missing, "keep_assigned"
 );
 
 -- Each item, with a seeded draw.
@@ -2418,11 +2436,11 @@ SELECT pos, outcome FROM query_table(events_table) INNER JOIN query_table(held_t
 CREATE OR REPLACE TEMP MACRO holdout_items(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "by" := 'random', "seed" := 0,
     "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
-    "tie_seed" := 0, "missing" := 'drop', "stable" := false
+    "tie_seed" := 0, "missing" := 'drop', "stable" := false, "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_items', false, false, ['split'],
+    'sqlsplit_given', 'holdout_items', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     "by" <> 'random', NULL, NULL,
     coalesce(
@@ -2439,7 +2457,10 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must(
             'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
         ),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0))
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
+        )
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
@@ -2488,7 +2509,7 @@ FROM sqlsplit_label(
         (FROM sqlsplit_problem_2),
         (FROM sqlsplit_problem_4)
     ),
-    'holdout_items', missing
+    'holdout_items', missing, "keep_assigned"
 );
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_arguments_stable_rows(_per_user) AS TABLE
@@ -2591,11 +2612,12 @@ WHERE share < CAST("_test" + "_validation" AS DOUBLE);
 CREATE OR REPLACE TEMP MACRO random_split(
     source, "test" := CAST('0.2' AS DOUBLE), "validation" := 0, "per_user" := false, "seed" := 0,
     "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
-    "tie_seed" := 0, "missing" := 'drop', "stable" := false, "session" := NULL
+    "tie_seed" := 0, "missing" := 'drop', "stable" := false, "session" := NULL,
+    "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'random_split', false, false, ['split'],
+    'sqlsplit_given', 'random_split', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     false, "session", NULL,
     coalesce(
@@ -2612,7 +2634,10 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must(
             'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
         ),
-        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0))
+        sqlsplit_must('stable', "stable", 'True or False', sqlsplit_is_flag("stable", 0)),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
+        )
     )
 )),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
@@ -2699,7 +2724,7 @@ FROM sqlsplit_label(
         (FROM sqlsplit_problem_3),
         (FROM sqlsplit_problem_6)
     ),
-    'random_split', missing
+    'random_split', missing, "keep_assigned"
 );
 
 -- Each row's place in the order of the draws, and how many places there are.
@@ -2759,11 +2784,11 @@ WHERE place * "_k" >= "_fold" * places AND place * "_k" < ("_fold" + 1) * places
 CREATE OR REPLACE TEMP MACRO k_fold(
     source, "k" := 5, "by" := 'row', "seed" := 0, "fold" := 0, "user_col" := 'user_id',
     "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0,
-    "missing" := 'drop'
+    "missing" := 'drop', "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_fold', false, false, ['split'],
+    'sqlsplit_given', 'k_fold', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
     false, NULL, NULL,
     coalesce(
@@ -2776,6 +2801,9 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         ),
         sqlsplit_must(
             'fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)
+        ),
+        sqlsplit_must(
+            'keep_assigned', "keep_assigned", 'true or false', sqlsplit_is_flag("keep_assigned", 0)
         ),
         sqlsplit_must('fold', fold, concat('below ', "k"), sqlsplit_whole(fold) < sqlsplit_whole("k"))
     )
@@ -2797,7 +2825,7 @@ sqlsplit_outcomes_3 AS MATERIALIZED (
 FROM sqlsplit_label(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3',
     (FROM sqlsplit_problem_2),
-    'k_fold', missing
+    'k_fold', missing, "keep_assigned"
 );
 
 -- Drop all but one row of each user and item.
@@ -3149,6 +3177,23 @@ FROM sqlsplit_add_sessions(
     'sessionize', missing, "keep_dropped"
 );
 
+-- The rows that are context for validation. Test's context comes later.
+CREATE OR REPLACE TEMP MACRO sqlsplit_assigned_validation_context(labelled_table) AS TABLE
+SELECT pos
+FROM query_table(labelled_table)
+WHERE part = 'context' AND assigned NOT IN ('test', 'context') AND coalesce(replace(assigned, 'validation_', ''), '')
+    IN ('train', 'validation', 'test', 'context', 'after_target', 'straddling', 'gap')
+UNION ALL
+SELECT pos FROM (
+    SELECT pos
+    FROM query_table(labelled_table)
+    WHERE part = 'context' AND (
+        ts <= (SELECT max(ts) FROM query_table(labelled_table) WHERE part = 'validation')
+        OR user_id NOT IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('test', 'dropped') AND user_id IS NOT NULL)
+    )
+) SEMI JOIN (FROM query_table(labelled_table) WHERE NOT coalesce(replace(assigned, 'validation_', ''), '')
+    IN ('train', 'validation', 'test', 'context', 'after_target', 'straddling', 'gap')) USING (pos);
+
 -- Drop the scored rows of users and items that the model does not know.
 CREATE OR REPLACE TEMP MACRO sqlsplit_drop_cold(
     _drawn_context, _history, _items, labelled_table, _users, validation_context_table
@@ -3309,23 +3354,78 @@ sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
-sqlsplit_outcomes_1 AS MATERIALIZED (
+sqlsplit_validation_context_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_validation_context('sqlsplit_labelled')
+),
+sqlsplit_outcomes_2 AS MATERIALIZED (
     FROM sqlsplit_drop_cold(
-        "drawn_context", "history", "items", 'sqlsplit_labelled', "users", 'sqlsplit_early_context'
+        "drawn_context", "history", "items", 'sqlsplit_labelled', "users",
+        'sqlsplit_validation_context_1'
     )
 )
 FROM sqlsplit_relabel(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2',
     NULL
 );
 
+-- What the protocol said of each row that it held out.
+CREATE OR REPLACE TEMP MACRO sqlsplit_assigned_held(labelled_table) AS TABLE
+SELECT pos, CASE WHEN part IN ('validation', 'test') THEN part ELSE assigned END AS outcome
+FROM query_table(labelled_table)
+WHERE part IN ('validation', 'test') OR (part <> 'train' AND coalesce(replace(assigned, 'validation_', ''), '')
+    IN ('train', 'validation', 'test', 'context', 'after_target', 'straddling', 'gap'));
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_assigned_need_windows(
+    labelled_table, _frozen, _folds_in, _drawn_context
+) AS TABLE
+WITH users AS (
+    SELECT
+        bool_or(part IN ('validation', 'test')) AS scored,
+        bool_or(part = 'train' OR assigned = 'train') IS TRUE AS trained,
+        bool_or(assigned IN ('context', 'validation_context')) AS has_context,
+        bool_or(assigned IN ('after_target', 'validation_after_target')) AS set_aside,
+        min(coalesce(reason, part)) FILTER (NOT coalesce(replace(assigned, 'validation_', ''), '')
+            IN ('train', 'validation', 'test', 'context', 'after_target', 'straddling', 'gap') AND CASE part
+            WHEN 'context' THEN NOT coalesce("_folds_in", "_drawn_context")
+            WHEN 'dropped' THEN coalesce(reason, '') NOT IN ('cold_history', 'outside_window', 'short_user', 'train_k_core')
+        END) AS unplaced
+    FROM query_table(labelled_table)
+    WHERE "_frozen"
+    GROUP BY user_id
+)
+SELECT CASE
+    WHEN bool_or(scored AND unplaced IS NOT NULL) THEN concat(
+        'frozen must know whether a row that is labelled ''', min(unplaced) FILTER (scored), ''' came before or after the cut. ',
+        'Give the protocol keep_assigned, and keep its column assigned.'
+    )
+    WHEN "_folds_in" IS NULL AND NOT "_drawn_context"
+        AND bool_or(scored AND has_context) AND NOT bool_or(scored AND trained) THEN concat(
+        'frozen must know whether context is a fold-in, since no scored user has a train row. ',
+        'Set folds_in to true after holdout_users, and else to false.'
+    )
+    WHEN coalesce("_folds_in", "_drawn_context") AND bool_or(set_aside) THEN concat(
+        'frozen must tell the fold-in from the context that eligible adds to it. ',
+        'Leave out eligible, and give its column to score as relevance.'
+    )
+END AS problem
+FROM users;
+
+-- Context that new users bring with them is not held out from a frozen model.
+CREATE OR REPLACE TEMP MACRO sqlsplit_assigned_less_fold_in(
+    assigned_table, _frozen, _folds_in, _drawn_context
+) AS TABLE
+SELECT pos, outcome
+FROM query_table(assigned_table)
+WHERE NOT ("_frozen" AND coalesce("_folds_in", "_drawn_context") AND outcome IN ('context', 'validation_context'));
+
 -- Drop the scored rows whose item the user has met before.
-CREATE OR REPLACE TEMP MACRO sqlsplit_drop_seen(_drawn_context, labelled_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_drop_seen(
+    assigned_table, _drawn_context, _frozen, labelled_table
+) AS TABLE
 SELECT * FROM (
     WITH scored AS (
         SELECT
-            pos, user_id, item_id,
+            pos, user_id, item_id, part,
             first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
                 PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
             ) AS first_scored
@@ -3333,20 +3433,31 @@ SELECT * FROM (
         WHERE part IN ('validation', 'test')
     ),
     met AS (
-        SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_met
-        FROM query_table(labelled_table) SEMI JOIN scored USING (user_id, item_id)
+        SELECT
+            user_id,
+            item_id,
+            min(CASE WHEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap')) IS NOT TRUE
+                THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            END) AS first_for_validation,
+            min(CASE WHEN (false) IS NOT TRUE
+                THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            END) AS first_for_test,
+            bool_or(part = 'train') AS in_train
+        FROM query_table(labelled_table)
+        SEMI JOIN scored USING (user_id, item_id)
+        LEFT JOIN query_table(assigned_table) USING (pos)
         WHERE part <> 'test'
         GROUP BY user_id, item_id
     )
     SELECT pos, 'seen' AS outcome
     FROM scored INNER JOIN met USING (user_id, item_id)
-    WHERE in_train OR first_met < first_scored
-) WHERE NOT "_drawn_context"
+    WHERE in_train OR CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END < first_scored
+) WHERE NOT "_drawn_context" AND NOT "_frozen"
 UNION ALL
 SELECT * FROM (
     WITH scored AS (
         SELECT
-            pos, user_id, item_id,
+            pos, user_id, item_id, part,
             first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
                 PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
             ) AS first_scored
@@ -3354,27 +3465,111 @@ SELECT * FROM (
         WHERE part IN ('validation', 'test')
     ),
     met AS (
-        SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_met
-        FROM query_table(labelled_table) SEMI JOIN scored USING (user_id, item_id)
+        SELECT
+            user_id,
+            item_id,
+            min(CASE WHEN ((outcome IN ('test', 'context', 'after_target', 'straddling', 'gap') OR outcome LIKE 'validation%')) IS NOT TRUE
+                THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            END) AS first_for_validation,
+            min(CASE WHEN ((outcome IN ('test', 'context', 'after_target', 'straddling', 'gap'))) IS NOT TRUE
+                THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            END) AS first_for_test,
+            bool_or(part = 'train') AS in_train
+        FROM query_table(labelled_table)
+        SEMI JOIN scored USING (user_id, item_id)
+        LEFT JOIN query_table(assigned_table) USING (pos)
+        WHERE part <> 'test'
+        GROUP BY user_id, item_id
+    )
+    SELECT pos, 'seen' AS outcome
+    FROM scored INNER JOIN met USING (user_id, item_id)
+    WHERE in_train OR CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END < first_scored
+) WHERE NOT "_drawn_context" AND "_frozen"
+UNION ALL
+SELECT * FROM (
+    WITH scored AS (
+        SELECT
+            pos, user_id, item_id, part,
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
+                PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS first_scored
+        FROM query_table(labelled_table)
+        WHERE part IN ('validation', 'test')
+    ),
+    met AS (
+        SELECT
+            user_id,
+            item_id,
+            min(CASE WHEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap')) IS NOT TRUE
+                THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            END) AS first_for_validation,
+            min(CASE WHEN (false) IS NOT TRUE
+                THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            END) AS first_for_test,
+            bool_or(part = 'train') AS in_train
+        FROM query_table(labelled_table)
+        SEMI JOIN scored USING (user_id, item_id)
+        LEFT JOIN query_table(assigned_table) USING (pos)
         WHERE part IN ('train', 'context')
         GROUP BY user_id, item_id
     )
     SELECT pos, 'seen' AS outcome
     FROM scored INNER JOIN met USING (user_id, item_id)
-) WHERE "_drawn_context";
+    WHERE in_train OR CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END IS NOT NULL
+) WHERE "_drawn_context" AND NOT "_frozen"
+UNION ALL
+SELECT * FROM (
+    WITH scored AS (
+        SELECT
+            pos, user_id, item_id, part,
+            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
+                PARTITION BY user_id, part ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            ) AS first_scored
+        FROM query_table(labelled_table)
+        WHERE part IN ('validation', 'test')
+    ),
+    met AS (
+        SELECT
+            user_id,
+            item_id,
+            min(CASE WHEN ((outcome IN ('test', 'context', 'after_target', 'straddling', 'gap') OR outcome LIKE 'validation%')) IS NOT TRUE
+                THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            END) AS first_for_validation,
+            min(CASE WHEN ((outcome IN ('test', 'context', 'after_target', 'straddling', 'gap'))) IS NOT TRUE
+                THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
+            END) AS first_for_test,
+            bool_or(part = 'train') AS in_train
+        FROM query_table(labelled_table)
+        SEMI JOIN scored USING (user_id, item_id)
+        LEFT JOIN query_table(assigned_table) USING (pos)
+        WHERE part IN ('train', 'context')
+        GROUP BY user_id, item_id
+    )
+    SELECT pos, 'seen' AS outcome
+    FROM scored INNER JOIN met USING (user_id, item_id)
+    WHERE in_train OR CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END IS NOT NULL
+) WHERE "_drawn_context" AND "_frozen";
 
 -- Drop scored rows whose item the user has in train, or in their history.
 CREATE OR REPLACE TEMP MACRO drop_seen(
     source, "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "frozen" := false,
+    "folds_in" := NULL
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     'sqlsplit_given', 'drop_seen', true, false, [],
     user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
     true, NULL, NULL,
-    sqlsplit_must(
-        'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+    coalesce(
+        sqlsplit_must('frozen', "frozen", 'True or False', sqlsplit_is_flag("frozen", 0)),
+        sqlsplit_must(
+            'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+        ),
+        sqlsplit_must(
+            'folds_in', "folds_in", 'true or false',
+            "folds_in" IS NULL OR sqlsplit_is_flag("folds_in", 0)
+        )
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
@@ -3382,12 +3577,21 @@ sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_outcomes_1 AS MATERIALIZED (
-    FROM sqlsplit_drop_seen("drawn_context", 'sqlsplit_labelled')
+sqlsplit_assigned_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_held('sqlsplit_labelled')
+),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_assigned_need_windows('sqlsplit_labelled', "frozen", "folds_in", "drawn_context")
+),
+sqlsplit_assigned_3 AS NOT MATERIALIZED (
+    FROM sqlsplit_assigned_less_fold_in('sqlsplit_assigned_1', "frozen", "folds_in", "drawn_context")
+),
+sqlsplit_outcomes_4 AS MATERIALIZED (
+    FROM sqlsplit_drop_seen('sqlsplit_assigned_3', "drawn_context", "frozen", 'sqlsplit_labelled')
 )
 FROM sqlsplit_relabel(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
-    NULL
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_4',
+    (FROM sqlsplit_problem_2)
 );
 
 -- The rows of train.
@@ -3836,17 +4040,19 @@ sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
-sqlsplit_scored_1 AS MATERIALIZED (
+sqlsplit_validation_context_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_validation_context('sqlsplit_labelled')
+),
+sqlsplit_scored_2 AS MATERIALIZED (
     FROM sqlsplit_audit_scored('sqlsplit_labelled')
 ),
-sqlsplit_outcomes_2 AS MATERIALIZED (
+sqlsplit_outcomes_3 AS MATERIALIZED (
     FROM sqlsplit_audit_counts(
-        'sqlsplit_labelled', 'sqlsplit_scored_1', 'sqlsplit_early_context', "drawn_context"
+        'sqlsplit_labelled', 'sqlsplit_scored_2', 'sqlsplit_validation_context_1', "drawn_context"
     )
 )
 FROM sqlsplit_report(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2',
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3',
     NULL
 );
 
@@ -4854,6 +5060,14 @@ SELECT
 FROM query_table(labelled_table)
 GROUP BY part;
 
+-- One digest of the sums of all parts.
+CREATE OR REPLACE TEMP MACRO sqlsplit_digest(_dropped, sums_table) AS TABLE
+SELECT left(sha256(
+    string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)
+), 16) AS fingerprint
+FROM unnest(['train', 'validation', 'test', 'context', 'dropped']) WITH ORDINALITY AS listed (name, place)
+LEFT JOIN (FROM query_table(sums_table) WHERE part <> 'dropped' OR "_dropped") ON name = part;
+
 -- A short digest of each part's users, items and times, whatever their order or format.
 CREATE OR REPLACE TEMP MACRO fingerprint(
     source, "dropped" := true, "user_col" := 'user_id', "item_col" := 'item_id',
@@ -4871,10 +5085,13 @@ sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_outcomes_1 AS MATERIALIZED (
+sqlsplit_sums_1 AS MATERIALIZED (
     FROM sqlsplit_fingerprint('sqlsplit_every_row')
+),
+sqlsplit_outcomes_2 AS MATERIALIZED (
+    FROM sqlsplit_digest("dropped", 'sqlsplit_sums_1')
 )
-FROM sqlsplit_digest(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_1',
-    NULL, "dropped"
+FROM sqlsplit_as_it_is(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_2',
+    NULL
 );

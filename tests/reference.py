@@ -373,13 +373,25 @@ class Split:
         drawn = self.drawn or (self.by_user and bool(share))
         return replace(self, filters=(*self.filters, judge), drawn=drawn)
 
-    def drop_seen(self):
+    def hides(self, row, part, frozen=False):
+        """Whether the protocol held the row out for a later part or, if `frozen`, for this one."""
+        outcome = self.held.get(row.pos)
+        if outcome in (None, "outside_window"):
+            return False
+        early = outcome == "validation" or row.pos in self.for_validation
+        window = "validation" if early else "test"
+        if window == part:
+            return frozen and not (self.by_user and outcome == "context")
+        return part != "test"
+
+    def drop_seen(self, *, frozen=False):
         def judge(log, parts):
             seen = {}
             for part in ("validation", "test"):
                 histories = _histories(log, parts, part, self.drawn)
                 for row in parts[part]:
-                    known = histories[row.user] + parts["train"]
+                    known = [r for r in histories[row.user] if not self.hides(r, part, frozen)]
+                    known += parts["train"]
                     if any((each.user, each.item) == (row.user, row.item) for each in known):
                         seen[row.pos] = "seen"
             return seen

@@ -1,3 +1,4 @@
 name: sqlsplit
 config-version: 2
+require-dbt-version: [">=1.8.0", "<2.0.0"]
 macro-paths: [macros]

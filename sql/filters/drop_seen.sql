@@ -1,11 +1,12 @@
 {# Drops a scored row if its user has the item in train, or in their history: any row before their
-   first row of that part. Validation's history holds no test row. With `drawn_context`, history is the
-   train and context rows, whenever they happened. #}
+   first row of that part, but for those that shared/known.sql hides. So if histories are `frozen`, a view
+   since the cut does not drop the purchase that follows it. With `drawn_context`, history is the train
+   and context rows, whenever they happened. #}
 {% import "shared/known.sql" as histories %}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (
     SELECT
-        pos, user_id, item_id,
+        pos, user_id, item_id, part,
         first_value({{ recency }}) OVER (
             PARTITION BY user_id, part ORDER BY {{ recency }}
         ) AS first_scored
@@ -14,14 +15,22 @@ WITH scored AS (
 ),
 
 met AS (
-    SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min({{ recency }}) AS first_met
-    FROM {{ labelled }} SEMI JOIN scored USING (user_id, item_id)
+    SELECT
+        user_id,
+        item_id,
+{% for part in ['validation', 'test'] %}
+        min(CASE WHEN ({{ histories.hidden('outcome', part, frozen, folds_in) }}) IS NOT TRUE
+            THEN {{ recency }}
+        END) AS first_for_{{ part }},
+{% endfor %}
+        bool_or(part = 'train') AS in_train
+    FROM {{ labelled }}
+    SEMI JOIN scored USING (user_id, item_id)
+    LEFT JOIN {{ assigned }} USING (pos)
     WHERE {{ histories.known("part <> 'test'", drawn_context) }}
     GROUP BY user_id, item_id
 )
 
 SELECT pos, 'seen' AS outcome
 FROM scored INNER JOIN met USING (user_id, item_id)
-{% if not drawn_context %}
-WHERE in_train OR first_met < first_scored
-{% endif %}
+WHERE in_train OR CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END {{ 'IS NOT NULL' if drawn_context else '< first_scored' }}

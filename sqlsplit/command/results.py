@@ -34,6 +34,8 @@ def result_flags(parser: argparse.ArgumentParser) -> None:
         options: dict[str, Any] = {"action": "store_const"}
         if name == "drop_cold":
             options, others = {"nargs": "?", "choices": list(_COLD)}, others[1:]
+        elif first and first.kind.name == "flag":
+            others = [first, *others]
         elif first:
             options = options_of(first) | {"nargs": "?"}
         options |= {"const": True, "default": None, "help": summary(method)}

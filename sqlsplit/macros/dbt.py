@@ -13,7 +13,7 @@ from sqlsplit.core.log.events import DrawKeys
 from sqlsplit.core.rules.rule import KEY_COLUMNS, Condition, Stage
 from sqlsplit.core.split.state import PARTS
 from sqlsplit.macros import listing
-from sqlsplit.macros.listing import STEPS, Macro
+from sqlsplit.macros.listing import IN_DBT, Macro
 from sqlsplit.macros.merging import merged
 from sqlsplit.macros.rendering import WIDTH, listed, literal
 from sqlsplit.macros.unknown import Unknown
@@ -22,7 +22,7 @@ from sqlsplit.macros.variants import variants
 _FIXED = {"on_spark": False, "probed": False}
 _KEYS = ("user_key", "item_key", "time_key")
 _CLOCKS = ("integer", "decimal", "float", "micros", "nanos", "none")
-_FRAME_TABLES = ("events", "cleaned", "events_with_rest", "labelled", "validation_context")
+_FRAME_TABLES = ("events", "cleaned", "events_with_rest", "labelled", "every_row", "touched")
 
 # The templates that the frame calls, with the values on which they branch.
 _PIECES: Mapping[str, Mapping[str, Mapping[str, object]]] = {
@@ -34,7 +34,6 @@ _PIECES: Mapping[str, Mapping[str, Mapping[str, object]]] = {
     "outcomes.part": {},
     "outcomes.reason": {},
     "outcomes.unmarked": {},
-    "outcomes.likely_validation_context": {},
     "times.duration": {},
     "times.instant": {},
     "times.per_second": {},
@@ -45,12 +44,13 @@ _PIECES: Mapping[str, Mapping[str, Mapping[str, object]]] = {
 
 def package_files() -> dict[str, str]:
     """Each file's text, by its path in the package."""
-    stages = [stage for macro in STEPS for stage in _stages(macro)]
+    stages = [stage for macro in IN_DBT for stage in _stages(macro)]
     tables = {*_FRAME_TABLES, *(stage.name for stage in stages)}
     templates = {
         stage.template: {
             name: listing.choices(stage.template, name) for name in blanks(stage.template)
         }
+        | {name: {str(literal(value)): value} for name, value in listing.given(stage).items()}
         for stage in stages
     }
     for choices in templates.values():
@@ -65,14 +65,14 @@ def package_files() -> dict[str, str]:
         "parts": PARTS,
     }
     rules += [_macro(f"_{n}", [], f"{{{{ return({_value(v)}) }}}}") for n, v in constants.items()]
-    files = {"macros/steps.sql": [_public(macro) for macro in STEPS], "macros/rules.sql": rules}
+    files = {"macros/steps.sql": [_public(macro) for macro in IN_DBT], "macros/rules.sql": rules}
     note = f"{{# {listing.NOTE} #}}"
     return {path: "\n\n".join([note, *macros]) + "\n" for path, macros in files.items()}
 
 
 def _stages(macro: Macro) -> list[Stage]:
     """As in a script: no shortcut, nor what only a shortcut reads."""
-    return listing.needed([stage for stage in macro.rule.stages if not stage.shortcut], _skipped)
+    return listing.needed([stage for stage in macro.stages if not stage.shortcut], _skipped)
 
 
 def _skipped(stage: Stage) -> Condition:
@@ -95,7 +95,7 @@ def _public(macro: Macro) -> str:
     named = {each.name for each in macro.arguments}
     options = listed([f"{name!r}: {name}" for name in parameters if name not in named], taken=18)
     opening = ["relation", repr(rule.name), repr(macro.labelled), repr(list(macro.adds)), "options"]
-    read = {name for stage in _stages(macro) for name in blanks(stage.template)}
+    read = {macro.tables.get(n, n) for stage in _stages(macro) for n in blanks(stage.template)}
     tables = [name for name in _FRAME_TABLES if name in read]
     body = [
         f"{{% set options = {{{options}}} %}}",
@@ -121,8 +121,11 @@ def _steps(macro: Macro) -> Iterator[tuple[str, str]]:
     """For each stage, the test under which it runs, and its statement."""
     stages, made = _stages(macro), set(_FRAME_TABLES)
     for stage, following in itertools.zip_longest(stages, stages[1:]):
-        names, given = _parameters(stage.template), stage.given
-        values = [repr(str(literal(given[n]))) if n in given else f"sql[{n!r}]" for n in names]
+        names, given = _parameters(stage.template), {**stage.given, **listing.given(stage)}
+        values = [
+            repr(str(literal(given[n]))) if n in given else f"sql[{macro.tables.get(n, n)!r}]"
+            for n in names
+        ]
         name = f"sqlsplit._{listing.short_name(stage.template)}"
         query = f"{name}({listed(values, 4, len(name) + 8)})"
         test = _test(_skipped(stage), False)

@@ -37,4 +37,8 @@ EVALUATE = Rule(
     timeless=ALWAYS,
 )
 
-FINGERPRINT = Rule("fingerprint", [Stage("outcomes", "audit/fingerprint")], timeless=ALWAYS)
+FINGERPRINT = Rule(
+    "fingerprint",
+    [Stage("sums", "audit/fingerprint"), Stage("outcomes", "macros/digest")],
+    timeless=ALWAYS,
+)

@@ -43,7 +43,6 @@ _TABLES = {
     "labelled": "sqlsplit_labelled",
     "every_row": "sqlsplit_every_row",
     "offered": "sqlsplit_offered",
-    "validation_context": "sqlsplit_early_context",
     "problem": "sqlsplit_no_problem",
 }
 
@@ -90,7 +89,7 @@ def macro_file(persistent: bool = False) -> str:
         "header": rendered("macros/rules.header", header),
         "arguments": rendered("macros/arguments", common),
         "frame": rendered("macros/frame", {**common, **frame, "parts": PARTS}),
-        "results": rendered("macros/results", {**common, "parts": PARTS}),
+        "results": rendered("macros/results", common),
     }
     for macro in MACROS:
         links = _links(macro)
@@ -105,14 +104,13 @@ def macro_file(persistent: bool = False) -> str:
 
 
 def _links(macro: Macro) -> list[Link]:
-    tables = {**_TABLES, **macro.tables}
+    tables = _TABLES | {blank: _TABLES[table] for blank, table in macro.tables.items()}
     links: list[Link] = []
-    for stage in listing.needed(macro.rule.stages, _skipped):
+    for stage in listing.needed(macro.stages, _skipped):
         name = "sqlsplit_" + listing.short_name(stage.template)
         cte, before = Sql(f"sqlsplit_{stage.name}_{len(links) + 1}"), tables.get(stage.name)
-        given = {
-            blank: tables.get(blank) for blank in blanks(stage.template) if blank not in _FIXED
-        }
+        fixed = {**_FIXED, **listing.given(stage)}
+        given = {blank: tables.get(blank) for blank in blanks(stage.template) if blank not in fixed}
         unless = _skipped(stage)
         # A view may add columns, which later stages name whether it runs or not.
         optional = before and stage.stored
@@ -152,7 +150,7 @@ def _private(link: Link, create: object) -> Sql:
         for name, table in link.tables.items()
     }
     fixed = {name: _FIXED[name] for name in blanks(template) if name in _FIXED}
-    found = variants(template, values | fixed, "file")
+    found = variants(template, {**values, **fixed, **listing.given(link.stage)}, "file")
     calls: dict[Sql, set[Call]] = defaultdict(set)
     for call, query in found.queries.items():
         calls[query].add(call)

@@ -17,6 +17,7 @@ from sqlsplit.front import PROTOCOLS
 from sqlsplit.front.log import Log
 from sqlsplit.front.split import Split
 from sqlsplit.macros.evaluation import EVALUATE, FINGERPRINT, HISTORY, SEQUENCES
+from sqlsplit.macros.released import RELEASED
 from sqlsplit.macros.rendering import literal
 
 NOTE = "Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit."
@@ -35,27 +36,22 @@ _DRAWN = Argument(
     "Whether the context rows were drawn at random. Python knows that from the protocol.",
 )
 _SESSION = Argument("session", Kind("column", "the name of a column"), None, "")
-_KEYS = "user_col item_col time_col"
-_PLAIN, _TIMED = f"{_KEYS} ties tie_seed missing", f"{_KEYS} ties time_unit tie_seed missing"
-# Callers may give these by position, so all other parameters follow them.
-_RELEASED = {
-    "leave_last_out": f"n validation session short_users {_PLAIN}",
-    "user_ratio": f"test validation rounding short_users {_PLAIN}",
-    "last_window": f"duration validation_duration short_users {_TIMED}",
-    "time_cut": "test cutoff validation validation_cutoff gap boundary target session seed "
-    + _TIMED,
-    "rolling": f"folds horizon step train_window gap target seed fold {_TIMED}",
-    "holdout_users": f"test validation fold_in by seed {_PLAIN}",
-    "holdout_items": f"test validation by seed {_PLAIN}",
-    "random_split": f"test validation per_user seed {_PLAIN}",
-    "k_fold": f"k by seed fold {_PLAIN}",
-    "dedup": f"keep {_PLAIN}",
-    "drop_repeats": _PLAIN,
-    "k_core": f"k min_user_rows min_item_rows {_PLAIN}",
-    "sessionize": f"gap {_TIMED}",
-    "drop_cold": f"users items {_KEYS}",
-    "audit": _KEYS,
-}
+_FOLDS_IN = Argument(
+    "folds_in",
+    Kind("flag", "true or false"),
+    None,
+    "For frozen: whether the context is holdout_users' fold-in.",
+)
+_KEEP_ASSIGNED = Argument("keep_assigned", Kind("flag", "true or false"), False, "")
+
+_HELD = [
+    Stage("validation_context", "macros/assigned.validation_context"),
+    Stage("assigned", "macros/assigned.held"),
+]
+_FROZEN = [
+    Stage("problem", "macros/assigned.need_windows"),
+    Stage("assigned", "macros/assigned.less_fold_in", stored=False),
+]
 
 
 @dataclass(frozen=True)
@@ -67,7 +63,7 @@ class Macro:
     passes: Sequence[str] = ()
     # The columns that its result adds to the source's.
     adds: Sequence[str] = ()
-    # Its own tables for some blanks.
+    # For some blanks, another of the frame's tables.
     tables: Mapping[str, str] = field(default_factory=dict)
     # The arguments that its function does not declare.
     before: Sequence[Argument] = ()
@@ -87,8 +83,16 @@ class Macro:
         return not self.cleans and self.ending != "label"
 
     @property
+    def stages(self) -> list[Stage]:
+        """The rule's, after those that read from the rows what Python knows of the protocol."""
+        if not self.labelled:
+            return list(self.rule.stages)
+        return [*_HELD, *(_FROZEN if _FOLDS_IN in self.after else []), *self.rule.stages]
+
+    @property
     def arguments(self) -> list[Argument]:
         own = [_FOLD] if self.rule.folds else [_KEEP_DROPPED] if self.cleans else []
+        own += [_KEEP_ASSIGNED] if self.ending == "label" else []
         declared = [each for each in arguments_of(self.function) if each.name != "stream"]
         return [*self.before, *declared, *self.after, *own]
 
@@ -107,7 +111,7 @@ class Macro:
             found["missing"] = "drop"
         if any(each.kind.timed for each in self.blanks.values()):
             found["time_unit"] = None
-        return {name: found[name] for name in _RELEASED.get(self.rule.name, "").split()} | found
+        return {name: found[name] for name in RELEASED.get(self.rule.name, "").split()} | found
 
 
 def _cleaning(rule: Rule) -> Macro:
@@ -119,18 +123,22 @@ def _cleaning(rule: Rule) -> Macro:
 
 def _filter(rule: Rule) -> Macro:
     after = [] if rule is filters.TRAIN_K_CORE else [_DRAWN]
+    after += [_FOLDS_IN] if "frozen" in rule.extras else []
     return Macro(rule, getattr(Split, rule.name), "relabel", after=after)
 
 
 # The steps that decide which row goes where. The dbt package has these too.
 STEPS = [
-    *(Macro(rule, PROTOCOLS[n], "label", adds=["split"]) for n, rule in protocols.RULES.items()),
+    *(
+        Macro(rule, PROTOCOLS[name], "label", ["keep_assigned"], ["split"])
+        for name, rule in protocols.RULES.items()
+    ),
     *map(_cleaning, cleaning.RULES.values()),
     *map(_filter, filters.FILTERS.values()),
     Macro(filters.AUDIT, Split.audit, "report", after=[_DRAWN]),
 ]
 
-_EVERY_ROW = {"labelled": "sqlsplit_every_row", "touched": "sqlsplit_every_row"}
+_EVERY_ROW = {"labelled": "every_row", "touched": "every_row"}
 MACROS = [
     *STEPS,
     Macro(HISTORY, Split.history, "in_time", after=[_DRAWN]),
@@ -146,8 +154,16 @@ MACROS = [
         NEGATIVES, Split.negatives, "with_lists", ["part"], ["target_id", "negatives"], _EVERY_ROW
     ),
     Macro(EVALUATE, Split.evaluate, "metrics", before=[_K], after=[_DRAWN]),
-    Macro(FINGERPRINT, Split.fingerprint, "digest", ["dropped"], tables=_EVERY_ROW),
+    Macro(FINGERPRINT, Split.fingerprint, "as_it_is", tables=_EVERY_ROW),
 ]
+IN_DBT = [*STEPS, *(macro for macro in MACROS if macro.rule in (NEGATIVES, FINGERPRINT))]
+
+
+def given(stage: Stage) -> Mapping[str, object]:
+    """The blanks of a stage that no call can change."""
+    # `assigned.less_fold_in` has taken the fold-in out of what the rules may hide.
+    own = {} if stage in _FROZEN else {"folds_in": False}
+    return {name: value for name, value in own.items() if name in blanks(stage.template)}
 
 
 def skipped(stage: Stage, fixed: Mapping[str, object]) -> Condition:
@@ -176,7 +192,7 @@ def choices(template: str, blank: str) -> dict[str, object]:
     """Each value that a choice or a flag can have in any macro with this stage, by its SQL."""
     values: list[object] = []
     for macro in MACROS:
-        for stage in macro.rule.stages:
+        for stage in macro.stages:
             for each in macro.arguments if stage.template == template else []:
                 own = (False, True) if each.kind.name == "flag" else each.kind.choices
                 if each.name == blank and own:

@@ -187,6 +187,8 @@ def _purpose(template: str) -> str:
     values: dict[str, object] = {
         name: Unknown(name, Sql(name), listing.choices(template, name)) for name in blanks(template)
     }
+    if "folds_in" in values:
+        values["folds_in"] = False
     if "keys" in values:
         values["keys"] = DrawKeys(Sql("user_id"), Sql("item_id"), Sql("ts"))
     query = next(iter(variants(template, values, "file").queries.values()))

@@ -55,7 +55,7 @@ class Project:
     def command(self, word):
         environment = os.environ | {"DO_NOT_TRACK": "1", "PYTHONPATH": "", "TZ": "Asia/Tokyo"}
         return subprocess.run(
-            [DBT, word], cwd=self.folder, env=environment, capture_output=True, text=True
+            [DBT, *word.split()], cwd=self.folder, env=environment, capture_output=True, text=True
         )
 
     def dbt(self, word):

@@ -3,6 +3,7 @@
 from random import Random
 
 import pyarrow as pa
+from shell import call
 
 CLEANING = [("drop_repeats", {}), ("k_core", {"k": 2}), ("sessionize", {"gap": "1h"})]
 FILTERS = [
@@ -32,3 +33,13 @@ def shop(seed, size=300):
 def labels(split):
     """The part or drop reason of each input row."""
     return [row["drop_reason"] or row["split"] for row in split.labels.to_pylist()]
+
+
+def chain(source, steps, name):
+    """The statements that apply each macro to the one before, and leave the last as `name`."""
+    statements = []
+    for number, (macro, arguments) in enumerate(steps, 1):
+        table = name if number == len(steps) else f"{name}_{number}"
+        statements.append(f"CREATE TABLE {table} AS {call(macro, source, **arguments)};")
+        source = table
+    return "".join(statements)

@@ -5,22 +5,12 @@ from random import Random
 import pyarrow as pa
 import pytest
 from comparing import quietly
-from macro_logs import CLEANING, FILTERS, labels, shop
+from macro_logs import CLEANING, FILTERS, chain, labels, shop
 from shell import call, outcomes
 
 import sqlsplit
 
 CUT = {"test": 0.3, "validation": 0.2, "gap": 900, "target": "last"}
-
-
-def chain(source, steps, name):
-    """The statements that apply each macro to the one before, and leave the last as `name`."""
-    statements = []
-    for number, (macro, arguments) in enumerate(steps, 1):
-        table = name if number == len(steps) else f"{name}_{number}"
-        statements.append(f"CREATE TABLE {table} AS {call(macro, source, **arguments)};")
-        source = table
-    return "".join(statements)
 
 
 def cleaned(table, **options):

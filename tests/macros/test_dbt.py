@@ -139,3 +139,44 @@ def test_arguments_get_pythons_answer(tmp_path):
             assert outcomes(result).count("test") == rows, case
     for message, result in zip(refused, results[len(CASES) :], strict=True):
         assert re.search(f"sqlsplit: .*{message}", str(result)), result
+
+
+def test_negatives_and_the_fingerprint_are_pythons(tmp_path):
+    project, table, cut = Project(tmp_path), shop(1), {"test": 0.3, "validation": 0.2}
+    labelled = call("time_cut", project.table(table), **cut)
+    drawn = [{"n": 4}, {"n": 14, "by": "popularity", "part": "validation", "seed": 5}]
+    *results, digest, refused = project.run(
+        [call("negatives", labelled, **arguments) for arguments in drawn]
+        + [call("fingerprint", labelled), call("negatives", labelled, n=999)]
+    )
+    with quietly():
+        split = sqlsplit.time_cut(table, **cut)
+    for arguments, result in zip(drawn, results, strict=True):
+        assert result.to_pylist() == split.negatives(**arguments).to_pylist()
+    assert digest.to_pylist() == [{"fingerprint": split.fingerprint()}]
+    assert "n=999 negatives are" in refused
+
+
+def test_a_query_is_an_input_before_it_is_built_and_with_no_rows(tmp_path):
+    project = Project(tmp_path)
+    project.write("seeds/events.csv", EXAMPLE.read_text("utf-8"))
+    project.write("models/log.sql", "FROM {{ ref('events') }}")
+    queries = {"plain": "SELECT * FROM ", "commented": "/* c */ -- d\nFROM "}
+    for name, opening in queries.items():
+        cleaned = call("dedup", f"{opening!r} ~ ref('log')")
+        project.write(f"models/{name}.sql", f"{{{{ {call('time_cut', cleaned, test='7d')} }}}}")
+    project.write("models/direct.sql", "{{ sqlsplit.leave_last_out(ref('log')) }}")
+    project.write("models/warm.sql", "{{ sqlsplit.drop_cold(ref('direct')) }}")
+    project.write(
+        "models/t.yml", {"models": [{"name": "warm", "data_tests": ["sqlsplit.no_leaks"]}]}
+    )
+    assert "before its input was built" in project.dbt("compile")["plain"]["compiled_code"]
+    for words, rows in [
+        ("build --empty", 0),
+        ("build", sqlsplit.read(EXAMPLE).dedup().table.num_rows),
+    ]:
+        results = project.dbt(words).values()
+        assert [
+            each["message"] for each in results if each["status"] not in ("success", "pass")
+        ] == []
+        assert [project.query(f"FROM {name}").num_rows for name in queries] == [rows, rows]

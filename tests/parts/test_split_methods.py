@@ -15,6 +15,7 @@ import sqlsplit
 METHODS = one_of(
     ("refit", {}),
     ("drop_seen", {}),
+    ("drop_seen", {"frozen": True}),
     ("drop_cold", {}),
     ("drop_cold", {"users": False}),
     ("drop_cold", {"items": False}),
@@ -91,3 +92,21 @@ def test_a_later_train_row_makes_an_item_seen():
     assert rows_of(split.test) == [("u", "a", 1)]
     with quietly():
         assert rows_of(split.drop_seen().dropped) == [("u", "a", 1, "seen")]
+
+
+def test_a_view_since_the_cut_does_not_drop_the_purchase_from_a_frozen_split():
+    log = sqlsplit.read(log_of([(1, "a", 1), (1, "b", 2), (1, "b", 3), (1, "a", 4)]))
+    split = sqlsplit.time_cut(log.derive(bought="timestamp > 2"), cutoff=2, eligible="bought")
+    assert split.drop_seen(frozen=True).test["item_id"].to_pylist() == ["b"]
+    with quietly():
+        assert split.drop_seen().test.num_rows == 0
+
+
+def test_a_row_held_out_for_test_is_not_seen_by_validation_whatever_a_filter_calls_it():
+    parts = {
+        "train": [(1, "a", 1)],
+        "validation": [(1, "b", 3)],
+        "test": [(1, "b", 2), (1, "c", 4)],
+    }
+    split = sqlsplit.from_parts(**{part: log_of(rows) for part, rows in parts.items()})
+    assert split.pick_targets("last").drop_seen().validation.num_rows == 1

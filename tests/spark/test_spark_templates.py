@@ -32,7 +32,7 @@ SPLITS = {
         "last", min_history=2, share=0.7
     ),
     "plain_time_cut": lambda log: sqlsplit.time_cut(log, 0.2),
-    "time_cut_by_duration": lambda log: sqlsplit.time_cut(log, "200d"),
+    "time_cut_by_duration": lambda log: sqlsplit.time_cut(log, "200d").drop_seen(frozen=True),
     "time_cut": lambda log: sqlsplit.time_cut(
         log,
         0.2,

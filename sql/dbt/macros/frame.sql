@@ -17,28 +17,40 @@
     {% if per_second == 'NULL' %}{{ ts }}{% else %}make_timestamp(TRY_CAST({{ ts }}{{ ' / 1000' if per_second > 10 ** 6 }} AS BIGINT)){% endif %}
 {%- endmacro %}
 
+{# A relation, a table's name or a query, as it can stand after FROM. #}
+{% macro _table(relation, rule) %}
+    {% if relation is not string and relation.is_cte %}
+        {% do sqlsplit._refuse(rule ~ ' cannot see the columns of an ephemeral model. Make ' ~ relation ~ ' a view.') %}
+    {% endif %}
+    {% set is_query = relation is string and modules.re.match('(?i)--|/\\*|(with|select|from|(un)?pivot)[\\s(*/-]', relation | trim) %}
+    {{ return('(\n' ~ relation | trim ~ '\n)' if is_query else relation) }}
+{% endmacro %}
+
+{# Whether dbt only compiles, and a model or a seed that the relation or query reads does not exist yet. #}
+{% macro _is_unbuilt(relation) %}
+    {% if flags.WHICH not in ('compile', 'generate') %}{{ return(false) }}{% endif %}
+    {% if relation is not string %}{{ return(not (relation.is_cte or relation.external) and load_relation(relation) is none) }}{% endif %}
+    {% for id in model.depends_on.nodes if id in graph.nodes %}
+        {% set node = graph.nodes[id] %}
+        {% if node.relation_name and node.relation_name in relation and adapter.get_relation(node.database, node.schema, node.alias) is none %}
+            {{ return(true) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(false) }}
+{% endmacro %}
+
 {# A call, or else the SQL that stands in for it while there are no columns to look at. #}
 {% macro _open(relation, rule, labelled, adds, options) %}
     {% set unbuilt = "SELECT error('sqlsplit: this was compiled before its input was built.')" %}
-    {% if not execute or relation | string | trim == unbuilt %}{{ return(unbuilt) }}{% endif %}
-    {% if relation is string %}
-        {% set words = [] %}
-        {% for line in relation.splitlines() %}{% do words.extend(line.partition('--')[0].lower().split()) %}{% endfor %}
-        {% if words[1:] and words[0] in ('with', 'select', 'from') %}
-            {% set relation = '(\n' ~ relation | trim ~ '\n)' %}
-        {% endif %}
-    {% elif relation.is_cte %}
-        {% do sqlsplit._refuse(rule ~ ' cannot see the columns of an ephemeral model. Make ' ~ relation ~ ' a view.') %}
-    {% elif flags.WHICH in ('compile', 'generate') and not relation.external and load_relation(relation) is none %}
-        {{ return(unbuilt) }}
-    {% endif %}
+    {% if not execute or unbuilt in relation | string or sqlsplit._is_unbuilt(relation) %}{{ return(unbuilt) }}{% endif %}
+    {% set relation = sqlsplit._table(relation, rule) %}
 
     {% set call = {'rule': rule, 'labelled': labelled, 'options': options, 'types': {}, 'sql': {}, 'named': {}, 'times': [], 'steps': [], 'checks': []} %}
     {% for column in run_query('DESCRIBE FROM ' ~ relation) %}
         {% do call.types.update({column[0]: column[1]}) %}
         {% if column[0] | lower in adds + ['sqlsplit_pos'] %}
             {% do sqlsplit._refuse(rule ~ ' adds the column ' ~ column[0] | lower ~ ', and the source has one. Rename it.') %}
-        {% elif column[0] | lower in ('split', 'drop_reason') %}
+        {% elif column[0] | lower in ('split', 'drop_reason', 'assigned') %}
             {% do call.update({column[0] | lower: column[0]}) %}
         {% endif %}
     {% endfor %}
@@ -95,7 +107,7 @@
 {# Fills the blanks that come from the log, once the arguments are known. `tables` are those that the rule reads. #}
 {% macro _events(call, zeros, folds, tables) %}
     {% set sql, ties = call.sql, call.ties %}
-    {% set own = [call.user, call.item, call.time, call.get('drop_reason'), call.split if call.labelled else none] %}
+    {% set own = [call.user, call.item, call.time, call.get('drop_reason')] + ([call.split, call.get('assigned')] if call.labelled else []) %}
     {% set others = call.types | reject('in', own) | list %}
     {% set reasons = sqlsplit._one_of(sqlsplit._cleaning_reasons()) %}
     {% set complete = 'user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL' ~ (' AND removed IS NULL' if 'drop_reason' in call else '') %}
@@ -112,15 +124,18 @@ SELECT
     {%- if ties != 'input' %}
     {{ sqlsplit._tuple(others if ties == 'hash' else ties) }} AS tie,
     {%- endif %}
-    {%- if 'events_with_rest' in tables %}
+    {%- if 'events_with_rest' in tables or 'every_row' in tables %}
     {{ sqlsplit._tuple(others) }} AS rest,
     {%- endif %}
     {%- if call.labelled %}
     CAST(split AS STRING) AS part,
+    CAST({{ 'source.assigned' if 'assigned' in call else 'NULL' }} AS STRING) AS assigned,
     {%- endif %}
     {%- if 'drop_reason' in call %}
     CAST(drop_reason AS STRING) AS reason,
     CASE WHEN CAST(drop_reason AS STRING) IN {{ reasons }} THEN CAST(drop_reason AS STRING) END AS removed,
+    {%- elif call.labelled %}
+    CAST(NULL AS STRING) AS reason,
     {%- endif %}
     {{ sqlsplit._keys_ticks(call.clock, sqlsplit._name(call.time), none) | trim }} AS ts
 FROM {{ sql.input }} AS source
@@ -128,10 +143,7 @@ FROM {{ sql.input }} AS source
     {% do sqlsplit._stage(call, 'keyed', query, 'NOT MATERIALIZED ') %}
     {% set query = '-- The rows that the rule sees.\nFROM ' ~ sql.keyed ~ ' WHERE ' ~ ("part <> 'dropped' OR " if call.labelled else '') ~ complete %}
     {% do sqlsplit._stage(call, 'events', query, 'NOT MATERIALIZED ') %}
-    {% do sql.update({'cleaned': sql.events, 'events_with_rest': sql.events, 'labelled': sql.events}) %}
-    {% if 'validation_context' in tables %}
-        {% do sqlsplit._stage(call, 'validation_context', sqlsplit._outcomes_likely_validation_context(sql.labelled)) %}
-    {% endif %}
+    {% do sql.update({'cleaned': sql.events, 'events_with_rest': sql.events, 'labelled': sql.events, 'every_row': sql.keyed}) %}
     {% if call.labelled %}
         {% set query %}
 SELECT 'The split column holds ''' || min(coalesce(part, 'NULL')) || ''', which is none of {{ sqlsplit._parts() | join(', ') }}.'

@@ -11,7 +11,7 @@ FROM (SELECT coalesce({% for check in call.checks %}(FROM {{ check.name }}){{ ',
         {% do sqlsplit._stage(call, 'passed', query, steps='checks') %}
     {% endif %}
     {% set where = '\nWHERE (FROM ' ~ call.sql.passed ~ ')' if call.checks else '' %}
-    {{ return(sqlsplit._with(call.steps + call.checks, select | trim ~ where ~ '\nORDER BY ' ~ order)) }}
+    {{ return(sqlsplit._with(call.steps + call.checks, select | trim ~ where ~ ('\nORDER BY ' ~ order if order else ''))) }}
 {% endmacro %}
 
 {% macro _payload(call, without) -%}
@@ -40,6 +40,9 @@ FROM {{ keyed }} WHERE removed IS NULL
 
 {% macro _label(call) %}
     {% set sql = call.sql %}
+    {% if sql.keep_assigned == 'true' and 'assigned' in call %}
+        {% do sqlsplit._refuse(call.rule ~ ' adds the column assigned, and the source has one. Rename it.') %}
+    {% endif %}
     {% set outcome = sqlsplit._outcomes_unmarked('outcome') | trim ~ ' AS outcome' if sql.validated == 'true' else 'outcome' %}
     {% do sqlsplit._labels(call, 'SELECT pos, ' ~ outcome ~ ' FROM ' ~ sql.outcomes, true) %}
     {% set query %}
@@ -50,9 +53,15 @@ WHERE NOT EXISTS (FROM {{ sql.outcomes }} WHERE outcome IN ('test', 'short_user'
     {% set query %}
 SELECT
     {{ sqlsplit._payload(call, ['drop_reason']) }},
+    {%- if sql.keep_assigned == 'true' %}
+    CASE WHEN labels.pos IS NULL THEN 'train' ELSE protocol.outcome END AS assigned,
+    {%- endif %}
     {{ sqlsplit._outcomes_part('labels.outcome') | trim | indent(4) }} AS split,
     {{ sqlsplit._outcomes_reason('labels.outcome') | trim }} AS drop_reason
 FROM {{ sql.input }} AS source LEFT JOIN {{ sql.labels }} AS labels ON source.sqlsplit_pos = labels.pos
+    {%- if sql.keep_assigned == 'true' %}
+LEFT JOIN {{ sql.outcomes }} AS protocol ON source.sqlsplit_pos = protocol.pos
+    {%- endif %}
     {% endset %}
     {{ return(sqlsplit._result(call, query)) }}
 {% endmacro %}
@@ -91,4 +100,24 @@ FROM {{ call.sql.input }} AS source LEFT JOIN {{ call.sql.outcomes }} AS labels 
 
 {% macro _report(call) %}
     {{ return(sqlsplit._result(call, 'SELECT * FROM ' ~ call.sql.outcomes, order='part DESC')) }}
+{% endmacro %}
+
+{% macro _as_it_is(call) %}
+    {{ return(sqlsplit._result(call, 'SELECT * FROM ' ~ call.sql.outcomes, order=none)) }}
+{% endmacro %}
+
+{# A part's rows, each with its target_id and a list of items. #}
+{% macro _with_lists(call) %}
+    {% set query %}
+-- Number the rows of the part.
+SELECT pos, row_number() OVER (ORDER BY pos) - 1 AS target_id FROM {{ call.sql.keyed }} WHERE part = {{ call.sql.part }}
+    {% endset %}
+    {% do sqlsplit._stage(call, 'numbered', query) %}
+    {% set query %}
+SELECT {{ sqlsplit._payload(call, ['split', 'drop_reason']) }}, numbered.target_id, lists.* EXCLUDE (target_id)
+FROM {{ call.sql.input }} AS source
+INNER JOIN {{ call.sql.numbered }} AS numbered ON source.sqlsplit_pos = numbered.pos
+LEFT JOIN {{ call.sql.outcomes }} AS lists ON numbered.target_id = lists.target_id
+    {% endset %}
+    {{ return(sqlsplit._result(call, query)) }}
 {% endmacro %}

@@ -1110,6 +1110,24 @@ SELECT later.pos, CAST(row_rank - 1 AS BIGINT)
 FROM ranked INNER JOIN (SELECT * FROM {{ starts }} WHERE NOT opens) AS later USING (user_id, started)
 {%- endmacro %}
 
+{% macro _assigned_validation_context(labelled) %}
+-- The rows that are context for validation. Test's context comes later.
+SELECT pos
+FROM {{ labelled }}
+WHERE part = 'context' AND assigned NOT IN ('test', 'context') AND coalesce(replace(assigned, 'validation_', ''), '')
+    IN ('train', 'validation', 'test', 'context', 'after_target', 'straddling', 'gap')
+UNION ALL
+SELECT pos FROM (
+    SELECT pos
+    FROM {{ labelled }}
+    WHERE part = 'context' AND (
+        ts <= (SELECT max(ts) FROM {{ labelled }} WHERE part = 'validation')
+        OR user_id NOT IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('test', 'dropped') AND user_id IS NOT NULL)
+    )
+) SEMI JOIN (FROM {{ labelled }} WHERE NOT coalesce(replace(assigned, 'validation_', ''), '')
+    IN ('train', 'validation', 'test', 'context', 'after_target', 'straddling', 'gap')) USING (pos)
+{%- endmacro %}
+
 {% macro _drop_cold(drawn_context, history, items, labelled, users, validation_context) %}
 -- Drop the scored rows of users and items that the model does not know.
 WITH known_items AS (
@@ -1165,11 +1183,60 @@ judged AS (
 SELECT pos, outcome FROM judged WHERE outcome IS NOT NULL
 {%- endmacro %}
 
-{% macro _drop_seen(drawn_context, labelled, recency) %}
+{% macro _assigned_held(labelled) %}
+-- What the protocol said of each row that it held out.
+SELECT pos, CASE WHEN part IN ('validation', 'test') THEN part ELSE assigned END AS outcome
+FROM {{ labelled }}
+WHERE part IN ('validation', 'test') OR (part <> 'train' AND coalesce(replace(assigned, 'validation_', ''), '')
+    IN ('train', 'validation', 'test', 'context', 'after_target', 'straddling', 'gap'))
+{%- endmacro %}
+
+{% macro _assigned_need_windows(labelled, frozen, folds_in, drawn_context) %}
+WITH users AS (
+    SELECT
+        bool_or(part IN ('validation', 'test')) AS scored,
+        bool_or(part = 'train' OR assigned = 'train') IS TRUE AS trained,
+        bool_or(assigned IN ('context', 'validation_context')) AS has_context,
+        bool_or(assigned IN ('after_target', 'validation_after_target')) AS set_aside,
+        min(coalesce(reason, part)) FILTER (NOT coalesce(replace(assigned, 'validation_', ''), '')
+            IN ('train', 'validation', 'test', 'context', 'after_target', 'straddling', 'gap') AND CASE part
+            WHEN 'context' THEN NOT coalesce({{ folds_in }}, {{ drawn_context }})
+            WHEN 'dropped' THEN coalesce(reason, '') NOT IN ('cold_history', 'outside_window', 'short_user', 'train_k_core')
+        END) AS unplaced
+    FROM {{ labelled }}
+    WHERE {{ frozen }}
+    GROUP BY user_id
+)
+SELECT CASE
+    WHEN bool_or(scored AND unplaced IS NOT NULL) THEN concat(
+        'frozen must know whether a row that is labelled ''', min(unplaced) FILTER (scored), ''' came before or after the cut. ',
+        'Give the protocol keep_assigned, and keep its column assigned.'
+    )
+    WHEN {{ folds_in }} IS NULL AND NOT {{ drawn_context }}
+        AND bool_or(scored AND has_context) AND NOT bool_or(scored AND trained) THEN concat(
+        'frozen must know whether context is a fold-in, since no scored user has a train row. ',
+        'Set folds_in to true after holdout_users, and else to false.'
+    )
+    WHEN coalesce({{ folds_in }}, {{ drawn_context }}) AND bool_or(set_aside) THEN concat(
+        'frozen must tell the fold-in from the context that eligible adds to it. ',
+        'Leave out eligible, and give its column to score as relevance.'
+    )
+END AS problem
+FROM users
+{%- endmacro %}
+
+{% macro _assigned_less_fold_in(assigned, frozen, folds_in, drawn_context) %}
+-- Context that new users bring with them is not held out from a frozen model.
+SELECT pos, outcome
+FROM {{ assigned }}
+WHERE NOT ({{ frozen }} AND coalesce({{ folds_in }}, {{ drawn_context }}) AND outcome IN ('context', 'validation_context'))
+{%- endmacro %}
+
+{% macro _drop_seen(assigned, drawn_context, folds_in, frozen, labelled, recency) %}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (
     SELECT
-        pos, user_id, item_id,
+        pos, user_id, item_id, part,
         first_value({{ recency }}) OVER (
             PARTITION BY user_id, part ORDER BY {{ recency }}
         ) AS first_scored
@@ -1177,8 +1244,29 @@ WITH scored AS (
     WHERE part IN ('validation', 'test')
 ),
 met AS (
-    SELECT user_id, item_id, bool_or(part = 'train') AS in_train, min({{ recency }}) AS first_met
-    FROM {{ labelled }} SEMI JOIN scored USING (user_id, item_id)
+    SELECT
+        user_id,
+        item_id,
+{%- if frozen == 'false' %}
+        min(CASE WHEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap')) IS NOT TRUE
+{%- endif %}
+{%- if frozen == 'true' %}
+        min(CASE WHEN ((outcome IN ('test', 'context', 'after_target', 'straddling', 'gap') OR outcome LIKE 'validation%')) IS NOT TRUE
+{%- endif %}
+            THEN {{ recency }}
+        END) AS first_for_validation,
+{%- if frozen == 'false' %}
+        min(CASE WHEN (false) IS NOT TRUE
+{%- endif %}
+{%- if frozen == 'true' %}
+        min(CASE WHEN ((outcome IN ('test', 'context', 'after_target', 'straddling', 'gap'))) IS NOT TRUE
+{%- endif %}
+            THEN {{ recency }}
+        END) AS first_for_test,
+        bool_or(part = 'train') AS in_train
+    FROM {{ labelled }}
+    SEMI JOIN scored USING (user_id, item_id)
+    LEFT JOIN {{ assigned }} USING (pos)
 {%- if drawn_context == 'false' %}
     WHERE part <> 'test'
 {%- endif %}
@@ -1190,7 +1278,10 @@ met AS (
 SELECT pos, 'seen' AS outcome
 FROM scored INNER JOIN met USING (user_id, item_id)
 {%- if drawn_context == 'false' %}
-WHERE in_train OR first_met < first_scored
+WHERE in_train OR CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END < first_scored
+{%- endif %}
+{%- if drawn_context == 'true' %}
+WHERE in_train OR CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END IS NOT NULL
 {%- endif %}
 {%- endmacro %}
 
@@ -1370,6 +1461,234 @@ FROM per_user
 GROUP BY part
 {%- endmacro %}
 
+{% macro _negatives_catalogue(labelled, by) %}
+SELECT item_id, weight, CAST(sum(weight) OVER (ORDER BY item_id) - weight AS BIGINT) AS low
+FROM (
+{%- if by == "'uniform'" %}
+    SELECT item_id, 1 AS weight
+{%- endif %}
+{%- if by == "'popularity'" %}
+    SELECT item_id, count(*) AS weight
+{%- endif %}
+    FROM {{ labelled }}
+    WHERE part = 'train'
+    GROUP BY item_id
+) AS items
+{%- endmacro %}
+
+{% macro _negatives_tickets(catalogue) %}
+SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM {{ catalogue }}
+{%- endmacro %}
+
+{% macro _negatives_targets(labelled, user_key, item_key, time_key, part, seed) %}
+SELECT
+    target_id,
+    user_id,
+    CAST('0x' || substr(md5(concat_ws(
+    ':', 'negatives', {{ seed }}, length(CAST({{ user_key }} AS STRING)),
+    {{ user_key }}, {{ item_key }}, {{ time_key }}, occurrence
+)), 1, 15) AS BIGINT) AS draw,
+    CAST(0 AS BIGINT) AS round,
+    [item_id][:0] AS negatives
+FROM (
+    SELECT *, row_number() OVER (ORDER BY pos) - 1 AS target_id,
+        ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ time_key }} ORDER BY ts, rest, pos) - 1 AS occurrence
+    FROM {{ labelled }}
+    WHERE part = {{ part }}
+) AS targets
+{%- endmacro %}
+
+{% macro _negatives_enough_in_train(catalogue, state, n) %}
+SELECT concat('n=', {{ n }}, ' negatives are ', {{ n }} - count(*), ' more than the ', count(*), ' items in train.') AS problem
+FROM {{ catalogue }}
+HAVING count(*) < {{ n }} AND EXISTS (FROM {{ state }})
+{%- endmacro %}
+
+{% macro _negatives_first_rounds(state, catalogue, tickets, touched, n, plain_rounds) %}
+WITH RECURSIVE rounds AS (
+    SELECT * FROM {{ state }} WHERE {{ n }} <= (SELECT count(*) FROM {{ catalogue }})
+    UNION ALL (
+        WITH pending_now AS (SELECT * FROM rounds WHERE len(negatives) < {{ n }} AND round < {{ plain_rounds }}),
+        drawn_now AS (
+            WITH pools AS (
+                -- DISTINCT removes nothing, but spreads these few rows over the threads.
+                SELECT DISTINCT target_id, user_id, draw, round, len(negatives) AS has,
+                    (SELECT count(*) FROM {{ tickets }}) AS pool FROM pending_now
+            ),
+            -- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
+            mixed_0 AS (
+                SELECT
+                    target_id, user_id, pool, draw,
+                    ((draw & 1099511627775) + (round * 1048576 + unnest(range({{ n }} - has))) * 2654435761) & 1099511627775 AS x
+                FROM pools
+            ),
+            mixed_1 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 6364137 + (draw >> 20)) & 1099511627775 AS x) FROM mixed_0
+            ),
+            mixed_2 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 7046029) & 1099511627775 AS x) FROM mixed_1
+            ),
+            mixed_3 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 5210099) & 1099511627775 AS x) FROM mixed_2
+            )
+            SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
+        )
+        SELECT * FROM (
+            WITH gained AS (
+                -- Sorted, since threads fill a list in any order, and so that repeats stand side by side.
+                SELECT drawn.target_id, list_sort(list(tickets.item_id)) AS items
+                FROM drawn_now AS drawn
+                INNER JOIN {{ tickets }} AS tickets USING (ticket)
+                ANTI JOIN {{ touched }} AS touched ON drawn.user_id = touched.user_id AND tickets.item_id = touched.item_id
+                -- Groups of one small number would come out on one thread.
+                GROUP BY drawn.target_id, drawn.user_id
+            )
+            SELECT
+                target_id,
+                user_id,
+                draw,
+                round + 1 AS round,
+                list_concat(negatives, list_filter(
+                    items, lambda item, place: (place = 1 OR item <> items[place - 1]) AND NOT list_contains(negatives, item)
+                )) AS negatives
+            FROM pending_now AS pending LEFT JOIN gained USING (target_id)
+        )
+    )
+)
+SELECT * FROM rounds WHERE len(negatives) = {{ n }} OR round = {{ plain_rounds }}
+{%- endmacro %}
+
+{% macro _negatives_pending(state, n) %}
+SELECT * FROM {{ state }} WHERE len(negatives) < {{ n }}
+{%- endmacro %}
+
+{% macro _negatives_taken(pending, touched, catalogue) %}
+WITH items AS (
+    SELECT target_id, unnest(negatives) AS item_id FROM {{ pending }}
+    UNION
+    SELECT target_id, item_id FROM {{ pending }} INNER JOIN {{ touched }} USING (user_id)
+)
+SELECT target_id, low + weight - skipped AS free_before, max(skipped) AS skipped, count(*) AS items
+FROM (
+    SELECT *, CAST(sum(weight) OVER (PARTITION BY target_id ORDER BY low) AS BIGINT) AS skipped
+    FROM items INNER JOIN {{ catalogue }} USING (item_id)
+) AS runs
+GROUP BY target_id, free_before
+{%- endmacro %}
+
+{% macro _evaluation_enough_items(pending, taken, catalogue, n) %}
+WITH stocks AS (
+    SELECT user_id, len(negatives) + (SELECT count(*) FROM {{ catalogue }}) - items AS untouched
+    FROM {{ pending }}
+    INNER JOIN (SELECT target_id, sum(items) AS items FROM {{ taken }} GROUP BY target_id) AS totals USING (target_id)
+)
+SELECT concat(
+    'User ', user_id, ' has touched all but ', untouched, ' of the items in train, which is ',
+    {{ n }} - untouched, ' short of n=', {{ n }}, ' negatives.'
+) AS problem
+FROM stocks
+WHERE untouched < {{ n }}
+ORDER BY untouched, user_id
+LIMIT 1
+{%- endmacro %}
+
+{% macro _negatives_later_rounds(state, catalogue, tickets, touched, n, plain_rounds) %}
+WITH RECURSIVE rounds AS (
+    SELECT * FROM {{ state }} WHERE {{ n }} <= (SELECT count(*) FROM {{ catalogue }})
+    UNION ALL (
+        WITH pending_now AS (SELECT * FROM rounds WHERE len(negatives) < {{ n }} AND round < {{ plain_rounds }} + {{ n }}),
+        taken_now AS (
+            WITH items AS (
+                SELECT target_id, unnest(negatives) AS item_id FROM pending_now
+                UNION
+                SELECT target_id, item_id FROM pending_now INNER JOIN {{ touched }} USING (user_id)
+            )
+            SELECT target_id, low + weight - skipped AS free_before, max(skipped) AS skipped, count(*) AS items
+            FROM (
+                SELECT *, CAST(sum(weight) OVER (PARTITION BY target_id ORDER BY low) AS BIGINT) AS skipped
+                FROM items INNER JOIN {{ catalogue }} USING (item_id)
+            ) AS runs
+            GROUP BY target_id, free_before
+        ),
+        drawn_now AS (
+            WITH pools AS (
+                SELECT *, len(negatives) AS has, (SELECT count(*) FROM {{ tickets }}) - coalesce(skipped, 0) AS pool
+                FROM pending_now
+                LEFT JOIN (SELECT target_id, max(skipped) AS skipped FROM taken_now GROUP BY target_id) AS totals USING (target_id)
+            ),
+            -- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
+            mixed_0 AS (
+                SELECT
+                    target_id, user_id, pool, draw,
+                    ((draw & 1099511627775) + (round * 1048576 + unnest(range({{ n }} - has))) * 2654435761) & 1099511627775 AS x
+                FROM pools
+            ),
+            mixed_1 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 6364137 + (draw >> 20)) & 1099511627775 AS x) FROM mixed_0
+            ),
+            mixed_2 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 7046029) & 1099511627775 AS x) FROM mixed_1
+            ),
+            mixed_3 AS (
+                SELECT * REPLACE ((xor(x, x >> 20) * 5210099) & 1099511627775 AS x) FROM mixed_2
+            )
+            SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
+        )
+        SELECT * FROM (
+            WITH gained AS (
+                -- Sorted, since threads fill a list in any order, and so that repeats stand side by side.
+                SELECT drawn.target_id, list_sort(list(tickets.item_id)) AS items
+                FROM (
+                    -- A free ticket moves past the taken ones before it. A recursive query cannot have an ASOF join.
+                    SELECT target_id, user_id, ticket + max(skipped) OVER (PARTITION BY target_id ORDER BY ticket) AS ticket
+                    FROM (
+                        SELECT target_id, user_id, ticket, 0 AS skipped FROM drawn_now
+                        UNION ALL
+                        SELECT target_id, NULL, free_before, skipped FROM taken_now
+                    ) AS mixed
+                ) AS drawn
+                INNER JOIN {{ tickets }} AS tickets USING (ticket)
+                WHERE drawn.user_id IS NOT NULL
+                -- Groups of one small number would come out on one thread.
+                GROUP BY drawn.target_id, drawn.user_id
+            )
+            SELECT
+                target_id,
+                user_id,
+                draw,
+                round + 1 AS round,
+                list_concat(negatives, list_filter(
+                    items, lambda item, place: (place = 1 OR item <> items[place - 1]) AND NOT list_contains(negatives, item)
+                )) AS negatives
+            FROM pending_now AS pending LEFT JOIN gained USING (target_id)
+        )
+    )
+)
+SELECT target_id, negatives FROM rounds WHERE len(negatives) = {{ n }}
+ORDER BY target_id
+{%- endmacro %}
+
+{% macro _fingerprint(user_key, item_key, time_key, labelled) %}
+SELECT
+    part,
+    count(*) AS size,
+    CAST(sum(CAST(CAST('0x' || substr(md5(concat_ws(
+        ':', 'fingerprint', 0, length(CAST({{ user_key }} AS STRING)),
+        {{ user_key }}, {{ item_key }}, {{ time_key }}
+    )), 1, 15) AS BIGINT) AS HUGEINT)) AS STRING) AS total
+FROM {{ labelled }}
+GROUP BY part
+{%- endmacro %}
+
+{% macro _digest(dropped, sums) %}
+-- One digest of the sums of all parts.
+SELECT left(sha256(
+    string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)
+), 16) AS fingerprint
+FROM unnest(['train', 'validation', 'test', 'context', 'dropped']) WITH ORDINALITY AS listed (name, place)
+LEFT JOIN (FROM {{ sums }} WHERE part <> 'dropped' OR {{ dropped }}) ON name = part
+{%- endmacro %}
+
 {% macro _keys_ticks(clock, column, position) %}
 {%- if clock == 'integer' %}
 CAST(source.{{ column }} AS BIGINT)
@@ -1467,15 +1786,6 @@ CASE WHEN {{ outcome }} NOT IN ('validation', 'test', 'context') THEN {{ outcome
 
 {% macro _outcomes_unmarked(outcome) %}
 replace({{ outcome }}, 'validation_', '')
-{%- endmacro %}
-
-{% macro _outcomes_likely_validation_context(labelled) %}
-SELECT pos
-FROM {{ labelled }}
-WHERE part = 'context' AND (
-    ts <= (SELECT max(ts) FROM {{ labelled }} WHERE part = 'validation')
-    OR user_id NOT IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('test', 'dropped') AND user_id IS NOT NULL)
-)
 {%- endmacro %}
 
 {% macro _times_duration(text) %}

@@ -4,7 +4,7 @@
 {% macro leave_last_out(
     relation, n=1, validation=0, session=None, short_users='drop', user_col='user_id',
     item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop',
-    eligible=None
+    eligible=None, keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -31,6 +31,10 @@
 {% do sqlsplit._argument(
     call, 'eligible', eligible, True, 'the name of a column',
     [{'blank': 'eligible', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
 ) %}
 {% do sqlsplit._events(call, [], None, ['events', 'cleaned']) %}
 {% do sqlsplit._need_time(call, 'leave_last_out') %}
@@ -83,7 +87,7 @@
 {% macro user_ratio(
     relation, test=0.2, validation=0, rounding='ceil', short_users='drop', user_col='user_id',
     item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop',
-    session=None
+    session=None, keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -111,6 +115,10 @@
 {% do sqlsplit._argument(
     call, 'session', session, True, 'the name of a column',
     [{'blank': 'session', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
 ) %}
 {% do sqlsplit._events(call, [], None, ['events', 'cleaned']) %}
 {% do sqlsplit._need_time(call, 'user_ratio') %}
@@ -145,7 +153,7 @@
 {% macro last_window(
     relation, duration=None, validation_duration=None, short_users='drop', user_col='user_id',
     item_col='item_id', time_col='timestamp', ties='input', time_unit=None, tie_seed=0,
-    missing='drop'
+    missing='drop', keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -168,6 +176,10 @@
     call, 'short_users', short_users, False, "'drop' or 'train'",
     [{'blank': 'short_users', 'kind': 'choice', 'choices': ['drop', 'train']}]
 ) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, ['validation_duration'], None, ['events']) %}
 {% do sqlsplit._need_time(call, 'last_window') %}
 {% do sqlsplit._stage(
@@ -184,7 +196,7 @@
     relation, test=None, cutoff=None, validation=0, validation_cutoff=None, gap=None,
     boundary='test', target='all', session=None, seed=0, user_col='user_id', item_col='item_id',
     time_col='timestamp', ties='input', time_unit=None, tie_seed=0, missing='drop', eligible=None,
-    straddle='later', quantile=False, validation_min_rows=None
+    straddle='later', quantile=False, validation_min_rows=None, keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -265,6 +277,10 @@
 {% do sqlsplit._argument(
     call, 'validation_min_rows', validation_min_rows, True, 'a whole number, 1 or more',
     [{'blank': 'validation_min_rows', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
 ) %}
 {% do sqlsplit._events(call, ['gap'], None, ['events', 'cleaned']) %}
 {% do sqlsplit._need_time(call, 'time_cut') %}
@@ -411,7 +427,8 @@
 {% macro rolling(
     relation, folds=None, horizon=None, step=None, train_window=None, gap=None, target='all',
     seed=0, fold=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input',
-    time_unit=None, tie_seed=0, missing='drop', end=None, validation=None, eligible=None
+    time_unit=None, tie_seed=0, missing='drop', end=None, validation=None, eligible=None,
+    keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -469,6 +486,10 @@
     call, 'fold', fold, False, 'a whole number, 0 or more',
     [{'blank': 'fold', 'kind': 'whole', 'least': 0}]
 ) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, ['gap', 'validation'], 'folds', ['events', 'cleaned']) %}
 {% do sqlsplit._need_time(call, 'rolling') %}
 {% if sql['eligible'] != 'NULL' %}
@@ -523,7 +544,7 @@
 {% macro holdout_users(
     relation, test=0.2, validation=0, fold_in=0.8, by='random', seed=0, user_col='user_id',
     item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop',
-    fold_in_by='time', stable=False, session=None, eligible=None
+    fold_in_by='time', stable=False, session=None, eligible=None, keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -573,6 +594,10 @@
 {% do sqlsplit._argument(
     call, 'eligible', eligible, True, 'the name of a column',
     [{'blank': 'eligible', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
 ) %}
 {% do sqlsplit._events(call, [], None, ['events', 'cleaned', 'events_with_rest']) %}
 {% if (sql['by'] != "'random'" or sql['fold_in'] != '0')
@@ -672,7 +697,8 @@
 {# Hold out whole items, to evaluate on cold ones. #}
 {% macro holdout_items(
     relation, test=0.2, validation=0, by='random', seed=0, user_col='user_id', item_col='item_id',
-    time_col='timestamp', ties='input', tie_seed=0, missing='drop', stable=False
+    time_col='timestamp', ties='input', tie_seed=0, missing='drop', stable=False,
+    keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -699,6 +725,10 @@
 ) %}
 {% do sqlsplit._argument(
     call, 'stable', stable, False, 'True or False', [{'blank': 'stable', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
 ) %}
 {% do sqlsplit._events(call, [], None, ['events']) %}
 {% if sql['by'] != "'random'" %}
@@ -745,7 +775,7 @@
 {% macro random_split(
     relation, test=0.2, validation=0, per_user=False, seed=0, user_col='user_id',
     item_col='item_id', time_col='timestamp', ties='input', tie_seed=0, missing='drop',
-    stable=False, session=None
+    stable=False, session=None, keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -775,6 +805,10 @@
 {% do sqlsplit._argument(
     call, 'session', session, True, 'the name of a column',
     [{'blank': 'session', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
 ) %}
 {% do sqlsplit._events(call, [], None, ['events', 'cleaned', 'events_with_rest']) %}
 {% do sqlsplit._check(
@@ -830,7 +864,7 @@
 {# Deal rows or users into k folds at random; each is test once. It trains on the future. #}
 {% macro k_fold(
     relation, k=5, by='row', seed=0, fold=0, user_col='user_id', item_col='item_id',
-    time_col='timestamp', ties='input', tie_seed=0, missing='drop'
+    time_col='timestamp', ties='input', tie_seed=0, missing='drop', keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -853,6 +887,10 @@
 {% do sqlsplit._argument(
     call, 'fold', fold, False, 'a whole number, 0 or more',
     [{'blank': 'fold', 'kind': 'whole', 'least': 0}]
+) %}
+{% do sqlsplit._argument(
+    call, 'keep_assigned', keep_assigned, False, 'true or false',
+    [{'blank': 'keep_assigned', 'kind': 'flag'}]
 ) %}
 {% do sqlsplit._events(call, [], 'k', ['events_with_rest']) %}
 {% do sqlsplit._stage(
@@ -1045,7 +1083,10 @@
     call, 'drawn_context', drawn_context, False, 'true or false',
     [{'blank': 'drawn_context', 'kind': 'flag'}]
 ) %}
-{% do sqlsplit._events(call, [], None, ['labelled', 'validation_context']) %}
+{% do sqlsplit._events(call, [], None, ['labelled']) %}
+{% do sqlsplit._stage(
+    call, 'validation_context', sqlsplit._assigned_validation_context(sql['labelled'])
+) %}
 {% do sqlsplit._stage(
     call, 'outcomes',
     sqlsplit._drop_cold(
@@ -1059,7 +1100,7 @@
 {# Drop scored rows whose item the user has in train, or in their history. #}
 {% macro drop_seen(
     relation, drawn_context=False, user_col='user_id', item_col='item_id', time_col='timestamp',
-    ties='input', tie_seed=0
+    ties='input', tie_seed=0, frozen=False, folds_in=None
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -1069,13 +1110,36 @@
 {% if call is string %}{{ return(call) }}{% endif %}
 {% set sql = call['sql'] %}
 {% do sqlsplit._argument(
+    call, 'frozen', frozen, False, 'True or False', [{'blank': 'frozen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
     call, 'drawn_context', drawn_context, False, 'true or false',
     [{'blank': 'drawn_context', 'kind': 'flag'}]
 ) %}
+{% do sqlsplit._argument(
+    call, 'folds_in', folds_in, True, 'true or false', [{'blank': 'folds_in', 'kind': 'flag'}]
+) %}
 {% do sqlsplit._events(call, [], None, ['labelled']) %}
 {% do sqlsplit._need_time(call, 'drop_seen') %}
+{% do sqlsplit._stage(call, 'assigned', sqlsplit._assigned_held(sql['labelled'])) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._assigned_need_windows(
+        sql['labelled'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    )
+) %}
 {% do sqlsplit._stage(
-    call, 'outcomes', sqlsplit._drop_seen(sql['drawn_context'], sql['labelled'], sql['recency'])
+    call, 'assigned',
+    sqlsplit._assigned_less_fold_in(
+        sql['assigned'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._drop_seen(
+        sql['assigned'], sql['drawn_context'], 'false', sql['frozen'], sql['labelled'],
+        sql['recency']
+    )
 ) %}
 {{ return(sqlsplit._relabel(call)) }}
 {%- endmacro %}
@@ -1194,8 +1258,11 @@
     call, 'drawn_context', drawn_context, False, 'true or false',
     [{'blank': 'drawn_context', 'kind': 'flag'}]
 ) %}
-{% do sqlsplit._events(call, [], None, ['labelled', 'validation_context']) %}
+{% do sqlsplit._events(call, [], None, ['labelled']) %}
 {% do sqlsplit._need_time(call, 'audit') %}
+{% do sqlsplit._stage(
+    call, 'validation_context', sqlsplit._assigned_validation_context(sql['labelled'])
+) %}
 {% do sqlsplit._stage(call, 'scored', sqlsplit._audit_scored(sql['labelled'])) %}
 {% do sqlsplit._stage(
     call, 'outcomes',
@@ -1204,4 +1271,86 @@
     )
 ) %}
 {{ return(sqlsplit._report(call)) }}
+{%- endmacro %}
+
+{# The part's rows, each with its `target_id` and a list of `negatives`. #}
+{% macro negatives(
+    relation, n=None, part='test', by='uniform', seed=0, user_col='user_id', item_col='item_id',
+    time_col='timestamp'
+) %}
+{% set options = {'user_col': user_col, 'item_col': item_col, 'time_col': time_col} %}
+{% set call = sqlsplit._open(relation, 'negatives', True, ['target_id', 'negatives'], options) %}
+{% if call is string %}{{ return(call) }}{% endif %}
+{% set sql = call['sql'] %}
+{% do sqlsplit._argument(
+    call, 'n', n, False, 'a whole number, 1 or more', [{'blank': 'n', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'part', part, False, "'test' or 'validation'",
+    [{'blank': 'part', 'kind': 'choice', 'choices': ['test', 'validation']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'by', by, False, "'uniform' or 'popularity'",
+    [{'blank': 'by', 'kind': 'choice', 'choices': ['uniform', 'popularity']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._events(call, [], None, ['every_row']) %}
+{% do sqlsplit._stage(
+    call, 'catalogue', sqlsplit._negatives_catalogue(sql['every_row'], sql['by'])
+) %}
+{% do sqlsplit._stage(call, 'tickets', sqlsplit._negatives_tickets(sql['catalogue'])) %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_targets(
+        sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key'], sql['part'],
+        sql['seed']
+    )
+) %}
+{% do sqlsplit._check(
+    call, sqlsplit._negatives_enough_in_train(sql['catalogue'], sql['state'], sql['n'])
+) %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_first_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['every_row'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(call, 'pending', sqlsplit._negatives_pending(sql['state'], sql['n'])) %}
+{% do sqlsplit._stage(
+    call, 'taken', sqlsplit._negatives_taken(sql['pending'], sql['every_row'], sql['catalogue'])
+) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._evaluation_enough_items(sql['pending'], sql['taken'], sql['catalogue'], sql['n'])
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._negatives_later_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['every_row'], sql['n'], '8'
+    )
+) %}
+{{ return(sqlsplit._with_lists(call)) }}
+{%- endmacro %}
+
+{# A short digest of each part's users, items and times, whatever their order or format. #}
+{% macro fingerprint(
+    relation, dropped=True, user_col='user_id', item_col='item_id', time_col='timestamp'
+) %}
+{% set options = {'user_col': user_col, 'item_col': item_col, 'time_col': time_col} %}
+{% set call = sqlsplit._open(relation, 'fingerprint', True, [], options) %}
+{% if call is string %}{{ return(call) }}{% endif %}
+{% set sql = call['sql'] %}
+{% do sqlsplit._argument(
+    call, 'dropped', dropped, False, 'True or False', [{'blank': 'dropped', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._events(call, [], None, ['every_row']) %}
+{% do sqlsplit._stage(
+    call, 'sums',
+    sqlsplit._fingerprint(sql['user_key'], sql['item_key'], sql['time_key'], sql['every_row'])
+) %}
+{% do sqlsplit._stage(call, 'outcomes', sqlsplit._digest(sql['dropped'], sql['sums'])) %}
+{{ return(sqlsplit._as_it_is(call)) }}
 {%- endmacro %}

@@ -10,7 +10,6 @@
    is a NULL of type DOUBLE if x is one, and else of type BIGINT. cast_to_type then casts to its type. #}
 {% import "shared/draw.sql" as draw %}
 {% import "internal/keys.sql" as keys %}
-{% import "internal/outcomes.sql" as outcomes %}
 {% import "internal/times.sql" as times %}
 {% set TIES = [1, 2, 3, 4] %}
 {% set NO_TIE = "{'seed': NULL::BIGINT}" %}
@@ -170,10 +169,11 @@ WITH sqlsplit_candidates AS (
         {{ pick(role ~ '_col') }} AS {{ role }}_value,
 {% endfor %}
         {{ pick("'drop_reason'", 'sqlsplit_null') }} AS reason_value,
+        {{ pick("if(part_col IS NULL, NULL, 'assigned')", 'sqlsplit_null') }} AS assigned_value,
 {% for place in TIES %}
         {{ pick('sqlsplit_tie_columns(ties)[' ~ place ~ ']') }} AS tie{{ place }},
 {% endfor %}
-        struct_pack(*COLUMNS(lambda c: lower(c) IS DISTINCT FROM part_col AND lower(c) <> 'drop_reason')) AS rest
+        struct_pack(*COLUMNS(lambda c: lower(c) <> 'drop_reason' AND (part_col IS NULL OR lower(c) NOT IN (part_col, 'assigned')))) AS rest
     FROM (SELECT *, CAST(0 AS BIGINT) AS sqlsplit_absent, CAST(NULL AS STRING) AS sqlsplit_null FROM query_table(rows_table))
 ),
 sqlsplit_chosen AS (
@@ -217,7 +217,8 @@ SELECT
     rest,
     time_value,
     CAST(part_value AS STRING) AS part,
-    CAST(reason_value AS STRING) AS reason
+    CAST(reason_value AS STRING) AS reason,
+    CAST(assigned_value AS STRING) AS assigned
 FROM sqlsplit_typed;
 
 {{ create }} sqlsplit_is_removed(reason) AS
@@ -225,7 +226,7 @@ FROM sqlsplit_typed;
 
 -- The rows that a rule sees: they have all keys, and no earlier cleaning step removed them.
 {{ create }} sqlsplit_complete(keys_table) AS TABLE
-SELECT * EXCLUDE (part, reason)
+SELECT * EXCLUDE (part, reason, assigned)
 FROM query_table(keys_table)
 WHERE user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason);
 
@@ -262,9 +263,6 @@ WHERE (
 SELECT * EXCLUDE (rest)
 FROM query_table(parts_table)
 WHERE part <> 'dropped' OR (user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason));
-
-{{ create }} sqlsplit_validation_context(labelled_table) AS TABLE
-{{ outcomes.likely_validation_context('query_table(labelled_table)') | trim }};
 
 {{ create }} sqlsplit_clock(keys_table, time_unit) AS TABLE
 SELECT struct_pack(

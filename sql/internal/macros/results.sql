@@ -5,17 +5,25 @@
 -- The results: how a rule's outcomes become what its macro returns.
 
 -- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
-{{ create }} sqlsplit_label({{ TABLES }}, rule, missing) AS TABLE
+{{ create }} sqlsplit_label({{ TABLES }}, rule, missing, keep_assigned) AS TABLE
+WITH sqlsplit_joined AS (
+    SELECT * REPLACE (CASE WHEN sqlsplit_outcome IS NULL THEN 'train' ELSE sqlsplit_assigned END AS sqlsplit_assigned)
+    FROM query_table(rows_table)
+    LEFT JOIN (
+        SELECT pos AS sqlsplit_pos, {{ outcomes.unmarked('outcome') }} AS sqlsplit_outcome, outcome AS sqlsplit_assigned
+        FROM query_table(outcomes_table)
+        UNION ALL
+        SELECT pos, outcome, NULL FROM sqlsplit_left_out(keys_table, rule, missing, true)
+    ) USING (sqlsplit_pos)
+)
 SELECT
     {{ PAYLOAD }},
     {{ outcomes.part('sqlsplit_outcome') | indent(4) }} AS split,
     {{ outcomes.reason('sqlsplit_outcome') }} AS drop_reason
-FROM query_table(rows_table)
-LEFT JOIN (
-    SELECT pos AS sqlsplit_pos, {{ outcomes.unmarked('outcome') }} AS sqlsplit_outcome FROM query_table(outcomes_table)
-    UNION ALL
-    SELECT pos, outcome FROM sqlsplit_left_out(keys_table, rule, missing, true)
-) USING (sqlsplit_pos)
+FROM (
+    SELECT * RENAME (sqlsplit_assigned AS assigned)
+    FROM (SELECT COLUMNS(lambda c: c <> 'sqlsplit_assigned' OR keep_assigned IS TRUE) FROM sqlsplit_joined)
+)
 WHERE (SELECT sqlsplit_require(coalesce(problem, CASE
     WHEN NOT EXISTS (FROM query_table(outcomes_table) WHERE outcome IN ('test', 'short_user'))
         AND EXISTS (FROM sqlsplit_complete(keys_table))
@@ -66,6 +74,9 @@ ORDER BY sqlsplit_pos ASC;
 {{ create }} sqlsplit_report({{ TABLES }}) AS TABLE
 FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER BY part DESC;
 
+{{ create }} sqlsplit_as_it_is({{ TABLES }}) AS TABLE
+FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem));
+
 {{ create }} sqlsplit_metrics({{ TABLES }}) AS TABLE
 {# The check is on the outside of the join, so that it runs even if there are no means. #}
 SELECT * EXCLUDE (passed, k) FROM (SELECT sqlsplit_require(problem) AS passed) LEFT JOIN query_table(outcomes_table) ON true WHERE passed;
@@ -95,12 +106,3 @@ INNER JOIN (
 ) USING (sqlsplit_pos)
 WHERE (SELECT sqlsplit_require(problem))
 ORDER BY sqlsplit_pos ASC;
-
-{# The twin of store/fingerprint.py. #}
-{{ create }} sqlsplit_digest({{ TABLES }}, with_dropped) AS TABLE
-SELECT left(sha256(
-    string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)
-), 16) AS fingerprint
-FROM unnest([{{ parts }}]) WITH ORDINALITY AS listed (name, place)
-LEFT JOIN (FROM query_table(outcomes_table) WHERE part <> 'dropped' OR with_dropped IS TRUE) ON name = part
-WHERE (SELECT sqlsplit_require(problem));

@@ -192,7 +192,8 @@ WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
 {% endif %}
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, false, [{{ macro.adds }}],
+    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, false, [{{ macro.adds }}
+    {%- if 'keep_assigned' in blanks %}, if(keep_assigned IS TRUE, 'assigned', NULL){% endif %}],
     {{ keys }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else none }},
     {{ holds(timeless, blanks, negated=true) if timeless else (timeless is not none) }}, {{ named }},
     {{ problems_of_arguments(macro) | indent(4) }}
@@ -206,9 +207,6 @@ sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
 {% if labelled %}
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-{% if links | selectattr('tables.validation_context', 'defined') | list %}
-sqlsplit_early_context AS (FROM sqlsplit_validation_context('sqlsplit_labelled')),
-{% endif %}
 {% else %}
 {% if links | selectattr('tables.events_with_rest', 'defined') | list %}
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),

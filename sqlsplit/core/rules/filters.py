@@ -9,7 +9,12 @@ DROP_COLD = Rule(
     timeless=ALWAYS,
     extras={"history": False},
 )
-DROP_SEEN = Rule("drop_seen", [Stage("outcomes", "filters/drop_seen")], has_windows=True)
+DROP_SEEN = Rule(
+    "drop_seen",
+    [Stage("outcomes", "filters/drop_seen")],
+    extras={"frozen": False},
+    has_windows=True,
+)
 TRAIN_K_CORE = Rule(
     "train_k_core",
     [

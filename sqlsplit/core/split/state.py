@@ -97,8 +97,8 @@ class SplitState:
         early = self.log.engine.view(
             "context", "outcomes.validation_context", labelled=labelled, **values
         )
-        drawn = self.drawn_context
-        return {"labelled": labelled, "validation_context": early, "drawn_context": drawn}
+        tables = {"labelled": labelled, "assigned": self.assigned, "validation_context": early}
+        return tables | {"drawn_context": self.drawn_context, "folds_in": self.folds_in}
 
     @property
     def drawn_context(self) -> bool:

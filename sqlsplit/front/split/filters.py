@@ -28,14 +28,19 @@ class Filters(Parts):
 
     @listed(AFTER)
     @checked
-    def drop_seen(self) -> Self:
+    def drop_seen(self, *, frozen: bool = False) -> Self:
         """Drop scored rows whose item the user has in train, or in their history.
+
+        Args:
+            frozen: History ends at the cut: it holds no row of the part's own window.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.drop_seen().test.num_rows
         1
         """
-        return self._filtered("drop_seen")
+        if frozen:
+            self._state.need_windows()
+        return self._filtered("drop_seen", frozen=frozen)
 
     @listed(AFTER)
     @checked
