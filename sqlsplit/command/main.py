@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import atexit
+import gc
 import io
 import os
 import signal
 import sys
+import threading
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -36,8 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Ending as Ctrl-C does lets a terminated run remove its staging and spill folders.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        command = [word for word in words if not word.startswith("-")][:1]
-        flags = parser.build(command).parse_args(words)
+        flags = _parsed(words)
         with terminal.reporting():
             text, status = flags.action(flags)
         print(text, end="\n" if text else "", flush=True)
@@ -53,3 +55,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         signal.signal(signal.SIGTERM, earlier)
     return int(status)
+
+
+def _parsed(words: Sequence[str]) -> Namespace:
+    """The flags. Parsing imports the subcommand, which on a small log is much of the work."""
+    if not (command := [word for word in words if not word.startswith("-")][:1]):
+        return parser.build([]).parse_args(words)
+    # Imports make many objects and no garbage, and meanwhile DuckDB can start on another core.
+    gc.disable()
+    try:
+        from sqlsplit.core.engine.connections import connect
+
+        ahead = Namespace()
+        opening = threading.Thread(target=lambda: setattr(ahead, "default_connection", connect()))
+        opening.start()
+        try:
+            return parser.build(command).parse_args(words, ahead)
+        finally:
+            opening.join()
+    finally:
+        gc.enable()

@@ -124,7 +124,8 @@ class DuckDB(Engine):
 
     @cached_property
     def limits(self) -> Record:
-        return self.records("engine.limits")[0]
+        [values] = self.tuples("engine.limits")
+        return dict(zip(("memory_limit", "spill_folder", "threads"), values, strict=True))
 
     def _new_cursor(self) -> Connection:
         with plain_errors():

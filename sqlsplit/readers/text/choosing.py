@@ -105,7 +105,7 @@ class Texts:
 
     def _misfits(self, columns: Sequence[Column], sample: int | None) -> list[dict[Reading, int]]:
         trials = list(dict.fromkeys(column.readings for column in columns))
-        found = self.engine.records(
+        found = self.engine.tuples(
             "source/text/probes.misfit_counts",
             texts=self.view,
             columns=[column.name for column in columns],
@@ -113,7 +113,7 @@ class Texts:
             trial_of=[trials.index(column.readings) for column in columns],
             sample=sample,
         )
-        counts = {record["column_index"]: record["counts"] for record in found}
+        counts = dict(found)
         return [
             dict(zip(column.readings, counts.get(index, repeat(0)), strict=False))
             for index, column in enumerate(columns)
