@@ -53,9 +53,13 @@ class Engine(ABC):
         return self._step(purpose, True, self.render(template, **values))
 
     def records(self, template: str, /, **values: object) -> list[Record]:
-        """Run a template whose result is a few rows of figures."""
+        """Run a template whose result is a few rows."""
         with self._running(template, values) as sql:
             return self._records(sql)
+
+    def figures(self, template: str, /, **values: object) -> list[Record]:
+        """`records` that hold only numbers and text, which an engine may fetch more quickly."""
+        return self.records(template, **values)
 
     def count(self, step: Step) -> int:
         return int(self.records("engine.count", step=step)[0]["size"])

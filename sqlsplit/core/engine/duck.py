@@ -67,6 +67,12 @@ class DuckDB(Engine):
         with self._running(template, values) as sql:
             return self._cursor.execute(sql).fetchall()
 
+    def figures(self, template: str, /, **values: object) -> list[Record]:
+        with self._running(template, values) as sql:
+            result = self._cursor.execute(sql)
+            names = [column[0] for column in result.description]
+            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
     def write_parquet(self, path: Path, template: str, /, **values: object) -> None:
         self.copy(path, template, options=Sql("FORMAT parquet"), **values)
 
@@ -124,8 +130,7 @@ class DuckDB(Engine):
 
     @cached_property
     def limits(self) -> Record:
-        [values] = self.tuples("engine.limits")
-        return dict(zip(("memory_limit", "spill_folder", "threads"), values, strict=True))
+        return self.figures("engine.limits")[0]
 
     def _new_cursor(self) -> Connection:
         with plain_errors():

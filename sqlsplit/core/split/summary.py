@@ -55,7 +55,7 @@ class ShownKeys:
             return cls(log, None)
         if log.time_unit:
             return cls(log, PER_SECOND[log.time_unit])
-        [span] = log.engine.records("times.span", events=log.events())
+        [span] = log.engine.figures("times.span", events=log.events())
         return cls(log, span["per_second"])
 
     @property
@@ -89,7 +89,7 @@ def summarise(split: SplitState) -> Summary:
     log = split.log
     values = {"events": log.events(everything=True), "labels": split.labels}
     held = log.engine.table("held", "parts.held", **values)
-    found = log.engine.records("parts.summary", held=held, **values)
+    found = log.engine.figures("parts.summary", held=held, **values)
     figures = {each["part"]: each for each in found}
     parts = {
         part: {
