@@ -13,10 +13,17 @@
 {% if column in floats %}CASE WHEN NOT isnan(source.{{ column }}) THEN source.{{ column }} END{% else %}source.{{ column }}{% endif %}
 {%- endmacro %}
 
-{# The microseconds since midnight of a clock such as 9:00 or 21:30:05.5. #}
+{# The microseconds since midnight of a clock such as 9:00, 21:30:05.5 or 11:05 PM. With AM or PM, 12:05
+   is five minutes into that half of the day. #}
 {% macro since_midnight(column) -%}
-{% set moment %}TRY_CAST('1970-01-01 ' || nullif(trim(CAST(source.{{ column }} AS STRING)), '') AS {{ 'TIMESTAMP_NTZ' if spark else 'TIMESTAMP' }}){% endset %}
-{{ dialect.micros(moment, false) }}
+{% set text %}upper(trim(CAST(source.{{ column }} AS STRING))){% endset %}
+{% set digits %}nullif(regexp_extract({{ text }}, '^[0-9:]+([.][0-9]+)?', 0), ''){% endset %}
+{% set moment %}TRY_CAST('1970-01-01 ' || {{ digits }} AS {{ 'TIMESTAMP_NTZ' if spark else 'TIMESTAMP' }}){% endset %}
+(
+        {{ dialect.micros(moment, false) }}
+            % CASE WHEN {{ text }} LIKE '%M%' THEN 43200000000 ELSE 86400000000 END
+        + CASE WHEN {{ text }} LIKE '%P%' THEN 43200000000 ELSE 0 END
+    )
 {%- endmacro %}
 
 {# What keeps two columns from being a date and a clock. `labels` are the user's names for them. #}
@@ -25,10 +32,12 @@ WITH clocks AS (SELECT DISTINCT trim(CAST({{ time_of_day }} AS STRING)) AS text 
 
 SELECT concat(
     'The second time column ', chr(39), {{ labels[1] }}, chr(39), ' holds ', chr(39), min(text), chr(39),
-    ', which is not a clock such as 9:00 or 21:30:05. Write it so, or name one column with time=...'
+    ', which is not a clock such as 9:00, 21:30:05 or 9:30 PM. Write it so, or name one column with time=...'
 ) AS problem
 FROM clocks
-WHERE text <> '' AND regexp_replace(text, '^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?$', '') <> ''
+WHERE text <> ''
+    AND regexp_replace(text, '^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?$', '') <> ''
+    AND regexp_replace(upper(text), '^(0?[1-9]|1[0-2]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?[^0-9A-Z]?[AP][.]?M[.]?$', '') <> ''
 HAVING count(*) > 0
 UNION ALL
 SELECT concat(

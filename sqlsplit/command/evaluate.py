@@ -11,7 +11,7 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.features.evaluation.metrics import METRICS
 from sqlsplit.front.sources import load
 from sqlsplit.front.split import Split
-from sqlsplit.readers.locations import is_url, locate
+from sqlsplit.readers.locations import printable
 
 
 def add(subparser: ArgumentParser) -> None:
@@ -56,7 +56,7 @@ def run(flags: Namespace) -> tuple[str, int]:
 
 def _models(files: list[str]) -> dict[str, str]:
     """Each by its file's stem, or by its path if two stems are the same. No name has a login."""
-    paths = {str(locate(file)) if is_url(file) else file: file for file in files}
+    paths = {printable(file): file for file in files}
     if len(paths) < len(set(files)):
         raise SplitError("Two URLs have the same path, which would name both models. Rename one.")
     stems = {Path(path).stem: file for path, file in paths.items()}

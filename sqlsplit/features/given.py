@@ -82,7 +82,8 @@ def _together(logs: Mapping[str, LogState], options: Mapping[str, Any]) -> LogSt
             pa.RecordBatchReader.from_batches(schema, batches()), first.engine, ReadOptions.of(kept)
         )
     files = tuple(file for each in logs.values() for file in each.rows.files)
-    return replace(log, rows=replace(log.rows, files=files), source=first.source)
+    stamps = {file: stamp for each in logs.values() for file, stamp in each.rows.stamps.items()}
+    return replace(log, rows=replace(log.rows, files=files, stamps=stamps), source=first.source)
 
 
 def _field(name: str, logs: Mapping[str, LogState], is_time: bool) -> pa.Field:

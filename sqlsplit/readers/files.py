@@ -1,108 +1,87 @@
-"""Sources that paths name. What is not on this machine's disk is copied there first."""
+"""Sources that paths name: find the files, copy here what is elsewhere, and pick their reader."""
 
 from __future__ import annotations
 
 import os
-import shutil
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import SplitError
+from sqlsplit.core.log.opening import keyed
 from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
+from sqlsplit.readers.copies import Copies
 from sqlsplit.readers.database import stored_table, stream
-from sqlsplit.readers.finding import DELTA_LOG, files_of, warn_of_table
-from sqlsplit.readers.locations import BLOCK, Location, Remote, copy, locate, reaching
-from sqlsplit.readers.text import from_text
+from sqlsplit.readers.finding import (
+    DELTA_LOG,
+    Partition,
+    files_of,
+    partition_of,
+    stamp_of,
+    warn_of_table,
+)
+from sqlsplit.readers.kinds import Kind, kind_of
+from sqlsplit.readers.locations import Location, Remote, is_web_url, locate, reaching
+from sqlsplit.readers.text import from_text, with_parsed_time
 
-_SUFFIXES = {".parquet": "Parquet", ".pq": "Parquet", ".duckdb": "DuckDB"}
-_ARROW_STREAM = b"\xff\xff\xff\xff"
-# Standard input has no name to tell its compression.
-_COMPRESSED = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst"}
+_ARCHIVES = ("zip", "tar")
+# Yelp publishes a tar within a zip.
+_DEEPEST = 2
 
 
-def from_paths(engine: DuckDB, source: Any, options: ReadOptions) -> tuple[Rows, Keys | None]:
-    """The keys are found here only for text, whose types depend on them."""
+def from_paths(engine: DuckDB, source: Any, options: ReadOptions) -> tuple[Rows, Keys]:
     paths = [source] if isinstance(source, str | os.PathLike) else source
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise SplitError("A list as a source must hold one or more paths.")
-    disk = _Disk(engine)
-    try:
-        places = [disk.stdin() if p == "-" else locate(p, options.filesystem) for p in paths]
+    copies = Copies(engine)
+    with copies.unseen():
+        places = [_place(copies, path, options) for path in paths]
         with reaching(first := places[0]):
             alone = not places[1:] and first.is_dir()
             if alone and (first / DELTA_LOG).is_dir():
                 from sqlsplit.readers.delta import from_delta
 
                 options.refuse_table()
-                return from_delta(engine, first), None
+                return from_delta(engine, first, options)
             if all(place.is_file() for place in places[:2]):
                 warn_of_table(places)
-        pairs = zip(paths, places, strict=True)
-        files = [file for path, place in pairs for file in _files(disk, path, place)]
-        rows, keys = _read(disk, files, disk.path_of(first) if alone else None, options)
-    except SplitError as error:
-        error.args = (disk.in_users_names(str(error)),)
-        raise
-    if disk.origins:
-        rows = rows.scripted("source/rows.interactions")
-    return replace(rows, files=tuple(files)), keys
+        found = [file for pair in zip(paths, places, strict=True) for file in _files(copies, *pair)]
+        files = [here for _, here in found]
+        stamps = {file: stamp_of(file) for file in files}
+        partitions = [partition_of(file, first) for file, _ in found if alone]
+        inner, options = _unpacked(copies, files, options)
+        is_copied = copies.origins or any(kind == "Excel" for _, kind in inner)
+
+        def read() -> tuple[Rows, Keys]:
+            rows, keys = _read(copies, inner, partitions, options)
+            rows = rows.scripted("source/rows.interactions") if is_copied else rows
+            rows = replace(rows, files=tuple(files), stamps=stamps)
+            return (rows, keys) if keys else keyed(rows, options, with_parsed_time)
+
+        return copies.unseen_in_warnings(read) if is_copied else read()
 
 
-class _Disk:
-    """Makes the copies. They keep their files' names, and last as long as the engine."""
-
-    def __init__(self, engine: DuckDB) -> None:
-        self.engine = engine
-        self.origins: dict[Path, str] = {}
-        self._folders: dict[str, Path] = {}
-
-    def path_of(self, place: Location) -> Path:
-        return place if isinstance(place, Path) else place.mirrored(self._folder(place.scheme))
-
-    def fetch(self, files: Sequence[Location]) -> list[Path]:
-        copies = {file: self.path_of(file) for file in files if isinstance(file, Remote)}
-        if copies:
-            copy(copies.items())
-        self.origins |= {here: str(file) for file, here in copies.items()}
-        return list(map(self.path_of, files))
-
-    def stdin(self) -> Path:
-        if not (start := sys.stdin.buffer.read(4) if sys.stdin else b""):
-            raise SplitError("Standard input is empty.")
-        suffix = "".join(end for mark, end in _COMPRESSED.items() if start.startswith(mark))
-        file = self._folder("-") / f"stdin{suffix}"
-        with reaching(file, "keep standard input in"), file.open("wb") as written:
-            written.write(start)
-            shutil.copyfileobj(sys.stdin.buffer, written, BLOCK)
-        self.origins[file] = "standard input"
-        return file
-
-    def in_users_names(self, message: str) -> str:
-        for here, origin in self.origins.items():
-            message = message.replace(str(here), origin)
-        return message
-
-    def _folder(self, scheme: str) -> Path:
-        if scheme not in self._folders:
-            self._folders[scheme] = self.engine.scratch_folder(self.engine)
-        return self._folders[scheme]
+def _place(copies: Copies, path: Any, options: ReadOptions) -> Location:
+    if path == "-":
+        return copies.stdin()
+    if is_web_url(path) and options.filesystem is None:
+        return copies.download(path)
+    with reaching(place := locate(path, options.filesystem)):
+        return place.decoded() if isinstance(place, Remote) else place
 
 
-def _files(disk: _Disk, path: Any, place: Location) -> list[Path]:
+def _files(copies: Copies, path: Any, place: Location) -> list[tuple[Location, Path]]:
+    """Each file, and where it is on this machine."""
     shown = place if isinstance(place, Remote) else path
     with reaching(place):
         is_folder = place.is_dir()
         if is_folder and (place / "manifest.json").exists():
             raise SplitError(f"{shown} holds a written split. Open it with sqlsplit.load.")
-        files = disk.fetch(files_of(place))
-    if is_folder and {_kind(file) for file in files} != {"Parquet"}:
+        here = copies.fetch(files := files_of(place))
+    if is_folder and {kind_of(file) for file in here} != {"Parquet"}:
         pattern = (place if isinstance(place, Remote) else Path(path)) / "*.csv"
         raise SplitError(
             f"{shown} is a folder, but not one of Parquet files alone. "
@@ -110,75 +89,60 @@ def _files(disk: _Disk, path: Any, place: Location) -> list[Path]:
         )
     if not files:
         raise SplitError(f"No such file, and no table of that name in the connection: {shown}")
-    return files
+    return list(zip(files, here, strict=True))
+
+
+def _unpacked(
+    copies: Copies, files: Sequence[Path], options: ReadOptions
+) -> tuple[list[tuple[Path, Kind]], ReadOptions]:
+    """The files with their kinds, a member in place of each archive, and the options left."""
+    inner, table = [], options.table
+    for file in files:
+        if (kind := kind_of(file)) in _ARCHIVES:
+            from sqlsplit.readers.archives import limit_of, unpacked
+
+            table, limit = options.table, limit_of(file)
+            for _ in range(_DEEPEST):
+                file, table = unpacked(copies, file, kind == "zip", table, limit)
+                if (kind := kind_of(file)) not in _ARCHIVES:
+                    break
+            else:
+                raise SplitError(f"{file} is a third archive within two. Unpack those first.")
+        inner.append((file, kind))
+    return inner, replace(options, table=table)
 
 
 def _read(
-    disk: _Disk, files: Sequence[Path], folder: Path | None, options: ReadOptions
+    copies: Copies,
+    inner: Sequence[tuple[Path, Kind]],
+    partitions: Sequence[Partition],
+    options: ReadOptions,
 ) -> tuple[Rows, Keys | None]:
-    engine, kinds = disk.engine, {_kind(file): file for file in reversed(files)}
+    """The keys are found here only for text, whose types depend on them."""
+    engine, files = copies.engine, [file for file, _ in inner]
+    kinds = {kind: file for file, kind in reversed(inner)}
+    kind = min(kinds, key=lambda kind: (kind != "Parquet", kind))
     if len(kinds) > 1:
-        kind = min(kinds, key=lambda kind: (kind != "Parquet", kind))
         listed = " and ".join(map(str, kinds.values()))
         raise SplitError(
             f"The source mixes {kind} with other files, as in {listed}. Read one kind at a time."
         )
-    if kinds.keys() <= {"text"}:
-        options.refuse_table()
-        return from_text(engine, files, options)
-    from sqlsplit.readers.parquet import from_parquet, from_reader
+    if kind == "Excel":
+        from sqlsplit.readers.workbooks import from_workbooks
 
-    if "DuckDB" in kinds:
+        return from_workbooks(copies, files, options)
+    if kind != "DuckDB":
+        options.refuse_table()
+    if kind == "text":
+        return from_text(engine, files, options)
+    # A small log in text is split in less time than these take to import.
+    from sqlsplit.readers import ipc, parquet, sparse
+
+    if kind == "Parquet":
+        return parquet.from_parquet(engine, files, partitions, lasting=not copies.origins), None
+    if kind == "DuckDB":
         if files[1:]:
             raise SplitError(f"{files[0]} is a DuckDB database. Read one at a time.")
         with stored_table(files[0], options.table) as table:
-            return from_reader(engine, stream(table)), None
-    options.refuse_table()
-    if "Parquet" in kinds:
-        return from_parquet(engine, files, folder, lasting=not disk.origins), None
-    return _from_arrow(engine, files), None
-
-
-def _kind(file: Path) -> str:
-    # To close a database's file would lift the lock that a connection of this process has on it.
-    if kind := _SUFFIXES.get(file.suffix.lower()):
-        return kind
-    with reaching(file), file.open("rb") as opened:
-        start = opened.read(16)
-    if start.startswith((b"ARROW1\0\0", _ARROW_STREAM)):
-        return "Arrow"
-    if start[8:12] == b"DUCK" and b"\0" in start[12:]:
-        return "DuckDB"
-    return "Parquet" if start[:4] == b"PAR1" else "text"
-
-
-def _from_arrow(engine: DuckDB, files: Sequence[Path]) -> Rows:
-    """Arrow IPC, as a file (which Feather is) or a stream."""
-    from sqlsplit.readers.parquet import from_stream
-
-    schemas = [next(_arrow_tables(file)).schema for file in files]
-    for file, own in zip(files, schemas, strict=True):
-        if set(own.names) != set(schemas[0].names):
-            raise SplitError(f"{file} has the columns {own.names}, not {schemas[0].names}.")
-    try:
-        schema = pa.unify_schemas(schemas, promote_options="permissive")
-        tables = (t.select(schema.names).cast(schema) for f in files for t in _arrow_tables(f))
-        return from_stream(engine, schema, tables)
-    except pa.ArrowException as error:
-        raise SplitError(f"{files[0]} and the files after it do not agree: {error}") from None
-
-
-def _arrow_tables(file: Path) -> Iterator[pa.Table]:
-    """An empty table first, so that a file of no rows has a schema too."""
-    try:
-        with pa.OSFile(str(file)) as opened:
-            if opened.read_at(4, 0) == _ARROW_STREAM:
-                opened.seek(0)
-                batches = reader = pa.ipc.open_stream(opened)
-            else:
-                reader = pa.ipc.open_file(opened)
-                batches = map(reader.get_batch, range(reader.num_record_batches))
-            yield pa.Table.from_batches([], reader.schema)
-            yield from (pa.Table.from_batches([batch]) for batch in batches)
-    except (OSError, pa.ArrowException) as error:
-        raise SplitError(f"Cannot read {file} as Arrow; it may be cut off: {error}") from None
+            return parquet.from_reader(engine, stream(table)), None
+    return (ipc.from_ipc if kind == "Arrow" else sparse.from_npz)(engine, files), None

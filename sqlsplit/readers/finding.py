@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import fnmatch
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
+from urllib.parse import unquote
 
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.readers.locations import Location, Remote
+
+Partition: TypeAlias = Mapping[str, str | None]
 
 DELTA_LOG = "_delta_log"
 _WILDCARD = re.compile(r"[*?[]")
@@ -50,6 +54,19 @@ def warn_of_table(files: Sequence[Location]) -> None:
     """Files that are named one by one may be a table's current ones, or a shell's pattern."""
     if files[1:] and (problem := _table_around([files[0].parent], None, _inside)):
         warn(problem)
+
+
+def partition_of(file: Location, folder: Location) -> Partition:
+    """The columns that the folders between them stand for, if named as `name=value`."""
+    inner, outer = (each.path if isinstance(each, Remote) else each for each in (file, folder))
+    levels = inner.parts[len(outer.parts) : -1]
+    pairs = (map(unquote, level.split("=", 1)) for level in levels if "=" in level)
+    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
+
+
+def stamp_of(file: Path) -> tuple[int, int, int] | None:
+    status = file.stat() if file.exists() else None
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def _inside(folder: Location) -> Sequence[Location]:

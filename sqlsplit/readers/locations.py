@@ -18,6 +18,8 @@ import pyarrow as pa
 from sqlsplit.core.errors import SplitError, raise_if_interrupt
 
 if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
     from pyarrow.fs import FileSystem
 
 # A secret may hold a slash, and a pattern a question mark. `Path` makes one slash of the two.
@@ -58,7 +60,9 @@ class Remote:
 
     @property
     def in_bucket(self) -> bool:
-        return self.filesystem.type_name in _STORES
+        from sqlsplit.readers.filesystems import has_buckets
+
+        return has_buckets(self.filesystem)
 
     def resolve(self) -> Remote:
         return self
@@ -73,11 +77,17 @@ class Remote:
         return self._kind() == "Directory"
 
     def iterdir(self, recursive: bool = False) -> list[Remote]:
+        """Without the empty objects by which Hadoop and others mark a folder."""
         from pyarrow.fs import FileSelector
 
+        found = self.filesystem.get_file_info(FileSelector(self._spelled, allow_not_found=True))
+        folders = {each.base_name for each in found if not each.is_file}
         # fsspec may answer with another spelling of the folder, so only names are taken from it.
-        found = self.filesystem.get_file_info(FileSelector(str(self.path), allow_not_found=True))
-        inner = [replace(self / each.base_name, kind=each.type.name) for each in found]
+        inner = [
+            replace(self / each.base_name, kind=each.type.name)
+            for each in found
+            if not (each.size == 0 and each.is_file and _marks(each.base_name, folders))
+        ]
         deeper = [each.iterdir(True) for each in inner if recursive and each.is_dir()]
         return [*inner, *(each for level in deeper for each in level)]
 
@@ -114,10 +124,30 @@ class Remote:
         """Where a copy goes in a local folder. Its path ends as this one does."""
         if ".." in self.path.parts:
             raise SplitError(f"{self} has '..' in it. Give the path without.")
-        return scratch / self.path.relative_to(self.path.anchor)
+        return scratch.joinpath(*map(portable, self.path.relative_to(self.path.anchor).parts))
+
+    def decoded(self) -> Remote:
+        """A URL may spell a space as %20, but a key may also hold those three characters."""
+        if not self.scheme or "%" not in str(self.path):
+            return self
+        parent = self.parent.decoded()
+        if "%" not in self.name or (parent / self.name).exists() or parent.glob(self.name):
+            return parent / self.name
+        return parent / unquote(self.name)
+
+    @property
+    def _spelled(self) -> str:
+        """No file system but the local one calls its root "."."""
+        return str(self.path) if self.path.parts else ""
 
     def _kind(self) -> str:
-        return self.kind or str(self.filesystem.get_file_info(str(self.path)).type.name)
+        if self.kind or not self.path.parts:
+            return self.kind or "Directory"
+        found = self.filesystem.get_file_info(str(self.path))
+        if found.is_file and found.size == 0 and self.in_bucket:
+            with suppress(OSError):
+                return "Directory" if self.iterdir() else "File"
+        return str(found.type.name)
 
 
 Location: TypeAlias = Path | Remote
@@ -125,6 +155,22 @@ Location: TypeAlias = Path | Remote
 
 def is_url(path: object) -> bool:
     return isinstance(path, str | os.PathLike) and _url(os.fspath(path)) is not None
+
+
+def is_web_url(path: object) -> bool:
+    return isinstance(path, str) and path.lower().startswith(("http://", "https://"))
+
+
+def without_secrets(web_url: str) -> str:
+    """A signed URL has its secret in the query."""
+    return re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", web_url)[0], count=1)
+
+
+def printable(path: str) -> str:
+    """A path as it was given, but a URL without its credentials."""
+    if is_web_url(path):
+        return without_secrets(path)
+    return str(locate(path)) if is_url(path) else path
 
 
 def locate(path: str | os.PathLike[str] | Remote, filesystem: Any = None) -> Location:
@@ -139,10 +185,15 @@ def locate(path: str | os.PathLike[str] | Remote, filesystem: Any = None) -> Loc
     if (url := _url(text)) is None and filesystem is None:
         return Path(text).expanduser().absolute()
     if url and url["scheme"] == "file":
-        return locate(unquote(text.removeprefix("file:").removeprefix("//")), filesystem)
+        return locate(path_in(text, windows=os.name == "nt"), filesystem)
     scheme, inner = (f"{url['scheme']}://", url["path"]) if url else ("", text)
     if url and url["slashes"] == "/":
         raise SplitError(f"{scheme}{inner} has lost a slash. Give a URL as text, not as a Path.")
+    if is_web_url(text) and filesystem is None:
+        raise SplitError(
+            f"{without_secrets(text)} is a URL of the web, from which only a file of rows can be "
+            "read. A recipe or a split is on this machine, in s3:// or gs://, or in a filesystem=."
+        )
     if url and url["scheme"].lower() not in _STORES:
         # Only fsspec can say which part of another URL is the path.
         inner = getattr(filesystem, "_strip_protocol", str)(text.removesuffix(url["options"] or ""))
@@ -151,10 +202,33 @@ def locate(path: str | os.PathLike[str] | Remote, filesystem: Any = None) -> Loc
                 f"{scheme}{url['path']} is a URL, and only s3:// and gs:// are known. Give the "
                 "path alone, with its pyarrow or fsspec file system as filesystem=."
             )
-    filesystem = _from_url(url) if url and filesystem is None else _as_arrow(filesystem)
+    from sqlsplit.readers.filesystems import as_arrow
+
+    filesystem = _from_url(url) if url and filesystem is None else as_arrow(filesystem)
     if filesystem.type_name == "local" and not url:
         return locate(text)
     return Remote(filesystem, scheme, PurePosixPath(inner))
+
+
+def path_in(file_url: str, windows: bool) -> str:
+    path = unquote(re.sub(r"^file://(localhost(?=/))?", "", file_url, flags=re.I))
+    return re.sub(r"^/(?=[A-Za-z]:)", "", path) if windows else path
+
+
+def portable(name: str) -> str:
+    """The name with percent signs for what Windows refuses in one."""
+    return re.sub(r'[<>:"/\\|?*\0-\x1f]|[. ]$', lambda found: f"%{ord(found[0]):02X}", name)
+
+
+def threads_for(places: Iterable[Location], most: int) -> ThreadPoolExecutor:
+    from concurrent.futures import ThreadPoolExecutor
+
+    systems = [place.filesystem for place in places if isinstance(place, Remote)]
+    if systems:
+        from sqlsplit.readers.filesystems import takes_threads
+
+        most = most if all(map(takes_threads, systems)) else 1
+    return ThreadPoolExecutor(most)
 
 
 def copy(pairs: Iterable[tuple[Location, Location]]) -> None:
@@ -167,10 +241,9 @@ def copy(pairs: Iterable[tuple[Location, Location]]) -> None:
         with source.open("rb") as read, target.open("wb") as written:
             shutil.copyfileobj(read, written, BLOCK)
 
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(8) as threads:
-        list(threads.map(one, pairs))
+    listed = list(pairs)
+    with threads_for((place for pair in listed for place in pair), 8) as threads:
+        list(threads.map(one, listed))
 
 
 @contextmanager
@@ -184,8 +257,12 @@ def reaching(place: Location, verb: str = "read") -> Iterator[None]:
         if isinstance(place, Path) and not isinstance(error, OSError):
             raise
         raise_if_interrupt(error)
-        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        cause = str(getattr(error, "strerror", None) or error).rstrip(".") or type(error).__name__
         raise SplitError(f"Cannot {verb} {place}: {cause}.") from None
+
+
+def _marks(name: str, folders: set[str]) -> bool:
+    return name in folders or name.endswith("_$folder$")
 
 
 def _url(text: str) -> re.Match[str] | None:
@@ -206,15 +283,3 @@ def _from_url(url: re.Match[str]) -> FileSystem:
         # Arrow quotes the URL when it cannot parse it.
         cause = re.sub(r"\w+://.*", shown.replace("\\", "/"), str(error), flags=re.S)
         raise SplitError(f"Cannot open {shown}: {cause}") from None
-
-
-def _as_arrow(filesystem: Any) -> FileSystem:
-    from pyarrow.fs import FileSystem, FSSpecHandler, PyFileSystem
-
-    if isinstance(filesystem, FileSystem):
-        return filesystem
-    if not any(kind.__module__.startswith("fsspec") for kind in type(filesystem).__mro__):
-        raise SplitError(
-            f"filesystem must be a pyarrow or fsspec file system, not {type(filesystem).__name__}."
-        )
-    return PyFileSystem(FSSpecHandler(filesystem))

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,19 +19,22 @@ from sqlsplit.core.rows.arrow import from_table
 from sqlsplit.core.rows.columns import engine_names
 from sqlsplit.core.rows.rows import BATCH_ROWS, Original, Rows, bytes_in, rows_per_batch
 from sqlsplit.core.rows.types import for_engine
+from sqlsplit.readers.finding import Partition, stamp_of
 from sqlsplit.readers.types import Categories, converted, for_parquet, plain_schema
 
 
 def from_parquet(
-    engine: DuckDB, files: Sequence[Path], folder: Path | None = None, lasting: bool = True
+    engine: DuckDB,
+    files: Sequence[Path],
+    partitions: Sequence[Partition] = (),
+    lasting: bool = True,
 ) -> Rows:
-    """`folder` is where `name=value` folders start to be columns. Files that are not `lasting`
-    give a snapshot, which can go to another process."""
+    """Files that are not `lasting` give a snapshot, which can go to another process."""
     schemas, sizes, with_int96 = zip(*map(_describe, files), strict=True)
     unit = _int96_unit(itertools.compress(files, with_int96))
     if unit != "ns":
         schemas = tuple(_describe(file, unit)[0] for file in files)
-    partitions = [_partition(file, folder) for file in files]
+    partitions = partitions or [{}] * len(files)
     alike = all(schema.equals(schemas[0]) for schema in schemas)
     if lasting and alike and not any(partitions) and for_engine(schemas[0]).equals(schemas[0]):
         return _in_place(engine, files, schemas[0], sizes, unit)
@@ -117,7 +119,7 @@ class _Files(Original):
 
     def check_unchanged(self) -> None:
         for file, stamp in self.stamps.items():
-            if _stamp(file) != stamp:
+            if stamp_of(file) != stamp:
                 raise SplitError(f"{file} has changed or gone since it was read. Read it again.")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -137,7 +139,7 @@ def _in_place(
     names, position = engine_names(schema.names)
     runs = [([glob.escape(str(file)) for file in files], _starts(sizes), _numbers(schema), None)]
     view = engine.view("input", "source/rows.parquet", runs=runs, names=names, position=position)
-    original = _Files({file: _stamp(file) for file in files}, schema, int96_unit, snapshot)
+    original = _Files({file: stamp_of(file) for file in files}, schema, int96_unit, snapshot)
     return Rows(engine, view, names, position, schema, sum(sizes), tuple(files), original)
 
 
@@ -191,17 +193,6 @@ def _opened(file: Path, int96_unit: str) -> Iterator[pq.ParquetFile]:
             yield parquet
     except (OSError, pa.ArrowException) as error:
         raise SplitError(f"Cannot read {file} as Parquet; it may be cut off: {error}") from None
-
-
-def _partition(file: Path, folder: Path | None) -> dict[str, str | None]:
-    levels = file.relative_to(folder).parent.parts if folder else ()
-    pairs = (map(unquote, level.split("=", 1)) for level in levels if "=" in level)
-    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
-
-
-def _stamp(file: Path) -> tuple[int, int, int] | None:
-    status = file.stat() if file.exists() else None
-    return status and (status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def within(pieces: Iterator[pa.Table], room: int) -> tuple[list[pa.Table], bool]:

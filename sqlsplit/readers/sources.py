@@ -17,10 +17,13 @@ from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.arrow import from_table
 from sqlsplit.core.rows.options import TEXT_OPTIONS, Keys, ReadOptions, Source
 from sqlsplit.core.rows.rows import Rows
+from sqlsplit.readers import mappings
 from sqlsplit.readers.database import stream
 from sqlsplit.readers.files import from_paths
 from sqlsplit.readers.locations import is_url
 from sqlsplit.readers.text import with_parsed_time
+
+_LIBRARIES = ("pandas", "polars", "pyspark", "pyarrow", "scipy")
 
 
 def open_log(source: Source, engine: Engine, options: ReadOptions) -> LogState:
@@ -37,9 +40,11 @@ def open_source(engine: Engine, source: Source, options: ReadOptions) -> tuple[R
     elif (table := _named_table(engine, source, options)) is not None:
         rows = _from_object(engine, table)
     elif isinstance(source, str | os.PathLike | list | tuple):
-        rows, found = from_paths(engine, source, options)
-        if found:
-            return rows, found
+        return from_paths(engine, source, options)
+    elif _is_dict(source) and mappings.maps_users(source, options):
+        options.refuse_those_for_paths()
+        options.refuse_those_for_text(but=("names", "lists"))
+        return mappings.as_rows(engine, mappings.table_of(source), options)
     else:
         options.refuse_those_for_paths()
         rows = _from_object(engine, source)
@@ -48,6 +53,11 @@ def open_source(engine: Engine, source: Source, options: ReadOptions) -> tuple[R
 
 def is_spark(source: object) -> bool:
     return _library(source) == "pyspark"
+
+
+def _is_dict(source: object) -> bool:
+    """One kind of sparse matrix is a dict too."""
+    return isinstance(source, Mapping) and _library(source) != "scipy"
 
 
 def _named_table(engine: DuckDB, source: object, options: ReadOptions) -> Relation | None:
@@ -69,6 +79,10 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
             source = _copied(source.lazy().collect().to_arrow())
         elif isinstance(source, Relation):
             source = stream(source)
+        elif _library(source) == "scipy" and hasattr(source, "tocoo"):
+            from sqlsplit.readers.sparse import cells_of
+
+            source = cells_of(source)
         elif isinstance(source, dict):
             source = _copied(pa.table(source))
         elif isinstance(source, pa.RecordBatch):
@@ -92,7 +106,8 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
         raise SplitError(f"Cannot read the source: {cause}.{shape}") from None
     raise SplitError(
         f"Cannot read a {type(source).__name__}. A source is a path, a list of paths, Arrow data, "
-        "a pandas, Polars or Spark frame, a DuckDB relation, or a table name with connection=..."
+        "a pandas, Polars or Spark frame, a dict, a sparse matrix, a DuckDB relation, or a table "
+        "name with connection=..."
     )
 
 
@@ -108,7 +123,7 @@ def _copied(table: pa.Table) -> pa.Table:
 def _library(source: object) -> str:
     """The frame library of an object or its base classes, told without importing any."""
     modules = [kind.__module__.partition(".")[0] for kind in type(source).__mro__]
-    return next((m for m in modules if m in ("pandas", "polars", "pyspark", "pyarrow")), "")
+    return next((module for module in modules if module in _LIBRARIES), "")
 
 
 def _from_frame(engine: Any, frame: Any, options: ReadOptions) -> Rows:

@@ -1,12 +1,10 @@
 """The options that say how a file is laid out, and the errors that name them."""
 
-import io
 import itertools
 import json
 import pickle
 import random
 import sqlite3
-import tarfile
 
 import duckdb
 import pyarrow as pa
@@ -225,8 +223,6 @@ def test_two_time_columns(tmp_path):
 
 
 def test_what_is_not_text_has_one_message(tmp_path):
-    with tarfile.open(tmp_path / "log.tar.gz", "w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("log.csv"), io.BytesIO())
     database = sqlite3.connect(tmp_path / "log.db")
     database.execute("CREATE TABLE log (user, item)")
     database.close()

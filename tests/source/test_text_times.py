@@ -130,3 +130,15 @@ def test_time_format(tmp_path, source, value, time_format, moment):
 def test_a_wrong_time_format_is_refused(tmp_path, time_format, message):
     with pytest.raises(SplitError, match=message):
         times(log_file(tmp_path, ["01/02/2021", "01/13/2021"]), time_format=time_format)
+
+
+def test_a_clock_may_have_am_or_pm():
+    clocks = ["12:05 AM", "1:00am", "9:30", "11:59:59.5 a.m.", "12:00 PM", "13:00", "11:05\u202fPM"]
+    rows = {"user": [1] * 7, "item": range(7), "day": ["2021-03-01"] * 7, "at": clocks}
+    backwards = {name: list(column)[::-1] for name, column in rows.items()}
+    log = sqlsplit.read(backwards, time=["day", "at"])
+    assert sqlsplit.leave_last_out(log).sequences()["history"].to_pylist() == [list(range(6))]
+    late = sqlsplit.time_cut(log, cutoff="2021-03-01 23:04:59").test
+    assert late["at"].to_pylist() == clocks[-1:]
+    with pytest.raises(SplitError, match="'13:00 PM', which is not a clock"):
+        sqlsplit.read(rows | {"at": ["13:00 PM"] * 7}, time=["day", "at"])

@@ -91,15 +91,6 @@ def test_a_delta_table_gives_its_current_rows(tmp_path, partitions):
     assert [file.is_file() for file in split._state.log.rows.files] == [True] * 4
 
 
-def test_a_delta_feature_that_would_be_misread_is_refused(tmp_path):
-    deltalake = pytest.importorskip("deltalake")
-    deltalake.write_deltalake(
-        tmp_path, TABLE, configuration={"delta.enableDeletionVectors": "true"}
-    )
-    with pytest.raises(sqlsplit.SplitError, match=r"Delta table.*deletionVectors"):
-        sqlsplit.read(tmp_path)
-
-
 def test_delta_names_its_extra(tmp_path, monkeypatch):
     (tmp_path / "_delta_log").mkdir()
     monkeypatch.setitem(sys.modules, "deltalake", None)

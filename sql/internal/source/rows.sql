@@ -5,7 +5,7 @@ SELECT {{ columns }} FROM {{ view }} LIMIT 0
 {% endmacro %}
 
 {% macro interactions(names, position) %}
--- The log was not a file: load it into a table named interactions first, in the same order.
+-- This script cannot read the source itself: first load its rows, in order, into a table named interactions.
 SELECT *, row_number() OVER () - 1 AS {{ position }}
 FROM interactions AS source ({{ names.values() | list }})
 {% endmacro %}
@@ -49,4 +49,8 @@ SELECT
 FROM read_parquet([{{ files }}], hive_partitioning = false, can_have_nan = true)
     AS source ({% for column in columns %}c{{ loop.index }}{% if not loop.last %}, {% endif %}{% endfor %})
 {% endfor %}
+{% endmacro %}
+
+{% macro any_tie(events) %}
+SELECT 1 AS found FROM {{ events }} GROUP BY user_id, ts HAVING count(*) > 1 LIMIT 1
 {% endmacro %}

@@ -34,6 +34,7 @@ def keyed(rows: Rows, options: ReadOptions, parse: TimeParser) -> tuple[Rows, Ke
 
 
 def new_log(rows: Rows, keys: Keys, options: ReadOptions) -> LogState:
+    options = options.as_lists() if rows.listed else options
     order = _ties(rows, options.ties, options.tie_seed)
     log = LogState(rows, keys, order, options.time_unit, source={"options": options.recorded})
     return with_checked_keys(log, "missing", {})

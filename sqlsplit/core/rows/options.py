@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import wraps
 from typing import Annotated, Any, Literal, TypeAlias, cast
 
@@ -76,8 +76,9 @@ class ReadOptions:
         comment: The character that makes the rest of a line a comment.
         header: Whether the first line is a header. With names, they replace it.
         lists: Each line is a user and then their items, in order.
+        user_delimiter: With lists, what parts the user from the items, as in 1:5 6 7.
         ordered: The log has no time, and a later row is later.
-        table: The table or view to read, if the source is a .duckdb file.
+        table: The member of an archive, the sheet of a workbook, or the table of a .duckdb file.
         filesystem: The pyarrow or fsspec file system that holds the source.
         connection: Your DuckDB connection, for its tables, memory limit and threads.
     """
@@ -99,6 +100,7 @@ class ReadOptions:
     comment: Text | None = field(default=None, metadata=_TEXT)
     header: bool | None = field(default=None, metadata=_TEXT)
     lists: bool = field(default=False, metadata=_TEXT)
+    user_delimiter: Text | None = field(default=None, metadata=_TEXT)
     ordered: bool = False
     table: Text | None = None
     filesystem: Any = field(default=None, metadata=_PLACE)
@@ -116,9 +118,19 @@ class ReadOptions:
         if options.names is not None and not _is_names(options.names):
             raise SplitError(f"names must be a list of column names, not {options.names!r}.")
         _check_ties(options.ties)
+        if options.user_delimiter is not None and not options.lists:
+            raise SplitError("user_delimiter is for lines of a user and items. Add lists=True.")
         if options.ordered or options.lists:
             _check_ordered("lists" if options.lists else "ordered", options.recorded)
         return options
+
+    def as_lists(self) -> ReadOptions:
+        """For a source that is a list of items for each user, whether or not the user said so."""
+        if other := _timing(self.recorded):
+            raise SplitError(
+                f"{other} is for a log with a time, and this source lists each user's items."
+            )
+        return replace(self, lists=True)
 
     @property
     def timed(self) -> bool:
@@ -145,11 +157,13 @@ class ReadOptions:
 
     def refuse_table(self) -> None:
         if self.table is not None:
-            raise SplitError("table is for a .duckdb file, and this source is not one.")
+            raise SplitError(
+                "table is for a .duckdb file, an archive or a workbook, and this source is not one."
+            )
 
-    def refuse_those_for_text(self) -> None:
+    def refuse_those_for_text(self, but: Sequence[str] = ()) -> None:
         for option in TEXT_OPTIONS:
-            if option in self.recorded:
+            if option in self.recorded and option not in but:
                 raise SplitError(f"{option} is for text files, and this source is not one.")
 
 
@@ -193,9 +207,13 @@ def _check_ties(ties: object) -> None:
 
 
 def _check_ordered(option: str, given: Mapping[str, object]) -> None:
-    for other in ("time", "time_format", "time_unit", "ties"):
-        if given.get(other, "input") != "input":
-            raise SplitError(
-                f"{option}=True says that the log has no time, and that the input's order counts. "
-                f"Leave out either it or {other}."
-            )
+    if other := _timing(given):
+        raise SplitError(
+            f"{option}=True says that the log has no time, and that the input's order counts. "
+            f"Leave out either it or {other}."
+        )
+
+
+def _timing(given: Mapping[str, object]) -> str | None:
+    """The first of the given options that needs a time."""
+    return next((n for n in ("time", "time_format", "time_unit", "ties") if n in given), None)

@@ -57,6 +57,10 @@ class Rows:
     computed: frozenset[str] = frozenset()
     # Columns that are known to lack no value, without a scan.
     complete: frozenset[str] = frozenset()
+    # What told each of `files` from a changed one when it was read.
+    stamps: Mapping[Path, object] = field(default_factory=dict)
+    # The source is a list of items for each user, so it has an order and no time.
+    listed: bool = False
     _narrowed: dict[tuple[str, ...], Step] = field(default_factory=dict, init=False)
 
     @property

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 from sqlsplit.core.arguments import Folder
 from sqlsplit.core.errors import SplitError
-from sqlsplit.readers.locations import BLOCK, Location, Remote, locate, reaching
+from sqlsplit.readers.locations import BLOCK, Location, Remote, locate, reaching, threads_for
 
 NAME = "manifest.json"
 FORMAT_VERSION = 2
@@ -116,5 +115,5 @@ def _digests(folder: Location, names: list[str]) -> list[str | None]:
         except OSError:
             return None
 
-    with reaching(folder), ThreadPoolExecutor(4) as threads:
+    with reaching(folder), threads_for([folder], 4) as threads:
         return list(threads.map(digest, names))

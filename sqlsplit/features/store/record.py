@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sqlsplit.core.errors import warn
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.progress import doing
+from sqlsplit.core.rows.rows import Rows
 from sqlsplit.core.split.state import SplitState
+from sqlsplit.readers.finding import stamp_of
 
 
 def for_rebuilding(split: SplitState, files: list[dict[str, str]]) -> dict[str, Any]:
@@ -36,16 +41,35 @@ def source_names(log: LogState) -> list[str]:
 
 def source_files(log: LogState) -> list[dict[str, str]]:
     """Each file's name and SHA-256. A loaded split has those of the log that it was made from."""
+    files = checksums(log)
+    warn_of_changes(log)
+    return files
+
+
+def checksums(log: LogState) -> list[dict[str, str]]:
+    """The same with no warning, for another thread."""
     if "files" in log.source:
         return list(log.source["files"])
     with doing("checksums", lambda: None), ThreadPoolExecutor(4) as threads:
-        return list(threads.map(_described, log.rows.files))
+        return list(threads.map(partial(_described, log.rows), log.rows.files))
 
 
-def _described(file: Path) -> dict[str, str]:
-    """Text is read whole at once, so its file may be gone by now."""
-    try:
-        with file.open("rb") as opened:
-            return {"name": file.name, "sha256": hashlib.file_digest(opened, "sha256").hexdigest()}
-    except OSError:
-        return {"name": file.name}
+def warn_of_changes(log: LogState) -> None:
+    if changed := [file for file in log.rows.files if _has_changed(log.rows, file)]:
+        warn(
+            f"{changed[0]} has changed since it was read, so its SHA-256 is not recorded. "
+            "The split is of the earlier rows. Read the file again for the new ones."
+        )
+
+
+def _described(rows: Rows, file: Path) -> dict[str, str]:
+    """Text is read whole at once, so its file may have changed or gone by now."""
+    with suppress(OSError), file.open("rb") as opened:
+        digest = hashlib.file_digest(opened, "sha256").hexdigest()
+        if not _has_changed(rows, file):
+            return {"name": file.name, "sha256": digest}
+    return {"name": file.name}
+
+
+def _has_changed(rows: Rows, file: Path) -> bool:
+    return file in rows.stamps and stamp_of(file) not in (None, rows.stamps[file])

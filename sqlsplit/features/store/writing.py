@@ -45,8 +45,9 @@ def write(
         scratch = engine.scratch_folder(engine)
     with replacing(folder, overwrite, split.log.rows.files, scratch) as staging:
         with ThreadPoolExecutor(1) as thread:
-            sources = thread.submit(record.source_files, split.log)
+            sources = thread.submit(record.checksums, split.log)
             filled = fill(staging)
+        record.warn_of_changes(split.log)
         contents = {
             "format": format,
             **making(split),

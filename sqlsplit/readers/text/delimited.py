@@ -16,7 +16,7 @@ from sqlsplit.core.errors import QueryError, SplitError, warn
 from sqlsplit.core.rows.columns import engine_names, other_times
 from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
-from sqlsplit.readers.text import readings, storing
+from sqlsplit.readers.text import lists, readings, storing
 from sqlsplit.readers.text.advice import advised
 from sqlsplit.readers.text.choosing import Texts, keys_in
 from sqlsplit.readers.text.files import (
@@ -36,6 +36,8 @@ Tables = Sequence[tuple[TextFile, Layout]]
 
 
 def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
+    if lists.are_negatives(files[0], options):
+        options = options.as_lists()
     tables, keys = _tables(files, options)
     labels = tables[0][1].columns
     names, _ = engine_names(labels)
@@ -74,7 +76,9 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
             _warn_of_swallowed_rows(stored.rows, layouts[0].dialect.delimiter, texts.origin)
         if options.comment:
             _warn_of_cut_fields(tables)
-        return _scripted(stored, script, layouts[0]), keys
+        for file, layout in tables if options.lists else ():
+            lists.warn_of_misreading(file, layout.dialect, layout.first_line, options)
+        return replace(_scripted(stored, script, layouts[0]), listed=options.lists), keys
     raise fault
 
 
@@ -215,6 +219,8 @@ def _explain(error: QueryError, files: Sequence[TextFile], layout: Layout) -> Sp
         cause += f"{counts[1]} columns{shown}"
         if layout.header and line and int(line[1]) == layout.first_line:
             cause += ". If the header is at fault, replace it with names=[...] and header=True"
+    elif "No user_delimiter" in text:
+        cause = f"has a line with no user_delimiter after its user{shown}"
     elif "unterminated quote" in text:
         cause = f"has a quote that does not close at the end of its field{shown}{quotes}"
     elif "invalid state" in text:

@@ -24,6 +24,8 @@ class Dialect:
     escape: str
     comment: str
     lists: bool
+    # Of lists whose user ends in another way than an item: its groups are the user and the rest.
+    user_pattern: str = ""
 
     @property
     def by_line(self) -> bool:
@@ -46,6 +48,9 @@ class Dialect:
     ) -> Iterator[tuple[int, list[str]]]:
         """The cells of each record, with the number of its last line."""
         lines = map(self.uncommented, lines)
+        if self.user_pattern:
+            yield from enumerate(map(self._listed, lines), 1)
+            return
         if self.delimiter == WHITESPACE:
             yield from enumerate((re.findall(r"[^ \t\r\n]+", line) for line in lines), 1)
             return
@@ -60,6 +65,13 @@ class Dialect:
         )
         for row in reader:
             yield reader.line_num, [cell.replace(_MARK, self.delimiter).strip() for cell in row]
+
+    def _listed(self, line: str) -> list[str]:
+        found = re.match(self.user_pattern, line.rstrip("\r\n"))
+        if not found or found[1] is None:
+            return [line.strip()]
+        items = found[2].split(None if self.delimiter == WHITESPACE else self.delimiter)
+        return [found[1], *(item.strip() for item in items)]
 
     def tidied(self, lines: Iterable[str]) -> Iterator[str]:
         """The lines ending in LF, and those of spaces emptied. What is in quotes stays as it is."""

@@ -24,13 +24,11 @@ LONGEST = 4_000_000
 _HEAD = 1 << 16
 _IS_NOT_TEXT = (
     "is not text. What can be read is delimited text or JSON (plain, .gz or .zst), Parquet, "
-    "Arrow IPC and .duckdb files. Unpack an archive, and pass anything else as a data frame."
+    "Arrow IPC, .duckdb files, workbooks and SciPy's .npz, also within a zip or tar archive. "
+    "Pass anything else as a data frame."
 )
 # By the bytes with which a file starts.
 _NOT_TEXT = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": (
-        "is a workbook or a zip archive. Save the sheet as CSV, or unpack the archive."
-    ),
     rb"\x1f\x8b|\x28\xb5\x2f\xfd|BZh91AY|\xfd7zXZ|7z\xbc\xaf|\x04\x22M\x18": (
         "is compressed. Unpack it, or end its name in .gz for gzip or .zst for zstd."
     ),

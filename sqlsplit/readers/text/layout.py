@@ -16,6 +16,7 @@ from sqlsplit.core.rows.columns import names_keys
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.readers.text.dialect import WHITESPACE, Dialect, dialect_of
 from sqlsplit.readers.text.files import LONGEST, TextFile
+from sqlsplit.readers.text.lists import with_user_pattern
 from sqlsplit.readers.text.readings import MISSING
 
 _DELIMITERS = ("::", "\t", ";", "|", ",", " ")
@@ -116,6 +117,8 @@ def _delimit(file: TextFile, options: ReadOptions) -> tuple[Dialect, list[_Recor
 
     skip = options.skip or int(bool(declared))
     dialects = [dialect_of(delimiter, options) for delimiter in delimiters]
+    if options.lists:
+        dialects = [with_user_pattern(dialect, file, options) for dialect in dialects]
     return max(((dialect, _records(file, dialect, skip)) for dialect in dialects), key=merit)
 
 
@@ -212,7 +215,8 @@ def _list_columns(
     if rows and all(len(row.cells) == 1 for row in rows):
         raise SplitError(
             f"{file.path} has no user with an item: line {rows[0].number} is {rows[0]}. "
-            "If something other than spaces or tabs parts them, give it as delimiter."
+            "If something other than spaces or tabs parts them, give it as delimiter or "
+            "user_delimiter."
         )
     return names or ("user_id", "item_id")
 

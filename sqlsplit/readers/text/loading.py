@@ -18,7 +18,7 @@ from sqlsplit.core.rows.columns import other_times
 from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.core.rows.types import is_text, value_type
-from sqlsplit.readers.text import delimited, json_records, readings, storing
+from sqlsplit.readers.text import delimited, json_lists, json_records, readings, storing
 from sqlsplit.readers.text.choosing import SAMPLE, Texts, check_time_format
 from sqlsplit.readers.text.files import open_text, origin
 
@@ -29,7 +29,11 @@ def from_text(engine: DuckDB, files: Sequence[Path], options: ReadOptions) -> tu
     kinds = {json_records.is_json(file) for file in opened}
     if len(kinds) > 1:
         raise SplitError(f"{origin(opened)} mix JSON and delimited text. Read one kind at a time.")
-    rows, keys = (json_records if kinds == {True} else delimited).read(engine, opened, options)
+    if kinds == {False}:
+        rows, keys = delimited.read(engine, opened, options)
+    else:
+        listed = json_lists.read(engine, opened, options)
+        rows, keys = listed or json_records.read(engine, opened, options)
     rows = replace(rows, files=tuple(files))
     warn_of_ids(rows, keys, origin(opened))
     warn_of_other_times(rows, keys, options)

@@ -40,10 +40,27 @@ END
 {% set dialect = layout.dialect %}
 {% set text %}{% if dialect.comment %}split_part(line, {{ dialect.comment }}, 1){% else %}line{% endif %}{% endset %}
 (
-    SELECT line, {% if dialect.delimiter == "whitespace" %}regexp_extract_all({{ text }}, '[^ \t]+')
-        {%- else %}split(rtrim({{ text }}, ' ' || {{ dialect.delimiter }}), {{ dialect.delimiter }}){% endif %} AS fields
+{% if dialect.user_pattern %}
+{% set rest %}regexp_extract({{ text }}, {{ dialect.user_pattern }}, 2){% endset %}
+    SELECT line, CASE
+        WHEN regexp_matches({{ text }}, {{ dialect.user_pattern }}) THEN list_prepend(
+            regexp_extract({{ text }}, {{ dialect.user_pattern }}, 1),
+            CASE WHEN trim({{ rest }}) <> '' THEN
+                list_transform({{ fields(dialect, rest) }}, lambda item: trim(item))
+            END
+        )
+        WHEN trim({{ text }}) <> '' THEN error(concat('No user_delimiter. Original Line: ', line))
+    END AS fields
+{% else %}
+    SELECT line, {{ fields(dialect, text) }} AS fields
+{% endif %}
     FROM {{ read_csv(scan, layout, files, none) | indent(4) }}
 ) AS lines
+{%- endmacro %}
+
+{% macro fields(dialect, text) -%}
+{% if dialect.delimiter == "whitespace" %}regexp_extract_all({{ text }}, '[^ \t]+')
+{%- else %}split(rtrim({{ text }}, ' ' || {{ dialect.delimiter }}), {{ dialect.delimiter }}){% endif %}
 {%- endmacro %}
 
 {# Nothing is left to DuckDB's sniffer. Its defaults go unsaid, but 1.4 has none for `escape`. With
