@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from sqlsplit.core.errors import SplitWarning as SplitWarning
     from sqlsplit.features.audit.findings import Audit as Audit
     from sqlsplit.features.comparison.result import Comparison as Comparison
+    from sqlsplit.front.comparing import compare as compare
     from sqlsplit.front.log import Log as Log
     from sqlsplit.front.log import read as read
     from sqlsplit.front.protocols import holdout_items as holdout_items
@@ -35,6 +36,7 @@ _MODULES = {
     "SplitError": "core.errors",
     "SplitWarning": "core.errors",
     "audit": "front.sources",
+    "compare": "front.comparing",
     "from_parts": "front.sources",
     "holdout_items": "front.protocols",
     "holdout_users": "front.protocols",

@@ -86,7 +86,7 @@ WHERE is_scored
 GROUP BY segment, model, other
 {% endmacro %}
 
-{# The users of each segment. Every model has the same, so the first is asked. #}
+{# The users of each segment. Every model has the same, so any will do. #}
 {% macro users(per_user) %}
-SELECT segment, count(*) AS users FROM {{ per_user }} WHERE model = 0 GROUP BY segment
+SELECT DISTINCT segment, count(*) AS users FROM {{ per_user }} GROUP BY segment, model
 {% endmacro %}

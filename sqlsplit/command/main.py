@@ -1,4 +1,4 @@
-"""Runs the command. It exits 2 on bad input, and 1 when an audit, a verify or a recipe fails."""
+"""Runs the command. It exits 2 on bad input, and 1 when a check or a gate fails."""
 
 from __future__ import annotations
 

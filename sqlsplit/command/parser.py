@@ -32,6 +32,7 @@ _COMMANDS = {name: ("splitting.protocol", summary) for name, summary in _PROTOCO
     "describe": ("inspecting.describe", "Describe a written split for a paper."),
     "audit": ("inspecting.audit", "Count what train gives away, in a split made by any tool."),
     "evaluate": ("inspecting.evaluate", "Compare models' recommendations on a written split."),
+    "compare": ("compare.compare", "Make one table from saved runs, and gate a release."),
     "verify": ("inspecting.verify", "Check that a written split's files match its manifest."),
     "macros": ("macros.macros", "Print the macro file for the DuckDB CLI."),
 }

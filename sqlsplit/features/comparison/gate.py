@@ -28,10 +28,15 @@ class Gate:
     models: Collection[str]
 
     def verdict(self, rows: Sequence[Record]) -> Verdict:
-        """`rows` are the table's, each with its `users`."""
+        """What cannot be shown to pass fails."""
         judged = [r for r in rows if r["model"] in self.models and r["metric"] in self.drops]
-        if reasons := tuple(filter(None, map(self._failure, judged))):
-            return Verdict(False, reasons)
+        reasons = list(filter(None, map(self._failure, judged)))
+        for dataset in dict.fromkeys(row.get("dataset") for row in rows):
+            scored = {row["metric"] for row in judged if row.get("dataset") == dataset}
+            where = "" if dataset is None else f" in {dataset}"
+            reasons += [f"Failed: no query{where} has {m}." for m in self.drops if m not in scored]
+        if reasons:
+            return Verdict(False, tuple(reasons))
         limits = " or ".join(f"{drop:g} in {metric}" for metric, drop in self.drops.items())
         return Verdict(True, (f"Passed: no model drops over {limits} from {self.against}.",))
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name
+from sqlsplit.core.errors import SplitError
 from sqlsplit.features.comparison.gate import check_against, gate_of
 from sqlsplit.features.comparison.metrics import is_metric
 from sqlsplit.features.comparison.result import Comparison, table_of
@@ -43,6 +44,8 @@ def of_models(
         row | {"model": models[row["model"]], "group": labels.get(row["segment"])}
         for row in figures(engine, together, metrics, reference, users_first)
     ]
+    if not rows:
+        raise SplitError(f"There is nothing to compare: no query has {' or '.join(metrics)}.")
     table = table_of(rows, grouped=grouped, against=against is not None)
     [found] = engine.records("comparison/models.users", table=tables[0])
     verdict = gate.verdict(rows) if gate else None

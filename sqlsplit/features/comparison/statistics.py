@@ -21,11 +21,12 @@ Pair = tuple[int, int]
 
 
 def t_distribution() -> Any:
+    """The module with `stdtr` and its inverse `stdtrit`. It loads far sooner than scipy.stats."""
     try:
-        from scipy.stats import t
+        from scipy import special
     except ImportError:
         raise missing_extra("compare", "scipy", "stats") from None
-    return t
+    return special
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,14 @@ class Estimate:
     def interval(self) -> tuple[float | None, float | None]:
         if self.error is None:
             return None, None
-        margin = float(t_distribution().isf(LEVEL / 2, self.freedom)) * self.error
+        margin = -float(t_distribution().stdtrit(self.freedom, LEVEL / 2)) * self.error
         return self.value - margin, self.value + margin
 
     def p_value(self) -> float:
         if self.error is None or not self.value:
             return 1.0
         ratio = abs(self.value) / self.error if self.error else math.inf
-        return float(2 * t_distribution().sf(ratio, self.freedom))
+        return float(2 * t_distribution().stdtr(self.freedom, -ratio))
 
 
 def figures(

@@ -9,7 +9,8 @@ from typing import Any
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.core.split.summary import making
 from sqlsplit.core.version import VERSION
-from sqlsplit.core.words import counted, latex
+from sqlsplit.core.words import counted
+from sqlsplit.features.latex import latex
 from sqlsplit.features.recipes.recipe import KEPT
 from sqlsplit.features.recipes.recorded import Record, complete_rows, steps_of
 from sqlsplit.features.store import record

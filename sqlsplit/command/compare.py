@@ -1,0 +1,80 @@
+"""`sqlsplit compare`, and the flags and output of any subcommand that ends in a comparison."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+from sqlsplit.command.flags import as_json, connection_of, running_flags
+from sqlsplit.command.parser import Action, Result
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.words import legible
+from sqlsplit.features.comparison.result import Comparison
+from sqlsplit.front import comparing
+
+
+def compare(parser: ArgumentParser) -> Action:
+    flag = parser.add_argument
+    flag("files", metavar="FILE", nargs="+", help="Saved runs: files, folders or patterns.")
+    flag("--by", choices=("fold",), help="Show each fold, and do not pool them.")
+    flag("--metrics", type=_names, metavar="A,B", help="Which to show, such as ndcg@10.")
+    comparison_flags(parser)
+    running_flags(parser)
+    return _compare
+
+
+def comparison_flags(parser: ArgumentParser) -> None:
+    flag = parser.add_argument_group("the comparison").add_argument
+    flag("--against", metavar="MODEL", help="Test each model against this one, not the best.")
+    flag(
+        "--max-drop",
+        type=_drop,
+        action="append",
+        metavar="METRIC=X",
+        help="Exit 1 if a model may be over X below --against, as in ndcg@10=0.002. Repeatable.",
+    )
+    forms = ("text", "markdown", "latex")
+    flag("--format", choices=forms, default="text", help="How to print the table.")
+    flag("--caption", metavar="TEXT", help="The caption of --format latex.")
+    flag("--label", metavar="KEY", help="The label of --format latex.")
+
+
+def comparison_arguments(flags: Namespace) -> dict[str, Any]:
+    """What those flags give to `compare`."""
+    if (flags.caption or flags.label) and flags.format != "latex":
+        raise SplitError("--caption and --label are for --format latex.")
+    drops = dict(flags.max_drop or ())
+    if len(drops) < len(flags.max_drop or ()):
+        raise SplitError("--max-drop names one metric twice.")
+    return {"against": flags.against, "max_drop": drops or None}
+
+
+def result_of(found: Comparison, flags: Namespace) -> Result:
+    status = int(found.passed is False)
+    if flags.json:
+        gate = {"passed": found.passed, "reasons": found.reasons} if found.reasons else {}
+        return as_json({"users": found.users, "table": found.table.to_pylist(), **gate}), status
+    if flags.format == "latex":
+        # A caption is no place for the gate's verdict.
+        sys.stderr.writelines(f"sqlsplit: {legible(reason)}\n" for reason in found.reasons)
+        return found.to_latex(flags.caption, flags.label), status
+    return found.to_markdown() if flags.format == "markdown" else str(found), status
+
+
+def _compare(flags: Namespace) -> Result:
+    options = {"by": flags.by, "metrics": flags.metrics, **comparison_arguments(flags)}
+    found = comparing.compare(flags.files, connection=connection_of(flags), **options)
+    return result_of(found, flags)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _drop(text: str) -> tuple[str, float]:
+    metric, _, drop = text.partition("=")
+    try:
+        return metric.strip(), float(drop)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not like ndcg@10=0.002") from None

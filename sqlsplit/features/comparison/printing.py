@@ -1,0 +1,63 @@
+"""Sheets for a terminal, for Markdown and for a notebook."""
+
+from __future__ import annotations
+
+import html
+import re
+
+from sqlsplit.features.comparison.sheets import Sheet
+
+_ARROWS = {"above": "{}↑", "below": "{}↓"}
+# Not every console has arrows.
+_IN_TEXT = {"best": "{}*", "close": "{}~", "above": "{}>", "below": "{}<"}
+
+
+def as_text(sheet: Sheet) -> str:
+    return "\n\n".join(map(_aligned, sheet.blocks(4 if len(sheet.columns) == 4 else 3)))
+
+
+def as_markdown(sheet: Sheet) -> str:
+    head, *body = sheet.grid(_markdown, {"best": "**{}**", "close": "{}†", **_ARROWS})
+    names = len(sheet.names)
+    datasets = [name for name, span in sheet.datasets() for _ in range(span)]
+    for place, name in enumerate(datasets, names):
+        head[place] = f"{_markdown(name)} {head[place]}".lstrip()
+    rule = ["---"] * names + ["---:"] * len(sheet.columns)
+    return "\n".join(f"| {' | '.join(line)} |" for line in (head, rule, *body))
+
+
+def as_html(sheet: Sheet) -> str:
+    head, *body = sheet.grid(for_notebook, {"best": "<b>{}</b>", "close": "{}†", **_ARROWS})
+    above = "".join(
+        f'<th colspan="{span}" style="text-align: center">{for_notebook(name)}</th>'
+        for name, span in sheet.datasets()
+    )
+    above = above and f'<tr><th colspan="{len(sheet.names)}"></th>{above}</tr>'
+    rows = "".join(f"<tr><td>{'</td><td>'.join(line)}</td></tr>" for line in body)
+    return (
+        f"<table><thead>{above}<tr><th>{'</th><th>'.join(head)}</th></tr></thead>"
+        f"<tbody>{rows}</tbody></table>"
+    )
+
+
+def for_notebook(text: str) -> str:
+    # A notebook would set what stands between two dollars as a formula.
+    return html.escape(text).replace("$", "<span>$</span>")
+
+
+def markdown_notes(text: str) -> str:
+    """Notes may hold names. Their own colons and comparisons mean nothing to Markdown."""
+    return re.sub(r"\\(:(?= )|>(?= ))", r"\1", _markdown(text))
+
+
+def _aligned(sheet: Sheet) -> str:
+    lines = sheet.grid(str, dict.fromkeys(("worse", "tied", "plain"), "{} ") | _IN_TEXT)
+    if datasets := sheet.datasets():
+        above = [cell for name, span in datasets for cell in (name, *[""] * (span - 1))]
+        lines.insert(0, [""] * len(sheet.names) + above)
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|&$~:]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)

@@ -1,0 +1,112 @@
+"""Runs from tables, frames and files, as one view."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.engine.steps import Name, Step
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.rows.options import ReadOptions
+from sqlsplit.core.rows.rows import Rows
+from sqlsplit.features.comparison.metrics import is_metric
+from sqlsplit.readers.finding import files_of
+from sqlsplit.readers.locations import is_url, reaching
+from sqlsplit.readers.sources import is_spark, open_source
+
+_NEEDED = ("model", "task", "queries", "query_index", "user")
+_OPTIONAL = ("dataset", "fold", "seed", "like", "baseline", "format")
+# The readers keep the spelling of ids, so a model's name is read as one.
+_OPTIONS = ReadOptions(user="user", item="model", timeless=True)
+# DuckDB limits the depth of a query, so many sources are joined in a tree.
+_AT_ONCE = 32
+
+
+def read_runs(engine: DuckDB, runs: Any) -> tuple[Step, list[str]]:
+    """Their rows, and every metric that any of them has."""
+    sources = [_opened(engine, source) for source in _sources(runs)]
+    if not sources:
+        raise SplitError("There is nothing to compare: the list of runs is empty.")
+    names = (name for rows in sources for name in rows.schema.names)
+    metrics = list(dict.fromkeys(filter(is_metric, names)))
+    views = [_typed(rows, number, metrics) for number, rows in enumerate(sources)]
+    while views[1:]:
+        groups = (views[first : first + _AT_ONCE] for first in range(0, len(views), _AT_ONCE))
+        views = [engine.view("runs", "engine.together", steps=group) for group in groups]
+    return views[0], metrics
+
+
+def _sources(runs: Any) -> Iterator[Any]:
+    """Neighbours with one schema are read as one, which is far quicker."""
+    if isinstance(runs, dict) and "model" not in runs:
+        raise SplitError("runs must be a list, not a dict: each run holds its model's name.")
+    given = runs if isinstance(runs, list | tuple | Iterator) else [runs]
+    each = (source for entry in given for source in _files(entry))
+    for kind, group in itertools.groupby(each, _kind):
+        alike = list(group)
+        if kind is None:
+            yield from alike
+        else:
+            yield pa.concat_tables(alike) if kind[0] == "table" else alike
+
+
+def _files(source: Any) -> list[Any]:
+    """A pattern's or a folder's files one by one, since runs may differ in their columns."""
+    if not isinstance(source, str | os.PathLike) or is_url(source):
+        return [source]
+    with reaching(place := Path(source).expanduser()):
+        files = files_of(place)
+        # The names of such folders are columns, which only the reader of the whole adds.
+        partitioned = place.is_dir() and any(place.glob("*=*/"))
+    return files if files and not partitioned else [source]
+
+
+def _kind(source: Any) -> tuple[str, pa.Schema] | None:
+    if isinstance(source, pa.Table):
+        return "table", source.schema
+    if isinstance(source, Path) and source.suffix == ".parquet":
+        # What is wrong with a file is the reader's to say.
+        with suppress(OSError, pa.ArrowException):
+            return "file", pq.read_schema(source)
+    return None
+
+
+def _opened(engine: DuckDB, source: Any) -> Rows:
+    if is_spark(source):
+        raise SplitError("compare needs DuckDB. Write Spark's runs to Parquet, and give the paths.")
+    try:
+        rows, _ = open_source(engine, source, _OPTIONS)
+    except SplitError as error:
+        named = f" in {source[0]}" if isinstance(source, list) and source else ""
+        named = f" in {source}" if isinstance(source, Path) else named
+        raise SplitError(
+            f"Cannot read the runs{named}, as task.score gives them. {error}"
+        ) from None
+    if lacking := [name for name in _NEEDED if name not in rows.schema.names]:
+        raise SplitError(
+            f"{rows.files[0] if rows.files else 'A table'} is no run, as task.score gives one: "
+            f"it lacks the columns {', '.join(lacking)}."
+        )
+    if not rows.size:
+        raise SplitError(f"{rows.files[0] if rows.files else 'A run'} has no rows.")
+    return rows
+
+
+def _typed(rows: Rows, number: int, metrics: list[str]) -> Step:
+    return rows.engine.view(
+        "run",
+        "comparison/runs.typed",
+        rows=rows,
+        number=number,
+        columns={name: rows.names.get(name) for name in (*_NEEDED, *_OPTIONAL, *metrics)},
+        floats=[column.name for column in rows.schema if pa.types.is_floating(column.type)],
+        metrics=list(map(Name, metrics)),
+    )

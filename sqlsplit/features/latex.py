@@ -1,0 +1,61 @@
+"""Users' text as LaTeX that pdfTeX prints with no package."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρσςτυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
+        re.findall(
+            r"\w+",
+            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "
+            "varsigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon "
+            "Phi Psi Omega",
+        ),
+        strict=True,
+    )
+)
+_SYMBOLS = {"±": "pm", "†": "dagger", "↑": "uparrow", "↓": "downarrow", "→": "rightarrow"}
+_SYMBOLS |= {"≤": "leq", "≥": "geq", "≈": "approx", "∞": "infty", "·": "cdot", "\xd7": "times"}
+_LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l"}
+_LETTERS |= {"Ł": "L", "\u0131": "i", "\u2013": "textendash", "—": "textemdash"}
+_LETTERS |= {"\u2018": "textquoteleft", "\u2019": "textquoteright"}
+_LETTERS |= {"“": "textquotedblleft", "”": "textquotedblright"}
+_LETTERS |= {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
+_LETTERS |= {"<": "textless", ">": "textgreater", "|": "textbar", "'": "textquotesingle"}
+_SIGNS = {
+    **{sign: f"$\\{name}$" for sign, name in (_GREEK | _SYMBOLS).items()},
+    **{sign: f"\\{name}{{}}" for sign, name in _LETTERS.items()},
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    # After a line's end, LaTeX would take these for options.
+    **{sign: f"{{{sign}}}" for sign in "[*"},
+}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+
+
+def latex(text: str) -> str:
+    """What the standard fonts lack is shown by its number, as <U+4E2D>."""
+    escaped = "".join(map(_character, unicodedata.normalize("NFC", text)))
+    # LaTeX would join hyphens into a dash.
+    return re.sub("--+", lambda hyphens: "-{}" * len(hyphens[0]), escaped)
+
+
+def _character(character: str) -> str:
+    if character in _SIGNS or (character.isascii() and character.isprintable()):
+        return _SIGNS.get(character, character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    if (plain := unicodedata.normalize("NFKC", character)) != character:
+        place = unicodedata.decomposition(character).partition(" ")[0]
+        command = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}.get(place, "")
+        return f"{command}{{{latex(plain)}}}"
+    return rf"\textless{{}}U+{ord(character):04X}\textgreater{{}}"
