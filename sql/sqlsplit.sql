@@ -4720,7 +4720,7 @@ SELECT * FROM (
         coalesce(1 / first_hit, 0) AS mrr,
         coalesce(precisions / relevant, 0) AS "map"
     FROM counted
-) WHERE "_like" IS NULL
+) WHERE ("_like" IS NULL OR "_like" = 'dacrema')
 UNION ALL
 SELECT * FROM (
     WITH placed AS (
@@ -4897,7 +4897,7 @@ SELECT * FROM (
             / (SELECT greatest(count(*), 1) FROM catalogue) AS coverage
     FROM means
     ORDER BY k
-) WHERE ("_like" IS NULL OR "_like" IN ('replay', 'lenskit', 'mult-vae'))
+) WHERE ("_like" IS NULL OR "_like" IN ('replay', 'lenskit', 'mult-vae', 'dacrema'))
 UNION ALL
 SELECT * FROM (
     WITH catalogue AS (
@@ -4982,8 +4982,8 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         ),
         sqlsplit_must(
             'like', "like",
-            '''recbole'' or ''replay'' or ''lenskit'' or ''rectools'' or ''mult-vae''',
-            "like" IS NULL OR CAST("like" AS STRING) IN ('recbole', 'replay', 'lenskit', 'rectools', 'mult-vae')
+            '''recbole'' or ''replay'' or ''lenskit'' or ''rectools'' or ''mult-vae'' or ''dacrema''',
+            "like" IS NULL OR CAST("like" AS STRING) IN ('recbole', 'replay', 'lenskit', 'rectools', 'mult-vae', 'dacrema')
         ),
         sqlsplit_must(
             'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)

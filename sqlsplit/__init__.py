@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from sqlsplit.front.sources import run as run
     from sqlsplit.front.sources import verify as verify
     from sqlsplit.front.split import Split as Split
+    from sqlsplit.front.task import Task as Task
 
 # Each name is imported from its module on first use.
 _MODULES = {
@@ -35,6 +36,7 @@ _MODULES = {
     "Split": "front.split",
     "SplitError": "core.errors",
     "SplitWarning": "core.errors",
+    "Task": "front.task",
     "audit": "front.sources",
     "compare": "front.comparing",
     "from_parts": "front.sources",

@@ -1,4 +1,5 @@
 {# Inputs that evaluation cannot use. A check returns a `problem` to report; NULL or no row is a pass. #}
+{% import "evaluation/recommendations.sql" as recommended %}
 
 {% macro enough_items(pending, taken, catalogue, n) %}
 WITH stocks AS (
@@ -17,10 +18,20 @@ ORDER BY untouched, user_id
 LIMIT 1
 {% endmacro %}
 
-{% macro complete(given, order) %}
-SELECT concat('Row ', min(pos) + 1, ' of the recommendations has no user, no item or no ', {{ order }}, '.') AS problem
-FROM {{ given }}
-WHERE user_id IS NULL OR item_id IS NULL OR coalesce(isnan(cost), true)
+{% macro scored(scored, per) %}
+SELECT CASE
+    WHEN count(query_key) < count(*)
+        THEN concat('per=', {{ per }}, ' is missing in ', count(*) - count(query_key), ' scored rows. Fill it in, or leave those rows out with where.')
+    WHEN max(relevance) = CAST('inf' AS DOUBLE) THEN 'relevance is infinite in a scored row, which no gain can be.'
+    WHEN max(relevance) <= 0 THEN concat('relevance is above 0 in none of the ', count(*), ' scored rows, so there is no query.')
+END AS problem
+FROM {{ scored }}
+{% endmacro %}
+
+{% macro complete(lists, noun, wanted, with_item) %}
+SELECT concat('Row ', min(pos) + 1, ' of the ', {{ noun }}, ' has no ', {{ wanted }}, '.') AS problem
+FROM {{ lists }}
+WHERE list_user IS NULL OR list_key IS NULL OR cost IS NULL{{ ' OR listed IS NULL' if with_item else '' }}
 HAVING count(*) > 0
 {% endmacro %}
 
@@ -35,53 +46,97 @@ WHERE spelled IS NOT NULL AND TRY_CAST(spelled AS DOUBLE) IS NULL
 HAVING count(*) > 0
 {% endmacro %}
 
-{% macro targets(lists, scored, part) %}
+{# A list whose query_index or target_id (`key`) is that of no `rows`, or of another user's. #}
+{% macro keys(names, users, rows, key, label, what) %}
 SELECT concat(
-    'target_id ', min(target_id), ' is not that of a ', {{ part }}, ' row of user ', arg_min(user_id, target_id), '.'
+    {{ label }}, ' ', min(list_key), ' is not that of a ', {{ what }},
+    {{ "''" if users is none else "' of user ', min_by(list_user, list_key)" }}, '.'
 ) AS problem
-FROM {{ lists }}
-ANTI JOIN {{ scored }} USING (target_id, user_id)
+FROM {{ names }} AS lists
+{% if users is not none %}
+INNER JOIN (SELECT * FROM {{ users }} WHERE id IS NOT NULL) AS users ON list_user = users.given
+{% endif %}
+ANTI JOIN {{ rows }} AS queries ON {{ recommended.names_query(users, key) }}
+HAVING count(*) > 0
+{% endmacro %}
+
+{% macro one_user(asked, per, noun) %}
+SELECT concat('Several users have the ', {{ per }}, ' ', min(list_key), ', so the ', {{ noun }}, ' need a user column too.') AS problem
+FROM (SELECT list_key FROM {{ asked }} GROUP BY list_key HAVING count(*) > 1) AS shared
 HAVING count(*) > 0
 {% endmacro %}
 
 {# The rest count what deserves a warning. #}
 
 {% macro unknown(matches) %}
-SELECT count(*) AS ids, count(*) - count(id) AS unknown, min(CAST(given_id AS STRING)) FILTER (WHERE id IS NULL) AS example
+{% set empty = recommended.is_empty('given', 'id') %}
+SELECT
+    count(*) FILTER (WHERE NOT {{ empty }}) AS ids,
+    count(*) FILTER (WHERE {{ empty }}) AS empty,
+    count(id) AS known,
+    min(CAST(given AS STRING)) FILTER (WHERE id IS NULL AND NOT {{ empty }}) AS example
 FROM {{ matches }}
 {% endmacro %}
 
-{% macro repeats(top) %}
-SELECT 1 AS found FROM {{ top }} GROUP BY user_id, target_id, listed HAVING count(*) > 1 LIMIT 1
+{% macro tied(contenders, targets) %}
+SELECT 1 AS found
+FROM (SELECT query_index, cost FROM {{ contenders }} SEMI JOIN {{ targets }} USING (query_index, item_id)) AS relevant
+INNER JOIN {{ contenders }} AS others USING (query_index, cost)
+GROUP BY query_index, cost
+HAVING count(*) > 1
+LIMIT 1
 {% endmacro %}
 
-{# Each list that is expected: how many items it was `given`, and how many are `shown`. #}
-{% macro sizes(extents, top, scored) %}
-SELECT user_id, given, given > 1 AND least_cost = greatest_cost AS flat, coalesce(shown, 0) AS shown
-FROM (SELECT DISTINCT user_id, target_id FROM {{ scored }}) AS expected
-LEFT JOIN {{ extents }} USING (user_id, target_id)
-LEFT JOIN (SELECT user_id, target_id, count(*) AS shown FROM {{ top }} GROUP BY ALL) AS kept USING (user_id, target_id)
+{# Each query that has a list: how many items it was `given`, and how many are `shown`. #}
+{% macro sizes(asked, extents, top) %}
+SELECT query_index, given, given > 1 AND least_cost = greatest_cost AS flat, coalesce(shown, 0) AS shown
+FROM {{ asked }}
+INNER JOIN {{ extents }} USING (list_user, list_key)
+LEFT JOIN (SELECT query_index, count(*) AS shown FROM {{ top }} GROUP BY query_index) AS kept USING (query_index)
 {% endmacro %}
 
-{% macro odd_lists(sizes, k) %}
-SELECT
-    count(*) AS expected,
-    count(given) AS given,
-    count(*) FILTER (WHERE flat) AS flat,
-    count(given) FILTER (WHERE shown < {{ k }}) AS short
-FROM {{ sizes }}
+{% macro odd_lists(lengths, k) %}
+SELECT count(*) AS given, count(*) FILTER (WHERE flat) AS flat, count(*) FILTER (WHERE shown < {{ k }}) AS short
+FROM {{ lengths }}
 {% endmacro %}
 
-{# Short lists that could be longer: train has more items than they and their user's own together. #}
-{% macro cut_short(sizes, labelled, k) %}
+{# Lists that could be longer: more items compete, or train has more than they and their user's own together.
+   With no `k`, all such lists, and else those that are short of it. #}
+{% macro cut_short(lengths, queries, sizes, labelled, train_items, k) %}
 SELECT count(*) AS short
-FROM {{ sizes }}
+FROM {{ lengths }}
+{% if sizes is not none %}
+INNER JOIN {{ sizes }} USING (query_index)
+WHERE shown < size
+{% else %}
+INNER JOIN {{ queries }} USING (query_index)
 INNER JOIN (SELECT user_id, count(DISTINCT item_id) AS own FROM {{ labelled }} GROUP BY user_id) AS users USING (user_id)
-WHERE shown < {{ k }} AND given + own < (SELECT count(DISTINCT item_id) FROM {{ labelled }} WHERE part = 'train')
+WHERE given + own < (SELECT count(*) FROM {{ train_items }})
+{% endif %}
+{% if k is not none %}
+    AND shown < {{ k }}
+{% endif %}
 {% endmacro %}
 
-{% macro listed_target(lists, scored) %}
-SELECT 1 AS found FROM {{ lists }} SEMI JOIN {{ scored }} USING (user_id, target_id, item_id) LIMIT 1
+{% macro holding_target(lists, items, asked, targets) %}
+WITH wanted AS {{ '' if spark else 'MATERIALIZED ' }}(
+    SELECT * FROM {{ targets }} INNER JOIN {{ asked }} USING (query_index) INNER JOIN {{ items }} USING (item_id)
+)
+
+SELECT count(DISTINCT query_index) AS size FROM wanted SEMI JOIN {{ lists }} USING (list_user, list_key, listed)
+{% endmacro %}
+
+{# Among the items of some lists, those that recur in their list. #}
+{% macro recurring(lists, extents) %}
+WITH some_lists AS (SELECT list_user FROM {{ extents }} ORDER BY list_user LIMIT 200)
+
+SELECT count(*) AS items, count(*) FILTER (WHERE times > 1) AS recurring
+FROM (SELECT count(*) AS times FROM {{ lists }} SEMI JOIN some_lists USING (list_user) GROUP BY list_user, listed) AS items
+{% endmacro %}
+
+{% macro out_of_order(queries) %}
+SELECT count(*) = count(DISTINCT user_id) AND bool_or(user_id < previous) AS found
+FROM (SELECT user_id, lag(user_id) OVER (ORDER BY query_index) AS previous FROM {{ queries }}) AS steps
 {% endmacro %}
 
 {# Of the sessions with several rows in `part`, those that have one time. #}
@@ -96,11 +151,11 @@ FROM (
 {% endmacro %}
 
 {# Validation's users with a context row that comes after their first validation row. #}
-{% macro late_context(timelines) %}
+{% macro late_context(labelled, moment) %}
 SELECT user_id
-FROM {{ timelines }}
+FROM (SELECT user_id, part, {{ moment }} AS moment FROM {{ labelled }}) AS entries
 GROUP BY user_id
-HAVING max(row_rank) FILTER (WHERE part = 'context') > min(row_rank) FILTER (WHERE part = 'validation')
+HAVING max(moment) FILTER (WHERE part = 'context') > min(moment) FILTER (WHERE part = 'validation')
 {% endmacro %}
 
 {% macro cleaned_shape(events) %}

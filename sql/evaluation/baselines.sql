@@ -1,19 +1,22 @@
-{# Recommendations that need no model. They read only train and the `history` or `seen` rows of
-   history.sql. Each of the four ranks items for a `source`, which `lists` then finds for each user.
-   Equal counts go by item id. #}
-{% import "evaluation/history.sql" as histories %}
+{# Recommendations that need no model, as the `lists` of recommendations.sql. They read only train and each
+   query's history, and go through top.sql like any model's, so the same items compete for them. #}
 
-{# The items with the most train rows. #}
-{% macro popular(labelled) %}
-SELECT 0 AS source, item_id, ROW_NUMBER() OVER (ORDER BY count(*) DESC, item_id) AS rank
+{# Equal counts go by item id, unless they are to be `tied`, for equal_scores to settle. #}
+{% macro cost(tied, within='') -%}
+{% if tied %}-count(*){% else %}ROW_NUMBER() OVER ({{ within }}ORDER BY count(*) DESC, item_id){% endif %}
+{%- endmacro %}
+
+{% macro popular(labelled, tied) %}
+-- The items with the most train rows.
+SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, {{ cost(tied) }} AS cost
 FROM {{ labelled }}
 WHERE part = 'train'
 GROUP BY item_id
 {% endmacro %}
 
-{# The same within train's last `window`, or else within the latest tenth of its rows. #}
-{% macro recent(labelled, window) %}
-SELECT 0 AS source, item_id, ROW_NUMBER() OVER (ORDER BY count(*) DESC, item_id) AS rank
+{% macro recent(labelled, window, tied) %}
+-- The same within train's last window, or else within the latest tenth of its rows.
+SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, {{ cost(tied) }} AS cost
 FROM {{ labelled }}
 WHERE part = 'train'
 {% if window is none %}
@@ -24,16 +27,41 @@ WHERE part = 'train'
 GROUP BY item_id
 {% endmacro %}
 
-{# A user's own items: the most frequent first, and of those the latest. #}
-{% macro repeat(seen) %}
-SELECT user_id AS source, item_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY count(*) DESC, max(row_rank) DESC) AS rank
-FROM {{ seen }}
-GROUP BY user_id, item_id
+{# An item's count grows from query to query, so each count is an entry, which holds `since` its row `until`
+   the item's next. What all of a user's queries know makes one entry, which holds from the start. #}
+{% macro repeat(visible, queries, drawn) %}
+-- A user's own items: the most frequent first, and of those the latest.
+WITH users AS (SELECT user_id, min(moment) AS first_query FROM {{ queries }} GROUP BY user_id),
+
+steps AS (
+    SELECT
+        user_id,
+        item_id,
+        CASE WHEN {{ 'false' if drawn else "part <> 'train' AND moment >= first_query" }} THEN moment END AS since,
+        count(*) AS added,
+        max(moment) AS latest
+    FROM {{ visible }} INNER JOIN users USING (user_id)
+    GROUP BY 1, 2, 3
+),
+
+counts AS (
+    SELECT
+        user_id, item_id, since,
+        lead(since) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS until,
+        sum(added) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS times,
+        max(latest) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS latest
+    FROM steps
+)
+
+SELECT
+    user_id AS list_user, 0 AS list_key, item_id AS listed, since, until,
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY times DESC, latest DESC) AS cost
+FROM counts
 {% endmacro %}
 
-{# For each item, those that most often came right after it in a user's train rows. #}
-{% macro next(labelled, recency) %}
-SELECT source, item_id, ROW_NUMBER() OVER (PARTITION BY source ORDER BY count(*) DESC, item_id) AS rank
+{% macro next(labelled, recency, tied) %}
+-- For each item, those that most often came right after it in a user's train rows.
+SELECT 0 AS list_user, source AS list_key, item_id AS listed, {{ cost(tied, 'PARTITION BY source ') }} AS cost
 FROM (
     SELECT item_id, lag(item_id) OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS source
     FROM {{ labelled }}
@@ -43,43 +71,16 @@ WHERE source IS NOT NULL
 GROUP BY source, item_id
 {% endmacro %}
 
-{# Each user's first `k` items of the `ranking`. With `per_target`, as many more as the user may yet
-   see before their last target. #}
-{% macro lists(name, ranking, labelled, part, history, seen, k, exclude_seen, per_target) %}
-WITH users AS (
-    SELECT user_id, count(*) AS row_count FROM {{ labelled }} WHERE {{ histories.visible(part) }}
-    GROUP BY user_id
-    HAVING bool_or(part = {{ part }})
-),
-
-sources AS (
+{# `latest` has each history's last item, as a list of one. #}
+{% macro asked(name, queries, latest) %}
+-- The list that each query gets.
 {% if name == 'next' %}
-    SELECT user_id, arg_max(item_id, row_rank) AS source FROM {{ history }} GROUP BY user_id
+SELECT query_index, 0 AS list_user, unnest(history) AS list_key FROM {{ latest }}
 {% else %}
-    SELECT user_id, {{ 'user_id' if name == 'repeat' else '0' }} AS source FROM users
+SELECT query_index, {{ 'user_id' if name == 'repeat' else '0' }} AS list_user, 0 AS list_key FROM {{ queries }}
 {% endif %}
-),
-
-wanted AS (
-    SELECT user_id, source, least({{ k }}, ranked) AS size, {{ 'coalesce(seen, 0)' if exclude_seen else '0' }} AS skipped,
-        {{ 'row_count - skipped' if exclude_seen and per_target else '0' }} AS spare
-    FROM users
-    INNER JOIN sources USING (user_id)
-    INNER JOIN (SELECT source, count(*) AS ranked FROM {{ ranking }} GROUP BY source) AS sizes USING (source)
-{% if exclude_seen %}
-    LEFT JOIN (SELECT user_id, count(*) AS seen FROM {{ seen }} GROUP BY user_id) AS totals USING (user_id)
-{% endif %}
-)
-
-SELECT user_id, 0 AS target_id, item_id, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY rank) AS cost
-FROM (SELECT user_id, source, size + spare AS kept, unnest(range(size + skipped + spare)) + 1 AS rank FROM wanted) AS places
-INNER JOIN {{ ranking }} USING (source, rank)
-{% if exclude_seen %}
-ANTI JOIN {{ seen }} USING (user_id, item_id)
-{% endif %}
-QUALIFY cost <= kept
 {% endmacro %}
 
-{% macro listing(lists) %}
-SELECT user_id, item_id, cost AS rank FROM {{ lists }} ORDER BY user_id, cost
+{% macro items(lists) %}
+SELECT DISTINCT listed, listed AS item_id FROM {{ lists }}
 {% endmacro %}

@@ -1,102 +1,72 @@
-{# What a model may see of a user when it predicts for `part`. The steps run in the order of this
-   file, and each can read an earlier one by its name. #}
+{# What a model may see when it answers a query: its user's rows before the query's moment.
 
-{# Rows that a later part scores are left out, so that a model neither trains nor tunes on them. #}
-{% macro visible(part) -%}
-{% if part == 'train' %}part NOT IN ('validation', 'test'){% elif part == 'validation' %}part <> 'test'{% else %}true{% endif %}
-{%- endmacro %}
+   user  item  time  part          history of test   if frozen   of validation
+   ann   a     1     train         a                 a           a
+   ann   b     2     validation    b                 b
+   ann   c     3     context       c
+   ann   d     4     test
 
-{# A row is history if it is `earlier` than the user's first scored row. Where time does not say,
-   since the log has none or the context was `drawn`, history is the train and context rows. #}
-{% macro known(earlier, drawn) -%}
-{% if drawn %}part IN ('train', 'context'){% else %}{{ earlier }}{% endif %}
-{%- endmacro %}
+   Where time does not say, since the log has none or the context was `drawn`, a history is the
+   user's train and context rows. #}
+{% import "shared/known.sql" as known %}
 
-{# Over one user's rows: whether a model knows them when it predicts for `part`. It does through train,
-   or through a `context` row that is `drawn`, or else no later than their first scored row. #}
-{% macro knows_user(part, context, drawn) -%}
-bool_or(part = 'train') OR {% if drawn %}bool_or({{ context }}){% else %}min(CASE WHEN {{ context }} THEN ts END) <= min(CASE WHEN part = {{ part }} THEN ts END){% endif %}
-{%- endmacro %}
-
-{# Before all others, after drop_cold(history=True). #}
-{% macro warm(labelled, labels) %}
-SELECT * FROM {{ labelled }} ANTI JOIN (SELECT pos FROM {{ labels }} WHERE outcome = 'cold_history') AS cold USING (pos)
-{% endmacro %}
-
-{# The cleaned rows of the users who have a row in `part`, each with its `row_rank` in the user's time. #}
-{% macro timelines(labelled, part, recency, within_session=true) %}
-SELECT
-    pos,
-    user_id,
-    item_id,
-    part,
-{% if not within_session %}
-    session_id,
-{% endif %}
-    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS row_rank
+{# `assigned` is what the protocol said of a row. `cold` rows are those that drop_cold(history=True) took. #}
+{% macro visible(labelled, assigned, cold, moment, part, frozen, fold_in, drawn) %}
+-- The rows that any history of this part may hold.
+SELECT *, {{ moment }} AS moment
 FROM {{ labelled }}
-WHERE user_id IN (SELECT user_id FROM {{ labelled }} WHERE part = {{ part }}) AND {{ visible(part) }}
+{% if part != 'test' or frozen %}
+ANTI JOIN (
+    SELECT pos FROM {{ assigned }}
+    WHERE {{ known.hidden('outcome', part, frozen, fold_in) | indent(4) }}
+) AS hidden USING (pos)
+{% endif %}
+{% if cold is not none %}
+ANTI JOIN (SELECT pos FROM {{ cold }} WHERE outcome = 'cold_history') AS cold USING (pos)
+{% endif %}
+{% if drawn %}
+WHERE part IN ('train', 'context')
+{% endif %}
 {% endmacro %}
 
-{# Each user's rows before their first row in `part`. With `train`, also their later train rows: all
-   that they have seen. #}
-{% macro history(timelines, part, drawn=false, train=false) %}
-WITH starts AS (
-    SELECT user_id, min(row_rank) AS first_scored FROM {{ timelines }} WHERE part = {{ part }} GROUP BY user_id
+{% macro history(visible, queries, drawn) %}
+-- The rows of each query's history.
+SELECT query_index, user_id, entries.pos, item_id, entries.moment
+FROM {{ visible }} AS entries INNER JOIN {{ queries }} AS queries USING (user_id)
+{% if not drawn %}
+WHERE entries.moment < queries.moment
+{% endif %}
+{% endmacro %}
+
+{# A query has seen an item if the item's moment is NULL or before its own. Train's items count for all
+   of a user's queries, unless those are themselves train's. #}
+{% macro seen(visible, queries, part, drawn) %}
+-- When each user first met each item.
+WITH users AS (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id),
+
+marked AS (
+    SELECT user_id, item_id, moment, last_query, {{ 'true' if drawn else 'false' if part == 'train' else "part = 'train'" }} AS always
+    FROM {{ visible }} INNER JOIN users USING (user_id)
 )
 
-SELECT pos, user_id, item_id, row_rank
-FROM {{ timelines }} INNER JOIN starts USING (user_id)
-WHERE {{ known('row_rank < first_scored', drawn) }}{{ " OR part = 'train'" if train else '' }}
+SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment
+FROM marked
+WHERE always OR moment < last_query
+GROUP BY user_id, item_id
 {% endmacro %}
 
-{% macro positions(history) %}
-SELECT pos FROM {{ history }} ORDER BY user_id, row_rank
-{% endmacro %}
-
-{# Each row of `part`, with the number of its user's rows that are `earlier` than it, or than its
-   whole session. A target_id is the row's 0-based place in its part. #}
-{% macro targets(timelines, part, within_session=true) %}
-SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank - 1 AS earlier
-{% if within_session %}
-FROM {{ timelines }}
-{% else %}
-FROM (
-    SELECT pos, user_id, part, min(row_rank) OVER (PARTITION BY user_id, session_id) AS row_rank FROM {{ timelines }}
-) AS sessions
-{% endif %}
-WHERE part = {{ part }}
-{% endmacro %}
-
-{# For each target, the user's earlier items, oldest first, and at most the last `max_length`. #}
-{% macro sequences(timelines, targets, max_length) %}
+{# `value` is item_id, or pos to fetch other columns by. A `max_length` may be at most 1,000 here. #}
+{% macro sequences(history, queries, value, max_length) %}
+-- Each history as a list, oldest first.
+WITH lists AS (
 {% if max_length is none %}
-WITH users AS (
-    SELECT user_id, list(item_id ORDER BY row_rank) AS items
-    FROM {{ timelines }} SEMI JOIN {{ targets }} USING (user_id)
-    GROUP BY user_id
-)
-
-SELECT target_id, items[1:earlier] AS history
-FROM {{ targets }} INNER JOIN users USING (user_id)
+    SELECT query_index, list({{ value }} ORDER BY moment) AS items
 {% else %}
--- A timeline is cut into overlapping stretches of twice the length, so that no target copies all of it.
-WITH wanted AS (
-    SELECT *, earlier // {{ max_length }} AS stretch, earlier - greatest(stretch - 1, 0) * {{ max_length }} AS last_place
-    FROM {{ targets }}
-),
-
-stretches AS (
-    SELECT user_id, stretch, list(item_id ORDER BY row_rank) AS items
-    FROM (
-        SELECT user_id, item_id, row_rank, (row_rank - 1) // {{ max_length }} + unnest([0, 1]) AS stretch FROM {{ timelines }}
-    ) AS twice
-    SEMI JOIN wanted USING (user_id, stretch)
-    GROUP BY user_id, stretch
+    SELECT query_index, list_reverse(max_by({{ value }}, moment, {{ max_length }})) AS items
+{% endif %}
+    FROM {{ history }}
+    GROUP BY query_index
 )
 
-SELECT target_id, items[greatest(last_place - {{ max_length }}, 0) + 1:last_place] AS history
-FROM wanted INNER JOIN stretches USING (user_id, stretch)
-{% endif %}
-ORDER BY target_id
+SELECT query_index, coalesce(items, []) AS history FROM {{ queries }} LEFT JOIN lists USING (query_index)
 {% endmacro %}

@@ -1,4 +1,4 @@
-{# The axes and cells of a users by items matrix. #}
+{# The axes and cells of a matrix of users, or queries, by items. #}
 
 {% macro part(labelled, part) %}
 SELECT pos, user_id, item_id FROM {{ labelled }} WHERE part = {{ part }}
@@ -9,9 +9,9 @@ SELECT DISTINCT user_id FROM {{ entries }} WHERE user_id IS NOT NULL ORDER BY us
 {% endmacro %}
 
 {# A cell for each of the `entries` that has both ids: 1, or the value of `column`. #}
-{% macro cells(entries, rows, column) %}
+{% macro cells(entries, axis, rows, column) %}
 SELECT
-    entries.user_id,
+    entries.{{ axis }},
     entries.item_id,
     CAST({% if column %}nullif(CAST(source.{{ column }} AS DOUBLE), 'NaN'){% else %}1{% endif %} AS DOUBLE) AS value
 FROM {{ entries }} AS entries
@@ -22,8 +22,4 @@ WHERE entries.user_id IS NOT NULL AND entries.item_id IS NOT NULL
 {% if column %}
 ORDER BY entries.pos
 {% endif %}
-{% endmacro %}
-
-{% macro pairs(entries) %}
-SELECT user_id, item_id FROM {{ entries }} ORDER BY user_id
 {% endmacro %}

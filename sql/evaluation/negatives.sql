@@ -39,6 +39,11 @@ FROM (
 ) AS targets
 {% endmacro %}
 
+{# A task draws only for each query's first scored row. #}
+{% macro of_queries(state, queries) %}
+SELECT * FROM {{ state }} SEMI JOIN {{ queries }} USING (target_id)
+{% endmacro %}
+
 {% macro enough_in_train(catalogue, state, n) %}
 SELECT concat('n=', {{ n }}, ' negatives are ', {{ n }} - count(*), ' more than the ', count(*), ' items in train.') AS problem
 FROM {{ catalogue }}

@@ -163,26 +163,3 @@ WHERE draw <= (SELECT max(largest) FROM ranges CROSS JOIN {{ sizes }} WHERE low 
 -- A small number sorts faster than text.
 SELECT user_id, CAST(ROW_NUMBER() OVER (ORDER BY user_order) AS UINTEGER) AS user_order FROM {{ users }}
 {% endmacro %}
-
-{# The rows of `lists` that can be among the first of their list. #}
-{% macro near_the_top(lists, extents) %}
-SELECT * EXCLUDE (worst, matches)
-{% call matching('cost <= worst') %}{{ lists }} INNER JOIN (SELECT user_id, target_id, worst FROM {{ extents }}) AS ends USING (user_id, target_id){% endcall +%}
-{% endmacro %}
-
-{# For exclude_seen: the lists whose `top` holds a seen item, their rows, and the top once they are redone. #}
-{% macro changed_lists(top, unseen) %}
-SELECT user_id, target_id
-FROM (SELECT user_id, target_id, count(*) AS size FROM {{ top }} GROUP BY ALL) AS before
-ANTI JOIN (SELECT user_id, target_id, count(*) AS size FROM {{ unseen }} GROUP BY ALL) AS after USING (user_id, target_id, size)
-{% endmacro %}
-
-{% macro rows_of_lists(lists, changed) %}
-SELECT * FROM {{ lists }} SEMI JOIN {{ changed }} USING (user_id, target_id)
-{% endmacro %}
-
-{% macro replaced_lists(top, changed, again) %}
-SELECT * FROM {{ top }} ANTI JOIN {{ changed }} USING (user_id, target_id)
-UNION ALL
-SELECT * FROM {{ again }}
-{% endmacro %}

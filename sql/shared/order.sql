@@ -22,3 +22,8 @@
 {%- else %}SELECT *, ROW_NUMBER() OVER (ORDER BY {{ columns }}) AS row_rank FROM {{ source }}
 {%- endif %}
 {%- endmacro %}
+
+{# The blank `moment`: a `recency` of several values as one that a table can hold. #}
+{% macro moment(recency) -%}
+{% if spark %}{{ recency }}{% else %}create_sort_key({{ recency }}, 'ASC NULLS LAST'){% endif %}
+{%- endmacro %}

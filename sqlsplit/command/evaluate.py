@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlsplit.command.flags import as_json, connection_of, running_flags
 from sqlsplit.core.arguments import arguments_of
 from sqlsplit.core.errors import SplitError
-from sqlsplit.features.evaluation.metrics import METRICS
+from sqlsplit.features.evaluation.scoring import ACCURACY
 from sqlsplit.front.sources import load
 from sqlsplit.front.split import Split
 from sqlsplit.readers.locations import printable
@@ -26,7 +26,7 @@ def add(subparser: ArgumentParser) -> None:
         metavar="N,N",
         help="How many items count. Default: 10.",
     )
-    flag("--metrics", type=_names, metavar="A,B", help=f"Some of {', '.join(METRICS)}.")
+    flag("--metrics", type=_names, metavar="A,B", help=f"Some of {', '.join(ACCURACY)}.")
     for name in ("part", "like"):
         each = arguments[name]
         flag(f"--{name}", choices=each.kind.choices, default=each.default, help=each.help)

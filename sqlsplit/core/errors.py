@@ -5,9 +5,13 @@ from __future__ import annotations
 import inspect
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parents[1])
+_prefix = ContextVar("prefix", default="")
 _INTERRUPT = re.compile(r"^Query interrupted|(^|executing the UDF: )KeyboardInterrupt(:|$)", re.M)
 
 
@@ -28,7 +32,17 @@ def warn(message: str) -> None:
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, SplitWarning, stacklevel=level)
+    warnings.warn(_prefix.get() + message, SplitWarning, stacklevel=level)
+
+
+@contextmanager
+def prefixed(text: str) -> Iterator[None]:
+    """Say what the warnings in here are about."""
+    token = _prefix.set(text)
+    try:
+        yield
+    finally:
+        _prefix.reset(token)
 
 
 def raise_if_interrupt(error: Exception) -> None:

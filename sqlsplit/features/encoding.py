@@ -11,10 +11,12 @@ import pyarrow as pa
 from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.state import Encoding, LogState
+from sqlsplit.core.rows.rows import Rows
 from sqlsplit.core.rows.types import value_type
 from sqlsplit.core.split.state import SplitState
 
 Role = Literal["user", "item"]
+ROLES: tuple[Role, ...] = ("user", "item")
 
 
 def encode(split: SplitState, start: int, ids: str = "all", order: str = "sorted") -> SplitState:
@@ -52,14 +54,33 @@ def id_map(split: SplitState, role: Role) -> pa.Table:
     encoding = _encoding(split, f"{role}_map")
     step = encoding.users if role == "user" else encoding.items
     table = split.log.rows.duckdb(f"{role}_map").arrow("evaluation/encode.sorted_map", map=step)
-    return table.set_column(0, "id", table["id"].cast(id_type(encoding.origin, role)))
+    return table.set_column(0, "id", restored(table["id"], id_type(encoding.origin, role)))
 
 
 def id_type(log: LogState, role: Role) -> pa.DataType:
-    """The type in which ids come back from the engine: their own, if that is a plain one."""
-    kind = value_type(log.rows.schema.field(getattr(log.keys, role)).type)
+    return column_type(log.rows, getattr(log.keys, role))
+
+
+def column_type(rows: Rows, column: str) -> pa.DataType:
+    """The type in which values come back from the engine: their own, if that is a plain one."""
+    kind = value_type(rows.schema.field(column).type)
     plain = not (isinstance(kind, pa.BaseExtensionType) or pa.types.is_string_view(kind))
     return (pa.int64() if pa.types.is_null(kind) else kind) if plain else pa.string()
+
+
+def restored(values: Any, kind: pa.DataType) -> Any:
+    """The engine's values, or lists of them, in this type. Arrow has no cast for a duration."""
+    is_list = pa.types.is_list(kind)
+    if not pa.types.is_duration(kind.value_type if is_list else kind) or values.type == kind:
+        return values.cast(kind)
+
+    def nanos(span: Any) -> Any:
+        if isinstance(span, list):
+            return list(map(nanos, span))
+        return span and span.days * 86_400 * 10**9 + span.nanoseconds
+
+    exact = pa.list_(pa.duration("ns")) if is_list else pa.duration("ns")
+    return pa.chunked_array([pa.array(map(nanos, values.to_pylist()), exact).cast(kind)])
 
 
 def shape(split: SplitState, feature: str) -> tuple[int, int]:

@@ -59,3 +59,13 @@ def _character(character: str) -> str:
         command = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}.get(place, "")
         return f"{command}{{{latex(plain)}}}"
     return rf"\textless{{}}U+{ord(character):04X}\textgreater{{}}"
+
+
+def as_code(text: str, format: str) -> str:
+    """A name or an expression within a paragraph of LaTeX, or else of Markdown."""
+    line = " ".join(text.splitlines())
+    if format == "latex":
+        return rf"\texttt{{{latex(line)}}}"
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    space = " " if "`" in text else ""
+    return f"{fence}{space}{line}{space}{fence}"

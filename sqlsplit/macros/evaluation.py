@@ -17,8 +17,8 @@ SEQUENCES = Rule(
         _own("problem", "needs_session"),
         _VISIBLE,
         _own("timelines"),
-        Stage("targets", "evaluation/history.targets"),
-        Stage("outcomes", "evaluation/history.sequences"),
+        Stage("targets", "macros/old/history.targets"),
+        Stage("outcomes", "macros/old/history.sequences"),
     ],
 )
 
@@ -26,7 +26,7 @@ EVALUATE = Rule(
     "evaluate",
     [
         *map(_own, ["shape", "given", "users", "items", "scored"]),
-        Stage("lists", "evaluation/recommendations.lists"),
+        Stage("lists", "macros/old/recommendations.lists"),
         _own("problem", "usable"),
         _VISIBLE,
         Stage("lists", "macros/evaluation.unseen", [{"exclude_seen": False}], stored=False),

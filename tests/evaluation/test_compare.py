@@ -165,7 +165,8 @@ def test_targets_are_averaged_within_each_user_first(split):
     with quietly():
         found = split.compare({"mine": lists["recent"]}, 3, metrics="mrr", exclude_seen=True)
         lists = {"mine": lists["recent"], "popular": lists["popular"], "recent": lists["recent"]}
-        lists["next"] = for_targets(by_user(split.baseline("next", 99)))
+        own_last = split.task(per="target").baseline("next", 99)
+        lists["next"] = own_last.rename_columns({"query_index": "target_id"})
         for name, table in lists.items():
             scores = split.evaluate_users(table, 3, exclude_seen=True).select(["user_id", "mrr"])
             values[name] = [np.mean(own) for own in by_user(scores).values()]

@@ -93,7 +93,7 @@ def test_ids_of_another_type_match_or_raise(tmp_path):
         (lists([("u", "a", "high")]), {}, "'score' .* holds string"),
         ({"user": [1], "item": [3, 4]}, {}, "A dict maps column names"),
         ({"u": "ab"}, {}, "a list of items, best first, but 'u' has a str"),
-        ({"u": {"a": 0.5}}, {}, "'u' has a dict"),
+        ({"u": {"a", "b"}}, {}, "'u' has a set"),
         ({"u": ["a", 1]}, {}, "ids of one type"),
         (lists([("u", "a", 1)]), {"k": []}, "k must be"),
         (lists([("u", "a", 1)]), {"k": [5, 2.5]}, "k must be"),

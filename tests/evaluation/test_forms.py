@@ -87,6 +87,7 @@ def test_every_form_of_one_ranking_gives_the_same_figures(split, scores, exclude
     monkeypatch.setattr(arrays, "BATCH_CELLS", 5 * scores.shape[1])
     users = split.users().to_pylist()
     ranked = np.argsort(-scores[:, 1:], axis=1, kind="stable") + 1
+    listed = np.where(np.take_along_axis(scores, ranked, 1) > -np.inf, ranked, -1)
     table = pa.Table.from_pylist(
         [
             {"user_id": user, "item_id": item, "score": scores[row, item]}
@@ -97,13 +98,13 @@ def test_every_form_of_one_ranking_gives_the_same_figures(split, scores, exclude
     forms = {
         "frame": table.to_pandas(),
         "text": table.cast(pa.schema({"user_id": "string", "item_id": "int8", "score": "double"})),
-        "dict": dict(zip(users, ranked, strict=True)),
+        "dict": dict(zip(users, listed, strict=True)),
         "scores": scores,
         "halves": scores.astype(np.float16),
         "sparse": csr_array(scores),
-        "ranked": np.insert(ranked.repeat(2, axis=1), 1, -1, axis=1),
+        "ranked": np.pad(listed.repeat(2, axis=1), [(0, 0), (0, 1)], constant_values=-1),
         "scoring": lambda batch: scores[np.searchsorted(users, batch)],
-        "ranking": lambda batch: ranked[np.searchsorted(users, batch)].tolist(),
+        "ranking": lambda batch: listed[np.searchsorted(users, batch)].tolist(),
     }
     kept, expected = scores.copy(), split.evaluate(table, [1, 4], exclude_seen=exclude_seen)
     assert expected["hit_rate@4"] > 0
@@ -151,6 +152,7 @@ def test_a_terminal_sees_progress(split, scores, terminal, monkeypatch):
 
 
 def test_lists_that_are_too_short_warn(split, recwarn):
+    split = split.drop_seen()
     top = split.baseline("popular", 5)
     split.evaluate(top, 5)
     split.evaluate(split.baseline("popular", 5, exclude_seen=True), 5, exclude_seen=True)

@@ -63,8 +63,9 @@ def test_sequences_hold_the_earlier_items(case, part, data):
     max_length = data.draw(st.sampled_from([None, 1, 2]))
     expected = case.expected()[0]
     timelines = expected.log.timelines()
-    later = {"train": ["validation", "test"], "validation": ["test"], "test": []}[part]
-    hidden = {row.pos for name in later for row in expected.parts[name]}
+    held = {pos for pos, outcome in expected.held.items() if outcome != "outside_window"}
+    own = {pos for pos in held if expected.held[pos] == "validation"} | expected.for_validation
+    hidden = {"train": held, "validation": held - own, "test": set()}[part]
     wanted = [
         [
             r.item

@@ -1,10 +1,10 @@
 {# The stages of history, sequences and evaluate: sql/evaluation/, with what Python would decide for it.
    A blank in a `set` is an expression, on which the template that gets it does not branch. #}
-{% import "checks/evaluation.sql" as checks %}
-{% import "evaluation/history.sql" as history %}
-{% import "evaluation/lists.sql" as ranking %}
-{% import "evaluation/metrics.sql" as metrics %}
-{% import "evaluation/recommendations.sql" as recommended %}
+{% import "macros/old/checks.sql" as checks %}
+{% import "macros/old/history.sql" as history %}
+{% import "macros/old/lists.sql" as ranking %}
+{% import "macros/old/metrics.sql" as metrics %}
+{% import "macros/old/recommendations.sql" as recommended %}
 
 {% macro visible(labelled, part) %}
 -- The rows that a model may see when it predicts for this part.

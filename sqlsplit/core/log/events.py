@@ -49,11 +49,6 @@ _ID_KINDS: Mapping[str, Callable[[pa.DataType], bool]] = {
 }
 
 
-def id_kind(rows: Rows, column: str) -> str:
-    kind = value_type(rows.schema.field(column).type)
-    return next((name for name, fits in _ID_KINDS.items() if fits(kind)), "")
-
-
 @dataclass(frozen=True)
 class Events:
     """The key columns of some rows, under the names that the rules use."""
@@ -96,7 +91,11 @@ class Events:
             time=keys.time and names[keys.time],
             time_of_day=keys.clock and names[keys.clock],
             clock=self.clock,
-            floats=[names[name] for name in used if id_kind(rows, name) in ("float", "double")],
+            floats=[
+                names[name]
+                for name in used
+                if id_kind(rows.schema.field(name).type) in ("float", "double")
+            ],
             tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
             categories={names[name]: order for name, order in self.categories.items()},
         )
@@ -108,3 +107,7 @@ class Events:
         kept = added.pop("kept", None)
         values = values | {Sql(ours): name for ours, name in added.items()}
         return view(source=source, values=values, removed=[], kept=kept).scripted(joined)
+
+
+def id_kind(kind: pa.DataType) -> str:
+    return next((name for name, fits in _ID_KINDS.items() if fits(value_type(kind))), "")

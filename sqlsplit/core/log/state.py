@@ -134,7 +134,9 @@ class LogState:
         if self.encoding and not encoded:
             log, names = self.encoding.origin, ("original_user", "original_item")
         user, item = (
-            self.engine.expression("keys.id_key", kind=id_kind(log.rows, column), id=Sql(name))
+            self.engine.expression(
+                "keys.id_key", kind=id_kind(log.rows.schema.field(column).type), id=Sql(name)
+            )
             for column, name in zip((log.keys.user, log.keys.item), names, strict=True)
         )
         time = self.engine.expression("keys.time_key", kind=log.clock.kind)
@@ -176,6 +178,14 @@ class LogState:
     def recency(self) -> Sql | Shortcut:
         """The blank `recency`, which orders a user's rows."""
         return speed.packed(self.recency_by(Sql("pos")), self.packing)
+
+    @property
+    def moment(self) -> Sql | Shortcut:
+        """The same as a value that a table can hold. With no time, it is the position."""
+        if not self.has_order:
+            return Sql("pos")
+        plain = self.engine.expression("shared/order.moment", recency=self.recency_by(Sql("pos")))
+        return speed.packed(plain, self.packing)
 
     def recency_by(self, position: Sql) -> Sql:
         keys = self.draw_keys() if self.ties.rule == "hash" else None

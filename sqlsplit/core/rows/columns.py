@@ -75,11 +75,13 @@ def _find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
             )
         if best:
             found[role] = best[0]
-        elif role != "time":
+        elif role == "item" or (role == "user" and not options.like):
             raise SplitError(no_column(columns, role))
     if len(set(found.values())) < len(found):
         raise SplitError(f"user, item and time must be different columns, not {found}.")
-    return Keys(found["user"], found["item"], found.get("time"), found.get("clock"))
+    return Keys(
+        found.get("user", found["item"]), found["item"], found.get("time"), found.get("clock")
+    )
 
 
 def find_column(columns: Sequence[str], name: str, argument: str) -> str:
@@ -123,7 +125,7 @@ def names_keys(cells: Sequence[str], options: ReadOptions) -> bool:
     named = options.like or options
     return all(
         (name and str(name).strip().casefold() in folded) or usual_columns(cells, role)
-        for role, name in (("user", named.user), ("item", named.item))
+        for role, name in (("user", named.user), ("item", named.item))[bool(options.like) :]
     )
 
 

@@ -107,7 +107,8 @@ class ReadOptions:
     connection: Connection | None = field(default=None, metadata=_PLACE)
     # Where the times play no part, as in recommendations, no column is taken for one unasked.
     timeless: Any = field(default=False, metadata=_OURS)
-    # The keys of a log that this source goes with. Their names beat the usual ones.
+    # The keys of a log that this source goes with. Their names beat the usual ones, and
+    # with no user column the item stands in for it.
     like: Keys | None = field(default=None, metadata=_OURS)
 
     @classmethod

@@ -6,32 +6,37 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.errors import SplitError, missing_extra, warn
 from sqlsplit.core.rows.columns import find_column
-from sqlsplit.core.split.state import Part, Scored, SplitState
+from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.core.words import counted
 from sqlsplit.features import encoding
-from sqlsplit.features.evaluation import targets
+from sqlsplit.features.evaluation import inputs
+from sqlsplit.features.evaluation.task import TaskState
 
 
 def of_part(split: SplitState, part: Part, value: str | None) -> Any:
     shape = _shape(split, "matrix")
     if part == "context" and split.sizes["validation"] and not split.drawn_context:
-        engine, timelines = split.log.engine, targets.timelines(split, "validation", "matrix")
-        late = engine.view("late", "checks/evaluation.late_context", timelines=timelines)
+        engine, values = (
+            split.log.engine,
+            {"labelled": split.labelled(), "moment": split.log.moment},
+        )
+        late = engine.view("late", "checks/evaluation.late_context", **values)
         if users := engine.count(late):
             warn(
                 f"context mixes windows: for {counted(users, 'user')} it holds rows from "
                 "validation's future. Fold users in with history_matrix(part)."
             )
-    return _matrix(split, targets.entries(split, part, "matrix"), shape, part, value)
+    return _matrix(split, inputs.entries(split, part, "matrix"), shape, part, value)
 
 
-def of_history(split: SplitState, part: Scored, value: str | None) -> Any:
-    shape = _shape(split, "history_matrix")
-    entries = targets.history(split, part, "history_matrix")
-    return _matrix(split, entries, shape, f"{part}'s history", value)
+def of_history(task: TaskState, value: str | None, axis: str = "query_index") -> Any:
+    """With a row for each query, or for each user index."""
+    users, items = _shape(task.split, "history_matrix")
+    shape = task.size if axis == "query_index" else users, items
+    return _matrix(task.split, task.history, shape, f"{task.part}'s history", value, axis)
 
 
 def _shape(split: SplitState, feature: str) -> tuple[int, int]:
@@ -50,7 +55,12 @@ def _shape(split: SplitState, feature: str) -> tuple[int, int]:
 
 
 def _matrix(
-    split: SplitState, entries: Step, shape: tuple[int, int], name: str, value: str | None
+    split: SplitState,
+    entries: Step,
+    shape: tuple[int, int],
+    name: str,
+    value: str | None,
+    axis: str = "user_id",
 ) -> Any:
     try:
         from scipy.sparse import csr_array
@@ -64,7 +74,7 @@ def _matrix(
             raise SplitError(f"value={value!r} holds {kind}, not numbers.")
     column = None if value is None else rows.names[value]
     cells = rows.duckdb("matrix").arrow(
-        "evaluation/matrix.cells", entries=entries, rows=rows, column=column
+        "evaluation/matrix.cells", entries=entries, axis=Name(axis), rows=rows, column=column
     )
     if missing := cells["value"].null_count:
         raise SplitError(f"value={value!r} is missing in {counted(missing, 'row')} of {name}.")

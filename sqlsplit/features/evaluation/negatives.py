@@ -30,8 +30,10 @@ NEGATIVES = Rule(
 )
 
 
-def negatives(split: SplitState, part: Part, n: int, by: str, seed: int) -> Step:
-    """target_id and negatives, in the order of the part's rows."""
+def negatives(
+    split: SplitState, part: Part, n: int, by: str, seed: int, queries: Step | None = None
+) -> Step:
+    """target_id and negatives, for the part's rows in order, or those that begin `queries`."""
     log, engine = split.log, split.log.rows.duckdb("negatives")
 
     def table(name: str, **values: object) -> Step:
@@ -39,9 +41,14 @@ def negatives(split: SplitState, part: Part, n: int, by: str, seed: int) -> Step
 
     catalogue = table("catalogue", labelled=split.labelled(), by=by)
     tickets, touched = table("tickets", catalogue=catalogue), log.events(everything=True)
+    if part == "train":
+        # Which items were held out is no more a training example's to know than a model's.
+        touched = engine.view("touched", "parts.only", labelled=split.labelled(), part=part)
     keys, total = log.draw_keys(), engine.count(tickets)
     scored = engine.view("scored", "parts.only", labelled=split.labelled(rest=True), part=part)
     rounds = [table("targets", labelled=split.for_windows(scored), keys=keys, part=part, seed=seed)]
+    if queries:
+        rounds = [table("of_queries", state=rounds[0], queries=queries)]
     engine.check("evaluation/negatives.enough_in_train", catalogue=catalogue, state=rounds[0], n=n)
     for number in itertools.count():
         pending = engine.view("pending", "evaluation/negatives.pending", state=rounds[-1], n=n)

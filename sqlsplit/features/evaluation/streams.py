@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.engine.steps import Name, Sql, Step
 from sqlsplit.core.rows import masks
 from sqlsplit.core.rows.rows import bytes_in
 from sqlsplit.core.split import tables
 from sqlsplit.core.split.state import Part, SplitState
-from sqlsplit.features.evaluation import targets
+from sqlsplit.features.evaluation import inputs
+from sqlsplit.features.evaluation.inputs import Histories
 
 # How many items the lists of one batch hold.
 BATCH_ITEMS = 1 << 22
@@ -31,7 +32,7 @@ def rows_at(split: SplitState, positions: Step) -> pa.RecordBatchReader:
 
     def gathered(start: int) -> pa.Table:
         values = {"step": stored, "start": start, "length": length}
-        wanted = engine.arrow("evaluation/batches.rows", **values)["pos"].combine_chunks()
+        wanted = engine.arrow("batches.rows", **values)["pos"].combine_chunks()
         ascending, pieces = wanted.sort(), []
         for first, batch in rows.batches():
             places = pc.subtract(ascending, first)
@@ -42,50 +43,64 @@ def rows_at(split: SplitState, positions: Step) -> pa.RecordBatchReader:
     return _reader(rows.schema, map(gathered, range(0, engine.count(stored), length)))
 
 
-def sequences(
-    split: SplitState, part: Part, max_length: int | None, within_session: bool
-) -> pa.RecordBatchReader:
-    blanks, engine = targets.sequence_blanks(split, part, within_session), split.log.engine
-    values = {"targets": blanks["targets"], "max_length": max_length, "items": BATCH_ITEMS}
-    starts = [row["target_id"] for row in engine.records("evaluation/batches.starts", **values)]
+def sequences(histories: Histories, rows: Iterable[pa.Table]) -> pa.RecordBatchReader:
+    """`rows` come in the order of the queries, in at least one piece."""
+    task, max_length = histories.task, histories.max_length
+    timelines = task.timelines(Sql(histories.value))
+    lengths = task.table("evaluation/timelines.lengths", timelines=timelines)
+    found = task.records(
+        "batches.starts", lengths=lengths, max_length=max_length, items=BATCH_ITEMS
+    )
 
-    def lists(some: Step) -> Step:
-        values = blanks | {"targets": some, "max_length": max_length}
-        return engine.view("sequences", "evaluation/history.sequences", **values)
+    def with_lists(rows: pa.Table, start: int) -> pa.Table:
+        some = _between(lengths, "query_index", start, rows.num_rows)
+        values = {"timelines": timelines, "lengths": some, "max_length": max_length}
+        return histories.beside(rows, task.view("evaluation/timelines.sequences", **values))
 
-    return _with_lists(split, part, "history", blanks["targets"], starts, lists)
+    return _in_runs(rows, [row["query_index"] for row in found], with_lists)
 
 
 def negatives(split: SplitState, part: Part, lists: Step, n: int) -> pa.RecordBatchReader:
+    def with_lists(rows: pa.Table, start: int) -> pa.Table:
+        return inputs.with_negatives(
+            split, rows, _between(lists, "target_id", start, rows.num_rows)
+        )
+
     starts = range(0, split.sizes[part], max(BATCH_ITEMS // n, 1))
-    return _with_lists(split, part, "negatives", lists, starts, lambda some: some)
+    return _in_runs(numbered(split, part, "negatives"), starts, with_lists)
 
 
-def _with_lists(
-    split: SplitState,
-    part: Part,
-    column: str,
-    by_target: Step,
-    starts: Iterable[int],
-    lists: Callable[[Step], Step],
+def numbered(split: SplitState, part: Part, adds: str) -> Iterator[pa.Table]:
+    first = 0
+    for batch in tables.batches(split):
+        yield (rows := inputs.numbered(split, batch.part(part), first, adds))
+        first += rows.num_rows
+
+
+def _between(step: Step, column: str, start: int, length: int) -> Step:
+    values = {"step": step, "column": Name(column), "start": start, "stop": start + length}
+    some: Step = step.engine.view("batch", "batches.between", **values)
+    return some
+
+
+def _in_runs(
+    pieces: Iterable[pa.Table],
+    starts: Sequence[int],
+    with_lists: Callable[[pa.Table, int], pa.Table],
 ) -> pa.RecordBatchReader:
-    """The part's rows, each run of them with the `lists` of that run of `by_target`."""
+    """The pieces, cut at these rows too, each with its lists."""
+    head = next(pieces := iter(pieces))
 
-    def pieces() -> Iterator[pa.Table]:
+    def runs() -> Iterator[pa.Table]:
         first = 0
-        for batch in tables.batches(split):
-            rows = batch.part(part)
+        for rows in itertools.chain([head], pieces):
             end = first + rows.num_rows
             cuts = sorted({first, end, *(start for start in starts if first < start < end)})
             for start, stop in itertools.pairwise(cuts):
-                values = {"step": by_target, "start": start, "stop": stop}
-                some = split.log.engine.view("batch", "evaluation/batches.targets", **values)
-                yield targets.with_lists(split, rows[start - first : stop - first], lists(some))
+                yield with_lists(rows[start - first : stop - first], start)
             first = end
 
-    schema = split.log.rows.schema
-    added = targets.list_columns(split, column)
-    return _reader(pa.schema([*schema, *added], schema.metadata), pieces())
+    return _reader(with_lists(head[:0], 0).schema, runs())
 
 
 def _reader(schema: pa.Schema, pieces: Iterable[pa.Table]) -> pa.RecordBatchReader:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.split.state import Part, SplitState
-from sqlsplit.features.evaluation import targets
+from sqlsplit.features.evaluation import inputs
 from sqlsplit.features.export import ratings, requirements
 from sqlsplit.features.export.files import Export, check_name
 from sqlsplit.features.store.manifest import Manifest
@@ -48,8 +48,10 @@ def write(
     if sequential:
         max_length = max_length or _MAX_LENGTH
         for part in _FILES:
-            lists = targets.sequences(encoded, part, max_length, within_session)
-            histories[part] = export.engine.table("histories", "engine.all", step=lists)
+            lists = inputs.histories(inputs.by_target(encoded, part, within_session), max_length)
+            histories[part] = export.engine.table(
+                "histories", "listings.by_target", sequences=lists
+            )
         train_targets, longest = _measure(export, encoded, histories)
         settings |= {"max_length": max_length, "train_targets": train_targets}
         settings |= {} if within_session else {"within_session": False}

@@ -5,14 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from sqlsplit.front.split.filters import Filters
-from sqlsplit.front.split.inputs import Inputs
 from sqlsplit.front.split.reporting import Reporting
 from sqlsplit.front.split.scoring import Scoring
 from sqlsplit.front.split.storing import Storing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Split(Filters, Inputs, Scoring, Storing, Reporting):
+class Split(Filters, Scoring, Storing, Reporting):
     """One consistent answer: each input row is in exactly one of five parts.
 
     The parts are Arrow tables in input order, built on first use; Spark DataFrames for a Spark

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pyarrow as pa
 
@@ -12,8 +12,10 @@ from sqlsplit.core.catalogue import AFTER, listed
 from sqlsplit.core.rows import masks
 from sqlsplit.core.split.state import Part, Scored
 from sqlsplit.front.split.parts import Parts
+from sqlsplit.front.task import Batches
 
-Rows: TypeAlias = pa.Table | pa.RecordBatchReader
+if TYPE_CHECKING:
+    from sqlsplit.features.evaluation.task import TaskState
 
 
 class Inputs(Parts):
@@ -28,12 +30,12 @@ class Inputs(Parts):
         >>> split.users().to_pylist()
         [1]
         """
-        from sqlsplit.features.evaluation import targets
+        from sqlsplit.features.evaluation import inputs
 
-        return targets.users(self._state, part)
+        return inputs.users(self._state, part)
 
     @checked
-    def history(self, part: Scored = "test", *, stream: bool = False) -> Rows:
+    def history(self, part: Scored = "test", *, stream: bool = False) -> Batches:
         """Each scored user's rows before their first scored row: by user, then in time order.
 
         Args:
@@ -44,13 +46,13 @@ class Inputs(Parts):
         >>> split.history()["item"].to_pylist()
         [7]
         """
-        from sqlsplit.features.evaluation import streams, targets
+        from sqlsplit.features.evaluation import inputs, streams
 
-        positions = targets.positions(self._state, part)
+        task = self._task(part)
+        positions = inputs.positions(task)
         if stream:
             return streams.rows_at(self._state, positions)
-        found = self._state.log.rows.duckdb("history").arrow("engine.all", step=positions)
-        return masks.take(self._whole.rows, found["pos"])
+        return masks.take(self._whole.rows, task.fetch("engine.all", step=positions)["pos"])
 
     @checked
     def sequences(
@@ -60,7 +62,7 @@ class Inputs(Parts):
         *,
         within_session: bool = True,
         stream: bool = False,
-    ) -> Rows:
+    ) -> Batches:
         """The part's rows, each with its `target_id` and the user's earlier items as `history`.
 
         Args:
@@ -73,12 +75,14 @@ class Inputs(Parts):
         >>> split.sequences()["history"].to_pylist()
         [[7]]
         """
-        from sqlsplit.features.evaluation import streams, targets
+        from sqlsplit.features.evaluation import inputs, streams
 
+        state = self._state
+        histories = inputs.Histories(inputs.by_target(state, part, within_session), max_length)
+        self._listed_by_target.add(part)
         if stream:
-            return streams.sequences(self._state, part, max_length, within_session)
-        lists = targets.sequences(self._state, part, max_length, within_session)
-        return targets.with_lists(self._state, getattr(self, part), lists)
+            return streams.sequences(histories, streams.numbered(state, part, "history"))
+        return histories.beside(inputs.numbered(state, getattr(self, part), 0, "history"))
 
     @checked
     def negatives(
@@ -89,7 +93,7 @@ class Inputs(Parts):
         by: Literal["uniform", "popularity"] = "uniform",
         seed: Seed = 0,
         stream: bool = False,
-    ) -> Rows:
+    ) -> Batches:
         """The part's rows, each with its `target_id` and a list of `negatives`.
 
         Metrics over sampled negatives can reorder models.
@@ -105,13 +109,15 @@ class Inputs(Parts):
         >>> sqlsplit.leave_last_out(log).negatives(1)["negatives"].to_pylist()
         [[9], [7]]
         """
-        from sqlsplit.features.evaluation import negatives as sampled
-        from sqlsplit.features.evaluation import streams, targets
+        from sqlsplit.features.evaluation import inputs, streams
+        from sqlsplit.features.evaluation.negatives import negatives
 
-        lists = sampled.negatives(self._state, part, n, by, seed)
+        lists = negatives(self._state, part, n, by, seed)
+        self._listed_by_target.add(part)
         if stream:
             return streams.negatives(self._state, part, lists, n)
-        return targets.with_lists(self._state, getattr(self, part), lists)
+        rows = inputs.numbered(self._state, getattr(self, part), 0, "negatives")
+        return inputs.with_negatives(self._state, rows, lists)
 
     @listed(AFTER)
     @checked
@@ -181,4 +187,20 @@ class Inputs(Parts):
         """
         from sqlsplit.features.evaluation import matrices
 
-        return matrices.of_history(self._state, part, value)
+        return matrices.of_history(self._task(part), value, "user_id")
+
+    def _task(self, part: Scored, by_target: bool = False, exclude_seen: bool = False) -> TaskState:
+        """The task behind a method of the split, which is prepared once."""
+        from sqlsplit.features.evaluation.task import TaskState
+
+        task = TaskState(self._state, part, "target" if by_target else "user", exclude_seen)
+        return self._tasks.setdefault((part, by_target, exclude_seen), task)
+
+    @cached_property
+    def _tasks(self) -> dict[object, TaskState]:
+        return {}
+
+    @cached_property
+    def _listed_by_target(self) -> set[str]:
+        """The parts of which a model may have got rows in the order of their targets."""
+        return set()

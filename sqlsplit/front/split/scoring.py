@@ -2,25 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
-from sqlsplit.core.arguments import Duration, Positive, Text, checked
-from sqlsplit.core.errors import SplitError
-from sqlsplit.core.rules.binding import bind
+from sqlsplit.core.arguments import Column, Duration, Positive, Seed, Text, checked
 from sqlsplit.core.split.state import Scored
-from sqlsplit.front.split.parts import Parts
+from sqlsplit.front.split.inputs import Inputs
+from sqlsplit.front.task import Baseline, Like, Task
 
 if TYPE_CHECKING:
     from sqlsplit.features.comparison.result import Comparison
+    from sqlsplit.features.evaluation.scoring import Measure, Scores
+    from sqlsplit.features.evaluation.task import TaskState
 
-Like: TypeAlias = Literal["recbole", "replay", "lenskit", "rectools", "mult-vae"]
-Baseline: TypeAlias = Literal["popular", "recent", "repeat", "next"]
 
+class Scoring(Inputs):
+    @checked
+    def task(
+        self,
+        part: Literal["train", "validation", "test"] = "test",
+        *,
+        per: Column = "user",
+        exclude_seen: bool = False,
+        frozen: bool = False,
+        relevance: Text | None = None,
+        negatives: Any = None,
+        candidates: Any = None,
+        ids: Literal["split", "log"] = "split",
+        sample: Positive | None = None,
+        seed: Seed = 0,
+        equal_scores: Literal["id", "worst", "best"] = "id",
+    ) -> Task:
+        """Fix the terms of an evaluation once, for every model and baseline.
 
-class Scoring(Parts):
+        Args:
+            part: The part whose rows are asked for; train gives training examples.
+            per: One query for each user, for each target (a scored row), or for each user and
+                value of this column, such as a request or a basket.
+            exclude_seen: Take out the items of the query's history, and the user's train items.
+            frozen: Histories end at the cut, as for a model that is refreshed nightly.
+            relevance: A column or SQL expression. Above 0 is relevant, and is the gain in NDCG.
+            negatives: Only the relevant items and these compete: a number to draw, or a source.
+            candidates: Only these compete: scored for a query's own rows, a source of them by
+                query, or a catalogue of items with optional available_from and available_until.
+            ids: Whether negatives and candidates hold an encoded split's indexes or the log's ids.
+            sample: Only this many of the users, drawn by seed.
+            seed: The seed of the sample and of drawn negatives.
+            equal_scores: Order items with one score by id, or put relevant ones last or first.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.task(exclude_seen=True).evaluate({1: [7, 8]})["mrr"]
+        1.0
+        """
+        terms = {name: value for name, value in locals().items() if name != "self"}
+        from sqlsplit.features.evaluation.preparing import prepare
+
+        return Task(prepare(self._state, **terms))
+
     @checked
     def evaluate(
         self,
@@ -47,10 +87,9 @@ class Scoring(Parts):
         >>> split.evaluate({1: [7, 8]})["mrr"]
         0.5
         """
-        from sqlsplit.features.evaluation import metrics as scoring
-        from sqlsplit.features.evaluation.metrics import Task
+        from sqlsplit.features.evaluation.scoring import Measure
 
-        return scoring.means(Task.of(self._state, k, part, exclude_seen, like), recommendations)
+        return self._scores(recommendations, Measure.of(k, like), part, exclude_seen).means()
 
     @checked
     def evaluate_users(
@@ -75,10 +114,13 @@ class Scoring(Parts):
         >>> split.evaluate_users({1: [7, 8]}).select(["user", "mrr"]).to_pylist()
         [{'user': 1, 'mrr': 0.5}]
         """
-        from sqlsplit.features.evaluation import metrics as scoring
-        from sqlsplit.features.evaluation.metrics import Task
+        from sqlsplit.features.evaluation.inputs import named
+        from sqlsplit.features.evaluation.scoring import ACCURACY, Measure
 
-        return scoring.by_user(Task.of(self._state, k, part, exclude_seen, like), recommendations)
+        measure = Measure.of(k, like, ACCURACY)
+        scores = self._scores(recommendations, measure, part, exclude_seen)
+        keys = ["user_id", "target_id"] if scores.task.per == "target" else ["user_id"]
+        return named(self._state.log, scores.by_query().select([*keys, *measure.columns]))
 
     @checked
     def baseline(
@@ -104,17 +146,8 @@ class Scoring(Parts):
         >>> split.baseline("popular").to_pylist()
         [{'user': 1, 'item': 7, 'rank': 1}]
         """
-        from sqlsplit.features.evaluation import baselines as simple
-        from sqlsplit.features.evaluation.baselines import Past
-
-        if window is not None and name != "recent":
-            raise SplitError(f"window is for the baseline 'recent', not {name!r}.")
-        if exclude_seen and name == "repeat":
-            raise SplitError("The baseline 'repeat' lists only seen items. Leave out exclude_seen.")
-        given = {"name": name, "k": k, "part": part, "exclude_seen": exclude_seen, "window": window}
-        ticks = bind(self._state.log, Scoring.baseline, given)["window"]
-        lists = simple.lists(Past(self._state, part), name, k, exclude_seen, ticks)
-        return simple.as_table(self._state, lists)
+        lists = Task(self._task(part, False, exclude_seen)).baseline(name, k, window=window)
+        return lists.select(range(1, 4)).replace_schema_metadata()
 
     @checked
     def compare(
@@ -128,6 +161,7 @@ class Scoring(Parts):
         part: Scored = "test",
         exclude_seen: bool = False,
         like: Like | None = None,
+        against: Text | None = None,
     ) -> Comparison:
         """Several models' metrics, with intervals and a test against the best. Needs SciPy.
 
@@ -140,13 +174,37 @@ class Scoring(Parts):
             part: The scored part.
             exclude_seen: Take the user's train and history items out of their list first.
             like: Use this tool's definitions of the metrics.
+            against: Test each model against this one, and give the differences.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.compare({"mine": {1: [7, 8]}}, metrics=["mrr"]).table["mean"].to_pylist()
         [0.5, 0.0, 0.0, 0.0, 0.0]
         """
         from sqlsplit.features.evaluation import comparing
-        from sqlsplit.features.evaluation.metrics import Task
+        from sqlsplit.features.evaluation.scoring import ACCURACY, Measure
 
-        task = Task.of(self._state, k, part, exclude_seen, like)
-        return comparing.compare(task, models, baselines, by, metrics)
+        measure = Measure.of(k, like, metrics, ACCURACY, ACCURACY)
+        given, by_target = comparing.opened_alike(self._state, models)
+        task = self._scoring_task(part, by_target, exclude_seen, given.values())
+        return comparing.compare(task, given, measure, baselines, by, True, against=against)
+
+    def _scores(self, source: Any, measure: Measure, part: Scored, exclude_seen: bool) -> Scores:
+        from sqlsplit.features.evaluation.lists import is_by_target, opened
+        from sqlsplit.features.evaluation.scoring import Scores
+
+        self._task(part).need_rows()
+        source = opened(self._state, source, of_split=True)
+        task = self._scoring_task(part, is_by_target(source), exclude_seen, [source])
+        return Scores.of(task, source, measure, of_split=True)
+
+    def _scoring_task(
+        self, part: Scored, by_target: bool, exclude_seen: bool, sources: Iterable[Any]
+    ) -> TaskState:
+        from sqlsplit.features.evaluation.arrays import warn_of_order
+
+        task = self._task(part, by_target, exclude_seen)
+        task.need_rows()
+        task.warn_of_seen_targets()
+        if part in self._listed_by_target:
+            warn_of_order(self._task(part, True), sources)
+        return task

@@ -1,7 +1,7 @@
 {# From recommendations to each list's first `k` items. `lists` has user_id, item_id, a `cost` that is
    lower for a better item, and a target_id, which is 0 where a list belongs to a whole user.
    `k` is one number or several. metrics.sql goes on from here. #}
-{% import "evaluation/history.sql" as history %}
+{% import "macros/old/history.sql" as history %}
 
 {% macro scored(labelled, part, per_target) %}
 SELECT pos, user_id, {{ 'row_number() OVER (ORDER BY pos) - 1' if per_target else '0' }} AS target_id, item_id

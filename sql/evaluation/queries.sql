@@ -1,0 +1,90 @@
+{# A task's queries. Each asks for one ranked list, for a user at the moment of its first scored row.
+
+   user  item  time  part    per='user'   per='target'
+   ann   a     1     train
+   ann   b     2     test    query 0      query 0
+   ann   c     3     test    query 0      query 1
+
+   The steps run in the order of this file, and each can read an earlier one by its name. `moment` is
+   `recency` as a value that a table can hold. A `per` that is neither of those two is a column, which
+   comes as `per_value`. #}
+{% import "shared/draw.sql" as draw %}
+
+{# `grades` has the user's `relevance` for each row, as `derived`. A target_id is a row's place in its part. #}
+{% macro scored(labelled, grades, moment, keys, part, per, sample, seed) %}
+-- The rows of the part, each with the key of its query.
+WITH numbered AS (
+    SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM {{ labelled }} WHERE part = {{ part }}
+)
+
+SELECT
+    pos, user_id, item_id, ts, target_id,
+    {{ moment }} AS moment,
+    {{ '0' if per == 'user' else 'target_id' if per == 'target' else 'per_value' }} AS query_key,
+{% if sample is not none %}
+    {{ draw.number('sample', seed, keys.user) | indent(4) }} AS draw,
+{% endif %}
+{% if grades is none %}
+    CAST(1 AS DOUBLE) AS relevance
+FROM numbered
+{% else %}
+    coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+FROM numbered LEFT JOIN {{ grades }} USING (pos)
+{% endif %}
+{% endmacro %}
+
+{% macro queries(scored, per, sample) %}
+-- One row for each query that has a relevant item.
+WITH firsts AS (
+    SELECT
+        user_id,
+        query_key,
+        min(moment) AS moment,
+        min(ts) AS ts,
+        min_by(pos, moment) AS pos,
+        min_by(target_id, moment) AS target_id
+    FROM {{ scored }}
+    GROUP BY user_id, query_key
+    HAVING max(relevance) > 0
+)
+
+SELECT ROW_NUMBER() OVER (ORDER BY {{ '' if per == 'target' else 'user_id, ' }}query_key) - 1 AS query_index, *
+FROM firsts
+{% if sample is not none %}
+SEMI JOIN (
+    SELECT user_id
+    FROM (SELECT DISTINCT user_id, draw FROM {{ scored }} WHERE relevance > 0) AS users
+    QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= {{ sample }}
+) AS sampled USING (user_id)
+{% endif %}
+{% endmacro %}
+
+{# For `Split.sequences(within_session=False)`. #}
+{% macro from_session_starts(queries, visible) %}
+-- Move each query back to the first row of its session.
+WITH starts AS (
+    SELECT pos, min(moment) OVER (PARTITION BY user_id, session_id) AS moment FROM {{ visible }}
+)
+
+SELECT query_index, user_id, starts.moment FROM {{ queries }} INNER JOIN starts USING (pos)
+{% endmacro %}
+
+{% macro answers(scored, queries) %}
+-- The scored rows of each query.
+SELECT query_index, scored.pos, item_id, relevance
+FROM {{ scored }} AS scored INNER JOIN {{ queries }} USING (user_id, query_key)
+{% endmacro %}
+
+{# Where `answers` are `grouped` (groups.sql), a query has targets in each segment. #}
+{% macro targets(answers, grouped) %}
+{% set list = 'query_index, segment' if grouped else 'query_index' %}
+-- Each query's relevant items, with their places in the best list there is.
+SELECT
+    {{ list }},
+    item_id,
+    max(relevance) AS relevance,
+    ROW_NUMBER() OVER (PARTITION BY {{ list }} ORDER BY max(relevance) DESC, item_id) AS ideal_place
+FROM {{ answers }}
+WHERE relevance > 0
+GROUP BY {{ list }}, item_id
+{% endmacro %}

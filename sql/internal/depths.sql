@@ -1,0 +1,40 @@
+{# For speed: a list may be far longer than k, so only its entries down to some depth are tried. The queries
+   that are then short of k are tried again, deeper. The result is that of evaluation/top.sql on whole lists. #}
+{% import "internal/shortcuts.sql" as shortcuts %}
+
+{# Each list's size and costs. None of its first `depth` entries costs more than `worst`. #}
+{% macro extents(lists, depth) %}
+{% if depth is none or depth <= 1000 %}
+SELECT
+    list_user, list_key, count(*) AS given, min(cost) AS least_cost, max(cost) AS greatest_cost,
+    {{ 'max(cost)' if depth is none else 'min(cost, ' ~ depth ~ ')[-1]' }} AS worst
+FROM {{ lists }}
+{% else %}
+SELECT
+    list_user, list_key, count(*) AS given, min(cost) AS least_cost, max(cost) AS greatest_cost,
+    max(cost) FILTER (WHERE place <= {{ depth }}) AS worst
+FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY list_user, list_key ORDER BY cost) AS place FROM {{ lists }}) AS placed
+{% endif %}
+GROUP BY list_user, list_key
+{% endmacro %}
+
+{% macro near(lists, extents) %}
+SELECT *
+{% call shortcuts.matching('cost <= worst') %}{{ lists }} INNER JOIN (SELECT list_user, list_key, worst FROM {{ extents }}) AS ends USING (list_user, list_key){% endcall +%}
+{% endmacro %}
+
+{% macro short(asked, extents, contenders, k) %}
+SELECT query_index, list_user, list_key
+FROM {{ asked }}
+INNER JOIN {{ extents }} USING (list_user, list_key)
+ANTI JOIN (SELECT query_index FROM {{ contenders }} GROUP BY query_index HAVING count(*) >= {{ k }}) AS full_lists USING (query_index)
+WHERE worst < greatest_cost
+{% endmacro %}
+
+{% macro their_lists(lists, asked) %}
+SELECT * FROM {{ lists }} SEMI JOIN {{ asked }} USING (list_user, list_key)
+{% endmacro %}
+
+{% macro settled(contenders, asked) %}
+SELECT * FROM {{ contenders }} ANTI JOIN {{ asked }} USING (query_index)
+{% endmacro %}

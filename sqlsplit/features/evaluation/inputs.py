@@ -1,0 +1,202 @@
+"""What a model gets of a task: its queries, and their histories in several shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from sqlsplit.core.engine.steps import Name, Sql, Step
+from sqlsplit.core.errors import SplitError, missing_extra, warn
+from sqlsplit.core.log.state import LogState
+from sqlsplit.core.rows import masks
+from sqlsplit.core.rows.columns import find_column
+from sqlsplit.core.split.state import Part, SplitState
+from sqlsplit.features import encoding
+from sqlsplit.features.encoding import Role, column_type, id_type, restored
+from sqlsplit.features.evaluation.task import TaskState
+
+# Up to this length, an aggregate keeps the end of a history with no sort.
+_LONGEST_KEPT = 1000
+
+
+def named(log: LogState, table: pa.Table) -> pa.Table:
+    """With the log's names and types for user_id and item_id."""
+    roles: dict[str, Role] = {"user_id": "user", "item_id": "item"}
+    names, columns = table.column_names, table.columns
+    for place, name in enumerate(table.column_names):
+        if role := roles.get(name):
+            names[place], columns[place] = (
+                getattr(log.keys, role),
+                restored(columns[place], id_type(log, role)),
+            )
+    return pa.table(columns, names=names)
+
+
+def users(split: SplitState, part: Part) -> pa.Array:
+    found = split.log.rows.duckdb("users").arrow(
+        "evaluation/matrix.users", entries=entries(split, part, "users")
+    )
+    return restored(found["user_id"], id_type(split.log, "user")).combine_chunks()
+
+
+def entries(split: SplitState, part: Part, feature: str) -> Step:
+    """pos, user_id and item_id of the part's rows."""
+    values = {"labelled": split.labelled(everything=part == "dropped"), "part": part}
+    return split.log.rows.duckdb(feature).view("part", "evaluation/matrix.part", **values)
+
+
+def queries(task: TaskState) -> pa.Table:
+    rows, keys = task.log.rows, task.log.keys
+    columns = list(dict.fromkeys(filter(None, (task.per_column, keys.time, keys.clock))))
+    found = task.fetch(
+        "listings.queries", rows=rows, columns=[rows.names[name] for name in columns]
+    )
+    table = named(task.log, found.select(range(found.num_columns - len(columns))))
+    for name, column in zip(columns, found.columns[table.num_columns :], strict=True):
+        table = table.append_column(name, restored(column, column_type(rows, name)))
+    return table
+
+
+def by_item(task: TaskState, step: Step, further: str = "") -> pa.Table:
+    return named(
+        task.log, task.sorted(step, f"query_index item_id {further}", "query_index item_id")
+    )
+
+
+def histories(task: TaskState, max_length: int | None, value: str = "item_id") -> Step:
+    """query_index and history, a list of `value`."""
+    one_each = task.per == "user" or task.size == task.records("listings.users")[0]["users"]
+    if one_each and (max_length or 0) <= _LONGEST_KEPT:
+        return task.view("evaluation/history.sequences", value=Sql(value), max_length=max_length)
+    timelines = task.timelines(Sql(value))
+    lengths = task.view("evaluation/timelines.lengths", timelines=timelines)
+    values = {"timelines": timelines, "lengths": lengths, "max_length": max_length}
+    return task.view("evaluation/timelines.sequences", **values)
+
+
+@dataclass(frozen=True)
+class Histories:
+    """Puts lists beside rows that stand in the order of the queries."""
+
+    task: TaskState
+    max_length: int | None
+    columns: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, task: TaskState, max_length: int | None, columns: Any) -> Histories:
+        given = [columns] if isinstance(columns, str) else columns or []
+        names = task.log.rows.schema.names
+        return cls(
+            task, max_length, list(dict.fromkeys(find_column(names, c, "columns") for c in given))
+        )
+
+    @property
+    def value(self) -> str:
+        """Further columns are taken from the user's own rows, by position."""
+        return "pos" if self.columns else "item_id"
+
+    @property
+    def fields(self) -> list[pa.Field]:
+        log = self.task.log
+        kinds = {f"history_{name}": log.rows.schema.field(name).type for name in self.columns}
+        kinds = {"history": id_type(log, "item")} | kinds
+        return [pa.field(name, pa.list_(kind)) for name, kind in kinds.items()]
+
+    def beside(self, rows: pa.Table, lists: Step | None = None) -> pa.Table:
+        lists = lists or histories(self.task, self.max_length, self.value)
+        found = [self.task.sorted(lists, "history")["history"]]
+        if self.columns:
+            places = found[0].combine_chunks()
+            flat = masks.take(self._source, places.flatten())
+            found = [
+                pa.ListArray.from_arrays(places.offsets, c.combine_chunks()) for c in flat.columns
+            ]
+        for column, values in zip(self.fields, found, strict=True):
+            rows = rows.append_column(column, restored(values, column.type))
+        return rows
+
+    @cached_property
+    def _source(self) -> pa.Table:
+        log = self.task.log
+        return pa.concat_tables(
+            rows.select([log.keys.item, *self.columns]) for _, rows in log.rows.batches()
+        )
+
+
+def padded(task: TaskState, max_length: int, pad: int) -> Any:
+    try:
+        import numpy as np
+    except ImportError:
+        raise missing_extra("padded", "numpy", "stats") from None
+    _, width = encoding.shape(task.split, "padded")
+    assert task.split.encoding is not None
+    if task.split.encoding.start <= pad < width:
+        raise SplitError(
+            f"pad={pad} is an item's index, so padding would read as that item. Keep 0 free with "
+            f"encode(1), or pass pad={width}."
+        )
+    lists = task.sorted(histories(task, max_length), "history")["history"].combine_chunks()
+    array = np.full((task.size, max_length), pad, np.int64)
+    filled = np.arange(max_length) >= max_length - lists.value_lengths().to_numpy()[:, None]
+    array[filled] = lists.flatten().to_numpy()
+    return array
+
+
+def by_target(split: SplitState, part: Part, within_session: bool) -> TaskState:
+    """The task behind `Split.sequences`."""
+    split.log.need_time("sequences")
+    session = _session(split)
+    if session is None and not within_session:
+        raise SplitError(
+            "within_session=False needs sessions. Pass session=... to the protocol, or "
+            "sessionize the log."
+        )
+    if session is not None and within_session:
+        _warn_of_baskets(split, part, session)
+    return TaskState(
+        split, part, "target", by_time=True, session=None if within_session else session
+    )
+
+
+def numbered(split: SplitState, rows: pa.Table, first: int, adds: str) -> pa.Table:
+    """A run of a part's rows with their target_id."""
+    for column in ("target_id", adds):
+        split.log.refuse_column(column, "This method")
+    return rows.append_column("target_id", pa.arange(first, first + rows.num_rows))
+
+
+def with_negatives(split: SplitState, rows: pa.Table, lists: Step) -> pa.Table:
+    found = split.log.engine.fetch("engine.all", step=lists)["negatives"]
+    return rows.append_column("negatives", restored(found, pa.list_(id_type(split.log, "item"))))
+
+
+def positions(task: TaskState) -> Step:
+    """The input positions of the histories' rows: by user, then in time."""
+    task.log.need_time("history")
+    by = [Name("query_index"), Name("moment")]
+    return task.view("listings.sorted", step=task.history, columns=[Name("pos")], by=by)
+
+
+def _session(split: SplitState) -> str | None:
+    """The protocol's session column, or else the one that `sessionize` adds."""
+    columns = split.log.rows.schema.names
+    if named := split.protocol.arguments.get("session"):
+        return find_column(columns, named, "session")
+    return "session_id" if "session_id" in columns and split.log.keys.user != "session_id" else None
+
+
+def _warn_of_baskets(split: SplitState, part: Part, session: str) -> None:
+    if not split.protocol.arguments.get("session"):
+        return
+    values = {"labelled": split.labelled(session_id=session), "part": part}
+    [found] = split.log.engine.records("checks/evaluation.baskets", **values)
+    if 2 * found["baskets"] > found["sessions"]:
+        warn(
+            f"In {found['baskets']:,} of {part}'s {found['sessions']:,} sessions of several rows, "
+            "all rows have one time, as in a basket, and yet are each other's history. Pass "
+            "within_session=False to keep a target's session out of its history."
+        )

@@ -1,0 +1,141 @@
+"""From recommendations in any form to the items that contend for each query's first places."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+
+from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.split.state import SplitState
+from sqlsplit.features.evaluation import arrays
+from sqlsplit.features.evaluation.forms import Request, is_by_row
+from sqlsplit.features.evaluation.offers import Offer
+from sqlsplit.features.evaluation.task import TaskState
+
+# How much deeper each round looks into the lists that were too shallow.
+_DEEPER = 4
+# In the metadata of a table that `Task.baseline` made.
+BASELINE = b"sqlsplit.baseline"
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The steps of sql/evaluation/recommendations.sql and top.sql. Scores in an array have few."""
+
+    contenders: Step
+    # What the costs were made from.
+    order: str
+    standings: Step | None = None
+    entries: Step | None = None
+    items: Step | None = None
+    asked: Step | None = None
+    extents: Step | None = None
+    # What deserves a warning.
+    oddities: tuple[str, ...] = ()
+    # A built-in baseline's, which may simply run out.
+    built_in: bool = False
+
+
+def opened(split: SplitState, source: Any, of_split: bool = False) -> Any:
+    """An `Offer`, or else something with a row for each query."""
+    if isinstance(source, Offer) or is_by_row(source):
+        return source
+    return Offer.of(split, source, "recommendations", mixed=not of_split)
+
+
+def read(task: TaskState, source: Any, request: Request) -> Lists:
+    built_in = is_baseline(source)
+    source = opened(task.split, source, request.of_split)
+    if not isinstance(source, Offer):
+        found = arrays.narrowed(task, source, request)
+        if isinstance(found, arrays.Narrowed):
+            cells = task.engine.register("cells", found.cells)
+            counted = None
+            if found.standings is not None:
+                counted = task.engine.register("standings", found.standings)
+            lists = Lists(cells, found.order, counted)
+            return replace(lists, oddities=missing(task, found.listed))
+        source = Offer.of(task.split, found, "recommendations")
+    return replace(_of_offer(task, source, request), built_in=built_in)
+
+
+def is_baseline(source: object) -> bool:
+    return isinstance(source, pa.Table) and BASELINE in (source.schema.metadata or {})
+
+
+def missing(task: TaskState, given: int) -> tuple[str, ...]:
+    noun = {"user": "users", "target": "targets"}.get(task.per, "queries")
+    return (
+        f"{task.size - given:,} of the {task.size:,} {noun} in {task.part} have no "
+        "recommendations, and count as misses.",
+    ) * (given < task.size)
+
+
+def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
+    key, order = offer.key(task), offer.order
+    strictly = request.of_split and order != "place" and key != "query_index"
+    entries = offer.lists(task, key, order, strictly)
+    matches = offer.matches(task, entries, "item", False, task.candidates or task.catalogue)
+    items = task.table("evaluation/recommendations.items", matches=matches.step, keep="none")
+    if matches.empty:
+        entries = task.table(
+            "evaluation/recommendations.without_padding", lists=entries, items=items
+        )
+    extents = task.table("depths.extents", lists=entries, depth=_depth(task, request))
+    asked = offer.asked(task, extents, key)
+    matches.refuse_strangers(request.of_split)
+    oddities = []
+    if matches.unknown and not request.counts_invalid:
+        encoded = " The split is encoded: are these the original ids?" * bool(task.split.encoding)
+        counted = " Each is a miss, which metrics=['invalid_share'] counts." * (
+            not request.of_split
+        )
+        oddities.append(matches.problem + encoded + counted)
+    if key is None and order != "place":
+        [found] = task.records("checks/evaluation.recurring", lists=entries, extents=extents)
+        if 2 * found["recurring"] > found["items"]:
+            oddities.append(
+                "Most items recur in their user's list, and count once, at their best place. If "
+                "the scores are for several requests, rank each apart: split.task(per=COLUMN)."
+            )
+    lists = contending(task, request, entries, items, asked, extents)
+    return replace(lists, order=order, oddities=tuple(oddities))
+
+
+def contending(
+    task: TaskState,
+    request: Request,
+    entries: Step,
+    items: Step,
+    asked: Step,
+    extents: Step | None = None,
+    dated: bool = False,
+) -> Lists:
+    """Runs `contenders` on ever more of the lists, as sql/internal/depths.sql describes."""
+    depth = _depth(task, request)
+    extents = extents or task.table("depths.extents", lists=entries, depth=depth)
+    lists, pending, ends, pieces = entries, asked, extents, []
+    while True:
+        near = lists if depth is None else task.view("depths.near", lists=lists, extents=ends)
+        values = {"lists": near, "items": items, "asked": pending, "dated": dated}
+        found = task.table("evaluation/top.contenders", **values)
+        pending = task.table(
+            "depths.short", asked=pending, extents=ends, contenders=found, k=request.k
+        )
+        if depth is None or not task.engine.count(pending):
+            break
+        pieces.append(task.view("depths.settled", contenders=found, asked=pending))
+        depth, lists = depth * _DEEPER, task.table("depths.their_lists", lists=lists, asked=pending)
+        ends = task.table("depths.extents", lists=lists, depth=depth)
+    contenders = task.view("engine.together", steps=[*pieces, found]) if pieces else found
+    return Lists(contenders, "rank", None, entries, items, asked, extents)
+
+
+def _depth(task: TaskState, request: Request) -> int | None:
+    return None if request.whole or task.candidates else request.k
+
+
+def is_by_target(source: object) -> bool:
+    return isinstance(source, Offer) and source.column("target_id") is not None

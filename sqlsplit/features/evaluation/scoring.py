@@ -1,0 +1,207 @@
+"""Scores lists on a task: the metrics, and what in the lists deserves a warning."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from sqlsplit.core.arguments import number
+from sqlsplit.core.engine.steps import Name, Step
+from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.features.evaluation import inputs
+from sqlsplit.features.evaluation.forms import Request
+from sqlsplit.features.evaluation.lists import Lists, missing, read
+from sqlsplit.features.evaluation.task import TaskState
+
+ACCURACY = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map")
+_TRAITS = ("popularity", "novelty", "tail_share", "invalid_share")
+METRICS = (*ACCURACY, "coverage", "auc", *_TRAITS, "gini")
+# A model may have little to say about a few users. More short lists than this share are a mistake.
+_SHORT_SHARE = 0.1
+# Equal scores deserve a warning if their order can move a metric by this share of it.
+_TIED_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Which metrics, at which k."""
+
+    names: tuple[str, ...]
+    cuts: tuple[int, ...]
+    # Whether a metric's key names its k.
+    suffixed: bool
+    like: str | None
+
+    @classmethod
+    def of(
+        cls,
+        k: Any,
+        like: str | None = None,
+        metrics: Any = None,
+        usual: Sequence[str] = (*ACCURACY, "coverage"),
+        allowed: Sequence[str] = METRICS,
+    ) -> Measure:
+        several = isinstance(k, list | tuple | range)
+        exact = [number(each) for each in (k if several else [k])]
+        cuts = [int(n) for n in exact if n and n.denominator == 1 and 0 < n < 2**63]
+        if not cuts or len(cuts) < len(exact):
+            raise SplitError(f"k must be a whole number, 1 or more, or a list of such, not {k!r}.")
+        names = (
+            usual
+            if metrics is None
+            else metrics
+            if isinstance(metrics, list | tuple)
+            else [metrics]
+        )
+        if not names or not all(name in allowed for name in names):
+            raise SplitError(f"metrics must be some of {', '.join(allowed)}, not {metrics!r}.")
+        return cls(tuple(dict.fromkeys(names)), tuple(sorted(set(cuts))), several, like)
+
+    @property
+    def columns(self) -> dict[str, tuple[str, int]]:
+        """Each key, with its metric and k. auc has no k."""
+        return {
+            f"{name}@{k}" if self.suffixed and name != "auc" else name: (name, k)
+            for k in self.cuts
+            for name in self.names
+        }
+
+    def request(self, of_split: bool = False) -> Request:
+        return Request(self.cuts[-1], "auc" in self.names, "invalid_share" in self.names, of_split)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One model's lists on one task."""
+
+    task: TaskState
+    measure: Measure
+    lists: Lists
+    # In place of the task's rule.
+    equal_scores: str | None = None
+
+    @classmethod
+    def of(cls, task: TaskState, source: Any, measure: Measure, of_split: bool = False) -> Scores:
+        scores = cls(task, measure, read(task, source, measure.request(of_split)))
+        for oddity in scores.oddities():
+            warn(oddity)
+        return scores
+
+    @cached_property
+    def top(self) -> Step:
+        rule, k = self.equal_scores or self.task.equal_scores, self.measure.cuts[-1]
+        contenders = self.lists.contenders
+        return self.task.table("evaluation/top.top", contenders=contenders, k=k, equal_scores=rule)
+
+    @cached_property
+    def lengths(self) -> Step:
+        values = {"asked": self.lists.asked, "extents": self.lists.extents}
+        return self.task.view("checks/evaluation.sizes", top=self.top, **values)
+
+    def figures(self, targets: Step | None = None) -> Step:
+        """A row for each query and k, and for each segment of these `targets`."""
+        task, names, standings = self.task, self.measure.names, self.lists.standings
+        if "auc" in names and standings is None:
+            standings = task.view("evaluation/top.standings", contenders=self.lists.contenders)
+        return task.view(
+            "evaluation/metrics.figures",
+            top=self.top,
+            targets=targets or task.targets,
+            grouped=targets is not None,
+            k=self.measure.cuts,
+            like=self.measure.like,
+            standings=standings,
+            sizes=standings and task.sizes,
+            audiences=None if set(_TRAITS).isdisjoint(names) else task.audiences,
+            with_coverage="coverage" in names,
+            with_gini="gini" in names,
+        )
+
+    def means(self) -> dict[str, float]:
+        names = list(map(Name, self.measure.names))
+        found = self.task.records("evaluation/metrics.means", figures=self.figures(), names=names)
+        rows = {row["k"]: row for row in found}
+        means = {key: rows[k][name] for key, (name, k) in self.measure.columns.items()}
+        if undefined := [key for key, mean in means.items() if mean is None]:
+            warn(f"{' and '.join(undefined)} left out every query, and so is NaN.")
+        return means | dict.fromkeys(undefined, math.nan)
+
+    def by_query(self, segments: Step | None = None) -> pa.Table:
+        """query_index, user_id, target_id, user (its own id as text), and the metrics."""
+        task, columns = self.task, self.measure.columns
+        targets = segments and task.table(
+            "evaluation/queries.targets", answers=segments, grouped=True
+        )
+        found = task.fetch(
+            "listings.by_query",
+            figures=self.figures(targets),
+            own_users=task.known("user", own_ids=True),
+            segments=segments,
+            columns=[(Name(name), k) for name, k in columns.values()],
+        )
+        groups = ["segment", "group"] if segments else []
+        return found.rename_columns(
+            ["query_index", "user_id", "target_id", "user", *groups, *columns]
+        )
+
+    def listing(self) -> pa.Table:
+        """The lists as they were scored."""
+        found = self.task.fetch("listings.top", top=self.top, order=self.lists.order)
+        return inputs.named(self.task.log, found)
+
+    def holding_target(self) -> int:
+        """How many queries have a target anywhere in their list."""
+        values = {"lists": self.lists.entries, "items": self.lists.items, "asked": self.lists.asked}
+        return int(self.task.records("checks/evaluation.holding_target", **values)[0]["size"])
+
+    def short(self, k: int | None) -> int:
+        """How many lists could be longer, of those that are short of `k`."""
+        sizes = self.task.sizes if self.task.restriction else None
+        [found] = self.task.records(
+            "checks/evaluation.cut_short", lengths=self.lengths, sizes=sizes, k=k
+        )
+        return int(found["short"])
+
+    def oddities(self) -> Iterator[str]:
+        task, lists, k = self.task, self.lists, self.measure.cuts[-1]
+        yield from lists.oddities
+        if task.equal_scores == "id":
+            yield from self._ties()
+        if lists.extents is None or lists.built_in:
+            return
+        [counts] = task.records("checks/evaluation.odd_lists", lengths=self.lengths, k=k)
+        given, flat, short = counts.values()
+        yield from missing(task, given)
+        if flat and task.equal_scores == "id":
+            yield f"In {flat:,} of {given:,} lists all items tie, so their ids decide the order."
+        if task.per == "target" and given and not self.holding_target():
+            yield (
+                f"No list holds its target in {task.part}. Were they made for another part? "
+                "Pass part=..."
+            )
+        if short > _SHORT_SHARE * given and (short := self.short(k)) > _SHORT_SHARE * given:
+            when = " once exclude_seen has taken the seen ones out" * task.exclude_seen
+            yield (
+                f"{short:,} of {given:,} lists have fewer than k={k} items{when}, and the empty "
+                "places count as misses. If you cut the lists, give longer ones or lower k. "
+                "Those of a baseline can simply run out."
+            )
+
+    def _ties(self) -> Iterator[str]:
+        task, contenders = self.task, self.lists.contenders
+        if not task.records("checks/evaluation.tied", contenders=contenders):
+            return
+        measure = replace(self.measure, names=("hit_rate", "ndcg"))
+        lists = replace(self.lists, standings=None)
+        worst, best = (Scores(task, measure, lists, rule).means() for rule in ("worst", "best"))
+        for key in [key for key in best if best[key] - worst[key] > _TIED_SHARE * best[key]][:1]:
+            yield (
+                f"Equal scores go by item id, and their order moves {key} between "
+                f"{worst[key]:.4g} and {best[key]:.4g}. Break the ties in the model, or settle "
+                "them with split.task(equal_scores='worst')."
+            )

@@ -1,0 +1,268 @@
+"""The state behind a `Task`: its terms, and the steps of sql/evaluation/ that follow from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, cast
+
+import pyarrow as pa
+
+from sqlsplit.core.arguments import Result
+from sqlsplit.core.engine.base import Record
+from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.engine.steps import Name, Shortcut, Sql, Step
+from sqlsplit.core.engine.templates import blanks
+from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.log import expressions
+from sqlsplit.core.log.events import DrawKeys
+from sqlsplit.core.log.state import LogState
+from sqlsplit.core.split.state import Part, SplitState
+from sqlsplit.features.encoding import Role, is_numeric
+
+
+@dataclass(frozen=True, eq=False)
+class TaskState:
+    """A template's blanks are filled by the members of their names. Each step is made once."""
+
+    split: SplitState
+    part: Part
+    # "user", "target", or a column.
+    per: str = "user"
+    exclude_seen: bool = False
+    frozen: bool = False
+    relevance: str | None = None
+    sample: int | None = None
+    seed: int = 0
+    equal_scores: str = "id"
+    # What `candidates.restricted` sets: the steps, and the argument that they came from, in words.
+    candidates: Step | None = None
+    catalogue: Step | None = None
+    dated: bool = False
+    restriction: Mapping[str, Any] = field(default_factory=dict)
+    # For `Split.sequences`, which always goes by time, and may stop where a session begins.
+    by_time: bool = False
+    session: str | None = None
+    # The task that this one has its queries from.
+    base: TaskState | None = None
+    _kept: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def kept(self, key: object, make: Callable[[], Result]) -> Result:
+        """What `make` gives, made once for all calls."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return cast(Result, self._kept[key])
+
+    def table(self, template: str, /, **values: object) -> Step:
+        return self.engine.table(_purpose(template), template, **self._filled(template, values))
+
+    def view(self, template: str, /, **values: object) -> Step:
+        return self.engine.view(_purpose(template), template, **self._filled(template, values))
+
+    def records(self, template: str, /, **values: object) -> list[Record]:
+        return self.engine.records(template, **self._filled(template, values))
+
+    def fetch(self, template: str, /, **values: object) -> pa.Table:
+        return self.engine.fetch(template, **self._filled(template, values))
+
+    def check(self, template: str, /, **values: object) -> None:
+        self.engine.check(template, **self._filled(template, values))
+
+    def sorted(self, step: Step, columns: str, by: str = "query_index") -> pa.Table:
+        names = {"columns": columns.split(), "by": by.split()}
+        return self.fetch(
+            "listings.sorted", step=step, **{k: list(map(Name, v)) for k, v in names.items()}
+        )
+
+    def having(self, **changes: Any) -> TaskState:
+        """The same queries and targets on other terms."""
+        return replace(self, base=self, **changes)
+
+    def _filled(self, template: str, values: Mapping[str, object]) -> dict[str, object]:
+        return {
+            name: values[name] if name in values else getattr(self, name)
+            for name in blanks(template)
+        }
+
+    @property
+    def log(self) -> LogState:
+        return self.split.log
+
+    @property
+    def engine(self) -> DuckDB:
+        return self.log.rows.duckdb("Evaluation")
+
+    @property
+    def labelled(self) -> Step:
+        return self.split.labelled()
+
+    @cached_property
+    def keys(self) -> DrawKeys:
+        return self.log.draw_keys()
+
+    @property
+    def moment(self) -> Sql | Shortcut:
+        return self.log.moment
+
+    @property
+    def drawn(self) -> bool:
+        """Train's own queries go by order even so, since none may see its own rows."""
+        return self.split.drawn_context and self.part != "train" and not self.by_time
+
+    @property
+    def per_column(self) -> str | None:
+        return None if self.per in ("user", "target") else self.per
+
+    # The queries.
+
+    @cached_property
+    def scored(self) -> Step:
+        if self.base:
+            return self.base.scored
+        columns = {"per_value": self.per} if self.per_column else {}
+        labelled, grades = self.split.labelled(**columns), self._grades()
+        return self.table("evaluation/queries.scored", labelled=labelled, grades=grades)
+
+    @cached_property
+    def queries(self) -> Step:
+        if self.base:
+            return self.base.queries
+        queries = self.table("evaluation/queries.queries")
+        if self.session:
+            return self.table("evaluation/queries.from_session_starts", queries=queries)
+        return queries
+
+    @cached_property
+    def size(self) -> int:
+        return self.engine.count(self.queries)
+
+    @cached_property
+    def answers(self) -> Step:
+        return self.view("evaluation/queries.answers")
+
+    @cached_property
+    def targets(self) -> Step:
+        return self.table("evaluation/queries.targets", grouped=False)
+
+    def _grades(self) -> Step | None:
+        if self.relevance is None:
+            return None
+        rows, sql = self.log.rows, self.relevance
+        if sql in rows.names:
+            sql = self.engine.expression("listings.column", name=rows.names[sql])
+        try:
+            grades = expressions.run(self.log, "derive", sql, expression=Sql(sql))
+        except SplitError as error:
+            cause = str(error).partition(" failed: ")[2] or error
+            raise SplitError(f"relevance={self.relevance!r} failed: {cause}") from None
+        kind = self.engine.schema_of(grades).field("derived").type
+        if not (is_numeric(kind) or pa.types.is_boolean(kind)):
+            raise SplitError(
+                f"relevance={self.relevance!r} gives {kind}, not booleans or numbers. Write a "
+                "condition, as in \"event = 'purchase'\"."
+            )
+        return grades
+
+    # Their histories.
+
+    @cached_property
+    def visible(self) -> Step:
+        split = self.split
+        return self.view(
+            "evaluation/history.visible",
+            labelled=split.labelled(**{"session_id": self.session} if self.session else {}),
+            assigned=split.assigned,
+            cold=split.labels if "cold_history" in split.outcomes else None,
+            fold_in=split.folds_in,
+        )
+
+    @cached_property
+    def history(self) -> Step:
+        return self.view("evaluation/history.history")
+
+    def timelines(self, value: Sql, entries: Step | None = None) -> Step:
+        entries = entries or self.split.for_windows(self.visible)
+        return self.table("evaluation/timelines.timelines", entries=entries, value=value)
+
+    @cached_property
+    def met(self) -> Step:
+        """What each query has seen, whether or not that is excluded."""
+        if self.base and self.base.frozen == self.frozen:
+            return self.base.met
+        return self.table("evaluation/history.seen")
+
+    @property
+    def seen(self) -> Step | None:
+        """What is still to be excluded. Listed candidates come without it."""
+        return self.met if self.exclude_seen and self.candidates is None else None
+
+    @cached_property
+    def seen_timelines(self) -> Step:
+        return self.timelines(Sql("item_id"), self.met)
+
+    # What competes.
+
+    def known(self, role: Role, own_ids: bool = False, further: Step | None = None) -> Step:
+        """The log's users or items, by the ids that it now has, or by its own."""
+        log, ours = self.log, Sql(f"{role}_id")
+        return self.kept(
+            (role, own_ids and bool(log.encoding), further),
+            lambda: self.table(
+                "evaluation/recommendations.known",
+                events=log.events(everything=True),
+                id=ours,
+                own=Sql(f"original_{role}") if own_ids and log.encoding else ours,
+                spelled=getattr(log.draw_keys(encoded=not own_ids), role),
+                further=further,
+            ),
+        )
+
+    @cached_property
+    def sizes(self) -> Step:
+        lengths = None
+        if self.seen and not self.catalogue:
+            lengths = self.view("evaluation/timelines.lengths", timelines=self.seen_timelines)
+        items = self.known("item")
+        return self.table("evaluation/candidates.sizes", items=items, seen_lengths=lengths)
+
+    @cached_property
+    def reachable(self) -> Step:
+        """The targets that compete."""
+        return self.table("evaluation/candidates.competing", offers=self.targets)
+
+    @cached_property
+    def train_items(self) -> Step:
+        return self.table("evaluation/metrics.train_items")
+
+    @cached_property
+    def audiences(self) -> Step:
+        return self.table("evaluation/metrics.audiences")
+
+    @cached_property
+    def doubts(self) -> Record:
+        """How many targets are cold, or seen."""
+        return self.records("evaluation/terms.doubts", met_at_cut=None)[0]
+
+    def need_rows(self) -> None:
+        if not self.split.sizes[self.part]:
+            raise SplitError(f"{self.part} is empty, so there is nothing to score.")
+
+    def need_held_out(self, method: str) -> None:
+        if self.part == "train":
+            raise SplitError(
+                f"{method} is for a held-out part, and this task has train's own rows. "
+                "Use split.task('validation') or split.task('test')."
+            )
+
+    def warn_of_seen_targets(self) -> None:
+        if self.exclude_seen and self.part != "train" and (seen := self.doubts["seen"]):
+            warn(
+                f"{seen:,} of {self.part}'s {self.doubts['targets']:,} targets were seen before, "
+                "so with exclude_seen no model can hit them. To leave them out, call "
+                f"drop_seen({'frozen=True' * self.frozen}) on the split."
+            )
+
+
+def _purpose(template: str) -> str:
+    return template.rpartition(".")[2]

@@ -1,0 +1,121 @@
+"""Seeded random tasks, over every protocol and filter, against plain Python."""
+
+import math
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from comparing import quietly, rows_of
+from task_reference import LEVELS, PROTOCOLS, Case
+
+CASES = [(protocol, seed) for seed in range(5) for protocol in PROTOCOLS]
+
+
+@pytest.fixture(autouse=True)
+def no_warnings():
+    with quietly():
+        yield
+
+
+@pytest.mark.sampled(5)
+@pytest.mark.parametrize(("protocol", "seed"), CASES)
+def test_a_task_is_the_references(protocol, seed):
+    case = Case(protocol, seed)
+    task, encoded = case.task(), case.task(case.split.encode(1), ids="log")
+    assert task.fingerprint() == encoded.fingerprint(), case
+    check_inputs(case, task)
+    check_scores(case, task, pickle.loads(pickle.dumps(encoded)))
+    if case.part != "train":
+        names = ["popular", *["next"] * case.timed, *["repeat"] * (not case.terms["exclude_seen"])]
+        for name in names:
+            expected = [
+                (number, query.user, item, rank)
+                for number, query in enumerate(case.queries)
+                for rank, item in enumerate(case.baseline(name, query, 2), 1)
+            ]
+            assert rows_of(task.baseline(name, 2)) == expected, (name, case)
+
+
+def check_inputs(case, task):
+    queries, keyed = list(enumerate(case.queries)), case.terms["per"] != "user"
+    assert rows_of(task.queries) == [
+        (number, query.user, *[query.key] * keyed, *[query.first.time] * case.timed)
+        for number, query in queries
+    ], case
+    targets = [(n, *pair) for n, query in queries for pair in sorted(case.targets(query).items())]
+    assert rows_of(task.targets) == targets, case
+    candidates = [(n, item) for n, query in queries for item in sorted(query.candidates)]
+    assert rows_of(task.candidates) == candidates if case.listed else task.candidates is None
+
+    found = task.sequences(columns=["row"])
+    assert found["history_row"].to_pylist() == [[r.pos for r in q.history] for _, q in queries], (
+        case
+    )
+    items = [[row.item for row in query.history] for _, query in queries]
+    assert found["history"].to_pylist() == items
+    assert task.sequences(3)["history"].to_pylist() == [own[-3:] for own in items]
+    assert task.sequences(columns=["row"], stream=True).read_all() == found
+    for (_, query), places in zip(queries, found["history_row"].to_pylist(), strict=True):
+        assert not {row.pos for row in query.rows} & set(places)
+        assert all(case.rows[pos].level <= LEVELS[case.part] for pos in places)
+
+    summary, pairs = task.summary(), [(q, i) for _, q in queries for i in case.targets(q)]
+    assert (summary["queries"], summary["candidates"]) == (len(queries), len(candidates)), case
+    assert summary["seen_share"] == sum(i in q.seen for q, i in pairs) / len(pairs)
+    assert summary["no_candidate_share"] == sum(i not in q.candidates for q, i in pairs) / len(
+        pairs
+    )
+
+
+def check_scores(case, task, encoded):
+    values = [-math.inf, 0.0, 1.0, 1.0, 2.0, 3.5]
+    scores = [{item: case.draw.choice(values) for item in case.items} for _ in case.queries]
+    expected = case.means(scores, 3)
+    ids = case.split.encode(1).item_map["id"].to_pylist()
+    array = np.array([[np.nan, *map(own.get, ids)] for own in scores])
+    table = pa.Table.from_pylist(
+        [
+            {"query_index": number, "item_id": item, "score": score}
+            for number, own in enumerate(scores)
+            for item, score in own.items()
+        ]
+    )
+    forms = [(task, table)]
+    if case.listed:
+        flat = [scores[number][item] for number, item in rows_of(task.candidates)]
+        forms.append((task, np.array(flat)))
+    for each, form in forms:
+        found = each.evaluate(form, 3, metrics=list(expected))
+        assert found == pytest.approx(expected, abs=1e-9, nan_ok=True), (type(form), case)
+    shallow = task.evaluate(table, 3)
+    assert shallow == pytest.approx({name: expected[name] for name in shallow}, abs=1e-9), case
+
+    # Equal scores go by index here, which is not the order of the ids.
+    untied = [{i: s - ids.index(i) / 1000 for i, s in own.items()} for own in scores]
+    if case.terms["equal_scores"] == "id":
+        expected = case.means(untied, 3) | {"auc": expected["auc"]}
+    else:
+        expected = {name: expected[name] for name in ("recall", "ndcg", "map", "auc")}
+    found = encoded.evaluate(lambda batch: array[batch["query_index"]], 3, metrics=list(expected))
+    assert found == pytest.approx(expected, abs=1e-9, nan_ok=True), case
+    histories = [[ids.index(row.item) + 1 for row in query.history] for query in case.queries]
+    assert encoded.padded(4).tolist() == [([0] * 4 + own)[-4:] for own in histories]
+    counts = [[own.count(item) for item in range(len(ids) + 1)] for own in histories]
+    assert encoded.history_matrix().toarray().tolist() == counts
+
+
+@pytest.mark.parametrize("per", ["user", "target"])
+def test_the_order_of_candidates_says_nothing_about_the_target(per):
+    split = Case("leave_last_out", 0).split
+    task, drawn = split.task(per=per, negatives=1, seed=3), split.negatives(1, seed=3).to_pylist()
+    rows = rows_of(task.candidates)
+    assert rows == sorted(set(rows))
+    for query in task.queries.to_pylist():
+        own = [row for row in drawn if row["user_id"] == query["user_id"]]
+        own = [row for row in own if query.get("target_id", row["target_id"]) == row["target_id"]]
+        first = min(own, key=lambda row: (row["timestamp"], row["row"]))
+        expected = {*first["negatives"], *(row["item_id"] for row in own)}
+        assert {item for number, item in rows if number == query["query_index"]} == expected
+    given = split.task(per=per, negatives=split.negatives(1, seed=3))
+    assert given.fingerprint() == task.fingerprint()

@@ -1,0 +1,277 @@
+"""A task in plain Python, from a split's labels, and seeded random tasks to hold the SQL to it."""
+
+import hashlib
+import itertools
+import math
+import random
+from collections import Counter
+from dataclasses import dataclass
+
+import pyarrow as pa
+from comparing import quietly
+
+import sqlsplit
+
+ITEMS = 14
+PROTOCOLS = {
+    "leave_last_out": lambda log: sqlsplit.leave_last_out(log, 2, validation=2),
+    "sessions": lambda log: sqlsplit.leave_last_out(log, validation=1, session="basket"),
+    "eligible": lambda log: sqlsplit.time_cut(log, 0.4, validation=0.2, eligible="liked"),
+    "user_ratio": lambda log: sqlsplit.user_ratio(log, 0.3, validation=0.2),
+    "last_window": lambda log: sqlsplit.last_window(log, 8, validation_duration=8),
+    "time_cut": lambda log: sqlsplit.time_cut(log, 0.3, validation=0.3, gap=1),
+    "last_target": lambda log: sqlsplit.time_cut(log, 0.3, validation=0.3, target="last"),
+    "rolling": lambda log: sqlsplit.rolling(log, 2, 8, validation=8, train_window=12)[0],
+    "holdout_users": lambda log: sqlsplit.holdout_users(log, 3, validation=2, fold_in=0.5),
+    "drawn_fold_in": lambda log: sqlsplit.holdout_users(
+        log, 3, validation=2, fold_in=0.5, fold_in_by="random"
+    ),
+    "holdout_items": lambda log: sqlsplit.holdout_items(log, 0.2, validation=0.2),
+    "random_split": lambda log: sqlsplit.random_split(log, 0.2, validation=0.2),
+    "timeless": lambda log: sqlsplit.random_split(log.drop_columns("timestamp"), validation=0.2),
+    "k_fold": lambda log: sqlsplit.k_fold(log, 3)[1],
+}
+FILTERS = {
+    "none": lambda split: split,
+    "drop_cold": lambda split: split.drop_cold(history=True),
+    "drop_seen": lambda split: split.drop_seen(),
+    "train_k_core": lambda split: split.train_k_core(3),
+    "pick_targets": lambda split: split.pick_targets("last"),
+}
+LEVELS = {"train": 0, "validation": 1, "test": 2}
+
+
+def random_log(draw, size=110):
+    times = [draw.randrange(40) for _ in range(size)]
+    return pa.table(
+        {
+            "user_id": [draw.randrange(8) * 3 for _ in times],
+            "item_id": [100 + int(ITEMS * draw.random() ** 1.5) for _ in times],
+            "timestamp": times,
+            "basket": [time // 6 for time in times],
+            "stars": [draw.choice([None, 0, 1, 2, 3]) for _ in times],
+            "liked": [draw.random() < 0.6 for _ in times],
+            "row": list(range(size)),
+        }
+    )
+
+
+@dataclass
+class Row:
+    pos: int
+    user: int
+    item: int
+    time: int
+    cells: dict
+    part: str
+    reason: str
+    # 1 or 2 if the protocol held it out for validation or test, and whether as context.
+    level: int
+    context: bool
+
+    @property
+    def moment(self):
+        return self.time, self.pos
+
+
+@dataclass
+class Query:
+    user: int
+    key: object
+    rows: list
+    target_id: int
+    history: list = None
+    seen: set = None
+    candidates: set = None
+
+    @property
+    def first(self):
+        return min(self.rows, key=lambda row: row.moment)
+
+
+class Case:
+    """A seeded split, the terms of a task on it, and what that task must give."""
+
+    def __init__(self, protocol, seed):
+        draw = self.draw = random.Random(f"{protocol} {seed}")
+        self.log, self.timed = random_log(draw), protocol != "timeless"
+        self.filter = draw.choice(list(FILTERS)[: 5 if self.timed else 2])
+        with quietly():
+            plain = PROTOCOLS[protocol](self.log)
+            self.split, refit = FILTERS[self.filter](plain), plain.refit()
+        self.rows = self._rows(plain, refit)
+        self.items = {row.item for row in self.rows}
+        self.train = [row for row in self.rows if row.part == "train"]
+        parts = [p for p in ("test", "test", "validation", "train") if self._scored(p)]
+        self.part = draw.choice(parts)
+        self.drawn = protocol in ("timeless", "drawn_fold_in") and self.part != "train"
+        self.folds_in = protocol in ("holdout_users", "drawn_fold_in")
+        self.terms = {
+            "per": draw.choice(["target", "basket", "user"][: 2 if self.part == "train" else 3]),
+            "exclude_seen": draw.random() < 0.5,
+            "frozen": draw.random() < 0.4 and self.part != "train",
+            "relevance": draw.choice([None, "stars", "liked AND stars > 0"]),
+            "sample": draw.choice([None, None, 3]),
+            "seed": draw.randrange(5),
+            "equal_scores": draw.choice(["id", "id", "worst", "best"]),
+        }
+        if not any(map(self.grade, self._scored(self.part))):
+            self.terms["relevance"] = None
+        self.queries = self._queries()
+        self.listed = self._restrict(draw.choice(["all", "all", "given", "catalogue", "scored"]))
+
+    def __repr__(self):
+        return f"{self.filter}, {self.part}, {self.terms}"
+
+    def task(self, split=None, **terms):
+        with quietly():
+            return (split or self.split).task(self.part, **self.terms | terms)
+
+    def grade(self, row):
+        stars = row.cells["stars"] or 0
+        by_terms = {None: 1, "stars": stars}
+        return by_terms.get(self.terms["relevance"], int(row.cells["liked"] and stars > 0))
+
+    def targets(self, query):
+        grades = sorted((self.grade(row), row.item) for row in query.rows)
+        return {item: grade for grade, item in grades if grade > 0}
+
+    def top(self, query, scores, k):
+        sign = {"id": 0, "worst": 1, "best": -1}[self.terms["equal_scores"]]
+        targets = self.targets(query)
+        order = {i: (-s, sign * targets.get(i, 0), i) for i, s in scores.items() if s > -math.inf}
+        return sorted(order.keys() & query.candidates, key=order.get)[:k]
+
+    def figures(self, query, scores, k):
+        top, targets = self.top(query, scores, k), self.targets(query)
+        places = [place for place, item in enumerate(top, 1) if item in targets]
+        ideal = sorted(targets.values(), reverse=True)[:k]
+        counts = Counter(row.item for row in self.train)
+        audience = Counter(item for _, item in {(row.user, row.item) for row in self.train})
+        head = sorted(counts.values(), reverse=True)[(len(counts) - 1) // 5]
+        everyone = len({row.user for row in self.train})
+        score = {item: scores.get(item, -math.inf) for item in query.candidates}
+        pairs = [
+            (score[one] > score[other]) + (score[one] == score[other]) / 2
+            for one in score.keys() & targets
+            for other in score.keys() - targets.keys()
+        ]
+        return {
+            "hit_rate": float(bool(places)),
+            "precision": len(places) / k,
+            "recall": len(places) / len(targets),
+            "ndcg": sum(targets[top[p - 1]] / math.log2(p + 1) for p in places)
+            / sum(grade / math.log2(p + 1) for p, grade in enumerate(ideal, 1)),
+            "mrr": 1 / places[0] if places else 0,
+            "map": sum(n / place for n, place in enumerate(places, 1)) / len(targets),
+            "auc": mean(pairs),
+            "popularity": mean([counts[item] for item in top]),
+            "novelty": mean([math.log2(everyone / (audience[item] or 1)) for item in top]),
+            "tail_share": mean([counts[item] < head for item in top]),
+        }
+
+    def means(self, scores, k):
+        """`scores` has a dict of item to score for each query."""
+        pairs = list(zip(self.queries, scores, strict=True))
+        each = [self.figures(query, own, k) for query, own in pairs]
+        means = {name: mean([row[name] for row in each]) for name in each[0]}
+        shown = Counter(item for query, own in pairs for item in self.top(query, own, k))
+        times = sorted(shown[item] for item in {row.item for row in self.train})
+        spread = sum((2 * n - len(times) - 1) * count for n, count in enumerate(times, 1))
+        means["coverage"] = mean([count > 0 for count in times])
+        means["gini"] = spread / (len(times) * sum(times)) if sum(times) else None
+        return {name: math.nan if value is None else value for name, value in means.items()}
+
+    def baseline(self, name, query, k):
+        if name == "repeat":
+            own = sorted(self._known(query), key=lambda row: row.moment, reverse=True)
+            items = [row.item for row in own]
+            ranked = sorted(dict.fromkeys(items), key=items.count, reverse=True)
+        else:
+            items = [row.item for row in self.train]
+            if name == "next":
+                train = sorted(self.train, key=lambda row: (row.user, row.moment))
+                last = [row.item for row in query.history[-1:]]
+                steps = itertools.pairwise(train)
+                items = [b.item for a, b in steps if a.user == b.user and [a.item] == last]
+            ranked = sorted(set(items), key=lambda item: (-items.count(item), item))
+        return [item for item in ranked if item in query.candidates][:k]
+
+    def _rows(self, plain, refit):
+        def labels(split):
+            return [tuple(label.values()) for label in split.labels.to_pylist()]
+
+        rows = []
+        columns = self.log.to_pylist(), labels(self.split), labels(plain), labels(refit)
+        for pos, (cells, now, before, refitted) in enumerate(zip(*columns, strict=True)):
+            held = before[0] != "train" and before[1] != "outside_window"
+            level = 0 if not held else 1 if refitted[0] == "train" else 2
+            time = cells["timestamp"] if self.timed else 0
+            keys = pos, cells["user_id"], cells["item_id"], time
+            rows.append(Row(*keys, cells, *now, level, before[0] == "context"))
+        return rows
+
+    def _scored(self, part):
+        return [row for row in self.rows if row.part == part]
+
+    def _queries(self):
+        per, scored, grouped = self.terms["per"], self._scored(self.part), {}
+        for target_id, row in enumerate(scored):
+            key = {"user": 0, "target": target_id}.get(per, row.cells["basket"])
+            grouped.setdefault((row.user, key), []).append(row)
+        queries = [Query(*key, rows, None) for key, rows in sorted(grouped.items())]
+        queries = [query for query in queries if self.targets(query)]
+        users = sorted({query.user for query in queries}, key=self._drawn)[: self.terms["sample"]]
+        queries = [query for query in queries if query.user in users]
+        for query in queries:
+            query.target_id = scored.index(query.first)
+            query.history = sorted(self._history(query), key=lambda row: row.moment)
+            query.seen = {row.item for row in self._known(query)}
+        return sorted(queries, key=lambda query: query.key) if per == "target" else queries
+
+    def _drawn(self, user):
+        return hashlib.md5(f"sample:{self.terms['seed']}:{user}".encode()).hexdigest()
+
+    def _history(self, query):
+        own = LEVELS[self.part]
+        for row in self.rows:
+            at_cut = not self.terms["frozen"] or (row.context and self.folds_in)
+            allowed = row.level < own or (row.level == own and at_cut)
+            earlier = row.moment < query.first.moment
+            known = row.part in ("train", "context") if self.drawn else earlier
+            if row.user == query.user and allowed and known and row.reason != "cold_history":
+                yield row
+
+    def _known(self, query):
+        train = [row for row in self.train if row.user == query.user and self.part != "train"]
+        return list({row.pos: row for row in query.history + train}.values())
+
+    def _restrict(self, kind):
+        """Sets each query's candidates, and says whether the task lists them."""
+        draw, items = self.draw, sorted(self.items)
+        sets = [set(items) for _ in self.queries]
+        if kind == "scored" and self.terms["relevance"] and self.terms["per"] != "target":
+            sets = [{row.item for row in query.rows} for query in self.queries]
+            self.terms["candidates"] = "scored"
+        elif kind == "given":
+            sets = [set(draw.sample(items, 6)) for _ in self.queries]
+            rows = [{"query_index": n, "item_id": i} for n, own in enumerate(sets) for i in own]
+            self.terms["candidates"] = pa.Table.from_pylist(rows * 2)
+        elif kind == "catalogue" and self.timed:
+            ends = [(draw.choice([0, 10, 25]), draw.choice([20, 33, 99])) for _ in range(25)]
+            periods = [(draw.choice(items), *each) for each in ends]
+            sets = [{i for i, a, b in periods if a <= q.first.time < b} for q in self.queries]
+            self.terms["candidates"] = pa.Table.from_pylist(
+                [
+                    {"item_id": i, "available_from": a or None, "available_until": b % 99 or None}
+                    for i, a, b in periods
+                ]
+            )
+        for query, own in zip(self.queries, sets, strict=True):
+            query.candidates = own - query.seen if self.terms["exclude_seen"] else own
+        return kind != "catalogue" and "candidates" in self.terms
+
+
+def mean(values):
+    values = [value for value in values if value is not None]
+    return sum(values) / len(values) if values else None
