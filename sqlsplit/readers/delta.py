@@ -27,7 +27,7 @@ from sqlsplit.readers.text import with_parsed_time
 def from_delta(engine: DuckDB, folder: Location, options: ReadOptions) -> tuple[Rows, Keys]:
     """Of a remote table, the log and the current files are copied here."""
     try:
-        from deltalake import DeltaTable
+        from deltalake import DeltaTable, __version__
         from deltalake.exceptions import DeltaError, DeltaProtocolError
     except ImportError:
         raise missing_extra(f"The Delta table {folder}", "deltalake", "delta") from None
@@ -45,6 +45,12 @@ def from_delta(engine: DuckDB, folder: Location, options: ReadOptions) -> tuple[
         try:
             reader, in_order = _file_by_file(table, here, names), True
         except DeltaProtocolError:
+            # Before that, a scan is missing, or wraps times such as 9999-12-31 round.
+            if tuple(map(int, __version__.split(".")[:2])) < (1, 7):
+                raise SplitError(
+                    f"The Delta table {folder} has reader features, such as deletion vectors or "
+                    f"column mapping, that need deltalake 1.7 or later, not {__version__}."
+                ) from None
             if isinstance(folder, Remote):
                 every = folder.iterdir(recursive=True)
                 _fetch(folder, [f for f in every if f.name.startswith("deletion_vector_")], here)

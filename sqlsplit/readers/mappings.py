@@ -80,8 +80,8 @@ def table_of_pairs(source: Iterable[tuple[Any, Any]], mixed: bool) -> pa.Table:
 
 def _scores(values: list[Any]) -> pa.Array:
     try:
-        scores = pa.array(values)
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        scores = pa.array([float(each) if isinstance(each, str) else each for each in values])
+    except (pa.ArrowException, OverflowError, ValueError) as error:
         raise SplitError(f"The items' scores must be numbers: {error}") from None
     if pa.types.is_nested(scores.type):
         raise SplitError(f"The items' scores must be numbers, not {scores.type}.")

@@ -37,7 +37,8 @@ def from_workbooks(
     copies: Copies, files: Sequence[Path], options: ReadOptions
 ) -> tuple[Rows, Keys]:
     options.refuse_those_for_text(but=("names", "header", "skip"))
-    as_csv = replace(options, delimiter=",", quote='"')
+    # With commas between fields, a cell of the text 0,5 would be no number.
+    as_csv = replace(options, delimiter=";", quote='"')
     texts, sheets = zip(*(_as_csv(copies, file, as_csv) for file in files), strict=True)
     rows, keys = from_text(copies.engine, texts, as_csv)
     for text, sheet in zip(texts, sheets, strict=True):
@@ -132,7 +133,7 @@ def _write(file: Path, parts: Sequence[pa.RecordBatch]) -> None:
     with file.open("wb") as written:
         for part in filter(len, parts):
             spelled = pa.table(list(map(_spelled, part.columns)), names=part.schema.names)
-            csv.write_csv(spelled, written, csv.WriteOptions(include_header=False))
+            csv.write_csv(spelled, written, csv.WriteOptions(include_header=False, delimiter=";"))
 
 
 def _spelled(cells: pa.Array) -> pa.Array:

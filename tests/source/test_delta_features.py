@@ -14,9 +14,12 @@ from comparing import log_of, rows_of
 import sqlsplit
 from sqlsplit import SplitError, SplitWarning
 
-pytest.importorskip("deltalake")
+deltalake = pytest.importorskip("deltalake")
 pytestmark = pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 
+VERSION = tuple(map(int, deltalake.__version__.split(".")[:2]))
+scanning = pytest.mark.skipif(VERSION < (1, 7), reason="needs deltalake 1.7")
+FEATURES = [None, pytest.param("deletionVectors", marks=scanning)]
 ROWS = [(1, "a", 1), (1, "b", 2), (1, "c", 3)]
 TYPES = {"int64": "long", "string": "string", "timestamp[us, tz=UTC]": "timestamp"}
 
@@ -43,11 +46,13 @@ def write(folder, table, feature=None, **added):
     return folder
 
 
+@scanning
 @pytest.mark.parametrize("feature", ["deletionVectors", "columnMapping", "vacuumProtocolCheck"])
 def test_a_reader_feature_changes_no_row_or_type(tmp_path, feature):
     assert sqlsplit.read(write(tmp_path, log_of(ROWS), feature)).table.equals(log_of(ROWS))
 
 
+@scanning
 def test_a_deletion_vector_is_applied_here_and_elsewhere(tmp_path):
     from pyarrow import fs
 
@@ -63,6 +68,7 @@ def test_a_deletion_vector_is_applied_here_and_elsewhere(tmp_path):
     assert rows_of(sqlsplit.read(tmp_path.name, filesystem=elsewhere).table) == ROWS[::2]
 
 
+@scanning
 def test_it_warns_if_the_order_of_a_scan_decides_a_tie(tmp_path):
     write(tmp_path, log_of([*ROWS[:2], (1, "c", 2)]), "deletionVectors")
     for options in ({}, {"ordered": True}):
@@ -71,7 +77,7 @@ def test_it_warns_if_the_order_of_a_scan_decides_a_tie(tmp_path):
     assert len(sqlsplit.read(tmp_path, ties="hash").table) == 3
 
 
-@pytest.mark.parametrize("feature", [None, "deletionVectors"])
+@pytest.mark.parametrize("feature", FEATURES)
 def test_the_end_of_time_keeps_its_year(tmp_path, feature):
     times = pa.array([datetime(y, 12, 31) for y in (2020, 9999, 1)], pa.timestamp("us", "UTC"))
     table = log_of(ROWS).set_column(2, "timestamp", times)
@@ -85,3 +91,9 @@ def test_a_file_outside_the_table_is_not_read(tmp_path, feature, path):
     pq.write_table(log_of(ROWS), tmp_path / "0.parquet")
     with pytest.raises(SplitError, match="outside its folder"):
         sqlsplit.read(write(folder, log_of(ROWS), feature, path=path.format(tmp_path)))
+
+
+def test_an_older_deltalake_refuses_what_it_would_misread(tmp_path, monkeypatch):
+    monkeypatch.setattr(deltalake, "__version__", "1.6.6")
+    with pytest.raises(SplitError, match=r"Delta table.*deletion vectors.*deltalake 1\.7 or later"):
+        sqlsplit.read(write(tmp_path, log_of(ROWS), "deletionVectors"))

@@ -36,6 +36,7 @@ def test_a_dict_and_its_json_are_the_ordered_log_of_the_same_lines(tmp_path):
     [
         ('{"1": {"7": 0.5, "5": 2}, "2": null}', [(1, 7, 0.5), (1, 5, 2)]),
         ('{"1": [[7, 0.5], [5, 2]], "2": []}', [(1, 7, 0.5), (1, 5, 2)]),
+        ('{"1": {"7": "0.5", "5": "10"}}', [(1, 7, 0.5), (1, 5, 10)]),
         ('{"007": ["5"], "7": [6]}', [("007", "5"), ("7", "6")]),
         ('{"book": [5, 6], "ann": [7]}', [("book", 5), ("book", 6), ("ann", 7)]),
         ('{"tags": [5], "user": 1, "item": 2}', [([5], 1, 2)]),
@@ -54,10 +55,11 @@ def test_forms_of_json(tmp_path, text, rows):
         ('{"1": [5], "2": [6', "not valid JSON, or is cut off"),
         ('{"1": [5, [6]]}', "ids of one type"),
         ('{"1": {"5": [1]}}', "scores must be numbers"),
+        ('{"1": {"5": 1, "6": "n/a"}}', "scores must be numbers.*'n/a'"),
         ('{"1": ' + "[" * 100_000, "nested too deeply"),
         ('{"user_id": [1], "item_id": [5]}', "holds lists"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_json_that_is_refused(tmp_path, text, cause):
     with pytest.raises(SplitError, match=rf"a\.json.*{cause}"):

@@ -64,6 +64,11 @@ def test_names_header_and_skip_work_as_for_text(book):
         sqlsplit.read(file, delimiter=";")
 
 
+def test_numbers_that_are_stored_as_text_are_numbers(book):
+    file = book([("user", "item", "rating"), ("1", 2, "0,5"), (1, "3", 4)])
+    assert rows_of(sqlsplit.read(file).table) == [(1, 2, 0.5), (1, 3, 4)]
+
+
 def test_a_date_and_a_clock_are_one_time(book):
     day = date(2021, 3, 1)
     file = book([("user", "item", "day", "at"), (1, 2, day, time(21, 5)), (1, 3, day, time(9))])
