@@ -29,7 +29,7 @@ def test_the_examples_run(page, tmp_path, duckdb_cli):
     run_page(page, copy_project(tmp_path), duckdb_cli)
 
 
-CLASSES = sqlsplit.Log, sqlsplit.Split, sqlsplit.Audit, sqlsplit.Comparison
+CLASSES = sqlsplit.Log, sqlsplit.Split, sqlsplit.Task, sqlsplit.Audit, sqlsplit.Comparison
 CALLS = {
     name: member
     for owner in (sqlsplit, *CLASSES)
