@@ -642,9 +642,13 @@ def rolling(
     end=None,
     validation=None,
     eligible=None,
+    boundary="train",
 ):
     def between(low, high):
-        return [row for row in log.rows if low < row.time <= high]
+        if boundary == "train":
+            return [row for row in log.rows if low < row.time <= high]
+        to_the_end = end is None and high == max(times)
+        return [row for row in log.rows if low <= row.time and (row.time < high or to_the_end)]
 
     horizon, window, gap = log.duration(horizon), log.duration(train_window), log.duration(gap) or 0
     step, times, splits = log.duration(step) or horizon, [row.time for row in log.rows], []
@@ -654,10 +658,11 @@ def rolling(
         last = (max(times) if end is None else log.instant(end)) - later_folds * step
         start = last - horizon
         early = start - (log.duration(validation) or 0)
-        if early - gap < min(times):
+        if not between(-math.inf, early - gap):
             raise Refused("no train")
         oldest = -math.inf if window is None else early - gap - window
-        held = _label([r for r in log.rows if not oldest < r.time <= last], "outside_window")
+        inside = {row.pos for row in between(oldest, last)}
+        held = _label([row for row in log.rows if row.pos not in inside], "outside_window")
         held |= _label(between(early - gap, start), "gap")
         held |= _targets(log, between(early, start - gap), "validation", target, seed, eligible)
         held |= _targets(log, between(start, last), "test", target, seed, eligible)

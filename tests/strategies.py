@@ -315,7 +315,8 @@ def _arguments(name, case):
             (
                 {"folds": one_of(2, 1, 3), "horizon": clock.durations(1, 5)},
                 shared("gap", "target", "seed")
-                | {"step": clock.durations(1, 4), "train_window": clock.durations()},
+                | {"step": clock.durations(1, 4), "train_window": clock.durations()}
+                | {"boundary": one_of("test", "train")},
             )
         ],
         "holdout_users": [

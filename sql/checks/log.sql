@@ -69,7 +69,7 @@ FROM {{ span }} CROSS JOIN {{ sizes }} CROSS JOIN earliest
 WHERE row_count > 0
 {% endmacro %}
 
-{% macro fold_has_train(events, cuts, folds, fold, gap, per_second) %}
+{% macro fold_has_train(events, cuts, folds, fold, gap, boundary, per_second) %}
 WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM {{ events }}),
 
 train AS (SELECT validation_cut - {{ gap }} AS train_end FROM {{ cuts }})
@@ -81,5 +81,5 @@ SELECT concat(
     ' to ', {{ times.text('last_ts', per_second) }}, '.'
 ) AS problem
 FROM span CROSS JOIN train
-WHERE train_end < first_ts
+WHERE train_end < first_ts OR (train_end = first_ts AND {{ boundary }} = 'test')
 {% endmacro %}

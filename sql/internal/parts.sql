@@ -90,6 +90,13 @@ ties AS (
 SELECT * FROM users INNER JOIN items USING (part) CROSS JOIN ties
 {% endmacro %}
 
+{# The users or the items of separate parts, as draws spell them. #}
+{% macro ids(parts, role) %}
+{% for events, keys in parts.values() %}
+SELECT CAST({{ keys[role] }} AS STRING) AS id FROM {{ events }}{{ ' UNION ALL' if not loop.last else '' }}
+{% endfor %}
+{% endmacro %}
+
 {# Separate parts as one labelled log. Ids and times of unlike types meet in the form that draws use,
    which loses nothing. #}
 {% macro together(parts, as_text, scales) %}

@@ -32,7 +32,8 @@
 {%- endmacro %}
 
 {# The seconds from 1970 to a text such as '2021-03-01T10:00+02:00', or NULL. With no zone it is UTC.
-   Any form of ISO 8601 is taken apart here, to the nanosecond; DuckDB reads the other spellings. #}
+   Any form of ISO 8601 is taken apart here, to the nanosecond; DuckDB reads the other spellings, but
+   only a zone that is an offset or a place. It would skip any other word, or take BST for Bangladesh's. #}
 {% macro instant(text) -%}
 list_transform(
     [regexp_extract(
@@ -49,9 +50,10 @@ list_transform(
                 * ({{ clock('iso.zone_hour', 'iso.zone_minute', 'iso.zone_second') }})
             + CAST('0.' || iso.fraction || '0' AS DECIMAL(10, 9)),
         0.000001 * CASE
-            WHEN regexp_matches({{ text }}, ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$')
+            WHEN regexp_full_match({{ text }}, '(?i)[^:]*(:[\d:.]+( UTC| GMT| Z)?)?\s*')
+                THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMP))
+            WHEN regexp_matches({{ text }}, ':[\d.]+( ?(Z|(UTC|GMT)?[+-]\d\d(:?\d\d){0,2})| \w+/[\w/+-]+)\s*$')
                 THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMPTZ))
-            ELSE epoch_us(TRY_CAST({{ text }} AS TIMESTAMP))
         END
     )
 )[1]

@@ -1,7 +1,9 @@
 {# Fold `fold` of `folds` time cuts, oldest first. Test windows are (start, end], `horizon` long and
    `step` apart, and the last ends at `end`, or with the log. The `validation` before one is
    validation's window. Rows within `gap` before either are dropped. Train reaches back `train_window`
-   from its end, or to the beginning. `eligible` and `target` are in shared/. #}
+   from its end, or to the beginning. `eligible` and `target` are in shared/.
+
+   With `boundary` 'test', all windows are [start, end), but one that ends with the log keeps its last rows. #}
 
 {% macro cuts(events, folds, fold, horizon, step, end, validation) %}
 -- This fold's windows.
@@ -17,26 +19,28 @@ SELECT test_end - {{ horizon }} AS test_cut, test_end, test_end - {{ horizon }} 
 FROM ending
 {% endmacro %}
 
-{% macro outcomes(events, cuts, validation, gap, train_window) %}
+{% macro outcomes(events, cuts, folds, fold, end, validation, gap, train_window, boundary) %}
+{% set after, before = ('>', '<=') if boundary == 'train' else ('>=', '<') %}
 -- Hold out the windows, and drop what lies outside them and train.
 SELECT
     pos,
     CASE
-        WHEN ts > test_end OR ts <= validation_cut - {{ gap }} THEN 'outside_window'
-        WHEN ts > test_cut THEN 'test'
+        WHEN ts {{ before }} validation_cut - {{ gap }} THEN 'outside_window'
+        WHEN ts {{ after }} test_end{% if boundary == 'test' and end is none %} AND {{ fold }} < {{ folds }} - 1{% endif %} THEN 'outside_window'
+        WHEN ts {{ after }} test_cut THEN 'test'
 {% if gap is used %}
-        WHEN ts > test_cut - {{ gap }} THEN 'gap'
+        WHEN ts {{ after }} test_cut - {{ gap }} THEN 'gap'
 {% endif %}
 {% if validation is used %}
-        WHEN ts > validation_cut THEN 'validation'
+        WHEN ts {{ after }} validation_cut THEN 'validation'
 {% endif %}
 {% if validation is used and gap is used %}
         ELSE 'validation_gap'
 {% endif %}
     END AS outcome
 FROM {{ events }} CROSS JOIN {{ cuts }}
-WHERE ts > validation_cut - {{ gap }}
+WHERE ts {{ after }} validation_cut - {{ gap }}
 {% if train_window is used %}
-    OR ts <= validation_cut - {{ gap }} - {{ train_window }}
+    OR ts {{ before }} validation_cut - {{ gap }} - {{ train_window }}
 {% endif %}
 {% endmacro %}

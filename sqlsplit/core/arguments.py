@@ -76,7 +76,10 @@ Pause: TypeAlias = Annotated[
 ]
 Instant: TypeAlias = Annotated[
     datetime | date | str | float,
-    Kind("instant", "an ISO date or time such as '2021-03-01', or a number"),
+    Kind(
+        "instant",
+        "an ISO date or time such as '2021-03-01', or a number (a zone is +01:00 or Europe/Rome)",
+    ),
 ]
 _SPAN = Kind("duration", "", 1, needs_unit=True)
 _COUNT = Kind("whole", "", 2)

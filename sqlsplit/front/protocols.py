@@ -75,7 +75,7 @@ def split_by(
         state = SplitState(
             log, Protocol(rule.name, rule.recorded(arguments) | fold, cuts), result["outcomes"]
         )
-        splits.append(Split(state.warn_if_empty()))
+        splits.append(Split(state.warn_if_stale().warn_if_empty()))
     return splits
 
 
@@ -218,6 +218,7 @@ def rolling(
     end: Instant | None = None,
     validation: Duration | None = None,
     eligible: Column | None = None,
+    boundary: Literal["test", "train"] = "train",
     **options: Any,
 ) -> list[Split]:
     """Cut the log at several times, oldest first; the last test window ends with the log.
@@ -234,6 +235,7 @@ def rolling(
         end: The end of the last test window, so that folds stay put; the last row if unset.
         validation: The length of a validation window before each test window.
         eligible: A boolean column; only rows where it is true are scored, such as purchases.
+        boundary: Whether rows exactly at a cut go to the later side (test) or the earlier (train).
 
     >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 20, 30]}
     >>> [fold.test["item"].to_pylist() for fold in sqlsplit.rolling(log, 2, 10)]

@@ -146,11 +146,14 @@ def _parts(
     train: Source, others: Mapping[str, Source], options: ReadOptions
 ) -> dict[str, LogState]:
     """Each part that was given, on one engine."""
+    from sqlsplit.features.audit.separate import warn_of_parts
     from sqlsplit.readers.sources import open_log
 
     first = opened(train, options)
-    return {"train": first} | {
+    logs = {"train": first} | {
         part: open_log(source, first.engine, options)
         for part, source in others.items()
         if source is not None or part == "test"
     }
+    warn_of_parts(logs)
+    return logs

@@ -77,3 +77,37 @@ def test_context_with_no_validation_stays_context():
 def test_parts_that_do_not_meet_are_refused(files, test, message):
     with pytest.raises(SplitError, match=message):
         sqlsplit.from_parts(*files("user,item,time\n1,7,5\n", test))
+
+
+HEADER = "user_id,item_id,timestamp\n"
+
+
+@pytest.mark.parametrize("function", [sqlsplit.from_parts, sqlsplit.audit])
+@pytest.mark.parametrize(
+    ("train", "test", "message"),
+    [
+        ("1,5,1\n1,6,2", "1,6.0,2", "'item_id' holds '6' and '6.0'"),
+        ("1.0,5,1\n1.0,6,2", "1,6,2", "'user_id' holds '1' and '1.0'"),
+        ("1,x,1\n1,6,2", "1,6.0,2", "'item_id' holds '6' and '6.0'"),
+    ],
+)
+def test_parts_that_spell_an_id_differently_warn(files, function, train, test, message):
+    with pytest.warns(sqlsplit.SplitWarning, match=message):
+        function(*files(HEADER + train, HEADER + test))
+
+
+@pytest.mark.parametrize("function", [sqlsplit.from_parts, sqlsplit.audit])
+def test_histories_in_a_column_warn(files, function):
+    header = "user_id:token\titem_id_list:token_seq\titem_id:token\n"
+    with pytest.warns(sqlsplit.SplitWarning) as warned:
+        function(*files(f"{header}1\t5\t6\n", f"{header}1\t5 6\t7\n"))
+    assert "item_id_list" in str(warned[0].message)
+
+
+def test_no_tie_decides_where_there_is_no_time():
+    given = sqlsplit.from_parts({"user": [1], "item": [7]}, {"user": [1], "item": [8]})
+    log = {"user": [1, 1, 2, 2], "item": [7, 8, 7, 8], "time": [1, 1, 1, 1]}
+    drawn = sqlsplit.holdout_users(log, 0.5, fold_in=0.5, fold_in_by="random")
+    for split in (given, drawn):
+        assert split.summary()["tied_users"] == 0
+        assert "tie decided" not in str(split)

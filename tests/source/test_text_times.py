@@ -142,3 +142,11 @@ def test_a_clock_may_have_am_or_pm():
     assert late["at"].to_pylist() == clocks[-1:]
     with pytest.raises(SplitError, match="'13:00 PM', which is not a clock"):
         sqlsplit.read(rows | {"at": ["13:00 PM"] * 7}, time=["day", "at"])
+
+
+def test_a_zone_with_a_short_name_warns():
+    log, pattern = {"user": [1], "item": [1]}, "%Y-%m-%d %H:%M %Z"
+    named = sqlsplit.read(log | {"time": ["2026-07-01 12:00 Europe/London"]}, time_format=pattern)
+    assert named.stats()["first_time"] == datetime(2026, 7, 1, 11, tzinfo=UTC)
+    with pytest.warns(sqlsplit.SplitWarning, match="the zone 'BST'"):
+        sqlsplit.read(log | {"time": ["2026-07-01 12:00 BST"]}, time_format=pattern)

@@ -593,7 +593,7 @@ SELECT test_end - {{ horizon }} AS test_cut, test_end, test_end - {{ horizon }} 
 FROM ending
 {%- endmacro %}
 
-{% macro _log_fold_has_train(events, cuts, folds, fold, gap, per_second) %}
+{% macro _log_fold_has_train(events, cuts, folds, fold, gap, boundary, per_second) %}
 WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM {{ events }}),
 train AS (SELECT validation_cut - {{ gap }} AS train_end FROM {{ cuts }})
 SELECT concat(
@@ -603,20 +603,43 @@ SELECT concat(
     ' to ', {{ sqlsplit._time_text('last_ts', per_second) }}, '.'
 ) AS problem
 FROM span CROSS JOIN train
-WHERE train_end < first_ts
+WHERE train_end < first_ts OR (train_end = first_ts AND {{ boundary }} = 'test')
 {%- endmacro %}
 
-{% macro _rolling_outcomes(events, cuts, validation, gap, train_window) %}
+{% macro _rolling_outcomes(
+    events, cuts, folds, fold, end, validation, gap, train_window, boundary
+) %}
 -- Hold out the windows, and drop what lies outside them and train.
 SELECT
     pos,
     CASE
-        WHEN ts > test_end OR ts <= validation_cut - {{ gap }} THEN 'outside_window'
+{%- if boundary == "'test'" %}
+        WHEN ts < validation_cut - {{ gap }} THEN 'outside_window'
+{%- endif %}
+{%- if end == 'NULL' and boundary == "'test'" %}
+        WHEN ts >= test_end AND {{ fold }} < {{ folds }} - 1 THEN 'outside_window'
+{%- endif %}
+{%- if end != 'NULL' and boundary == "'test'" %}
+        WHEN ts >= test_end THEN 'outside_window'
+{%- endif %}
+{%- if boundary == "'test'" %}
+        WHEN ts >= test_cut THEN 'test'
+{%- endif %}
+{%- if boundary == "'train'" %}
+        WHEN ts <= validation_cut - {{ gap }} THEN 'outside_window'
+        WHEN ts > test_end THEN 'outside_window'
         WHEN ts > test_cut THEN 'test'
-{%- if gap not in ['0', 'NULL'] %}
+{%- endif %}
+{%- if gap not in ['0', 'NULL'] and boundary == "'test'" %}
+        WHEN ts >= test_cut - {{ gap }} THEN 'gap'
+{%- endif %}
+{%- if gap not in ['0', 'NULL'] and boundary == "'train'" %}
         WHEN ts > test_cut - {{ gap }} THEN 'gap'
 {%- endif %}
-{%- if validation not in ['0', 'NULL'] %}
+{%- if validation not in ['0', 'NULL'] and boundary == "'test'" %}
+        WHEN ts >= validation_cut THEN 'validation'
+{%- endif %}
+{%- if validation not in ['0', 'NULL'] and boundary == "'train'" %}
         WHEN ts > validation_cut THEN 'validation'
 {%- endif %}
 {%- if validation not in ['0', 'NULL'] and gap not in ['0', 'NULL'] %}
@@ -624,8 +647,16 @@ SELECT
 {%- endif %}
     END AS outcome
 FROM {{ events }} CROSS JOIN {{ cuts }}
+{%- if boundary == "'test'" %}
+WHERE ts >= validation_cut - {{ gap }}
+{%- endif %}
+{%- if boundary == "'train'" %}
 WHERE ts > validation_cut - {{ gap }}
-{%- if train_window not in ['0', 'NULL'] %}
+{%- endif %}
+{%- if train_window not in ['0', 'NULL'] and boundary == "'test'" %}
+    OR ts < validation_cut - {{ gap }} - {{ train_window }}
+{%- endif %}
+{%- if train_window not in ['0', 'NULL'] and boundary == "'train'" %}
     OR ts <= validation_cut - {{ gap }} - {{ train_window }}
 {%- endif %}
 {%- endmacro %}
@@ -1825,9 +1856,10 @@ list_transform(
                 * (('0' || iso.zone_hour)::INT * 3600 + ('0' || iso.zone_minute)::INT * 60 + ('0' || iso.zone_second)::INT)
             + CAST('0.' || iso.fraction || '0' AS DECIMAL(10, 9)),
         0.000001 * CASE
-            WHEN regexp_matches({{ text }}, ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$')
+            WHEN regexp_full_match({{ text }}, '(?i)[^:]*(:[\d:.]+( UTC| GMT| Z)?)?\s*')
+                THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMP))
+            WHEN regexp_matches({{ text }}, ':[\d.]+( ?(Z|(UTC|GMT)?[+-]\d\d(:?\d\d){0,2})| \w+/[\w/+-]+)\s*$')
                 THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMPTZ))
-            ELSE epoch_us(TRY_CAST({{ text }} AS TIMESTAMP))
         END
     )
 )[1]

@@ -217,7 +217,8 @@
     ]
 ) %}
 {% do sqlsplit._argument(
-    call, 'cutoff', cutoff, True, "an ISO date or time such as '2021-03-01', or a number",
+    call, 'cutoff', cutoff, True,
+    "an ISO date or time such as '2021-03-01', or a number (a zone is +01:00 or Europe/Rome)",
     [{'blank': 'cutoff', 'kind': 'instant'}]
 ) %}
 {% do sqlsplit._argument(
@@ -233,7 +234,7 @@
 ) %}
 {% do sqlsplit._argument(
     call, 'validation_cutoff', validation_cutoff, True,
-    "an ISO date or time such as '2021-03-01', or a number",
+    "an ISO date or time such as '2021-03-01', or a number (a zone is +01:00 or Europe/Rome)",
     [{'blank': 'validation_cutoff', 'kind': 'instant'}]
 ) %}
 {% do sqlsplit._argument(
@@ -428,7 +429,7 @@
     relation, folds=None, horizon=None, step=None, train_window=None, gap=None, target='all',
     seed=0, fold=0, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input',
     time_unit=None, tie_seed=0, missing='drop', end=None, validation=None, eligible=None,
-    keep_assigned=False
+    boundary='train', keep_assigned=False
 ) %}
 {% set options = {
     'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
@@ -470,7 +471,8 @@
     [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
 ) %}
 {% do sqlsplit._argument(
-    call, 'end', end, True, "an ISO date or time such as '2021-03-01', or a number",
+    call, 'end', end, True,
+    "an ISO date or time such as '2021-03-01', or a number (a zone is +01:00 or Europe/Rome)",
     [{'blank': 'end', 'kind': 'instant'}]
 ) %}
 {% do sqlsplit._argument(
@@ -481,6 +483,10 @@
 {% do sqlsplit._argument(
     call, 'eligible', eligible, True, 'the name of a column',
     [{'blank': 'eligible', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'boundary', boundary, False, "'test' or 'train'",
+    [{'blank': 'boundary', 'kind': 'choice', 'choices': ['test', 'train']}]
 ) %}
 {% do sqlsplit._argument(
     call, 'fold', fold, False, 'a whole number, 0 or more',
@@ -505,13 +511,15 @@
 {% do sqlsplit._check(
     call,
     sqlsplit._log_fold_has_train(
-        sql['events'], sql['cuts'], sql['folds'], sql['fold'], sql['gap'], sql['per_second']
+        sql['events'], sql['cuts'], sql['folds'], sql['fold'], sql['gap'], sql['boundary'],
+        sql['per_second']
     )
 ) %}
 {% do sqlsplit._stage(
     call, 'outcomes',
     sqlsplit._rolling_outcomes(
-        sql['events'], sql['cuts'], sql['validation'], sql['gap'], sql['train_window']
+        sql['events'], sql['cuts'], sql['folds'], sql['fold'], sql['end'], sql['validation'],
+        sql['gap'], sql['train_window'], sql['boundary']
     )
 ) %}
 {% if sql['eligible'] != 'NULL' %}

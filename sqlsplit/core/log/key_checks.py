@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.clock import PER_SECOND
 from sqlsplit.core.log.state import Change, LogState
@@ -57,12 +57,15 @@ def warn_of_ids(rows: Rows, keys: Keys, source: str, sample: int | None = None) 
             if odd["kind"] in _ODD_IDS:
                 warn(f"{holds} {odd['text']!r}{_ODD_IDS[odd['kind']]}")
                 continue
-            for twin in rows.engine.records("source/text/probes.twin_ids", **values):
-                warn(
-                    f"{holds} {twin['whole']!r} and {twin['text']!r}, which count as different "
-                    "ids. If they are one, save every id as an integer, or mend them with derive "
-                    "and rekey."
-                )
+            warn_of_twins(holds, rows.view_of([label]), rows.names[label])
+
+
+def warn_of_twins(holds: str, view: Step, column: Name) -> None:
+    for twin in view.engine.records("source/text/probes.twin_ids", view=view, column=column):
+        warn(
+            f"{holds} {twin['whole']!r} and {twin['text']!r}, which count as different ids. If "
+            "they are one, save every id as an integer, or mend them with derive and rekey."
+        )
 
 
 def warn_of_other_times(rows: Rows, keys: Keys, options: ReadOptions) -> None:

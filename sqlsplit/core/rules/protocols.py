@@ -128,7 +128,7 @@ ROLLING = Rule(
     ],
     zeros=["gap", "validation"],
     folds="folds",
-    extras={"end": None, "validation": None, "eligible": None},
+    extras={"end": None, "validation": None, "eligible": None, "boundary": "train"},
 )
 
 _NO_FOLD_IN: Condition = [{"fold_in": 0}]

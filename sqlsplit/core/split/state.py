@@ -193,6 +193,27 @@ class SplitState:
             warn(f"{' and '.join(empty)} {'are' if empty[1:] else 'is'} empty: {self._why()}.")
         return self
 
+    def warn_if_stale(self) -> SplitState:
+        """A window that `end` has fixed may reach past a log whose feed has stopped."""
+        arguments, cuts, log = self.protocol.arguments, self.protocol.cuts, self.log
+        if arguments.get("end") is None or not log.size:
+            return self
+        start, end, last = cuts["test_cut"], cuts["test_end"], log.extremes[1]
+        if not end > last:
+            return self
+        start, end, last = map(Fraction, (start, end, last))
+        day = 86400 * (log.clock.per_second or 0)
+        # A plain date stands for the whole day that it begins.
+        covered = day if day and arguments.get("boundary") == "test" and not last % day else 0
+        if 10 * (past := end - max(last + covered, start)) > end - start:
+            warn(
+                f"The log ends at {log.clock.shown(log.extremes[1])}, so "
+                f"{float(past / (end - start)):.0%} of the test window of fold {arguments['fold']} "
+                "lies past it. Check that the log is up to date, "
+                f"or give an earlier end than {arguments['end']!r}."
+            )
+        return self
+
     def _why(self) -> str:
         if not self.log.rows.size:
             return "the log has no rows"

@@ -102,13 +102,14 @@ def summarise(split: SplitState) -> Summary:
         for part in PARTS
     }
     drawn = split.protocol.name in ("random_split", "k_fold", "holdout_items")
+    drawn |= split.protocol.arguments.get("fold_in_by") == "random"
     return making(split) | {
         "parts": parts,
         "cuts": {
             name: log.clock.shown(ts) if log.has_times else int(ts)
             for name, ts in split.protocol.cuts.items()
         },
-        "tied_users": found[0]["tied_users"] if found and not drawn else 0,
+        "tied_users": found[0]["tied_users"] if found and log.has_times and not drawn else 0,
         "notes": _notes(split),
     }
 

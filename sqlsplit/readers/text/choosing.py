@@ -70,7 +70,14 @@ class Texts:
                 self.engine.records("source/text/probes.pattern", patterns=reading.patterns)
             except QueryError as error:
                 raise SplitError(f"time_format={time_format!r} is no pattern: {error}") from None
-            return Column(label, name, "time", (reading,))
+            column = Column(label, name, "time", (reading,))
+            for found in self._probe("short_zone", column) if "%Z" in time_format else ():
+                warn(
+                    f"The column {label!r} of {self.origin} has the zone {found['name']!r}. Such a "
+                    "name may mean another place, or include summer time. Write it as an offset, "
+                    "for %z in time_format, or as a place such as Europe/London."
+                )
+            return column
         # Calendar readings are many and slow to plan, and one integer rules them all out.
         probe = Column(label, name, "time", (numeric[0], replace(numeric[0], kind="blank")))
         not_integer, present = self._misfits([probe], SAMPLE)[0].values()

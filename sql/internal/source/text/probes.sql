@@ -113,6 +113,11 @@ LIMIT 1
 SELECT 1 AS found FROM {{ view }} WHERE {{ column }} >= {{ least }} LIMIT 1
 {%- endmacro %}
 
+{# A zone's short name, which may stand for several: BST is Britain's and Bangladesh's. #}
+{% macro short_zone(texts, column) -%}
+SELECT min(nullif(regexp_extract({{ column }}, '\b[A-Z]{1,2}ST\b'), '')) AS name FROM {{ texts }} HAVING name IS NOT NULL
+{%- endmacro %}
+
 {# Fails unless these are patterns of strptime. #}
 {% macro pattern(patterns) -%}
 SELECT try_strptime('', [{{ patterns }}]) IS NULL AS unfit

@@ -1,0 +1,40 @@
+"""What can go wrong unseen when a split comes as separate parts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.engine.steps import Name
+from sqlsplit.core.errors import warn
+from sqlsplit.core.log.key_checks import warn_of_twins
+from sqlsplit.core.log.state import LogState
+from sqlsplit.core.rows.types import is_text
+
+
+def warn_of_parts(logs: Mapping[str, LogState]) -> None:
+    _warn_of_spellings(logs)
+    _warn_of_histories(logs["train"])
+
+
+def _warn_of_spellings(logs: Mapping[str, LogState]) -> None:
+    """Each part was read alone, so 6 in one and 6.0 in another have not met yet."""
+    first = logs["train"]
+    for role in ("user", "item") if isinstance(first.engine, DuckDB) else ():
+        kinds = (log.rows.schema.field(getattr(log.keys, role)).type for log in logs.values())
+        if any(map(is_text, kinds)):
+            parts = {part: (log.events(), log.draw_keys()) for part, log in logs.items()}
+            ids = first.engine.view("ids", "parts.ids", parts=parts, role=role)
+            warn_of_twins(f"The parts' column {getattr(first.keys, role)!r} holds", ids, Name("id"))
+
+
+def _warn_of_histories(train: LogState) -> None:
+    """RecBole's sequential files have a row for each target, with the earlier items beside it."""
+    lists = f"{train.keys.item.partition(':')[0]}_list"
+    for column in train.rows.schema.names:
+        if column.partition(":")[0] == lists:
+            warn(
+                f"The column {column!r} seems to hold each row's history, which is not read, so "
+                "items that have no row of their own, such as each user's first, are missing. "
+                "Add a train row for each of those, or split the raw log."
+            )
