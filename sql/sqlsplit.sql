@@ -81,9 +81,10 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_instant(x) AS list_transform(
                 * (('0' || iso.zone_hour)::INT * 3600 + ('0' || iso.zone_minute)::INT * 60 + ('0' || iso.zone_second)::INT)
             + CAST('0.' || iso.fraction || '0' AS DECIMAL(10, 9)),
         0.000001 * CASE
-            WHEN regexp_matches(CAST(x AS STRING), ':\d\d.*(Z|[+-]\d\d(:?\d\d)?)$')
+            WHEN regexp_full_match(CAST(x AS STRING), '(?i)[^:]*(:[\d:.]+( UTC| GMT| Z)?)?\s*')
+                THEN epoch_us(TRY_CAST(CAST(x AS STRING) AS TIMESTAMP))
+            WHEN regexp_matches(CAST(x AS STRING), ':[\d.]+( ?(Z|(UTC|GMT)?[+-]\d\d(:?\d\d){0,2})| \w+/[\w/+-]+)\s*$')
                 THEN epoch_us(TRY_CAST(CAST(x AS STRING) AS TIMESTAMPTZ))
-            ELSE epoch_us(TRY_CAST(CAST(x AS STRING) AS TIMESTAMP))
         END
     )
 )[1];
@@ -1612,7 +1613,8 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
             "test" IS NULL OR sqlsplit_is_share("test", 1) OR sqlsplit_has_unit("test", 1)
         ),
         sqlsplit_must(
-            'cutoff', "cutoff", 'an ISO date or time such as ''2021-03-01'', or a number',
+            'cutoff', "cutoff",
+            'an ISO date or time such as ''2021-03-01'', or a number (a zone is +01:00 or Europe/Rome)',
             "cutoff" IS NULL OR sqlsplit_is_instant("cutoff", 0)
         ),
         sqlsplit_must(
@@ -1622,7 +1624,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         ),
         sqlsplit_must(
             'validation_cutoff', "validation_cutoff",
-            'an ISO date or time such as ''2021-03-01'', or a number',
+            'an ISO date or time such as ''2021-03-01'', or a number (a zone is +01:00 or Europe/Rome)',
             "validation_cutoff" IS NULL OR sqlsplit_is_instant("validation_cutoff", 0)
         ),
         sqlsplit_must(
@@ -1891,7 +1893,7 @@ SELECT * FROM (
 ) WHERE "_step" IS NOT NULL AND "_end" IS NOT NULL;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_log_fold_has_train(
-    events_table, cuts_table, _folds, _fold, _gap, _per_second
+    events_table, cuts_table, _folds, _fold, _gap, _boundary, _per_second
 ) AS TABLE
 WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table)),
 train AS (SELECT validation_cut - "_gap" AS train_end FROM query_table(cuts_table))
@@ -1902,24 +1904,59 @@ SELECT concat(
     ' to ', sqlsplit_time_text(last_ts, "_per_second"), '.'
 ) AS problem
 FROM span CROSS JOIN train
-WHERE train_end < first_ts;
+WHERE train_end < first_ts OR (train_end = first_ts AND "_boundary" = 'test');
 
 -- Hold out the windows, and drop what lies outside them and train.
 CREATE OR REPLACE TEMP MACRO sqlsplit_rolling_outcomes(
-    events_table, cuts_table, _validation, _gap, _train_window
+    events_table, cuts_table, _folds, _fold, _end, _validation, _gap, _train_window, _boundary
 ) AS TABLE
-SELECT
-    pos,
-    CASE
-        WHEN ts > test_end OR ts <= validation_cut - "_gap" THEN 'outside_window'
-        WHEN ts > test_cut THEN 'test'
-        WHEN ts > test_cut - "_gap" THEN 'gap'
-        WHEN ts > validation_cut THEN 'validation'
-        ELSE 'validation_gap'
-    END AS outcome
-FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-WHERE ts > validation_cut - "_gap"
-    OR ts <= validation_cut - "_gap" - "_train_window";
+SELECT * FROM (
+    SELECT
+        pos,
+        CASE
+            WHEN ts < validation_cut - "_gap" THEN 'outside_window'
+            WHEN ts >= test_end AND "_fold" < "_folds" - 1 THEN 'outside_window'
+            WHEN ts >= test_cut THEN 'test'
+            WHEN ts >= test_cut - "_gap" THEN 'gap'
+            WHEN ts >= validation_cut THEN 'validation'
+            ELSE 'validation_gap'
+        END AS outcome
+    FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+    WHERE ts >= validation_cut - "_gap"
+        OR ts < validation_cut - "_gap" - "_train_window"
+) WHERE "_end" IS NULL AND "_boundary" = 'test'
+UNION ALL
+SELECT * FROM (
+    SELECT
+        pos,
+        CASE
+            WHEN ts <= validation_cut - "_gap" THEN 'outside_window'
+            WHEN ts > test_end THEN 'outside_window'
+            WHEN ts > test_cut THEN 'test'
+            WHEN ts > test_cut - "_gap" THEN 'gap'
+            WHEN ts > validation_cut THEN 'validation'
+            ELSE 'validation_gap'
+        END AS outcome
+    FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+    WHERE ts > validation_cut - "_gap"
+        OR ts <= validation_cut - "_gap" - "_train_window"
+) WHERE "_boundary" = 'train'
+UNION ALL
+SELECT * FROM (
+    SELECT
+        pos,
+        CASE
+            WHEN ts < validation_cut - "_gap" THEN 'outside_window'
+            WHEN ts >= test_end THEN 'outside_window'
+            WHEN ts >= test_cut THEN 'test'
+            WHEN ts >= test_cut - "_gap" THEN 'gap'
+            WHEN ts >= validation_cut THEN 'validation'
+            ELSE 'validation_gap'
+        END AS outcome
+    FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+    WHERE ts >= validation_cut - "_gap"
+        OR ts < validation_cut - "_gap" - "_train_window"
+) WHERE "_end" IS NOT NULL AND "_boundary" = 'test';
 
 -- Cut the log at several times, oldest first; the last test window ends with the log.
 CREATE OR REPLACE TEMP MACRO rolling(
@@ -1927,7 +1964,7 @@ CREATE OR REPLACE TEMP MACRO rolling(
     "gap" := NULL, "target" := 'all', "seed" := 0, "fold" := 0, "user_col" := 'user_id',
     "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "time_unit" := NULL,
     "tie_seed" := 0, "missing" := 'drop', "end" := NULL, "validation" := NULL, "eligible" := NULL,
-    "keep_assigned" := false
+    "boundary" := 'train', "keep_assigned" := false
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
@@ -1966,13 +2003,18 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
             'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
         ),
         sqlsplit_must(
-            'end', "end", 'an ISO date or time such as ''2021-03-01'', or a number',
+            'end', "end",
+            'an ISO date or time such as ''2021-03-01'', or a number (a zone is +01:00 or Europe/Rome)',
             "end" IS NULL OR sqlsplit_is_instant("end", 0)
         ),
         sqlsplit_must(
             'validation', "validation",
             'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
             "validation" IS NULL OR sqlsplit_is_duration("validation", 1)
+        ),
+        sqlsplit_must(
+            'boundary', "boundary", '''test'' or ''train''',
+            CAST("boundary" AS STRING) IN ('test', 'train')
         ),
         sqlsplit_must(
             'fold', "fold", 'a whole number, 0 or more', sqlsplit_is_whole("fold", 0)
@@ -2023,14 +2065,17 @@ sqlsplit_cuts_2 AS MATERIALIZED (
 sqlsplit_problem_3 AS MATERIALIZED (
     FROM sqlsplit_log_fold_has_train(
         'sqlsplit_events', 'sqlsplit_cuts_2', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
-        (SELECT gap_value FROM sqlsplit_times), (SELECT per_second_value FROM sqlsplit_times)
+        (SELECT gap_value FROM sqlsplit_times), "boundary",
+        (SELECT per_second_value FROM sqlsplit_times)
     )
 ),
 sqlsplit_outcomes_4 AS MATERIALIZED (
     FROM sqlsplit_rolling_outcomes(
-        'sqlsplit_events', 'sqlsplit_cuts_2', (SELECT validation_value FROM sqlsplit_times),
-        (SELECT gap_value FROM sqlsplit_times),
-        CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END
+        'sqlsplit_events', 'sqlsplit_cuts_2', sqlsplit_whole("folds"), sqlsplit_whole("fold"),
+        CASE WHEN "end" IS NOT NULL THEN (SELECT end_value FROM sqlsplit_times) END,
+        (SELECT validation_value FROM sqlsplit_times), (SELECT gap_value FROM sqlsplit_times),
+        CASE WHEN "train_window" IS NOT NULL THEN (SELECT train_window_value FROM sqlsplit_times) END,
+        "boundary"
     )
 ),
 sqlsplit_outcomes_5_run AS MATERIALIZED (

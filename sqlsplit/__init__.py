@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sqlsplit.front.comparing import compare as compare
     from sqlsplit.front.log import Log as Log
     from sqlsplit.front.log import read as read
+    from sqlsplit.front.protocols import from_column as from_column
     from sqlsplit.front.protocols import holdout_items as holdout_items
     from sqlsplit.front.protocols import holdout_users as holdout_users
     from sqlsplit.front.protocols import k_fold as k_fold
@@ -39,6 +40,7 @@ _MODULES = {
     "Task": "front.task",
     "audit": "front.sources",
     "compare": "front.comparing",
+    "from_column": "front.protocols",
     "from_parts": "front.sources",
     "holdout_items": "front.protocols",
     "holdout_users": "front.protocols",

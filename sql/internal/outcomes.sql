@@ -39,6 +39,13 @@ SELECT pos, outcome FROM {{ step }}
 SELECT pos, outcome FROM {{ assigned }} WHERE outcome NOT LIKE 'validation%'
 {% endmacro %}
 
+{% macro still_filtered(filtered, assigned) %}
+-- What filters did to the rows that validation did not hold back.
+SELECT pos, outcome
+FROM {{ filtered }}
+ANTI JOIN (SELECT pos FROM {{ assigned }} WHERE outcome LIKE 'validation%') AS returned USING (pos)
+{% endmacro %}
+
 {% macro validation_context(labelled, assigned, validated) %}
 -- The rows that are context for validation. Test's context comes later.
 {% if not validated %}

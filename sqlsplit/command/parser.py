@@ -22,6 +22,7 @@ _PROTOCOLS = {
     "holdout_items": "Hold out whole items.",
     "random_split": "Hold out rows at random.",
     "k_fold": "Hold out each of k random folds in turn.",
+    "from_column": "Take each row's part from a column.",
 }
 # Each has a function that adds its flags to a parser, and returns its `Action`.
 _COMMANDS = {name: ("splitting.protocol", summary) for name, summary in _PROTOCOLS.items()} | {

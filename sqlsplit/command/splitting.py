@@ -9,10 +9,9 @@ from sqlsplit.command import reading, results
 from sqlsplit.command.flags import flags_of, given, running_flags
 from sqlsplit.command.parser import Action, Result
 from sqlsplit.core.arguments import arguments_of
-from sqlsplit.core.catalogue import ONE_FOLD
+from sqlsplit.core.catalogue import ONE_FOLD, SPLITTING
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rules.protocols import RULES
-from sqlsplit.front import PROTOCOLS
 from sqlsplit.front.sources import from_parts
 from sqlsplit.front.split import Split
 
@@ -21,8 +20,8 @@ def protocol(parser: ArgumentParser) -> Action:
     name = parser.get_default("command")
     reading.files_argument(parser)
     group = parser.add_argument_group("protocol")
-    flags_of(group, PROTOCOLS[name])
-    if RULES[name].folds:
+    flags_of(group, SPLITTING[name])
+    if name in ONE_FOLD:
         group.add_argument("--fold", type=int, metavar="N", help="Only this fold, from 0.")
     reading.reading_flags(parser)
     reading.cleaning_flags(parser)
@@ -32,7 +31,8 @@ def protocol(parser: ArgumentParser) -> Action:
 
 
 def _split(flags: Namespace) -> Result:
-    function, counter = PROTOCOLS[flags.command], RULES[flags.command].folds
+    function = SPLITTING[flags.command]
+    counter = RULES[flags.command].folds if flags.command in ONE_FOLD else None
     results.check_output(flags, counter is not None)
     log, arguments = reading.log_of(flags), given(flags, function)
     if counter is None:

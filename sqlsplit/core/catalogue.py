@@ -16,7 +16,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 BEFORE: Steps = {}
 PROTOCOLS: Steps = {}
 AFTER: Steps = {}
-STEPS = ChainMap(AFTER, PROTOCOLS, BEFORE)
+# A protocol that takes the parts from the log itself has no rule, and so no macro.
+GIVEN: Steps = {}
+SPLITTING = ChainMap(GIVEN, PROTOCOLS)
+STEPS = ChainMap(AFTER, GIVEN, PROTOCOLS, BEFORE)
 # For each protocol that gives folds, what makes one alone. It also takes `fold`.
 ONE_FOLD: Steps = {}
 

@@ -25,7 +25,7 @@ from sqlsplit.core.arguments import (
     ShareZeroOrDuration,
     arguments_of,
 )
-from sqlsplit.core.catalogue import ONE_FOLD, PROTOCOLS, listed
+from sqlsplit.core.catalogue import GIVEN, ONE_FOLD, PROTOCOLS, listed
 from sqlsplit.core.rows.options import Source, reads
 from sqlsplit.core.rules import protocols as rules
 from sqlsplit.core.rules.binding import bind
@@ -360,3 +360,24 @@ def k_fold(
     [3, 2]
     """
     return split_by(rules.K_FOLD, **locals())
+
+
+@listed(GIVEN)
+@reads
+def from_column(
+    source: Source, column: Column = "split", *, drawn_context: bool = False, **options: Any
+) -> Split:
+    """Take each row's part from a column, such as a macro, dbt or your own rule has made.
+
+    Args:
+        source: A Log, or anything that `read` takes. Its drop_reason and assigned are read too.
+        column: The column that holds train, validation, test, context or dropped.
+        drawn_context: Context was drawn or is new users' fold-in: history whenever it happened.
+
+    >>> log = {"user": [1, 1], "item": [7, 8], "split": ["train", "test"]}
+    >>> sqlsplit.from_column(log).test.to_pylist()
+    [{'user': 1, 'item': 8}]
+    """
+    from sqlsplit.features.labels import labelled_by
+
+    return Split(labelled_by(read(source, **options)._state, column, drawn_context))

@@ -28,6 +28,9 @@ def cut(log):
 
 
 SPLITS = {
+    "derive from_column": lambda log: sqlsplit.from_column(
+        log.derive(part="if(item_id % 3 = 0, 'test', 'train')"), "part"
+    ),
     "leave_last_out where dedup": lambda log: sqlsplit.leave_last_out(
         log.where("rating > 1 AND \"what\" <> 3 OR 'é\\' = ''").dedup("last"), 2, validation=1
     ),

@@ -1,5 +1,8 @@
 """A recipe that was made on DuckDB gives the same split on Spark."""
 
+import pyarrow as pa
+import pytest
+
 import sqlsplit
 
 ROWS = [(1, 7, 1), (1, 8, 2), (1, 9, 3), (2, 7, 4), (2, 8, 5)]
@@ -12,3 +15,25 @@ def test_a_recipe_and_a_description_agree(spark, tmp_path):
     (tmp_path / "split.toml").write_text(split.recipe())
     again = sqlsplit.run(tmp_path / "split.toml", spark.createDataFrame(ROWS, NAMES))
     assert again.describe() == split.describe()
+
+
+def test_a_column_of_labels_gives_the_same_split(spark):
+    labels = [
+        ("train", None, "train"),
+        ("validation", None, "validation"),
+        ("dropped", "cold_item", "test"),
+        ("dropped", "k_core", None),
+        ("context", None, "context"),
+    ]
+    rows = [row + label for row, label in zip(ROWS, labels, strict=True)]
+    rows.append((2, 9, 6, "test", None, "test"))
+    whole = spark.createDataFrame(rows, [*NAMES, "split", "drop_reason", "assigned"])
+    for frame in (whole, whole.drop("assigned")):
+        theirs = sqlsplit.from_column(frame)
+        ours = sqlsplit.from_column(pa.Table.from_pylist([r.asDict() for r in frame.collect()]))
+        assert theirs.summary() == ours.summary()
+        assert theirs.fingerprint() == ours.fingerprint()
+        assert [row.asDict() for row in theirs.test.collect()] == ours.test.to_pylist()
+        assert theirs.dropped.columns == [*NAMES, "drop_reason"]
+        with pytest.warns(sqlsplit.SplitWarning, match="refit"):
+            assert theirs.refit().train.count() == 2

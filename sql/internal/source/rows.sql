@@ -24,6 +24,11 @@ FROM interactions AS source ({{ names.values() | list }})
 
 {# Some columns of the rows from position `start` up to `stop`. A join can reorder a scan, so
    computed ones come with their positions. #}
+{% macro only(rows, names) %}
+-- The rows, without some columns.
+SELECT {{ names.values() | list }}, {{ rows.position }} FROM {{ rows.view }}
+{% endmacro %}
+
 {% macro batch(rows, columns, start, stop) %}
 SELECT {{ columns }}{% if rows.computed %}, {{ rows.position }}{% endif +%}
 FROM {{ rows.view }}

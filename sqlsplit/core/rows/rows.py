@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -145,6 +145,16 @@ class Rows:
             complete=self.complete - changed,
         )
 
+    def without(self, columns: Collection[str]) -> Rows:
+        names = {column: name for column, name in self.names.items() if column not in columns}
+        return replace(
+            self,
+            view=self.engine.view("input", "source/rows.only", rows=self, names=names),
+            names=names,
+            schema=pa.schema(map(self.schema.field, names), self.schema.metadata),
+            computed=self.computed.difference(columns),
+        )
+
     def batches(self, whole: bool = False) -> Iterator[tuple[int, pa.Table]]:
         """The rows in input order, in at least one piece, each with its first position."""
         self.check_unchanged()
@@ -168,7 +178,7 @@ class Rows:
                 fetched = self._fetch(sorted(self.computed), start, batch.num_rows)
                 columns = [(fetched if n in self.computed else batch)[n] for n in self.schema.names]
                 batch = pa.table(columns, schema=self.schema)
-            yield batch
+            yield batch.select(self.schema.names)
             start += batch.num_rows
 
     def _fetch(self, columns: list[str], start: int, length: int) -> pa.Table:

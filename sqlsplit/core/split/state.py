@@ -16,12 +16,17 @@ from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.state import Change, Encoding, LogState
 from sqlsplit.core.rows.masks import Outcomes
+from sqlsplit.core.rules.cleaning import REASONS
 from sqlsplit.core.rules.filters import FILTERS
 from sqlsplit.core.rules.running import run
 
 Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
 Scored: TypeAlias = Literal["test", "validation"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test", "context", "dropped")
+# The changes that stand for the steps which a column of labels shows, and does not name.
+EARLIER_CLEANING, EARLIER_FILTERS = "earlier_cleaning", "earlier_filters"
+# The reasons of which even bare labels tell whether they were validation's.
+_PLAIN_REASONS = (*REASONS, "gap", "outside_window", "short_user", "given")
 
 
 @dataclass(frozen=True)
@@ -169,7 +174,10 @@ class SplitState:
         [result] = run(rule, self.log, {**arguments, **shares, **blanks})
         if blanks["labelled"].stored:
             self.log.engine.release(blanks["labelled"])
-        change = Change(name, rule.recorded(arguments), result["outcomes"], 0)
+        return self.after(name, rule.recorded(arguments), result["outcomes"])
+
+    def after(self, name: str, arguments: Mapping[str, Any], outcomes: Step) -> SplitState:
+        change = Change(name, arguments, outcomes, 0)
         after = replace(self, filters=(*self.filters, change))
         removed = after.sizes["dropped"] - self.sizes["dropped"]
         counted = replace(self, filters=(*self.filters, replace(change, removed=removed)))
@@ -181,8 +189,40 @@ class SplitState:
         assigned = self.log.engine.table("refit", "outcomes.refit", assigned=self.assigned)
         result = replace(self, assigned=assigned, filters=(), refitted=True)
         for change in self.filters:
-            result = result.filtered(change.name, change.arguments)
+            if change.name == EARLIER_FILTERS:
+                result = result.after(change.name, {}, self._still_filtered(change))
+            else:
+                result = result.filtered(change.name, change.arguments)
+        if self.protocol.name == "from_column" and self.protocol.validated:
+            self._warn_of_bare_labels()
         return result
+
+    def _still_filtered(self, change: Change) -> Step:
+        """Filters that are known only by their labels cannot be applied afresh."""
+        if any(later.rows is None for later in self.filters):
+            raise SplitError(
+                "refit cannot tell the filters that the labels show from those that followed, once "
+                "the split was written. Refit before you write it."
+            )
+        warn(
+            "refit cannot apply afresh the filters that the labels show, so their rows outside "
+            "validation stay as they are. Call from_column before any filter, and then filter."
+        )
+        values = {"filtered": change.rows, "assigned": self.assigned}
+        return self.log.engine.table("filtered", "outcomes.still_filtered", **values)
+
+    def _warn_of_bare_labels(self) -> None:
+        unsure = [
+            outcome
+            for outcome in replace(self, filters=()).outcomes
+            if outcome not in ("validation", "test", *_PLAIN_REASONS)
+            and not outcome.startswith("missing_")
+        ]
+        if unsure and not self.protocol.arguments.get("assigned"):
+            warn(
+                f"The labels do not say which rows of {', '.join(unsure)} were validation's, so "
+                "refit returns only context that seems to be. In SQL, use keep_assigned := true."
+            )
 
     def warn_if_empty(self) -> SplitState:
         """Warn if a part that was asked for is empty, and say where the rows went."""

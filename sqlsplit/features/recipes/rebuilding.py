@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlsplit.core.catalogue import PROTOCOLS
+from sqlsplit.core.catalogue import SPLITTING
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import Source
@@ -125,7 +125,7 @@ def _follow(recipe: Recipe, log: Any) -> Rebuilt:
     keys = {name: getattr(state.keys, role) for role, name in stated.items() if type(name) is str}
     made: Any = log
     for number, step in enumerate(recipe.steps, 1):
-        if step.name in PROTOCOLS and "cleaned" in published:
+        if step.name in SPLITTING and "cleaned" in published:
             _compare(f"cleaning of {published['name']!r} left", made.stats(), published["cleaned"])
         try:
             made = step.renamed(keys).applied_to(made)

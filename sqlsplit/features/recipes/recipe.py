@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlsplit.core.catalogue import AFTER, BEFORE, PROTOCOLS
+from sqlsplit.core.catalogue import AFTER, BEFORE, SPLITTING
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import RECORDED
 from sqlsplit.core.split.state import PARTS
@@ -58,7 +58,7 @@ class Recipe:
             except SplitError as error:
                 raise SplitError(f"step {number}: {error}") from None
         if not was_split:
-            raise SplitError(f"no step is a protocol: {', '.join(PROTOCOLS)}.")
+            raise SplitError(f"no step is a protocol: {', '.join(SPLITTING)}.")
         return self
 
     def expecting_nothing(self) -> Recipe:

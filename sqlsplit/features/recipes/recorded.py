@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.rows.options import RECORDED
-from sqlsplit.core.split.state import SplitState
+from sqlsplit.core.split.state import EARLIER_CLEANING, EARLIER_FILTERS, SplitState
 from sqlsplit.core.split.summary import making
 from sqlsplit.features.recipes import guard, limits
 from sqlsplit.features.recipes.recipe import KEPT, Recipe
@@ -18,6 +18,7 @@ from sqlsplit.features.store import record
 from sqlsplit.features.store.fingerprint import fingerprint
 
 Record = Mapping[str, Any]
+_FOUND = ("validation", "assigned")
 
 
 def toml_of(split: SplitState) -> str:
@@ -58,11 +59,26 @@ def complete_rows(made: Record) -> int:
 
 
 def steps_of(made: Record) -> list[Call]:
+    if made["protocol"] == "from_column":
+        made = _as_it_was_called(made)
     steps, left = [], complete_rows(made)
     for change in made["cleaning"][1:]:
         left -= change["removed"]
         steps.append(replace(shortest(change["name"], change["arguments"]), rows=left))
     return steps + _from_protocol_on(made)
+
+
+def _as_it_was_called(made: Record) -> Record:
+    """Without what `from_column` found in the labels, which it will find again."""
+    own = dict(made)
+    own["arguments"] = {k: v for k, v in made["arguments"].items() if k not in _FOUND}
+    own["cleaning"] = [each for each in made["cleaning"] if each["name"] != EARLIER_CLEANING]
+    own["filters"] = [each for each in made["filters"] if each["name"] != EARLIER_FILTERS]
+    if own["filters"] != made["filters"]:
+        own["counts_before_filters"] = None
+        if place := made["source"].get("encoded_after"):
+            own["source"] = {"encoded_after": place | {"filters": place["filters"] - 1}}
+    return own
 
 
 def has_reading_options(made: Record) -> bool:

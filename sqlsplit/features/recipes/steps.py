@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlsplit.core.arguments import arguments_of, spelled
-from sqlsplit.core.catalogue import ONE_FOLD, PROTOCOLS, STEPS
+from sqlsplit.core.catalogue import ONE_FOLD, SPLITTING, STEPS
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rules.protocols import RULES
 
@@ -43,7 +43,7 @@ class Call:
         function, known = STEPS[self.name], _parameters(self.name)
         is_open = any(p.kind is p.VAR_KEYWORD for p in _signature(self.name))
         for name in self.new_columns:
-            if self.name in PROTOCOLS or not is_open:
+            if self.name in SPLITTING or not is_open:
                 takes = ", ".join(known) or "none"
                 raise SplitError(f"{self.name} has no argument {name!r}. It takes {takes}.")
             if not isinstance(self.arguments[name], str):
@@ -78,7 +78,7 @@ class Call:
 
     @property
     def _folds(self) -> str | None:
-        return RULES[self.name].folds if self.name in PROTOCOLS else None
+        return RULES[self.name].folds if self.name in ONE_FOLD else None
 
     @property
     def _own(self) -> dict[str, Any]:

@@ -1,0 +1,93 @@
+"""`from_column`: a log whose own columns say where each row goes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.log.state import LogState
+from sqlsplit.core.rows.columns import find_column
+from sqlsplit.core.rules.cleaning import REASONS
+from sqlsplit.core.split.state import EARLIER_CLEANING, EARLIER_FILTERS, Protocol, SplitState
+from sqlsplit.core.words import counted
+
+_CLEANING = (*REASONS, "missing_user", "missing_item", "missing_time")
+# Each outcome has a mask of all rows, and a code of one byte.
+_MOST_REASONS = 50
+
+
+def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
+    columns = _label_columns(log, column)
+    log = _in_order_of_parts(log, columns["label"])
+    engine, has_assigned = log.engine, "said" in columns
+    known = {"has_reason": "reason" in columns, "has_assigned": has_assigned}
+    events = log.events(everything=False, rest=False, parts=None, **columns)
+    given = engine.view("given", "protocols/from_column.given", events=events, **known)
+    values = {"given": given, "has_assigned": has_assigned}
+    engine.check("checks/labels.valid", column=column, most_reasons=_MOST_REASONS, **values)
+    stated = engine.table(
+        "from_column", "protocols/from_column.stated", cleaning=_CLEANING, **values
+    )
+    # These are the columns of a written split's outcomes, and come apart as those do.
+    removed, assigned, filtered = (
+        engine.view(stage, "store.stage", stored=stated, stage=stage)
+        for stage in ("cleaning", "protocol", "filters")
+    )
+    log = replace(log, rows=log.rows.without(columns.values()))
+    if (cleaning := log.change(EARLIER_CLEANING, {}, removed)).removed:
+        log = log.after(cleaning)
+    kinds = [each["outcome"] for each in engine.records("outcomes.counts", step=assigned)]
+    found = {
+        "validation": any(kind.startswith("validation") for kind in kinds),
+        "assigned": has_assigned,
+        "drawn_context": drawn_context,
+    }
+    arguments = {"column": column} | {name: True for name, is_so in found.items() if is_so}
+    split = SplitState(log, Protocol("from_column", arguments, {}), assigned)
+    if has_assigned and engine.count(filtered):
+        split = split.after(EARLIER_FILTERS, {}, filtered)
+    if split.sizes["context"] and not split.drawn_context:
+        _warn_of_drawn_context(given)
+    return split.warn_if_empty()
+
+
+def _label_columns(log: LogState, column: str) -> dict[str, str]:
+    """The user's columns, by the names that the template has for them."""
+    names = log.rows.schema.names
+    label = find_column(names, column, "column")
+    others = {"reason": "drop_reason", "said": "assigned"}
+    columns = {ours: name for ours, name in others.items() if name in names and name != label}
+    columns["label"] = label
+    for name in columns.values():
+        if name in (*vars(log.keys).values(), *log.ties.columns):
+            raise SplitError(f"The column {name!r} cannot hold both labels and a key or the ties.")
+    return columns
+
+
+def _in_order_of_parts(log: LogState, label: str) -> LogState:
+    """Only a folder that is partitioned by the label has lost the order of its rows."""
+    rows, engine = log.rows, log.engine
+    if not any(folder.startswith(f"{label}=") for file in rows.files for folder in file.parts[:-1]):
+        return log
+    places = engine.table("places", "partitions.places", rows=rows, column=rows.names[label])
+    changes = tuple(
+        replace(
+            change,
+            rows=change.rows
+            and engine.table("removed", "partitions.outcomes", step=change.rows, places=places),
+        )
+        for change in log.changes
+    )
+    view = engine.table("input", "partitions.rows", rows=rows, places=places)
+    rows = replace(rows, view=view, original=None, computed=frozenset(rows.schema.names))
+    return replace(log, rows=rows, changes=changes, _found={})
+
+
+def _warn_of_drawn_context(given: Step) -> None:
+    for found in given.engine.records("checks/labels.drawn", given=given):
+        if found["late"]:
+            warn(
+                f"For {counted(found['late'], 'user')}, context has rows after the first test row, "
+                "which history leaves out. If context was drawn at random, pass drawn_context=True."
+            )
