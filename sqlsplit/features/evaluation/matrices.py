@@ -36,7 +36,8 @@ def of_history(task: TaskState, value: str | None, axis: str = "query_index") ->
     """With a row for each query, or for each user index."""
     users, items = _shape(task.split, "history_matrix")
     shape = task.size if axis == "query_index" else users, items
-    return _matrix(task.split, task.history, shape, f"{task.part}'s history", value, axis)
+    name, shared = f"{task.part}'s history", None if task.per == "user" else task
+    return _matrix(task.split, task.history, shape, name, value, axis, shared)
 
 
 def _shape(split: SplitState, feature: str) -> tuple[int, int]:
@@ -61,7 +62,9 @@ def _matrix(
     name: str,
     value: str | None,
     axis: str = "user_id",
+    shared: TaskState | None = None,
 ) -> Any:
+    """`shared` is the task of these `entries`, if its users may have several queries."""
     try:
         from scipy.sparse import csr_array
     except ImportError:
@@ -73,11 +76,15 @@ def _matrix(
         if not (encoding.is_numeric(kind) or pa.types.is_boolean(kind)):
             raise SplitError(f"value={value!r} holds {kind}, not numbers.")
     column = None if value is None else rows.names[value]
-    cells = rows.duckdb("matrix").arrow(
-        "evaluation/matrix.cells", entries=entries, axis=Name(axis), rows=rows, column=column
-    )
+    if shared:
+        cells = shared.fetch("evaluation/matrix.running_cells", rows=rows, column=column)
+    else:
+        cells = rows.duckdb("matrix").arrow(
+            "evaluation/matrix.cells", entries=entries, axis=Name(axis), rows=rows, column=column
+        )
     if missing := cells["value"].null_count:
-        raise SplitError(f"value={value!r} is missing in {counted(missing, 'row')} of {name}.")
+        where = counted(missing, "cell" if shared else "row")
+        raise SplitError(f"value={value!r} is missing in {where} of {name}.")
     users, items, values = (column.to_numpy() for column in cells.columns)
     # Compiled solvers, such as implicit's, take 32-bit indices only.
     width = "int32" if max(*shape, len(values)) < 2**31 else "int64"
