@@ -35,6 +35,8 @@ class Narrowed:
 def narrowed(task: TaskState, source: Any, request: Request) -> Narrowed | pa.Table:
     """Scores come back narrowed, and ranked items as a table of them by query_index."""
     whose = f"users of split.users({task.part!r})" if request.of_split else "rows of task.queries"
+    if isinstance(source, pa.Array | pa.ChunkedArray) and pa.types.is_nested(source.type):
+        source = [row or [] for row in source.to_pylist()]
     if is_lists(source):
         check_shape((len(source), 0), task.size, whose)
         table = table_of(dict(enumerate(source)), mixed=not request.of_split)

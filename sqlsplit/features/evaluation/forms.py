@@ -6,6 +6,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from sqlsplit.core.errors import SplitError
 
 
@@ -49,5 +51,7 @@ def is_by_row(source: Any) -> bool:
     """A frame has a shape too, but also names for its columns. A list may hold paths."""
     if isinstance(source, list | tuple):
         return len(source) > 0 and not isinstance(source[0], str | os.PathLike)
+    if isinstance(source, pa.Array | pa.ChunkedArray):
+        return not pa.types.is_struct(source.type)
     is_frame = hasattr(type(source), "columns") or hasattr(type(source), "schema")
     return not is_frame and (callable(source) or hasattr(source, "shape"))
