@@ -71,7 +71,12 @@ INNER JOIN {{ users }} AS users ON list_user = users.given
 INNER JOIN {{ queries }} AS queries ON {{ names_query(users, key) }}
 {% endmacro %}
 
+{# The number 7.0 is 7, but the texts 'v1.0' and 'v1' are two keys. #}
+{% macro as_text(key) -%}
+CASE WHEN lower(typeof({{ key }})) IN ('varchar', 'string') THEN CAST({{ key }} AS STRING) ELSE {{ plain(key) }} END
+{%- endmacro %}
+
 {% macro names_query(users, key) -%}
 {% if users is not none %}users.id = queries.user_id{{ '' if key is none else ' AND ' }}{% endif %}
-{% if key == 'query_key' %}{{ plain('list_key') }} = {{ plain('query_key') }}{% elif key is not none %}list_key = queries.{{ 'target_id' if key == 'target_id' else 'query_index' }}{% endif %}
+{% if key == 'query_key' %}{{ as_text('list_key') }} = {{ as_text('query_key') }}{% elif key is not none %}list_key = queries.{{ 'target_id' if key == 'target_id' else 'query_index' }}{% endif %}
 {%- endmacro %}
