@@ -134,6 +134,19 @@ SELECT count(*) AS items, count(*) FILTER (WHERE times > 1) AS recurring
 FROM (SELECT count(*) AS times FROM {{ lists }} SEMI JOIN some_lists USING (list_user) GROUP BY list_user, listed) AS items
 {% endmacro %}
 
+{# Among some `lists` in the order of their ranks, how often a score `rises` from one entry to the next. #}
+{% macro against_rank(lists, scores, extents) %}
+WITH some_lists AS (SELECT list_user, list_key FROM {{ extents }} ORDER BY list_user, list_key LIMIT 200)
+
+SELECT count(*) FILTER (WHERE score > previous) AS rises
+FROM (
+    SELECT score, lag(score) OVER (PARTITION BY list_user, list_key ORDER BY cost, score DESC) AS previous
+    FROM {{ lists }}
+    SEMI JOIN some_lists USING (list_user, list_key)
+    INNER JOIN (SELECT pos, score FROM {{ scores }}) AS scores USING (pos)
+) AS steps
+{% endmacro %}
+
 {% macro out_of_order(queries) %}
 SELECT count(*) = count(DISTINCT user_id) AND bool_or(user_id < previous) AS found
 FROM (SELECT user_id, lag(user_id) OVER (ORDER BY query_index) AS previous FROM {{ queries }}) AS steps

@@ -100,6 +100,11 @@ def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
                 "Most items recur in their user's list, and count once, at their best place. If "
                 "the scores are for several requests, rank each apart: split.task(per=COLUMN)."
             )
+    if not request.of_split and offer.contradicts_itself(task, entries, extents):
+        oddities.append(
+            "The columns rank and score give different orders, and rank decides. To go by score, "
+            "as after scoring the rows of top() anew, leave out rank."
+        )
     lists = contending(task, request, entries, items, asked, extents)
     return replace(lists, order=order, oddities=tuple(oddities))
 

@@ -71,7 +71,10 @@ class Offer:
         try:
             rows, keys = open_source(log.engine, source, options)
         except SplitError as error:
-            raise SplitError(f"{error}{_reading_advice(source, noun, str(error))}") from None
+            advice = _reading_advice(source, noun, str(error))
+            if not advice and "item=" in str(error):
+                advice = f" For {noun}, call that column {log.keys.item!r}, as the log does."
+            raise SplitError(f"{error}{advice}") from None
         offered = LogState(rows, keys, Ties("input", 0), None)
         return cls(offered, noun, ordered or rows.listed)
 
@@ -186,6 +189,15 @@ class Offer:
         unlike = f"They are {theirs}, and the log's are {ours}. Convert them."
         unlike *= is_text(ours) != is_text(theirs)
         return Matches(step, found["known"], unknown, bool(found["empty"]), problem, unlike)
+
+    def contradicts_itself(self, task: TaskState, lists: Step, extents: Step) -> bool:
+        """Whether it has scores that give another order than its ranks."""
+        if not (self.order == "rank" and (score := self.column("score"))):
+            return False
+        values = {"lists": lists, "extents": extents, "scores": self.log.events(score=score)}
+        return is_numeric(self._type(score)) and bool(
+            task.records("checks/evaluation.against_rank", **values)[0]["rises"]
+        )
 
     def is_like(self, log: LogState, role: Role) -> bool:
         """Whether its ids compare with the log's as they are."""
