@@ -15,6 +15,7 @@ from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.rows.types import is_text
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.encoding import id_type
+from sqlsplit.features.evaluation.forms import is_by_row
 from sqlsplit.features.evaluation.negatives import negatives
 from sqlsplit.features.evaluation.offers import Offer
 from sqlsplit.features.evaluation.task import TaskState
@@ -30,6 +31,7 @@ def prepare(
 ) -> TaskState:
     task = TaskState(split, per=_per(split.log, per, terms["part"]), **terms)
     task.need_rows()
+    _refuse_our_names(task)
     if task.frozen and task.part != "train":
         split.need_windows()
     if negatives is not None and candidates is not None:
@@ -55,6 +57,22 @@ def _per(log: LogState, per: str, part: str) -> str:
     if column in (log.keys.user, log.keys.item):
         raise SplitError(f"per={per!r} is a key column. Use per='user' or per='target'.")
     return column
+
+
+def _refuse_our_names(task: TaskState) -> None:
+    """A key column stands in the task's tables beside these, or would be read as one of them."""
+    keys, of_queries = task.log.keys, {"query_index", "target_id", "history"}
+    of_lists = {"query_index", "target_id", "rank", "score"}
+    for column, taken in (
+        (keys.user, of_queries | of_lists | {"relevance"}),
+        (keys.item, of_lists | {"relevance"}),
+        (task.per_column, of_queries | of_lists),
+        (keys.time, of_queries),
+    ):
+        if column and column.strip().lower() in taken:
+            raise SplitError(
+                f"A task's tables have a column {column!r} of their own, so rename the log's."
+            )
 
 
 def _only(task: TaskState, listed: Step, **restriction: object) -> TaskState:
@@ -83,7 +101,7 @@ def _with_negatives(task: TaskState, given: Any, own_ids: bool) -> TaskState:
         listed = task.table("evaluation/candidates.drawn", negatives=drawn)
         task = _only(task, listed, negatives=count)
     else:
-        offer = Offer.of(task.split, given, "negatives")
+        offer = _offer(task, given, "negatives")
         task = _only(task, _listed(task, offer, own_ids, task.targets), negatives="given")
     odd, targets = task.doubts["cold_or_seen"], task.doubts["targets"]
     if odd > _ODD_SHARE * targets and task.part != "train":
@@ -96,8 +114,13 @@ def _with_negatives(task: TaskState, given: Any, own_ids: bool) -> TaskState:
 
 
 def _with_candidates(task: TaskState, given: Any, own_ids: bool) -> TaskState:
-    offer = Offer.of(task.split, given, "candidates")
+    offer = _offer(task, given, "candidates")
     if offer.has_user or offer.key(task):
+        if any(map(offer.column, _BOUNDS.values())):
+            raise SplitError(
+                "available_from and available_until bound a catalogue's items, but these "
+                "candidates have a user or a query's key too. Leave out the one or the other."
+            )
         return _only(task, _listed(task, offer, own_ids, None), candidates="given")
     lists = offer.lists(task, None, "place")
     bounds = {name: _bound(task, offer, column) for name, column in _BOUNDS.items()}
@@ -105,6 +128,19 @@ def _with_candidates(task: TaskState, given: Any, own_ids: bool) -> TaskState:
     catalogue = task.table("evaluation/candidates.catalogue", lists=lists, items=items, **bounds)
     dated = any(bounds.values())
     return task.having(catalogue=catalogue, dated=dated, restriction={"candidates": "catalogue"})
+
+
+def _offer(task: TaskState, given: Any, noun: str) -> Offer:
+    if isinstance(given, set | frozenset | range) or (
+        is_by_row(given) and not hasattr(given, "tocsr")
+    ):
+        item = task.log.keys.item
+        catalogue = f" A catalogue needs only the items, as in {{{item!r}: [...]}}."
+        raise SplitError(
+            f"The {noun} must be a table with {item!r} and the user or query_index, or a dict of "
+            f"each user's items, not a {type(given).__name__}.{catalogue * (noun == 'candidates')}"
+        )
+    return Offer.of(task.split, given, noun)
 
 
 def _listed(task: TaskState, offer: Offer, own_ids: bool, targets: Step | None) -> Step:
