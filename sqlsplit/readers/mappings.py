@@ -68,7 +68,7 @@ def table_of_pairs(source: Iterable[tuple[Any, Any]], mixed: bool) -> pa.Table:
             )
         users += [user] * len(own)
         plain = own.tolist() if hasattr(own, "tolist") else own
-        entries += own.items() if isinstance(own, Mapping) else plain
+        entries.extend(own.items() if isinstance(own, Mapping) else plain)
     paired = entries and all(isinstance(e, tuple | list) and len(e) == 2 for e in entries)
     items, scores = map(list, zip(*entries, strict=True)) if paired else (entries, None)
     try:

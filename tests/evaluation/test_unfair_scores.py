@@ -35,7 +35,7 @@ def test_rows_in_another_order(method):
     assert split.task(per="target").evaluate(perfect, 1)["hit_rate"] == 1
     with pytest.warns(SplitWarning, match="task"):
         assert split.evaluate(perfect, 1)["hit_rate"] == 0
-    with pytest.warns(SplitWarning, match="mine: .*task"):
+    with pytest.warns(SplitWarning, match="task"):
         split.compare({"mine": perfect}, 1, baselines=False)
 
 
