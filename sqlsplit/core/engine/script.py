@@ -18,7 +18,8 @@ def script_of(result: Query) -> str:
     names: dict[Step, str] = {}
     statements: list[str] = [expression("duckdb", "engine.settings", private=False)]
 
-    def naming(value: Step | Shortcut) -> str:
+    def naming(value: Step | Shortcut | Query) -> str:
+        assert not isinstance(value, Query)
         if isinstance(value, Shortcut):
             return value.plain
         if isinstance(value.script, Step):

@@ -28,7 +28,7 @@ class Shortcut:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A rendered template, with the steps that it printed."""
+    """A rendered template, with the steps that it printed. In another, it is a subquery."""
 
     template: str
     values: Mapping[str, object] = field(repr=False)

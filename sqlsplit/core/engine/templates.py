@@ -26,7 +26,7 @@ from jinja2.visitor import NodeTransformer
 from sqlsplit.core.engine.steps import Name, Query, Shortcut, Sql, Step
 
 Dialect = Literal["duckdb", "spark"]
-Naming = Callable[[Step | Shortcut], str]
+Naming = Callable[[Step | Shortcut | Query], str]
 
 _PACKAGE = Path(__file__).parents[2]
 # The wheel carries sql/ inside the package; a checkout has it beside the package.
@@ -44,7 +44,10 @@ def render(dialect: Dialect, template: str, values: Mapping[str, object]) -> Que
     """A template as an engine runs it."""
     inputs: dict[Step, None] = {}
 
-    def naming(value: Step | Shortcut) -> str:
+    def naming(value: Step | Shortcut | Query) -> str:
+        if isinstance(value, Query):
+            inputs.update(dict.fromkeys(value.inputs))
+            return f"(\n{value.sql}\n)"
         if isinstance(value, Shortcut):
             return value.fast
         inputs[value] = None
@@ -108,7 +111,7 @@ def _quote(dialect: Dialect, value: object) -> Sql:
             return value
         case jinja2.Undefined():
             return Sql(str(value))  # raises, and names the variable
-        case Step() | Shortcut():
+        case Step() | Shortcut() | Query():
             return Sql(_naming.get()(value))
         case Name():
             mark = "`" if dialect == "spark" else '"'

@@ -30,6 +30,7 @@ class Narrowed:
     order: str
     # How many queries have a cell.
     listed: int
+    may_tie: bool
 
 
 def narrowed(task: TaskState, source: Any, request: Request) -> Narrowed | pa.Table:
@@ -63,7 +64,7 @@ def narrowed(task: TaskState, source: Any, request: Request) -> Narrowed | pa.Ta
         return table
     order = "whole" if pa.types.is_integer(table["cost"].type) else "score"
     counted = None if standings[0] is None else pa.concat_tables(standings)
-    return Narrowed(table, counted, order, len(table["query_index"].unique()))
+    return Narrowed(table, counted, order, *cells.listed_and_tied(table))
 
 
 def warn_of_order(by_target: TaskState, sources: Iterable[Any]) -> None:

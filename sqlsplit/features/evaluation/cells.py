@@ -15,7 +15,7 @@ from sqlsplit.features.evaluation.task import TaskState
 
 Array: TypeAlias = np.ndarray[Any, Any]
 # So many scores are masked and searched at a time, which the processor's cache holds.
-_CHUNK = 1 << 17
+_CHUNK = 1 << 19
 # A row is dealt into at least this many groups. Its k best cells are in the k best groups.
 _GROUPS = 256
 # `implicit` pads a short list with float32's least number as its score.
@@ -47,6 +47,13 @@ def narrowed(
     if listed:
         return listed.picked(first, last, array), None
     return cells.best(first, array, request.k, request.whole)
+
+
+def listed_and_tied(cells: pa.Table) -> tuple[int, bool]:
+    """How many queries have a cell, and whether any may have two of one cost."""
+    queries, costs = _columns(cells.select(["query_index", "cost"]))
+    keys = np.sort(queries.astype(np.int64) << 32 | (costs.astype(np.float32) + 0).view(np.uint32))
+    return int(np.count_nonzero(np.bincount(queries))), bool((keys[1:] == keys[:-1]).any())
 
 
 def as_array(given: Any) -> Array:

@@ -36,6 +36,8 @@ class Lists:
     oddities: tuple[str, ...] = ()
     # A built-in baseline's, which may simply run out.
     built_in: bool = False
+    # False if no two entries of a list can have one cost.
+    may_tie: bool = True
 
 
 def opened(split: SplitState, source: Any, of_split: bool = False) -> Any:
@@ -55,7 +57,7 @@ def read(task: TaskState, source: Any, request: Request) -> Lists:
             counted = None
             if found.standings is not None:
                 counted = task.engine.register("standings", found.standings)
-            lists = Lists(cells, found.order, counted)
+            lists = Lists(cells, found.order, counted, may_tie=found.may_tie)
             return replace(lists, oddities=missing(task, found.listed))
         source = Offer.of(task.split, found, "recommendations")
     return replace(_of_offer(task, source, request), built_in=built_in)
@@ -106,7 +108,7 @@ def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
             "as after scoring the rows of top() anew, leave out rank."
         )
     lists = contending(task, request, entries, items, asked, extents)
-    return replace(lists, order=order, oddities=tuple(oddities))
+    return replace(lists, order=order, may_tie=order != "place", oddities=tuple(oddities))
 
 
 def contending(

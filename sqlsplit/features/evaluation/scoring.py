@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlsplit.core.arguments import number
-from sqlsplit.core.engine.steps import Name, Step
+from sqlsplit.core.engine.steps import Name, Query, Step
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.features.evaluation import inputs
 from sqlsplit.features.evaluation.forms import Request
@@ -103,12 +103,12 @@ class Scores:
         values = {"asked": self.lists.asked, "extents": self.lists.extents}
         return self.task.view("checks/evaluation.sizes", top=self.top, **values)
 
-    def figures(self, targets: Step | None = None) -> Step:
+    def figures(self, targets: Step | None = None) -> Query:
         """A row for each query and k, and for each segment of these `targets`."""
         task, names, standings = self.task, self.measure.names, self.lists.standings
         if "auc" in names and standings is None:
             standings = task.view("evaluation/top.standings", contenders=self.lists.contenders)
-        return task.view(
+        return task.query(
             "evaluation/metrics.figures",
             top=self.top,
             targets=targets or task.targets,
@@ -170,7 +170,7 @@ class Scores:
     def oddities(self) -> Iterator[str]:
         task, lists, k = self.task, self.lists, self.measure.cuts[-1]
         yield from lists.oddities
-        if task.equal_scores == "id":
+        if task.equal_scores == "id" and lists.may_tie:
             yield from self._ties()
         if lists.extents is None or lists.built_in:
             return

@@ -12,7 +12,7 @@ import pyarrow as pa
 from sqlsplit.core.arguments import Result
 from sqlsplit.core.engine.base import Record
 from sqlsplit.core.engine.duck import DuckDB
-from sqlsplit.core.engine.steps import Name, Shortcut, Sql, Step
+from sqlsplit.core.engine.steps import Name, Query, Shortcut, Sql, Step
 from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log import expressions
@@ -60,8 +60,12 @@ class TaskState:
     def view(self, template: str, /, **values: object) -> Step:
         return self.engine.view(_purpose(template), template, **self._filled(template, values))
 
+    def query(self, template: str, /, **values: object) -> Query:
+        """For what one statement reads once, since a view would be planned twice."""
+        return self.engine.render(template, **self._filled(template, values))
+
     def records(self, template: str, /, **values: object) -> list[Record]:
-        return self.engine.records(template, **self._filled(template, values))
+        return self.engine.figures(template, **self._filled(template, values))
 
     def fetch(self, template: str, /, **values: object) -> pa.Table:
         return self.engine.fetch(template, **self._filled(template, values))
