@@ -6,21 +6,22 @@
 {% macro extents(lists, depth) %}
 {% if depth is none or depth <= 1000 %}
 SELECT
-    list_user, list_key, count(*) AS given, min(cost) AS least_cost, max(cost) AS greatest_cost,
+    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
     {{ 'max(cost)' if depth is none else 'min(cost, ' ~ depth ~ ')[-1]' }} AS worst
 FROM {{ lists }}
 {% else %}
 SELECT
-    list_user, list_key, count(*) AS given, min(cost) AS least_cost, max(cost) AS greatest_cost,
+    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
     max(cost) FILTER (WHERE place <= {{ depth }}) AS worst
 FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY list_user, list_key ORDER BY cost) AS place FROM {{ lists }}) AS placed
 {% endif %}
 GROUP BY list_user, list_key
 {% endmacro %}
 
-{% macro near(lists, extents) %}
+{# `names` leaves out a key that all lists share, since a join on one small number is much the faster. #}
+{% macro near(lists, extents, names) %}
 SELECT *
-{% call shortcuts.matching('cost <= worst') %}{{ lists }} INNER JOIN (SELECT list_user, list_key, worst FROM {{ extents }}) AS ends USING (list_user, list_key){% endcall +%}
+{% call shortcuts.matching('cost <= worst') %}{{ lists }} INNER JOIN (SELECT {{ names }}, worst FROM {{ extents }}) AS ends USING ({{ names }}){% endcall +%}
 {% endmacro %}
 
 {% macro short(asked, extents, contenders, k) %}
@@ -37,4 +38,9 @@ SELECT * FROM {{ lists }} SEMI JOIN {{ asked }} USING (list_user, list_key)
 
 {% macro settled(contenders, asked) %}
 SELECT * FROM {{ contenders }} ANTI JOIN {{ asked }} USING (query_index)
+{% endmacro %}
+
+{# A list that lacks a key or a cost, which is quicker to find here than among its rows. #}
+{% macro gaps(extents) %}
+SELECT 1 AS found FROM {{ extents }} WHERE list_user IS NULL OR list_key IS NULL OR costed < given LIMIT 1
 {% endmacro %}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.steps import Step
+from sqlsplit.core import speed
+from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.evaluation import arrays
 from sqlsplit.features.evaluation.forms import Request, is_by_row
@@ -38,6 +40,8 @@ class Lists:
     built_in: bool = False
     # False if no two entries of a list can have one cost.
     may_tie: bool = True
+    # Some list's first k entries were not enough.
+    deepened: bool = False
 
 
 def opened(split: SplitState, source: Any, of_split: bool = False) -> Any:
@@ -78,24 +82,30 @@ def missing(task: TaskState, given: int) -> tuple[str, ...]:
 def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
     key, order = offer.key(task), offer.order
     strictly = request.of_split and order != "place" and key != "query_index"
-    entries = offer.lists(task, key, order, strictly)
+    entries = offer.lists(task, key, order)
     matches = offer.matches(task, entries, "item", False, task.candidates or task.catalogue)
     items = task.table("evaluation/recommendations.items", matches=matches.step, keep="none")
     if matches.empty:
+        offer.need_complete(task, entries, key, order, strictly)
         entries = task.table(
             "evaluation/recommendations.without_padding", lists=entries, items=items
         )
     extents = task.table("depths.extents", lists=entries, depth=_depth(task, request))
+    if task.records("depths.gaps", extents=extents):
+        offer.need_complete(task, entries, key, order, strictly)
     asked = offer.asked(task, extents, key)
     matches.refuse_strangers(request.of_split)
-    oddities = []
+    names = ["list_user"] * offer.has_user + ["list_key"] * bool(key)
+    lists, oddities = contending(task, request, entries, items, asked, extents, names), []
     if matches.unknown and not request.counts_invalid:
         encoded = " The split is encoded: are these the original ids?" * bool(task.split.encoding)
-        counted = " Each is a miss, which metrics=['invalid_share'] counts." * (
-            not request.of_split
+        counted = (
+            "" if request.of_split else " Each is a miss, which the metric invalid_share counts."
         )
         oddities.append(matches.problem + encoded + counted)
-    if key is None and order != "place":
+    # Long lists in which most items recur have some among their first, and so were read deeper.
+    may_recur = lists.deepened or task.candidates or request.whole or speed.are_few(offer.log.size)
+    if key is None and order != "place" and may_recur:
         [found] = task.records("checks/evaluation.recurring", lists=entries, extents=extents)
         if 2 * found["recurring"] > found["items"]:
             oddities.append(
@@ -107,7 +117,6 @@ def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
             "The columns rank and score give different orders, and rank decides. To go by score, "
             "as after scoring the rows of top() anew, leave out rank."
         )
-    lists = contending(task, request, entries, items, asked, extents)
     return replace(lists, order=order, may_tie=order != "place", oddities=tuple(oddities))
 
 
@@ -118,6 +127,7 @@ def contending(
     items: Step,
     asked: Step,
     extents: Step | None = None,
+    names: Sequence[str] = ("list_user", "list_key"),
     dated: bool = False,
 ) -> Lists:
     """Runs `contenders` on ever more of the lists, as sql/internal/depths.sql describes."""
@@ -125,7 +135,8 @@ def contending(
     extents = extents or task.table("depths.extents", lists=entries, depth=depth)
     lists, pending, ends, pieces = entries, asked, extents, []
     while True:
-        near = lists if depth is None else task.view("depths.near", lists=lists, extents=ends)
+        values: dict[str, Any] = {"lists": lists, "extents": ends, "names": list(map(Name, names))}
+        near = lists if depth is None else task.query("depths.near", **values)
         values = {"lists": near, "items": items, "asked": pending, "dated": dated}
         found = task.table("evaluation/top.contenders", **values)
         pending = task.table(
@@ -137,7 +148,7 @@ def contending(
         depth, lists = depth * _DEEPER, task.table("depths.their_lists", lists=lists, asked=pending)
         ends = task.table("depths.extents", lists=lists, depth=depth)
     contenders = task.view("engine.together", steps=[*pieces, found]) if pieces else found
-    return Lists(contenders, "rank", None, entries, items, asked, extents)
+    return Lists(contenders, "rank", None, entries, items, asked, extents, deepened=bool(pieces))
 
 
 def _depth(task: TaskState, request: Request) -> int | None:

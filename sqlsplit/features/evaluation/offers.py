@@ -111,31 +111,27 @@ class Offer:
             raise SplitError(f"Recommendations need a column score or rank. {columns}")
         return "place"
 
-    def lists(self, task: TaskState, key: str | None, order: str, strictly: bool = True) -> Step:
-        """Unless read `strictly`, a place may hold no item."""
-        wanted = {
-            "key_value": task.per if key == "query_key" else key,
-            "ordering": None if order == "place" else "rank" if order == "rank" else "score",
-            "negatives": "negatives" if self._nested else None,
-        }
-        used: dict[str, Any] = {
-            ours: column for ours, name in wanted.items() if name and (column := self.column(name))
-        }
+    def lists(self, task: TaskState, key: str | None, order: str) -> Step:
+        used: dict[str, Any] = self._columns(task, key, order)
         for ours in used.keys() & {"ordering", key != "query_key" and "key_value"}:
             self._need_numbers(task, used[ours])
         values = {"by_user": self.has_user, "key": key, "order": order, "nested": self._nested}
-        lists = task.view(
+        return task.view(
             "evaluation/recommendations.lists", events=self.log.events(**used), **values
         )
-        if not self.log.rows.complete >= {*used.values(), self.log.keys.user, self.log.keys.item}:
-            names = [
-                "user",
-                *["item"] * strictly,
-                *(v for k, v in wanted.items() if v and k in used),
-            ]
-            values = {"noun": self.noun, "wanted": " or no ".join(names), "with_item": strictly}
-            task.check("checks/evaluation.complete", lists=lists, **values)
-        return lists
+
+    def need_complete(
+        self, task: TaskState, lists: Step, key: str | None, order: str, with_item: bool = True
+    ) -> None:
+        *first, last = "user", *["item"] * with_item, *self._columns(task, key, order).values()
+        wanted = ", no ".join(first) + " or no " * bool(first) + last
+        task.check(
+            "checks/evaluation.complete",
+            lists=lists,
+            noun=self.noun,
+            wanted=wanted,
+            with_item=with_item,
+        )
 
     def asked(self, task: TaskState, names: Step, key: str | None, own_ids: bool = False) -> Step:
         """Which list each query gets. `names` has a row for each list."""
@@ -211,6 +207,17 @@ class Offer:
         """As in the table of `Split.negatives`, whose item column holds the targets."""
         column = self.column("negatives")
         return self.noun == "negatives" and bool(column) and pa.types.is_nested(self._type(column))
+
+    def _columns(self, task: TaskState, key: str | None, order: str) -> dict[str, str]:
+        """Those that are read beside the user and the item, under the names that the SQL uses."""
+        wanted = {
+            "key_value": task.per if key == "query_key" else key,
+            "ordering": None if order == "place" else "rank" if order == "rank" else "score",
+            "negatives": "negatives" if self._nested else None,
+        }
+        return {
+            ours: found for ours, name in wanted.items() if name and (found := self.column(name))
+        }
 
     def _type(self, column: str | None) -> pa.DataType:
         return value_type(self.log.rows.schema.field(column).type)

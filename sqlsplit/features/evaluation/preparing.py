@@ -123,6 +123,7 @@ def _with_candidates(task: TaskState, given: Any, own_ids: bool) -> TaskState:
             )
         return _only(task, _listed(task, offer, own_ids, None), candidates="given")
     lists = offer.lists(task, None, "place")
+    offer.need_complete(task, lists, None, "place")
     bounds = {name: _bound(task, offer, column) for name, column in _BOUNDS.items()}
     items = _items(task, offer, lists, own_ids, quiet=True)
     catalogue = task.table("evaluation/candidates.catalogue", lists=lists, items=items, **bounds)
@@ -146,6 +147,7 @@ def _offer(task: TaskState, given: Any, noun: str) -> Offer:
 def _listed(task: TaskState, offer: Offer, own_ids: bool, targets: Step | None) -> Step:
     key = offer.key(task)
     lists = offer.lists(task, key, "place")
+    offer.need_complete(task, lists, key, "place")
     names = task.table("depths.extents", lists=lists, depth=None)
     asked = offer.asked(task, names, key, own_ids)
     if lacking := task.size - task.engine.count(asked):
