@@ -63,7 +63,8 @@ def table_of_pairs(source: Iterable[tuple[Any, Any]], mixed: bool) -> pa.Table:
     for user, own in source:
         if isinstance(own, str | bytes | set | frozenset) or not hasattr(own, "__len__"):
             raise SplitError(
-                f"A dict maps each user to a list of items, in order, but {user!r} has "
+                f"A dict maps each user to a history, or to a list of items, best first, "
+                f"but {user!r} has "
                 f"a {type(own).__name__}."
             )
         users += [user] * len(own)
