@@ -18,20 +18,32 @@ CASE WHEN {{ outcome }} NOT IN ('validation', 'test', 'context') THEN {{ outcome
 replace({{ outcome }}, 'validation_', '')
 {%- endmacro %}
 
-{% macro labels(assigned, validated, filtered, removed) %}
+{% macro labels(assigned, validated, relabelled, removed) %}
 -- The outcome of every row that is not train.
 SELECT pos, {{ unmarked('outcome') ~ ' AS ' if validated else '' }}outcome FROM {{ assigned }}
-{% for step in filtered %}
-ANTI JOIN {{ step }} USING (pos)
-{% endfor %}
-{% for step in filtered %}
+{% if relabelled %}
+ANTI JOIN {{ relabelled }} USING (pos)
 UNION ALL
-SELECT pos, outcome FROM {{ step }}{% for later in filtered[loop.index:] %} ANTI JOIN {{ later }} USING (pos){% endfor +%}
-{% endfor %}
+SELECT pos, outcome FROM {{ relabelled }}
+{% endif %}
 {% for step in removed %}
 UNION ALL
 SELECT pos, outcome FROM {{ step }}
 {% endfor %}
+{% endmacro %}
+
+{% macro relabelled(earlier, later) %}
+-- What the filters have decided so far. A later one overrules an earlier.
+SELECT pos, outcome FROM {{ earlier }} ANTI JOIN {{ later }} USING (pos)
+UNION ALL
+SELECT pos, outcome FROM {{ later }}
+{% endmacro %}
+
+{% macro newly_dropped(labels, step) %}
+SELECT count(*) AS size
+FROM {{ step }}
+ANTI JOIN (SELECT pos FROM {{ labels }} WHERE {{ part('outcome') }} = 'dropped') AS dropped USING (pos)
+WHERE {{ part('outcome') }} = 'dropped'
 {% endmacro %}
 
 {% macro refit(assigned) %}

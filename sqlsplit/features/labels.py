@@ -9,6 +9,7 @@ from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import find_column
 from sqlsplit.core.rules.cleaning import REASONS
+from sqlsplit.core.split.filtering import relabelled
 from sqlsplit.core.split.state import EARLIER_CLEANING, EARLIER_FILTERS, Protocol, SplitState
 from sqlsplit.core.words import counted
 
@@ -46,7 +47,7 @@ def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
     arguments = {"column": column} | {name: True for name, is_so in found.items() if is_so}
     split = SplitState(log, Protocol("from_column", arguments, {}), assigned)
     if has_assigned and engine.count(filtered):
-        split = split.after(EARLIER_FILTERS, {}, filtered)
+        split = relabelled(split, EARLIER_FILTERS, {}, filtered)
     if split.sizes["context"] and not split.drawn_context:
         _warn_of_drawn_context(given)
     return split.warn_if_empty()

@@ -111,6 +111,24 @@ def test_filters_also_after_loading(steps, tmp_path):
     assert_same_split(loaded.refit(), expected.refit(), table)
 
 
+def test_a_long_chain_of_filters_counts_each_dropped_row_once():
+    table = shop(3)
+    split, expected = (made(x, table, "time_cut", {"test": 0.3}) for x in (sqlsplit, reference))
+    removed = []
+    for least in range(4):
+        for name, given in [
+            ("pick_targets", {"min_history": 3 * least}),
+            ("train_k_core", {"k": least + 1}),
+            ("drop_cold", {"history": True}),
+        ]:
+            before = len(split.dropped)
+            split, expected = (getattr(each, name)(**given) for each in (split, expected))
+            removed.append(len(split.dropped) - before)
+    assert_same_split(split, expected, table)
+    assert [step["removed"] for step in split.summary()["filters"]] == removed
+    assert split.sql.count("ANTI JOIN") < 4 * len(removed)
+
+
 def test_k_core_by_rounds_and_with_repeats(shell):
     table = shop(4, 300)
     source = shell.table(table)

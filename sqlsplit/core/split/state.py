@@ -10,23 +10,17 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from sqlsplit.core import speed
-from sqlsplit.core.arguments import decimal
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.state import Change, Encoding, LogState
 from sqlsplit.core.rows.masks import Outcomes
-from sqlsplit.core.rules.cleaning import REASONS
-from sqlsplit.core.rules.filters import FILTERS
-from sqlsplit.core.rules.running import run
 
 Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
 Scored: TypeAlias = Literal["test", "validation"]
 PARTS: tuple[Part, ...] = ("train", "validation", "test", "context", "dropped")
 # The changes that stand for the steps which a column of labels shows, and does not name.
 EARLIER_CLEANING, EARLIER_FILTERS = "earlier_cleaning", "earlier_filters"
-# The reasons of which even bare labels tell whether they were validation's.
-_PLAIN_REASONS = (*REASONS, "gap", "outside_window", "short_user", "given")
 
 
 @dataclass(frozen=True)
@@ -40,6 +34,12 @@ class Protocol:
     def validated(self) -> bool:
         """Whether a validation part was asked for."""
         return asks_for_validation(self.arguments)
+
+
+@dataclass(frozen=True)
+class Filter(Change):
+    # pos and latest outcome of the rows that this filter or an earlier one picked.
+    so_far: Step | None = field(repr=False)
 
 
 def part_of(outcome: str | None) -> str:
@@ -57,8 +57,8 @@ class SplitState:
     protocol: Protocol
     # The protocol's own result: pos and outcome.
     assigned: Step
-    filters: tuple[Change, ...] = ()
     refitted: bool = False
+    filters: tuple[Filter, ...] = ()
     _labelled: dict[object, Step] = field(default_factory=dict, init=False, compare=False)
 
     @property
@@ -70,14 +70,17 @@ class SplitState:
         """This split with its original ids."""
         return replace(self, log=self.encoding.origin) if self.encoding else self
 
+    @property
+    def relabelled(self) -> Step | None:
+        return self.filters[-1].so_far if self.filters else None
+
     @cached_property
     def labels(self) -> Step:
         """pos and outcome of every row that is not train."""
-        filtered = [change.rows for change in self.filters if change.rows]
         validated, removed = self.protocol.validated, self.log.removed
-        if not (validated or filtered or removed):
+        if not (validated or self.relabelled or removed):
             return self.assigned
-        values = {"validated": validated, "filtered": filtered, "removed": removed}
+        values = {"validated": validated, "relabelled": self.relabelled, "removed": removed}
         return self.log.engine.view("labels", "outcomes.labels", assigned=self.assigned, **values)
 
     def labelled(self, **options: Any) -> Step:
@@ -163,66 +166,14 @@ class SplitState:
         sizes["train"] = self.log.rows.size - sum(self.outcomes.values())
         return {part: sizes[part] for part in PARTS}
 
-    def filtered(self, name: str, arguments: Mapping[str, Any]) -> SplitState:
-        """Give the rows that sql/filters/<name>.sql picks their new outcome."""
-        shares = {
-            k: decimal(Fraction(str(v))) for k, v in arguments.items() if isinstance(v, float)
-        }
-        rule, blanks = FILTERS[name], self.blanks
-        if rule.has_windows:
-            blanks["labelled"] = self.for_windows(blanks["labelled"])
-        [result] = run(rule, self.log, {**arguments, **shares, **blanks})
-        if blanks["labelled"].stored:
-            self.log.engine.release(blanks["labelled"])
-        return self.after(name, rule.recorded(arguments), result["outcomes"])
-
-    def after(self, name: str, arguments: Mapping[str, Any], outcomes: Step) -> SplitState:
-        change = Change(name, arguments, outcomes, 0)
-        after = replace(self, filters=(*self.filters, change))
-        removed = after.sizes["dropped"] - self.sizes["dropped"]
-        counted = replace(self, filters=(*self.filters, replace(change, removed=removed)))
-        # Both have the same rows, so the pass that counted them serves the result too.
-        vars(counted).update(vars(after) | vars(counted))
-        return counted
-
-    def refit(self) -> SplitState:
-        assigned = self.log.engine.table("refit", "outcomes.refit", assigned=self.assigned)
-        result = replace(self, assigned=assigned, filters=(), refitted=True)
-        for change in self.filters:
-            if change.name == EARLIER_FILTERS:
-                result = result.after(change.name, {}, self._still_filtered(change))
-            else:
-                result = result.filtered(change.name, change.arguments)
-        if self.protocol.name == "from_column" and self.protocol.validated:
-            self._warn_of_bare_labels()
-        return result
-
-    def _still_filtered(self, change: Change) -> Step:
-        """Filters that are known only by their labels cannot be applied afresh."""
-        if any(later.rows is None for later in self.filters):
-            raise SplitError(
-                "refit cannot tell the filters that the labels show from those that followed, once "
-                "the split was written. Refit before you write it."
-            )
-        warn(
-            "refit cannot apply afresh the filters that the labels show, so their rows outside "
-            "validation stay as they are. Call from_column before any filter, and then filter."
-        )
-        values = {"filtered": change.rows, "assigned": self.assigned}
-        return self.log.engine.table("filtered", "outcomes.still_filtered", **values)
-
-    def _warn_of_bare_labels(self) -> None:
-        unsure = [
-            outcome
-            for outcome in replace(self, filters=()).outcomes
-            if outcome not in ("validation", "test", *_PLAIN_REASONS)
-            and not outcome.startswith("missing_")
-        ]
-        if unsure and not self.protocol.arguments.get("assigned"):
-            warn(
-                f"The labels do not say which rows of {', '.join(unsure)} were validation's, so "
-                "refit returns only context that seems to be. In SQL, use keep_assigned := true."
-            )
+    def after(self, change: Change) -> SplitState:
+        """The split after one more filter."""
+        so_far = change.rows or self.relabelled
+        if change.rows and self.relabelled:
+            steps = {"earlier": self.relabelled, "later": change.rows}
+            so_far = self.log.engine.table_if_used("relabelled", "outcomes.relabelled", **steps)
+        last = Filter(change.name, change.arguments, change.rows, change.removed, so_far)
+        return replace(self, filters=(*self.filters, last))
 
     def warn_if_empty(self) -> SplitState:
         """Warn if a part that was asked for is empty, and say where the rows went."""

@@ -101,9 +101,9 @@ class _Stored:
         )
         cuts = {name: Decimal(ticks) for name, ticks in stated["cuts"].items()}
         protocol = Protocol(stated["protocol"], stated["arguments"], cuts)
-        split = SplitState(
-            log, protocol, self._stage("protocol"), self._changes("filters"), stated["refit"]
-        )
+        split = SplitState(log, protocol, self._stage("protocol"), stated["refit"])
+        for change in self._changes("filters"):
+            split = split.after(change)
         if split.sizes != stated["counts"]:
             raise ValueError(f"its counts are not those of the files, {split.sizes}")
         if self.start is None:

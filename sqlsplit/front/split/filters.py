@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from sqlsplit.core.arguments import Natural, Positive, Seed, Share, checked
 from sqlsplit.core.catalogue import AFTER, listed
+from sqlsplit.core.split import filtering
 from sqlsplit.front.split.parts import Parts
 
 
@@ -107,7 +108,7 @@ class Filters(Parts):
         >>> split.refit().validation.num_rows
         0
         """
-        return type(self)(self._state.refit().warn_if_empty())
+        return type(self)(filtering.refitted(self._state).warn_if_empty())
 
     def _filtered(self, name: str, **arguments: object) -> Self:
-        return type(self)(self._state.filtered(name, arguments).warn_if_empty())
+        return type(self)(filtering.filtered(self._state, name, arguments).warn_if_empty())
