@@ -24,7 +24,11 @@ SELECT user_id, CAST({{ keys.user }} AS STRING) AS user_order FROM {{ starts }} 
 {% macro outcomes(starts, users) %}
 -- Number the sessions.
 WITH sessions AS (
-    SELECT pos, user_id, started, user_order FROM {{ starts }} INNER JOIN {{ users }} USING (user_id) WHERE opens
+    SELECT pos, started, user_order FROM {{ starts }} INNER JOIN {{ users }} USING (user_id) WHERE opens
+),
+
+later AS (
+    SELECT pos, started, user_order FROM {{ starts }} INNER JOIN {{ users }} USING (user_id) WHERE NOT opens
 ),
 
 ranked AS (
@@ -33,6 +37,5 @@ ranked AS (
 
 SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked
 UNION ALL
-SELECT later.pos, CAST(row_rank - 1 AS BIGINT)
-FROM ranked INNER JOIN (SELECT * FROM {{ starts }} WHERE NOT opens) AS later USING (user_id, started)
+SELECT later.pos, CAST(row_rank - 1 AS BIGINT) FROM later INNER JOIN ranked USING (started, user_order)
 {% endmacro %}

@@ -8,68 +8,91 @@
 {% import "shared/known.sql" as histories %}
 {% import "shared/draw.sql" as draw %}
 
-{% macro candidates(labelled, recency, keys, min_history, share, seed, drawn_context) %}
--- The scored rows that have enough history.
+{% macro scored(labelled, moment) %}
+-- The scored rows.
+SELECT *, {{ moment }} AS moment
+FROM {{ labelled }}
+WHERE part IN ('validation', 'test')
+{% endmacro %}
+
+{% macro new_users(candidates, labelled, moment, min_history, drawn_context) %}
+{% set earlier %}{{ moment }} < first_scored{% endset %}
+-- The users who have too little history at their first scored row. All others have enough at each.
+WITH starts AS (SELECT user_id, min(moment) AS first_scored FROM {{ candidates }} GROUP BY user_id)
+
+SELECT user_id
+FROM {{ labelled }} INNER JOIN starts USING (user_id)
+GROUP BY user_id
+HAVING count(
+    CASE WHEN part <> 'dropped' AND {{ histories.known(earlier, drawn_context) }} THEN 1 END
+) < {{ min_history }}
+{% endmacro %}
+
+{% macro with_history(candidates, labelled, new_users, recency, min_history, drawn_context) %}
+-- Leave out the scored rows that come too early for such a user.
 WITH timelines AS (
     SELECT
-        *,
+        pos,
+        part,
         ROW_NUMBER() OVER (
             PARTITION BY user_id ORDER BY {% if drawn_context %}{{ histories.known(none, true) }} DESC, {% endif %}{{ recency }}
         ) AS row_rank,
         count(CASE WHEN part = 'test' THEN 1 END) OVER (
             PARTITION BY user_id ORDER BY {{ recency }}
         ) AS tests_so_far
-    FROM {{ labelled }}
-    WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('validation', 'test'))
+    FROM {{ labelled }} SEMI JOIN {{ new_users }} USING (user_id)
+    WHERE part <> 'dropped'
+),
+
+too_early AS (
+    SELECT pos
+    FROM timelines
+    WHERE CASE WHEN part = 'test' THEN row_rank ELSE row_rank - tests_so_far END <= {{ min_history }}
 )
 
-SELECT pos, user_id, part, row_rank
-FROM timelines
-WHERE (part = 'test' AND row_rank > {{ min_history }}) OR (part = 'validation' AND row_rank - tests_so_far > {{ min_history }})
-{% if share is not none %}
-QUALIFY ROW_NUMBER() OVER (
-    PARTITION BY user_id, part
-    ORDER BY {{ draw.number('pick', seed, draw.row_key(keys)) | indent(4) }}, row_rank
-) <= count(*) OVER (PARTITION BY user_id, part) * {{ share }}
-{% endif %}
+SELECT * FROM {{ candidates }} ANTI JOIN too_early USING (pos)
 {% endmacro %}
 
-{% macro targets(candidates, target) %}
+{% macro targets(candidates, keys, target, share, seed) %}
 -- Those that stay scored.
-SELECT pos
-FROM {{ candidates }}
+WITH drawn AS (
+    SELECT pos, user_id, part, moment
+    FROM {{ candidates }}
+{% if share is not none %}
+    QUALIFY ROW_NUMBER() OVER (
+        PARTITION BY user_id, part
+        ORDER BY {{ draw.number('pick', seed, draw.row_key(keys)) | indent(8) }}, moment
+    ) <= count(*) OVER (PARTITION BY user_id, part) * {{ share }}
+{% endif %}
+)
+
+SELECT pos, user_id, moment
+FROM drawn
 {% if target != 'all' %}
-QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank{{ ' DESC' if target == 'last' else '' }}) = 1
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment{{ ' DESC' if target == 'last' else '' }}) = 1
 {% endif %}
 {% endmacro %}
 
-{% macro outcomes(labelled, targets, recency, share, drawn_context) %}
+{% macro outcomes(labelled, targets, moment, share, drawn_context) %}
 -- What becomes of the other held-out rows.
-WITH held AS (
-    SELECT
-        pos, part, is_target,
-        bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-        bool_or(is_target IS NOT NULL) OVER (
-            PARTITION BY user_id ORDER BY {{ recency }} DESC
-        ) AS precedes
-    FROM {{ labelled }} LEFT JOIN (SELECT pos, true AS is_target FROM {{ targets }}) AS picked USING (pos)
-    WHERE part IN ('validation', 'test', 'context')
-),
+WITH ends AS (SELECT user_id, max(moment) AS last_target FROM {{ targets }} GROUP BY user_id),
 
 judged AS (
     SELECT
         pos,
         part,
         CASE
-            WHEN NOT has_target THEN 'no_target'
-            WHEN precedes{% if share is used %} OR {{ share }} IS NOT NULL{% endif %} THEN 'context'
+            WHEN last_target IS NULL THEN 'no_target'
+            WHEN {{ moment }} < last_target{% if share is used %} OR {{ share }} IS NOT NULL{% endif %} THEN 'context'
 {% if drawn_context %}
             WHEN {{ histories.known(none, true) }} THEN 'context'
 {% endif %}
             ELSE 'after_target'
         END AS outcome
-    FROM held
-    WHERE is_target IS NULL
+    FROM {{ labelled }}
+    LEFT JOIN ends USING (user_id)
+    ANTI JOIN {{ targets }} USING (pos)
+    WHERE part IN ('validation', 'test', 'context')
 )
 
 SELECT pos, outcome FROM judged WHERE outcome <> part

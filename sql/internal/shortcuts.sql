@@ -61,6 +61,16 @@ SELECT * EXCLUDE (first_ts, since, matches)
 {% call matching('ts >= since OR ts = first_ts') %}{{ events }} INNER JOIN bounds USING (user_id){% endcall +%}
 {% endmacro %}
 
+{% macro from_first_outcome(cleaned, events, outcomes) %}
+-- No row before a user's first outcome will get one.
+WITH bounds AS MATERIALIZED (
+    SELECT user_id, min(ts) AS since FROM {{ events }} SEMI JOIN {{ outcomes }} USING (pos) GROUP BY user_id
+)
+
+SELECT * EXCLUDE (since, matches)
+{% call matching('ts >= since') %}{{ cleaned }} INNER JOIN bounds USING (user_id){% endcall +%}
+{% endmacro %}
+
 {% macro late_rows(events, sizes) %}
 -- Rank only a user's rows after the later of two guessed times that a count confirms.
 WITH spans AS (
@@ -151,12 +161,35 @@ SELECT ts, later_rows + ROW_NUMBER() OVER (PARTITION BY bucket ORDER BY ts DESC)
 {% call matching('ts BETWEEN smallest AND largest') %}{{ events }} CROSS JOIN {{ ranges }}{% endcall +%}
 {% endmacro %}
 
+{% macro held_by_time(events, cuts, moment, validated, gap, boundary) %}
+{% set after = '>=' if boundary == 'test' else '>' %}
+{% set in_window -%}
+ts {{ after }} test_cut
+{%- if validated is used %} OR coalesce(ts {{ after }} validation_cut AND NOT ts {{ after }} test_cut - {{ gap }}, false){% endif %}
+{%- endset %}
+-- A row's time says which window it is in, so its outcome need not be looked up.
+SELECT *, CASE WHEN ts {{ after }} test_cut THEN 'test' ELSE 'validation' END AS outcome, {{ moment }} AS moment
+{% call matching(in_window) %}{{ events }} CROSS JOIN {{ cuts }}{% endcall +%}
+{% endmacro %}
+
 {% macro small_draws(draws, sizes) %}
 -- Rank only the draws up to the end of the range in which the last held-out one lies.
 WITH {{ ranges(draws, 'draw') }}
 
 SELECT * FROM {{ draws }}
 WHERE draw <= (SELECT max(largest) FROM ranges CROSS JOIN {{ sizes }} WHERE low <= test_rows + validation_rows)
+{% endmacro %}
+
+{# DuckDB sorts anew for each window that has an order, and runs one that has none over the rows as they come. #}
+{% macro starts_in_one_sort(events, gap) %}
+-- The time at which each row's session starts, from one sort.
+WITH pauses AS (
+    SELECT *, coalesce(user_id <> lag(user_id) OVER () OR ts - lag(ts) OVER () > {{ gap }}, true) AS opens
+    FROM (SELECT pos, user_id, ts FROM {{ events }} ORDER BY user_id ASC, ts ASC) AS sorted
+)
+
+SELECT pos, user_id, opens, last_value(CASE WHEN opens THEN ts END IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING) AS started
+FROM pauses
 {% endmacro %}
 
 {% macro ranked_users(users) %}

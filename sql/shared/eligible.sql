@@ -5,29 +5,38 @@
    first row comes along, to show that there is one before them. #}
 {% macro candidates(events, cleaned, recency, session) %}
 -- Only these rows can be a user's last ones.
-WITH wanted AS (
-    SELECT pos
-    FROM {{ cleaned }}
-{% if session is none %}
-    WHERE is_eligible IS TRUE
-{% else %}
-    QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
-{% endif %}
-    UNION ALL
-    SELECT pos
+WITH users AS (
+    SELECT min_by(pos, {{ recency }}) AS first_pos
     FROM {{ events }}
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) = 1
+    GROUP BY user_id
 )
 
-SELECT * FROM {{ events }} SEMI JOIN wanted USING (pos)
+SELECT *
+FROM {{ events }}
+{% if session is none %}
+WHERE is_eligible IS TRUE
+{% else %}
+WHERE (user_id, session_id) IN (SELECT user_id, session_id FROM {{ cleaned }} WHERE is_eligible IS TRUE)
+{% endif %}
+    OR pos IN (SELECT first_pos FROM users)
 {% endmacro %}
 
-{# After leave_last_out. A user who has too few eligible rows stays in train. #}
-{% macro from_targets_on(cleaned, outcomes, recency, session) %}
+{# After leave_last_out, whose `events` were those rows. A user who has too few stays in train. #}
+{% macro from_targets_on(events, cleaned, outcomes, recency, session) %}
 -- Hold out all that a user did from their first target on.
-WITH placed AS (
+WITH starts AS (
     SELECT
-        pos, user_id, outcome,
+        user_id,
+        min({{ recency }}) AS held_from,
+        min(CASE WHEN outcome = 'test' THEN {{ recency }} END) AS test_from
+    FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
+    WHERE outcome IN ('validation', 'test')
+    GROUP BY user_id
+),
+
+placed AS (
+    SELECT
+        pos, user_id,
 {% if session is none %}
         {{ recency }} AS place
 {% else %}
@@ -35,14 +44,7 @@ WITH placed AS (
             PARTITION BY user_id, session_id ORDER BY {{ recency }} DESC
         ) AS place
 {% endif %}
-    FROM {{ cleaned }} LEFT JOIN {{ outcomes }} USING (pos)
-),
-
-starts AS (
-    SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
-    FROM placed
-    WHERE outcome IN ('validation', 'test')
-    GROUP BY user_id
+    FROM {{ cleaned }}
 )
 
 SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
@@ -62,21 +64,18 @@ FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos)
 {% macro place(cleaned, outcomes, recency) %}
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
 WITH held AS (
-    SELECT
-        pos,
-        outcome,
-        bool_or(outcome IN ('validation', 'test')) OVER (
-            PARTITION BY user_id ORDER BY {{ recency }} DESC
-        ) AS precedes
+    SELECT pos, user_id, outcome, {{ recency }} AS place
     FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos)
-)
+),
+
+ends AS (SELECT user_id, max(place) AS last_scored FROM held WHERE outcome IN ('validation', 'test') GROUP BY user_id)
 
 SELECT
     pos,
     CASE outcome
-        WHEN 'test_aside' THEN CASE WHEN precedes THEN 'context' ELSE 'after_target' END
-        WHEN 'validation_aside' THEN CASE WHEN precedes THEN 'validation_context' ELSE 'validation_after_target' END
+        WHEN 'test_aside' THEN CASE WHEN place < last_scored THEN 'context' ELSE 'after_target' END
+        WHEN 'validation_aside' THEN CASE WHEN place < last_scored THEN 'validation_context' ELSE 'validation_after_target' END
         ELSE outcome
     END AS outcome
-FROM held
+FROM held LEFT JOIN ends USING (user_id)
 {% endmacro %}

@@ -4,59 +4,48 @@
 {% import "shared/draw.sql" as draw %}
 
 {# A step of its own: a join that feeds a window keeps the memory that the window needs to spill. #}
-{% macro held(cleaned, outcomes) %}
+{% macro held(cleaned, outcomes, moment) %}
 -- The rows in the held-out windows.
-SELECT * FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos) WHERE outcome IN ('validation', 'test')
+SELECT *, {{ moment }} AS moment
+FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos)
+WHERE outcome IN ('validation', 'test')
 {% endmacro %}
 
-{% macro row(held, recency, keys, target, seed) %}
--- The rows of each window in order, and the rank of the one to score.
+{% macro sessions(held) %}
+-- All rows of a session count as of the moment of its last.
 SELECT
-    pos,
-    outcome AS part,
-    ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY {{ recency }}) AS row_rank,
-{% if target == 'first' %}
-    1 AS target_rank
-{% elif target == 'last' %}
-    count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-{% else %}
-{% set arrival %}min({{ keys.time }}) OVER (PARTITION BY user_id, outcome){% endset %}
-    1 + {{ draw.number('target', seed, [keys.user, arrival]) | indent(4) }} % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-{% endif %}
+    pos, user_id, outcome,
+    first_value(moment) OVER (PARTITION BY user_id, outcome, session_id ORDER BY moment DESC) AS moment
 FROM {{ held }}
 {% endmacro %}
 
-{% macro session(held, recency, target) %}
--- The sessions of each window in the order of their last rows, and the rank of the one to score.
-WITH ends AS (
-    SELECT
-        pos, user_id, outcome AS part,
-        first_value({{ recency }}) OVER (
-            PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC
-        ) AS last_row
-    FROM {{ held }}
-),
-
-ranked AS (
-    SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
-)
-
-SELECT pos, part, row_rank, {{ '1' if target == 'first_session' else 'max(row_rank) OVER (PARTITION BY user_id, part)' }} AS target_rank
-FROM ranked
+{% macro chosen(held, keys, target, seed) %}
+-- The moment to score in each user's window.
+{% if target == 'random' %}
+{% set arrival %}min({{ keys.time }}) OVER (PARTITION BY user_id, outcome){% endset %}
+SELECT user_id, outcome, moment AS target_moment
+FROM {{ held }}
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY moment)
+    = 1 + {{ draw.number('target', seed, [keys.user, arrival]) | indent(4) }} % count(*) OVER (PARTITION BY user_id, outcome)
+{% else %}
+SELECT user_id, outcome, {{ 'min' if target in ('first', 'first_session') else 'max' }}(moment) AS target_moment
+FROM {{ held }}
+GROUP BY user_id, outcome
+{% endif %}
 {% endmacro %}
 
-{% macro scored(windows, outcomes) %}
--- Score what has that rank.
+{% macro scored(held, chosen, outcomes) %}
+-- Score the rows at that moment.
 SELECT
     pos,
     CASE
-        WHEN row_rank = target_rank THEN part
-        WHEN part = 'test' AND row_rank < target_rank THEN 'context'
-        WHEN part = 'test' THEN 'after_target'
-        WHEN row_rank < target_rank THEN 'validation_context'
+        WHEN moment = target_moment THEN outcome
+        WHEN outcome = 'test' AND moment < target_moment THEN 'context'
+        WHEN outcome = 'test' THEN 'after_target'
+        WHEN moment < target_moment THEN 'validation_context'
         ELSE 'validation_after_target'
     END AS outcome
-FROM {{ windows }}
+FROM {{ held }} INNER JOIN {{ chosen }} USING (user_id, outcome)
 UNION ALL
 SELECT pos, outcome FROM {{ outcomes }} WHERE outcome NOT IN ('validation', 'test')
 {% endmacro %}

@@ -22,6 +22,7 @@ from sqlsplit.macros.variants import Call, variants
 # The blanks that are the same in every macro.
 _FIXED = {
     "recency": Sql("sqlsplit_recency(user_id, item_id, ts, tie, pos)"),
+    "moment": Sql("sqlsplit_recency(user_id, item_id, ts, tie, pos)"),
     "keys": DrawKeys(
         Sql("sqlsplit_id_key(user_id)"),
         Sql("sqlsplit_id_key(item_id)"),

@@ -105,7 +105,7 @@ class Macro:
         """Those after the source, in order, with their defaults."""
         found = {each.name: None if each.required else each.default for each in self.arguments}
         found |= {f"{role}_col": name for role, name in KEY_DEFAULTS.items()}
-        if not self.labelled or any("recency" in blanks(s.template) for s in self.rule.stages):
+        if not self.labelled or any(stage.orders_rows for stage in self.rule.stages):
             found |= {"ties": "input", "tie_seed": 0}
         if not self.labelled:
             found["missing"] = "drop"

@@ -20,6 +20,8 @@ CALLS = {
     "sessions": lambda log: sqlsplit.leave_last_out(log.sessionize(5), session="session_id"),
     "random rows": lambda log: sqlsplit.random_split(log, 0.1, validation=0.2),
     "cleaned": lambda log: sqlsplit.time_cut(log.where("item_id < 9").k_core(3), 0.2),
+    "last targets": lambda log: sqlsplit.time_cut(log, 0.1, validation=0.1, gap=9, target="last"),
+    "eligible": lambda log: sqlsplit.leave_last_out(log.derive(low="item_id < 60"), eligible="low"),
 }
 
 

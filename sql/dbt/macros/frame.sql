@@ -159,6 +159,6 @@ WHERE coalesce(part, '') NOT IN {{ sqlsplit._one_of(sqlsplit._parts()) }}
     {% endfor %}
     {% do sql.update({'time_key': sqlsplit._keys_time_key(call.clock, 'ts') | trim}) %}
     {% set recency = sqlsplit._order_recency(ties if ties is string else 'columns', sql.user_key, sql.item_key, sql.time_key, sql.tie_seed, 'pos') %}
-    {% do sql.update({'recency': recency | trim}) %}
+    {% do sql.update({'recency': recency | trim, 'moment': recency | trim}) %}
     {% do sqlsplit._settle(call, zeros, folds) %}
 {% endmacro %}

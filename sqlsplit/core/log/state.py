@@ -182,9 +182,10 @@ class LogState:
     @property
     def moment(self) -> Sql | Shortcut:
         """The same as a value that a table can hold. With no time, it is the position."""
-        if not self.has_order:
-            return Sql("pos")
-        plain = self.engine.expression("shared/order.moment", recency=self.recency_by(Sql("pos")))
+        return self.moment_by(Sql("pos")) if self.has_order else Sql("pos")
+
+    def moment_by(self, position: Sql) -> Sql | Shortcut:
+        plain = self.engine.expression("shared/order.moment", recency=self.recency_by(position))
         return speed.packed(plain, self.packing)
 
     def recency_by(self, position: Sql) -> Sql:

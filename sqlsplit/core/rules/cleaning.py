@@ -41,13 +41,15 @@ K_CORE = Rule(
     extras={"rounds": None, "without_repeats": False},
 )
 
+_FEW_OR_SPARK: Condition = [{"on_spark": True}, {"few_rows": True}]
 # Its `outcomes` are `pos` and `session_id`, of every row.
 SESSIONIZE = Rule(
     "sessionize",
     [
         Stage("starts", "cleaning/sessionize.starts"),
+        shortcut("starts", "starts_in_one_sort", _FEW_OR_SPARK),
         Stage("users", "cleaning/sessionize.users"),
-        shortcut("users", "ranked_users", [{"on_spark": True}, {"few_rows": True}]),
+        shortcut("users", "ranked_users", _FEW_OR_SPARK),
         Stage("outcomes", "cleaning/sessionize.outcomes"),
     ],
 )

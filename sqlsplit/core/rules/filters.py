@@ -3,6 +3,8 @@
 from sqlsplit.core.rules.cleaning import k_core
 from sqlsplit.core.rules.rule import ALWAYS, Rule, Stage
 
+_ANY_HISTORY = [{"min_history": 0}]
+
 DROP_COLD = Rule(
     "drop_cold",
     [Stage("outcomes", "filters/drop_cold")],
@@ -28,7 +30,9 @@ TRAIN_K_CORE = Rule(
 PICK_TARGETS = Rule(
     "pick_targets",
     [
-        Stage("candidates", "filters/pick_targets.candidates"),
+        Stage("candidates", "filters/pick_targets.scored"),
+        Stage("new_users", "filters/pick_targets.new_users", _ANY_HISTORY),
+        Stage("candidates", "filters/pick_targets.with_history", _ANY_HISTORY, stored=False),
         Stage("targets", "filters/pick_targets.targets"),
         Stage("outcomes", "filters/pick_targets.outcomes"),
     ],

@@ -12,8 +12,9 @@ _NO_GIVEN_CUT: dict[str, object] = {"test_duration": None, "cutoff": None}
 _NO_VALIDATION = {"validation": 0, "validation_duration": None, "validation_cutoff": None}
 _ONE_WINDOW = [_NO_VALIDATION | {"gap": 0, "session": None}]
 _ROW_TARGETS = [{"target": target} for target in ("first", "last", "random")]
-_SESSION_TARGETS = [{"target": target} for target in ("first_session", "last_session")]
 _ALL_TARGETS = [{"target": "all"}]
+# Where a row's time alone does not say its outcome, or a shortcut by it does not pay.
+_NOT_BY_TIME: Condition = [{"by_session": True}, {"few_rows": True}, {"packed_bits": None}]
 _NEWEST = [{"by": "newest"}]
 _NO_COUNTS = {"test_count": None, "validation_count": None}
 
@@ -25,6 +26,7 @@ _IS_BOOLEAN = check("log.eligible", _ALL_ELIGIBLE)
 _SET_ASIDE = Stage("outcomes", "shared/eligible.set_aside", _ALL_ELIGIBLE)
 _PLACE = Stage("outcomes", "shared/eligible.place", _ALL_ELIGIBLE)
 _HELD = Stage("held", "shared/targets.held", _ALL_TARGETS)
+_CHOSEN = Stage("chosen", "shared/targets.chosen", _ALL_TARGETS)
 _SCORED = Stage("outcomes", "shared/targets.scored", _ALL_TARGETS)
 
 LEAVE_LAST_OUT = Rule(
@@ -46,6 +48,7 @@ LEAVE_LAST_OUT = Rule(
         ),
         Stage("outcomes", "protocols/leave_last_out"),
         _ALL_ROWS,
+        shortcut("cleaned", "from_first_outcome", [*_ALL_ELIGIBLE, *_NOT_BY_TIME]),
         Stage("outcomes", "shared/eligible.from_targets_on", _ALL_ELIGIBLE),
         _SET_ASIDE,
         _PLACE,
@@ -102,8 +105,9 @@ TIME_CUT = Rule(
         Stage("outcomes", "shared/sessions.cut_short", [{"straddle": "later"}, *_NO_SESSION]),
         _SET_ASIDE,
         _HELD,
-        Stage("windows", "shared/targets.row", _ALL_TARGETS + _SESSION_TARGETS),
-        Stage("windows", "shared/targets.session", _ALL_TARGETS + _ROW_TARGETS),
+        shortcut("held", "held_by_time", [*_ALL_TARGETS, {"by_eligible": True}, *_NOT_BY_TIME]),
+        Stage("held", "shared/targets.sessions", _ALL_TARGETS + _ROW_TARGETS),
+        _CHOSEN,
         _SCORED,
         _PLACE,
     ],
@@ -122,7 +126,7 @@ ROLLING = Rule(
         Stage("outcomes", "protocols/rolling.outcomes"),
         _SET_ASIDE,
         _HELD,
-        Stage("windows", "shared/targets.row", _ALL_TARGETS),
+        _CHOSEN,
         _SCORED,
         _PLACE,
     ],

@@ -13,6 +13,8 @@ Condition = Sequence[Mapping[str, object]]
 ALWAYS: Condition = ({},)
 # The column of the events that holds what a column argument names.
 KEY_COLUMNS = {"session": "session_id", "eligible": "is_eligible"}
+# The blanks that put a user's rows in order.
+ORDERS = frozenset({"recency", "moment"})
 
 
 def holds(condition: Condition, values: Mapping[str, Any]) -> bool:
@@ -37,6 +39,10 @@ class Stage:
     each_round: str | None = None
     # Values for blanks that no argument fills.
     given: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def orders_rows(self) -> bool:
+        return not ORDERS.isdisjoint(blanks(self.template))
 
     def replaces(self, earlier: Stage) -> bool:
         """Whether it fills that stage's blank afresh, so that nothing of it is left."""

@@ -7,11 +7,12 @@ from itertools import takewhile, zip_longest
 from typing import Any
 
 from sqlsplit.core import speed
-from sqlsplit.core.engine.steps import Step
+from sqlsplit.core.engine.base import Engine
+from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.state import LogState
-from sqlsplit.core.rules.rule import KEY_COLUMNS, Rule, Stage, holds
+from sqlsplit.core.rules.rule import KEY_COLUMNS, ORDERS, Rule, Stage, holds
 
 _MOST_FOLDS = 100_000
 
@@ -32,6 +33,7 @@ class Scope(dict[str, Any]):
             "cleaned": lambda: log.events(**columns),
             "events_with_rest": lambda: log.events(rest=True, **columns),
             "recency": lambda: log.recency,
+            "moment": lambda: log.moment_by(Sql("pos")),
             "keys": log.draw_keys,
             "ties": lambda: log.ties.rule,
             "per_second": lambda: log.clock.per_second,
@@ -39,6 +41,8 @@ class Scope(dict[str, Any]):
             "packed_bits": lambda: log.packing and (128 if log.packing.wide else 64),
             "few_rows": lambda: speed.are_few(log.rows.size),
             "joins_removed": lambda: speed.joins_removed(log.plain_rows, log.rows.size - log.size),
+            "by_session": lambda: "session_id" in columns,
+            "by_eligible": lambda: "is_eligible" in columns,
             "on_spark": lambda: log.engine.dialect == "spark",
             "probed": lambda: not log.engine.has_input_order and log.ties.rule != "hash",
         }
@@ -66,7 +70,7 @@ def run(
     chosen = [stage for stage in rule.stages if not holds(stage.unless, scope)]
     stages = [s for s, then in zip_longest(chosen, chosen[1:]) if not (then and then.replaces(s))]
     # What comes before any fold or order of ties is known runs once.
-    varying = {"fold", "recency"} if scope["probed"] else {"fold"}
+    varying = {"fold", *ORDERS} if scope["probed"] else {"fold"}
     shared = list(takewhile(lambda stage: varying.isdisjoint(blanks(stage.template)), stages))
     made = _run(rule, shared, scope)
     for fold in range(values[rule.folds] if rule.folds else 1) if only is None else [only]:
@@ -79,12 +83,13 @@ def run(
 
 def _run_in_any_order(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
     """With no input order, two opposite orders of the ties must give one result."""
-    if not (scope["probed"] and any("recency" in blanks(stage.template) for stage in stages)):
+    if not (scope["probed"] and any(stage.orders_rows for stage in stages)):
         return _run(rule, stages, scope)
     log, other, made = scope.log, Scope(scope.log, scope), []
     for each, backward in ((scope, False), (other, True)):
         order = {"backward": backward, "session": bool(scope.get("session"))}
-        each["recency"] = log.recency_by(log.engine.expression("checks/ties.probe", **order))
+        probe = log.engine.expression("checks/ties.probe", **order)
+        each.update(recency=log.recency_by(probe), moment=log.moment_by(probe))
         made += _run(rule, stages, each)
     results = {"one": scope["outcomes"], "other": other["outcomes"]}
     log.engine.check("checks/ties.agree", events=log.events(), **results)
@@ -104,17 +109,19 @@ def _run(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
         if stage.each_round and scope["on_spark"]:
             step = _unrolled(stage, scope, made[-1])
         else:
-            make = (
-                engine.table if stage.stored or _is_result(stage, stages[number:]) else engine.view
-            )
+            make = _maker(engine, stage, stages[number:])
             step = make(purpose, stage.template, **scope.filling(stage))
         scope[stage.name] = step.scripted(scope[stage.name]) if stage.shortcut else step
         made.append(step)
     return made
 
 
-def _is_result(stage: Stage, later: Sequence[Stage]) -> bool:
-    return stage.name == "outcomes" and all(each.name != "outcomes" for each in later)
+def _maker(engine: Engine, stage: Stage, later: Sequence[Stage]) -> Callable[..., Step]:
+    is_result = stage.name == "outcomes" and all(each.name != "outcomes" for each in later)
+    if not (stage.stored or is_result):
+        return engine.view
+    # A shortcut may do without the step that it replaces.
+    return engine.table_if_used if later and later[0].shortcut else engine.table
 
 
 def _unrolled(stage: Stage, scope: Scope, first: Step) -> Step:
