@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import by_hand
 import frames
+import trials
 from contenders import REPLAY_COLUMNS, contender
 
 METRICS = ["HitRate", "Precision", "Recall", "NDCG", "MRR", "MAP"]
@@ -17,7 +18,7 @@ class Call:
     # Ours, then its rivals, by their names in CONTENDERS.
     contenders: list[str]
     # The target and the aim for the first rival's time divided by ours.
-    target: tuple[float, float] | None
+    target: tuple[float, float | None] | None
 
 
 CALLS: list[Call] = []
@@ -55,6 +56,10 @@ def polars(work, load=frames.polars):
 
 def sql(query, load=frames.duckdb_table, label="SQL by hand"):
     return lambda name: _listed(name, label, lambda db: fetched(db, query), load, ["duckdb"])
+
+
+def trial(query, load=frames.duckdb_split):
+    return sql(query, load, "trial")
 
 
 def replay(work, load=frames.polars):
@@ -116,13 +121,17 @@ call(
     "leave_last_out(eligible=)",
     _ARROW,
     lambda s, log: both(s.leave_last_out(s.read(log).derive(top="rating > 4"), eligible="top")),
+    trial(trials.LAST_ELIGIBLE, frames.duckdb_table),
     polars(by_hand.last_eligible),
+    target=(1 / 3, None),
 )
 call(
     "time_cut(target=last)",
     _ARROW,
     lambda s, log: both(s.time_cut(log, 0.1, target="last")),
+    "sqlsplit_cut",
     polars(by_hand.cut_with_last_targets),
+    target=(1 / 2, None),
 )
 call(
     "where, then time_cut",
@@ -210,8 +219,9 @@ call(
     "sessionize(30min)",
     _ARROW,
     lambda s, log: s.read(log).sessionize("30min").table,
+    trial(trials.SESSIONIZE, frames.duckdb_table),
     polars(by_hand.sessionize),
-    target=(0.4, 1),
+    target=(1 / 2.5, None),
 )
 call("stats()", _ARROW, lambda s, log: [s.read(log).stats()], polars(by_hand.stats))
 
@@ -240,7 +250,9 @@ call(
     "pick_targets(min_history=5)",
     _SPLIT,
     lambda _, split: split.pick_targets(min_history=5).test,
+    trial(trials.PICK_TARGETS),
     polars(by_hand.pick_targets, _PARTS),
+    target=(1 / 3, None),
 )
 call("summary()", _SPLIT, lambda _, split: [split.summary()], polars(by_hand.summary, _PARTS))
 call("fingerprint()", _SPLIT, lambda _, split: split.fingerprint(), _MD5)
@@ -251,12 +263,28 @@ call(
     lambda _, split: split.encode().matrix(),
     polars(by_hand.matrix, _PARTS),
 )
-call("history()", _SPLIT, lambda _, split: split.history(), polars(by_hand.history, _PARTS))
+call(
+    "history()",
+    _SPLIT,
+    lambda _, split: split.history(),
+    trial(trials.HISTORY),
+    polars(by_hand.history, _PARTS),
+    target=(1 / 2.2, None),
+)
 call(
     "sequences(max_length=50)",
     _SPLIT,
     lambda _, split: split.sequences(max_length=50),
+    trial(trials.SEQUENCES),
     polars(by_hand.sequences, _PARTS),
+    target=(1 / 1.5, None),
+)
+call(
+    "task().sequences(50)",
+    _SPLIT,
+    lambda _, split: split.task().sequences(50),
+    trial(trials.SEQUENCES),
+    target=(1 / 1.5, None),
 )
 call(
     "baseline(popular)",

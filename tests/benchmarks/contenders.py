@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import checks
 import frames
@@ -118,6 +119,16 @@ def sqlsplit_audit(split):
 @ours(load=frames.split, parts=checks.our_negatives, reload=True)
 def sqlsplit_negatives(split):
     return split.negatives(NEGATIVES)
+
+
+@ours("the 20th filter", partial(frames.filtered, times=19))
+def sqlsplit_late_filter(split):
+    return _materialised(split.drop_seen(), "test")
+
+
+@ours("the 4th filter", partial(frames.filtered, times=3))
+def sqlsplit_early_filter(split):
+    return _materialised(split.drop_seen(), "test")
 
 
 @replay("It holds out the only row of a user.")

@@ -7,6 +7,8 @@ for nothing would count towards a contender's memory.
 from pathlib import Path
 from types import SimpleNamespace
 
+import trials
+
 
 def arrow(path):
     import pyarrow.parquet as pq
@@ -32,6 +34,12 @@ def duckdb_table(path):
     return connection
 
 
+def duckdb_split(path):
+    """Also a table `targets`, with the `moment` of each user's last row."""
+    last = f"SELECT user_id, max({trials.PACKED}) AS moment FROM log GROUP BY user_id"
+    return duckdb_table(path).execute(f"CREATE TABLE targets AS {last}")
+
+
 def rectools(path):
     """RecTools works on integer ids, so it is given text ids already encoded."""
     import pandas as pd
@@ -52,6 +60,14 @@ def split(path):
 
     made = sqlsplit.leave_last_out(arrow(path))
     assert made.train.num_rows and made.test.num_rows
+    return made
+
+
+def filtered(path, times):
+    """That split after so many filters."""
+    made = split(path)
+    for number in range(times):
+        made = made.drop_seen() if number % 2 else made.drop_cold()
     return made
 
 

@@ -12,6 +12,7 @@ import json
 import os
 import platform
 import sys
+import time
 from pathlib import Path
 
 import environments
@@ -32,9 +33,11 @@ def main():
     results = json.loads(saved.read_text()) if merges else {}
     for suite in [] if options.no_run else options.only or suites.TITLES:
         results[suite] = {"machine": _machine(), "cases": []}
+        start = time.perf_counter()
         for case in suites.cases(suite, options.max_rows or suites.SIZES[-1]):
             print(f"{suite}: {case.name}, {case.log.rows:,} rows", file=sys.stderr)
             results[suite]["cases"].append(measuring.measure(case, cache))
+            results[suite]["minutes"] = (time.perf_counter() - start) / 60
             saved.write_text(json.dumps(results, indent=1))
             saved.with_suffix(".md").write_text(tables.markdown(results))
     print(tables.markdown(results))

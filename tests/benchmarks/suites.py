@@ -17,6 +17,7 @@ TITLES = {
     "k_core": "10-core",
     "audit": "Audit",
     "negatives": "100 negatives for each user",
+    "chain": "A chain of filters",
     "calls": "Every other call",
     "growth": "The same calls on a tenth of the rows",
     "command": "The command, Parquet to Parquet",
@@ -97,6 +98,12 @@ def cases(suite, max_rows):
         case "negatives":
             target = Target("numpy_negatives", 1 / 2)
             return [_duel("negatives(100)", log(), "sqlsplit_negatives", target)]
+        case "chain":
+            target = Target("sqlsplit_early_filter", 1 / 1.5)
+            return [
+                _duel("drop_seen()", log(rows=rows), "sqlsplit_late_filter", target)
+                for rows in (SIZES[0], 10 * MILLION)
+            ]
         case "calls":
             return [
                 InMemory(
@@ -163,7 +170,7 @@ def _size(rows, everywhere):
     if rows <= MILLION:
         contenders.append("pandas_loop")
     if rows == SIZES[0]:
-        targets = [Target("replay_last", 0.8, 1.5)]
+        targets = [Target("replay_last", 1, 1.5)]
     if rows == 10 * MILLION:
         contenders += ["duckdb_window", "duckdb_floor"]
         targets = [

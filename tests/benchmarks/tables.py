@@ -117,7 +117,9 @@ def _spill(cases):
 def _setting(results):
     machines, versions = {}, {}
     for suite, result in results.items():
-        machines.setdefault(result["machine"], []).append(suite)
+        machines.setdefault(result["machine"], []).append(
+            f"{suite}: {result.get('minutes', 0):.1f} min"
+        )
         for case in result["cases"]:
             for run in case["runs"].values():
                 versions.setdefault(run["label"], set()).update(run.get("versions", {}).items())
