@@ -617,29 +617,27 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY sqlsplit_re
 -- Only these rows can be a user's last ones.
 CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_candidates(events_table, cleaned_table, _session) AS TABLE
 SELECT * FROM (
-    WITH wanted AS (
-        SELECT pos
-        FROM query_table(cleaned_table)
-        WHERE is_eligible IS TRUE
-        UNION ALL
-        SELECT pos
+    WITH users AS (
+        SELECT min_by(pos, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_pos
         FROM query_table(events_table)
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
+        GROUP BY user_id
     )
-    SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
+    SELECT *
+    FROM query_table(events_table)
+    WHERE is_eligible IS TRUE
+        OR pos IN (SELECT first_pos FROM users)
 ) WHERE "_session" IS NULL
 UNION ALL
 SELECT * FROM (
-    WITH wanted AS (
-        SELECT pos
-        FROM query_table(cleaned_table)
-        QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
-        UNION ALL
-        SELECT pos
+    WITH users AS (
+        SELECT min_by(pos, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS first_pos
         FROM query_table(events_table)
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) = 1
+        GROUP BY user_id
     )
-    SELECT * FROM query_table(events_table) SEMI JOIN wanted USING (pos)
+    SELECT *
+    FROM query_table(events_table)
+    WHERE (user_id, session_id) IN (SELECT user_id, session_id FROM query_table(cleaned_table) WHERE is_eligible IS TRUE)
+        OR pos IN (SELECT first_pos FROM users)
 ) WHERE "_session" IS NOT NULL;
 
 -- Only rows at a user's last few times can be held out. Their first time shows that there are more.
@@ -721,20 +719,23 @@ SELECT pos, outcome FROM query_table(cleaned_table) INNER JOIN sessions USING (u
 
 -- Hold out all that a user did from their first target on.
 CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_from_targets_on(
-    cleaned_table, outcomes_table, _session
+    events_table, cleaned_table, outcomes_table, _session
 ) AS TABLE
 SELECT * FROM (
-    WITH placed AS (
+    WITH starts AS (
         SELECT
-            pos, user_id, outcome,
-            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS place
-        FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
-    ),
-    starts AS (
-        SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
-        FROM placed
+            user_id,
+            min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS held_from,
+            min(CASE WHEN outcome = 'test' THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) END) AS test_from
+        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
         WHERE outcome IN ('validation', 'test')
         GROUP BY user_id
+    ),
+    placed AS (
+        SELECT
+            pos, user_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS place
+        FROM query_table(cleaned_table)
     )
     SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
     FROM placed INNER JOIN starts USING (user_id)
@@ -742,19 +743,22 @@ SELECT * FROM (
 ) WHERE "_session" IS NULL
 UNION ALL
 SELECT * FROM (
-    WITH placed AS (
+    WITH starts AS (
         SELECT
-            pos, user_id, outcome,
+            user_id,
+            min(sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS held_from,
+            min(CASE WHEN outcome = 'test' THEN sqlsplit_recency(user_id, item_id, ts, tie, pos) END) AS test_from
+        FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos)
+        WHERE outcome IN ('validation', 'test')
+        GROUP BY user_id
+    ),
+    placed AS (
+        SELECT
+            pos, user_id,
             first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
                 PARTITION BY user_id, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
             ) AS place
-        FROM query_table(cleaned_table) LEFT JOIN query_table(outcomes_table) USING (pos)
-    ),
-    starts AS (
-        SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
-        FROM placed
-        WHERE outcome IN ('validation', 'test')
-        GROUP BY user_id
+        FROM query_table(cleaned_table)
     )
     SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
     FROM placed INNER JOIN starts USING (user_id)
@@ -771,22 +775,18 @@ FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (po
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
 CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_place(cleaned_table, outcomes_table) AS TABLE
 WITH held AS (
-    SELECT
-        pos,
-        outcome,
-        bool_or(outcome IN ('validation', 'test')) OVER (
-            PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
-        ) AS precedes
+    SELECT pos, user_id, outcome, sqlsplit_recency(user_id, item_id, ts, tie, pos) AS place
     FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos)
-)
+),
+ends AS (SELECT user_id, max(place) AS last_scored FROM held WHERE outcome IN ('validation', 'test') GROUP BY user_id)
 SELECT
     pos,
     CASE outcome
-        WHEN 'test_aside' THEN CASE WHEN precedes THEN 'context' ELSE 'after_target' END
-        WHEN 'validation_aside' THEN CASE WHEN precedes THEN 'validation_context' ELSE 'validation_after_target' END
+        WHEN 'test_aside' THEN CASE WHEN place < last_scored THEN 'context' ELSE 'after_target' END
+        WHEN 'validation_aside' THEN CASE WHEN place < last_scored THEN 'validation_context' ELSE 'validation_after_target' END
         ELSE outcome
     END AS outcome
-FROM held;
+FROM held LEFT JOIN ends USING (user_id);
 
 -- Hold out each user's last rows.
 CREATE OR REPLACE TEMP MACRO leave_last_out(
@@ -860,7 +860,9 @@ sqlsplit_outcomes_7 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)
 ),
 sqlsplit_outcomes_8_run AS MATERIALIZED (
-    FROM sqlsplit_eligible_from_targets_on('sqlsplit_events', 'sqlsplit_outcomes_7', "session")
+    FROM sqlsplit_eligible_from_targets_on(
+        'sqlsplit_events_5', 'sqlsplit_events', 'sqlsplit_outcomes_7', "session"
+    )
 ),
 sqlsplit_outcomes_8 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_7' ELSE 'sqlsplit_outcomes_8_run' END)
@@ -1510,85 +1512,52 @@ WHERE outcome IS NOT NULL;
 
 -- The rows in the held-out windows.
 CREATE OR REPLACE TEMP MACRO sqlsplit_targets_held(cleaned_table, outcomes_table) AS TABLE
-SELECT * FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome IN ('validation', 'test');
+SELECT *, sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment
+FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos)
+WHERE outcome IN ('validation', 'test');
 
--- The rows of each window in order, and the rank of the one to score.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets_row(held_table, _target, _seed) AS TABLE
+-- All rows of a session count as of the moment of its last.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_sessions(held_table) AS TABLE
+SELECT
+    pos, user_id, outcome,
+    first_value(moment) OVER (PARTITION BY user_id, outcome, session_id ORDER BY moment DESC) AS moment
+FROM query_table(held_table);
+
+-- The moment to score in each user's window.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_chosen(held_table, _target, _seed) AS TABLE
 SELECT * FROM (
-    SELECT
-        pos,
-        outcome AS part,
-        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-        1 + CAST('0x' || substr(md5(concat_ws(
+    SELECT user_id, outcome, max(moment) AS target_moment
+    FROM query_table(held_table)
+    GROUP BY user_id, outcome
+) WHERE "_target" IN ('all', 'last', 'last_session')
+UNION ALL
+SELECT * FROM (
+    SELECT user_id, outcome, min(moment) AS target_moment
+    FROM query_table(held_table)
+    GROUP BY user_id, outcome
+) WHERE "_target" IN ('first', 'first_session')
+UNION ALL
+SELECT * FROM (
+    SELECT user_id, outcome, moment AS target_moment
+    FROM query_table(held_table)
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY moment)
+        = 1 + CAST('0x' || substr(md5(concat_ws(
             ':', 'target', "_seed", sqlsplit_id_key(user_id), min(sqlsplit_time_key(ts)) OVER (PARTITION BY user_id, outcome)
-        )), 1, 15) AS BIGINT) % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-    FROM query_table(held_table)
-) WHERE "_target" IN ('all', 'random', 'first_session', 'last_session')
-UNION ALL
-SELECT * FROM (
-    SELECT
-        pos,
-        outcome AS part,
-        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-        1 AS target_rank
-    FROM query_table(held_table)
-) WHERE "_target" = 'first'
-UNION ALL
-SELECT * FROM (
-    SELECT
-        pos,
-        outcome AS part,
-        ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank,
-        count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-    FROM query_table(held_table)
-) WHERE "_target" = 'last';
+        )), 1, 15) AS BIGINT) % count(*) OVER (PARTITION BY user_id, outcome)
+) WHERE "_target" = 'random';
 
--- The sessions of each window in the order of their last rows, and the rank of the one to score.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets_session(held_table, _target) AS TABLE
-SELECT * FROM (
-    WITH ends AS (
-        SELECT
-            pos, user_id, outcome AS part,
-            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
-                PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
-            ) AS last_row
-        FROM query_table(held_table)
-    ),
-    ranked AS (
-        SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
-    )
-    SELECT pos, part, row_rank, max(row_rank) OVER (PARTITION BY user_id, part) AS target_rank
-    FROM ranked
-) WHERE "_target" IN ('all', 'first', 'last', 'random', 'last_session')
-UNION ALL
-SELECT * FROM (
-    WITH ends AS (
-        SELECT
-            pos, user_id, outcome AS part,
-            first_value(sqlsplit_recency(user_id, item_id, ts, tie, pos)) OVER (
-                PARTITION BY user_id, outcome, session_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
-            ) AS last_row
-        FROM query_table(held_table)
-    ),
-    ranked AS (
-        SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
-    )
-    SELECT pos, part, row_rank, 1 AS target_rank
-    FROM ranked
-) WHERE "_target" = 'first_session';
-
--- Score what has that rank.
-CREATE OR REPLACE TEMP MACRO sqlsplit_targets_scored(windows_table, outcomes_table) AS TABLE
+-- Score the rows at that moment.
+CREATE OR REPLACE TEMP MACRO sqlsplit_targets_scored(held_table, chosen_table, outcomes_table) AS TABLE
 SELECT
     pos,
     CASE
-        WHEN row_rank = target_rank THEN part
-        WHEN part = 'test' AND row_rank < target_rank THEN 'context'
-        WHEN part = 'test' THEN 'after_target'
-        WHEN row_rank < target_rank THEN 'validation_context'
+        WHEN moment = target_moment THEN outcome
+        WHEN outcome = 'test' AND moment < target_moment THEN 'context'
+        WHEN outcome = 'test' THEN 'after_target'
+        WHEN moment < target_moment THEN 'validation_context'
         ELSE 'validation_after_target'
     END AS outcome
-FROM query_table(windows_table)
+FROM query_table(held_table) INNER JOIN query_table(chosen_table) USING (user_id, outcome)
 UNION ALL
 SELECT pos, outcome FROM query_table(outcomes_table) WHERE outcome NOT IN ('validation', 'test');
 
@@ -1814,19 +1783,19 @@ sqlsplit_held_19 AS MATERIALIZED (
     FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_18')
     WHERE "target" <> 'all'
 ),
-sqlsplit_windows_20 AS MATERIALIZED (
-    FROM sqlsplit_targets_row('sqlsplit_held_19', "target", sqlsplit_whole("seed"))
-    WHERE "target" NOT IN ('all', 'first_session', 'last_session')
-),
-sqlsplit_windows_21 AS MATERIALIZED (
-    FROM sqlsplit_targets_session('sqlsplit_held_19', "target")
+sqlsplit_held_20 AS MATERIALIZED (
+    FROM sqlsplit_targets_sessions('sqlsplit_held_19')
     WHERE "target" NOT IN ('all', 'first', 'last', 'random')
     UNION ALL BY NAME
-    FROM sqlsplit_windows_20
+    FROM sqlsplit_held_19
     WHERE "target" IN ('all', 'first', 'last', 'random')
 ),
+sqlsplit_chosen_21 AS MATERIALIZED (
+    FROM sqlsplit_targets_chosen('sqlsplit_held_20', "target", sqlsplit_whole("seed"))
+    WHERE "target" <> 'all'
+),
 sqlsplit_outcomes_22 AS MATERIALIZED (
-    FROM sqlsplit_targets_scored('sqlsplit_windows_21', 'sqlsplit_outcomes_18')
+    FROM sqlsplit_targets_scored('sqlsplit_held_20', 'sqlsplit_chosen_21', 'sqlsplit_outcomes_18')
     WHERE "target" <> 'all'
     UNION ALL BY NAME
     FROM sqlsplit_outcomes_18
@@ -2088,12 +2057,12 @@ sqlsplit_held_6 AS MATERIALIZED (
     FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_5')
     WHERE "target" <> 'all'
 ),
-sqlsplit_windows_7 AS MATERIALIZED (
-    FROM sqlsplit_targets_row('sqlsplit_held_6', "target", sqlsplit_whole("seed"))
+sqlsplit_chosen_7 AS MATERIALIZED (
+    FROM sqlsplit_targets_chosen('sqlsplit_held_6', "target", sqlsplit_whole("seed"))
     WHERE "target" <> 'all'
 ),
 sqlsplit_outcomes_8 AS MATERIALIZED (
-    FROM sqlsplit_targets_scored('sqlsplit_windows_7', 'sqlsplit_outcomes_5')
+    FROM sqlsplit_targets_scored('sqlsplit_held_6', 'sqlsplit_chosen_7', 'sqlsplit_outcomes_5')
     WHERE "target" <> 'all'
     UNION ALL BY NAME
     FROM sqlsplit_outcomes_5
@@ -3136,15 +3105,13 @@ FROM sqlsplit_keep(
     'k_core', missing, "keep_dropped"
 );
 
--- The time at which each row's session starts.
-CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_starts(events_table, _gap) AS TABLE
+-- The time at which each row's session starts, from one sort.
+CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_starts_in_one_sort(events_table, _gap) AS TABLE
 WITH pauses AS (
-    SELECT
-        pos, user_id, ts,
-        coalesce(ts - lag(ts) OVER (PARTITION BY user_id ORDER BY ts) > "_gap", true) AS opens
-    FROM query_table(events_table)
+    SELECT *, coalesce(user_id <> lag(user_id) OVER () OR ts - lag(ts) OVER () > "_gap", true) AS opens
+    FROM (SELECT pos, user_id, ts FROM query_table(events_table) ORDER BY user_id ASC, ts ASC) AS sorted
 )
-SELECT pos, user_id, opens, last_value(CASE WHEN opens THEN ts END IGNORE NULLS) OVER (PARTITION BY user_id ORDER BY ts) AS started
+SELECT pos, user_id, opens, last_value(CASE WHEN opens THEN ts END IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING) AS started
 FROM pauses;
 
 -- What puts the users in order.
@@ -3158,15 +3125,17 @@ SELECT user_id, CAST(ROW_NUMBER() OVER (ORDER BY user_order) AS UINTEGER) AS use
 -- Number the sessions.
 CREATE OR REPLACE TEMP MACRO sqlsplit_sessionize_outcomes(starts_table, users_table) AS TABLE
 WITH sessions AS (
-    SELECT pos, user_id, started, user_order FROM query_table(starts_table) INNER JOIN query_table(users_table) USING (user_id) WHERE opens
+    SELECT pos, started, user_order FROM query_table(starts_table) INNER JOIN query_table(users_table) USING (user_id) WHERE opens
+),
+later AS (
+    SELECT pos, started, user_order FROM query_table(starts_table) INNER JOIN query_table(users_table) USING (user_id) WHERE NOT opens
 ),
 ranked AS (
     SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_order) AS row_rank FROM sessions
 )
 SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked
 UNION ALL
-SELECT later.pos, CAST(row_rank - 1 AS BIGINT)
-FROM ranked INNER JOIN (SELECT * FROM query_table(starts_table) WHERE NOT opens) AS later USING (user_id, started);
+SELECT later.pos, CAST(row_rank - 1 AS BIGINT) FROM later INNER JOIN ranked USING (started, user_order);
 
 -- Add the column session_id, numbered from 0 across the log.
 CREATE OR REPLACE TEMP MACRO sessionize(
@@ -3202,7 +3171,7 @@ sqlsplit_times AS MATERIALIZED (
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
 sqlsplit_starts_1 AS MATERIALIZED (
-    FROM sqlsplit_sessionize_starts(
+    FROM sqlsplit_shortcuts_starts_in_one_sort(
         'sqlsplit_events',
         CASE WHEN "gap" IS NOT NULL THEN (SELECT gap_value FROM sqlsplit_times) END
     )
@@ -3718,168 +3687,204 @@ FROM sqlsplit_relabel(
     (FROM sqlsplit_problem_2)
 );
 
--- The scored rows that have enough history.
-CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_candidates(
-    labelled_table, _min_history, _share, _seed, _drawn_context
+-- The scored rows.
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_scored(labelled_table) AS TABLE
+SELECT *, sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment
+FROM query_table(labelled_table)
+WHERE part IN ('validation', 'test');
+
+-- The users who have too little history at their first scored row. All others have enough at each.
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_new_users(
+    candidates_table, labelled_table, _min_history, _drawn_context
+) AS TABLE
+SELECT * FROM (
+    WITH starts AS (SELECT user_id, min(moment) AS first_scored FROM query_table(candidates_table) GROUP BY user_id)
+    SELECT user_id
+    FROM query_table(labelled_table) INNER JOIN starts USING (user_id)
+    GROUP BY user_id
+    HAVING count(
+        CASE WHEN part <> 'dropped' AND sqlsplit_recency(user_id, item_id, ts, tie, pos) < first_scored THEN 1 END
+    ) < "_min_history"
+) WHERE NOT "_drawn_context"
+UNION ALL
+SELECT * FROM (
+    WITH starts AS (SELECT user_id, min(moment) AS first_scored FROM query_table(candidates_table) GROUP BY user_id)
+    SELECT user_id
+    FROM query_table(labelled_table) INNER JOIN starts USING (user_id)
+    GROUP BY user_id
+    HAVING count(
+        CASE WHEN part <> 'dropped' AND part IN ('train', 'context') THEN 1 END
+    ) < "_min_history"
+) WHERE "_drawn_context";
+
+-- Leave out the scored rows that come too early for such a user.
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_with_history(
+    candidates_table, labelled_table, new_users_table, _min_history, _drawn_context
 ) AS TABLE
 SELECT * FROM (
     WITH timelines AS (
         SELECT
-            *,
+            pos,
+            part,
             ROW_NUMBER() OVER (
                 PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
             ) AS row_rank,
             count(CASE WHEN part = 'test' THEN 1 END) OVER (
                 PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
             ) AS tests_so_far
-        FROM query_table(labelled_table)
-        WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
+        FROM query_table(labelled_table) SEMI JOIN query_table(new_users_table) USING (user_id)
+        WHERE part <> 'dropped'
+    ),
+    too_early AS (
+        SELECT pos
+        FROM timelines
+        WHERE CASE WHEN part = 'test' THEN row_rank ELSE row_rank - tests_so_far END <= "_min_history"
     )
-    SELECT pos, user_id, part, row_rank
-    FROM timelines
-    WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-) WHERE "_share" IS NULL AND NOT "_drawn_context"
+    SELECT * FROM query_table(candidates_table) ANTI JOIN too_early USING (pos)
+) WHERE NOT "_drawn_context"
 UNION ALL
 SELECT * FROM (
     WITH timelines AS (
         SELECT
-            *,
+            pos,
+            part,
             ROW_NUMBER() OVER (
                 PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, sqlsplit_recency(user_id, item_id, ts, tie, pos)
             ) AS row_rank,
             count(CASE WHEN part = 'test' THEN 1 END) OVER (
                 PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
             ) AS tests_so_far
-        FROM query_table(labelled_table)
-        WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
+        FROM query_table(labelled_table) SEMI JOIN query_table(new_users_table) USING (user_id)
+        WHERE part <> 'dropped'
+    ),
+    too_early AS (
+        SELECT pos
+        FROM timelines
+        WHERE CASE WHEN part = 'test' THEN row_rank ELSE row_rank - tests_so_far END <= "_min_history"
     )
-    SELECT pos, user_id, part, row_rank
-    FROM timelines
-    WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-) WHERE "_share" IS NULL AND "_drawn_context"
-UNION ALL
-SELECT * FROM (
-    WITH timelines AS (
-        SELECT
-            *,
-            ROW_NUMBER() OVER (
-                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
-            ) AS row_rank,
-            count(CASE WHEN part = 'test' THEN 1 END) OVER (
-                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
-            ) AS tests_so_far
-        FROM query_table(labelled_table)
-        WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
-    )
-    SELECT pos, user_id, part, row_rank
-    FROM timelines
-    WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-    QUALIFY ROW_NUMBER() OVER (
-        PARTITION BY user_id, part
-        ORDER BY CAST('0x' || substr(md5(concat_ws(
-            ':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
-            sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
-        )), 1, 15) AS BIGINT), row_rank
-    ) <= count(*) OVER (PARTITION BY user_id, part) * "_share"
-) WHERE "_share" IS NOT NULL AND NOT "_drawn_context"
-UNION ALL
-SELECT * FROM (
-    WITH timelines AS (
-        SELECT
-            *,
-            ROW_NUMBER() OVER (
-                PARTITION BY user_id ORDER BY part IN ('train', 'context') DESC, sqlsplit_recency(user_id, item_id, ts, tie, pos)
-            ) AS row_rank,
-            count(CASE WHEN part = 'test' THEN 1 END) OVER (
-                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)
-            ) AS tests_so_far
-        FROM query_table(labelled_table)
-        WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM query_table(labelled_table) WHERE part IN ('validation', 'test'))
-    )
-    SELECT pos, user_id, part, row_rank
-    FROM timelines
-    WHERE (part = 'test' AND row_rank > "_min_history") OR (part = 'validation' AND row_rank - tests_so_far > "_min_history")
-    QUALIFY ROW_NUMBER() OVER (
-        PARTITION BY user_id, part
-        ORDER BY CAST('0x' || substr(md5(concat_ws(
-            ':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
-            sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
-        )), 1, 15) AS BIGINT), row_rank
-    ) <= count(*) OVER (PARTITION BY user_id, part) * "_share"
-) WHERE "_share" IS NOT NULL AND "_drawn_context";
+    SELECT * FROM query_table(candidates_table) ANTI JOIN too_early USING (pos)
+) WHERE "_drawn_context";
 
 -- Those that stay scored.
-CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_targets(candidates_table, _target) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_targets(candidates_table, _target, _share, _seed) AS TABLE
 SELECT * FROM (
-    SELECT pos
-    FROM query_table(candidates_table)
-) WHERE "_target" = 'all'
+    WITH drawn AS (
+        SELECT pos, user_id, part, moment
+        FROM query_table(candidates_table)
+    )
+    SELECT pos, user_id, moment
+    FROM drawn
+) WHERE "_target" = 'all' AND "_share" IS NULL
 UNION ALL
 SELECT * FROM (
-    SELECT pos
-    FROM query_table(candidates_table)
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank) = 1
-) WHERE "_target" = 'first'
+    WITH drawn AS (
+        SELECT pos, user_id, part, moment
+        FROM query_table(candidates_table)
+        QUALIFY ROW_NUMBER() OVER (
+            PARTITION BY user_id, part
+            ORDER BY CAST('0x' || substr(md5(concat_ws(
+                ':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+                sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
+            )), 1, 15) AS BIGINT), moment
+        ) <= count(*) OVER (PARTITION BY user_id, part) * "_share"
+    )
+    SELECT pos, user_id, moment
+    FROM drawn
+) WHERE "_target" = 'all' AND "_share" IS NOT NULL
 UNION ALL
 SELECT * FROM (
-    SELECT pos
-    FROM query_table(candidates_table)
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank DESC) = 1
-) WHERE "_target" = 'last';
+    WITH drawn AS (
+        SELECT pos, user_id, part, moment
+        FROM query_table(candidates_table)
+    )
+    SELECT pos, user_id, moment
+    FROM drawn
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment) = 1
+) WHERE "_target" = 'first' AND "_share" IS NULL
+UNION ALL
+SELECT * FROM (
+    WITH drawn AS (
+        SELECT pos, user_id, part, moment
+        FROM query_table(candidates_table)
+        QUALIFY ROW_NUMBER() OVER (
+            PARTITION BY user_id, part
+            ORDER BY CAST('0x' || substr(md5(concat_ws(
+                ':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+                sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
+            )), 1, 15) AS BIGINT), moment
+        ) <= count(*) OVER (PARTITION BY user_id, part) * "_share"
+    )
+    SELECT pos, user_id, moment
+    FROM drawn
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment) = 1
+) WHERE "_target" = 'first' AND "_share" IS NOT NULL
+UNION ALL
+SELECT * FROM (
+    WITH drawn AS (
+        SELECT pos, user_id, part, moment
+        FROM query_table(candidates_table)
+    )
+    SELECT pos, user_id, moment
+    FROM drawn
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment DESC) = 1
+) WHERE "_target" = 'last' AND "_share" IS NULL
+UNION ALL
+SELECT * FROM (
+    WITH drawn AS (
+        SELECT pos, user_id, part, moment
+        FROM query_table(candidates_table)
+        QUALIFY ROW_NUMBER() OVER (
+            PARTITION BY user_id, part
+            ORDER BY CAST('0x' || substr(md5(concat_ws(
+                ':', 'pick', "_seed", length(CAST(sqlsplit_id_key(user_id) AS STRING)),
+                sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
+            )), 1, 15) AS BIGINT), moment
+        ) <= count(*) OVER (PARTITION BY user_id, part) * "_share"
+    )
+    SELECT pos, user_id, moment
+    FROM drawn
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment DESC) = 1
+) WHERE "_target" = 'last' AND "_share" IS NOT NULL;
 
 -- What becomes of the other held-out rows.
 CREATE OR REPLACE TEMP MACRO sqlsplit_pick_targets_outcomes(
     labelled_table, targets_table, _share, _drawn_context
 ) AS TABLE
 SELECT * FROM (
-    WITH held AS (
-        SELECT
-            pos, part, is_target,
-            bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-            bool_or(is_target IS NOT NULL) OVER (
-                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
-            ) AS precedes
-        FROM query_table(labelled_table) LEFT JOIN (SELECT pos, true AS is_target FROM query_table(targets_table)) AS picked USING (pos)
-        WHERE part IN ('validation', 'test', 'context')
-    ),
+    WITH ends AS (SELECT user_id, max(moment) AS last_target FROM query_table(targets_table) GROUP BY user_id),
     judged AS (
         SELECT
             pos,
             part,
             CASE
-                WHEN NOT has_target THEN 'no_target'
-                WHEN precedes OR "_share" IS NOT NULL THEN 'context'
+                WHEN last_target IS NULL THEN 'no_target'
+                WHEN sqlsplit_recency(user_id, item_id, ts, tie, pos) < last_target OR "_share" IS NOT NULL THEN 'context'
                 ELSE 'after_target'
             END AS outcome
-        FROM held
-        WHERE is_target IS NULL
+        FROM query_table(labelled_table)
+        LEFT JOIN ends USING (user_id)
+        ANTI JOIN query_table(targets_table) USING (pos)
+        WHERE part IN ('validation', 'test', 'context')
     )
     SELECT pos, outcome FROM judged WHERE outcome <> part
 ) WHERE NOT "_drawn_context"
 UNION ALL
 SELECT * FROM (
-    WITH held AS (
-        SELECT
-            pos, part, is_target,
-            bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-            bool_or(is_target IS NOT NULL) OVER (
-                PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos) DESC
-            ) AS precedes
-        FROM query_table(labelled_table) LEFT JOIN (SELECT pos, true AS is_target FROM query_table(targets_table)) AS picked USING (pos)
-        WHERE part IN ('validation', 'test', 'context')
-    ),
+    WITH ends AS (SELECT user_id, max(moment) AS last_target FROM query_table(targets_table) GROUP BY user_id),
     judged AS (
         SELECT
             pos,
             part,
             CASE
-                WHEN NOT has_target THEN 'no_target'
-                WHEN precedes OR "_share" IS NOT NULL THEN 'context'
+                WHEN last_target IS NULL THEN 'no_target'
+                WHEN sqlsplit_recency(user_id, item_id, ts, tie, pos) < last_target OR "_share" IS NOT NULL THEN 'context'
                 WHEN part IN ('train', 'context') THEN 'context'
                 ELSE 'after_target'
             END AS outcome
-        FROM held
-        WHERE is_target IS NULL
+        FROM query_table(labelled_table)
+        LEFT JOIN ends USING (user_id)
+        ANTI JOIN query_table(targets_table) USING (pos)
+        WHERE part IN ('validation', 'test', 'context')
     )
     SELECT pos, outcome FROM judged WHERE outcome <> part
 ) WHERE "_drawn_context";
@@ -3922,21 +3927,37 @@ sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
 sqlsplit_candidates_1 AS MATERIALIZED (
-    FROM sqlsplit_pick_targets_candidates(
-        'sqlsplit_labelled', sqlsplit_whole("min_history"), sqlsplit_share("share"),
-        sqlsplit_whole("seed"), "drawn_context"
+    FROM sqlsplit_pick_targets_scored('sqlsplit_labelled')
+),
+sqlsplit_new_users_2 AS MATERIALIZED (
+    FROM sqlsplit_pick_targets_new_users(
+        'sqlsplit_candidates_1', 'sqlsplit_labelled', sqlsplit_whole("min_history"),
+        "drawn_context"
+    )
+    WHERE "min_history" <> 0
+),
+sqlsplit_candidates_3 AS NOT MATERIALIZED (
+    FROM sqlsplit_pick_targets_with_history(
+        'sqlsplit_candidates_1', 'sqlsplit_labelled', 'sqlsplit_new_users_2',
+        sqlsplit_whole("min_history"), "drawn_context"
+    )
+    WHERE "min_history" <> 0
+    UNION ALL BY NAME
+    FROM sqlsplit_candidates_1
+    WHERE "min_history" = 0
+),
+sqlsplit_targets_4 AS MATERIALIZED (
+    FROM sqlsplit_pick_targets_targets(
+        'sqlsplit_candidates_3', "target", sqlsplit_share("share"), sqlsplit_whole("seed")
     )
 ),
-sqlsplit_targets_2 AS MATERIALIZED (
-    FROM sqlsplit_pick_targets_targets('sqlsplit_candidates_1', "target")
-),
-sqlsplit_outcomes_3 AS MATERIALIZED (
+sqlsplit_outcomes_5 AS MATERIALIZED (
     FROM sqlsplit_pick_targets_outcomes(
-        'sqlsplit_labelled', 'sqlsplit_targets_2', sqlsplit_share("share"), "drawn_context"
+        'sqlsplit_labelled', 'sqlsplit_targets_4', sqlsplit_share("share"), "drawn_context"
     )
 )
 FROM sqlsplit_relabel(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3',
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_5',
     NULL
 );
 

@@ -26,21 +26,20 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, session_id ORDER BY {{ recency 
 
 {% macro _eligible_candidates(events, cleaned, recency, session) %}
 -- Only these rows can be a user's last ones.
-WITH wanted AS (
-    SELECT pos
-    FROM {{ cleaned }}
+WITH users AS (
+    SELECT min_by(pos, {{ recency }}) AS first_pos
+    FROM {{ events }}
+    GROUP BY user_id
+)
+SELECT *
+FROM {{ events }}
 {%- if session == 'NULL' %}
-    WHERE is_eligible IS TRUE
+WHERE is_eligible IS TRUE
 {%- endif %}
 {%- if session != 'NULL' %}
-    QUALIFY bool_or(is_eligible IS TRUE) OVER (PARTITION BY user_id, session_id)
+WHERE (user_id, session_id) IN (SELECT user_id, session_id FROM {{ cleaned }} WHERE is_eligible IS TRUE)
 {%- endif %}
-    UNION ALL
-    SELECT pos
-    FROM {{ events }}
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }}) = 1
-)
-SELECT * FROM {{ events }} SEMI JOIN wanted USING (pos)
+    OR pos IN (SELECT first_pos FROM users)
 {%- endmacro %}
 
 {% macro _leave_last_out(events, n, recency, short_users, validation) %}
@@ -80,11 +79,20 @@ WITH sessions AS (
 SELECT pos, outcome FROM {{ cleaned }} INNER JOIN sessions USING (user_id, session_id)
 {%- endmacro %}
 
-{% macro _eligible_from_targets_on(cleaned, outcomes, recency, session) %}
+{% macro _eligible_from_targets_on(events, cleaned, outcomes, recency, session) %}
 -- Hold out all that a user did from their first target on.
-WITH placed AS (
+WITH starts AS (
     SELECT
-        pos, user_id, outcome,
+        user_id,
+        min({{ recency }}) AS held_from,
+        min(CASE WHEN outcome = 'test' THEN {{ recency }} END) AS test_from
+    FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos)
+    WHERE outcome IN ('validation', 'test')
+    GROUP BY user_id
+),
+placed AS (
+    SELECT
+        pos, user_id,
 {%- if session == 'NULL' %}
         {{ recency }} AS place
 {%- endif %}
@@ -93,13 +101,7 @@ WITH placed AS (
             PARTITION BY user_id, session_id ORDER BY {{ recency }} DESC
         ) AS place
 {%- endif %}
-    FROM {{ cleaned }} LEFT JOIN {{ outcomes }} USING (pos)
-),
-starts AS (
-    SELECT user_id, min(place) AS held_from, min(CASE WHEN outcome = 'test' THEN place END) AS test_from
-    FROM placed
-    WHERE outcome IN ('validation', 'test')
-    GROUP BY user_id
+    FROM {{ cleaned }}
 )
 SELECT pos, CASE WHEN place >= test_from THEN 'test' ELSE 'validation' END AS outcome
 FROM placed INNER JOIN starts USING (user_id)
@@ -117,22 +119,18 @@ FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos)
 {% macro _eligible_place(cleaned, outcomes, recency) %}
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
 WITH held AS (
-    SELECT
-        pos,
-        outcome,
-        bool_or(outcome IN ('validation', 'test')) OVER (
-            PARTITION BY user_id ORDER BY {{ recency }} DESC
-        ) AS precedes
+    SELECT pos, user_id, outcome, {{ recency }} AS place
     FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos)
-)
+),
+ends AS (SELECT user_id, max(place) AS last_scored FROM held WHERE outcome IN ('validation', 'test') GROUP BY user_id)
 SELECT
     pos,
     CASE outcome
-        WHEN 'test_aside' THEN CASE WHEN precedes THEN 'context' ELSE 'after_target' END
-        WHEN 'validation_aside' THEN CASE WHEN precedes THEN 'validation_context' ELSE 'validation_after_target' END
+        WHEN 'test_aside' THEN CASE WHEN place < last_scored THEN 'context' ELSE 'after_target' END
+        WHEN 'validation_aside' THEN CASE WHEN place < last_scored THEN 'validation_context' ELSE 'validation_after_target' END
         ELSE outcome
     END AS outcome
-FROM held
+FROM held LEFT JOIN ends USING (user_id)
 {%- endmacro %}
 
 {% macro _arguments_shares(test, validation) %}
@@ -506,65 +504,56 @@ FROM starts
 WHERE outcome IS NOT NULL
 {%- endmacro %}
 
-{% macro _targets_held(cleaned, outcomes) %}
+{% macro _targets_held(cleaned, outcomes, moment) %}
 -- The rows in the held-out windows.
-SELECT * FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos) WHERE outcome IN ('validation', 'test')
+SELECT *, {{ moment }} AS moment
+FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos)
+WHERE outcome IN ('validation', 'test')
 {%- endmacro %}
 
-{% macro _targets_row(held, recency, user_key, item_key, time_key, target, seed) %}
--- The rows of each window in order, and the rank of the one to score.
+{% macro _targets_sessions(held) %}
+-- All rows of a session count as of the moment of its last.
 SELECT
-    pos,
-    outcome AS part,
-    ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY {{ recency }}) AS row_rank,
-{%- if target in ["'all'", "'random'", "'first_session'", "'last_session'"] %}
-    1 + CAST('0x' || substr(md5(concat_ws(
-        ':', 'target', {{ seed }}, {{ user_key }}, min({{ time_key }}) OVER (PARTITION BY user_id, outcome)
-    )), 1, 15) AS BIGINT) % count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-{%- endif %}
-{%- if target == "'first'" %}
-    1 AS target_rank
-{%- endif %}
-{%- if target == "'last'" %}
-    count(*) OVER (PARTITION BY user_id, outcome) AS target_rank
-{%- endif %}
+    pos, user_id, outcome,
+    first_value(moment) OVER (PARTITION BY user_id, outcome, session_id ORDER BY moment DESC) AS moment
 FROM {{ held }}
 {%- endmacro %}
 
-{% macro _targets_session(held, recency, target) %}
--- The sessions of each window in the order of their last rows, and the rank of the one to score.
-WITH ends AS (
-    SELECT
-        pos, user_id, outcome AS part,
-        first_value({{ recency }}) OVER (
-            PARTITION BY user_id, outcome, session_id ORDER BY {{ recency }} DESC
-        ) AS last_row
-    FROM {{ held }}
-),
-ranked AS (
-    SELECT *, DENSE_RANK() OVER (PARTITION BY user_id, part ORDER BY last_row) AS row_rank FROM ends
-)
-{%- if target in ["'all'", "'first'", "'last'", "'random'", "'last_session'"] %}
-SELECT pos, part, row_rank, max(row_rank) OVER (PARTITION BY user_id, part) AS target_rank
+{% macro _targets_chosen(held, user_key, item_key, time_key, target, seed) %}
+-- The moment to score in each user's window.
+{%- if target in ["'all'", "'last'", "'last_session'"] %}
+SELECT user_id, outcome, max(moment) AS target_moment
 {%- endif %}
-{%- if target == "'first_session'" %}
-SELECT pos, part, row_rank, 1 AS target_rank
+{%- if target in ["'first'", "'first_session'"] %}
+SELECT user_id, outcome, min(moment) AS target_moment
 {%- endif %}
-FROM ranked
+{%- if target == "'random'" %}
+SELECT user_id, outcome, moment AS target_moment
+{%- endif %}
+FROM {{ held }}
+{%- if target in ["'all'", "'first'", "'last'", "'first_session'", "'last_session'"] %}
+GROUP BY user_id, outcome
+{%- endif %}
+{%- if target == "'random'" %}
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, outcome ORDER BY moment)
+    = 1 + CAST('0x' || substr(md5(concat_ws(
+        ':', 'target', {{ seed }}, {{ user_key }}, min({{ time_key }}) OVER (PARTITION BY user_id, outcome)
+    )), 1, 15) AS BIGINT) % count(*) OVER (PARTITION BY user_id, outcome)
+{%- endif %}
 {%- endmacro %}
 
-{% macro _targets_scored(windows, outcomes) %}
--- Score what has that rank.
+{% macro _targets_scored(held, chosen, outcomes) %}
+-- Score the rows at that moment.
 SELECT
     pos,
     CASE
-        WHEN row_rank = target_rank THEN part
-        WHEN part = 'test' AND row_rank < target_rank THEN 'context'
-        WHEN part = 'test' THEN 'after_target'
-        WHEN row_rank < target_rank THEN 'validation_context'
+        WHEN moment = target_moment THEN outcome
+        WHEN outcome = 'test' AND moment < target_moment THEN 'context'
+        WHEN outcome = 'test' THEN 'after_target'
+        WHEN moment < target_moment THEN 'validation_context'
         ELSE 'validation_after_target'
     END AS outcome
-FROM {{ windows }}
+FROM {{ held }} INNER JOIN {{ chosen }} USING (user_id, outcome)
 UNION ALL
 SELECT pos, outcome FROM {{ outcomes }} WHERE outcome NOT IN ('validation', 'test')
 {%- endmacro %}
@@ -1130,15 +1119,17 @@ SELECT user_id, CAST({{ user_key }} AS STRING) AS user_order FROM {{ starts }} G
 {% macro _sessionize_outcomes(starts, users) %}
 -- Number the sessions.
 WITH sessions AS (
-    SELECT pos, user_id, started, user_order FROM {{ starts }} INNER JOIN {{ users }} USING (user_id) WHERE opens
+    SELECT pos, started, user_order FROM {{ starts }} INNER JOIN {{ users }} USING (user_id) WHERE opens
+),
+later AS (
+    SELECT pos, started, user_order FROM {{ starts }} INNER JOIN {{ users }} USING (user_id) WHERE NOT opens
 ),
 ranked AS (
     SELECT *, ROW_NUMBER() OVER (ORDER BY started, user_order) AS row_rank FROM sessions
 )
 SELECT pos, CAST(row_rank - 1 AS BIGINT) AS session_id FROM ranked
 UNION ALL
-SELECT later.pos, CAST(row_rank - 1 AS BIGINT)
-FROM ranked INNER JOIN (SELECT * FROM {{ starts }} WHERE NOT opens) AS later USING (user_id, started)
+SELECT later.pos, CAST(row_rank - 1 AS BIGINT) FROM later INNER JOIN ranked USING (started, user_order)
 {%- endmacro %}
 
 {% macro _assigned_validation_context(labelled) %}
@@ -1332,13 +1323,37 @@ LEFT JOIN items ON item_id = kept_item
 LEFT JOIN users ON user_id = scored_user
 {%- endmacro %}
 
-{% macro _pick_targets_candidates(
-    labelled, recency, user_key, item_key, time_key, min_history, share, seed, drawn_context
+{% macro _pick_targets_scored(labelled, moment) %}
+-- The scored rows.
+SELECT *, {{ moment }} AS moment
+FROM {{ labelled }}
+WHERE part IN ('validation', 'test')
+{%- endmacro %}
+
+{% macro _pick_targets_new_users(candidates, labelled, moment, min_history, drawn_context) %}
+-- The users who have too little history at their first scored row. All others have enough at each.
+WITH starts AS (SELECT user_id, min(moment) AS first_scored FROM {{ candidates }} GROUP BY user_id)
+SELECT user_id
+FROM {{ labelled }} INNER JOIN starts USING (user_id)
+GROUP BY user_id
+HAVING count(
+{%- if drawn_context == 'false' %}
+    CASE WHEN part <> 'dropped' AND {{ moment }} < first_scored THEN 1 END
+{%- endif %}
+{%- if drawn_context == 'true' %}
+    CASE WHEN part <> 'dropped' AND part IN ('train', 'context') THEN 1 END
+{%- endif %}
+) < {{ min_history }}
+{%- endmacro %}
+
+{% macro _pick_targets_with_history(
+    candidates, labelled, new_users, recency, min_history, drawn_context
 ) %}
--- The scored rows that have enough history.
+-- Leave out the scored rows that come too early for such a user.
 WITH timelines AS (
     SELECT
-        *,
+        pos,
+        part,
         ROW_NUMBER() OVER (
 {%- if drawn_context == 'false' %}
             PARTITION BY user_id ORDER BY {{ recency }}
@@ -1350,69 +1365,69 @@ WITH timelines AS (
         count(CASE WHEN part = 'test' THEN 1 END) OVER (
             PARTITION BY user_id ORDER BY {{ recency }}
         ) AS tests_so_far
-    FROM {{ labelled }}
-    WHERE part <> 'dropped' AND user_id IN (SELECT user_id FROM {{ labelled }} WHERE part IN ('validation', 'test'))
+    FROM {{ labelled }} SEMI JOIN {{ new_users }} USING (user_id)
+    WHERE part <> 'dropped'
+),
+too_early AS (
+    SELECT pos
+    FROM timelines
+    WHERE CASE WHEN part = 'test' THEN row_rank ELSE row_rank - tests_so_far END <= {{ min_history }}
 )
-SELECT pos, user_id, part, row_rank
-FROM timelines
-WHERE (part = 'test' AND row_rank > {{ min_history }}) OR (part = 'validation' AND row_rank - tests_so_far > {{ min_history }})
-{%- if share != 'NULL' %}
-QUALIFY ROW_NUMBER() OVER (
-    PARTITION BY user_id, part
-    ORDER BY CAST('0x' || substr(md5(concat_ws(
-        ':', 'pick', {{ seed }}, length(CAST({{ user_key }} AS STRING)),
-        {{ user_key }}, {{ item_key }}, {{ time_key }}
-    )), 1, 15) AS BIGINT), row_rank
-) <= count(*) OVER (PARTITION BY user_id, part) * {{ share }}
-{%- endif %}
+SELECT * FROM {{ candidates }} ANTI JOIN too_early USING (pos)
 {%- endmacro %}
 
-{% macro _pick_targets_targets(candidates, target) %}
+{% macro _pick_targets_targets(candidates, user_key, item_key, time_key, target, share, seed) %}
 -- Those that stay scored.
-SELECT pos
-FROM {{ candidates }}
+WITH drawn AS (
+    SELECT pos, user_id, part, moment
+    FROM {{ candidates }}
+{%- if share != 'NULL' %}
+    QUALIFY ROW_NUMBER() OVER (
+        PARTITION BY user_id, part
+        ORDER BY CAST('0x' || substr(md5(concat_ws(
+            ':', 'pick', {{ seed }}, length(CAST({{ user_key }} AS STRING)),
+            {{ user_key }}, {{ item_key }}, {{ time_key }}
+        )), 1, 15) AS BIGINT), moment
+    ) <= count(*) OVER (PARTITION BY user_id, part) * {{ share }}
+{%- endif %}
+)
+SELECT pos, user_id, moment
+FROM drawn
 {%- if target == "'first'" %}
-QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank) = 1
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment) = 1
 {%- endif %}
 {%- if target == "'last'" %}
-QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY row_rank DESC) = 1
+QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment DESC) = 1
 {%- endif %}
 {%- endmacro %}
 
-{% macro _pick_targets_outcomes(labelled, targets, recency, share, drawn_context) %}
+{% macro _pick_targets_outcomes(labelled, targets, moment, share, drawn_context) %}
 -- What becomes of the other held-out rows.
-WITH held AS (
-    SELECT
-        pos, part, is_target,
-        bool_or(is_target IS NOT NULL) OVER (PARTITION BY user_id) AS has_target,
-        bool_or(is_target IS NOT NULL) OVER (
-            PARTITION BY user_id ORDER BY {{ recency }} DESC
-        ) AS precedes
-    FROM {{ labelled }} LEFT JOIN (SELECT pos, true AS is_target FROM {{ targets }}) AS picked USING (pos)
-    WHERE part IN ('validation', 'test', 'context')
-),
+WITH ends AS (SELECT user_id, max(moment) AS last_target FROM {{ targets }} GROUP BY user_id),
 judged AS (
     SELECT
         pos,
         part,
         CASE
-            WHEN NOT has_target THEN 'no_target'
+            WHEN last_target IS NULL THEN 'no_target'
 {%- if share in ['0', 'NULL'] %}
-            WHEN precedes THEN 'context'
+            WHEN {{ moment }} < last_target THEN 'context'
 {%- endif %}
 {%- if share not in ['0', 'NULL'] and drawn_context == 'true' %}
-            WHEN precedes OR {{ share }} IS NOT NULL THEN 'context'
+            WHEN {{ moment }} < last_target OR {{ share }} IS NOT NULL THEN 'context'
 {%- endif %}
 {%- if drawn_context == 'true' %}
             WHEN part IN ('train', 'context') THEN 'context'
 {%- endif %}
 {%- if share not in ['0', 'NULL'] and drawn_context == 'false' %}
-            WHEN precedes OR {{ share }} IS NOT NULL THEN 'context'
+            WHEN {{ moment }} < last_target OR {{ share }} IS NOT NULL THEN 'context'
 {%- endif %}
             ELSE 'after_target'
         END AS outcome
-    FROM held
-    WHERE is_target IS NULL
+    FROM {{ labelled }}
+    LEFT JOIN ends USING (user_id)
+    ANTI JOIN {{ targets }} USING (pos)
+    WHERE part IN ('validation', 'test', 'context')
 )
 SELECT pos, outcome FROM judged WHERE outcome <> part
 {%- endmacro %}

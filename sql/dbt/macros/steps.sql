@@ -70,7 +70,7 @@
     {% do sqlsplit._stage(
         call, 'outcomes',
         sqlsplit._eligible_from_targets_on(
-            sql['cleaned'], sql['outcomes'], sql['recency'], sql['session']
+            sql['events'], sql['cleaned'], sql['outcomes'], sql['recency'], sql['session']
         )
     ) %}
     {% do sqlsplit._stage(
@@ -390,30 +390,25 @@
     ) %}
 {% endif %}
 {% if sql['target'] != "'all'" %}
-    {% do sqlsplit._stage(call, 'held', sqlsplit._targets_held(sql['cleaned'], sql['outcomes'])) %}
-{% endif %}
-{% if sql['target'] != "'all'"
-    and sql['target'] != "'first_session'"
-    and sql['target'] != "'last_session'" %}
     {% do sqlsplit._stage(
-        call, 'windows',
-        sqlsplit._targets_row(
-            sql['held'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'],
-            sql['target'], sql['seed']
-        )
+        call, 'held', sqlsplit._targets_held(sql['cleaned'], sql['outcomes'], sql['moment'])
     ) %}
 {% endif %}
 {% if sql['target'] != "'all'"
     and sql['target'] != "'first'"
     and sql['target'] != "'last'"
     and sql['target'] != "'random'" %}
-    {% do sqlsplit._stage(
-        call, 'windows', sqlsplit._targets_session(sql['held'], sql['recency'], sql['target'])
-    ) %}
+    {% do sqlsplit._stage(call, 'held', sqlsplit._targets_sessions(sql['held'])) %}
 {% endif %}
 {% if sql['target'] != "'all'" %}
     {% do sqlsplit._stage(
-        call, 'outcomes', sqlsplit._targets_scored(sql['windows'], sql['outcomes'])
+        call, 'chosen',
+        sqlsplit._targets_chosen(
+            sql['held'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'], sql['seed']
+        )
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'outcomes', sqlsplit._targets_scored(sql['held'], sql['chosen'], sql['outcomes'])
     ) %}
 {% endif %}
 {% if sql['eligible'] != 'NULL' %}
@@ -528,16 +523,17 @@
     ) %}
 {% endif %}
 {% if sql['target'] != "'all'" %}
-    {% do sqlsplit._stage(call, 'held', sqlsplit._targets_held(sql['cleaned'], sql['outcomes'])) %}
     {% do sqlsplit._stage(
-        call, 'windows',
-        sqlsplit._targets_row(
-            sql['held'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'],
-            sql['target'], sql['seed']
+        call, 'held', sqlsplit._targets_held(sql['cleaned'], sql['outcomes'], sql['moment'])
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'chosen',
+        sqlsplit._targets_chosen(
+            sql['held'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'], sql['seed']
         )
     ) %}
     {% do sqlsplit._stage(
-        call, 'outcomes', sqlsplit._targets_scored(sql['windows'], sql['outcomes'])
+        call, 'outcomes', sqlsplit._targets_scored(sql['held'], sql['chosen'], sql['outcomes'])
     ) %}
 {% endif %}
 {% if sql['eligible'] != 'NULL' %}
@@ -1236,19 +1232,34 @@
     {% do sqlsplit._need_time(call, 'pick_targets') %}
 {% endif %}
 {% do sqlsplit._stage(
-    call, 'candidates',
-    sqlsplit._pick_targets_candidates(
-        sql['labelled'], sql['recency'], sql['user_key'], sql['item_key'], sql['time_key'],
-        sql['min_history'], sql['share'], sql['seed'], sql['drawn_context']
-    )
+    call, 'candidates', sqlsplit._pick_targets_scored(sql['labelled'], sql['moment'])
 ) %}
+{% if sql['min_history'] != '0' %}
+    {% do sqlsplit._stage(
+        call, 'new_users',
+        sqlsplit._pick_targets_new_users(
+            sql['candidates'], sql['labelled'], sql['moment'], sql['min_history'], sql['drawn_context']
+        )
+    ) %}
+    {% do sqlsplit._stage(
+        call, 'candidates',
+        sqlsplit._pick_targets_with_history(
+            sql['candidates'], sql['labelled'], sql['new_users'], sql['recency'], sql['min_history'],
+            sql['drawn_context']
+        )
+    ) %}
+{% endif %}
 {% do sqlsplit._stage(
-    call, 'targets', sqlsplit._pick_targets_targets(sql['candidates'], sql['target'])
+    call, 'targets',
+    sqlsplit._pick_targets_targets(
+        sql['candidates'], sql['user_key'], sql['item_key'], sql['time_key'], sql['target'],
+        sql['share'], sql['seed']
+    )
 ) %}
 {% do sqlsplit._stage(
     call, 'outcomes',
     sqlsplit._pick_targets_outcomes(
-        sql['labelled'], sql['targets'], sql['recency'], sql['share'], sql['drawn_context']
+        sql['labelled'], sql['targets'], sql['moment'], sql['share'], sql['drawn_context']
     )
 ) %}
 {{ return(sqlsplit._relabel(call)) }}
