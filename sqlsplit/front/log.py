@@ -197,10 +197,7 @@ class Log:
         >>> sqlsplit.read({"user": [1, 1, 2], "item": list("aba")}).stats()["density"]
         0.75
         """
-        log = self._state
-        [stats] = log.engine.records("log.stats", events=log.events())
-        stats |= {key: log.clock.shown(stats[key]) for key in ("first_time", "last_time")}
-        return stats | ({"tied_share": None} if log.keys.time is None else {})
+        return self._state.stats(self._state.events())
 
     def __repr__(self) -> str:
         log = self._state

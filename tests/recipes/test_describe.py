@@ -15,28 +15,31 @@ def test_markdown():
         "| Cleaned | 5 | 2 | 3 | 2.5 | 66.6667% |\n"
         "| Train | 3 | 2 | 1 | 1.5 | 100.0000% |\n"
         "| Test | 2 | 2 | 2 | 1.0 | 50.0000% |\n\n"
-        f"We prepared 6 rows with sqlsplit {VERSION}. "
-        "We applied `k_core(min_user_rows=2)`, which left 5 rows. "
-        "Then we applied `leave_last_out()`, which left 3 train and 2 test rows. "
-        "A user's rows at equal times are ordered by their place in the input. "
-        f"The split's fingerprint is `{split.fingerprint()}`.\n"
+        f"We prepared 6 interactions with sqlsplit {VERSION}. "
+        "We removed users with fewer than 2 interactions, repeatedly until none was left, "
+        "which left 5 interactions. "
+        "We held out each user's last interaction for testing. "
+        "Users who would have had no training interaction were removed. "
+        "A user's interactions at equal times were ordered by their place in the input. "
+        "The resulting split has 3 training and 2 test interactions, "
+        f"and the fingerprint `{split.fingerprint()}`.\n"
     )
 
 
 def test_markup_in_users_text_is_escaped():
     split = sqlsplit.leave_last_out(sqlsplit.read(LOG, ties="hash").where("ts % 9 > 0 -- `$&{}"))
-    assert "`` where(sql='ts % 9 > 0 -- `$&{}') ``" in split.describe()
+    assert "`` ts % 9 > 0 -- `$&{} ``" in split.describe()
     latex = split.describe("latex")
     assert latex.startswith("\\begin{tabular}{lrrrrr}\n")
     assert r"Raw & 6 & 3 & 4 & 2.0 & 41.6667\% \\" in latex
     assert r"ts \% 9 \textgreater{} 0 -{}-{} `\$\&\{\}" in latex
-    assert r"\texttt{leave\_last\_out()}" in latex
+    assert r"satisfy \texttt{ts" in latex
     assert "by a hash with seed 0" in latex
 
 
 def test_other_tools_parts_are_described_as_given():
     split = sqlsplit.from_parts({"user": [1, 1], "item": [7, 8]}, {"user": [1], "item": [9]})
-    assert "They came split into 2 train and 1 test rows." in split.describe()
+    assert "as it was given. The resulting split has 2 training and 1 test" in split.describe()
 
 
 def test_encoding_changes_no_figure(tmp_path):

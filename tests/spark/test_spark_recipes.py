@@ -37,3 +37,9 @@ def test_a_column_of_labels_gives_the_same_split(spark):
         assert theirs.dropped.columns == [*NAMES, "drop_reason"]
         with pytest.warns(sqlsplit.SplitWarning, match="refit"):
             assert theirs.refit().train.count() == 2
+
+
+def test_the_parts_figures_agree(spark):
+    log = dict(zip(NAMES, map(list, zip(*ROWS, strict=True)), strict=True))
+    on_spark = sqlsplit.time_cut(spark.createDataFrame(ROWS, NAMES), cutoff=5)
+    assert on_spark.stats() == sqlsplit.time_cut(log, cutoff=5).stats()

@@ -222,6 +222,12 @@ class LogState:
         if column in self.rows.schema.names:
             raise SplitError(f"{step} adds the column {column!r}, and the log has one. Rename it.")
 
+    def stats(self, events: Step) -> dict[str, Any]:
+        """The figures of these of its events."""
+        [stats] = self.engine.records("log.stats", events=events)
+        stats |= {key: self.clock.shown(stats[key]) for key in ("first_time", "last_time")}
+        return stats | ({"tied_share": None} if self.keys.time is None else {})
+
     def change(self, name: str, arguments: Mapping[str, Any], removed: Step) -> Change:
         return Change(name, arguments, removed, self.engine.count(removed))
 

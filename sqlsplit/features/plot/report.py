@@ -15,6 +15,7 @@ from sqlsplit.core.split.summary import ShownKeys, Summary
 from sqlsplit.core.version import VERSION
 from sqlsplit.core.words import counted
 from sqlsplit.features.audit import findings
+from sqlsplit.features.audit.stats import stats_of
 from sqlsplit.features.plot import style
 from sqlsplit.features.plot.picture import NOTHING, measure
 from sqlsplit.features.store.record import source_names
@@ -80,6 +81,7 @@ def _page(split: SplitState, summary: Summary) -> str:
         title=figures.title(summary),
         source=_source(split),
         cleaned=cleaned,
+        stats={part: own for part, own in stats_of(split).items() if own["rows"]},
         table=figures.table(summary, keys),
         # Dropped rows get a table of their own.
         remarks=figures.remarks(summary | {"dropped": {}}, keys),

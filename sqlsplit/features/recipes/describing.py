@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from sqlsplit.core.catalogue import BEFORE
 from sqlsplit.core.split.state import SplitState
-from sqlsplit.core.split.summary import making
+from sqlsplit.core.split.summary import ShownKeys, making
 from sqlsplit.core.version import VERSION
 from sqlsplit.core.words import counted
 from sqlsplit.features.latex import latex
+from sqlsplit.features.recipes.prose import sentences_of
 from sqlsplit.features.recipes.recipe import KEPT
 from sqlsplit.features.recipes.recorded import Record, complete_rows, steps_of
+from sqlsplit.features.recipes.wording import Wording, listed
 from sqlsplit.features.store import record
 from sqlsplit.features.store.fingerprint import fingerprint
 
@@ -22,7 +25,8 @@ _HEADER = ("Data", "Rows", "Users", "Items", "Rows per user", "Density")
 def describe(split: SplitState, format: str) -> str:
     made = making(split) | record.steps_taken(split) | {"counts": split.sizes}
     table, code = (_latex, _latex_code) if format == "latex" else (_markdown, _markdown_code)
-    return f"{table(_lines(split))}\n\n{_paragraph(split, made, code)}\n"
+    percent = latex("%") if format == "latex" else "%"
+    return f"{table(_lines(split))}\n\n{_paragraph(split, made, code, percent)}\n"
 
 
 def _lines(split: SplitState) -> list[Sequence[str]]:
@@ -44,28 +48,55 @@ def _line(figures: Mapping[str, Any]) -> list[str]:
     return [figures["stage"].title(), *counts, f"{size / max(users, 1):,.1f}", f"{density:.4%}"]
 
 
-def _paragraph(split: SplitState, made: Record, code: Callable[[str], str]) -> str:
+def _paragraph(split: SplitState, made: Record, code: Callable[[str], str], percent: str) -> str:
     files = ", ".join(map(code, names[:3])) if (names := record.source_names(split.log)) else ""
     source = f" from {files}{' and further files' if names[3:] else ''}" if files else ""
-    sentences = [f"We prepared {counted(made['rows'], 'row')}{source} with sqlsplit {VERSION}."]
+    size = counted(made["rows"], "interaction")
+    sentences = [f"We prepared {size}{source} with sqlsplit {VERSION}"]
     if missing := made["rows"] - complete_rows(made):
-        sentences.append(f"We dropped {counted(missing, 'row')} with no user, item or time.")
-    for number, step in enumerate(steps_of(made)):
-        if step.name == "from_parts":
-            sentences.append(f"They came split{f' into {_rows(step.rows)}' if step.rows else ''}.")
-            continue
-        left = "" if step.rows is None else f", which left {_rows(step.rows)}"
-        sentences.append(f"{'Then we' if number else 'We'} applied {code(str(step))}{left}.")
+        sentences.append(f"We removed {missing:,} with no user, item or time")
+    sentences += _steps(split, made, code, percent)
     if split.log.keys.time is not None:
-        sentences.append(f"A user's rows at equal times are ordered by {_ties(made, code)}.")
-    return " ".join([*sentences, f"The split's fingerprint is {code(fingerprint(split))}."])
+        sentences.append(
+            f"A user's interactions at equal times were ordered by {_ties(made, code)}"
+        )
+    elif split.log.has_order:
+        sentences.append("The data have no times, so we took their order as the order of events")
+    parts = [
+        f"{split.sizes[part]:,} {'training' if part == 'train' else part}"
+        for part in KEPT
+        if split.sizes[part] or part in ("train", "test")
+    ]
+    sentences.append(
+        f"The resulting split has {listed(parts)} interactions, "
+        f"and the fingerprint {code(fingerprint(split))}"
+    )
+    return " ".join(f"{sentence}." for sentence in sentences)
 
 
-def _rows(rows: int | Mapping[str, int]) -> str:
-    if isinstance(rows, int):
-        return counted(rows, "row")
-    *first, last = (f"{n:,} {part}" for part, n in rows.items() if n or part in ("train", "test"))
-    return f"{', '.join(first)} and {last} rows"
+def _steps(
+    split: SplitState, made: Record, code: Callable[[str], str], percent: str
+) -> Iterator[str]:
+    """Each step's sentences. One that cleans the log also says how much it left."""
+    keys, steps, left = ShownKeys.of(split.log), steps_of(made), complete_rows(made)
+    cuts = {name: _instant(keys, ts) for name, ts in split.protocol.cuts.items()}
+    retimed = any(step.name == "rekey" and "time" in step.arguments for step in steps)
+    for step in steps:
+        cleans = step.name in BEFORE
+        per_second = None if retimed and cleans else keys.per_second
+        sentences = sentences_of(Wording(step, code, cuts, per_second, percent))
+        if cleans and sentences and isinstance(step.rows, int) and step.rows < left:
+            sentences[0] += f", which left {counted(left := step.rows, 'interaction')}"
+        yield from sentences
+
+
+def _instant(keys: ShownKeys, ts: Any) -> str:
+    if not keys.log.has_times:
+        return f"input row {int(ts):,}"
+    time = keys.log.clock.shown(ts)
+    if keys.per_second:
+        return f"{keys.time(time)} UTC"
+    return f"time {time}" if isinstance(time, int | float) else str(time)
 
 
 def _ties(made: Record, code: Callable[[str], str]) -> str:

@@ -27,6 +27,18 @@ class Reporting(Parts):
         return copy.deepcopy(self._summary)
 
     @checked
+    def stats(self) -> dict[str, dict[str, Any]]:
+        """`Log.stats` for each part, with rows per user, and the items' skew and shift from train.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.stats()["test"]["item_shift"]
+        1.0
+        """
+        from sqlsplit.features.audit.stats import stats_of
+
+        return stats_of(self._state)
+
+    @checked
     def plot(self, users: Positive = 30) -> Any:
         """A matplotlib figure: the timelines of some users, and each part's rows over time.
 

@@ -1,0 +1,78 @@
+"""A step's arguments in the words of a paper."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from sqlsplit.core.arguments import arguments_of, number
+from sqlsplit.core.catalogue import STEPS
+from sqlsplit.core.words import counted
+from sqlsplit.features.recipes.steps import Call
+
+_UNITS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+_SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "min": 60, "s": 1}
+
+
+@dataclass(frozen=True)
+class Wording:
+    """It notes which arguments were put in words, so that no other goes unsaid."""
+
+    call: Call
+    # Marks up a user's own text, such as a column's name.
+    code: Callable[[str], str]
+    # The protocol's cuts, in words.
+    cuts: Mapping[str, str]
+    # How many of the time column's units make a second, if that is known.
+    per_second: int | None
+    # A comment sign in LaTeX.
+    percent: str = "%"
+    _said: set[str] = field(default_factory=set)
+
+    def __getitem__(self, name: str) -> Any:
+        self._said.add(name)
+        if name in self.call.arguments:
+            return self.call.arguments[name]
+        own = arguments_of(STEPS[self.call.name]) if self.call.name in STEPS else ()
+        return next((each.default for each in own if each.name == name), None)
+
+    def leave_out(self, *names: str) -> None:
+        self._said.update(names)
+
+    def unsaid(self) -> list[str]:
+        arguments = self.call.arguments.items()
+        return [self.code(f"{key}={value!r}") for key, value in arguments if key not in self._said]
+
+    def has(self, name: str) -> bool:
+        return self[name] is not None and number(self[name]) != 0
+
+    def text(self, name: str) -> str:
+        return self.code(str(self[name]))
+
+    def share(self, name: str) -> str:
+        share = number(self[name]) or Fraction()
+        return f"{(Decimal(100 * share.numerator) / share.denominator).normalize():f}{self.percent}"
+
+    def duration(self, name: str) -> str:
+        value = self[name]
+        if (ticks := number(value)) is not None:
+            if self.per_second is None:
+                return f"{value} time unit{'' if ticks == 1 else 's'}"
+            seconds = ticks / self.per_second
+        elif found := re.fullmatch(r"([\d.]+) ?(w|d|h|min|s)", value):
+            seconds = Fraction(found[1]) * _SECONDS[found[2]]
+        else:
+            return self.text(name)
+        for unit, length in _UNITS.items():
+            if not seconds % length:
+                return counted(seconds // length, unit)
+        return f"{float(seconds)} seconds"
+
+
+def listed(words: Sequence[str]) -> str:
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
