@@ -1,4 +1,4 @@
-"""Compares ALS, EASE and the baselines under three protocols, beside each one's leak counts.
+"""Compares three seeds of ALS, EASE and the baselines under three protocols, beside leak counts.
 
 Usage: python docs/examples/compare_protocols.py ml-latest-small/ratings.csv
 
@@ -15,6 +15,8 @@ from threadpoolctl import threadpool_limits
 import sqlsplit
 
 K = 10
+SEEDS = (0, 1, 2)
+BASELINES = ("popular", "recent", "next")
 # Each scores one row per user, since more targets make a hit easier.
 PROTOCOLS = {
     # A share rounds up, so one this small holds out exactly one row of each user.
@@ -25,21 +27,39 @@ PROTOCOLS = {
 
 
 def als(train, known, seed=0):
-    """A function from users to their K best items."""
+    """A function from rows of `known` to their K best items."""
     model = AlternatingLeastSquares(
         factors=32, regularization=10, alpha=2, random_state=seed, num_threads=1, use_gpu=False
     )
     model.fit(train, show_progress=False)
-    return lambda users: model.recommend(users, known[users], N=K, recalculate_user=True)[0]
+    return lambda rows: model.recommend(rows, known[rows], N=K, recalculate_user=True)[0]
 
 
 def ease(train, known, penalty=500):
-    """A function from users to all items' scores. This form suits fewer users than items."""
+    """A function from rows of `known` to all items' scores. It suits fewer users than items."""
     x = train.toarray()
     solved = np.linalg.solve(x @ x.T + penalty * np.eye(len(x)), x)
     leverage = (x * solved).sum(axis=0)
     # The score of a seen item lacks a term, but those are excluded.
-    return lambda users: known[users] @ x.T @ solved / (1 - leverage)
+    return lambda rows: known[rows] @ x.T @ solved / (1 - leverage)
+
+
+def runs(split):
+    """A run for each model and seed. On a cluster, each job would save its own as Parquet."""
+    task = split.task(exclude_seen=True)
+    train = csr_matrix(split.matrix("train"), dtype=np.float32)
+    # Without the history, the time cut would recommend from a stale profile, or from none.
+    own = train[split.users().to_numpy()]
+    known = csr_matrix(own.maximum(task.history_matrix()), dtype=np.float32)
+
+    def run(recommend, **labels):
+        return task.score(lambda batch: recommend(batch["query_index"]), K, **labels)
+
+    return [
+        *(run(als(train, known, seed), model="als", seed=seed) for seed in SEEDS),
+        run(ease(train, known), model="ease"),
+        *(task.score(task.baseline(name, K), K, model=name) for name in BASELINES),
+    ]
 
 
 def main(path):
@@ -47,11 +67,7 @@ def main(path):
     for name, protocol in PROTOCOLS.items():
         # A user with no earlier row is dropped. A target that train lacks stays, as a miss.
         split = protocol(log).drop_cold(items=False).encode()
-        train = csr_matrix(split.matrix("train"), dtype=np.float32)
-        # Without the history, the time cut would recommend from a stale profile, or from none.
-        known = csr_matrix(train.maximum(split.history_matrix()), dtype=np.float32)
-        models = {"als": als(train, known), "ease": ease(train, known)}
-        found = split.compare(models, K, metrics=["hit_rate", "ndcg"], exclude_seen=True)
+        found = sqlsplit.compare(runs(split), metrics=["hit_rate", "ndcg"])
         counts = split.audit().counts()
         leaks = [f"{key}={counts[key]}" for key in ("user_leaks", "future_rows", "item_leaks")]
         print(f"{name}: {' '.join(leaks)}\n{found}\n")

@@ -64,8 +64,9 @@ def result_of(found: Comparison, flags: Namespace) -> Result:
 
 def _compare(flags: Namespace) -> Result:
     options = {"by": flags.by, "metrics": flags.metrics, **comparison_arguments(flags)}
-    found = comparing.compare(flags.files, connection=connection_of(flags), **options)
-    return result_of(found, flags)
+    if flags.memory_limit or flags.threads or flags.temp_dir:
+        options["connection"] = connection_of(flags)
+    return result_of(comparing.compare(flags.files, **options), flags)
 
 
 def _names(text: str) -> list[str]:

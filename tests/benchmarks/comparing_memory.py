@@ -11,7 +11,6 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,17 +20,17 @@ import sqlsplit
 from sqlsplit.features.comparison.runs import as_run
 
 LIMIT = 2 * 2**30
-MODELS, SEEDS, FOLDS = 10, 5, 20
+MODELS, FOLDS = 10, 20
 
 
-def write_runs(folder, queries, population):
+def write_runs(folder, queries, population, seeds):
     draw, rank = np.random.default_rng(0), np.arange(1, 101)
     hit = 1.0 * (rank <= 10)
     at_rank = {"hit_rate": hit, "precision": hit / 10, "recall": hit, "mrr": hit / rank}
     at_rank |= {"ndcg": hit / np.log2(rank + 1), "map": hit / rank, "coverage": np.full(100, 0.4)}
     for fold in range(FOLDS):
         users = pa.array(np.sort(draw.choice(population, queries, False))).cast(pa.string())
-        for model, seed in itertools.product(range(MODELS), range(SEEDS)):
+        for model, seed in itertools.product(range(MODELS), range(seeds)):
             ranks = draw.integers(100 - 3 * model, size=queries)
             table = {"query_index": np.arange(queries), "user": users}
             table |= {f"{name}@10": values[ranks] for name, values in at_rank.items()}
@@ -44,15 +43,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--queries", type=int, default=100_000)
     parser.add_argument("--users", type=int, default=200_000)
-    parser.add_argument("--memory-limit", help="DuckDB's limit, such as 1GB. By default, none.")
+    parser.add_argument("--seeds", type=int, default=5)
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         with ProcessPoolExecutor(1) as writer:
-            writer.submit(write_runs, folder, flags.queries, flags.users).result()
-        limits = {"memory_limit": flags.memory_limit, "temp_directory": f"{folder}/spill"}
-        connection = duckdb.connect(config=limits) if flags.memory_limit else None
+            writer.submit(write_runs, folder, flags.queries, flags.users, flags.seeds).result()
         start = time.perf_counter()
-        found = sqlsplit.compare(f"{folder}/*.parquet", connection=connection)
+        found = sqlsplit.compare(f"{folder}/*.parquet")
         seconds, peak = time.perf_counter() - start, peak_bytes()
     print(f"{found}\n{seconds:.0f} s, {peak / 2**30:.2f} GiB at most")
     sys.exit(not 0 < peak < LIMIT)

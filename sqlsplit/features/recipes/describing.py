@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from sqlsplit.core.catalogue import BEFORE
@@ -11,7 +11,7 @@ from sqlsplit.core.split.state import SplitState
 from sqlsplit.core.split.summary import ShownKeys, making
 from sqlsplit.core.version import VERSION
 from sqlsplit.core.words import counted
-from sqlsplit.features.latex import latex
+from sqlsplit.features.latex import as_code, latex
 from sqlsplit.features.recipes.prose import sentences_of
 from sqlsplit.features.recipes.recipe import KEPT
 from sqlsplit.features.recipes.recorded import Record, complete_rows, steps_of
@@ -24,8 +24,8 @@ _HEADER = ("Data", "Rows", "Users", "Items", "Rows per user", "Density")
 
 def describe(split: SplitState, format: str) -> str:
     made = making(split) | record.steps_taken(split) | {"counts": split.sizes}
-    table, code = (_latex, _latex_code) if format == "latex" else (_markdown, _markdown_code)
-    percent = latex("%") if format == "latex" else "%"
+    table, percent = (_latex, latex("%")) if format == "latex" else (_markdown, "%")
+    code = partial(as_code, format=format)
     return f"{table(_lines(split))}\n\n{_paragraph(split, made, code, percent)}\n"
 
 
@@ -111,17 +111,7 @@ def _markdown(lines: Sequence[Sequence[str]]) -> str:
     return "\n".join([header, "|---|" + "--:|" * (len(_HEADER) - 1), *rows])
 
 
-def _markdown_code(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    space = " " if "`" in text else ""
-    return f"{fence}{space}{' '.join(text.splitlines())}{space}{fence}"
-
-
 def _latex(lines: Sequence[Sequence[str]]) -> str:
     header, *rows = (" & ".join(map(latex, line)) + r" \\" for line in lines)
     begin = rf"\begin{{tabular}}{{l{'r' * (len(_HEADER) - 1)}}}"
     return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
-
-
-def _latex_code(text: str) -> str:
-    return rf"\texttt{{{latex(' '.join(text.splitlines()))}}}"

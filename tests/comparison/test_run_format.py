@@ -1,0 +1,49 @@
+"""Runs that were saved in format 1 still open, and `task.score` still gives the same."""
+
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from pages import ROOT
+
+import sqlsplit
+
+pytest.importorskip("scipy")
+SAMPLE = Path(__file__).with_name("format_1") / "runs.parquet"
+METRICS = ["ndcg", "auc", "popularity", "coverage"]
+
+
+def sample_runs():
+    """What the sample holds. The file must never be written again."""
+    log = sqlsplit.read(ROOT / "docs" / "examples" / "ratings.csv")
+    for fold, split in enumerate(sqlsplit.rolling(log, 2, "60d")):
+        task, labels = split.task(), {"fold": fold, "dataset": "example", "metrics": METRICS}
+        yield task.score(task.baseline("popular"), model="popular", **labels)
+        users = split.users().to_pylist()
+        items = sorted(set(split.train["item_id"].to_pylist()))
+        for seed in range(3):
+            lists = dict.fromkeys(users, items[seed : seed + 10])
+            yield task.score(lists, model="β-slice", seed=seed, **labels)
+
+
+def test_the_sample_is_compared_whole():
+    rows, found = pq.read_table(SAMPLE).to_pylist(), sqlsplit.compare(SAMPLE, against="popular")
+    assert found.users == len({row["user"] for row in rows}) and found.table.num_rows == 8
+    for line in found.table.to_pylist():
+        values = [row[line["metric"]] for row in rows if row["model"] == line["model"]]
+        assert line["mean"] == pytest.approx(sum(values) / len(values))
+        assert line["seeds"] == {"popular": 1, "β-slice": 3}[line["model"]]
+
+
+def test_a_saved_run_goes_with_a_new_one():
+    now = [row for run in sample_runs() for row in run.to_pylist()]
+    saved = pq.read_table(SAMPLE).to_pylist()
+    assert saved == [pytest.approx({key: row[key] for key in saved[0]}) for row in now]
+
+
+def test_one_runs_mean_is_the_tasks():
+    task = sqlsplit.time_cut(ROOT / "docs" / "examples" / "ratings.csv", 0.2).task(per="target")
+    lists = task.baseline("next")
+    found = sqlsplit.compare(task.score(lists, [3, 10], model="next")).table.to_pydict()
+    means = dict(zip(found["metric"], found["mean"], strict=True))
+    assert means == pytest.approx(task.evaluate(lists, [3, 10]), abs=1e-12)
