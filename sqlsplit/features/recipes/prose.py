@@ -190,13 +190,15 @@ def k_fold(step: Wording) -> Sentences:
 @_step
 def from_parts(step: Wording) -> Sentences:
     step.leave_out("validation")
-    drawn = ", with context that was drawn at random" if step["drawn_context"] else ""
-    yield f"We took the split as it was given{drawn}"
+    yield "We took the split as it was given"
+    yield from _drawn_context(step)
 
 
 @_step
 def from_column(step: Wording) -> Sentences:
+    step.leave_out("validation", "assigned")
     yield f"We took each interaction's part from the column {step.text('column')}"
+    yield from _drawn_context(step)
 
 
 @_step
@@ -243,6 +245,11 @@ def encode(step: Wording) -> Sentences:
     which = "the remaining" if step["ids"] == "cleaned" else "all"
     order = ", in order of first appearance" if step["order"] == "first_seen" else ""
     yield f"We numbered {which} users and items from {step['start']}{order}"
+
+
+def _drawn_context(step: Wording) -> Sentences:
+    if step["drawn_context"]:
+        yield "Context interactions counted as a user's history whenever they happened"
 
 
 def _unit(step: Wording) -> str:
