@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -38,10 +39,12 @@ def narrowed(task: TaskState, source: Any, request: Request) -> Narrowed | pa.Ta
     whose = f"users of split.users({task.part!r})" if request.of_split else "rows of task.queries"
     if isinstance(source, pa.Array | pa.ChunkedArray) and pa.types.is_nested(source.type):
         source = [row or [] for row in source.to_pylist()]
-    if is_lists(source):
+    if is_lists(source) and not _may_be_counts(task, source):
         check_shape((len(source), 0), task.size, whose)
         table = table_of(dict(enumerate(source)), mixed=not request.of_split)
         table = table.rename_columns({"user_id": "query_index"})
+        if "score" in table.column_names:
+            return table
         return table.append_column("rank", pa.arange(0, len(table)))
     try:
         from sqlsplit.features.evaluation import cells
@@ -78,6 +81,19 @@ def warn_of_order(by_target: TaskState, sources: Iterable[Any]) -> None:
             "their rows in another. If the array follows those, the figures are wrong: take inputs "
             "and scores from one split.task(per='target')."
         )
+
+
+def _may_be_counts(task: TaskState, lists: Any) -> bool:
+    """Lists with a whole number for each item index get the checks of such an array."""
+    if task.split.encoding is None:
+        return False
+    _, width = task.kept("shape", lambda: encoding.shape(task.split, "An array or a function"))
+    return all(
+        len(row) == width
+        and (hasattr(row, "dtype") or isinstance(row, list | tuple))
+        and all(isinstance(each, numbers.Integral) for each in row)
+        for row in lists
+    )
 
 
 def _asking(task: TaskState, source: Any, whose: str, of_split: bool) -> Callable[[int, int], Any]:

@@ -44,7 +44,8 @@ def is_lists(source: Any) -> bool:
     if not all(hasattr(each, "__len__") for each in source):
         return False
     first = next((row for row in source if len(row)), [None])
-    return not isinstance((first.tolist() if hasattr(first, "tolist") else list(first))[0], float)
+    value: Any = next(iter(first))
+    return not isinstance(value.tolist() if hasattr(value, "tolist") else value, float)
 
 
 def is_by_row(source: Any) -> bool:
