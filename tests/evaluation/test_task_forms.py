@@ -39,6 +39,9 @@ def mrr(task, recommendations, k=2):
         np.argsort(-WIDE[:, 1:]) + 1,
         [[3, 4], [1, 4, 5]],
         pa.array([[3, 4], [4, 5]]),
+        [{4: 0.1, 3: 0.9}, {5: 0.2, 4: 0.8}],
+        [[(4, 0.1), (3, 0.9)], [(5, 0.2), (4, 0.8)]],
+        [list(row) for row in WIDE.astype(np.float32)],
         (np.array([[4, 3], [4, 5]]), np.array([[0.1, 0.9], [0.8, 0.2]])),
         {1: [3, 4], 2: [4, 5]},
         {"query_index": [0, 0, 1, 1], **ROWS},
@@ -57,6 +60,8 @@ def test_every_form_gives_the_same_lists(ranker, recommendations):
         (SCORES[:3], "these queries have 4, and this one has 3"),
         ([np.nan, 1, 1, 1], "query 0 for item 3 is NaN"),
         (pa.array([None, 1.0, 1, 1]), "query 0 for item 3 is NaN"),
+        ([[0, 0, 0, 2, 1, 0], [0, 0, 0, 0, 4, 0]], r"astype\(float\)"),
+        ((np.array([[5, 3], [5, 3]]), np.array([[3, 4], [4, 5]])), "scores as floats"),
         (WIDE[:1], "a row for each of the 2 rows of task.queries"),
         (WIDE[:, :2], "scores for a task's candidates a flat array"),
         ({1: [77], 2: [78]}, "2 of the 2 items in the recommendations are not in the log"),
@@ -73,6 +78,18 @@ def test_what_does_not_fit_the_queries_is_refused(ranker, recommendations, messa
 def test_a_function_of_users_fails_loudly(ranker):
     with pytest.raises(IndexError):
         ranker.evaluate(lambda users: WIDE[users])
+
+
+@pytest.mark.parametrize(
+    "candidates",
+    [{1: [1, 4, 5], 2: [2, 3, 4, 5]}, {"item": [1, 3, 4, 5], "available_from": [0, 0, 12, 14]}],
+)
+def test_a_full_ranking_is_cut_as_the_same_lists_are(candidates):
+    task = shop().encode(1).task(per="target", exclude_seen=True, candidates=candidates)
+    ranked = np.random.default_rng(0).random((4, 6)).argsort()
+    table = {"query_index": np.arange(24) // 6, "item": ranked.ravel(), "rank": np.arange(24)}
+    with quietly():
+        assert task.top(ranked, 2) == task.top(table, 2)
 
 
 def test_new_scores_beside_old_ranks_warn(ranker):

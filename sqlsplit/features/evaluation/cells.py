@@ -28,7 +28,7 @@ def narrowed(
     """What a model gave for a run of queries, as rows, and for auc the targets' standings."""
     pair = [as_array(each) for each in given] if is_pair(given) else None
     array = as_array(given) if pair is None else pair[0]
-    listed = task.candidates and task.kept("candidates", lambda: Candidates(task))
+    listed = task.kept("candidates", lambda: Candidates(task)) if task.candidates else None
     if listed and array.ndim == 1:
         return listed.scored(first, last, array), None
     noun = "users" if request.of_split else "queries"
@@ -37,7 +37,7 @@ def narrowed(
     if pair:
         return _paired(first, *sorted(pair, key=lambda each: each.dtype.kind == "f")), None
     if array.dtype.kind != "f":
-        return cells.ranked(first, array, request), None
+        return cells.ranked(first, array, request, listed), None
     if array.shape[1] != cells.width:
         raise SplitError(
             f"An array of floats holds a score for each of the {cells.width:,} item indexes, and "
@@ -86,12 +86,12 @@ class Candidates:
 
     def picked(self, first: int, last: int, scores: Array) -> pa.Table:
         """From a score for each item."""
-        rows, items = (column.to_numpy() for column in self._of(first, last).columns)
+        rows, items = (column.to_numpy() for column in self.of(first, last).columns)
         return self.scored(first, last, scores[rows - first, items])
 
     def scored(self, first: int, last: int, scores: Array) -> pa.Table:
         """From a score for each candidate."""
-        rows = self._of(first, last)
+        rows = self.of(first, last)
         if len(scores) != len(rows):
             raise SplitError(
                 f"A flat array has a score for each row of task.candidates, of which these queries "
@@ -104,7 +104,7 @@ class Candidates:
         rows = rows.append_column("listed", rows["item_id"]).append_column("cost", pa.array(costs))
         return rows.filter(scores > -np.inf)
 
-    def _of(self, first: int, last: int) -> pa.Table:
+    def of(self, first: int, last: int) -> pa.Table:
         return self.table[self.starts[first] : self.starts[last]]
 
 
@@ -167,7 +167,9 @@ class Cells:
         names = dict.fromkeys(("query_index", "above", "equal"), pa.int64())
         return cells, pa.Table.from_pylist(standings, pa.schema(names)) if counts else None
 
-    def ranked(self, first: int, items: Array, request: Request) -> pa.Table:
+    def ranked(
+        self, first: int, items: Array, request: Request, listed: Candidates | None
+    ) -> pa.Table:
         """Each row's items with their places, as far as `k` can reach."""
         k, of_split, ordered = request.k, request.of_split, np.sort(items[:64], axis=1)
         repeats = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any()
@@ -198,8 +200,26 @@ class Cells:
                 and (ordered[:, 1:] != ordered[:, :-1]).all()
             ):
                 items = enough
-        rows, places = np.indices(items.shape).reshape(2, -1)
-        return pa.table({"query_index": rows + first, "item_id": items.ravel(), "rank": places})
+        kept = np.ones(items.shape, bool)
+        if self.restricted and not request.whole and 4 * items.shape[1] > self.width:
+            kept = self._within_reach(first, items, k, listed)
+        rows, places = np.nonzero(kept)
+        return pa.table({"query_index": rows + first, "item_id": items[kept], "rank": places})
+
+    def _within_reach(self, first: int, items: Array, k: int, listed: Candidates | None) -> Array:
+        """Of lists about as long as the catalogue, the first `k` places that compete."""
+        ordered = np.sort(items, axis=1)
+        if (ordered < 0).any() or (ordered >= self.width).any() or not np.diff(ordered).all():
+            return np.ones(items.shape, bool)
+        competes = np.zeros((len(items), self.width), np.float32)
+        if listed:
+            rows, own = _columns(listed.of(first, first + len(items)))
+            competes[rows - first, own] = 1
+        else:
+            competes = self._masked(first, competes + 1, competes)
+        competes[:, : self.start] = 1
+        kept = np.take_along_axis(competes > 0, items.astype(np.int64), axis=1)
+        return np.asarray(kept & (kept.cumsum(axis=1) <= k))
 
     def _masked(self, first: int, scores: Array, room: Array) -> Array:
         """A copy in which what does not compete has the score minus infinity."""
@@ -248,8 +268,8 @@ def _columns(table: pa.Table) -> list[Array]:
 
 
 def _paired(first: int, items: Array, scores: Array) -> pa.Table:
-    if items.dtype.kind == "f" or items.shape != scores.shape:
-        raise SplitError("A pair holds items as integers, and their scores in the same shape.")
+    if items.dtype.kind == "f" or scores.dtype.kind != "f" or items.shape != scores.shape:
+        raise SplitError("A pair holds items as integers, and scores as floats in the same shape.")
     rows, places = np.nonzero((items >= 0) & ~(scores <= _NO_SCORE))
     columns = {"item_id": items[rows, places], "score": scores[rows, places]}
     return pa.table({"query_index": rows + first, **columns})
