@@ -112,6 +112,11 @@ def test_a_relevant_item_is_never_added_to_the_candidates(split):
     assert task.summary()["no_candidate_share"] == 0.75
 
 
+def test_a_first_stage_with_an_unknown_key_is_no_catalogue_in_silence(split):
+    with pytest.warns(SplitWarning, match="one catalogue for all, yet their items recur"):
+        split.task(candidates={"request": [2, 2, 4, 4], "item": [3, 4, 3, 4]})
+
+
 def test_sources_hold_indexes_or_the_logs_ids():
     encoded = shop(item=list("abcdbade")).encode(1)
     own = {1: ["c"], 2: ["e"]}

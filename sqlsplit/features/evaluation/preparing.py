@@ -10,7 +10,7 @@ from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.clock import PER_SECOND
 from sqlsplit.core.log.state import LogState
-from sqlsplit.core.rows.columns import find_column
+from sqlsplit.core.rows.columns import find_column, list_columns
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.rows.types import is_text
 from sqlsplit.core.split.state import SplitState
@@ -127,7 +127,13 @@ def _with_candidates(task: TaskState, given: Any, own_ids: bool) -> TaskState:
     bounds = {name: _bound(task, offer, column) for name, column in _BOUNDS.items()}
     items = _items(task, offer, lists, own_ids, quiet=True)
     catalogue = task.table("evaluation/candidates.catalogue", lists=lists, items=items, **bounds)
-    dated = any(bounds.values())
+    dated, columns = any(bounds.values()), offer.log.rows.schema.names
+    if not dated and len(columns) > 1 and offer.log.rows.size > 1.5 * task.engine.count(items):
+        warn(
+            "The candidates name no query, and so are one catalogue for all, yet their items "
+            f"recur. If they are by query, give them a column {task.log.keys.user!r} or "
+            f"query_index, or pass per=COLUMN. {list_columns(columns)}"
+        )
     return task.having(catalogue=catalogue, dated=dated, restriction={"candidates": "catalogue"})
 
 
