@@ -63,6 +63,19 @@ SELECT user_id, value FROM {{ timelines }} WHERE query_index IS NULL ORDER BY us
 
 {% macro column(name) %}{{ name }}{% endmacro %}
 
+{% macro in_fold(name, fold) %}CAST({{ name }} AS BIGINT) = {{ fold }}{% endmacro %}
+
+{% macro values(events) %}
+SELECT count(DISTINCT value) AS size FROM {{ events }}
+{% endmacro %}
+
+{% macro candidates(queries, candidates) %}
+SELECT coalesce(list(item_id ORDER BY item_id) FILTER (WHERE item_id IS NOT NULL), []) AS candidates
+FROM {{ queries }} LEFT JOIN {{ candidates }} USING (query_index)
+GROUP BY query_index
+ORDER BY query_index
+{% endmacro %}
+
 {% macro users(queries) %}
 SELECT count(DISTINCT user_id) AS users FROM {{ queries }}
 {% endmacro %}

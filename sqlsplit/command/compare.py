@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from sqlsplit.command.flags import as_json, connection_of, running_flags
+from sqlsplit.command.flags import as_json, connection_of, listed, running_flags
 from sqlsplit.command.parser import Action, Result
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.words import legible
@@ -18,7 +18,7 @@ def compare(parser: ArgumentParser) -> Action:
     flag = parser.add_argument
     flag("files", metavar="FILE", nargs="+", help="Saved runs: files, folders or patterns.")
     flag("--by", choices=("fold",), help="Show each fold, and do not pool them.")
-    flag("--metrics", type=_names, metavar="A,B", help="Which to show, such as ndcg@10.")
+    flag("--metrics", type=listed, metavar="A,B", help="Which to show, such as ndcg@10.")
     comparison_flags(parser)
     running_flags(parser)
     return _compare
@@ -67,10 +67,6 @@ def _compare(flags: Namespace) -> Result:
     if flags.memory_limit or flags.threads or flags.temp_dir:
         options["connection"] = connection_of(flags)
     return result_of(comparing.compare(flags.files, **options), flags)
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
 
 
 def _drop(text: str) -> tuple[str, float]:

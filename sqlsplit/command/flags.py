@@ -83,3 +83,7 @@ def _number(text: str) -> object:
             if str(kind(text)) == text:
                 return kind(text)
     return text
+
+
+def listed(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]

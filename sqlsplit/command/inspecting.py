@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
-from sqlsplit.command import evaluate as comparing
 from sqlsplit.command import reading
 from sqlsplit.command.flags import as_json, connection_of, flags_of, given, running_flags
 from sqlsplit.command.parser import Action, Result
@@ -50,7 +50,7 @@ def _describe(flags: Namespace) -> Result:
 
 
 def audit(parser: ArgumentParser) -> Action:
-    parser.epilog = "The folder of a written split may stand for TRAIN and TEST."
+    parser.epilog = "The folder of a written split, or of folds, may stand for TRAIN and TEST."
     reading.parts_arguments(parser, nargs="?")
     parser.add_argument(
         "--max",
@@ -68,17 +68,32 @@ def audit(parser: ArgumentParser) -> Action:
 def _audit(flags: Namespace) -> Result:
     limits, parts = dict(flags.max), (flags.train, flags.test, flags.validation, flags.context)
     if flags.test:
-        found = reading.with_options(flags, partial(sources.audit, *parts, limits=limits))
+        audit = partial(sources.audit, *parts, limits=limits)
+        audits: dict[int | None, Any] = {None: reading.with_options(flags, audit)}
     else:
         with reaching(place := locate(flags.train)):
             if not place.is_dir() or any(parts[1:]) or vars(flags).keys() & OPTIONS:
                 raise SplitError(
                     "audit takes TRAIN and TEST, or the folder of a written split alone."
                 )
-        found = load(flags.train, connection=connection_of(flags)).audit(limits=limits)
-    counts = {part: found.counts(part) for part in ("validation", "test")}
-    text = as_json({"passed": found.passed, **counts}) if flags.json else str(found)
-    return text, 0 if found.passed else 1
+        audits = {
+            fold: load(cast(Any, folder), connection=connection_of(flags)).audit(limits=limits)
+            for fold, folder in manifest.folds(place).items()
+        }
+    status = 0 if all(audits.values()) else 1
+    if flags.json:
+        figures = [
+            ({} if fold is None else {"fold": fold})
+            | {
+                "passed": found.passed,
+                **{part: found.counts(part) for part in ("validation", "test")},
+            }
+            for fold, found in audits.items()
+        ]
+        return as_json(figures[0] if None in audits else figures), status
+    return "\n\n".join(
+        str(a) if fold is None else f"fold {fold}: {a}" for fold, a in audits.items()
+    ), status
 
 
 def _limit(text: str) -> tuple[str, int | None]:
@@ -88,20 +103,23 @@ def _limit(text: str) -> tuple[str, int | None]:
     return count, int(limit) if limit.isdecimal() else None
 
 
-def evaluate(parser: ArgumentParser) -> Action:
-    comparing.add(parser)
-    return comparing.run
-
-
 def verify(parser: ArgumentParser) -> Action:
     parser.add_argument("folder", metavar="DIR")
     return _verify
 
 
 def _verify(flags: Namespace) -> Result:
-    problems = manifest.mismatches(place := locate(flags.folder))
-    shown = place if isinstance(place, Remote) else flags.folder
-    return problems or f"{shown} matches its manifest.", 1 if problems else 0
+    folders, lines, status = manifest.folds(locate(flags.folder)), [], 0
+    for fold, place in folders.items():
+        shown = place if isinstance(place, Remote) else flags.folder
+        shown = (
+            Path(flags.folder) / place.name
+            if fold is not None and isinstance(place, Path)
+            else shown
+        )
+        lines.append((problems := manifest.mismatches(place)) or f"{shown} matches its manifest.")
+        status |= bool(problems)
+    return "\n".join(lines), status
 
 
 def stats_lines(log: LogState, stats: Mapping[str, Any]) -> list[str]:

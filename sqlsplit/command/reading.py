@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from sqlsplit.command.flags import connection_of, flag, flags_of, options_of, summary
+from sqlsplit.command.flags import connection_of, flag, flags_of, listed, options_of, summary
 from sqlsplit.core.arguments import Result, arguments_of
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import OPTIONS, ReadOptions
@@ -31,7 +31,7 @@ def parts_arguments(parser: argparse.ArgumentParser, **test: Any) -> None:
 def reading_flags(parser: argparse.ArgumentParser) -> None:
     own: dict[str, tuple[Callable[[str], object], str, str]] = {
         "time": (str, "COLUMN", "The time column if it has no usual name, or two as DATE,CLOCK."),
-        "names": (_listed, "A,B,C", "The column names of a file with no header."),
+        "names": (listed, "A,B,C", "The column names of a file with no header."),
         "delimiter": (_delimiter, "TEXT", "The field separator, or tab, or whitespace."),
         "ties": (_ties, "RULE", "The order at equal times: input (default), hash, or columns A,B."),
     }
@@ -91,11 +91,7 @@ def with_options(flags: argparse.Namespace, call: Callable[..., Result]) -> Resu
         except SplitError as error:
             if f"time={time!r} is not a column" not in str(error):
                 raise
-    return call(**options | {"time": _listed(time)})
-
-
-def _listed(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
+    return call(**options | {"time": listed(time)})
 
 
 def _delimiter(text: str) -> str:
@@ -103,7 +99,7 @@ def _delimiter(text: str) -> str:
 
 
 def _ties(text: str) -> str | list[str]:
-    return text if text in ("input", "hash") else _listed(text)
+    return text if text in ("input", "hash") else listed(text)
 
 
 def _derived(text: str) -> dict[str, str]:

@@ -188,8 +188,7 @@ def _misplaced(function: Callable[..., object], value: object) -> str:
 @cache
 def arguments_of(function: Callable[..., object]) -> tuple[Argument, ...]:
     """The parameters that have a kind, with their lines from the docstring's `Args:`."""
-    lines = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", inspect.getdoc(function) or "", re.M)
-    helps = {name: " ".join(text.split()) for name, text in lines}
+    helps = helps_of(function)
     function = inspect.unwrap(function)
     # A result may be a feature's class, which is not imported until the function is called.
     names = vars(sys.modules[function.__module__])
@@ -200,6 +199,12 @@ def arguments_of(function: Callable[..., object]) -> tuple[Argument, ...]:
         for name, parameter in inspect.signature(function).parameters.items()
         if (kind := _kind(hints.get(name)))
     )
+
+
+def helps_of(function: Callable[..., object]) -> dict[str, str]:
+    """Each line of the docstring's `Args:`."""
+    lines = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", inspect.getdoc(function) or "", re.M)
+    return {name: " ".join(text.split()) for name, text in lines}
 
 
 def spelled(name: str, arguments: Mapping[str, object]) -> str:

@@ -193,22 +193,13 @@ class Task:
         >>> split.task().score({1: [7, 8]}, model="mine")["mrr@10"].to_pylist()
         [0.5]
         """
-        from sqlsplit.features.comparison.runs import as_run
+        from sqlsplit.features.evaluation.comparing import run_of
         from sqlsplit.features.evaluation.scoring import Measure, Scores
 
         self._state.need_held_out("score")
         measure = replace(Measure.of(k, like, metrics), suffixed=True)
         scores = Scores.of(self._state, recommendations, measure)
-        return as_run(
-            scores.by_query().select(["query_index", "user", *measure.columns]),
-            dataset=dataset,
-            fold=fold,
-            model=model,
-            seed=seed,
-            task=self.fingerprint(),
-            like=like,
-            baseline=scores.lists.built_in,
-        )
+        return run_of(scores, model=model, seed=seed, fold=fold, dataset=dataset)
 
     @checked
     def baseline(

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import pyarrow as pa
+
 from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.errors import SplitError, prefixed, warn
 from sqlsplit.core.rows.columns import list_columns
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.comparison.models import of_models
 from sqlsplit.features.comparison.result import Comparison
+from sqlsplit.features.comparison.runs import as_run
 from sqlsplit.features.comparison.statistics import t_distribution
 from sqlsplit.features.evaluation import baselines, describing
 from sqlsplit.features.evaluation.lists import is_by_target, opened
@@ -33,24 +36,15 @@ def compare(
     **testing: Any,
 ) -> Comparison:
     t_distribution()
-    task.need_held_out("compare")
     if not (check_models(models) or with_baselines):
         raise SplitError("There is nothing to compare: models is empty, and baselines is false.")
     if by is not None and not set(measure.names) <= set(ACCURACY):
         raise SplitError(f"by groups the targets, so it goes with {', '.join(ACCURACY)} alone.")
-    segments, tables = _segments(task, by), {}
-    for name, source in models.items():
-        with naming(name):
-            scores = Scores.of(task, source, measure, of_split)
-            if with_baselines:
-                _warn_if_sampled(scores)
-        tables[name] = scores.by_query(segments)
-    for baseline in baselines.possible(task) if with_baselines else []:
-        name, tied = baseline, task.equal_scores != "id"
-        while name in tables:
-            name += " (baseline)"
-        lists = baselines.lists_of(task, baseline, measure.request(), tied=tied)
-        tables[name] = Scores(task, measure, lists).by_query(segments)
+    segments = _segments(task, by)
+    tables = {
+        name: scores.by_query(segments)
+        for name, scores in scored(task, models, measure, with_baselines, of_split)
+    }
     chosen = describing.chosen(task) | {"like": measure.like}
     return of_models(
         tables,
@@ -63,6 +57,35 @@ def compare(
         baselines=[name for name in tables if name not in models],
         **testing,
     )
+
+
+def scored(
+    task: TaskState,
+    models: Mapping[str, Any],
+    measure: Measure,
+    with_baselines: bool,
+    of_split: bool = False,
+) -> Iterator[tuple[str, Scores]]:
+    """Each model, and then each baseline that the task allows."""
+    task.need_held_out("compare")
+    for name, source in models.items():
+        with naming(name):
+            scores = Scores.of(task, source, measure, of_split)
+            if with_baselines:
+                _warn_if_sampled(scores)
+        yield name, scores
+    for baseline in baselines.possible(task) if with_baselines else []:
+        name, tied = baseline, task.equal_scores != "id"
+        while name in models:
+            name += " (baseline)"
+        lists = baselines.lists_of(task, baseline, measure.request(), tied=tied)
+        yield name, Scores(task, measure, lists)
+
+
+def run_of(scores: Scores, **labels: Any) -> pa.Table:
+    table = scores.by_query().select(["query_index", "user", *scores.measure.columns])
+    task, like = describing.fingerprint(scores.task), scores.measure.like
+    return as_run(table, task=task, like=like, baseline=scores.lists.built_in, **labels)
 
 
 def check_models(models: Any) -> Mapping[str, Any]:

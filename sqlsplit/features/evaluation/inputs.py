@@ -67,6 +67,12 @@ def by_item(task: TaskState, step: Step, further: str = "") -> pa.Table:
     )
 
 
+def candidate_lists(task: TaskState) -> pa.ChunkedArray:
+    """Each query's candidates, sorted."""
+    found = task.fetch("listings.candidates")["candidates"]
+    return restored(found, pa.list_(id_type(task.log, "item")))
+
+
 def histories(task: TaskState, max_length: int | None, value: str = "item_id") -> Step:
     """query_index and history, a list of `value`."""
     one_each = task.per == "user" or task.size == task.records("listings.users")[0]["users"]

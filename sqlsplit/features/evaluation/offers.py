@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.log import expressions
 from sqlsplit.core.log.events import Ties, id_kind
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import list_columns, usual_columns
@@ -62,6 +63,8 @@ class Offer:
     @classmethod
     def of(cls, split: SplitState, source: Any, noun: str, mixed: bool = False) -> Offer:
         """Its key columns have the log's names or, failing that, usual ones."""
+        if isinstance(source, Offer):
+            return source
         log, ordered, options = split.log, False, ReadOptions(timeless=True, like=split.log.keys)
         if isinstance(other := getattr(source, "_state", None), LogState):
             source, ordered = source.table, other.has_order and not other.has_times
@@ -77,6 +80,13 @@ class Offer:
             raise SplitError(f"{error}{advice}") from None
         offered = LogState(rows, keys, Ties("input", 0), None)
         return cls(offered, noun, ordered or rows.listed)
+
+    def in_fold(self, fold: int) -> Offer:
+        """Its rows whose column `fold` has this number."""
+        log, name = self.log, self.log.rows.names[self.column("fold") or "fold"]
+        sql = log.engine.expression("listings.in_fold", name=name, fold=fold)
+        others = expressions.run(log, "where", sql, condition=sql, windowed=False)
+        return replace(self, log=log.after(log.change("where", {}, others)))
 
     @property
     def has_user(self) -> bool:
@@ -262,4 +272,4 @@ def _reading_advice(source: Any, noun: str, error: str) -> str:
     elif len(cells) > 2:
         options = "lists=True"
     call = f"sqlsplit.read({os.fspath(source)!r}, {options})"
-    return f" For {noun}, such options go to read: pass {call}."
+    return f" For {noun}, such options go to read: pass {call}. The command has them as flags."

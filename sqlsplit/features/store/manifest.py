@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
@@ -63,12 +64,29 @@ def read(folder: Folder | Remote, called: str = NAME) -> Manifest:
     return manifest
 
 
+def folds(folder: Location) -> Mapping[int | None, Location]:
+    """The folds that a folder holds, by number, or else the folder itself, under None."""
+    with reaching(folder):
+        inner = folder.glob("fold=*") if folder.is_dir() and not (folder / NAME).is_file() else []
+        found: dict[int | None, Location] = {
+            int(each.name[5:]): each for each in inner if each.name[5:].isdecimal()
+        }
+    return dict(sorted(found.items())) or {None: folder}
+
+
 def _refuse_absent(folder: Location) -> NoReturn:
     if isinstance(folder, Remote):
         folder.check_bucket()
-    folds = [f for f in folder.glob("fold=*") if (f / NAME).is_file()] if folder.is_dir() else []
-    advice = f" Each fold is a split of its own, such as {min(map(str, folds))}." if folds else ""
+    advice = ""
+    if None not in (found := folds(folder)):
+        advice = f" Each fold is a split of its own, such as {next(iter(found.values()))}."
     raise SplitError(f"{folder} holds no written split: it has no {NAME}.{advice}")
+
+
+def refuse_own_file(file: Path) -> None:
+    """For output that may go anywhere, but not over a file of a written split."""
+    if (file.parent / NAME).is_file() and file.name in read(file.parent)["files"]:
+        raise SplitError(f"{file} is a file of a written split. Choose another name.")
 
 
 def in_the_way(file: Location) -> SplitError:

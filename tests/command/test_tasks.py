@@ -1,0 +1,116 @@
+"""`queries` and `evaluate` give what a task gives in Python, on a split and on folds."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from comparing import quietly
+from pages import ROOT
+
+import sqlsplit
+from sqlsplit.command.main import main
+
+TERMS = {"frozen": True, "relevance": "rating >= 3", "negatives": 5, "sample": 15, "seed": 2}
+FLAGS = ["--frozen", "--relevance", "rating >= 3", "--negatives", 5, "--sample", 15, "--seed", 2]
+
+
+@pytest.fixture(scope="module")
+def folds(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("folds")
+    splits = sqlsplit.rolling(ROOT / "docs" / "examples" / "ratings.csv", 2, "90d")
+    for fold, split in enumerate(splits):
+        split.write(folder / f"fold={fold}")
+    with quietly():
+        return folder, [split.task(per="target", **TERMS) for split in splits]
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: (main(list(map(str, words))), *capsys.readouterr())
+
+
+def lists_of(task, fold, sign=1):
+    rows = task.candidates
+    scores = [
+        sign * (1000.0 * (row in relevant) - row["item_id"] / 1e3)
+        for relevant in [task.targets.drop_columns("relevance").to_pylist()]
+        for row in rows.to_pylist()
+    ]
+    return rows.append_column("score", [scores]).append_column("fold", pa.repeat(fold, len(rows)))
+
+
+def test_queries_hold_the_tasks_histories_and_candidates(command, folds, tmp_path):
+    folder, tasks = folds
+    words = ["queries", folder, "--per", "target", *FLAGS, "--max-length", 3, "--columns", "rating"]
+    _, out, _ = command(*words, "--out", "q.parquet", "--json")
+    assert [each["task"] for each in json.loads(out)["tasks"]] == [t.fingerprint() for t in tasks]
+    expected = []
+    for fold, task in enumerate(tasks):
+        for row in task.sequences(3, ["rating"]).to_pylist():
+            own = [
+                c["item_id"]
+                for c in task.candidates.to_pylist()
+                if c["query_index"] == row["query_index"]
+            ]
+            expected.append({"fold": fold, **row, "candidates": own})
+    assert pq.read_table("q.parquet").to_pylist() == expected
+    assert command(*words, "--out", "q.jsonl")[0] == 0
+    assert list(map(json.loads, (tmp_path / "q.jsonl").read_text().splitlines())) == expected
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["q.jsonl", "q.parquet"]
+
+
+@pytest.mark.parametrize(
+    ("out", "message"),
+    [("q.csv", "must end in"), ("{}/fold=0/train.parquet", "is a file of a written split")],
+)
+def test_queries_replace_nothing_else(command, folds, out, message):
+    status, _, error = command("queries", folds[0], "--out", out.format(folds[0]), "--overwrite")
+    assert status == 2 and message in error
+
+
+def test_folds_are_compared_as_runs_and_the_gate_stops_a_worse_model(command, folds):
+    (folder, tasks), runs = folds, []
+    for model, sign in (("old", 1), ("new", -1)):
+        lists = [lists_of(task, fold, sign) for fold, task in enumerate(tasks)]
+        pq.write_table(pa.concat_tables(lists), f"{model}.parquet")
+        runs += [
+            t.score(lists[n], 3, model=model, fold=n, metrics=["ndcg"]) for n, t in enumerate(tasks)
+        ]
+    words = ["evaluate", folder, "old.parquet", "new.parquet", "--per", "target", *FLAGS, "-k", 3]
+    words += ["--metrics", "ndcg", "--no-baselines", "--json", "--max-drop", "ndcg@3=0.01"]
+    status, out, _ = command(*words, "--against", "old", "--save-runs", "runs")
+    expected = sqlsplit.compare(runs, against="old").table.sort_by("model").to_pylist()
+    assert (status, sorted(json.loads(out)["table"], key=lambda row: row["model"])) == (1, expected)
+    assert sqlsplit.compare("runs", against="old").table.sort_by("model").to_pylist() == expected
+    assert command(*words, "--against", "new")[0] == 0
+
+
+def test_files_and_folds_that_do_not_go_together(command, folds):
+    folder, tasks = folds
+    lists = pa.concat_tables(lists_of(task, fold) for fold, task in enumerate(tasks))
+    pq.write_table(lists, "both.parquet")
+    pq.write_table(lists.drop_columns("fold"), "plain.parquet")
+    assert "plain: DIR holds 2 folds" in command("evaluate", folder, "plain.parquet")[2]
+    assert "hold several folds" in command("evaluate", folder / "fold=0", "both.parquet")[2]
+
+
+def test_reading_flags_are_for_the_recommendations(command, tmp_path):
+    sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]}).write(tmp_path / "s")
+    (tmp_path / "kaggle.csv").write_text("customer_id,prediction\n1,7 8\n")
+    reading = ["--lists", "--user-delimiter", ",", "--skip", 1]
+    _, out, _ = command("evaluate", "s", "kaggle.csv", *reading, "--metrics", "mrr", "--json")
+    assert json.loads(out)["table"][0]["mean"] == 0.5
+
+
+def test_audit_and_verify_take_each_fold(command, folds, tmp_path):
+    status, out, _ = command("audit", folds[0], "--json")
+    assert (status, [each["fold"] for each in json.loads(out)]) == (0, [0, 1])
+    assert command("audit", folds[0], "--max", "rows=1")[0] == 1
+    for fold in range(2):
+        sqlsplit.load(folds[0] / f"fold={fold}").write(tmp_path / "copy" / f"fold={fold}")
+    assert command("verify", "copy")[0] == 0
+    (tmp_path / "copy" / "fold=0" / "test.parquet").write_bytes(b"")
+    status, out, _ = command("verify", "copy")
+    assert status == 1 and "test.parquet has changed" in out and "fold=1 matches" in out
