@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlsplit.core.engine.duck import DuckDB
-from sqlsplit.core.errors import SplitError
+from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.rows.arrow import from_table
 from sqlsplit.core.rows.columns import find_keys, names_keys, usual_columns
 from sqlsplit.core.rows.options import Keys, ReadOptions
@@ -27,12 +27,20 @@ def maps_users(source: Mapping[Any, Any], options: ReadOptions) -> bool:
         return True
     if not names or names_keys(names, options):
         return False
-    if len({len(each) if isinstance(each, Sized) else None for each in source.values()}) > 1:
+    length, *others = {len(each) if isinstance(each, Sized) else 0 for each in source.values()}
+    if others:
         return True
     given = (options.user, options.item, *options.date_and_clock)
     wanted = _VALUES | {name.strip().casefold() for name in given if name}
     usual = any(usual_columns(names, role) for role in ("user", "item", "time"))
-    return not (usual or any(name.strip().casefold() in wanted for name in names))
+    if usual or any(name.strip().casefold() in wanted for name in names):
+        return False
+    if options.timed and 1 < len(names) < length / 5 and not any(map(str.isdecimal, names)):
+        warn(
+            f"The keys {names[:10]} are taken for users, with {length:,} items each. Say so with "
+            "lists=True or, if they are columns, name two of them with user=... and item=..."
+        )
+    return True
 
 
 def as_rows(engine: DuckDB, table: pa.Table, options: ReadOptions) -> tuple[Rows, Keys]:

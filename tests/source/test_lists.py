@@ -71,6 +71,8 @@ def test_a_dict_of_columns_stays_one():
     with pytest.raises(SplitError, match="usual name for the item"):
         sqlsplit.read({"user": [1], "b": [5]})
     assert len(sqlsplit.read({"user": [1], "b": [5]}, lists=True).table) == 2
+    with pytest.warns(SplitWarning, match="taken for users.*user="):
+        sqlsplit.read({"who": range(20), "what": range(20)})
 
 
 @pytest.mark.parametrize(

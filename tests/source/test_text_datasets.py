@@ -1,12 +1,14 @@
 """Each call of docs/datasets.md, on a made-up row in that data set's layout."""
 
 import gzip
+import io
 import re
 from datetime import UTC, datetime
 from pathlib import Path
 
 import duckdb
 import pytest
+from test_archives import packed
 
 import sqlsplit
 
@@ -26,7 +28,8 @@ ROWS = {
     "dataset_TSMC2014_NYC.txt": "1\t2\tc\tCafé\t40.7\t-74.0\t-240\tTue Apr 03 18:00:09 +0000 2012",
     "events.csv": "timestamp,visitorid,event,itemid,transactionid\n1433221332117,1,view,2,",
     "yoochoose-clicks.dat": "1,2014-04-07T10:51:09.277Z,2,0",
-    "online_retail.csv": "InvoiceNo,StockCode,InvoiceDate,CustomerID\n5,2,12/13/2010 8:26,1",
+    "Beauty.inter.json": '{"1": [2]}',
+    "user_artists.dat": "userID\tartistID\tweight\n1\t2\t13883",
     "ml-100k.inter": "user_id:token\titem_id:token\ttimestamp:float\n1\t2\t881250949",
     "transactions_train.csv": "t_dat,customer_id,article_id,price\n2018-09-20,1,2,0.05",
     "UserBehavior.csv": "1,2,3,pv,881250949",
@@ -48,7 +51,8 @@ TIMES = {
     "dataset_TSMC2014_NYC.txt": datetime(2012, 4, 3, 18, 0, 9, tzinfo=UTC),
     "events.csv": 1433221332117,
     "yoochoose-clicks.dat": datetime(2014, 4, 7, 10, 51, 9, 277000, tzinfo=UTC),
-    "online_retail.csv": datetime(2010, 12, 13, 8, 26),
+    **dict.fromkeys(["online+retail", "Year 2010-2011"], datetime(2010, 12, 13, 8, 26)),
+    **dict.fromkeys(["Beauty.inter.json", "user_artists.dat"]),
     "transactions_train.csv": datetime(2018, 9, 20),
     "userid-timestamp-artid-artname-traid-traname.tsv": datetime(2009, 5, 4, 23, 8, 57, tzinfo=UTC),
     "train-item-views.csv": datetime(2016, 5, 9),
@@ -56,13 +60,37 @@ TIMES = {
 }
 
 
+def workbook(*sheets):
+    pytest.importorskip("fastexcel")
+    book = pytest.importorskip("openpyxl").Workbook(write_only=True)
+    for sheet in map(book.create_sheet, sheets):
+        sheet.append(["InvoiceNo", "StockCode", "InvoiceDate", "CustomerID"])
+        sheet.append([5, 2, datetime(2010, 12, 13, 8, 26), 1])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def published(file, name):
+    """`name` is that of the log within the file."""
+    if file.startswith("online"):
+        sheets = ["Year 2009-2010", name] if "ii" in file else ["Online Retail"]
+        return packed({"retail.xlsx": workbook(*sheets)})
+    content = f"{ROWS[name]}\n".encode("latin-1")
+    members = {f"data/{name}": content} | ({} if name in file else {"README": b"Hello"})
+    if file.startswith("Yelp"):
+        members = {"Yelp JSON/yelp_dataset.tar": packed(members, "tar.gz"), "terms.pdf": b"%PDF-"}
+    if file.endswith((".zip", ".tar.gz")):
+        return packed(members, "zip" if file.endswith(".zip") else "tar.gz")
+    return gzip.compress(content) if file.endswith(".gz") else content
+
+
 @pytest.mark.sampled(5)
 @pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 @pytest.mark.parametrize("call", re.findall(r"`(sqlsplit\.read.*)`", PAGE.read_text()))
 def test_call(call, tmp_path, monkeypatch):
-    (name,) = re.findall(r"""(?:read\("|FROM ')([^"']+)""", call)
-    content = f"{ROWS[name]}\n".encode("latin-1")
-    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+    file, *table = re.findall(r"""(?:read\("|FROM '|table=")([^"']+)""", call)
+    name = table[0] if table else file.removesuffix(".zip")
+    (tmp_path / file).write_bytes(published(file, name))
     monkeypatch.chdir(tmp_path)
     log = eval(call, {"sqlsplit": sqlsplit, "duckdb": duckdb})
     [row], keys = log.table.to_pylist(), log._state.keys

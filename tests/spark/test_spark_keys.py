@@ -21,9 +21,11 @@ def test_decimals_with_no_whole_part_draw_alike(spark):
 
 
 def test_a_date_and_a_clock_are_one_time(spark):
-    keys = {"user": [1, 1], "item": ["a", "b"]}
-    table = pa.table(keys | {"day": [date(2021, 3, 1)] * 2, "clock": ["10:00:00.5", "9:00"]})
+    keys = {"user": [1] * 4, "item": list("abcd")}
+    clocks = ["10:00:00.5", "9:00", "12:05 am", "11:05 PM"]
+    table = pa.table(keys | {"day": [date(2021, 3, 1)] * 4, "clock": clocks})
     moments = [datetime(2021, 3, 1, 10, 0, 0, 500000), datetime(2021, 3, 1, 9)]
+    moments += [datetime(2021, 3, 1, 0, 5), datetime(2021, 3, 1, 23, 5)]
     split = sqlsplit.leave_last_out(frame_of(spark, table), time=["day", "clock"])
     assert split.fingerprint() == sqlsplit.leave_last_out(keys | {"time": moments}).fingerprint()
 

@@ -55,7 +55,9 @@ def test_a_zip_archive():
     pytest.importorskip("fsspec")
     with zipfile.ZipFile("ml.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(RATINGS, "ml/ratings.csv")
-    assert run(example("A zip archive"))["split"].test.equals(sqlsplit.leave_last_out(RATINGS).test)
+    assert run(example("Other file systems"))["split"].test.equals(
+        sqlsplit.leave_last_out(RATINGS).test
+    )
 
 
 @pytest.mark.slow
