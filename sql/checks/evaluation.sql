@@ -38,7 +38,7 @@ HAVING count(*) > 0
 {# For a column of text, here `spelled`. #}
 {% macro numbers(events, column, advice) %}
 SELECT concat(
-    'The column ''', {{ column }}, ''' of the recommendations holds string, such as ''', arg_min(spelled, pos),
+    'The column ''', {{ column }}, ''' of the recommendations holds string, such as ''', min_by(spelled, pos),
     ''' in row ', min(pos) + 1, '. ', {{ advice }}
 ) AS problem
 FROM {{ events }}

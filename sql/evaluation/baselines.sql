@@ -1,5 +1,6 @@
 {# Recommendations that need no model, as the `lists` of recommendations.sql. They read only train and each
    query's history, and go through top.sql like any model's, so the same items compete for them. #}
+{% import "internal/dialect.sql" as dialect %}
 
 {# Equal counts go by item id, unless they are to be `tied`, for equal_scores to settle. #}
 {% macro cost(tied, within='') -%}
@@ -20,7 +21,7 @@ SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, {{ cost(tied) }} AS cos
 FROM {{ labelled }}
 WHERE part = 'train'
 {% if window is none %}
-    AND ts >= (SELECT quantile_disc(ts, 0.1 ORDER BY ts DESC) FROM {{ labelled }} WHERE part = 'train')
+    AND ts >= ({{ dialect.latest_tenth(labelled, "part = 'train'") }})
 {% else %}
     AND ts > (SELECT max(ts) FROM {{ labelled }} WHERE part = 'train') - {{ window }}
 {% endif %}
@@ -75,7 +76,7 @@ GROUP BY source, item_id
 {% macro asked(name, queries, latest) %}
 -- The list that each query gets.
 {% if name == 'next' %}
-SELECT query_index, 0 AS list_user, unnest(history) AS list_key FROM {{ latest }}
+SELECT query_index, 0 AS list_user, {{ dialect.unnest('history') }} AS list_key FROM {{ latest }}
 {% else %}
 SELECT query_index, {{ 'user_id' if name == 'repeat' else '0' }} AS list_user, 0 AS list_key FROM {{ queries }}
 {% endif %}

@@ -114,7 +114,7 @@ WITH changes AS (
 ),
 
 sizes AS (
-    SELECT query_index, sum(change) OVER (ORDER BY instant) AS size FROM changes
+    {{ dialect.running_total('changes', 'query_index', 'change', 'instant', 'size') }}
 {% if seen is not none %}
     UNION ALL
     SELECT query_index, -1

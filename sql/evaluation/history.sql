@@ -8,6 +8,7 @@
 
    Where time does not say, since the log has none or the context was `drawn`, a history is the
    user's train and context rows. #}
+{% import "internal/dialect.sql" as dialect %}
 {% import "shared/known.sql" as known %}
 
 {# `assigned` is what the protocol said of a row. `cold` rows are those that drop_cold(history=True) took. #}
@@ -59,14 +60,10 @@ GROUP BY user_id, item_id
 {% macro sequences(history, queries, value, max_length) %}
 -- Each history as a list, oldest first.
 WITH lists AS (
-{% if max_length is none %}
-    SELECT query_index, list({{ value }} ORDER BY moment) AS items
-{% else %}
-    SELECT query_index, list_reverse(max_by({{ value }}, moment, {{ max_length }})) AS items
-{% endif %}
+    SELECT query_index, {{ dialect.sorted_list(value, 'moment', max_length) }} AS items
     FROM {{ history }}
     GROUP BY query_index
 )
 
-SELECT query_index, coalesce(items, []) AS history FROM {{ queries }} LEFT JOIN lists USING (query_index)
+SELECT query_index, coalesce(items, {{ dialect.list() }}) AS history FROM {{ queries }} LEFT JOIN lists USING (query_index)
 {% endmacro %}

@@ -1,5 +1,6 @@
 {# The metrics at each `k`, from the `top` of top.sql and the `targets` of queries.sql. `like` takes another
    tool's definitions; docs/metrics.md sets them side by side. A metric is NULL for a query that it leaves out. #}
+{% import "internal/dialect.sql" as dialect %}
 
 {% macro discount(place, like) -%}
 log2({% if like == 'lenskit' %}greatest({{ place }}, 2){% else %}{{ place }} + 1{% endif %})
@@ -24,9 +25,9 @@ counted AS (
         least(count(*), k) AS reachable,
         count(*) FILTER (WHERE place <= k) AS hits,
         min(place) FILTER (WHERE place <= k) AS first_hit,
-        fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
-        fsum(relevance / {{ discount('place', like) }}) FILTER (WHERE place <= k) AS gain,
-        fsum(relevance / {{ discount('ideal_place', like) }}){{ '' if like == 'dacrema' else ' FILTER (WHERE ideal_place <= k)' }} AS ideal_gain
+        {{ dialect.fsum() }}(nth / place) FILTER (WHERE place <= k) AS precisions,
+        {{ dialect.fsum() }}(relevance / {{ discount('place', like) }}) FILTER (WHERE place <= k) AS gain,
+        {{ dialect.fsum() }}(relevance / {{ discount('ideal_place', like) }}){{ '' if like == 'dacrema' else ' FILTER (WHERE ideal_place <= k)' }} AS ideal_gain
     FROM placed CROSS JOIN {{ cuts }}
     GROUP BY {{ list }}, k
 )
@@ -35,22 +36,22 @@ SELECT
     {{ list }},
     k,
     CAST(hits > 0 AS DOUBLE) AS hit_rate,
-    coalesce(hits / {{ 'least(shown, k)' if like == 'lenskit' else 'k' }}, 0) AS "precision",
+    coalesce(hits / {{ 'least(shown, k)' if like == 'lenskit' else 'k' }}, 0) AS {{ dialect.quoted('precision') }},
     hits / {{ 'reachable' if like in ('lenskit', 'mult-vae') else 'relevant' }} AS recall,
     coalesce(gain / {{ 'greatest(full_gain, ideal_gain)' if like == 'rectools' else 'ideal_gain' }}, 0) AS ndcg,
     coalesce(1 / first_hit, 0) AS mrr,
 {% if like in ('lenskit', 'dacrema') %}
-    coalesce(precisions / least(shown, reachable), 0) AS "map"
+    coalesce(precisions / least(shown, reachable), 0) AS {{ dialect.quoted('map') }}
 {% else %}
-    coalesce(precisions / {{ 'reachable' if like in ('recbole', 'replay') else 'relevant' }}, 0) AS "map"
+    coalesce(precisions / {{ 'reachable' if like in ('recbole', 'replay') else 'relevant' }}, 0) AS {{ dialect.quoted('map') }}
 {% endif %}
 FROM counted
 {% if like in ('lenskit', 'dacrema') %}
 LEFT JOIN (SELECT query_index, count(*) AS shown FROM {{ top }} GROUP BY query_index) AS lengths USING (query_index)
 {% elif like == 'rectools' %}
 INNER JOIN (
-    SELECT k, fsum(1 / {{ discount('place', like) }}) AS full_gain
-    FROM (SELECT k, unnest(range(k)) + 1 AS place FROM {{ cuts }}) AS places
+    SELECT k, {{ dialect.fsum() }}(1 / {{ discount('place', like) }}) AS full_gain
+    FROM (SELECT k, {{ dialect.each_up_to('k') }} AS place FROM {{ cuts }}) AS places
     GROUP BY k
 ) AS full_lists USING (k)
 {% endif %}
@@ -60,7 +61,7 @@ INNER JOIN (
 {% macro auc(standings, sizes) %}
 SELECT
     query_index,
-    1 - (sum(above + (coalesce(equal, size - above) + 1) / 2) - count(*) * (count(*) + 1) / 2) / (count(*) * (size - count(*))) AS auc
+    1 - (sum(above + (coalesce(equal, size - above) + 1) / 2) - count(*) * (count(*) + 1) / 2) {{ dialect.divided_by('count(*) * (size - count(*))') }} AS auc
 FROM {{ standings }} INNER JOIN {{ sizes }} USING (query_index)
 GROUP BY query_index, size
 HAVING count(*) < size
@@ -86,7 +87,7 @@ SELECT
     query_index,
     k,
     avg(coalesce(train_rows, 0)) FILTER (WHERE item_id IS NOT NULL) AS popularity,
-    fsum(log2(everyone / coalesce(users, 1))) FILTER (WHERE item_id IS NOT NULL) / count(item_id) AS novelty,
+    {{ dialect.fsum() }}(log2(everyone / coalesce(users, 1))) FILTER (WHERE item_id IS NOT NULL) / count(item_id) AS novelty,
     avg(CASE WHEN is_head THEN 0 ELSE 1 END) FILTER (WHERE item_id IS NOT NULL) AS tail_share,
     avg(CASE WHEN item_id IS NULL THEN 1 ELSE 0 END) AS invalid_share
 FROM {{ top }}
@@ -134,7 +135,7 @@ GROUP BY k, items
 
 {# A row for each query and k, with the accuracy and whichever of the others are asked for. #}
 {% macro figures(top, targets, k, like, grouped, standings, sizes, train_items, audiences, labelled, with_coverage, with_gini) %}
-WITH cuts AS (SELECT unnest([{{ k }}]) AS k)
+WITH cuts AS (SELECT {{ dialect.unnest(dialect.list(k)) }} AS k)
 
 SELECT accuracy.*
 {%- if standings is not none %}, auc{% endif %}

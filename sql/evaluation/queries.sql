@@ -8,13 +8,14 @@
    The steps run in the order of this file, and each can read an earlier one by its name. `moment` is
    `recency` as a value that a table can hold. A `per` that is neither of those two is a column, which
    comes as `per_value`. #}
+{% import "internal/dialect.sql" as dialect %}
 {% import "shared/draw.sql" as draw %}
 
 {# `grades` has the user's `relevance` for each row, as `derived`. A target_id is a row's place in its part. #}
 {% macro scored(labelled, grades, moment, keys, part, per, sample, seed) %}
 -- The rows of the part, each with the key of its query.
 WITH numbered AS (
-    SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM {{ labelled }} WHERE part = {{ part }}
+    SELECT *, {{ dialect.target_id() }} AS target_id FROM {{ labelled }} WHERE part = {{ part }}
 )
 
 SELECT
@@ -48,13 +49,13 @@ WITH firsts AS (
     HAVING max(relevance) > 0
 )
 
-SELECT ROW_NUMBER() OVER (ORDER BY {{ '' if per == 'target' else 'user_id, ' }}query_key) - 1 AS query_index, *
+SELECT {{ dialect.place(dialect.target_order('query_key') if per == 'target' else 'user_id, query_key') }} AS query_index, *
 FROM firsts
 {% if sample is not none %}
 SEMI JOIN (
     SELECT user_id
     FROM (SELECT DISTINCT user_id, draw FROM {{ scored }} WHERE relevance > 0) AS users
-    QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= {{ sample }}
+    {{ dialect.first_rows('draw, user_id', sample) }}
 ) AS sampled USING (user_id)
 {% endif %}
 {% endmacro %}

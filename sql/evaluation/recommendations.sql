@@ -4,6 +4,7 @@
            that is lower for a better item
    asked   which list each query gets. One list may serve many queries.
    items   the log's item_id for each `listed` one, or NULL #}
+{% import "internal/dialect.sql" as dialect %}
 
 {# `order` is what the column `ordering` holds. An item scored minus infinity is not listed. #}
 {% macro lists(events, by_user, key, order, nested) %}
@@ -11,7 +12,7 @@ SELECT
     pos,
     {{ 'user_id' if by_user else '0' }} AS list_user,
     {{ '0' if key is none else 'key_value' }} AS list_key,
-    {{ 'unnest(negatives)' if nested else 'item_id' }} AS listed,
+    {{ dialect.unnest('negatives') if nested else 'item_id' }} AS listed,
     {{ {'place': 'pos', 'rank': 'ordering', 'score': '-ordering', 'whole': '~ordering'}[order] }} AS cost
 FROM {{ events }}
 {% if order == 'score' %}

@@ -42,14 +42,14 @@ sum({{ dialect.wide(draw.number('task', 0, key)) }})
 {% macro spelled_row(keys) %}concat_ws(':', {{ draw.row_key(keys) }}){% endmacro %}
 
 {# Runs carry this digest, so the result may never change. `timelines` hold each `spelled_row`, and
-   `own_users` and `own_items` spell the log's own ids. #}
-{% macro fingerprint(labelled, queries, timelines, targets, candidates, catalogue, dated, own_users, own_items, keys) %}
+   `own_users` and `own_items` spell the log's own ids. The order of a history counts if the log is `ordered`. #}
+{% macro fingerprint(labelled, queries, timelines, targets, candidates, catalogue, dated, own_users, own_items, keys, ordered) %}
 WITH histories AS (
     SELECT query_index, history
     FROM (
         SELECT
             query_index,
-            sum(CASE WHEN query_index IS NULL THEN {{ dialect.wide(draw.number('task', 0, ['row_rank', 'value'])) | indent(12) }} END)
+            sum(CASE WHEN query_index IS NULL THEN {{ dialect.wide(draw.number('task', 0, ['row_rank' if ordered else '0', 'value'])) | indent(12) }} END)
                 OVER (PARTITION BY user_id ORDER BY row_rank) AS history
         FROM {{ timelines }}
     ) AS sums

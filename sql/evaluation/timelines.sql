@@ -7,6 +7,7 @@
          0            2          the first query's history is the first two rows
    c                  3
          1            3 #}
+{% import "internal/dialect.sql" as dialect %}
 
 {# `entries` are `visible` rows, or `seen` items. #}
 {% macro timelines(entries, queries, value, drawn) %}
@@ -35,25 +36,25 @@ SELECT query_index, user_id, row_rank AS earlier FROM {{ timelines }} WHERE quer
 -- Each history as a list, oldest first.
 {% if max_length is none %}
 WITH users AS (
-    SELECT user_id, list(value ORDER BY row_rank) AS items
+    SELECT user_id, {{ dialect.sorted_list('value', 'row_rank') }} AS items
     FROM {{ timelines }} SEMI JOIN {{ lengths }} USING (user_id)
     WHERE query_index IS NULL
     GROUP BY user_id
 )
 
-SELECT query_index, coalesce(items[1:earlier], []) AS history
+SELECT query_index, coalesce({{ dialect.slice('items', 1, 'earlier') }}, {{ dialect.list() }}) AS history
 FROM {{ lengths }} LEFT JOIN users USING (user_id)
 {% else %}
 -- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
 WITH wanted AS (
-    SELECT *, earlier // {{ max_length }} AS stretch, earlier - greatest(stretch - 1, 0) * {{ max_length }} AS last_place
+    SELECT *, {{ dialect.quotient('earlier', max_length) }} AS stretch, earlier - greatest(stretch - 1, 0) * {{ max_length }} AS last_place
     FROM {{ lengths }}
 ),
 
 stretches AS (
-    SELECT user_id, stretch, list(value ORDER BY row_rank) AS items
+    SELECT user_id, stretch, {{ dialect.sorted_list('value', 'row_rank') }} AS items
     FROM (
-        SELECT user_id, value, row_rank, (row_rank - 1) // {{ max_length }} + unnest([0, 1]) AS stretch
+        SELECT user_id, value, row_rank, {{ dialect.each_of_two(dialect.quotient('(row_rank - 1)', max_length)) }} AS stretch
         FROM {{ timelines }}
         WHERE query_index IS NULL
     ) AS twice
@@ -61,7 +62,8 @@ stretches AS (
     GROUP BY user_id, stretch
 )
 
-SELECT query_index, coalesce(items[greatest(last_place - {{ max_length }}, 0) + 1:last_place], []) AS history
+{% set first_place %}greatest(last_place - {{ max_length }}, 0) + 1{% endset %}
+SELECT query_index, coalesce({{ dialect.slice('items', first_place, 'last_place') }}, {{ dialect.list() }}) AS history
 FROM wanted LEFT JOIN stretches USING (user_id, stretch)
 {% endif %}
 {% endmacro %}

@@ -4,7 +4,7 @@
 
 {# Each list's size and costs. None of its first `depth` entries costs more than `worst`. #}
 {% macro extents(lists, depth) %}
-{% if depth is none or depth <= 1000 %}
+{% if depth is none or (depth <= 1000 and not spark) %}
 SELECT
     list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
     {{ 'max(cost)' if depth is none else 'min(cost, ' ~ depth ~ ')[-1]' }} AS worst

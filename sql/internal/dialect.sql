@@ -1,4 +1,5 @@
 {# Everything that DuckDB and Spark spell differently. #}
+{% import "internal/shortcuts.sql" as shortcuts %}
 
 {# The first 15 hex digits of a text's md5, as a whole number below 2^60. #}
 {% macro md5_number(text) -%}
@@ -72,4 +73,92 @@ array_join(transform(
 {# On Spark, a duration as DuckDB spells it: 36:00:00.5. #}
 {% macro duration_text(duration) -%}
 split_part(CAST(CAST({{ duration }} AS INTERVAL HOUR TO SECOND) AS STRING), chr(39), 2)
+{%- endmacro %}
+
+{# A column's name that is also a keyword. #}
+{% macro quoted(name) -%}
+{% if spark %}`{{ name }}`{% else %}"{{ name }}"{% endif %}
+{%- endmacro %}
+
+{# The aggregate for a sum of floats, which DuckDB can make with less rounding. #}
+{% macro fsum() -%}
+{{ 'sum' if spark else 'fsum' }}
+{%- endmacro %}
+
+{# A quotient that the query goes on to discard where the divisor is 0. Spark would raise first. #}
+{% macro divided_by(divisor) -%}
+/ {% if spark %}nullif({{ divisor }}, 0){% else %}({{ divisor }}){% endif %}
+{%- endmacro %}
+
+{% macro list(values='') -%}
+{% if spark %}array({{ values }}){% else %}[{{ values }}]{% endif %}
+{%- endmacro %}
+
+{# A row for each element of a list. #}
+{% macro unnest(list) -%}
+{{ 'explode' if spark else 'unnest' }}({{ list }})
+{%- endmacro %}
+
+{# A row for each whole number from 1 to `last`. #}
+{% macro each_up_to(last) -%}
+{% if spark %}explode(sequence(1, {{ last }})){% else %}unnest(range({{ last }})) + 1{% endif %}
+{%- endmacro %}
+
+{# A row for `number`, and one for the next. #}
+{% macro each_of_two(number) -%}
+{% if spark %}explode(array({{ number }}, {{ number }} + 1)){% else %}{{ number }} + unnest([0, 1]){% endif %}
+{%- endmacro %}
+
+{# As an aggregate: the values as a list, in the order of `by`, which has no ties. With a `length`, only its end. #}
+{% macro sorted_list(value, by, length=none) -%}
+{% if spark and length is none %}array_sort(
+    collect_list(struct({{ by }} AS place, {{ value }} AS element)),
+    (one, other) -> CASE WHEN one.place < other.place THEN -1 WHEN one.place > other.place THEN 1 ELSE 0 END
+).element
+{%- elif spark %}reverse(slice(reverse({{ sorted_list(value, by) }}), 1, {{ length }}))
+{%- elif length is none %}list({{ value }} ORDER BY {{ by }})
+{%- else %}list_reverse(max_by({{ value }}, {{ by }}, {{ length }}))
+{%- endif %}
+{%- endmacro %}
+
+{# A list's elements from place `first` to `last`, counted from 1. #}
+{% macro slice(list, first, last) -%}
+{% if spark %}slice({{ list }}, CAST({{ first }} AS INTEGER), CAST({{ last }} - ({{ first }}) + 1 AS INTEGER))
+{%- else %}{{ list }}[{{ first }}:{{ last }}]{% endif %}
+{%- endmacro %}
+
+{# Ends a query: only its first `n` rows by these columns. #}
+{% macro first_rows(columns, n) -%}
+{% if spark %}ORDER BY {{ columns }} LIMIT {{ n }}{% else %}QUALIFY ROW_NUMBER() OVER (ORDER BY {{ columns }}) <= {{ n }}{% endif %}
+{%- endmacro %}
+
+{# A row's place among all by these columns, from 0. Spark would count in one task, so there this is only
+   a value that sorts alike, for which `Engine.numbered` then puts the place. #}
+{% macro place(columns) -%}
+{% if spark %}struct({{ columns }}){% else %}ROW_NUMBER() OVER (ORDER BY {{ columns }}) - 1{% endif %}
+{%- endmacro %}
+
+{# A row's place in its part. A DataFrame has no such order, so on Spark this only tells rows apart, and
+   no user sees it. #}
+{% macro target_id() -%}
+{% if spark %}pos{% else %}ROW_NUMBER() OVER (ORDER BY pos) - 1{% endif %}
+{%- endmacro %}
+
+{# What stands for the order of `target_id`: on Spark, the user and then the time. #}
+{% macro target_order(target_id) -%}
+{% if spark %}user_id, moment{% else %}{{ target_id }}{% endif %}
+{%- endmacro %}
+
+{# As a subquery: the earliest time in the latest tenth of the rows of `source` that meet the `condition`. #}
+{% macro latest_tenth(source, condition) -%}
+{% if spark %}
+{% set times %}(SELECT ts FROM {{ source }} WHERE {{ condition }}){% endset %}
+SELECT min(ts) FROM ({{ shortcuts.ranked_in_ranges(times, ['ts']) }}) AS ranked WHERE 10 * row_rank > 9 * (SELECT count(*) FROM {{ times }})
+{%- else %}SELECT quantile_disc(ts, 0.1 ORDER BY ts DESC) FROM {{ source }} WHERE {{ condition }}{% endif %}
+{%- endmacro %}
+
+{# Each row's `key`, and the sum of `value` up to its `instant`. Only rows that have a key need be spread over tasks. #}
+{% macro running_total(source, key, value, instant, name) -%}
+{% if spark %}SELECT * FROM ({{ shortcuts.total_in_ranges(source, key, value, instant, name) }}) AS totals
+{%- else %}SELECT {{ key }}, sum({{ value }}) OVER (ORDER BY {{ instant }}) AS {{ name }} FROM {{ source }}{% endif %}
 {%- endmacro %}

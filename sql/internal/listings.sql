@@ -6,7 +6,7 @@ SELECT {{ columns }} FROM {{ step }} ORDER BY {{ by }}
 
 {# `columns` are the log's, from each query's first scored row. #}
 {% macro queries(queries, rows, per, columns) %}
-SELECT queries.query_index, queries.user_id{{ ', queries.target_id' if per == 'target' else '' }}{% for name in columns %}, source.{{ name }} AS c{{ loop.index }}{% endfor +%}
+SELECT queries.query_index, queries.user_id{{ ', queries.target_id' if per == 'target' and not spark else '' }}{% for name in columns %}, source.{{ name }} AS c{{ loop.index }}{% endfor +%}
 FROM {{ queries }} AS queries
 {% if columns %}
 INNER JOIN {{ rows.view }} AS source ON queries.pos = source.{{ rows.position }}

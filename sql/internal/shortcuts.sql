@@ -144,6 +144,33 @@ FROM (SELECT entries.*, {{ bucket(columns[0]) }} AS bucket FROM {{ source }} AS 
 INNER JOIN ranges USING (bucket)
 {%- endmacro %}
 
+{# The running total of dialect.sql, in ranges that span the rows with a `key`, and one more at each end. #}
+{% macro total_in_ranges(source, key, value, instant, name) -%}
+WITH extent AS (
+    SELECT
+        CAST(min({{ instant }}) AS DOUBLE) AS origin,
+        greatest(CAST(max({{ instant }}) AS DOUBLE) - CAST(min({{ instant }}) AS DOUBLE), 1) / 1023 AS width
+    FROM {{ source }}
+    WHERE {{ key }} IS NOT NULL
+),
+
+bucketed AS (
+    SELECT *, floor(least(greatest((CAST({{ instant }} AS DOUBLE) - origin) / width, -1), 1024)) AS bucket
+    FROM {{ source }} CROSS JOIN extent
+),
+
+sums AS (SELECT bucket, sum({{ value }}) AS total FROM bucketed GROUP BY bucket),
+
+starts AS (
+    SELECT this.bucket, sum(earlier.total) - this.total AS carried
+    FROM sums AS this INNER JOIN sums AS earlier ON earlier.bucket <= this.bucket
+    GROUP BY this.bucket, this.total
+)
+
+SELECT {{ key }}, carried + sum({{ value }}) OVER (PARTITION BY bucket ORDER BY {{ instant }}) AS {{ name }}
+FROM bucketed INNER JOIN starts USING (bucket)
+{%- endmacro %}
+
 {# The LIMIT removes nothing. It tells the planner which side of the next join is small. #}
 {% macro ranges_of_cuts(events, span, sizes) %}
 -- The one or two short ranges of time in which the cuts lie, each with the rows that come after it.

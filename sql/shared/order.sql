@@ -23,6 +23,11 @@
 {%- endif %}
 {%- endmacro %}
 
+{# What orders a user's rows in a DataFrame with no time. #}
+{% macro by_item(recency) -%}
+(item_id, {{ recency }})
+{%- endmacro %}
+
 {# The blank `moment`: a `recency` of several values as one that a table can hold. #}
 {% macro moment(recency) -%}
 {% if spark %}{{ recency }}{% else %}create_sort_key({{ recency }}, 'ASC NULLS LAST'){% endif %}

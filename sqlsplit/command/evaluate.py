@@ -123,8 +123,8 @@ def _runs(
             name,
             *(f"{k}{own[k]}" for k in ("fold", "seed") if own[k] is not None),
         ]
-        runs[",".join(quote(word, safe="") for word in words if word)] = comparing.run_of(
-            scores, model=name, **own
+        runs[",".join(quote(word, safe="") for word in words if word)] = scores.run(
+            model=name, **own
         )
     return runs
 

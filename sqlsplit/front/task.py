@@ -77,6 +77,8 @@ class Task:
         from sqlsplit.features.evaluation import inputs, streams
 
         histories = inputs.Histories.of(self._state, max_length, columns)
+        if self._state.on_spark:
+            return histories.as_frame()
         return (
             streams.sequences(histories, [self.queries])
             if stream
@@ -193,13 +195,12 @@ class Task:
         >>> split.task().score({1: [7, 8]}, model="mine")["mrr@10"].to_pylist()
         [0.5]
         """
-        from sqlsplit.features.evaluation.comparing import run_of
         from sqlsplit.features.evaluation.scoring import Measure, Scores
 
         self._state.need_held_out("score")
         measure = replace(Measure.of(k, like, metrics), suffixed=True)
         scores = Scores.of(self._state, recommendations, measure)
-        return run_of(scores, model=model, seed=seed, fold=fold, dataset=dataset)
+        return scores.run(dataset=dataset, fold=fold, model=model, seed=seed)
 
     @checked
     def baseline(

@@ -67,7 +67,8 @@ class Spark(Engine):
         self._lock = _LOCK
         self._spark = frame.sparkSession
         self._connect = ".connect." in type(frame).__module__
-        version = tuple(map(int, self._spark.version.split(".")[:2]))
+        with self._session():
+            version = tuple(map(int, self._spark.version.split(".")[:2]))
         # Connect has no checkpoints before 4.0.
         if version < ((4, 0) if self._connect else (3, 5)):
             raise SplitError(
@@ -96,6 +97,11 @@ class Spark(Engine):
         uris = [urlsplit(uri) for uri in frame.inputFiles()]
         files = tuple(Path(url2pathname(uri.path)) for uri in uris if uri.scheme == "file")
         return Rows(self, view, names, position, self.schema(frame), size, files)
+
+    def numbered(self, step: Step, column: str) -> Step:
+        with self._running("engine.all", {"step": step}) as sql:
+            frame = self._spark.sql(sql).orderBy(column).drop(column)
+        return self._snapshot(frame, list(map(Name, frame.columns)), Name(column))[0]
 
     def _snapshot(self, frame: Any, names: list[Name], position: Name) -> tuple[Step, int]:
         """Store a DataFrame under these column names, numbered from 0, and count its rows."""
@@ -171,20 +177,33 @@ class Spark(Engine):
 
     @contextmanager
     def _session(self) -> Iterator[None]:
-        settings = self._spark.conf
         with self._lock, ExitStack() as undo:
             try:
                 for name, value in _SETTINGS.items():
-                    if settings.get(name) != value:
-                        users = settings.get(name, None)
-                        if users is None:
-                            undo.callback(settings.unset, name)
-                        else:
-                            undo.callback(settings.set, name, users)
-                        settings.set(name, value)
+                    self._set(name, value, undo)
                 yield
             except _ERRORS as error:
                 raise QueryError(str(error).partition(";\n")[0]) from error
+
+    def _set(self, name: str, value: str, undo: ExitStack) -> None:
+        settings = self._spark.conf
+        try:
+            if settings.get(name) == value:
+                return
+            users = settings.get(name, None)
+            settings.set(name, value)
+        except _ERRORS as error:
+            if "CONFIG_NOT_AVAILABLE" not in str(error):
+                raise
+            raise SplitError(
+                "Serverless Spark is not supported: sqlsplit needs checkpoints, and settings such "
+                f"as {name}, which this session withholds. Use a classic cluster, or write the "
+                "DataFrame to Parquet and give sqlsplit the files."
+            ) from error
+        if users is None:
+            undo.callback(settings.unset, name)
+        else:
+            undo.callback(settings.set, name, users)
 
 
 def _drop_views(session: Any, views: set[str]) -> None:

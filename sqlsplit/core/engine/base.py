@@ -52,6 +52,10 @@ class Engine(ABC):
         """The same, but only once a query reads it."""
         return self._step(purpose, True, self.render(template, **values))
 
+    def numbered(self, step: Step, column: str) -> Step:
+        """A stored step, with the numbers in a column that `place` of dialect.sql made."""
+        return step
+
     def records(self, template: str, /, **values: object) -> list[Record]:
         """Run a template whose result is a few rows."""
         with self._running(template, values) as sql:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import date
 from numbers import Integral
+from typing import Any
 
 import pyarrow as pa
 
@@ -13,8 +14,19 @@ from sqlsplit.core.errors import SplitError
 FORMAT = 1
 
 
-def as_run(
-    per_query: pa.Table,
+def as_run(per_query: pa.Table, **labels: Any) -> pa.Table:
+    """`per_query` has `query_index`, `user`, and a column for each metric."""
+    same = constants(len(per_query), **labels)
+    types = {"query_index": pa.int64(), "user": pa.string()}
+    types |= {name: pa.float64() for name in per_query.column_names if name not in types}
+    return pa.table(
+        {name: pa.repeat(value, len(per_query)) for name, value in same.items()}
+        | {name: per_query[name].cast(kind) for name, kind in types.items()}
+    )
+
+
+def constants(
+    queries: int,
     *,
     dataset: object,
     fold: object,
@@ -23,21 +35,15 @@ def as_run(
     task: str,
     like: str | None,
     baseline: bool,
-) -> pa.Table:
-    """`per_query` has `query_index`, `user`, and a column for each metric."""
-    same = labels(dataset=dataset, fold=fold, model=model, seed=seed) | {
+) -> dict[str, pa.Scalar]:
+    """The columns that are the same in all rows of a run."""
+    return labels(dataset=dataset, fold=fold, model=model, seed=seed) | {
         "task": pa.scalar(task, pa.string()),
         "like": pa.scalar(like, pa.string()),
         "baseline": pa.scalar(baseline, pa.bool_()),
         "format": pa.scalar(FORMAT, pa.int64()),
-        "queries": pa.scalar(len(per_query), pa.int64()),
+        "queries": pa.scalar(queries, pa.int64()),
     }
-    types = {"query_index": pa.int64(), "user": pa.string()}
-    types |= {name: pa.float64() for name in per_query.column_names if name not in types}
-    return pa.table(
-        {name: pa.repeat(value, len(per_query)) for name, value in same.items()}
-        | {name: per_query[name].cast(kind) for name, kind in types.items()}
-    )
 
 
 def labels(*, dataset: object, fold: object, model: object, seed: object) -> dict[str, pa.Scalar]:

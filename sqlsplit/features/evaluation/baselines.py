@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.clock import Ticks
-from sqlsplit.features.evaluation import inputs
+from sqlsplit.features.evaluation import frames, inputs
 from sqlsplit.features.evaluation.forms import Request
 from sqlsplit.features.evaluation.lists import BASELINE, Lists, contending
 from sqlsplit.features.evaluation.scoring import Measure, Scores
@@ -32,6 +32,10 @@ def lists_of(
         task.log.need_common_order("baseline('recent')")
     if name == "next":
         task.log.need_time("baseline('next')")
+    if name == "repeat" and task.on_spark:
+        task.log.need_time("On Spark, baseline('repeat')")
+    if name in ("repeat", "next"):
+        task.need_order(in_train=True)
     values = {"window": window, "tied": tied, "recency": task.log.recency}
     entries = task.table(f"evaluation/baselines.{name}", **values)
     latest = inputs.histories(task, 1) if name == "next" else None
@@ -49,4 +53,6 @@ def as_table(task: TaskState, name: str, k: int, window: Ticks | None) -> pa.Tab
     if task.exclude_seen and name == "repeat":
         raise SplitError("The baseline 'repeat' lists only seen items. Leave out exclude_seen.")
     scores = Scores(task, Measure.of(k), lists_of(task, name, Request(k), window), "id")
+    if task.on_spark:
+        return frames.as_baseline(scores.listing(), name)
     return scores.listing().select(range(4)).replace_schema_metadata({BASELINE: name})

@@ -6,15 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import pyarrow as pa
-
 from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.errors import SplitError, prefixed, warn
 from sqlsplit.core.rows.columns import list_columns
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.comparison.models import of_models
 from sqlsplit.features.comparison.result import Comparison
-from sqlsplit.features.comparison.runs import as_run
 from sqlsplit.features.comparison.statistics import t_distribution
 from sqlsplit.features.evaluation import baselines, describing
 from sqlsplit.features.evaluation.lists import is_by_target, opened
@@ -35,6 +32,11 @@ def compare(
     of_split: bool = False,
     **testing: Any,
 ) -> Comparison:
+    if task.on_spark:
+        raise SplitError(
+            "compare needs DuckDB, and this split is on Spark. Write each model's task.score(...) "
+            "to Parquet, and give the files to sqlsplit.compare."
+        )
     t_distribution()
     if not (check_models(models) or with_baselines):
         raise SplitError("There is nothing to compare: models is empty, and baselines is false.")
@@ -80,12 +82,6 @@ def scored(
             name += " (baseline)"
         lists = baselines.lists_of(task, baseline, measure.request(), tied=tied)
         yield name, Scores(task, measure, lists)
-
-
-def run_of(scores: Scores, **labels: Any) -> pa.Table:
-    table = scores.by_query().select(["query_index", "user", *scores.measure.columns])
-    task, like = describing.fingerprint(scores.task), scores.measure.like
-    return as_run(table, task=task, like=like, baseline=scores.lists.built_in, **labels)
 
 
 def check_models(models: Any) -> Mapping[str, Any]:

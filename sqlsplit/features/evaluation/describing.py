@@ -127,6 +127,8 @@ def describe(task: TaskState, format: str) -> str:
 
 def fingerprint(task: TaskState) -> str:
     def digest() -> str:
+        if task.ordered:
+            task.need_order()
         row = task.engine.expression("evaluation/terms.spelled_row", keys=task.keys)
         own = {f"own_{role}s": task.known(role, own_ids=True) for role in ROLES}
         found = task.records("evaluation/terms.fingerprint", timelines=task.timelines(row), **own)

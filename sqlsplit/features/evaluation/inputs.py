@@ -17,6 +17,7 @@ from sqlsplit.core.rows.columns import find_column
 from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.features import encoding
 from sqlsplit.features.encoding import Role, column_type, id_type, restored
+from sqlsplit.features.evaluation import frames
 from sqlsplit.features.evaluation.task import TaskState
 
 # Up to this length, an aggregate keeps the end of a history with no sort.
@@ -25,6 +26,8 @@ _LONGEST_KEPT = 1000
 
 def named(log: LogState, table: pa.Table) -> pa.Table:
     """With the log's names and types for user_id and item_id."""
+    if not isinstance(table, pa.Table):
+        return frames.named(log, table)
     roles: dict[str, Role] = {"user_id": "user", "item_id": "item"}
     names, columns = table.column_names, table.columns
     for place, name in enumerate(table.column_names):
@@ -50,8 +53,9 @@ def entries(split: SplitState, part: Part, feature: str) -> Step:
 
 
 def queries(task: TaskState) -> pa.Table:
-    rows, keys = task.log.rows, task.log.keys
-    columns = list(dict.fromkeys(filter(None, (task.per_column, keys.time, keys.clock))))
+    rows, columns = task.log.rows, _query_columns(task)
+    if task.on_spark:
+        return frames.queries(task, columns)
     found = task.fetch(
         "listings.queries", rows=rows, columns=[rows.names[name] for name in columns]
     )
@@ -59,6 +63,11 @@ def queries(task: TaskState) -> pa.Table:
     for name, column in zip(columns, found.columns[table.num_columns :], strict=True):
         table = table.append_column(name, restored(column, column_type(rows, name)))
     return table
+
+
+def _query_columns(task: TaskState) -> list[str]:
+    keys = task.log.keys
+    return list(dict.fromkeys(filter(None, (task.per_column, keys.time, keys.clock))))
 
 
 def by_item(task: TaskState, step: Step, further: str = "") -> pa.Table:
@@ -75,6 +84,7 @@ def candidate_lists(task: TaskState) -> pa.ChunkedArray:
 
 def histories(task: TaskState, max_length: int | None, value: str = "item_id") -> Step:
     """query_index and history, a list of `value`."""
+    task.need_order(value)
     one_each = task.per == "user" or task.size == task.records("listings.users")[0]["users"]
     if one_each and (max_length or 0) <= _LONGEST_KEPT:
         return task.view("evaluation/history.sequences", value=Sql(value), max_length=max_length)
@@ -111,6 +121,10 @@ class Histories:
         kinds = {f"history_{name}": log.rows.schema.field(name).type for name in self.columns}
         kinds = {"history": id_type(log, "item")} | kinds
         return [pa.field(name, pa.list_(kind)) for name, kind in kinds.items()]
+
+    def as_frame(self) -> Any:
+        lists = histories(self.task, self.max_length, self.value)
+        return frames.sequences(self.task, _query_columns(self.task), lists, self.columns)
 
     def beside(self, rows: pa.Table, lists: Step | None = None) -> pa.Table:
         lists = lists or histories(self.task, self.max_length, self.value)
@@ -154,6 +168,7 @@ def padded(task: TaskState, max_length: int, pad: int) -> Any:
 
 def by_target(split: SplitState, part: Part, within_session: bool) -> TaskState:
     """The task behind `Split.sequences`."""
+    split.log.rows.duckdb("Split.sequences, unlike split.task(per='target').sequences,")
     split.log.need_time("sequences")
     session = _session(split)
     if session is None and not within_session:
@@ -182,6 +197,7 @@ def with_negatives(split: SplitState, rows: pa.Table, lists: Step) -> pa.Table:
 
 def positions(task: TaskState) -> Step:
     """The input positions of the histories' rows: by user, then in time."""
+    task.log.rows.duckdb("history")
     task.log.need_time("history")
     by = [Name("query_index"), Name("moment")]
     return task.view("listings.sorted", step=task.history, columns=[Name("pos")], by=by)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from sqlsplit.core import speed
 from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.split.state import SplitState
-from sqlsplit.features.evaluation import arrays
+from sqlsplit.features.evaluation import arrays, frames
 from sqlsplit.features.evaluation.forms import Request, is_by_row
 from sqlsplit.features.evaluation.offers import Offer
 from sqlsplit.features.evaluation.task import TaskState
@@ -55,12 +55,13 @@ def read(task: TaskState, source: Any, request: Request) -> Lists:
     built_in = is_baseline(source)
     source = opened(task.split, source, request.of_split)
     if not isinstance(source, Offer):
+        engine = task.log.rows.duckdb("An array or a function, unlike a DataFrame of scores,")
         found = arrays.narrowed(task, source, request)
         if isinstance(found, arrays.Narrowed):
-            cells = task.engine.register("cells", found.cells)
+            cells = engine.register("cells", found.cells)
             counted = None
             if found.standings is not None:
-                counted = task.engine.register("standings", found.standings)
+                counted = engine.register("standings", found.standings)
             lists = Lists(cells, found.order, counted, may_tie=found.may_tie)
             return replace(lists, oddities=missing(task, found.listed))
         source = Offer.of(task.split, found, "recommendations")
@@ -68,7 +69,9 @@ def read(task: TaskState, source: Any, request: Request) -> Lists:
 
 
 def is_baseline(source: object) -> bool:
-    return isinstance(source, pa.Table) and BASELINE in (source.schema.metadata or {})
+    if isinstance(source, pa.Table):
+        return BASELINE in (source.schema.metadata or {})
+    return frames.is_baseline(source)
 
 
 def missing(task: TaskState, given: int) -> tuple[str, ...]:

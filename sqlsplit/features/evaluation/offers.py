@@ -22,6 +22,7 @@ from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.rows.types import is_text, value_type
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.encoding import Role, id_type, is_numeric
+from sqlsplit.features.evaluation import frames
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.readers.mappings import table_of
 from sqlsplit.readers.sources import open_source
@@ -71,6 +72,8 @@ class Offer:
             options = replace(options, user=other.keys.user, item=other.keys.item)
         elif isinstance(source, Mapping) and not _has_columns(log, source):
             source, ordered = table_of(source, mixed), True
+        if log.engine.dialect == "spark":
+            source = frames.flat(source, noun)
         try:
             rows, keys = open_source(log.engine, source, options)
         except SplitError as error:
@@ -101,6 +104,12 @@ class Offer:
         if self.column("query_index"):
             return "query_index"
         if self.column("target_id"):
+            if task.on_spark:
+                raise SplitError(
+                    f"The {self.noun} have a target_id, which is a row's place in its part, and a "
+                    "Spark DataFrame has no order. Name each query by the query_index of "
+                    "split.task(per='target').queries."
+                )
             if task.per != "target" and self.noun != "negatives":
                 raise SplitError(
                     f"The {self.noun} have a target_id, and this task has per={task.per!r}. "

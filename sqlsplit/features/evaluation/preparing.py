@@ -32,6 +32,8 @@ def prepare(
     task = TaskState(split, per=_per(split.log, per, terms["part"]), **terms)
     task.need_rows()
     _refuse_our_names(task)
+    if task.on_spark and task.part == "train":
+        split.log.need_time("On Spark, a task of train")
     if task.frozen and task.part != "train":
         split.need_windows()
     if negatives is not None and candidates is not None:
@@ -95,6 +97,12 @@ def _with_negatives(task: TaskState, given: Any, own_ids: bool) -> TaskState:
         if not (isinstance(given, numbers.Integral) and given is not True and int(given) > 0):
             raise SplitError(
                 f"negatives must be a whole number above 0 or a source, not {given!r}."
+            )
+        if task.on_spark:
+            raise SplitError(
+                "Drawing negatives needs DuckDB, and this split is on Spark. Give them as a "
+                "DataFrame of query_index or the user, and the item; or write the split to Parquet "
+                "and open it with sqlsplit.load."
             )
         count = int(given)
         drawn = negatives(task.split, task.part, count, "uniform", task.seed, task.queries)

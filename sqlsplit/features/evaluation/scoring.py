@@ -13,7 +13,8 @@ import pyarrow as pa
 from sqlsplit.core.arguments import number
 from sqlsplit.core.engine.steps import Name, Query, Step
 from sqlsplit.core.errors import SplitError, warn
-from sqlsplit.features.evaluation import inputs
+from sqlsplit.features.comparison import runs
+from sqlsplit.features.evaluation import describing, frames, inputs
 from sqlsplit.features.evaluation.forms import Request
 from sqlsplit.features.evaluation.lists import Lists, missing, read
 from sqlsplit.features.evaluation.task import TaskState
@@ -133,25 +134,37 @@ class Scores:
 
     def by_query(self, segments: Step | None = None) -> pa.Table:
         """query_index, user_id, target_id, user (its own id as text), and the metrics."""
-        task, columns = self.task, self.measure.columns
+        found = self.task.fetch("listings.by_query", **self._by_query(segments))
+        groups = ["segment", "group"] if segments else []
+        return found.rename_columns(
+            ["query_index", "user_id", "target_id", "user", *groups, *self.measure.columns]
+        )
+
+    def run(self, **labels: Any) -> pa.Table:
+        """For `Task.score`."""
+        task, names = self.task, list(self.measure.columns)
+        labels |= {"like": self.measure.like, "baseline": self.lists.built_in}
+        labels["task"] = describing.fingerprint(task)
+        if not task.on_spark:
+            return runs.as_run(self.by_query().select(["query_index", "user", *names]), **labels)
+        by_query = task.view("listings.by_query", **self._by_query(None))
+        return frames.run(task, by_query, runs.constants(task.size, **labels), names)
+
+    def _by_query(self, segments: Step | None) -> dict[str, object]:
+        task = self.task
         targets = segments and task.table(
             "evaluation/queries.targets", answers=segments, grouped=True
         )
-        found = task.fetch(
-            "listings.by_query",
-            figures=self.figures(targets),
-            own_users=task.known("user", own_ids=True),
-            segments=segments,
-            columns=[(Name(name), k) for name, k in columns.values()],
-        )
-        groups = ["segment", "group"] if segments else []
-        return found.rename_columns(
-            ["query_index", "user_id", "target_id", "user", *groups, *columns]
-        )
+        return {
+            "figures": self.figures(targets),
+            "own_users": task.known("user", own_ids=True),
+            "segments": segments,
+            "columns": [(Name(name), k) for name, k in self.measure.columns.values()],
+        }
 
     def listing(self) -> pa.Table:
         """The lists as they were scored."""
-        found = self.task.fetch("listings.top", top=self.top, order=self.lists.order)
+        found = self.task.result("listings.top", top=self.top, order=self.lists.order)
         return inputs.named(self.task.log, found)
 
     def holding_target(self) -> int:

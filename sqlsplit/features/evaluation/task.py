@@ -10,7 +10,7 @@ from typing import Any, cast
 import pyarrow as pa
 
 from sqlsplit.core.arguments import Result
-from sqlsplit.core.engine.base import Record
+from sqlsplit.core.engine.base import Engine, Record
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name, Query, Shortcut, Sql, Step
 from sqlsplit.core.engine.templates import blanks
@@ -68,14 +68,18 @@ class TaskState:
         return self.engine.figures(template, **self._filled(template, values))
 
     def fetch(self, template: str, /, **values: object) -> pa.Table:
+        return self.duckdb.fetch(template, **self._filled(template, values))
+
+    def result(self, template: str, /, **values: object) -> Any:
+        """An Arrow table, or on Spark a DataFrame."""
         return self.engine.fetch(template, **self._filled(template, values))
 
     def check(self, template: str, /, **values: object) -> None:
         self.engine.check(template, **self._filled(template, values))
 
-    def sorted(self, step: Step, columns: str, by: str = "query_index") -> pa.Table:
+    def sorted(self, step: Step, columns: str, by: str = "query_index") -> Any:
         names = {"columns": columns.split(), "by": by.split()}
-        return self.fetch(
+        return self.result(
             "listings.sorted", step=step, **{k: list(map(Name, v)) for k, v in names.items()}
         )
 
@@ -94,8 +98,16 @@ class TaskState:
         return self.split.log
 
     @property
-    def engine(self) -> DuckDB:
-        return self.log.rows.duckdb("Evaluation")
+    def engine(self) -> Engine:
+        return self.log.engine
+
+    @property
+    def duckdb(self) -> DuckDB:
+        return self.log.rows.duckdb("This method")
+
+    @property
+    def on_spark(self) -> bool:
+        return self.log.rows.engine.dialect == "spark"
 
     @property
     def labelled(self) -> Step:
@@ -107,7 +119,11 @@ class TaskState:
 
     @property
     def moment(self) -> Sql | Shortcut:
-        return self.log.moment
+        return self._without_input_order(Sql("pos")) if self.on_spark else self.log.moment
+
+    @property
+    def ordered(self) -> bool:
+        return self.log.has_order
 
     @property
     def drawn(self) -> bool:
@@ -132,7 +148,9 @@ class TaskState:
     def queries(self) -> Step:
         if self.base:
             return self.base.queries
-        queries = self.table("evaluation/queries.queries")
+        queries = self.engine.numbered(self.table("evaluation/queries.queries"), "query_index")
+        if self.per == "target" or not self.drawn:
+            self._check_ties("at_queries", queries=queries)
         if self.session:
             return self.table("evaluation/queries.from_session_starts", queries=queries)
         return queries
@@ -247,6 +265,23 @@ class TaskState:
     def doubts(self) -> Record:
         """How many targets are cold, or seen."""
         return self.records("evaluation/terms.doubts", met_at_cut=None)[0]
+
+    def need_order(self, value: str = "item_id", in_train: bool = False) -> None:
+        """For what shows the order of a history's rows, which on Spark must have no ties."""
+        if self.on_spark:
+            values = {"value": Sql(value), "in_train": in_train}
+            self.kept((value, in_train), lambda: self._check_ties("in_histories", **values))
+
+    def _check_ties(self, check: str, **values: object) -> None:
+        if self.on_spark and self.log.ties.rule != "hash":
+            instant = self._without_input_order(Sql("0"))
+            self.check(f"checks/ties.{check}", instant=instant, **values)
+
+    def _without_input_order(self, position: Sql) -> Sql:
+        recency = self.log.recency_by(position)
+        if self.ordered:
+            return recency
+        return self.engine.expression("shared/order.by_item", recency=recency)
 
     def need_rows(self) -> None:
         if not self.split.sizes[self.part]:

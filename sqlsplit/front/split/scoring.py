@@ -117,6 +117,7 @@ class Scoring(Inputs):
         from sqlsplit.features.evaluation.inputs import named
         from sqlsplit.features.evaluation.scoring import ACCURACY, Measure
 
+        self._state.log.rows.duckdb("evaluate_users, unlike split.task().score,")
         measure = Measure.of(k, like, ACCURACY)
         scores = self._scores(recommendations, measure, part, exclude_seen)
         keys = ["user_id", "target_id"] if scores.task.per == "target" else ["user_id"]
@@ -147,6 +148,8 @@ class Scoring(Inputs):
         [{'user': 1, 'item': 7, 'rank': 1}]
         """
         lists = Task(self._task(part, False, exclude_seen)).baseline(name, k, window=window)
+        if not isinstance(lists, pa.Table):
+            return lists.drop("query_index")
         return lists.select(range(1, 4)).replace_schema_metadata()
 
     @checked
