@@ -10,6 +10,7 @@ A row is a dict of the raw file's columns. Nothing here imports sqlsplit.
 
 import csv
 import gzip
+import hashlib
 import json
 import random
 from collections import Counter, defaultdict, namedtuple
@@ -22,6 +23,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 AMAZON_CUTS = (1_628_643_414_042, 1_658_002_729_837)
 YAMBDA_TEST, YAMBDA_GAP = 25_913_600, 1_800
 YAMBDA_VALIDATION = YAMBDA_TEST - YAMBDA_GAP - DAY
+HM_DAYS = ("2019-09-07", "2020-09-07", "2020-09-14", "2020-09-21")
 HELD_OUT_USERS = 10_000
 SCORED = ("validation", "test")
 
@@ -274,6 +276,41 @@ def tgb(rows):
     )
 
 
+def bert4rec(rows):
+    events = [Event(pos, row["user_id"], row["item_id"], pos) for pos, row in enumerate(rows)]
+    return ["train" if part == "validation" else part for part in last_two(rows, events)]
+
+
+def hstu(rows):
+    events = frequent(frequent(events_of(rows, "user_id", "item_id", "timestamp"), 5, 5), users=5)
+    lines = timelines(events)
+    train = [event for line in lines for event in line[:-1]]
+    return labelled(rows, train=train, test=[line[-1] for line in lines])
+
+
+def relbench_hm(rows):
+    events = events_of(rows, "customer_id", "article_id", "t_dat", str)
+    return labelled(
+        rows,
+        train=[event for event in events if "2019-09-07" <= event.time <= "2020-09-07"],
+        validation=[event for event in events if "2020-09-07" < event.time <= "2020-09-14"],
+        test=[event for event in events if "2020-09-14" < event.time <= "2020-09-21"],
+    )
+
+
+def recbole(rows):
+    """The sizes are RecBole's, and the draw is the recipe's own."""
+    events = events_of(rows, "user_id:token", "item_id:token", "timestamp:float")
+    train, validation, test = [], [], []
+    for line in timelines(events, lambda e: hashlib.md5(f"{e.user}:{e.item}".encode()).digest()):
+        scored = len(line) // 10 or int(len(line) >= 2)
+        tuned = len(line) // 10 or int(len(line) >= 3)
+        test += line[1 : 1 + scored]
+        validation += line[1 + scored : 1 + scored + tuned]
+        train += line[:1] + line[1 + scored + tuned :]
+    return labelled(rows, train=train, validation=validation, test=test)
+
+
 # Raw rows, each from a user, an item, a rating and a time in milliseconds.
 
 
@@ -331,6 +368,28 @@ def yambda_row(user, item, rating, time):
 
 def jodie_row(user, item, rating, time):
     return {"user_id": user, "item_id": item, "timestamp": time / 1000, "state_label": 0, "f": 0.5}
+
+
+def pair_row(user, item, rating, time):
+    return {"user_id": user, "item_id": item}
+
+
+def books_row(user, item, rating, time):
+    return {
+        "user_id": f"U{user}",
+        "item_id": f"B{item}",
+        "rating": rating,
+        "timestamp": time // 1000,
+    }
+
+
+def hm_row(user, item, rating, time):
+    day = clock(time).date().isoformat()
+    return {"t_dat": day, "customer_id": f"c{user}", "article_id": item, "price": rating}
+
+
+def atomic_row(user, item, rating, time):
+    return {"user_id:token": user, "item_id:token": item, "timestamp:float": time // 1000}
 
 
 # Seeded logs, as lists of (user, item, rating, time in milliseconds).
@@ -458,6 +517,17 @@ def edges(rng):
     return sorted(visits(rng, spans(rng, times)), key=lambda row: row[3])
 
 
+def long_and_short(rng):
+    """Users of every size from 1 to 45 rows."""
+    return visits(rng, [rng.choices(days(50), k=size) for size in range(1, 46)])
+
+
+def fashion(rng):
+    """Days on and beside the first day that counts, and each cut."""
+    cuts = [milliseconds(f"{day}T00:00Z") for day in HM_DAYS]
+    return visits(rng, spans(rng, around(cuts, [-DAY * 1000, 0, DAY * 1000])))
+
+
 Paper = namedtuple("Paper", "rule log row file delimiter header", defaults=(",", True))
 
 PAPERS = {
@@ -475,6 +545,10 @@ PAPERS = {
     "next-basket": Paper(next_basket, purchases, tafeng_row, "ta_feng_all_months_merged.csv"),
     "yambda": Paper(yambda, listens, yambda_row, "likes.csv"),
     "tgb": Paper(tgb, edges, jodie_row, "edgelist.csv"),
+    "bert4rec": Paper(bert4rec, long_and_short, pair_row, "beauty.txt", " ", header=False),
+    "hstu": Paper(hstu, reviews, books_row, "ratings_Books.csv", header=False),
+    "relbench-hm": Paper(relbench_hm, fashion, hm_row, "transactions_train.csv"),
+    "recbole": Paper(recbole, long_and_short, atomic_row, "log.inter", "\t"),
 }
 
 

@@ -3,8 +3,8 @@
     python authors_check.py AUTHORS --python OLD/bin/python [RECIPE ...]
 
 AUTHORS holds the checkouts in CHECKOUTS, under those names. Their code is run, so read it first.
-OLD is an environment with pandas==1.5.3, numpy<1.24, scipy and tqdm. The logs are seeded ones,
-the authors' samples, and those in SQLSPLIT_DATA. The exit status is 1 if any rows differ.
+OLD is an environment with pandas==1.5.3, numpy<1.24, scipy, tqdm and duckdb. The logs are
+seeded ones, the authors' samples, and those in SQLSPLIT_DATA. It exits with 1 if any rows differ.
 """
 
 import argparse
@@ -35,6 +35,10 @@ CHECKOUTS = {
     "mult-vae": "vae_cf",  # dawenl, ad103c5
     "next-basket": "A-Next-Basket-Recommendation-Reality-Check",  # liming-7, ca1a58e
     "tgb": "py-tgb",  # the wheel of 2.3.0, unzipped
+    "bert4rec": "BERT4Rec",  # FeiSun, 615eaf2
+    "hstu": "generative-recommenders",  # meta-recsys, db1bf8f
+    "relbench-hm": "relbench",  # snap-stanford, dd8d6ef
+    "recbole": "RecBole",  # RUCAIBox, 7b02be5e
 }
 # The columns that are compared: user, item, and time if the authors' output has it.
 KEYS = {
@@ -49,6 +53,11 @@ KEYS = {
     "mult-vae": ("userId", "movieId", "timestamp"),
     "next-basket": ("CUSTOMER_ID", "PRODUCT_ID", None),
     "tgb": ("user_id", "item_id", "timestamp"),
+    "bert4rec": ("user_id", "item_id", None),
+    "hstu": ("user_id", "item_id", "timestamp"),
+    "relbench-hm": ("customer_id", "article_id", None),
+    # The draws differ, so only each user's sizes are compared.
+    "recbole": ("user_id:token", None, None),
 }
 
 
@@ -73,12 +82,14 @@ def key(name, row):
     when = row.get(time)
     if name.startswith("gru4rec"):
         when = rules.milliseconds(when) // (1000 if name == "gru4rec-2023" else 1)
-    return str(row[user]), str(row[item]), when
+    return str(row[user]), str(row.get(item)), when
 
 
 def counted(name, rows, labels):
     pairs = zip(labels, rows, strict=True)
-    return Counter((label, *key(name, row)) for label, row in pairs if label != "dropped")
+    found = [(label, *key(name, row)) for label, row in pairs if label != "dropped"]
+    # RelBench lists each of a user's items once.
+    return Counter(set(found) if name == "relbench-hm" else found)
 
 
 def table(path, **options):
@@ -111,6 +122,9 @@ def fitted(name, title, log):
         return tweets and [(u * 10_000 + (t // days) % 10_000, i, r, t) for u, i, r, t in log]
     if name == "mult-vae":  # copied until there are over 20,000 users
         return tweets and [(u + 10**6 * n, i, r, t) for n in range(8) for u, i, r, t in log]
+    if name == "relbench-hm":  # moved, so that the log ends where H&M's does
+        shift = rules.milliseconds("2020-09-22T12:00Z") - max(time for *_, time in log)
+        return [(u, i, r, t + shift) for u, i, r, t in log]
     if name == "next-basket":  # their script is quadratic
         return [row for row in log if row[0] <= 1000]
     return log
@@ -127,6 +141,9 @@ def logs(name, authors, public, seeds):
     if name == "srgnn-diginetica":
         sample = authors / "SR-GNN/datasets/sample_train-item-views.csv"
         yield "their sample", table(sample, delimiter=";")
+    if name == "bert4rec":
+        columns = {"fieldnames": ["user_id", "item_id"], "delimiter": " "}
+        yield "their Beauty", table(authors / "BERT4Rec/data/beauty.txt", **columns)
     sample = authors / "session-rec/data/rsc15/prepared/yoochoose-clicks-100k_train_full.txt"
     if name.startswith("gru4rec") and sample.exists():
         clicks = [click.values() for click in table(sample, delimiter="\t")]
@@ -155,7 +172,7 @@ def compare(name, title, rows, arguments, wanted=None):
         labels = ours(name, rules.write_raw(name, rows, Path(folder)))
         wanted = wanted or theirs(name, Path(folder), arguments.authors, arguments.python)
     got = counted(name, rows, labels)
-    verdict = "same rows"
+    verdict = "same sizes" if name == "recbole" else "same rows"
     if name == "mult-vae":
         # The draws differ, so each side is held to the rule under its own.
         verdict = "same rule"

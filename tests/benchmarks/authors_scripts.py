@@ -10,9 +10,12 @@ import gzip
 import json
 import os
 import pickle
+import re
 import sys
 from collections import defaultdict
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -200,6 +203,70 @@ def tgb(authors):
         yield from rows_of(part, log[mask], "user_id", "item_id", "timestamp")
 
 
+def bert4rec(authors):
+    """Their partition, unchanged. Validation joins train here, as in their gen_data_fin.py."""
+    parts = run(authors / "BERT4Rec/util.py")["data_partition"]("beauty.txt")
+    for part, lists in zip(("train", "train", "test"), parts[:3], strict=True):
+        yield from ((part, user, item, None) for user, line in lists.items() for item in line)
+
+
+def hstu(authors):
+    """Their method for Amazon, without its class. Adapted: a stable sort, and the ids are kept.
+
+    The last row is picked here, as their dataset.py does, which needs PyTorch.
+    """
+    script = authors / "generative-recommenders/generative_recommenders/research/data"
+    changes = {
+        'by=["timestamp"])': 'by=["timestamp"], kind="stable")',
+        ".cat.codes": ".astype(str)",
+    }
+    Path("theirs.py").write_text(edited((script / "preprocessor.py").read_text(), changes))
+    found = []
+    owner = SimpleNamespace(
+        download=lambda: None,
+        _saved_name="ratings_Books.csv",
+        _prefix="books",
+        to_seq_data=lambda users: found.append(users) or users,
+        output_format_csv=lambda: "out.csv",
+        expected_num_unique_items=lambda: None,
+    )
+    # Of the methods of that name, Amazon's is the last.
+    functions(Path("theirs.py"), "preprocess_rating", pd=pd, os=os)["preprocess_rating"](owner)
+    for user in found[0].itertuples():
+        for place, row in enumerate(zip(user.item_ids, user.timestamps, strict=True), 1):
+            yield "test" if place == len(user.item_ids) else "train", user.user_id, *row
+
+
+def relbench_hm(authors):
+    """The task's query, unchanged. The days are read from their data set, which also cuts train."""
+    import duckdb
+
+    folder = authors / "relbench/relbench"
+    days = re.findall(r'pd.Timestamp\("(.*)"\)', (folder / "datasets/hm.py").read_text())
+    validation, test, first = map(pd.Timestamp, days)
+    log = pd.read_csv("transactions_train.csv", parse_dates=["t_dat"])
+    log = log[log["t_dat"] >= first]
+    Path("theirs.py").write_text((folder / "tasks/hm.py").read_text().split("class UserChurn")[0])
+    scope = functions(Path("theirs.py"), "make_table", pd=pd, duckdb=duckdb, Table=dict)
+    task = Mock(timedelta=pd.Timedelta(days=7))
+    tables = Mock(table_dict={"customer": Mock(), "transactions": Mock(df=log)})
+    found = set(rows_of("train", log[log["t_dat"] <= validation], "customer_id", "article_id"))
+    for part, day in {"validation": validation, "test": test}.items():
+        lists = scope["make_table"](task, tables, [day])["df"].explode("article_id")
+        found |= set(rows_of(part, lists.dropna(), "customer_id", "article_id"))
+    return [(*row, None) for row in found]
+
+
+def recbole(authors):
+    """The method that gives one user's sizes, unchanged and without its class."""
+    script = authors / "RecBole/recbole/data/dataset/dataset.py"
+    ends = functions(script, "_calcu_split_ids", np=np)["_calcu_split_ids"]
+    for user, size in pd.read_csv("log.inter", sep="\t")["user_id:token"].value_counts().items():
+        sizes = np.diff([0, *ends(None, size, [0.8, 0.1, 0.1]), size])
+        for part, count in zip(("train", "validation", "test"), sizes, strict=True):
+            yield from [(part, user, None, None)] * count
+
+
 SCRIPTS = {
     "sasrec": sasrec,
     "s3rec": s3rec,
@@ -212,6 +279,10 @@ SCRIPTS = {
     "mult-vae": mult_vae,
     "next-basket": next_basket,
     "tgb": tgb,
+    "bert4rec": bert4rec,
+    "hstu": hstu,
+    "relbench-hm": relbench_hm,
+    "recbole": recbole,
 }
 
 if __name__ == "__main__":

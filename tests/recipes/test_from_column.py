@@ -55,6 +55,8 @@ def test_what_a_macro_made_is_pythons_split(macros, cut):
     split = sqlsplit.from_column(macros("FROM cut"))
     assert split.summary()["arguments"] == {"column": "split", "validation": True, "assigned": True}
     assert_same(split, cut, ("train", "validation", "test"))
+    for terms in ({"frozen": True}, {"part": "validation", "per": "target"}):
+        assert split.task(**terms).fingerprint() == cut.task(**terms).fingerprint()
     assert_same(split.drop_cold().refit(), cut.drop_cold().refit(), ["test"])
 
 
@@ -82,7 +84,7 @@ def test_it_is_written_loaded_reported_and_made_again(macros, tmp_path, duckdb_c
         assert rows_by_part(sqlsplit.run(tmp_path / recipe, file)) == rows_by_part(split)
     loaded.report(tmp_path / "report.html")
     assert "from_column" in (tmp_path / "report.html").read_text("utf-8")
-    assert "`from_column()`" in loaded.describe()
+    assert split.fingerprint() in loaded.describe()
     parts = [line.split(",")[-2] for line in duckdb_cli(split.sql).stdout.splitlines()[1:]]
     assert parts == split.labels["split"].to_pylist()
     with pytest.raises(SplitError, match="Refit before you write it"):

@@ -91,3 +91,9 @@ def test_a_recipe_takes_the_authors_own_file_which_has_no_time(tmp_path, name, o
     names = {"names": ["user_id", "item_id"]} if option == "ordered" else {}
     split = sqlsplit.run(name, file, **{option: True}, **names)
     assert split.test["item_id"].to_pylist() == [row[-1] for row in items.values()]
+
+
+def test_a_recipe_for_an_ordered_file_uses_the_time_of_another_log(tmp_path):
+    (file := tmp_path / "log.csv").write_text("user,item,ts\n1,c,3\n1,a,1\n1,b,2\n")
+    for source in (file, sqlsplit.read(file).table):
+        assert sqlsplit.run("bert4rec", source).test["item"].to_pylist() == ["c"]

@@ -39,6 +39,9 @@ def read_with(
         stated = {name: value for name, value in stated.items() if name not in _OF_ORDER}
     if not isinstance(source, str | os.PathLike | list | tuple):
         stated = for_typed(stated)
+    if any_keys and "names" not in stated:
+        # Only a paper's own file is known to be in order. Another log may have a time.
+        stated = {name: value for name, value in stated.items() if name != "ordered"}
     try:
         return read(source, **{**stated, **given})
     except SplitError as error:
