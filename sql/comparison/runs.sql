@@ -5,7 +5,7 @@
 {% if is_float -%}
 nullif(regexp_replace(CAST({{ column }} AS VARCHAR), '\.0$', ''), 'nan')
 {%- else -%}
-nullif(CAST({{ column }} AS VARCHAR), '')
+nullif(trim(CAST({{ column }} AS VARCHAR)), '')
 {%- endif %}
 {%- endmacro %}
 

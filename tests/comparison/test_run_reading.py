@@ -61,12 +61,13 @@ FORMS = {
         saved(runs[:2], folder, pyarrow.csv.write_csv, "csv"),
         *runs[2:],
     ],
-    "duckdb": lambda runs, folder: duckdb.connect().from_arrow(pa.concat_tables(runs)),
+    "duckdb": lambda runs, folder: duckdb.from_arrow(pa.concat_tables(runs)),
     "pandas": through("pandas"),
     "polars": through("polars"),
     "fewer columns": lambda runs, folder: [
         run.drop_columns(["format", "like", "dataset"]) for run in runs
     ],
+    "padded": lambda runs, folder: [changed(run, dataset=" ", like=" ") for run in runs],
     "in pieces": lambda runs, folder: [p for run in runs for p in (run[:7], run[7:].to_pydict())],
 }
 

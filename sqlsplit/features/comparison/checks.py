@@ -79,7 +79,7 @@ def _wanted(metrics: Sequence[str], wanted: Any) -> list[str]:
 
 
 def _problem(run: Record, again: bool, metrics: Sequence[str]) -> str | None:
-    if run["format"] not in (None, str(FORMAT)):
+    if run["model"] is not None and run["format"] not in (None, str(FORMAT)):
         return f"has format {run['format']}, and this sqlsplit reads {FORMAT}. Upgrade sqlsplit."
     for column in ("model", "task", "queries"):
         if run[column] is None:
