@@ -113,13 +113,32 @@ WITH changes AS (
     SELECT {{ keys.time }}, 0, query_index FROM {{ queries }}
 ),
 
+{% if seen is not none %}
+-- An available item is lost to a user from when they meet it until its period closes.
+met AS (
+    SELECT user_id, moment, opens, closes, CASE WHEN moment IS NOT NULL THEN {{ keys.time }} END AS met_at
+    FROM (SELECT *, first_ts AS ts FROM {{ seen }}) AS seen INNER JOIN {{ catalogue }} USING (item_id)
+),
+
+losses AS (
+    SELECT
+        user_id, greatest(opens, met_at) AS instant, CASE WHEN met_at >= opens THEN moment END AS moment,
+        -1 AS change, NULL AS query_index
+    FROM met WHERE greatest(opens, met_at) < closes
+    UNION ALL
+    SELECT user_id, closes, NULL, 1, NULL FROM met WHERE greatest(opens, met_at) < closes
+    UNION ALL
+    SELECT user_id, {{ keys.time }}, moment, 0, query_index FROM {{ queries }}
+),
+
+{% endif %}
 sizes AS (
     {{ dialect.running_total('changes', 'query_index', 'change', 'instant', 'size') }}
 {% if seen is not none %}
     UNION ALL
-    SELECT query_index, -1
-    FROM {{ seen }} AS seen INNER JOIN {{ catalogue }} USING (item_id) INNER JOIN {{ queries }} AS queries USING (user_id)
-    WHERE (seen.moment IS NULL OR seen.moment < queries.moment) AND {{ available(keys) | indent(4) }}
+    SELECT query_index, sum(change) OVER (
+        PARTITION BY user_id ORDER BY instant, moment NULLS FIRST, abs(change) ROWS UNBOUNDED PRECEDING
+    ) FROM losses
 {% endif %}
 )
 

@@ -46,11 +46,11 @@ WHERE entries.moment < queries.moment
 WITH users AS (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id),
 
 marked AS (
-    SELECT user_id, item_id, moment, last_query, {{ 'true' if drawn else 'false' if part == 'train' else "part = 'train'" }} AS always
+    SELECT user_id, item_id, ts, moment, last_query, {{ 'true' if drawn else 'false' if part == 'train' else "part = 'train'" }} AS always
     FROM {{ visible }} INNER JOIN users USING (user_id)
 )
 
-SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment
+SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment, min(ts) AS first_ts
 FROM marked
 WHERE always OR moment < last_query
 GROUP BY user_id, item_id

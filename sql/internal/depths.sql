@@ -44,3 +44,14 @@ SELECT * FROM {{ contenders }} ANTI JOIN {{ asked }} USING (query_index)
 {% macro gaps(extents) %}
 SELECT 1 AS found FROM {{ extents }} WHERE list_user IS NULL OR list_key IS NULL OR costed < given LIMIT 1
 {% endmacro %}
+
+{# A baseline's entries, less those whose item no query can have, which each would else pass over. #}
+{% macro ever_available(lists, catalogue, queries, keys) %}
+WITH span AS (SELECT min({{ keys.time }}) AS earliest, max({{ keys.time }}) AS latest FROM {{ queries }})
+
+SELECT *
+FROM {{ lists }}
+SEMI JOIN (
+    SELECT item_id AS listed FROM {{ catalogue }} CROSS JOIN span WHERE opens <= latest AND earliest < closes
+) AS available USING (listed)
+{% endmacro %}

@@ -10,6 +10,8 @@ from comparing import quietly, rows_of
 from task_reference import LEVELS, PROTOCOLS, Case
 
 CASES = [(protocol, seed) for seed in range(5) for protocol in PROTOCOLS]
+# A dated catalogue, less the items that each of a user's queries has seen.
+CASES += [("time_cut", 15), ("random_split", 5)]
 
 
 @pytest.fixture(autouse=True)

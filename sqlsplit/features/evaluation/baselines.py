@@ -38,6 +38,8 @@ def lists_of(
         task.need_order(in_train=True)
     values = {"window": window, "tied": tied, "recency": task.log.recency}
     entries = task.table(f"evaluation/baselines.{name}", **values)
+    if task.catalogue:
+        entries = task.table("depths.ever_available", lists=entries)
     latest = inputs.histories(task, 1) if name == "next" else None
     asked = task.table("evaluation/baselines.asked", name=name, latest=latest)
     items = task.table("evaluation/baselines.items", lists=entries)

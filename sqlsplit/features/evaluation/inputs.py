@@ -160,7 +160,11 @@ def padded(task: TaskState, max_length: int, pad: int) -> Any:
             f"encode(1), or pass pad={width}."
         )
     lists = task.sorted(histories(task, max_length), "history")["history"].combine_chunks()
-    array = np.full((task.size, max_length), pad, np.int64)
+    try:
+        array = np.full((task.size, max_length), pad, np.int64)
+    except (MemoryError, ValueError):
+        size = f"{task.size:,} by {max_length:,}"
+        raise SplitError(f"An array of {size} does not fit in memory. Lower max_length.") from None
     filled = np.arange(max_length) >= max_length - lists.value_lengths().to_numpy()[:, None]
     array[filled] = lists.flatten().to_numpy()
     return array
