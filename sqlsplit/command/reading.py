@@ -17,7 +17,7 @@ from sqlsplit.front.log import Log, read
 
 
 def files_argument(parser: argparse.ArgumentParser) -> None:
-    help = "Parquet, delimited text, JSON or Arrow; a pattern, folder or URL; - for standard input"
+    help = "Text, JSON, Parquet, a workbook or archive; a pattern, folder or URL; - for stdin"
     parser.add_argument("files", metavar="FILE", nargs="+", help=help)
 
 

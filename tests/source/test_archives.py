@@ -53,6 +53,7 @@ def read(tmp_path):
     return read
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("kind", ["zip", "tar", "tar.gz", "tar.bz2", "tar.xz"])
 def test_a_member_is_named_by_its_path_or_its_last_name(read, kind):
     for table in ("ratings.csv", "ml/ratings.csv"):

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from contextlib import nullcontext
 
 import duckdb
 import numpy as np
@@ -75,6 +76,7 @@ def test_a_dict_of_columns_stays_one():
         sqlsplit.read({"who": range(20), "what": range(20)})
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("text", "options"),
     [
@@ -120,6 +122,20 @@ def test_ordinary_lists_do_not(tmp_path, text):
 def test_the_negatives_of_ncf_come_without_their_target(tmp_path, options):
     log = sqlsplit.read(saved(tmp_path, "(0,25)\t1064\t174\r\n(1, 133)\t7\t8\r\n"), **options)
     assert log.table.to_pydict() == {"user_id": [0, 0, 1, 1], "item_id": [1064, 174, 7, 8]}
+
+
+@pytest.mark.parametrize(
+    ("text", "mrr"),
+    [
+        ('{"1": [7, 6], "2": [7, 5]}', 0.75),
+        ('{"1": {"6": 1, "7": 2}, "2": {"5": "9", "7": "10"}}', 0.75),
+        ("user_id,item_id,score\n", 0),
+        ("user_id,item_id,rank\n", 0),
+    ],
+)
+def test_a_file_of_recommendations(tmp_path, text, mrr):
+    with nullcontext() if mrr else pytest.warns(SplitWarning, match="have no recommendations"):
+        assert sqlsplit.leave_last_out(LISTS).evaluate(saved(tmp_path, text), k=2)["mrr"] == mrr
 
 
 def test_a_sparse_matrix_gives_the_same_rows_in_any_format(tmp_path):

@@ -39,6 +39,7 @@ def line(item):
     return f"user_id,item_id,timestamp\n1,{item},1\n".encode()
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("name", ["run[1]", "run*", "run?"])
 def test_a_name_is_no_pattern(memory, split, name):
     split.write("g/run1", filesystem=memory)
@@ -51,6 +52,7 @@ def test_a_name_is_no_pattern(memory, split, name):
     assert rows_by_part(sqlsplit.load(f"g/{name}", filesystem=memory)) == rows_by_part(split)
 
 
+@pytest.mark.slow
 def test_nor_is_it_in_a_bucket(bucket, store, split):
     for name in ("run1", "run[1]", "run[1]"):
         split.write(f"{bucket.name}/{name}", overwrite=True, filesystem=store)

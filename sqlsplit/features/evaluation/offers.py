@@ -121,6 +121,9 @@ class Offer:
     @property
     def order(self) -> str:
         """What puts a list in order, as sql/evaluation/recommendations.sql names it."""
+        # A file of no rows gives its columns no type to sort by.
+        if not self.log.rows.size and (self.column("rank") or self.column("score")):
+            return "place"
         if self.column("rank"):
             return "rank"
         if score := self.column("score"):
