@@ -26,7 +26,10 @@
 --   history         Each scored user's rows before their first scored row: by user, then in time order.
 --   sequences       The part's rows, each with its `target_id` and the user's earlier items as `history`.
 --   negatives       The part's rows, each with its `target_id` and a list of `negatives`.
---   evaluate        Ranking metrics at `k`.
+--   queries         A task's queries, each with its history and any candidates.
+--   baseline        Lists from train and each query's own history.
+--   score           Each query's metrics, at each k.
+--   evaluate        Each metric's mean over the queries.
 --   fingerprint     A short digest of each part's users, items and times, whatever their order or format.
 --
 -- Names that start with sqlsplit_ are private, and may change. The rules are easier to read in the
@@ -244,8 +247,8 @@ END;
 -- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
 -- the columns that it must not have.
 CREATE OR REPLACE TEMP MACRO sqlsplit_input(
-    source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    needs_time, session_col, eligible_col, problem
+    source, rule, labelled, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    needs_time, session_col, eligible_col, per_col, relevance_col, problem
 ) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_schema AS (
@@ -257,10 +260,10 @@ sqlsplit_schema AS (
     FROM (
         SELECT
             sqlsplit_fit(
-                column_name, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+                column_name, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]
             ) AS user_fit,
             sqlsplit_fit(
-                column_name, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+                column_name, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]
             ) AS item_fit,
             sqlsplit_fit(
                 column_name, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]
@@ -302,7 +305,9 @@ sqlsplit_checked AS MATERIALIZED (
         CASE WHEN len(sqlsplit_tie_columns(ties)) >= 3 THEN sqlsplit_unknown(names, 'ties', sqlsplit_tie_columns(ties)[3]) END,
         CASE WHEN len(sqlsplit_tie_columns(ties)) >= 4 THEN sqlsplit_unknown(names, 'ties', sqlsplit_tie_columns(ties)[4]) END,
         CASE WHEN session_col IS NOT NULL THEN sqlsplit_unknown(names, 'session', CAST(session_col AS STRING)) END,
-        CASE WHEN eligible_col IS NOT NULL THEN sqlsplit_unknown(names, 'eligible', CAST(eligible_col AS STRING)) END
+        CASE WHEN eligible_col IS NOT NULL THEN sqlsplit_unknown(names, 'eligible', CAST(eligible_col AS STRING)) END,
+        CASE WHEN per_col IS NOT NULL THEN sqlsplit_unknown(names, 'per', CAST(per_col AS STRING)) END,
+        CASE WHEN relevance_col IS NOT NULL THEN sqlsplit_unknown(names, 'relevance', CAST(relevance_col AS STRING)) END
     )) AS passed
     FROM sqlsplit_schema
 )
@@ -315,34 +320,34 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 -- `tie` has the short type that sqlsplit_recency looks for. Such types are picked by struct_extract, whose
 -- result has the type of the field that it names; CASE would give all its branches one type.
 CREATE OR REPLACE TEMP MACRO sqlsplit_keyed(
-    rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col
+    rows_table, part_col, user_col, item_col, time_col, ties, tie_seed, session_col, eligible_col, per_col, relevance_col
 ) AS TABLE
 WITH sqlsplit_candidates AS (
     SELECT
         sqlsplit_pos AS pos,
         COLUMNS(lambda c: sqlsplit_fit(
-            c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+            c, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]
         ) = 0 OR c = 'sqlsplit_absent') AS 'user 0 \0',
         COLUMNS(lambda c: sqlsplit_fit(
-            c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+            c, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]
         ) = 1 OR c = 'sqlsplit_absent') AS 'user 1 \0',
         COLUMNS(lambda c: sqlsplit_fit(
-            c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+            c, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]
         ) = 2 OR c = 'sqlsplit_absent') AS 'user 2 \0',
         COLUMNS(lambda c: sqlsplit_fit(
-            c, user_col, if(lenient, 'user_id', user_col), [lower(user_col), lower(item_col), lower(time_col)]
+            c, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]
         ) = 3 OR c = 'sqlsplit_absent') AS 'user 3 \0',
         COLUMNS(lambda c: sqlsplit_fit(
-            c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+            c, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]
         ) = 0 OR c = 'sqlsplit_absent') AS 'item 0 \0',
         COLUMNS(lambda c: sqlsplit_fit(
-            c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+            c, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]
         ) = 1 OR c = 'sqlsplit_absent') AS 'item 1 \0',
         COLUMNS(lambda c: sqlsplit_fit(
-            c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+            c, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]
         ) = 2 OR c = 'sqlsplit_absent') AS 'item 2 \0',
         COLUMNS(lambda c: sqlsplit_fit(
-            c, item_col, if(lenient, 'item_id', item_col), [lower(user_col), lower(item_col), lower(time_col)]
+            c, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]
         ) = 3 OR c = 'sqlsplit_absent') AS 'item 3 \0',
         COLUMNS(lambda c: sqlsplit_fit(
             c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]
@@ -359,6 +364,8 @@ WITH sqlsplit_candidates AS (
         COLUMNS(lambda c: lower(c) = lower(part_col) OR c = 'sqlsplit_absent') AS part_value,
         COLUMNS(lambda c: lower(c) = lower(session_col) OR c = 'sqlsplit_absent') AS session_value,
         COLUMNS(lambda c: lower(c) = lower(eligible_col) OR c = 'sqlsplit_absent') AS eligible_value,
+        COLUMNS(lambda c: lower(c) = lower(per_col) OR c = 'sqlsplit_absent') AS per_value,
+        COLUMNS(lambda c: lower(c) = lower(relevance_col) OR c = 'sqlsplit_absent') AS relevance_value,
         COLUMNS(lambda c: lower(c) = lower('drop_reason') OR c = 'sqlsplit_null') AS reason_value,
         COLUMNS(lambda c: lower(c) = lower(if(part_col IS NULL, NULL, 'assigned')) OR c = 'sqlsplit_null') AS assigned_value,
         COLUMNS(lambda c: lower(c) = lower(sqlsplit_tie_columns(ties)[1]) OR c = 'sqlsplit_absent') AS tie1,
@@ -401,6 +408,8 @@ SELECT
     END AS ts,
     sqlsplit_present(session_value) AS session_id,
     sqlsplit_present(eligible_value) AS is_eligible,
+    sqlsplit_present(per_value) AS per_value,
+    sqlsplit_present(relevance_value) AS grade,
     struct_extract({'true': {'seed': NULL::BIGINT}, 'false': struct_pack(
         seed := CASE WHEN CAST(ties AS STRING) = 'hash' THEN sqlsplit_whole(tie_seed) END,
         rest := CASE WHEN CAST(ties AS STRING) = 'hash' THEN rest END, tie1, tie2, tie3, tie4
@@ -444,7 +453,6 @@ WHERE reason IS NOT NULL AND CASE WHEN sqlsplit_is_removed(reason) THEN true WHE
 ) ELSE false END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_parts(keys_table) AS TABLE
-SELECT * EXCLUDE (time_value)
 FROM query_table(keys_table)
 WHERE (
     SELECT sqlsplit_require(
@@ -456,7 +464,6 @@ WHERE (
 
 -- The rows of a split that cleaning kept.
 CREATE OR REPLACE TEMP MACRO sqlsplit_cleaned(parts_table) AS TABLE
-SELECT * EXCLUDE (rest)
 FROM query_table(parts_table)
 WHERE part <> 'dropped' OR (user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason));
 
@@ -480,6 +487,66 @@ SELECT struct_pack(
     END END
 ) AS clock
 FROM sqlsplit_complete(keys_table);
+
+-- A source of items by query, with each row's position, user and item. A key that it lacks is `false`.
+CREATE OR REPLACE TEMP MACRO sqlsplit_offer(source, user_col, item_col, per_col) AS TABLE
+WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_schema AS (
+    SELECT
+        list_sort(list({'fit': user_fit, 'name': column_name}) FILTER (user_fit >= 0)) AS user_found,
+        list_sort(list({'fit': item_fit, 'name': column_name}) FILTER (item_fit >= 0)) AS item_found
+    FROM (
+        SELECT
+            sqlsplit_fit(
+                column_name, user_col, 'user_id', [lower(user_col), lower(item_col), lower(per_col)]
+            ) AS user_fit,
+            sqlsplit_fit(
+                column_name, item_col, 'item_id', [lower(user_col), lower(item_col), lower(per_col)]
+            ) AS item_fit,
+            column_name
+        FROM (DESCRIBE sqlsplit_source)
+    )
+),
+sqlsplit_candidates AS (
+    SELECT
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, user_col, 'user_id', [lower(user_col), lower(item_col), lower(per_col)]
+        ) = 0 OR c = 'sqlsplit_absent') AS 'sqlsplit user 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, user_col, 'user_id', [lower(user_col), lower(item_col), lower(per_col)]
+        ) = 1 OR c = 'sqlsplit_absent') AS 'sqlsplit user 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, user_col, 'user_id', [lower(user_col), lower(item_col), lower(per_col)]
+        ) = 2 OR c = 'sqlsplit_absent') AS 'sqlsplit user 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, user_col, 'user_id', [lower(user_col), lower(item_col), lower(per_col)]
+        ) = 3 OR c = 'sqlsplit_absent') AS 'sqlsplit user 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, item_col, 'item_id', [lower(user_col), lower(item_col), lower(per_col)]
+        ) = 0 OR c = 'sqlsplit_absent') AS 'sqlsplit item 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, item_col, 'item_id', [lower(user_col), lower(item_col), lower(per_col)]
+        ) = 1 OR c = 'sqlsplit_absent') AS 'sqlsplit item 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, item_col, 'item_id', [lower(user_col), lower(item_col), lower(per_col)]
+        ) = 2 OR c = 'sqlsplit_absent') AS 'sqlsplit item 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(
+            c, item_col, 'item_id', [lower(user_col), lower(item_col), lower(per_col)]
+        ) = 3 OR c = 'sqlsplit_absent') AS 'sqlsplit item 3 \0',
+        * EXCLUDE (sqlsplit_absent)
+    FROM (SELECT *, row_number() OVER () - 1 AS sqlsplit_pos, false AS sqlsplit_absent FROM sqlsplit_source)
+)
+SELECT
+    COLUMNS(lambda c: prefix(c, 'sqlsplit user ') AND (prefix(c, 'sqlsplit user 3') OR NOT suffix(c, ' sqlsplit_absent')))
+        AS sqlsplit_user,
+    COLUMNS(lambda c: prefix(c, 'sqlsplit item ') AND (prefix(c, 'sqlsplit item 3') OR NOT suffix(c, ' sqlsplit_absent')))
+        AS sqlsplit_item,
+    COLUMNS(lambda c: NOT prefix(c, 'sqlsplit '))
+FROM sqlsplit_candidates
+WHERE (SELECT sqlsplit_require(coalesce(
+    CASE WHEN user_found IS NOT NULL THEN sqlsplit_unfound([''], 'user_col', user_col, user_found) END,
+    CASE WHEN item_found IS NOT NULL THEN sqlsplit_unfound([''], 'item_col', item_col, item_found) END
+)) FROM sqlsplit_schema);
 
 -- The results: how a rule's outcomes become what its macro returns.
 
@@ -564,34 +631,16 @@ FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER 
 CREATE OR REPLACE TEMP MACRO sqlsplit_as_it_is(rows_table, keys_table, outcomes_table, problem) AS TABLE
 FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_metrics(rows_table, keys_table, outcomes_table, problem) AS TABLE
-SELECT * EXCLUDE (passed, k) FROM (SELECT sqlsplit_require(problem) AS passed) LEFT JOIN query_table(outcomes_table) ON true WHERE passed;
-
--- Some of the rows: by user, then in time.
-CREATE OR REPLACE TEMP MACRO sqlsplit_in_time(rows_table, keys_table, outcomes_table, problem) AS TABLE
-SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part'))
-FROM query_table(rows_table)
-INNER JOIN (
-    SELECT pos AS sqlsplit_pos, (user_id, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS sqlsplit_outcome
-    FROM query_table(keys_table) SEMI JOIN query_table(outcomes_table) USING (pos)
-) USING (sqlsplit_pos)
-WHERE (SELECT sqlsplit_require(problem))
-ORDER BY sqlsplit_outcome ASC NULLS LAST;
-
--- A part's rows, each with its target_id and a list of items.
-CREATE OR REPLACE TEMP MACRO sqlsplit_with_lists(rows_table, keys_table, outcomes_table, problem, scored_part) AS TABLE
-SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part'))
-FROM query_table(rows_table)
-INNER JOIN (
-    FROM (
-        SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id
-        FROM sqlsplit_parts(keys_table)
-        WHERE part = scored_part
-    )
-    LEFT JOIN query_table(outcomes_table) USING (target_id)
-) USING (sqlsplit_pos)
-WHERE (SELECT sqlsplit_require(problem))
-ORDER BY sqlsplit_pos ASC;
+-- What a last stage of task/outputs.sql gives. The second branch has no row, and raises a problem if the first has none.
+CREATE OR REPLACE TEMP MACRO sqlsplit_ordered(rows_table, keys_table, outcomes_table, problem) AS TABLE
+WITH sqlsplit_passed AS MATERIALIZED (SELECT sqlsplit_require(problem))
+SELECT COLUMNS(lambda c: c NOT IN ('sqlsplit_first', 'sqlsplit_second') AND NOT prefix(c, 'sqlsplit_absent'))
+FROM (
+    FROM query_table(outcomes_table) WHERE (FROM sqlsplit_passed)
+    UNION ALL BY NAME
+    SELECT NULL AS sqlsplit_first WHERE NOT (FROM sqlsplit_passed)
+)
+ORDER BY sqlsplit_first ASC, sqlsplit_second ASC;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_log_sessions(events_table, _session) AS TABLE
 SELECT concat(
@@ -796,9 +845,10 @@ CREATE OR REPLACE TEMP MACRO leave_last_out(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'leave_last_out', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'leave_last_out', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    true, "session", "eligible",
+    true,
+    "session", "eligible", NULL, NULL,
     coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must(
@@ -816,32 +866,36 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
 )),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible"
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible", NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1_run AS MATERIALIZED (
     FROM sqlsplit_log_sessions('sqlsplit_events', "session")
 ),
 sqlsplit_problem_1 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)
 ),
 sqlsplit_problem_2_run AS MATERIALIZED (
     FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")
 ),
 sqlsplit_problem_2 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)
 ),
 sqlsplit_events_3_run AS MATERIALIZED (
     FROM sqlsplit_sessions_last_rows('sqlsplit_events')
 ),
 sqlsplit_events_3 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)
 ),
 sqlsplit_events_4_run AS MATERIALIZED (
     FROM sqlsplit_eligible_candidates('sqlsplit_events_3', 'sqlsplit_events', "session")
 ),
 sqlsplit_events_4 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_events_3' ELSE 'sqlsplit_events_4_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_events_3' ELSE 'sqlsplit_events_4_run' END)
 ),
 sqlsplit_events_5 AS MATERIALIZED (
     FROM sqlsplit_shortcuts_last_times(
@@ -857,7 +911,8 @@ sqlsplit_outcomes_7_run AS MATERIALIZED (
     FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6')
 ),
 sqlsplit_outcomes_7 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)
 ),
 sqlsplit_outcomes_8_run AS MATERIALIZED (
     FROM sqlsplit_eligible_from_targets_on(
@@ -865,19 +920,22 @@ sqlsplit_outcomes_8_run AS MATERIALIZED (
     )
 ),
 sqlsplit_outcomes_8 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_7' ELSE 'sqlsplit_outcomes_8_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_7' ELSE 'sqlsplit_outcomes_8_run' END)
 ),
 sqlsplit_outcomes_9_run AS MATERIALIZED (
     FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_8')
 ),
 sqlsplit_outcomes_9 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END)
 ),
 sqlsplit_outcomes_10_run AS MATERIALIZED (
     FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_9')
 ),
 sqlsplit_outcomes_10 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_9' ELSE 'sqlsplit_outcomes_10_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_9' ELSE 'sqlsplit_outcomes_10_run' END)
 )
 FROM sqlsplit_label(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10',
@@ -1013,9 +1071,10 @@ CREATE OR REPLACE TEMP MACRO user_ratio(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'user_ratio', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'user_ratio', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    true, "session", NULL,
+    true,
+    "session", NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)
@@ -1039,7 +1098,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
 )),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", NULL, NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (
@@ -1049,13 +1108,15 @@ sqlsplit_problem_2_run AS MATERIALIZED (
     FROM sqlsplit_log_sessions('sqlsplit_events', "session")
 ),
 sqlsplit_problem_2 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_2_run' END)
 ),
 sqlsplit_events_3_run AS MATERIALIZED (
     FROM sqlsplit_sessions_last_rows('sqlsplit_events')
 ),
 sqlsplit_events_3 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_events' ELSE 'sqlsplit_events_3_run' END)
 ),
 sqlsplit_sizes_4 AS MATERIALIZED (
     FROM sqlsplit_user_ratio_sizes(
@@ -1074,7 +1135,8 @@ sqlsplit_outcomes_7_run AS MATERIALIZED (
     FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_6')
 ),
 sqlsplit_outcomes_7 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_outcomes_6' ELSE 'sqlsplit_outcomes_7_run' END)
 )
 FROM sqlsplit_label(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_7',
@@ -1140,9 +1202,10 @@ CREATE OR REPLACE TEMP MACRO last_window(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'last_window', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'last_window', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    true, NULL, NULL,
+    true,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'duration', "duration",
@@ -1164,7 +1227,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
@@ -1572,9 +1635,10 @@ CREATE OR REPLACE TEMP MACRO time_cut(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'time_cut', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'time_cut', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    true, "session", "eligible",
+    true,
+    "session", "eligible", NULL, NULL,
     coalesce(
         sqlsplit_must(
             'test', "test",
@@ -1631,7 +1695,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
 )),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible"
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible", NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
@@ -1671,13 +1735,15 @@ sqlsplit_problem_3_run AS MATERIALIZED (
     FROM sqlsplit_log_sessions('sqlsplit_events', "session")
 ),
 sqlsplit_problem_3 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
 ),
 sqlsplit_problem_4_run AS MATERIALIZED (
     FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")
 ),
 sqlsplit_problem_4 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)
 ),
 sqlsplit_span_5 AS MATERIALIZED (
     FROM sqlsplit_time_cut_span('sqlsplit_events')
@@ -1771,13 +1837,15 @@ sqlsplit_outcomes_17_run AS MATERIALIZED (
     WHERE "straddle" = 'later'
 ),
 sqlsplit_outcomes_17 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)
 ),
 sqlsplit_outcomes_18_run AS MATERIALIZED (
     FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_17')
 ),
 sqlsplit_outcomes_18 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_17' ELSE 'sqlsplit_outcomes_18_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_17' ELSE 'sqlsplit_outcomes_18_run' END)
 ),
 sqlsplit_held_19 AS MATERIALIZED (
     FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_18')
@@ -1805,7 +1873,8 @@ sqlsplit_outcomes_23_run AS MATERIALIZED (
     FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_22')
 ),
 sqlsplit_outcomes_23 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_22' ELSE 'sqlsplit_outcomes_23_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_22' ELSE 'sqlsplit_outcomes_23_run' END)
 )
 FROM sqlsplit_label(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_23',
@@ -1937,9 +2006,10 @@ CREATE OR REPLACE TEMP MACRO rolling(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'rolling', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'rolling', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    true, NULL, "eligible",
+    true,
+    NULL, "eligible", NULL, NULL,
     coalesce(
         sqlsplit_must(
             'folds', "folds", 'a whole number, 1 or more', sqlsplit_is_whole("folds", 1)
@@ -1996,7 +2066,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
 )),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, "eligible"
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, "eligible", NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
@@ -2020,7 +2090,8 @@ sqlsplit_problem_1_run AS MATERIALIZED (
     FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")
 ),
 sqlsplit_problem_1 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_1_run' END)
 ),
 sqlsplit_cuts_2 AS MATERIALIZED (
     FROM sqlsplit_rolling_cuts(
@@ -2051,7 +2122,8 @@ sqlsplit_outcomes_5_run AS MATERIALIZED (
     FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_4')
 ),
 sqlsplit_outcomes_5 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_4' ELSE 'sqlsplit_outcomes_5_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_4' ELSE 'sqlsplit_outcomes_5_run' END)
 ),
 sqlsplit_held_6 AS MATERIALIZED (
     FROM sqlsplit_targets_held('sqlsplit_events', 'sqlsplit_outcomes_5')
@@ -2072,7 +2144,8 @@ sqlsplit_outcomes_9_run AS MATERIALIZED (
     FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_8')
 ),
 sqlsplit_outcomes_9 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_8' ELSE 'sqlsplit_outcomes_9_run' END)
 )
 FROM sqlsplit_label(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9',
@@ -2226,9 +2299,10 @@ CREATE OR REPLACE TEMP MACRO holdout_users(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_users', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'holdout_users', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    ("by" <> 'random' OR "fold_in" <> 0) AND ("by" <> 'random' OR "fold_in_by" <> 'random'), "session", "eligible",
+    ("by" <> 'random' OR "fold_in" <> 0) AND ("by" <> 'random' OR "fold_in_by" <> 'random'),
+    "session", "eligible", NULL, NULL,
     coalesce(
         sqlsplit_must(
             'test', "test", 'a share above 0 and below 1, or a whole number above 1',
@@ -2259,7 +2333,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
 )),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", "eligible"
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", "eligible", NULL, NULL
 )),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
@@ -2280,13 +2354,15 @@ sqlsplit_problem_3_run AS MATERIALIZED (
     FROM sqlsplit_log_sessions('sqlsplit_events', "session")
 ),
 sqlsplit_problem_3 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
 ),
 sqlsplit_problem_4_run AS MATERIALIZED (
     FROM sqlsplit_log_eligible('sqlsplit_events', "eligible")
 ),
 sqlsplit_problem_4 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_4_run' END)
 ),
 sqlsplit_draws_5 AS MATERIALIZED (
     FROM sqlsplit_holdout_users_draws('sqlsplit_events', sqlsplit_whole("seed"))
@@ -2330,7 +2406,8 @@ sqlsplit_events_10_run AS NOT MATERIALIZED (
     WHERE "fold_in_by" = 'random' OR "fold_in" = 0
 ),
 sqlsplit_events_10 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events' ELSE 'sqlsplit_events_10_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_events' ELSE 'sqlsplit_events_10_run' END)
 ),
 sqlsplit_timelines_11 AS MATERIALIZED (
     FROM sqlsplit_holdout_users_in_time('sqlsplit_events_10', 'sqlsplit_held_8')
@@ -2344,7 +2421,8 @@ sqlsplit_events_with_rest_12_run AS NOT MATERIALIZED (
     WHERE "fold_in_by" = 'time' OR "fold_in" = 0
 ),
 sqlsplit_events_with_rest_12 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_12_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_12_run' END)
 ),
 sqlsplit_timelines_13 AS MATERIALIZED (
     FROM sqlsplit_holdout_users_by_draw(
@@ -2370,19 +2448,22 @@ sqlsplit_outcomes_15_run AS MATERIALIZED (
     WHERE "fold_in" = 0
 ),
 sqlsplit_outcomes_15 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_14' ELSE 'sqlsplit_outcomes_15_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_outcomes_14' ELSE 'sqlsplit_outcomes_15_run' END)
 ),
 sqlsplit_outcomes_16_run AS MATERIALIZED (
     FROM sqlsplit_eligible_set_aside('sqlsplit_events', 'sqlsplit_outcomes_15')
 ),
 sqlsplit_outcomes_16 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_15' ELSE 'sqlsplit_outcomes_16_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_15' ELSE 'sqlsplit_outcomes_16_run' END)
 ),
 sqlsplit_outcomes_17_run AS MATERIALIZED (
     FROM sqlsplit_eligible_place('sqlsplit_events', 'sqlsplit_outcomes_16')
 ),
 sqlsplit_outcomes_17 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "eligible" IS NULL THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)
+    FROM query_table(CASE WHEN "eligible" IS NULL
+        THEN 'sqlsplit_outcomes_16' ELSE 'sqlsplit_outcomes_17_run' END)
 )
 FROM sqlsplit_label(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_17',
@@ -2454,9 +2535,10 @@ CREATE OR REPLACE TEMP MACRO holdout_items(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'holdout_items', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'holdout_items', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    "by" <> 'random', NULL, NULL,
+    "by" <> 'random',
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)
@@ -2478,7 +2560,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (
@@ -2631,9 +2713,10 @@ CREATE OR REPLACE TEMP MACRO random_split(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'random_split', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'random_split', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    false, "session", NULL,
+    false,
+    "session", NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'test', "test", 'a share above 0 and below 1', sqlsplit_is_share("test", 1)
@@ -2656,7 +2739,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
 )),
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, "session", NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, "session", NULL, NULL, NULL
 )),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
@@ -2671,13 +2754,15 @@ sqlsplit_problem_3_run AS MATERIALIZED (
     FROM sqlsplit_log_sessions('sqlsplit_events', "session")
 ),
 sqlsplit_problem_3 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_3_run' END)
 ),
 sqlsplit_events_with_rest_4_run AS MATERIALIZED (
     FROM sqlsplit_sessions_first_rows('sqlsplit_events_with_rest')
 ),
 sqlsplit_events_with_rest_4 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_4_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_events_with_rest' ELSE 'sqlsplit_events_with_rest_4_run' END)
 ),
 sqlsplit_draws_5 AS MATERIALIZED (
     FROM sqlsplit_draw_rows('sqlsplit_events_with_rest_4', sqlsplit_whole("seed"))
@@ -2728,7 +2813,8 @@ sqlsplit_outcomes_12_run AS MATERIALIZED (
     FROM sqlsplit_sessions_all_rows('sqlsplit_events', 'sqlsplit_outcomes_11')
 ),
 sqlsplit_outcomes_12 AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN "session" IS NULL THEN 'sqlsplit_outcomes_11' ELSE 'sqlsplit_outcomes_12_run' END)
+    FROM query_table(CASE WHEN "session" IS NULL
+        THEN 'sqlsplit_outcomes_11' ELSE 'sqlsplit_outcomes_12_run' END)
 )
 FROM sqlsplit_label(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12',
@@ -2802,9 +2888,10 @@ CREATE OR REPLACE TEMP MACRO k_fold(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_fold', false, false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
+    'sqlsplit_given', 'k_fold', false, ['split', if(keep_assigned IS TRUE, 'assigned', NULL)],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    false, NULL, NULL,
+    false,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must('k', "k", 'a whole number, 2 or more', sqlsplit_is_whole("k", 2)),
         sqlsplit_must(
@@ -2823,7 +2910,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
@@ -2864,9 +2951,10 @@ CREATE OR REPLACE TEMP MACRO dedup(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'dedup', false, false, [],
+    'sqlsplit_given', 'dedup', false, [],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    false, NULL, NULL,
+    false,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'keep', "keep", '''first'' or ''last''', CAST("keep" AS STRING) IN ('first', 'last')
@@ -2877,7 +2965,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_outcomes_1 AS MATERIALIZED (
@@ -2902,15 +2990,16 @@ CREATE OR REPLACE TEMP MACRO drop_repeats(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_repeats', false, false, [],
+    'sqlsplit_given', 'drop_repeats', false, [],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    true, NULL, NULL,
+    true,
+    NULL, NULL, NULL, NULL,
     sqlsplit_must(
         'keep_dropped', "keep_dropped", 'true or false', sqlsplit_is_flag("keep_dropped", 0)
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_outcomes_1 AS MATERIALIZED (
@@ -3029,9 +3118,10 @@ CREATE OR REPLACE TEMP MACRO k_core(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'k_core', false, false, [],
+    'sqlsplit_given', 'k_core', false, [],
     user_col, item_col, time_col, ties, tie_seed, missing, NULL,
-    "without_repeats", NULL, NULL,
+    "without_repeats",
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)
@@ -3058,7 +3148,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_problem_1 AS MATERIALIZED (
@@ -3145,9 +3235,10 @@ CREATE OR REPLACE TEMP MACRO sessionize(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'sessionize', false, false, ['session_id'],
+    'sqlsplit_given', 'sessionize', false, ['session_id'],
     user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
-    true, NULL, NULL,
+    true,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'gap', "gap",
@@ -3160,7 +3251,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', NULL, false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', NULL, user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
 sqlsplit_times AS MATERIALIZED (
@@ -3351,9 +3442,10 @@ CREATE OR REPLACE TEMP MACRO drop_cold(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_cold', true, false, [],
+    'sqlsplit_given', 'drop_cold', true, [],
     user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    false, NULL, NULL,
+    false,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must('users', "users", 'True or False', sqlsplit_is_flag("users", 0)),
         sqlsplit_must('items', "items", 'True or False', sqlsplit_is_flag("items", 0)),
@@ -3364,7 +3456,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -3572,9 +3664,10 @@ CREATE OR REPLACE TEMP MACRO drop_seen(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'drop_seen', true, false, [],
+    'sqlsplit_given', 'drop_seen', true, [],
     user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    true, NULL, NULL,
+    true,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must('frozen', "frozen", 'True or False', sqlsplit_is_flag("frozen", 0)),
         sqlsplit_must(
@@ -3587,7 +3680,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -3631,9 +3724,10 @@ CREATE OR REPLACE TEMP MACRO train_k_core(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'train_k_core', true, false, [],
+    'sqlsplit_given', 'train_k_core', true, [],
     user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    false, NULL, NULL,
+    false,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'k', "k", 'a whole number, 1 or more', "k" IS NULL OR sqlsplit_is_whole("k", 1)
@@ -3653,7 +3747,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -3897,9 +3991,10 @@ CREATE OR REPLACE TEMP MACRO pick_targets(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'pick_targets', true, false, [],
+    'sqlsplit_given', 'pick_targets', true, [],
     user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    "target" <> 'all' OR "min_history" <> 0, NULL, NULL,
+    "target" <> 'all' OR "min_history" <> 0,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'target', "target", '''all'' or ''first'' or ''last''',
@@ -3922,7 +4017,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -4094,15 +4189,16 @@ CREATE OR REPLACE TEMP MACRO audit(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'audit', true, false, [],
+    'sqlsplit_given', 'audit', true, [],
     user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    true, NULL, NULL,
+    true,
+    NULL, NULL, NULL, NULL,
     sqlsplit_must(
         'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -4122,44 +4218,378 @@ FROM sqlsplit_report(
     NULL
 );
 
--- The rows that a model may see when it predicts for this part.
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_visible(labelled_table, _part) AS TABLE
-FROM query_table(labelled_table)
-WHERE reason IS DISTINCT FROM 'cold_history' AND CASE "_part"
-    WHEN 'train' THEN part NOT IN ('validation', 'test')
-    WHEN 'validation' THEN part <> 'test'
-    WHEN 'test' THEN true
-END;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_timelines(visible_table, _part) AS TABLE
-SELECT
-    pos,
-    user_id,
-    item_id,
-    part,
-    session_id,
-    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS row_rank
-FROM query_table(visible_table)
-WHERE user_id IN (SELECT user_id FROM query_table(visible_table) WHERE part = "_part") AND true;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_before(timelines_table, _part, _drawn_context) AS TABLE
-SELECT * FROM (
-    WITH starts AS (
-        SELECT user_id, min(row_rank) AS first_scored FROM query_table(timelines_table) WHERE part = "_part" GROUP BY user_id
+-- The rows of the part, each with the key of its query.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_scored(
+    labelled_table, _part, _per_kind, _graded, _sample, _seed
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT *, NULL AS draw
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            0 AS query_key,
+            CAST(1 AS DOUBLE) AS relevance
+        FROM numbered
     )
-    SELECT pos, user_id, item_id, row_rank
-    FROM query_table(timelines_table) INNER JOIN starts USING (user_id)
-    WHERE row_rank < first_scored
-) WHERE NOT "_drawn_context"
-UNION ALL
-SELECT * FROM (
-    WITH starts AS (
-        SELECT user_id, min(row_rank) AS first_scored FROM query_table(timelines_table) WHERE part = "_part" GROUP BY user_id
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT *
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            0 AS query_key,
+            CAST('0x' || substr(md5(concat_ws(
+                ':', 'sample', "_seed", sqlsplit_id_key(user_id)
+            )), 1, 15) AS BIGINT) AS draw,
+            CAST(1 AS DOUBLE) AS relevance
+        FROM numbered
     )
-    SELECT pos, user_id, item_id, row_rank
-    FROM query_table(timelines_table) INNER JOIN starts USING (user_id)
-    WHERE part IN ('train', 'context')
-) WHERE "_drawn_context";
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT *, NULL AS draw
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            0 AS query_key,
+            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+        FROM numbered LEFT JOIN (SELECT pos, TRY_CAST(grade AS DOUBLE) AS derived FROM query_table(labelled_table)) USING (pos)
+    )
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    SELECT *
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            0 AS query_key,
+            CAST('0x' || substr(md5(concat_ws(
+                ':', 'sample', "_seed", sqlsplit_id_key(user_id)
+            )), 1, 15) AS BIGINT) AS draw,
+            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+        FROM numbered LEFT JOIN (SELECT pos, TRY_CAST(grade AS DOUBLE) AS derived FROM query_table(labelled_table)) USING (pos)
+    )
+),
+sqlsplit_way_5 AS NOT MATERIALIZED (
+    SELECT *, NULL AS draw
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            target_id AS query_key,
+            CAST(1 AS DOUBLE) AS relevance
+        FROM numbered
+    )
+),
+sqlsplit_way_6 AS NOT MATERIALIZED (
+    SELECT *
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            target_id AS query_key,
+            CAST('0x' || substr(md5(concat_ws(
+                ':', 'sample', "_seed", sqlsplit_id_key(user_id)
+            )), 1, 15) AS BIGINT) AS draw,
+            CAST(1 AS DOUBLE) AS relevance
+        FROM numbered
+    )
+),
+sqlsplit_way_7 AS NOT MATERIALIZED (
+    SELECT *, NULL AS draw
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            target_id AS query_key,
+            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+        FROM numbered LEFT JOIN (SELECT pos, TRY_CAST(grade AS DOUBLE) AS derived FROM query_table(labelled_table)) USING (pos)
+    )
+),
+sqlsplit_way_8 AS NOT MATERIALIZED (
+    SELECT *
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            target_id AS query_key,
+            CAST('0x' || substr(md5(concat_ws(
+                ':', 'sample', "_seed", sqlsplit_id_key(user_id)
+            )), 1, 15) AS BIGINT) AS draw,
+            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+        FROM numbered LEFT JOIN (SELECT pos, TRY_CAST(grade AS DOUBLE) AS derived FROM query_table(labelled_table)) USING (pos)
+    )
+),
+sqlsplit_way_9 AS NOT MATERIALIZED (
+    SELECT *, NULL AS draw
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            per_value AS query_key,
+            CAST(1 AS DOUBLE) AS relevance
+        FROM numbered
+    )
+),
+sqlsplit_way_10 AS NOT MATERIALIZED (
+    SELECT *
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            per_value AS query_key,
+            CAST('0x' || substr(md5(concat_ws(
+                ':', 'sample', "_seed", sqlsplit_id_key(user_id)
+            )), 1, 15) AS BIGINT) AS draw,
+            CAST(1 AS DOUBLE) AS relevance
+        FROM numbered
+    )
+),
+sqlsplit_way_11 AS NOT MATERIALIZED (
+    SELECT *, NULL AS draw
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            per_value AS query_key,
+            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+        FROM numbered LEFT JOIN (SELECT pos, TRY_CAST(grade AS DOUBLE) AS derived FROM query_table(labelled_table)) USING (pos)
+    )
+),
+sqlsplit_way_12 AS NOT MATERIALIZED (
+    SELECT *
+    FROM (
+        -- The rows of the part, each with the key of its query.
+        WITH numbered AS (
+            SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM query_table(labelled_table) WHERE part = "_part"
+        )
+        SELECT
+            pos, user_id, item_id, ts, target_id,
+            sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment,
+            per_value AS query_key,
+            CAST('0x' || substr(md5(concat_ws(
+                ':', 'sample', "_seed", sqlsplit_id_key(user_id)
+            )), 1, 15) AS BIGINT) AS draw,
+            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+        FROM numbered LEFT JOIN (SELECT pos, TRY_CAST(grade AS DOUBLE) AS derived FROM query_table(labelled_table)) USING (pos)
+    )
+)
+FROM query_table(CASE
+    WHEN "_per_kind" = 'user' AND NOT "_graded" AND "_sample" IS NULL THEN 'sqlsplit_way_1'
+    WHEN "_per_kind" = 'user' AND NOT "_graded" AND "_sample" IS NOT NULL THEN 'sqlsplit_way_2'
+    WHEN "_per_kind" = 'user' AND "_graded" AND "_sample" IS NULL THEN 'sqlsplit_way_3'
+    WHEN "_per_kind" = 'user' AND "_graded" AND "_sample" IS NOT NULL THEN 'sqlsplit_way_4'
+    WHEN "_per_kind" = 'target' AND NOT "_graded" AND "_sample" IS NULL THEN 'sqlsplit_way_5'
+    WHEN "_per_kind" = 'target' AND NOT "_graded" AND "_sample" IS NOT NULL THEN 'sqlsplit_way_6'
+    WHEN "_per_kind" = 'target' AND "_graded" AND "_sample" IS NULL THEN 'sqlsplit_way_7'
+    WHEN "_per_kind" = 'target' AND "_graded" AND "_sample" IS NOT NULL THEN 'sqlsplit_way_8'
+    WHEN "_per_kind" = 'column' AND NOT "_graded" AND "_sample" IS NULL THEN 'sqlsplit_way_9'
+    WHEN "_per_kind" = 'column' AND NOT "_graded" AND "_sample" IS NOT NULL THEN 'sqlsplit_way_10'
+    WHEN "_per_kind" = 'column' AND "_graded" AND "_sample" IS NULL THEN 'sqlsplit_way_11'
+    ELSE 'sqlsplit_way_12'
+END);
+
+-- One row for each query that has a relevant item.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_queries(scored_table, _per_kind, _sample) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    WITH firsts AS (
+        SELECT
+            user_id,
+            query_key,
+            min(moment) AS moment,
+            min(ts) AS ts,
+            min_by(pos, moment) AS pos,
+            min_by(target_id, moment) AS target_id
+        FROM query_table(scored_table)
+        GROUP BY user_id, query_key
+        HAVING max(relevance) > 0
+    )
+    SELECT ROW_NUMBER() OVER (ORDER BY user_id, query_key) - 1 AS query_index, *
+    FROM firsts
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    WITH firsts AS (
+        SELECT
+            user_id,
+            query_key,
+            min(moment) AS moment,
+            min(ts) AS ts,
+            min_by(pos, moment) AS pos,
+            min_by(target_id, moment) AS target_id
+        FROM query_table(scored_table)
+        GROUP BY user_id, query_key
+        HAVING max(relevance) > 0
+    )
+    SELECT ROW_NUMBER() OVER (ORDER BY user_id, query_key) - 1 AS query_index, *
+    FROM firsts
+    SEMI JOIN (
+        SELECT user_id
+        FROM (SELECT DISTINCT user_id, draw FROM query_table(scored_table) WHERE relevance > 0) AS users
+        QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= "_sample"
+    ) AS sampled USING (user_id)
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    WITH firsts AS (
+        SELECT
+            user_id,
+            query_key,
+            min(moment) AS moment,
+            min(ts) AS ts,
+            min_by(pos, moment) AS pos,
+            min_by(target_id, moment) AS target_id
+        FROM query_table(scored_table)
+        GROUP BY user_id, query_key
+        HAVING max(relevance) > 0
+    )
+    SELECT ROW_NUMBER() OVER (ORDER BY query_key) - 1 AS query_index, *
+    FROM firsts
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    WITH firsts AS (
+        SELECT
+            user_id,
+            query_key,
+            min(moment) AS moment,
+            min(ts) AS ts,
+            min_by(pos, moment) AS pos,
+            min_by(target_id, moment) AS target_id
+        FROM query_table(scored_table)
+        GROUP BY user_id, query_key
+        HAVING max(relevance) > 0
+    )
+    SELECT ROW_NUMBER() OVER (ORDER BY query_key) - 1 AS query_index, *
+    FROM firsts
+    SEMI JOIN (
+        SELECT user_id
+        FROM (SELECT DISTINCT user_id, draw FROM query_table(scored_table) WHERE relevance > 0) AS users
+        QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= "_sample"
+    ) AS sampled USING (user_id)
+)
+FROM query_table(CASE
+    WHEN "_per_kind" IN ('user', 'column') AND "_sample" IS NULL THEN 'sqlsplit_way_1'
+    WHEN "_per_kind" IN ('user', 'column') AND "_sample" IS NOT NULL THEN 'sqlsplit_way_2'
+    WHEN "_per_kind" = 'target' AND "_sample" IS NULL THEN 'sqlsplit_way_3'
+    ELSE 'sqlsplit_way_4'
+END);
+
+-- Why each row was dropped.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_cold(labelled_table) AS TABLE
+SELECT pos, reason AS outcome FROM query_table(labelled_table);
+
+-- The rows that any history of this part may hold.
+CREATE OR REPLACE TEMP MACRO sqlsplit_history_visible(
+    labelled_table, assigned_table, cold_table, _part, _frozen
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT *, sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment
+    FROM query_table(labelled_table)
+    ANTI JOIN (SELECT pos FROM query_table(cold_table) WHERE outcome = 'cold_history') AS cold USING (pos)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT *, sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment
+    FROM query_table(labelled_table)
+    ANTI JOIN (
+        SELECT pos FROM query_table(assigned_table)
+        WHERE (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap'))
+    ) AS hidden USING (pos)
+    ANTI JOIN (SELECT pos FROM query_table(cold_table) WHERE outcome = 'cold_history') AS cold USING (pos)
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT *, sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment
+    FROM query_table(labelled_table)
+    ANTI JOIN (
+        SELECT pos FROM query_table(assigned_table)
+        WHERE outcome IN ('test', 'context', 'after_target', 'straddling', 'gap')
+    ) AS hidden USING (pos)
+    ANTI JOIN (SELECT pos FROM query_table(cold_table) WHERE outcome = 'cold_history') AS cold USING (pos)
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    SELECT *, sqlsplit_recency(user_id, item_id, ts, tie, pos) AS moment
+    FROM query_table(labelled_table)
+    ANTI JOIN (
+        SELECT pos FROM query_table(assigned_table)
+        WHERE (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap') OR outcome LIKE 'validation%')
+    ) AS hidden USING (pos)
+    ANTI JOIN (SELECT pos FROM query_table(cold_table) WHERE outcome = 'cold_history') AS cold USING (pos)
+)
+FROM query_table(CASE
+    WHEN "_part" = 'test' AND NOT "_frozen" THEN 'sqlsplit_way_1'
+    WHEN "_part" = 'test' AND "_frozen" THEN 'sqlsplit_way_2'
+    WHEN "_part" = 'validation' AND NOT "_frozen" THEN 'sqlsplit_way_3'
+    ELSE 'sqlsplit_way_4'
+END);
+
+-- Whether a history is the train and context rows, whenever they happened.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_unordered(labelled_table, _part, _drawn_context) AS TABLE
+SELECT "_part" <> 'train' AND ("_drawn_context" OR coalesce(bool_and(ts = 0), false)) AS drawn FROM query_table(labelled_table);
+
+-- Then no history holds any other row.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_drawn_rows(visible_table, unordered_table) AS TABLE
+FROM query_table(visible_table) WHERE part IN ('train', 'context') OR NOT (FROM query_table(unordered_table));
+
+-- And each query comes after all of them.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_drawn_moments(queries_table, unordered_table) AS TABLE
+SELECT * REPLACE (if((FROM query_table(unordered_table)), '\xFF'::BLOB, moment) AS moment) FROM query_table(queries_table);
+
+-- The rows of each query's history.
+CREATE OR REPLACE TEMP MACRO sqlsplit_history_history(visible_table, queries_table) AS TABLE
+SELECT query_index, user_id, entries.pos, item_id, entries.moment
+FROM query_table(visible_table) AS entries INNER JOIN query_table(queries_table) AS queries USING (user_id)
+WHERE entries.moment < queries.moment;
+
+-- The rows of the histories: by user, then in time.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_outputs_history(input_table, histories_table) AS TABLE
+SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos'))
+FROM query_table(input_table)
+INNER JOIN (
+    SELECT pos AS sqlsplit_pos, query_index AS sqlsplit_first, moment AS sqlsplit_second FROM query_table(histories_table)
+) USING (sqlsplit_pos);
 
 -- Each scored user's rows before their first scored row: by user, then in time order.
 CREATE OR REPLACE TEMP MACRO history(
@@ -4168,9 +4598,10 @@ CREATE OR REPLACE TEMP MACRO history(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'history', true, false, [],
+    'sqlsplit_given', 'history', true, [],
     user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    true, NULL, NULL,
+    true,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'part', "part", '''test'' or ''validation''',
@@ -4182,73 +4613,127 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_visible_1 AS NOT MATERIALIZED (
-    FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")
+sqlsplit_assigned_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_held('sqlsplit_labelled')
 ),
-sqlsplit_timelines_2 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_timelines('sqlsplit_visible_1', "part")
+sqlsplit_scored_2 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_scored('sqlsplit_labelled', "part", 'user', false, NULL, 0)
 ),
-sqlsplit_outcomes_3 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_before('sqlsplit_timelines_2', "part", "drawn_context")
+sqlsplit_queries_3 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_queries('sqlsplit_scored_2', 'user', NULL)
+),
+sqlsplit_cold_4 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_cold('sqlsplit_labelled')
+),
+sqlsplit_visible_5 AS NOT MATERIALIZED (
+    FROM sqlsplit_history_visible(
+        'sqlsplit_labelled', 'sqlsplit_assigned_1', 'sqlsplit_cold_4', "part", false
+    )
+),
+sqlsplit_unordered_6 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_unordered('sqlsplit_labelled', "part", "drawn_context")
+),
+sqlsplit_visible_7 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_5', 'sqlsplit_unordered_6')
+),
+sqlsplit_queries_8 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_moments('sqlsplit_queries_3', 'sqlsplit_unordered_6')
+),
+sqlsplit_histories_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_history_history('sqlsplit_visible_7', 'sqlsplit_queries_8')
+),
+sqlsplit_outcomes_10 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_history('sqlsplit_rows', 'sqlsplit_histories_9')
 )
-FROM sqlsplit_in_time(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_3',
+FROM sqlsplit_ordered(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10',
     NULL
 );
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_needs_session(_within_session, _session) AS TABLE
-SELECT 'within_session := false needs session, the column that holds the sessions.' AS problem
-WHERE NOT "_within_session" AND "_session" IS NULL;
+CREATE OR REPLACE TEMP MACRO sqlsplit_misuse_of_sessions("_within_session", "_session") AS
+    CASE WHEN CAST("_within_session" AS STRING) = 'false' AND "_session" IS NULL
+        THEN 'within_session := false needs session, the column that holds the sessions.'
+    END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_history_targets(timelines_table, _part, _within_session) AS TABLE
-SELECT * FROM (
-    SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank - 1 AS earlier
-    FROM (
-        SELECT pos, user_id, part, min(row_rank) OVER (PARTITION BY user_id, session_id) AS row_rank FROM query_table(timelines_table)
-    ) AS sessions
-    WHERE part = "_part"
-) WHERE NOT "_within_session"
-UNION ALL
-SELECT * FROM (
-    SELECT row_number() OVER (ORDER BY pos) - 1 AS target_id, user_id, row_rank - 1 AS earlier
-    FROM query_table(timelines_table)
-    WHERE part = "_part"
-) WHERE "_within_session";
+-- Move each query back to the first row of its session.
+CREATE OR REPLACE TEMP MACRO sqlsplit_queries_from_session_starts(queries_table, visible_table) AS TABLE
+WITH starts AS (
+    SELECT pos, min(moment) OVER (PARTITION BY user_id, session_id) AS moment FROM query_table(visible_table)
+)
+SELECT query_index, user_id, starts.moment FROM query_table(queries_table) INNER JOIN starts USING (pos);
 
--- A timeline is cut into overlapping stretches of twice the length, so that no target copies all of it.
-CREATE OR REPLACE TEMP MACRO sqlsplit_history_sequences(timelines_table, targets_table, _max_length) AS TABLE
-SELECT * FROM (
+-- Each user's rows and queries in one order, with the number of rows so far.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_timelines(visible_table, queries_table) AS TABLE
+WITH mixed AS (
+    SELECT user_id, moment, 1 AS is_row, item_id AS value, NULL AS query_index
+    FROM query_table(visible_table) SEMI JOIN query_table(queries_table) USING (user_id)
+    UNION ALL
+    SELECT user_id, moment, 0, NULL, query_index FROM query_table(queries_table)
+)
+SELECT
+    user_id, value, query_index,
+    count(nullif(is_row, 0)) OVER (
+        PARTITION BY user_id ORDER BY moment NULLS FIRST, is_row ROWS UNBOUNDED PRECEDING
+    ) AS row_rank
+FROM mixed;
+
+-- How many rows come before each query.
+CREATE OR REPLACE TEMP MACRO sqlsplit_timelines_lengths(timelines_table) AS TABLE
+SELECT query_index, user_id, row_rank AS earlier FROM query_table(timelines_table) WHERE query_index IS NOT NULL;
+
+-- Each history as a list, oldest first.
+-- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_timelines_sequences(
+    timelines_table, lengths_table, _max_length
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
     WITH users AS (
-        SELECT user_id, list(item_id ORDER BY row_rank) AS items
-        FROM query_table(timelines_table) SEMI JOIN query_table(targets_table) USING (user_id)
+        SELECT user_id, list(value ORDER BY row_rank) AS items
+        FROM query_table(timelines_table) SEMI JOIN query_table(lengths_table) USING (user_id)
+        WHERE query_index IS NULL
         GROUP BY user_id
     )
-    SELECT target_id, items[1:earlier] AS history
-    FROM query_table(targets_table) INNER JOIN users USING (user_id)
-    ORDER BY target_id
-) WHERE "_max_length" IS NULL
-UNION ALL
-SELECT * FROM (
+    SELECT query_index, coalesce(items[1:earlier], []) AS history
+    FROM query_table(lengths_table) LEFT JOIN users USING (user_id)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
     WITH wanted AS (
         SELECT *, earlier // "_max_length" AS stretch, earlier - greatest(stretch - 1, 0) * "_max_length" AS last_place
-        FROM query_table(targets_table)
+        FROM query_table(lengths_table)
     ),
     stretches AS (
-        SELECT user_id, stretch, list(item_id ORDER BY row_rank) AS items
+        SELECT user_id, stretch, list(value ORDER BY row_rank) AS items
         FROM (
-            SELECT user_id, item_id, row_rank, (row_rank - 1) // "_max_length" + unnest([0, 1]) AS stretch FROM query_table(timelines_table)
+            SELECT user_id, value, row_rank, (row_rank - 1) // "_max_length" + unnest([0, 1]) AS stretch
+            FROM query_table(timelines_table)
+            WHERE query_index IS NULL
         ) AS twice
         SEMI JOIN wanted USING (user_id, stretch)
         GROUP BY user_id, stretch
     )
-    SELECT target_id, items[greatest(last_place - "_max_length", 0) + 1:last_place] AS history
-    FROM wanted INNER JOIN stretches USING (user_id, stretch)
-    ORDER BY target_id
-) WHERE "_max_length" IS NOT NULL;
+    SELECT query_index, coalesce(items[greatest(last_place - "_max_length", 0) + 1:last_place], []) AS history
+    FROM wanted LEFT JOIN stretches USING (user_id, stretch)
+)
+FROM query_table(CASE
+    WHEN "_max_length" IS NULL THEN 'sqlsplit_way_1'
+    ELSE 'sqlsplit_way_2'
+END);
+
+-- The part's rows, each with its target_id and a list of items.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_outputs_sequences(
+    input_table, every_row_table, _part, sequences_table
+) AS TABLE
+SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos')), target_id AS sqlsplit_first, 0 AS sqlsplit_second
+FROM query_table(input_table)
+INNER JOIN (
+    FROM (SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id
+        FROM query_table(every_row_table) WHERE part = "_part")
+    LEFT JOIN (SELECT query_index AS target_id, * EXCLUDE (query_index) FROM query_table(sequences_table)) USING (target_id)
+) USING (sqlsplit_pos);
 
 -- The part's rows, each with its `target_id` and the user's earlier items as `history`.
 CREATE OR REPLACE TEMP MACRO sequences(
@@ -4258,9 +4743,10 @@ CREATE OR REPLACE TEMP MACRO sequences(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'sequences', true, false, ['target_id', 'history'],
+    'sqlsplit_given', 'sequences', true, ['target_id', 'history'],
     user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    true, "session", NULL,
+    true,
+    "session", NULL, NULL, NULL,
     coalesce(
         sqlsplit_must(
             'part', "part", '''train'' or ''validation'' or ''test''',
@@ -4273,38 +4759,62 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must(
             'within_session', "within_session", 'True or False',
             sqlsplit_is_flag("within_session", 0)
-        )
+        ),
+        sqlsplit_misuse_of_sessions("within_session", "session")
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, "session", NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, "session", NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_problem_1 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_needs_session("within_session", "session")
+sqlsplit_assigned_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_held('sqlsplit_labelled')
 ),
-sqlsplit_visible_2 AS NOT MATERIALIZED (
-    FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")
+sqlsplit_scored_2 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_scored('sqlsplit_labelled', "part", 'target', false, NULL, 0)
 ),
-sqlsplit_timelines_3 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_timelines('sqlsplit_visible_2', "part")
+sqlsplit_queries_3 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_queries('sqlsplit_scored_2', 'target', NULL)
 ),
-sqlsplit_targets_4 AS MATERIALIZED (
-    FROM sqlsplit_history_targets('sqlsplit_timelines_3', "part", "within_session")
+sqlsplit_cold_4 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_cold('sqlsplit_labelled')
 ),
-sqlsplit_outcomes_5 AS MATERIALIZED (
-    FROM sqlsplit_history_sequences(
-        'sqlsplit_timelines_3', 'sqlsplit_targets_4', sqlsplit_whole("max_length")
+sqlsplit_visible_5 AS NOT MATERIALIZED (
+    FROM sqlsplit_history_visible(
+        'sqlsplit_labelled', 'sqlsplit_assigned_1', 'sqlsplit_cold_4', "part", false
+    )
+),
+sqlsplit_queries_6_run AS MATERIALIZED (
+    FROM sqlsplit_queries_from_session_starts('sqlsplit_queries_3', 'sqlsplit_visible_5')
+),
+sqlsplit_queries_6 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN "within_session"
+        THEN 'sqlsplit_queries_3' ELSE 'sqlsplit_queries_6_run' END)
+),
+sqlsplit_timelines_7 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_timelines('sqlsplit_visible_5', 'sqlsplit_queries_6')
+),
+sqlsplit_lengths_8 AS NOT MATERIALIZED (
+    FROM sqlsplit_timelines_lengths('sqlsplit_timelines_7')
+),
+sqlsplit_sequences_9 AS MATERIALIZED (
+    FROM sqlsplit_timelines_sequences(
+        'sqlsplit_timelines_7', 'sqlsplit_lengths_8', sqlsplit_whole("max_length")
+    )
+),
+sqlsplit_outcomes_10 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_sequences(
+        'sqlsplit_rows', 'sqlsplit_every_row', "part", 'sqlsplit_sequences_9'
     )
 )
-FROM sqlsplit_with_lists(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_5',
-    (FROM sqlsplit_problem_1), "part"
+FROM sqlsplit_ordered(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10',
+    NULL
 );
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_catalogue(labelled_table, _by) AS TABLE
-SELECT * FROM (
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
     SELECT item_id, weight, CAST(sum(weight) OVER (ORDER BY item_id) - weight AS BIGINT) AS low
     FROM (
         SELECT item_id, 1 AS weight
@@ -4312,9 +4822,8 @@ SELECT * FROM (
         WHERE part = 'train'
         GROUP BY item_id
     ) AS items
-) WHERE "_by" = 'uniform'
-UNION ALL
-SELECT * FROM (
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
     SELECT item_id, weight, CAST(sum(weight) OVER (ORDER BY item_id) - weight AS BIGINT) AS low
     FROM (
         SELECT item_id, count(*) AS weight
@@ -4322,7 +4831,11 @@ SELECT * FROM (
         WHERE part = 'train'
         GROUP BY item_id
     ) AS items
-) WHERE "_by" = 'popularity';
+)
+FROM query_table(CASE
+    WHEN "_by" = 'uniform' THEN 'sqlsplit_way_1'
+    ELSE 'sqlsplit_way_2'
+END);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_tickets(catalogue_table) AS TABLE
 SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM query_table(catalogue_table);
@@ -4514,6 +5027,18 @@ WITH RECURSIVE rounds AS (
 SELECT target_id, negatives FROM rounds WHERE len(negatives) = "_n"
 ORDER BY target_id;
 
+-- The part's rows, each with its target_id and a list of items.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_outputs_negatives(
+    input_table, every_row_table, _part, drawn_negatives_table
+) AS TABLE
+SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos')), target_id AS sqlsplit_first, 0 AS sqlsplit_second
+FROM query_table(input_table)
+INNER JOIN (
+    FROM (SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id
+        FROM query_table(every_row_table) WHERE part = "_part")
+    LEFT JOIN (SELECT target_id AS target_id, * EXCLUDE (target_id) FROM query_table(drawn_negatives_table)) USING (target_id)
+) USING (sqlsplit_pos);
+
 -- The part's rows, each with its `target_id` and a list of `negatives`.
 CREATE OR REPLACE TEMP MACRO negatives(
     source, "n" := NULL, "part" := 'test', "by" := 'uniform', "seed" := 0, "user_col" := 'user_id',
@@ -4521,9 +5046,10 @@ CREATE OR REPLACE TEMP MACRO negatives(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'negatives', true, false, ['target_id', 'negatives'],
+    'sqlsplit_given', 'negatives', true, ['target_id', 'negatives'],
     user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    false, NULL, NULL,
+    false,
+    NULL, NULL, NULL, NULL,
     coalesce(
         sqlsplit_must('n', "n", 'a whole number, 1 or more', sqlsplit_is_whole("n", 1)),
         sqlsplit_must(
@@ -4540,7 +5066,7 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
     )
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
@@ -4575,469 +5101,1492 @@ sqlsplit_problem_8 AS MATERIALIZED (
         'sqlsplit_pending_6', 'sqlsplit_taken_7', 'sqlsplit_catalogue_1', sqlsplit_whole("n")
     )
 ),
-sqlsplit_outcomes_9 AS MATERIALIZED (
+sqlsplit_drawn_negatives_9 AS MATERIALIZED (
     FROM sqlsplit_negatives_later_rounds(
         'sqlsplit_state_5', 'sqlsplit_catalogue_1', 'sqlsplit_tickets_2', 'sqlsplit_every_row',
         sqlsplit_whole("n"), 8
     )
+),
+sqlsplit_outcomes_10 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_negatives(
+        'sqlsplit_rows', 'sqlsplit_every_row', "part", 'sqlsplit_drawn_negatives_9'
+    )
 )
-FROM sqlsplit_with_lists(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_9',
+FROM sqlsplit_ordered(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10',
     coalesce(
         (FROM sqlsplit_problem_4),
         (FROM sqlsplit_problem_8)
-    ), "part"
+    )
 );
 
--- What the recommendations' columns say, and what is wrong with them.
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_shape(offered_table, labelled_table, _part) AS TABLE
-WITH sqlsplit_listed AS NOT MATERIALIZED (FROM query_table(offered_table))
-SELECT
-    bool_or(name = 'rank') AS ranked,
-    bool_or(name = 'target_id') AS per_target,
-    CASE
-        WHEN NOT EXISTS (FROM query_table(labelled_table) WHERE part = "_part") THEN "_part" || ' is empty, so there is nothing to score.'
-        WHEN NOT bool_or(name IN ('rank', 'score'))
-            THEN 'Recommendations need a column score or rank. The columns are ' || string_agg(name, ', ') || '.'
-        ELSE min('The column ''' || name || ''' of the recommendations holds ' || type || ', not numbers.') FILTER (
-            name IN (CASE WHEN has_rank THEN 'rank' ELSE 'score' END, 'target_id') AND NOT sqlsplit_is_number(type)
-        )
-    END AS problem
-FROM (SELECT lower(column_name) AS name, column_type AS type, bool_or(name = 'rank') OVER () AS has_rank FROM (DESCRIBE sqlsplit_listed));
+CREATE OR REPLACE TEMP MACRO sqlsplit_per_kind("_per") AS
+    CASE WHEN "_per" IS NULL THEN 'target' WHEN CAST("_per" AS STRING) IN ('user', 'target') THEN CAST("_per" AS STRING) ELSE 'column' END;
 
--- The recommendations, under the names that the rules use.
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_given(
-    offered_table, shape_table, _user_col, _item_col
-) AS TABLE
-WITH sqlsplit_listed AS NOT MATERIALIZED (FROM query_table(offered_table)),
-sqlsplit_numbered AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_listed', 'evaluate', false, true, [], "_user_col", "_item_col", NULL, 'input', 0, 'drop', NULL, false, NULL, NULL, NULL
-)),
-entries AS (
+CREATE OR REPLACE TEMP MACRO sqlsplit_competing("_negatives", "_candidates") AS
+    CASE
+        WHEN "_negatives" IS NOT NULL THEN if(typeof("_negatives") = 'VARCHAR', 'source', 'drawn')
+        WHEN "_candidates" IS NOT NULL THEN if(CAST("_candidates" AS STRING) = 'scored', 'scored', 'source')
+        ELSE 'all'
+    END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_graded("_relevance") AS
+    "_relevance" IS NOT NULL;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_per_column("_per") AS
+    CASE WHEN CAST("_per" AS STRING) NOT IN ('user', 'target') THEN CAST("_per" AS STRING) END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_key_column("_per") AS
+    CASE CAST("_per" AS STRING) WHEN 'user' THEN NULL WHEN 'target' THEN 'target_id' ELSE CAST("_per" AS STRING) END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_rival_source("_negatives", "_candidates") AS
+    CASE
+        WHEN "_negatives" IS NULL THEN nullif(CAST("_candidates" AS STRING), 'scored')
+        WHEN typeof("_negatives") = 'VARCHAR' THEN CAST("_negatives" AS STRING)
+    END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_noun("_negatives") AS
+    if("_negatives" IS NULL, 'candidates', 'negatives');
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_n("_negatives") AS
+    greatest(TRY_CAST(CAST("_negatives" AS STRING) AS BIGINT), 1);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_misuse_of_task(
+    "_part", "_per", "_relevance", "_negatives", "_candidates", "_user_col", "_item_col"
+) AS
+    CASE
+        WHEN CAST("_part" AS STRING) = 'train' AND CAST("_per" AS STRING) = 'user'
+            THEN 'A user''s train rows are no one query. Set per to ''target'', or to a column.'
+        WHEN CAST("_per" AS STRING) NOT IN ('user', 'target') AND lower(CAST("_per" AS STRING)) IN (lower("_user_col"), lower("_item_col"))
+            THEN concat('per is ', "_per", ', a key column. Set it to ''user'' or ''target''.')
+        WHEN regexp_matches(CAST("_relevance" AS STRING), '[=<>(]') THEN concat(
+            'relevance must be a column here, not the expression ', "_relevance", '. Add it to the table as a column, or in a view.'
+        )
+        WHEN "_negatives" IS NOT NULL AND "_candidates" IS NOT NULL
+            THEN 'Give negatives or candidates, not both: each says which items compete.'
+        WHEN typeof("_negatives") <> 'VARCHAR' AND NOT regexp_full_match(CAST("_negatives" AS STRING), '[1-9][0-9]{0,17}')
+            THEN concat('negatives must be a whole number above 0 or a table, not ', CAST("_negatives" AS STRING), '.')
+        WHEN CAST("_candidates" AS STRING) = 'scored' AND ("_relevance" IS NULL OR CAST("_per" AS STRING) = 'target') THEN concat(
+            'Candidates that are ''scored'' are a query''s own rows, so they need relevance to tell them apart, ',
+            'and several rows a query: per ''user'' or a column, not ''target''.'
+        )
+    END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_misuse_of_per("_per") AS
+    CASE WHEN "_per" IS NULL THEN 'per must be ''user'', ''target'' or a column, not NULL.' END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_has_rows(scored_table, _part) AS TABLE
+SELECT concat("_part", ' is empty, so there is nothing to score.') AS problem WHERE NOT EXISTS (FROM query_table(scored_table));
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_usable_grades(labelled_table, _relevance) AS TABLE
+SELECT concat('The column ''', "_relevance", ''' for relevance holds ', type, ', not booleans or numbers.') AS problem
+FROM (SELECT typeof(min(grade)) AS type FROM query_table(labelled_table))
+WHERE type <> 'BOOLEAN' AND NOT regexp_matches(type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$');
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_queries_usable(scored_table, _per_column) AS TABLE
+SELECT CASE
+    WHEN count(query_key) < count(*)
+        THEN concat('per=', "_per_column", ' is missing in ', count(*) - count(query_key),
+            ' scored rows. Fill it in, or leave those rows out with where.')
+    WHEN max(relevance) = CAST('inf' AS DOUBLE) THEN 'relevance is infinite in a scored row, which no gain can be.'
+    WHEN max(relevance) <= 0 THEN concat('relevance is above 0 in none of the ', count(*), ' scored rows, so there is no query.')
+END AS problem
+FROM query_table(scored_table);
+
+-- The scored rows of each query.
+CREATE OR REPLACE TEMP MACRO sqlsplit_queries_answers(scored_table, queries_table) AS TABLE
+SELECT query_index, scored.pos, item_id, relevance
+FROM query_table(scored_table) AS scored INNER JOIN query_table(queries_table) USING (user_id, query_key);
+
+-- Each query's relevant items, with their places in the best list there is.
+CREATE OR REPLACE TEMP MACRO sqlsplit_queries_targets(answers_table) AS TABLE
+SELECT
+    query_index,
+    item_id,
+    max(relevance) AS relevance,
+    ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY max(relevance) DESC, item_id) AS ideal_place
+FROM query_table(answers_table)
+WHERE relevance > 0
+GROUP BY query_index, item_id;
+
+-- When each user first met each item.
+CREATE OR REPLACE TEMP MACRO sqlsplit_history_seen(visible_table, queries_table, _part) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    WITH users AS (SELECT user_id, max(moment) AS last_query FROM query_table(queries_table) GROUP BY user_id),
+    marked AS (
+        SELECT user_id, item_id, moment, last_query, false AS always
+        FROM query_table(visible_table) INNER JOIN users USING (user_id)
+    )
+    SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment
+    FROM marked
+    WHERE always OR moment < last_query
+    GROUP BY user_id, item_id
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    WITH users AS (SELECT user_id, max(moment) AS last_query FROM query_table(queries_table) GROUP BY user_id),
+    marked AS (
+        SELECT user_id, item_id, moment, last_query, part = 'train' AS always
+        FROM query_table(visible_table) INNER JOIN users USING (user_id)
+    )
+    SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment
+    FROM marked
+    WHERE always OR moment < last_query
+    GROUP BY user_id, item_id
+)
+FROM query_table(CASE
+    WHEN "_part" = 'train' THEN 'sqlsplit_way_1'
+    ELSE 'sqlsplit_way_2'
+END);
+
+-- The rows whose items are no negatives. A training example knows only train.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_touched(every_row_table, _part) AS TABLE
+FROM query_table(every_row_table) WHERE "_part" <> 'train' OR part = 'train';
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_of_queries(state_table, queries_table) AS TABLE
+SELECT * FROM query_table(state_table) SEMI JOIN query_table(queries_table) USING (target_id);
+
+-- The source to read next.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_rivals(rivals_table) AS TABLE
+FROM query_table(rivals_table);
+
+-- What the source's columns say.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_shape(offer_table, _per_column) AS TABLE
+WITH sqlsplit_listed AS NOT MATERIALIZED (FROM query_table(offer_table))
+SELECT
+    bool_or(name = 'sqlsplit_user' AND type <> 'BOOLEAN') AS has_user,
+    bool_or(name = 'sqlsplit_item' AND type <> 'BOOLEAN') AS has_item,
+    bool_or(name = 'target_id') AS has_target,
+    CASE
+        WHEN bool_or(name = 'query_index') THEN 'query_index'
+        WHEN bool_or(name = 'target_id') THEN 'target_id'
+        WHEN bool_or(name = lower("_per_column")) THEN 'per'
+    END AS named_by,
+    CASE WHEN bool_or(name = 'rank') THEN 'rank' WHEN bool_or(name = 'score') THEN 'score' END AS ordered_by,
+    list({'name': name, 'type': type}) AS fields,
+    string_agg(name, ', ') FILTER (NOT prefix(name, 'sqlsplit_')) AS names
+FROM (SELECT lower(column_name) AS name, column_type AS type FROM (DESCRIBE sqlsplit_listed));
+
+-- Its columns under the names that the rules use. A greater `ordering` is better, and whole numbers stay exact.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_entries(offer_table, _per_column, _noun) AS TABLE
+WITH picked AS (
     SELECT
-        pos, user_id, item_id,
-        TRY_CAST(tie['tie3'] AS BIGINT) AS target_id,
-        CASE WHEN ranked THEN TRY_CAST(tie['tie1'] AS DOUBLE) ELSE -TRY_CAST(tie['tie2'] AS DOUBLE) END AS ordering
-    FROM sqlsplit_keyed('sqlsplit_numbered', NULL, true, "_user_col", "_item_col", NULL, ['rank', 'score', 'target_id'], 0, NULL, NULL)
-    CROSS JOIN query_table(shape_table)
+        sqlsplit_pos AS pos, sqlsplit_user AS user_id, sqlsplit_item AS item_id,
+        COLUMNS(lambda c: lower(c) = lower('rank') OR c = 'sqlsplit_absent') AS rank_value,
+        COLUMNS(lambda c: lower(c) = lower('score') OR c = 'sqlsplit_absent') AS score_value,
+        COLUMNS(lambda c: lower(c) = lower('query_index') OR c = 'sqlsplit_absent') AS query_index_value,
+        COLUMNS(lambda c: lower(c) = lower('target_id') OR c = 'sqlsplit_absent') AS target_id_value,
+        COLUMNS(lambda c: lower(c) = lower('available_from') OR c = 'sqlsplit_absent') AS available_from_value,
+        COLUMNS(lambda c: lower(c) = lower('available_until') OR c = 'sqlsplit_absent') AS available_until_value,
+        COLUMNS(lambda c: lower(c) = lower("_per_column") OR c = 'sqlsplit_absent') AS per_value,
+        COLUMNS(lambda c: lower(c) = lower(nullif("_noun", 'candidates')) OR c = 'sqlsplit_absent') AS nested_value
+    FROM (SELECT *, false AS sqlsplit_absent FROM query_table(offer_table))
+),
+chosen AS (
+    SELECT
+        *,
+        struct_extract({'true': score_value, 'false': rank_value}, CAST(typeof(rank_value) = 'BOOLEAN' AS STRING)) AS given,
+        struct_extract({'true': per_value, 'false': target_id_value}, CAST(typeof(target_id_value) = 'BOOLEAN' AS STRING)) AS named_value
+    FROM picked
+),
+typed AS (
+    SELECT *, CASE WHEN regexp_matches(typeof(given), '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$') THEN cast_to_type(
+        given,
+        struct_extract({'own': given, 'wide': NULL::HUGEINT, 'whole': NULL::BIGINT}, CASE
+            WHEN regexp_matches(typeof(given), '^(FLOAT|DOUBLE|DECIMAL\(.*\))$') THEN 'own'
+            WHEN typeof(given) IN ('UBIGINT', 'HUGEINT', 'UHUGEINT') THEN 'wide'
+            ELSE 'whole'
+        END)
+    ) END AS amount
+    FROM chosen
 )
 SELECT
-    pos,
-    user_id,
-    target_id,
-    item_id,
-    CAST(ordering AS DOUBLE) AS cost
-FROM entries;
+    pos, user_id, item_id, available_from_value, available_until_value,
+    struct_extract({'true': named_value, 'false': query_index_value}, CAST(typeof(query_index_value) = 'BOOLEAN' AS STRING)) AS key_value,
+    struct_extract({'true': nested_value, 'false': [item_id]}, CAST(suffix(typeof(nested_value), ']') AS STRING)) AS negatives,
+    CASE
+        WHEN typeof(amount) IN ('FLOAT', 'DOUBLE') AND isnan(CAST(amount AS DOUBLE)) THEN NULL
+        -- The least BIGINT has no negative.
+        WHEN typeof(amount) = 'BIGINT' AND CAST(amount AS BIGINT) < -9223372036854775807
+            THEN if(typeof(rank_value) = 'BOOLEAN', amount + 1, -(amount + 1))
+        WHEN typeof(rank_value) = 'BOOLEAN' THEN amount
+        ELSE -amount
+    END AS ordering
+FROM typed;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_users(given_table, every_row_table) AS TABLE
-SELECT offered.id AS given_id, known.id
-FROM (
-    SELECT user_id AS id, CAST(sqlsplit_id_key(user_id) AS STRING) AS spelling
-    FROM (SELECT user_id FROM query_table(given_table) GROUP BY ALL) AS ids
-) AS offered
-LEFT JOIN (
-    SELECT user_id AS id, CAST(sqlsplit_id_key(user_id) AS STRING) AS spelling
-    FROM (SELECT user_id FROM query_table(every_row_table) GROUP BY ALL) AS ids
-) AS known ON offered.spelling = known.spelling;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_items(given_table, every_row_table) AS TABLE
-SELECT offered.id AS given_id, known.id
-FROM (
-    SELECT item_id AS id, CAST(sqlsplit_id_key(item_id) AS STRING) AS spelling
-    FROM (SELECT item_id FROM query_table(given_table) GROUP BY ALL) AS ids
-) AS offered
-LEFT JOIN (
-    SELECT item_id AS id, CAST(sqlsplit_id_key(item_id) AS STRING) AS spelling
-    FROM (SELECT item_id FROM query_table(every_row_table) GROUP BY ALL) AS ids
-) AS known ON offered.spelling = known.spelling;
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_scored(labelled_table, shape_table, _part) AS TABLE
-SELECT pos, user_id, CASE WHEN per_target THEN target_id ELSE 0 END AS target_id, item_id
-FROM (
-    SELECT pos, user_id, row_number() OVER (ORDER BY pos) - 1 AS target_id, item_id
-    FROM query_table(labelled_table)
-    WHERE part = "_part"
-) CROSS JOIN query_table(shape_table);
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_recommendations_lists(given_table, users_table, items_table) AS TABLE
+-- The lists, in no order.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_unranked(entries_table) AS TABLE
 SELECT
-    users.id AS user_id,
-    target_id,
-    items.id AS item_id, given_id,
-    cost
-FROM query_table(given_table) AS given
-INNER JOIN (SELECT given_id AS given_user, id FROM query_table(users_table)) AS users ON given.user_id = given_user
-INNER JOIN query_table(items_table) AS items ON given.item_id = given_id;
+    pos,
+    user_id AS list_user,
+    key_value AS list_key,
+    unnest(negatives) AS listed,
+    pos AS cost
+FROM query_table(entries_table);
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_usable(
-    shape_table, given_table, users_table, items_table, lists_table, scored_table, _part
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_usable_columns(shape_table, _noun, _per_kind) AS TABLE
+SELECT CASE
+    WHEN NOT (has_item OR ("_noun" = 'negatives' AND bool_or(field.name = 'negatives')))
+        THEN concat('''item_id'' is not a column of the ', "_noun", ', nor is the log''s item. The columns are ', names, '.')
+    WHEN NOT has_user AND named_by IS NULL AND "_noun" <> 'candidates'
+        THEN concat('The ', "_noun", ' need a column for the user, or query_index. The columns are ', names, '.')
+    WHEN named_by = 'target_id' AND "_per_kind" <> 'target' AND "_noun" <> 'negatives'
+        THEN concat('The ', "_noun", ' have a target_id. Set per to ''target'', or give one list for each query.')
+    WHEN ordered_by IS NULL AND "_noun" = 'recommendations'
+        THEN concat('Recommendations need a column score or rank. The columns are ', names, '.')
+    ELSE min('The column ''' || field.name || ''' of the ' || "_noun" || ' holds ' || field.type || ', not numbers.') FILTER (
+        field.name IN (if("_noun" = 'recommendations', ordered_by, NULL), nullif(named_by, 'per'))
+        AND NOT regexp_matches(field.type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$')
+    )
+END AS problem
+FROM (SELECT *, unnest(fields) AS field FROM query_table(shape_table))
+GROUP BY has_user, has_item, named_by, ordered_by, names;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_complete(lists_table, _noun, _strictly) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT concat('Row ', min(pos) + 1, ' of the ', "_noun", ' has no ', 'user, no key or no score or rank', '.') AS problem
+    FROM query_table(lists_table)
+    WHERE list_user IS NULL OR list_key IS NULL OR cost IS NULL
+    HAVING count(*) > 0
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT concat('Row ', min(pos) + 1, ' of the ', "_noun", ' has no ', 'user, no key, no item or no score or rank', '.') AS problem
+    FROM query_table(lists_table)
+    WHERE list_user IS NULL OR list_key IS NULL OR cost IS NULL OR listed IS NULL
+    HAVING count(*) > 0
+)
+FROM query_table(CASE
+    WHEN NOT "_strictly" THEN 'sqlsplit_way_1'
+    ELSE 'sqlsplit_way_2'
+END);
+
+-- No item but the log's is known yet.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_no_further(every_row_table) AS TABLE
+SELECT item_id FROM query_table(every_row_table) WHERE false;
+
+-- The log's id for each item of the source.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_item_matches(
+    lists_table, every_row_table, further_table
+) AS TABLE
+WITH marked AS (
+    SELECT id, spelled || if(typeof(id) = 'VARCHAR', '|', '') AS spelled
+    FROM (
+        WITH ids AS (SELECT DISTINCT item_id FROM query_table(every_row_table) WHERE item_id IS NOT NULL)
+        SELECT item_id AS id, item_id AS own, CAST(sqlsplit_id_key(item_id) AS STRING) AS spelled FROM ids
+        UNION ALL
+        SELECT DISTINCT item_id, item_id, CAST(item_id AS STRING) FROM query_table(further_table) ANTI JOIN ids USING (item_id)
+    )
+),
+spellings AS (
+    SELECT given, CASE
+        WHEN typeof(given) = 'FLOAT' THEN CASE
+            WHEN abs(TRY_CAST(given AS FLOAT)) < 9e18 AND TRY_CAST(given AS FLOAT) = floor(TRY_CAST(given AS FLOAT))
+                THEN CAST(CAST(TRY_CAST(given AS FLOAT) AS BIGINT) AS STRING)
+            ELSE CAST(TRY_CAST(given AS FLOAT) AS STRING)
+        END
+        WHEN typeof(given) = 'DOUBLE' THEN CASE
+            WHEN abs(TRY_CAST(given AS DOUBLE)) < 9e18 AND TRY_CAST(given AS DOUBLE) = floor(TRY_CAST(given AS DOUBLE))
+                THEN CAST(CAST(TRY_CAST(given AS DOUBLE) AS BIGINT) AS STRING)
+            ELSE CAST(TRY_CAST(given AS DOUBLE) AS STRING)
+        END
+        WHEN regexp_matches(typeof(given), '^TIMESTAMP(TZ_NS| WITH TIME ZONE)$')
+            THEN CAST(make_timestamp(TRY_CAST(epoch_us(TRY_CAST(given AS TIMESTAMPTZ)) AS BIGINT)) AS STRING) || '+00'
+        WHEN prefix(typeof(given), 'DECIMAL') THEN regexp_replace(CAST(given AS STRING), '[.]0+$', '')
+        ELSE CAST(given AS STRING)
+    END || (SELECT '' || if(typeof(id) = 'VARCHAR', '|', '') FROM (SELECT min(id) AS id FROM marked)) AS spelling
+    FROM (SELECT DISTINCT listed AS given FROM query_table(lists_table))
+)
+SELECT spellings.given, id
+FROM spellings
+LEFT JOIN (
+    SELECT given, min(id) AS id
+    FROM (SELECT DISTINCT spelling AS given FROM spellings) AS offered
+    LEFT JOIN marked AS known
+        ON regexp_replace(CAST(given AS STRING), '(?:[.]0+)$', '') = regexp_replace(CAST(known.spelled AS STRING), '(?:[.]0+)$', '')
+    GROUP BY given
+) AS found ON spelling = found.given;
+
+-- A candidate need not be an item of the log, if its id is of the log's kind.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_items(matches_table) AS TABLE
+WITH kept AS (
+    SELECT given, coalesce(id, CASE
+        WHEN typeof(id) IN ('VARCHAR', typeof(given)) OR (contains(typeof(id), 'INT') AND contains(typeof(given), 'INT'))
+            THEN TRY(cast_to_type(CAST(given AS STRING), id))
+    END) AS id
+    FROM query_table(matches_table)
+)
+SELECT
+    given AS listed,
+    id AS item_id
+FROM kept;
+
+-- A row for each list.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_whole_extents(lists_table) AS TABLE
+SELECT
+    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
+    max(cost) AS worst
+FROM query_table(lists_table)
+GROUP BY list_user, list_key;
+
+-- The log's id for each user of the source.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_users(extents_table, every_row_table) AS TABLE
+WITH marked AS (
+    SELECT id, spelled || if(typeof(id) = 'VARCHAR', '|', '') AS spelled
+    FROM (
+        WITH ids AS (SELECT DISTINCT user_id FROM query_table(every_row_table) WHERE user_id IS NOT NULL)
+        SELECT user_id AS id, user_id AS own, CAST(sqlsplit_id_key(user_id) AS STRING) AS spelled FROM ids
+    )
+),
+spellings AS (
+    SELECT given, CASE
+        WHEN typeof(given) = 'FLOAT' THEN CASE
+            WHEN abs(TRY_CAST(given AS FLOAT)) < 9e18 AND TRY_CAST(given AS FLOAT) = floor(TRY_CAST(given AS FLOAT))
+                THEN CAST(CAST(TRY_CAST(given AS FLOAT) AS BIGINT) AS STRING)
+            ELSE CAST(TRY_CAST(given AS FLOAT) AS STRING)
+        END
+        WHEN typeof(given) = 'DOUBLE' THEN CASE
+            WHEN abs(TRY_CAST(given AS DOUBLE)) < 9e18 AND TRY_CAST(given AS DOUBLE) = floor(TRY_CAST(given AS DOUBLE))
+                THEN CAST(CAST(TRY_CAST(given AS DOUBLE) AS BIGINT) AS STRING)
+            ELSE CAST(TRY_CAST(given AS DOUBLE) AS STRING)
+        END
+        WHEN regexp_matches(typeof(given), '^TIMESTAMP(TZ_NS| WITH TIME ZONE)$')
+            THEN CAST(make_timestamp(TRY_CAST(epoch_us(TRY_CAST(given AS TIMESTAMPTZ)) AS BIGINT)) AS STRING) || '+00'
+        WHEN prefix(typeof(given), 'DECIMAL') THEN regexp_replace(CAST(given AS STRING), '[.]0+$', '')
+        ELSE CAST(given AS STRING)
+    END || (SELECT '' || if(typeof(id) = 'VARCHAR', '|', '') FROM (SELECT min(id) AS id FROM marked)) AS spelling
+    FROM (SELECT DISTINCT list_user AS given FROM query_table(extents_table))
+)
+SELECT spellings.given, id
+FROM spellings
+LEFT JOIN (
+    SELECT given, min(id) AS id
+    FROM (SELECT DISTINCT spelling AS given FROM spellings) AS offered
+    LEFT JOIN marked AS known
+        ON regexp_replace(CAST(given AS STRING), '(?:[.]0+)$', '') = regexp_replace(CAST(known.spelled AS STRING), '(?:[.]0+)$', '')
+    GROUP BY given
+) AS found ON spelling = found.given;
+
+-- Each query's key, as the source would spell it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_names(queries_table, shape_table) AS TABLE
+SELECT query_index, user_id, CASE named_by
+    WHEN 'query_index' THEN CAST(query_index AS STRING)
+    WHEN 'target_id' THEN CAST(target_id AS STRING)
+    WHEN 'per' THEN CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+        AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
+    ELSE 'false'
+END AS query_key
+FROM query_table(queries_table) CROSS JOIN query_table(shape_table);
+
+-- Which list each query gets.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_asked(
+    extents_table, users_table, names_table, shape_table
+) AS TABLE
+SELECT query_index, list_user, list_key
+FROM (FROM query_table(extents_table) WHERE (SELECT has_user FROM query_table(shape_table))) AS lists
+INNER JOIN query_table(users_table) AS users ON list_user = users.given
+INNER JOIN query_table(names_table) AS queries
+    ON users.id = queries.user_id
+        AND CASE WHEN lower(typeof(list_key)) IN ('varchar', 'string') THEN CAST(list_key
+            AS STRING) ELSE regexp_replace(CAST(list_key AS STRING), '(?:[.]0+)$', '') END
+                = CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+                    AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
+UNION ALL
+SELECT query_index, list_user, list_key
+FROM (FROM query_table(extents_table) WHERE NOT (SELECT has_user FROM query_table(shape_table))) AS lists
+INNER JOIN query_table(names_table) AS queries
+    ON CASE WHEN lower(typeof(list_key)) IN ('varchar', 'string') THEN CAST(list_key
+        AS STRING) ELSE regexp_replace(CAST(list_key AS STRING), '(?:[.]0+)$', '') END
+            = CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+                AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_known_ids(
+    users_table, matches_table, _noun, _strictly
 ) AS TABLE
 SELECT coalesce(
-    (SELECT problem FROM query_table(shape_table)),
-    (SELECT concat('Row ', min(pos) + 1, ' of the recommendations has no user, no item or no ', 'score or rank', '.') AS problem
-    FROM query_table(given_table)
-    WHERE user_id IS NULL OR item_id IS NULL OR coalesce(isnan(cost), true)
+    (SELECT concat(
+        ids - known, ' of the ', ids, ' ', 'user', 's in the ', "_noun", ' are not in the log, such as ''', example, '''. ',
+        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
+            ELSE 'Are the ids of one side encoded?' END
+    ) AS problem
+    FROM (
+        SELECT
+            count(*) FILTER (WHERE NOT (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS ids,
+            count(*) FILTER (WHERE (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS empty,
+            count(id) AS known,
+            min(CAST(given AS STRING)) FILTER (WHERE id IS NULL
+                AND NOT (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS example
+        FROM query_table(users_table)
+    ) CROSS JOIN (
+        SELECT typeof(min(given)) AS type, (type = 'VARCHAR') <> (typeof(min(id)) = 'VARCHAR') AS unlike FROM query_table(users_table)
+    )
+    WHERE type <> 'BOOLEAN' AND ids > known AND (known = 0 OR (unlike AND true))),
+    (SELECT concat(
+        ids - known, ' of the ', ids, ' ', 'item', 's in the ', "_noun", ' are not in the log, such as ''', example, '''. ',
+        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
+            ELSE 'Are the ids of one side encoded?' END
+    ) AS problem
+    FROM (
+        SELECT
+            count(*) FILTER (WHERE NOT (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS ids,
+            count(*) FILTER (WHERE (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS empty,
+            count(id) AS known,
+            min(CAST(given AS STRING)) FILTER (WHERE id IS NULL
+                AND NOT (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS example
+        FROM query_table(matches_table)
+    ) CROSS JOIN (
+        SELECT typeof(min(given)) AS type, (type = 'VARCHAR') <> (typeof(min(id)) = 'VARCHAR') AS unlike FROM query_table(matches_table)
+    )
+    WHERE type <> 'BOOLEAN' AND ids > known AND (known = 0 OR (unlike AND "_strictly")))
+) AS problem;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_known_keys(
+    extents_table, users_table, names_table, asked_table, shape_table, scored_table, _part,
+    _per_column, _noun
+) AS TABLE
+WITH numbered AS (FROM query_table(extents_table) WHERE (SELECT named_by FROM query_table(shape_table)) <> 'per'),
+valid AS (
+    SELECT user_id, query_key FROM query_table(names_table)
+    UNION ALL
+    SELECT user_id, CAST(target_id AS STRING)
+        FROM query_table(scored_table) WHERE (SELECT named_by FROM query_table(shape_table)) = 'target_id'
+),
+shared_keys AS (FROM query_table(asked_table) WHERE (SELECT named_by = 'per' AND NOT has_user FROM query_table(shape_table)))
+SELECT coalesce(
+    (SELECT concat(
+        (SELECT named_by FROM query_table(shape_table)), ' ', min(list_key), ' is not that of a ',
+        if((SELECT named_by FROM query_table(shape_table)) = 'target_id', "_part" || ' row', 'query'),
+        ' of user ', min_by(list_user, list_key), '.'
+    ) AS problem
+    FROM (FROM numbered WHERE (SELECT has_user FROM query_table(shape_table))) AS lists
+    INNER JOIN (SELECT * FROM query_table(users_table) WHERE id IS NOT NULL) AS users ON list_user = users.given
+    ANTI JOIN valid AS queries
+        ON users.id = queries.user_id
+            AND CASE WHEN lower(typeof(list_key)) IN ('varchar', 'string') THEN CAST(list_key
+                AS STRING) ELSE regexp_replace(CAST(list_key AS STRING), '(?:[.]0+)$', '') END
+                    = CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+                        AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
     HAVING count(*) > 0),
     (SELECT concat(
-        unknown, ' of the ', ids, ' ', 'user', 's in the recommendations are not in the log, such as ''', example, '''. ',
-        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
-            ELSE 'Are the ids of one side encoded?' END
+        (SELECT named_by FROM query_table(shape_table)), ' ', min(list_key), ' is not that of a ',
+        if((SELECT named_by FROM query_table(shape_table)) = 'target_id', "_part" || ' row', 'query'),
+        '', '.'
     ) AS problem
-    FROM (
-        SELECT count(*) AS ids, count(*) - count(id) AS unknown, min(CAST(given_id AS STRING)) FILTER (WHERE id IS NULL) AS example
-        FROM query_table(users_table)
-    ) CROSS JOIN (SELECT (typeof(min(given_id)) = 'VARCHAR') <> (typeof(min(id)) = 'VARCHAR') AS unlike FROM query_table(users_table))
-    WHERE unknown > 0 AND (unlike OR unknown = ids)),
-    (SELECT concat(
-        unknown, ' of the ', ids, ' ', 'item', 's in the recommendations are not in the log, such as ''', example, '''. ',
-        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
-            ELSE 'Are the ids of one side encoded?' END
-    ) AS problem
-    FROM (
-        SELECT count(*) AS ids, count(*) - count(id) AS unknown, min(CAST(given_id AS STRING)) FILTER (WHERE id IS NULL) AS example
-        FROM query_table(items_table)
-    ) CROSS JOIN (SELECT (typeof(min(given_id)) = 'VARCHAR') <> (typeof(min(id)) = 'VARCHAR') AS unlike FROM query_table(items_table))
-    WHERE unknown > 0 AND (unlike OR unknown = ids)),
-    (SELECT concat(
-        'target_id ', min(target_id), ' is not that of a ', "_part", ' row of user ', arg_min(user_id, target_id), '.'
-    ) AS problem
-    FROM (FROM query_table(lists_table) WHERE user_id IS NOT NULL AND (SELECT per_target FROM query_table(shape_table)))
-    ANTI JOIN query_table(scored_table) USING (target_id, user_id)
+    FROM (FROM numbered WHERE NOT (SELECT has_user FROM query_table(shape_table))) AS lists
+    ANTI JOIN valid AS queries
+        ON CASE WHEN lower(typeof(list_key)) IN ('varchar', 'string') THEN CAST(list_key
+            AS STRING) ELSE regexp_replace(CAST(list_key AS STRING), '(?:[.]0+)$', '') END
+                = CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+                    AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
+    HAVING count(*) > 0),
+    (SELECT concat('Several users have the ', "_per_column", ' ', min(list_key), ', so the ',
+        "_noun", ' need a user column too.') AS problem
+    FROM (SELECT list_key FROM shared_keys GROUP BY list_key HAVING count(*) > 1) AS shared
     HAVING count(*) > 0)
 ) AS problem;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_unseen(
-    lists_table, scored_table, visible_table, _part, _drawn_context
+-- Whether each query has candidates of its own.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_restricted(shape_table, _competing) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT 'all' <> 'all' AS restricted
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT 'drawn' <> 'all' AS restricted
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT 'scored' <> 'all' AS restricted
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    SELECT has_user OR named_by IS NOT NULL AS restricted FROM query_table(shape_table)
+)
+FROM query_table(CASE
+    WHEN "_competing" = 'all' THEN 'sqlsplit_way_1'
+    WHEN "_competing" = 'drawn' THEN 'sqlsplit_way_2'
+    WHEN "_competing" = 'scored' THEN 'sqlsplit_way_3'
+    ELSE 'sqlsplit_way_4'
+END);
+
+-- A catalogue is no query's own list.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_asked(asked_table, restricted_table) AS TABLE
+FROM query_table(asked_table) WHERE (FROM query_table(restricted_table));
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_each_has_some(
+    asked_table, queries_table, restricted_table, _noun
 ) AS TABLE
-WITH judged AS (FROM query_table(visible_table)
-    CROSS JOIN (SELECT "_drawn_context" OR bool_and(ts = 0) AS drawn FROM query_table(visible_table)))
-FROM (
-    WITH starts AS (
-        SELECT scored.user_id, target_id, min(moment) AS first_scored
-        FROM (SELECT pos, CASE
-        WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
-        WHEN part IN ('train', 'context') THEN '0'::BLOB
-        ELSE '1'::BLOB
-    END AS moment FROM judged SEMI JOIN query_table(scored_table) USING (pos)) AS targets
-        INNER JOIN query_table(scored_table) AS scored USING (pos)
-        GROUP BY scored.user_id, target_id
-    ),
-    met AS MATERIALIZED (
-        SELECT user_id, item_id, part, CASE
-        WHEN NOT drawn THEN sqlsplit_recency(user_id, item_id, ts, tie, pos)
-        WHEN part IN ('train', 'context') THEN '0'::BLOB
-        ELSE '1'::BLOB
-    END AS moment
-        FROM judged SEMI JOIN query_table(lists_table) USING (user_id, item_id)
-        WHERE true
-    ),
-    seen AS (
-        SELECT user_id, target_id, item_id
-        FROM met INNER JOIN query_table(lists_table) USING (user_id, item_id) INNER JOIN starts USING (user_id, target_id)
-        WHERE part = 'train' OR moment < first_scored
-    )
-    SELECT * FROM query_table(lists_table) ANTI JOIN seen USING (user_id, target_id, item_id)
+SELECT concat(lacking, ' of the ', size, ' queries have no ', "_noun", '. Were they made for this part?') AS problem
+FROM (SELECT count(*) AS size, count(*) - (SELECT count(*) FROM query_table(asked_table)) AS lacking FROM query_table(queries_table))
+WHERE (FROM query_table(restricted_table)) AND lacking > 0 AND ("_noun" = 'negatives' OR lacking = size);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_usable_bounds(
+    shape_table, restricted_table, labelled_table
+) AS TABLE
+SELECT min(concat(
+    field.name, ' holds ', field.type, ', but the log''s time ', if(timed, 'holds ' || type, 'is missing'),
+    '. Give both dates, or both numbers in one unit, with CAST or epoch in a view.'
+)) AS problem
+FROM (SELECT unnest(fields) AS field FROM query_table(shape_table) WHERE NOT (FROM query_table(restricted_table)))
+CROSS JOIN (SELECT typeof(min(time_value)) AS type, bool_or(ts <> 0) AS timed FROM query_table(labelled_table))
+WHERE field.name IN ('available_from', 'available_until') AND field.type <> '"NULL"' AND NOT (timed AND if(
+    (prefix(type, 'TIMESTAMP') OR type = 'DATE'), (prefix(field.type, 'TIMESTAMP') OR field.type = 'DATE'),
+    regexp_matches(field.type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$')
+));
+
+-- The items that a source names for each query.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_candidates(
+    answers_table, queries_table, targets_table, drawn_negatives_table, lists_table, asked_table,
+    items_table, _competing, _noun
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT DISTINCT query_index, item_id FROM query_table(answers_table)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT query_index, unnest(negatives) AS item_id FROM query_table(drawn_negatives_table)
+        INNER JOIN query_table(queries_table) USING (target_id)
+    UNION ALL
+    SELECT query_index, item_id FROM query_table(targets_table)
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT DISTINCT query_index, item_id
+    FROM query_table(lists_table) INNER JOIN query_table(asked_table) USING (list_user, list_key)
+        INNER JOIN query_table(items_table) USING (listed)
+    WHERE item_id IS NOT NULL
+    UNION
+    SELECT query_index, item_id FROM (FROM query_table(targets_table) WHERE "_noun" = 'negatives')
+)
+FROM query_table(CASE
+    WHEN "_competing" IN ('all', 'scored') THEN 'sqlsplit_way_1'
+    WHEN "_competing" = 'drawn' THEN 'sqlsplit_way_2'
+    ELSE 'sqlsplit_way_3'
+END);
+
+-- The candidates that the query has not seen.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_unseen(candidates_table, queries_table, seen_table) AS TABLE
+SELECT offers.*
+FROM query_table(candidates_table) AS offers
+INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+WHERE offers.item_id IS NULL OR (
+    offers.item_id IS NOT NULL
+    AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
 );
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_top(lists_table, scored_table, _k) AS TABLE
-WITH placed AS (
-    SELECT
-        user_id,
-        target_id,
-        item_id,
-        given_id AS listed,
-        ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY (cost, given_id)) AS place
-    FROM (SELECT * EXCLUDE (cost), min(cost) AS cost FROM query_table(lists_table) GROUP BY ALL) AS once
-    QUALIFY place <= greatest("_k")
-)
-SELECT * FROM placed SEMI JOIN query_table(scored_table) USING (user_id, target_id);
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_per_list(top_table, scored_table, _k, _like) AS TABLE
-SELECT * FROM (
-    WITH placed AS (
-        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
-        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
-        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
-    ),
-    cuts AS (
-        SELECT unnest(["_k"]) AS k
-    ),
-    counted AS (
-        SELECT
-            user_id, target_id,
-            k,
-            count(*) AS relevant,
-            least(count(*), k) AS reachable,
-            count(*) FILTER (WHERE place <= k) AS hits,
-            min(place) FILTER (WHERE place <= k) AS first_hit,
-            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
-            fsum(1 / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
-            fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= k) AS ideal_gain
-        FROM placed CROSS JOIN cuts
-        GROUP BY user_id, target_id, k
-    )
-    SELECT
-        user_id, target_id,
-        k,
-        CAST(hits > 0 AS DOUBLE) AS hit_rate,
-        coalesce(hits / k, 0) AS "precision",
-        hits / relevant AS recall,
-        coalesce(gain / ideal_gain, 0) AS ndcg,
-        coalesce(1 / first_hit, 0) AS mrr,
-        coalesce(precisions / relevant, 0) AS "map"
-    FROM counted
-) WHERE ("_like" IS NULL OR "_like" = 'dacrema')
-UNION ALL
-SELECT * FROM (
-    WITH placed AS (
-        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
-        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
-        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
-    ),
-    cuts AS (
-        SELECT unnest(["_k"]) AS k
-    ),
-    counted AS (
-        SELECT
-            user_id, target_id,
-            k,
-            count(*) AS relevant,
-            least(count(*), k) AS reachable,
-            count(*) FILTER (WHERE place <= k) AS hits,
-            min(place) FILTER (WHERE place <= k) AS first_hit,
-            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
-            fsum(1 / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
-            fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= k) AS ideal_gain
-        FROM placed CROSS JOIN cuts
-        GROUP BY user_id, target_id, k
-    )
-    SELECT
-        user_id, target_id,
-        k,
-        CAST(hits > 0 AS DOUBLE) AS hit_rate,
-        coalesce(hits / k, 0) AS "precision",
-        hits / relevant AS recall,
-        coalesce(gain / ideal_gain, 0) AS ndcg,
-        coalesce(1 / first_hit, 0) AS mrr,
-        coalesce(precisions / reachable, 0) AS "map"
-    FROM counted
-) WHERE "_like" IN ('recbole', 'replay')
-UNION ALL
-SELECT * FROM (
-    WITH placed AS (
-        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
-        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
-        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
-    ),
-    cuts AS (
-        SELECT unnest(["_k"]) AS k
-    ),
-    counted AS (
-        SELECT
-            user_id, target_id,
-            k,
-            count(*) AS relevant,
-            least(count(*), k) AS reachable,
-            count(*) FILTER (WHERE place <= k) AS hits,
-            min(place) FILTER (WHERE place <= k) AS first_hit,
-            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
-            fsum(1 / log2(greatest(place, 2))) FILTER (WHERE place <= k) AS gain,
-            fsum(1 / log2(greatest(nth, 2))) FILTER (WHERE nth <= k) AS ideal_gain
-        FROM placed CROSS JOIN cuts
-        GROUP BY user_id, target_id, k
-    )
-    SELECT
-        user_id, target_id,
-        k,
-        CAST(hits > 0 AS DOUBLE) AS hit_rate,
-        coalesce(hits / least(shown, k), 0) AS "precision",
-        hits / reachable AS recall,
-        coalesce(gain / ideal_gain, 0) AS ndcg,
-        coalesce(1 / first_hit, 0) AS mrr,
-        coalesce(precisions / least(shown, reachable), 0) AS "map"
-    FROM counted
-    LEFT JOIN (SELECT user_id, target_id, count(*) AS shown FROM query_table(top_table) GROUP BY ALL) AS lengths USING (user_id, target_id)
-) WHERE "_like" = 'lenskit'
-UNION ALL
-SELECT * FROM (
-    WITH placed AS (
-        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
-        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
-        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
-    ),
-    cuts AS (
-        SELECT unnest(["_k"]) AS k
-    ),
-    counted AS (
-        SELECT
-            user_id, target_id,
-            k,
-            count(*) AS relevant,
-            least(count(*), k) AS reachable,
-            count(*) FILTER (WHERE place <= k) AS hits,
-            min(place) FILTER (WHERE place <= k) AS first_hit,
-            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
-            fsum(1 / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
-            fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= k) AS ideal_gain
-        FROM placed CROSS JOIN cuts
-        GROUP BY user_id, target_id, k
-    )
-    SELECT
-        user_id, target_id,
-        k,
-        CAST(hits > 0 AS DOUBLE) AS hit_rate,
-        coalesce(hits / k, 0) AS "precision",
-        hits / relevant AS recall,
-        coalesce(gain / full_gain, 0) AS ndcg,
-        coalesce(1 / first_hit, 0) AS mrr,
-        coalesce(precisions / relevant, 0) AS "map"
-    FROM counted
-    INNER JOIN (
-        SELECT k, fsum(1 / log2(place + 1)) AS full_gain FROM (SELECT k, unnest(range(k)) + 1 AS place FROM cuts) GROUP BY k
-    ) AS full_lists USING (k)
-) WHERE "_like" = 'rectools'
-UNION ALL
-SELECT * FROM (
-    WITH placed AS (
-        SELECT user_id, target_id, place, ROW_NUMBER() OVER (PARTITION BY user_id, target_id ORDER BY place NULLS LAST) AS nth
-        FROM (SELECT DISTINCT user_id, target_id, item_id FROM query_table(scored_table)) AS relevant
-        LEFT JOIN query_table(top_table) USING (user_id, target_id, item_id)
-    ),
-    cuts AS (
-        SELECT unnest(["_k"]) AS k
-    ),
-    counted AS (
-        SELECT
-            user_id, target_id,
-            k,
-            count(*) AS relevant,
-            least(count(*), k) AS reachable,
-            count(*) FILTER (WHERE place <= k) AS hits,
-            min(place) FILTER (WHERE place <= k) AS first_hit,
-            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
-            fsum(1 / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
-            fsum(1 / log2(nth + 1)) FILTER (WHERE nth <= k) AS ideal_gain
-        FROM placed CROSS JOIN cuts
-        GROUP BY user_id, target_id, k
-    )
-    SELECT
-        user_id, target_id,
-        k,
-        CAST(hits > 0 AS DOUBLE) AS hit_rate,
-        coalesce(hits / k, 0) AS "precision",
-        hits / reachable AS recall,
-        coalesce(gain / ideal_gain, 0) AS ndcg,
-        coalesce(1 / first_hit, 0) AS mrr,
-        coalesce(precisions / relevant, 0) AS "map"
-    FROM counted
-) WHERE "_like" = 'mult-vae';
-
-CREATE OR REPLACE TEMP MACRO sqlsplit_evaluation_means(
-    per_list_table, top_table, labelled_table, _like
+-- Each query's first scored row.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_outputs_first_rows(
+    input_table, queries_table, labelled_table
 ) AS TABLE
-SELECT * FROM (
-    WITH catalogue AS (
-        SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train') GROUP BY item_id
-    ),
-    shown AS (
-        SELECT min(place) AS place
-        FROM query_table(top_table) SEMI JOIN catalogue USING (item_id)
-        GROUP BY listed
-    ),
-    means AS (
-        SELECT
-            CAST(sum(CAST("hit_rate" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "hit_rate",
-            CAST(sum(CAST("precision" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "precision",
-            CAST(sum(CAST("recall" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "recall",
-            CAST(sum(CAST("ndcg" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "ndcg",
-            CAST(sum(CAST("mrr" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "mrr",
-            CAST(sum(CAST("map" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "map",
-            k
-        FROM query_table(per_list_table)
-        GROUP BY k
-    )
-    SELECT
-        k,
-        hit_rate, "precision", recall, ndcg, mrr, "map",
-        (SELECT count(*) FROM shown WHERE place <= k)
-            / (SELECT greatest(count(*), 1) FROM catalogue) AS coverage
-    FROM means
-    ORDER BY k
-) WHERE ("_like" IS NULL OR "_like" IN ('replay', 'lenskit', 'mult-vae', 'dacrema'))
-UNION ALL
-SELECT * FROM (
-    WITH catalogue AS (
-        SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train', 'validation', 'test') GROUP BY item_id
-    ),
-    shown AS (
-        SELECT min(place) AS place
-        FROM query_table(top_table)
-        GROUP BY listed
-    ),
-    means AS (
-        SELECT
-            CAST(sum(CAST("hit_rate" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "hit_rate",
-            CAST(sum(CAST("precision" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "precision",
-            CAST(sum(CAST("recall" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "recall",
-            CAST(sum(CAST("ndcg" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "ndcg",
-            CAST(sum(CAST("mrr" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "mrr",
-            CAST(sum(CAST("map" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "map",
-            k
-        FROM query_table(per_list_table)
-        GROUP BY k
-    )
-    SELECT
-        k,
-        hit_rate, "precision", recall, ndcg, mrr, "map",
-        (SELECT count(*) FROM shown WHERE place <= k)
-            / (SELECT greatest(count(*) + 1, 1) FROM catalogue) AS coverage
-    FROM means
-    ORDER BY k
-) WHERE "_like" = 'recbole'
-UNION ALL
-SELECT * FROM (
-    WITH catalogue AS (
-        SELECT item_id FROM query_table(labelled_table) WHERE part IN ('train') GROUP BY item_id
-    ),
-    shown AS (
-        SELECT min(place) AS place
-        FROM query_table(top_table)
-        GROUP BY listed
-    ),
-    means AS (
-        SELECT
-            CAST(sum(CAST("hit_rate" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "hit_rate",
-            CAST(sum(CAST("precision" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "precision",
-            CAST(sum(CAST("recall" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "recall",
-            CAST(sum(CAST("ndcg" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "ndcg",
-            CAST(sum(CAST("mrr" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "mrr",
-            CAST(sum(CAST("map" AS DECIMAL(18, 15))) AS DOUBLE) / count(*) AS "map",
-            k
-        FROM query_table(per_list_table)
-        GROUP BY k
-    )
-    SELECT
-        k,
-        hit_rate, "precision", recall, ndcg, mrr, "map",
-        (SELECT count(*) FROM shown WHERE place <= k)
-            / (SELECT greatest(count(*), 1) FROM catalogue) AS coverage
-    FROM means
-    ORDER BY k
-) WHERE "_like" = 'rectools';
+SELECT
+    asked.query_index, asked.target_id, source.*,
+    keyed.user_id, keyed.item_id, keyed.time_value AS "timestamp", NULL AS sqlsplit_absent
+FROM query_table(queries_table) AS asked
+INNER JOIN query_table(input_table) AS source ON asked.pos = source.sqlsplit_pos
+INNER JOIN query_table(labelled_table) AS keyed ON asked.pos = keyed.pos;
 
--- Ranking metrics at `k`.
-CREATE OR REPLACE TEMP MACRO evaluate(
-    source, recommendations, "k" := 10, "part" := 'test', "exclude_seen" := false, "like" := NULL,
-    "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id',
-    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+-- Each query with its history, and any candidates.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_outputs_queries(
+    first_rows_table, sequences_table, candidates_table, restricted_table, _user_col, _key_column,
+    _time_col, _competing
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT asked.*, histories.history,
+        query_index AS sqlsplit_first, 0 AS sqlsplit_second
+    FROM (
+        SELECT
+            query_index,
+            COLUMNS(lambda c: lower(c) = lower("_user_col") OR c = 'sqlsplit_absent'),
+            COLUMNS(lambda c: lower(c) = lower("_key_column") OR c = 'sqlsplit_absent'),
+            COLUMNS(lambda c: lower(c) = lower("_time_col") OR c = 'sqlsplit_absent')
+        FROM query_table(first_rows_table)
+    ) AS asked
+    INNER JOIN query_table(sequences_table) AS histories USING (query_index)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT asked.*, histories.history, if((FROM query_table(restricted_table)), coalesce(lists.items, []), NULL) AS candidates,
+        query_index AS sqlsplit_first, 0 AS sqlsplit_second
+    FROM (
+        SELECT
+            query_index,
+            COLUMNS(lambda c: lower(c) = lower("_user_col") OR c = 'sqlsplit_absent'),
+            COLUMNS(lambda c: lower(c) = lower("_key_column") OR c = 'sqlsplit_absent'),
+            COLUMNS(lambda c: lower(c) = lower("_time_col") OR c = 'sqlsplit_absent')
+        FROM query_table(first_rows_table)
+    ) AS asked
+    INNER JOIN query_table(sequences_table) AS histories USING (query_index)
+    LEFT JOIN (SELECT query_index, list_sort(list(item_id)) AS items FROM query_table(candidates_table) GROUP BY query_index) AS lists
+        USING (query_index)
+)
+FROM query_table(CASE
+    WHEN "_competing" = 'all' THEN 'sqlsplit_way_1'
+    ELSE 'sqlsplit_way_2'
+END);
+
+-- A task's queries, each with its history and any candidates.
+CREATE OR REPLACE TEMP MACRO queries(
+    source, "part" := 'test', "per" := 'user', "exclude_seen" := false, "frozen" := false,
+    "relevance" := NULL, "negatives" := NULL, "candidates" := NULL, "sample" := NULL, "seed" := 0,
+    "max_length" := NULL, "drawn_context" := false, "folds_in" := NULL, "user_col" := 'user_id',
+    "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
+sqlsplit_no_source AS NOT MATERIALIZED (SELECT 0 AS item_id WHERE false),
+sqlsplit_restricting AS NOT MATERIALIZED (FROM query_table(coalesce(sqlsplit_rival_source("negatives", "candidates"),
+    'sqlsplit_no_source'))),
+sqlsplit_rivals AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_restricting', user_col, item_col, sqlsplit_per_column("per"))),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'evaluate', true, false, [],
+    'sqlsplit_given', 'queries', true, [],
     user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
-    false, NULL, NULL,
+    false,
+    NULL, NULL, sqlsplit_per_column("per"), "relevance",
     coalesce(
+        sqlsplit_must(
+            'part', "part", '''train'' or ''validation'' or ''test''',
+            CAST("part" AS STRING) IN ('train', 'validation', 'test')
+        ),
+        sqlsplit_must(
+            'exclude_seen', "exclude_seen", 'True or False', sqlsplit_is_flag("exclude_seen", 0)
+        ),
+        sqlsplit_must('frozen', "frozen", 'True or False', sqlsplit_is_flag("frozen", 0)),
+        sqlsplit_must(
+            'sample', "sample", 'a whole number, 1 or more',
+            "sample" IS NULL OR sqlsplit_is_whole("sample", 1)
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'max_length', "max_length", 'a whole number, 1 or more',
+            "max_length" IS NULL OR sqlsplit_is_whole("max_length", 1)
+        ),
+        sqlsplit_must(
+            'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+        ),
+        sqlsplit_must(
+            'folds_in', "folds_in", 'true or false',
+            "folds_in" IS NULL OR sqlsplit_is_flag("folds_in", 0)
+        ),
+        sqlsplit_misuse_of_task("part", "per", "relevance", "negatives", "candidates", "user_col", "item_col"),
+        sqlsplit_misuse_of_per("per")
+    )
+)),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL, sqlsplit_per_column("per"), "relevance"
+)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_assigned_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_held('sqlsplit_labelled')
+),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_assigned_need_windows('sqlsplit_labelled', "frozen", "folds_in", "drawn_context")
+),
+sqlsplit_assigned_3 AS NOT MATERIALIZED (
+    FROM sqlsplit_assigned_less_fold_in('sqlsplit_assigned_1', "frozen", "folds_in", "drawn_context")
+),
+sqlsplit_scored_4 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_scored(
+        'sqlsplit_labelled', "part", sqlsplit_per_kind("per"), sqlsplit_graded("relevance"),
+        sqlsplit_whole("sample"), sqlsplit_whole("seed")
+    )
+),
+sqlsplit_problem_5 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_has_rows('sqlsplit_scored_4', "part")
+),
+sqlsplit_problem_6_run AS MATERIALIZED (
+    FROM sqlsplit_task_queries_usable_grades('sqlsplit_labelled', "relevance")
+),
+sqlsplit_problem_6 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_graded("relevance")
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_6_run' END)
+),
+sqlsplit_problem_7 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_usable('sqlsplit_scored_4', sqlsplit_per_column("per"))
+),
+sqlsplit_queries_8 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_queries(
+        'sqlsplit_scored_4', sqlsplit_per_kind("per"), sqlsplit_whole("sample")
+    )
+),
+sqlsplit_cold_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_cold('sqlsplit_labelled')
+),
+sqlsplit_visible_10 AS NOT MATERIALIZED (
+    FROM sqlsplit_history_visible(
+        'sqlsplit_labelled', 'sqlsplit_assigned_3', 'sqlsplit_cold_9', "part", "frozen"
+    )
+),
+sqlsplit_unordered_11 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_unordered('sqlsplit_labelled', "part", "drawn_context")
+),
+sqlsplit_visible_12 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_10', 'sqlsplit_unordered_11')
+),
+sqlsplit_queries_13 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_moments('sqlsplit_queries_8', 'sqlsplit_unordered_11')
+),
+sqlsplit_answers_14 AS NOT MATERIALIZED (
+    FROM sqlsplit_queries_answers('sqlsplit_scored_4', 'sqlsplit_queries_13')
+),
+sqlsplit_targets_15 AS MATERIALIZED (
+    FROM sqlsplit_queries_targets('sqlsplit_answers_14')
+),
+sqlsplit_seen_16 AS MATERIALIZED (
+    FROM sqlsplit_history_seen('sqlsplit_visible_12', 'sqlsplit_queries_13', "part")
+),
+sqlsplit_touched_17 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_touched('sqlsplit_every_row', "part")
+),
+sqlsplit_catalogue_18 AS MATERIALIZED (
+    FROM sqlsplit_negatives_catalogue('sqlsplit_labelled', 'uniform')
+),
+sqlsplit_tickets_19 AS MATERIALIZED (
+    FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_18')
+),
+sqlsplit_state_20 AS MATERIALIZED (
+    FROM sqlsplit_negatives_targets('sqlsplit_labelled', "part", sqlsplit_whole("seed"))
+),
+sqlsplit_state_21 AS MATERIALIZED (
+    FROM sqlsplit_negatives_of_queries('sqlsplit_state_20', 'sqlsplit_queries_13')
+),
+sqlsplit_problem_22_run AS MATERIALIZED (
+    FROM sqlsplit_negatives_enough_in_train(
+        'sqlsplit_catalogue_18', 'sqlsplit_state_21', sqlsplit_n("negatives")
+    )
+),
+sqlsplit_problem_22 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'scored', 'source')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_22_run' END)
+),
+sqlsplit_state_23 AS MATERIALIZED (
+    FROM sqlsplit_negatives_first_rounds(
+        'sqlsplit_state_21', 'sqlsplit_catalogue_18', 'sqlsplit_tickets_19', 'sqlsplit_touched_17',
+        sqlsplit_n("negatives"), 8
+    )
+),
+sqlsplit_pending_24 AS NOT MATERIALIZED (
+    FROM sqlsplit_negatives_pending('sqlsplit_state_23', sqlsplit_n("negatives"))
+),
+sqlsplit_taken_25 AS MATERIALIZED (
+    FROM sqlsplit_negatives_taken(
+        'sqlsplit_pending_24', 'sqlsplit_touched_17', 'sqlsplit_catalogue_18'
+    )
+),
+sqlsplit_problem_26_run AS MATERIALIZED (
+    FROM sqlsplit_evaluation_enough_items(
+        'sqlsplit_pending_24', 'sqlsplit_taken_25', 'sqlsplit_catalogue_18',
+        sqlsplit_n("negatives")
+    )
+),
+sqlsplit_problem_26 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'scored', 'source')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_26_run' END)
+),
+sqlsplit_drawn_negatives_27 AS MATERIALIZED (
+    FROM sqlsplit_negatives_later_rounds(
+        'sqlsplit_state_23', 'sqlsplit_catalogue_18', 'sqlsplit_tickets_19', 'sqlsplit_touched_17',
+        sqlsplit_n("negatives"), 8
+    )
+),
+sqlsplit_offer_28 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_rivals('sqlsplit_rivals')
+),
+sqlsplit_shape_29 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_shape('sqlsplit_offer_28', sqlsplit_per_column("per"))
+),
+sqlsplit_entries_30 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_entries(
+        'sqlsplit_offer_28', sqlsplit_per_column("per"), sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_lists_31 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_unranked('sqlsplit_entries_30')
+),
+sqlsplit_problem_32_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_usable_columns(
+        'sqlsplit_shape_29', sqlsplit_noun("negatives"), sqlsplit_per_kind("per")
+    )
+),
+sqlsplit_problem_32 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_32_run' END)
+),
+sqlsplit_problem_33_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_complete('sqlsplit_lists_31', sqlsplit_noun("negatives"), false)
+),
+sqlsplit_problem_33 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_33_run' END)
+),
+sqlsplit_further_34 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_no_further('sqlsplit_every_row')
+),
+sqlsplit_matches_35 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_item_matches(
+        'sqlsplit_lists_31', 'sqlsplit_every_row', 'sqlsplit_further_34'
+    )
+),
+sqlsplit_items_36 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_items('sqlsplit_matches_35')
+),
+sqlsplit_extents_37 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_whole_extents('sqlsplit_lists_31')
+),
+sqlsplit_users_38 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_users('sqlsplit_extents_37', 'sqlsplit_every_row')
+),
+sqlsplit_names_39 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_names('sqlsplit_queries_13', 'sqlsplit_shape_29')
+),
+sqlsplit_asked_40 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_asked(
+        'sqlsplit_extents_37', 'sqlsplit_users_38', 'sqlsplit_names_39', 'sqlsplit_shape_29'
+    )
+),
+sqlsplit_problem_41_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_ids(
+        'sqlsplit_users_38', 'sqlsplit_matches_35', sqlsplit_noun("negatives"), false
+    )
+),
+sqlsplit_problem_41 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_41_run' END)
+),
+sqlsplit_problem_42_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_keys(
+        'sqlsplit_extents_37', 'sqlsplit_users_38', 'sqlsplit_names_39', 'sqlsplit_asked_40',
+        'sqlsplit_shape_29', 'sqlsplit_scored_4', "part", sqlsplit_per_column("per"),
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_problem_42 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_42_run' END)
+),
+sqlsplit_restricted_43 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_restricted(
+        'sqlsplit_shape_29', sqlsplit_competing("negatives", "candidates")
+    )
+),
+sqlsplit_asked_44 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_asked('sqlsplit_asked_40', 'sqlsplit_restricted_43')
+),
+sqlsplit_problem_45_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_each_has_some(
+        'sqlsplit_asked_44', 'sqlsplit_queries_13', 'sqlsplit_restricted_43',
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_problem_45 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_45_run' END)
+),
+sqlsplit_problem_46_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_usable_bounds(
+        'sqlsplit_shape_29', 'sqlsplit_restricted_43', 'sqlsplit_labelled'
+    )
+),
+sqlsplit_problem_46 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_46_run' END)
+),
+sqlsplit_candidates_47 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_candidates(
+        'sqlsplit_answers_14', 'sqlsplit_queries_13', 'sqlsplit_targets_15',
+        'sqlsplit_drawn_negatives_27', 'sqlsplit_lists_31', 'sqlsplit_asked_44',
+        'sqlsplit_items_36', sqlsplit_competing("negatives", "candidates"),
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_candidates_48_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_unseen(
+        'sqlsplit_candidates_47', 'sqlsplit_queries_13', 'sqlsplit_seen_16'
+    )
+),
+sqlsplit_candidates_48 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT "exclude_seen"
+        THEN 'sqlsplit_candidates_47' ELSE 'sqlsplit_candidates_48_run' END)
+),
+sqlsplit_timelines_49 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_timelines('sqlsplit_visible_12', 'sqlsplit_queries_13')
+),
+sqlsplit_lengths_50 AS NOT MATERIALIZED (
+    FROM sqlsplit_timelines_lengths('sqlsplit_timelines_49')
+),
+sqlsplit_sequences_51 AS MATERIALIZED (
+    FROM sqlsplit_timelines_sequences(
+        'sqlsplit_timelines_49', 'sqlsplit_lengths_50', sqlsplit_whole("max_length")
+    )
+),
+sqlsplit_first_rows_52 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_first_rows(
+        'sqlsplit_rows', 'sqlsplit_queries_13', 'sqlsplit_labelled'
+    )
+),
+sqlsplit_outcomes_53 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_queries(
+        'sqlsplit_first_rows_52', 'sqlsplit_sequences_51', 'sqlsplit_candidates_48',
+        'sqlsplit_restricted_43', "user_col", sqlsplit_key_column("per"), "time_col",
+        sqlsplit_competing("negatives", "candidates")
+    )
+)
+FROM sqlsplit_ordered(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_53',
+    coalesce(
+        (FROM sqlsplit_problem_2),
+        (FROM sqlsplit_problem_5),
+        (FROM sqlsplit_problem_6),
+        (FROM sqlsplit_problem_7),
+        (FROM sqlsplit_problem_22),
+        (FROM sqlsplit_problem_26),
+        (FROM sqlsplit_problem_32),
+        (FROM sqlsplit_problem_33),
+        (FROM sqlsplit_problem_41),
+        (FROM sqlsplit_problem_42),
+        (FROM sqlsplit_problem_45),
+        (FROM sqlsplit_problem_46)
+    )
+);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_windowed("_window") AS
+    "_window" IS NOT NULL;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_greatest_k("_k") AS
+    greatest(CAST(list_max(TRY_CAST(string_split(trim(CAST("_k" AS STRING), '[]'), ',') AS DECIMAL(28, 9)[])) AS BIGINT), 1);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_misuse_of_baseline("_name", "_window", "_exclude_seen") AS
+    CASE
+        WHEN "_window" IS NOT NULL AND CAST("_name" AS STRING) <> 'recent'
+            THEN concat('window is for the baseline ''recent'', not ''', "_name", '''.')
+        WHEN CAST("_exclude_seen" AS STRING) = 'true' AND CAST("_name" AS STRING) = 'repeat'
+            THEN 'The baseline ''repeat'' lists only seen items. Leave out exclude_seen.'
+    END;
+
+-- The periods in which each item of a catalogue is available.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_periods(
+    entries_table, lists_table, items_table, restricted_table
+) AS TABLE
+WITH opened AS (
+    SELECT pos, CASE
+        WHEN suffix(typeof(available_from_value), '_NS') THEN epoch_ns(TRY_CAST(available_from_value AS TIMESTAMP_NS))
+        WHEN suffix(typeof(available_from_value), 'TIME ZONE')
+            THEN CAST(epoch_us(TRY_CAST(available_from_value AS TIMESTAMPTZ)) AS HUGEINT) * 1000
+        WHEN (prefix(typeof(available_from_value), 'TIMESTAMP') OR typeof(available_from_value) = 'DATE')
+            THEN CAST(epoch_us(TRY_CAST(available_from_value AS TIMESTAMP)) AS HUGEINT) * 1000
+        WHEN typeof(available_from_value) IN ('FLOAT', 'DOUBLE')
+            THEN CASE WHEN abs(approximate) < 1e29 THEN CAST(floor(approximate) AS HUGEINT) * 1000000000
+                + CAST(floor((approximate - floor(approximate)) * 1000000 + 0.5) AS BIGINT) * 1000 END
+        WHEN typeof(available_from_value) <> 'BOOLEAN'
+            THEN CAST(floor(exact) AS HUGEINT) * 1000000000 + CAST((exact - floor(exact)) * 1000000000 AS HUGEINT)
+    END AS instant
+    FROM (
+        SELECT *, TRY_CAST(available_from_value AS DOUBLE) AS approximate, TRY_CAST(available_from_value AS DECIMAL(28, 9)) AS exact
+        FROM query_table(entries_table)
+    )
+),
+closed AS (
+    SELECT pos, CASE
+        WHEN suffix(typeof(available_until_value), '_NS') THEN epoch_ns(TRY_CAST(available_until_value AS TIMESTAMP_NS))
+        WHEN suffix(typeof(available_until_value), 'TIME ZONE')
+            THEN CAST(epoch_us(TRY_CAST(available_until_value AS TIMESTAMPTZ)) AS HUGEINT) * 1000
+        WHEN (prefix(typeof(available_until_value), 'TIMESTAMP') OR typeof(available_until_value) = 'DATE')
+            THEN CAST(epoch_us(TRY_CAST(available_until_value AS TIMESTAMP)) AS HUGEINT) * 1000
+        WHEN typeof(available_until_value) IN ('FLOAT', 'DOUBLE')
+            THEN CASE WHEN abs(approximate) < 1e29 THEN CAST(floor(approximate) AS HUGEINT) * 1000000000
+                + CAST(floor((approximate - floor(approximate)) * 1000000 + 0.5) AS BIGINT) * 1000 END
+        WHEN typeof(available_until_value) <> 'BOOLEAN'
+            THEN CAST(floor(exact) AS HUGEINT) * 1000000000 + CAST((exact - floor(exact)) * 1000000000 AS HUGEINT)
+    END AS instant
+    FROM (
+        SELECT *, TRY_CAST(available_until_value AS DOUBLE) AS approximate, TRY_CAST(available_until_value AS DECIMAL(28, 9)) AS exact
+        FROM query_table(entries_table)
+    )
+),
+stock AS (FROM query_table(lists_table) WHERE NOT (FROM query_table(restricted_table)))
+FROM (
+    -- The periods in which each item is available, from `opens` until before `closes`. None overlap.
+    WITH periods AS (
+        SELECT
+            item_id,
+            coalesce(opening.instant, -CAST(10000000000000000000000000000000000000 AS HUGEINT)) AS opens,
+            coalesce(closing.instant, CAST(10000000000000000000000000000000000000 AS HUGEINT)) AS closes
+        FROM stock INNER JOIN query_table(items_table) USING (listed)
+        LEFT JOIN opened AS opening USING (pos)
+        LEFT JOIN closed AS closing USING (pos)
+        WHERE item_id IS NOT NULL
+    ),
+    trimmed AS (
+        SELECT
+            item_id,
+            greatest(opens, max(closes) OVER (
+                PARTITION BY item_id ORDER BY opens, closes ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+            )) AS opens,
+            closes
+        FROM periods
+        WHERE opens < closes
+    )
+    SELECT * FROM trimmed WHERE opens < closes
+);
+
+-- A baseline's lists, which hold at any time.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_baseline(
+    labelled_table, visible_table, queries_table, _name, _window, _windowed
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT *, CAST(NULL AS BLOB) AS since, CAST(NULL AS BLOB) AS until
+    FROM (
+        -- The items with the most train rows.
+        SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, ROW_NUMBER() OVER (ORDER BY count(*) DESC, item_id) AS cost
+        FROM query_table(labelled_table)
+        WHERE part = 'train'
+        GROUP BY item_id
+    )
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT *, CAST(NULL AS BLOB) AS since, CAST(NULL AS BLOB) AS until
+    FROM (
+        -- The same within train's last window, or else within the latest tenth of its rows.
+        SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, ROW_NUMBER() OVER (ORDER BY count(*) DESC, item_id) AS cost
+        FROM query_table(labelled_table)
+        WHERE part = 'train'
+            AND ts >= (SELECT quantile_disc(ts, 0.1 ORDER BY ts DESC) FROM query_table(labelled_table) WHERE part = 'train')
+        GROUP BY item_id
+    )
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT *, CAST(NULL AS BLOB) AS since, CAST(NULL AS BLOB) AS until
+    FROM (
+        -- The same within train's last window, or else within the latest tenth of its rows.
+        SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, ROW_NUMBER() OVER (ORDER BY count(*) DESC, item_id) AS cost
+        FROM query_table(labelled_table)
+        WHERE part = 'train'
+            AND ts > (SELECT max(ts) FROM query_table(labelled_table) WHERE part = 'train') - "_window"
+        GROUP BY item_id
+    )
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    WITH users AS (SELECT user_id, min(moment) AS first_query FROM query_table(queries_table) GROUP BY user_id),
+    steps AS (
+        SELECT
+            user_id,
+            item_id,
+            CASE WHEN part <> 'train' AND moment >= first_query THEN moment END AS since,
+            count(*) AS added,
+            max(moment) AS latest
+        FROM query_table(visible_table) INNER JOIN users USING (user_id)
+        GROUP BY 1, 2, 3
+    ),
+    counts AS (
+        SELECT
+            user_id, item_id, since,
+            lead(since) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS until,
+            sum(added) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS times,
+            max(latest) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS latest
+        FROM steps
+    )
+    SELECT
+        user_id AS list_user, 0 AS list_key, item_id AS listed, since, until,
+        ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY times DESC, latest DESC) AS cost
+    FROM counts
+),
+sqlsplit_way_5 AS NOT MATERIALIZED (
+    SELECT *, CAST(NULL AS BLOB) AS since, CAST(NULL AS BLOB) AS until
+    FROM (
+        -- For each item, those that most often came right after it in a user's train rows.
+        SELECT 0 AS list_user, source AS list_key, item_id AS listed, ROW_NUMBER()
+            OVER (PARTITION BY source ORDER BY count(*) DESC, item_id) AS cost
+        FROM (
+            SELECT item_id, lag(item_id) OVER (PARTITION BY user_id ORDER BY sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS source
+            FROM query_table(labelled_table)
+            WHERE part = 'train'
+        ) AS steps
+        WHERE source IS NOT NULL
+        GROUP BY source, item_id
+    )
+)
+FROM query_table(CASE
+    WHEN "_name" = 'popular' THEN 'sqlsplit_way_1'
+    WHEN "_name" = 'recent' AND NOT "_windowed" THEN 'sqlsplit_way_2'
+    WHEN "_name" = 'recent' AND "_windowed" THEN 'sqlsplit_way_3'
+    WHEN "_name" = 'repeat' THEN 'sqlsplit_way_4'
+    ELSE 'sqlsplit_way_5'
+END);
+
+-- Each history as a list, oldest first.
+-- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_latest(timelines_table, lengths_table) AS TABLE
+WITH wanted AS (
+    SELECT *, earlier // 1 AS stretch, earlier - greatest(stretch - 1, 0) * 1 AS last_place
+    FROM query_table(lengths_table)
+),
+stretches AS (
+    SELECT user_id, stretch, list(value ORDER BY row_rank) AS items
+    FROM (
+        SELECT user_id, value, row_rank, (row_rank - 1) // 1 + unnest([0, 1]) AS stretch
+        FROM query_table(timelines_table)
+        WHERE query_index IS NULL
+    ) AS twice
+    SEMI JOIN wanted USING (user_id, stretch)
+    GROUP BY user_id, stretch
+)
+SELECT query_index, coalesce(items[greatest(last_place - 1, 0) + 1:last_place], []) AS history
+FROM wanted LEFT JOIN stretches USING (user_id, stretch);
+
+-- The list that each query gets.
+CREATE OR REPLACE TEMP MACRO sqlsplit_baselines_asked(_name, queries_table, latest_table) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT query_index, 0 AS list_user, 0 AS list_key FROM query_table(queries_table)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT query_index, user_id AS list_user, 0 AS list_key FROM query_table(queries_table)
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT query_index, 0 AS list_user, unnest(history) AS list_key FROM query_table(latest_table)
+)
+FROM query_table(CASE
+    WHEN "_name" IN ('popular', 'recent') THEN 'sqlsplit_way_1'
+    WHEN "_name" = 'repeat' THEN 'sqlsplit_way_2'
+    ELSE 'sqlsplit_way_3'
+END);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_baselines_items(lists_table) AS TABLE
+SELECT DISTINCT listed, listed AS item_id FROM query_table(lists_table);
+
+-- A row for each list. No round tries less than its first k places.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_baseline_extents(lists_table, _greatest_k) AS TABLE
+SELECT list_user, list_key, "_greatest_k" AS worst, max(cost) AS greatest_cost FROM query_table(lists_table) GROUP BY list_user, list_key;
+
+-- The queries that have no candidates of their own.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_pending(asked_table, restricted_table) AS TABLE
+FROM query_table(asked_table) WHERE NOT (FROM query_table(restricted_table));
+
+-- Each query asks for as much of its list as it may need, up to a power of two.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_own_depths(
+    pending_table, queries_table, seen_table, _greatest_k, _exclude_seen, _slack
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT query_index, list_user, {
+        'key': list_key, 'depth': 2 ** ceil(log2("_slack" * (CAST("_greatest_k" AS DOUBLE))))
+    } AS list_key
+    FROM query_table(pending_table)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT query_index, list_user, {
+        'key': list_key, 'depth': 2 ** ceil(log2("_slack" * (CAST("_greatest_k" AS DOUBLE) + coalesce(met, 0))))
+    } AS list_key
+    FROM query_table(pending_table)
+    INNER JOIN query_table(queries_table) USING (query_index)
+    LEFT JOIN (SELECT user_id, count(*) AS met FROM query_table(seen_table) GROUP BY user_id) USING (user_id)
+)
+FROM query_table(CASE
+    WHEN NOT "_exclude_seen" THEN 'sqlsplit_way_1'
+    ELSE 'sqlsplit_way_2'
+END);
+
+-- Each list once for each depth that is asked for.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_to_depths(lists_table, trying_table) AS TABLE
+SELECT lists.* REPLACE (wanted.list_key AS list_key)
+FROM query_table(lists_table) AS lists
+INNER JOIN (SELECT DISTINCT list_user, list_key FROM query_table(trying_table)) AS wanted
+    ON lists.list_user = wanted.list_user AND lists.list_key = wanted.list_key['key'] AND cost <= wanted.list_key['depth'];
+
+-- The entries of each query's list that compete, each item at its best cost.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_found_dated(
+    tried_table, items_table, trying_table, queries_table, periods_table, seen_table, _competing,
+    _exclude_seen
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
+    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+        INNER JOIN query_table(queries_table) USING (query_index)
+        WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
+    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+        INNER JOIN query_table(queries_table) USING (query_index)
+        WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+        LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+            AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
+    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+        INNER JOIN query_table(queries_table) USING (query_index)
+        WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+        LEFT JOIN query_table(periods_table) AS periods ON offers.item_id = periods.item_id
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+            AND opens <= sqlsplit_time_key(ts)
+            AND sqlsplit_time_key(ts) < closes
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
+    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+        INNER JOIN query_table(queries_table) USING (query_index)
+        WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+        LEFT JOIN query_table(periods_table) AS periods ON offers.item_id = periods.item_id
+        LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+            AND opens <= sqlsplit_time_key(ts)
+            AND sqlsplit_time_key(ts) < closes
+            AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+)
+FROM query_table(CASE
+    WHEN "_competing" IN ('all', 'drawn', 'scored') AND NOT "_exclude_seen" THEN 'sqlsplit_way_1'
+    WHEN "_competing" IN ('all', 'drawn', 'scored') AND "_exclude_seen" THEN 'sqlsplit_way_2'
+    WHEN "_competing" = 'source' AND NOT "_exclude_seen" THEN 'sqlsplit_way_3'
+    ELSE 'sqlsplit_way_4'
+END);
+
+-- The queries that have fewer than k items so far, and more on their list.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_short(
+    pending_table, extents_table, found_table, _greatest_k
+) AS TABLE
+SELECT query_index, list_user, list_key
+FROM query_table(pending_table)
+INNER JOIN query_table(extents_table) USING (list_user, list_key)
+ANTI JOIN (SELECT query_index FROM query_table(found_table) GROUP BY query_index HAVING count(*) >= "_greatest_k") AS full_lists
+    USING (query_index)
+WHERE worst < greatest_cost;
+
+-- The contenders of the queries that need no further round.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_settled(found_table, pending_table) AS TABLE
+SELECT * FROM query_table(found_table) ANTI JOIN query_table(pending_table) USING (query_index);
+
+-- The same of both rounds.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_also_settled(
+    settled_table, found_table, pending_table
+) AS TABLE
+FROM query_table(settled_table)
+UNION ALL
+SELECT * FROM query_table(found_table) ANTI JOIN query_table(pending_table) USING (query_index);
+
+-- The queries of this round.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_same(pending_table) AS TABLE
+FROM query_table(pending_table);
+
+-- All of the lists that are still needed.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_their_lists(lists_table, pending_table) AS TABLE
+SELECT * FROM query_table(lists_table) SEMI JOIN query_table(pending_table) USING (list_user, list_key);
+
+-- The contenders of all queries.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_dated(
+    settled_table, found_table, lists_table, items_table, asked_table, queries_table,
+    candidates_table, restricted_table, _competing
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    FROM query_table(settled_table) UNION ALL FROM query_table(found_table)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    FROM (
+        -- The entries of each query's list that compete, each item at its best cost.
+        WITH named AS (SELECT * FROM query_table(lists_table) LEFT JOIN query_table(items_table) USING (listed)),
+        -- A long list may serve many queries, so it is looked up by their few candidates.
+        wanted AS MATERIALIZED (SELECT * FROM query_table(candidates_table) INNER JOIN
+            (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table))) USING (query_index)),
+        entries AS (
+            SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+            UNION ALL
+            SELECT query_index, named.* FROM
+            (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table)))
+                INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
+        ),
+        offered AS (
+            SELECT query_index, item_id, listed, cost
+            FROM entries
+            INNER JOIN query_table(queries_table) USING (query_index)
+            WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+        ),
+        competing AS (
+            SELECT offers.*
+            FROM offered AS offers
+            WHERE offers.item_id IS NULL OR (
+                offers.item_id IS NOT NULL
+            )
+        )
+        SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+        FROM competing
+        WHERE item_id IS NOT NULL
+        GROUP BY query_index, item_id
+        UNION ALL
+        SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+    )
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    FROM query_table(settled_table) UNION ALL FROM query_table(found_table) UNION ALL
+    FROM (
+        -- The entries of each query's list that compete, each item at its best cost.
+        WITH named AS (SELECT * FROM query_table(lists_table) LEFT JOIN query_table(items_table) USING (listed)),
+        -- A long list may serve many queries, so it is looked up by their few candidates.
+        wanted AS MATERIALIZED (SELECT * FROM query_table(candidates_table) INNER JOIN
+            (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table))) USING (query_index)),
+        entries AS (
+            SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+            UNION ALL
+            SELECT query_index, named.* FROM
+            (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table)))
+                INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
+        ),
+        offered AS (
+            SELECT query_index, item_id, listed, cost
+            FROM entries
+            INNER JOIN query_table(queries_table) USING (query_index)
+            WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+        ),
+        competing AS (
+            SELECT offers.*
+            FROM offered AS offers
+            WHERE offers.item_id IS NULL OR (
+                offers.item_id IS NOT NULL
+            )
+        )
+        SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+        FROM competing
+        WHERE item_id IS NOT NULL
+        GROUP BY query_index, item_id
+        UNION ALL
+        SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+    )
+)
+FROM query_table(CASE
+    WHEN "_competing" = 'all' THEN 'sqlsplit_way_1'
+    WHEN "_competing" IN ('drawn', 'scored') THEN 'sqlsplit_way_2'
+    ELSE 'sqlsplit_way_3'
+END);
+
+-- The first items of each query.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_top(
+    contenders_table, targets_table, _greatest_k, _equal_scores
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT
+        query_index, item_id, listed, cost, relevance,
+        ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, listed NULLS LAST) AS place
+    FROM query_table(contenders_table) LEFT JOIN query_table(targets_table) USING (query_index, item_id)
+    QUALIFY place <= "_greatest_k"
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT
+        query_index, item_id, listed, cost, relevance,
+        ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, coalesce(relevance, 0), listed NULLS LAST) AS place
+    FROM query_table(contenders_table) LEFT JOIN query_table(targets_table) USING (query_index, item_id)
+    QUALIFY place <= "_greatest_k"
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT
+        query_index, item_id, listed, cost, relevance,
+        ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, coalesce(relevance, 0) DESC, listed NULLS LAST) AS place
+    FROM query_table(contenders_table) LEFT JOIN query_table(targets_table) USING (query_index, item_id)
+    QUALIFY place <= "_greatest_k"
+)
+FROM query_table(CASE
+    WHEN "_equal_scores" = 'id' THEN 'sqlsplit_way_1'
+    WHEN "_equal_scores" = 'worst' THEN 'sqlsplit_way_2'
+    ELSE 'sqlsplit_way_3'
+END);
+
+-- Each query's items. The item's column takes its name from the log's, and its values from the list.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_outputs_baseline(
+    first_rows_table, top_table, _user_col, _item_col, _key_column
+) AS TABLE
+SELECT
+    query_index,
+    COLUMNS(lambda c: lower(c) = lower("_user_col") OR c = 'sqlsplit_absent'),
+    COLUMNS(lambda c: lower(c) = lower("_key_column") OR c = 'sqlsplit_absent'),
+    struct_extract({'value': sqlsplit_item, 'name': COLUMNS(lambda c: lower(c) = lower("_item_col") OR c = 'sqlsplit_absent')}, 'value')
+        AS '\0',
+    sqlsplit_place AS rank, query_index AS sqlsplit_first, sqlsplit_place AS sqlsplit_second
+FROM query_table(first_rows_table)
+INNER JOIN (SELECT query_index, item_id AS sqlsplit_item, place AS sqlsplit_place FROM query_table(top_table)) USING (query_index);
+
+-- Lists from train and each query's own history.
+CREATE OR REPLACE TEMP MACRO baseline(
+    source, "name" := NULL, "k" := 10, "part" := 'test', "per" := 'user', "exclude_seen" := false,
+    "frozen" := false, "relevance" := NULL, "negatives" := NULL, "candidates" := NULL,
+    "sample" := NULL, "seed" := 0, "window" := NULL, "drawn_context" := false, "folds_in" := NULL,
+    "user_col" := 'user_id', "item_col" := 'item_id', "time_col" := 'timestamp', "ties" := 'input',
+    "tie_seed" := 0, "time_unit" := NULL
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_no_source AS NOT MATERIALIZED (SELECT 0 AS item_id WHERE false),
+sqlsplit_restricting AS NOT MATERIALIZED (FROM query_table(coalesce(sqlsplit_rival_source("negatives", "candidates"),
+    'sqlsplit_no_source'))),
+sqlsplit_rivals AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_restricting', user_col, item_col, sqlsplit_per_column("per"))),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'baseline', true, [],
+    user_col, item_col, time_col, ties, tie_seed, 'drop', time_unit,
+    "name" NOT IN ('popular', 'repeat'),
+    NULL, NULL, sqlsplit_per_column("per"), "relevance",
+    coalesce(
+        sqlsplit_must(
+            'name', "name", '''popular'' or ''recent'' or ''repeat'' or ''next''',
+            CAST("name" AS STRING) IN ('popular', 'recent', 'repeat', 'next')
+        ),
         sqlsplit_must('k', "k", 'a whole number, 1 or more', sqlsplit_is_whole("k", 1)),
         sqlsplit_must(
             'part', "part", '''test'' or ''validation''',
@@ -5046,6 +6595,1303 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         sqlsplit_must(
             'exclude_seen', "exclude_seen", 'True or False', sqlsplit_is_flag("exclude_seen", 0)
         ),
+        sqlsplit_must('frozen', "frozen", 'True or False', sqlsplit_is_flag("frozen", 0)),
+        sqlsplit_must(
+            'sample', "sample", 'a whole number, 1 or more',
+            "sample" IS NULL OR sqlsplit_is_whole("sample", 1)
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'window', "window",
+            'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+            "window" IS NULL OR sqlsplit_is_duration("window", 1)
+        ),
+        sqlsplit_must(
+            'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+        ),
+        sqlsplit_must(
+            'folds_in', "folds_in", 'true or false',
+            "folds_in" IS NULL OR sqlsplit_is_flag("folds_in", 0)
+        ),
+        sqlsplit_misuse_of_task("part", "per", "relevance", "negatives", "candidates", "user_col", "item_col"),
+        sqlsplit_misuse_of_per("per"),
+        sqlsplit_misuse_of_baseline("name", "window", "exclude_seen")
+    )
+)),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL, sqlsplit_per_column("per"), "relevance"
+)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_times AS MATERIALIZED (
+    SELECT
+        sqlsplit_duration_on(clock, 'window', "window")
+            AS window_value,
+        CASE WHEN clock.dated THEN 1 END AS per_second_value
+    FROM sqlsplit_clock('sqlsplit_keys', time_unit)
+),
+sqlsplit_assigned_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_held('sqlsplit_labelled')
+),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_assigned_need_windows('sqlsplit_labelled', "frozen", "folds_in", "drawn_context")
+),
+sqlsplit_assigned_3 AS NOT MATERIALIZED (
+    FROM sqlsplit_assigned_less_fold_in('sqlsplit_assigned_1', "frozen", "folds_in", "drawn_context")
+),
+sqlsplit_scored_4 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_scored(
+        'sqlsplit_labelled', "part", sqlsplit_per_kind("per"), sqlsplit_graded("relevance"),
+        sqlsplit_whole("sample"), sqlsplit_whole("seed")
+    )
+),
+sqlsplit_problem_5 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_has_rows('sqlsplit_scored_4', "part")
+),
+sqlsplit_problem_6_run AS MATERIALIZED (
+    FROM sqlsplit_task_queries_usable_grades('sqlsplit_labelled', "relevance")
+),
+sqlsplit_problem_6 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_graded("relevance")
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_6_run' END)
+),
+sqlsplit_problem_7 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_usable('sqlsplit_scored_4', sqlsplit_per_column("per"))
+),
+sqlsplit_queries_8 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_queries(
+        'sqlsplit_scored_4', sqlsplit_per_kind("per"), sqlsplit_whole("sample")
+    )
+),
+sqlsplit_cold_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_cold('sqlsplit_labelled')
+),
+sqlsplit_visible_10 AS NOT MATERIALIZED (
+    FROM sqlsplit_history_visible(
+        'sqlsplit_labelled', 'sqlsplit_assigned_3', 'sqlsplit_cold_9', "part", "frozen"
+    )
+),
+sqlsplit_unordered_11 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_unordered('sqlsplit_labelled', "part", "drawn_context")
+),
+sqlsplit_visible_12 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_10', 'sqlsplit_unordered_11')
+),
+sqlsplit_queries_13 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_moments('sqlsplit_queries_8', 'sqlsplit_unordered_11')
+),
+sqlsplit_answers_14 AS NOT MATERIALIZED (
+    FROM sqlsplit_queries_answers('sqlsplit_scored_4', 'sqlsplit_queries_13')
+),
+sqlsplit_targets_15 AS MATERIALIZED (
+    FROM sqlsplit_queries_targets('sqlsplit_answers_14')
+),
+sqlsplit_seen_16 AS MATERIALIZED (
+    FROM sqlsplit_history_seen('sqlsplit_visible_12', 'sqlsplit_queries_13', "part")
+),
+sqlsplit_touched_17 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_touched('sqlsplit_every_row', "part")
+),
+sqlsplit_catalogue_18 AS MATERIALIZED (
+    FROM sqlsplit_negatives_catalogue('sqlsplit_labelled', 'uniform')
+),
+sqlsplit_tickets_19 AS MATERIALIZED (
+    FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_18')
+),
+sqlsplit_state_20 AS MATERIALIZED (
+    FROM sqlsplit_negatives_targets('sqlsplit_labelled', "part", sqlsplit_whole("seed"))
+),
+sqlsplit_state_21 AS MATERIALIZED (
+    FROM sqlsplit_negatives_of_queries('sqlsplit_state_20', 'sqlsplit_queries_13')
+),
+sqlsplit_problem_22_run AS MATERIALIZED (
+    FROM sqlsplit_negatives_enough_in_train(
+        'sqlsplit_catalogue_18', 'sqlsplit_state_21', sqlsplit_n("negatives")
+    )
+),
+sqlsplit_problem_22 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'scored', 'source')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_22_run' END)
+),
+sqlsplit_state_23 AS MATERIALIZED (
+    FROM sqlsplit_negatives_first_rounds(
+        'sqlsplit_state_21', 'sqlsplit_catalogue_18', 'sqlsplit_tickets_19', 'sqlsplit_touched_17',
+        sqlsplit_n("negatives"), 8
+    )
+),
+sqlsplit_pending_24 AS NOT MATERIALIZED (
+    FROM sqlsplit_negatives_pending('sqlsplit_state_23', sqlsplit_n("negatives"))
+),
+sqlsplit_taken_25 AS MATERIALIZED (
+    FROM sqlsplit_negatives_taken(
+        'sqlsplit_pending_24', 'sqlsplit_touched_17', 'sqlsplit_catalogue_18'
+    )
+),
+sqlsplit_problem_26_run AS MATERIALIZED (
+    FROM sqlsplit_evaluation_enough_items(
+        'sqlsplit_pending_24', 'sqlsplit_taken_25', 'sqlsplit_catalogue_18',
+        sqlsplit_n("negatives")
+    )
+),
+sqlsplit_problem_26 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'scored', 'source')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_26_run' END)
+),
+sqlsplit_drawn_negatives_27 AS MATERIALIZED (
+    FROM sqlsplit_negatives_later_rounds(
+        'sqlsplit_state_23', 'sqlsplit_catalogue_18', 'sqlsplit_tickets_19', 'sqlsplit_touched_17',
+        sqlsplit_n("negatives"), 8
+    )
+),
+sqlsplit_offer_28 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_rivals('sqlsplit_rivals')
+),
+sqlsplit_shape_29 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_shape('sqlsplit_offer_28', sqlsplit_per_column("per"))
+),
+sqlsplit_entries_30 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_entries(
+        'sqlsplit_offer_28', sqlsplit_per_column("per"), sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_lists_31 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_unranked('sqlsplit_entries_30')
+),
+sqlsplit_problem_32_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_usable_columns(
+        'sqlsplit_shape_29', sqlsplit_noun("negatives"), sqlsplit_per_kind("per")
+    )
+),
+sqlsplit_problem_32 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_32_run' END)
+),
+sqlsplit_problem_33_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_complete('sqlsplit_lists_31', sqlsplit_noun("negatives"), false)
+),
+sqlsplit_problem_33 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_33_run' END)
+),
+sqlsplit_further_34 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_no_further('sqlsplit_every_row')
+),
+sqlsplit_matches_35 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_item_matches(
+        'sqlsplit_lists_31', 'sqlsplit_every_row', 'sqlsplit_further_34'
+    )
+),
+sqlsplit_items_36 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_items('sqlsplit_matches_35')
+),
+sqlsplit_extents_37 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_whole_extents('sqlsplit_lists_31')
+),
+sqlsplit_users_38 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_users('sqlsplit_extents_37', 'sqlsplit_every_row')
+),
+sqlsplit_names_39 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_names('sqlsplit_queries_13', 'sqlsplit_shape_29')
+),
+sqlsplit_asked_40 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_asked(
+        'sqlsplit_extents_37', 'sqlsplit_users_38', 'sqlsplit_names_39', 'sqlsplit_shape_29'
+    )
+),
+sqlsplit_problem_41_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_ids(
+        'sqlsplit_users_38', 'sqlsplit_matches_35', sqlsplit_noun("negatives"), false
+    )
+),
+sqlsplit_problem_41 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_41_run' END)
+),
+sqlsplit_problem_42_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_keys(
+        'sqlsplit_extents_37', 'sqlsplit_users_38', 'sqlsplit_names_39', 'sqlsplit_asked_40',
+        'sqlsplit_shape_29', 'sqlsplit_scored_4', "part", sqlsplit_per_column("per"),
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_problem_42 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_42_run' END)
+),
+sqlsplit_restricted_43 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_restricted(
+        'sqlsplit_shape_29', sqlsplit_competing("negatives", "candidates")
+    )
+),
+sqlsplit_asked_44 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_asked('sqlsplit_asked_40', 'sqlsplit_restricted_43')
+),
+sqlsplit_problem_45_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_each_has_some(
+        'sqlsplit_asked_44', 'sqlsplit_queries_13', 'sqlsplit_restricted_43',
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_problem_45 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_45_run' END)
+),
+sqlsplit_problem_46_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_usable_bounds(
+        'sqlsplit_shape_29', 'sqlsplit_restricted_43', 'sqlsplit_labelled'
+    )
+),
+sqlsplit_problem_46 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_46_run' END)
+),
+sqlsplit_periods_47 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_periods(
+        'sqlsplit_entries_30', 'sqlsplit_lists_31', 'sqlsplit_items_36', 'sqlsplit_restricted_43'
+    )
+),
+sqlsplit_candidates_48 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_candidates(
+        'sqlsplit_answers_14', 'sqlsplit_queries_13', 'sqlsplit_targets_15',
+        'sqlsplit_drawn_negatives_27', 'sqlsplit_lists_31', 'sqlsplit_asked_44',
+        'sqlsplit_items_36', sqlsplit_competing("negatives", "candidates"),
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_candidates_49_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_unseen(
+        'sqlsplit_candidates_48', 'sqlsplit_queries_13', 'sqlsplit_seen_16'
+    )
+),
+sqlsplit_candidates_49 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT "exclude_seen"
+        THEN 'sqlsplit_candidates_48' ELSE 'sqlsplit_candidates_49_run' END)
+),
+sqlsplit_lists_50 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_baseline(
+        'sqlsplit_labelled', 'sqlsplit_visible_12', 'sqlsplit_queries_13', "name",
+        CASE WHEN "window" IS NOT NULL THEN (SELECT window_value FROM sqlsplit_times) END,
+        sqlsplit_windowed("window")
+    )
+),
+sqlsplit_timelines_51 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_timelines('sqlsplit_visible_12', 'sqlsplit_queries_13')
+),
+sqlsplit_lengths_52 AS NOT MATERIALIZED (
+    FROM sqlsplit_timelines_lengths('sqlsplit_timelines_51')
+),
+sqlsplit_latest_53 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_latest('sqlsplit_timelines_51', 'sqlsplit_lengths_52')
+),
+sqlsplit_asked_54 AS MATERIALIZED (
+    FROM sqlsplit_baselines_asked("name", 'sqlsplit_queries_13', 'sqlsplit_latest_53')
+),
+sqlsplit_items_55 AS MATERIALIZED (
+    FROM sqlsplit_baselines_items('sqlsplit_lists_50')
+),
+sqlsplit_extents_56 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_baseline_extents('sqlsplit_lists_50', sqlsplit_greatest_k("k"))
+),
+sqlsplit_pending_57 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_pending('sqlsplit_asked_54', 'sqlsplit_restricted_43')
+),
+sqlsplit_trying_58 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_own_depths(
+        'sqlsplit_pending_57', 'sqlsplit_queries_13', 'sqlsplit_seen_16', sqlsplit_greatest_k("k"),
+        "exclude_seen", 1
+    )
+),
+sqlsplit_tried_59 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_to_depths('sqlsplit_lists_50', 'sqlsplit_trying_58')
+),
+sqlsplit_found_60 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_found_dated(
+        'sqlsplit_tried_59', 'sqlsplit_items_55', 'sqlsplit_trying_58', 'sqlsplit_queries_13',
+        'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
+        "exclude_seen"
+    )
+),
+sqlsplit_pending_61 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_short(
+        'sqlsplit_pending_57', 'sqlsplit_extents_56', 'sqlsplit_found_60', sqlsplit_greatest_k("k")
+    )
+),
+sqlsplit_settled_62 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_settled('sqlsplit_found_60', 'sqlsplit_pending_61')
+),
+sqlsplit_trying_63 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_own_depths(
+        'sqlsplit_pending_61', 'sqlsplit_queries_13', 'sqlsplit_seen_16', sqlsplit_greatest_k("k"),
+        "exclude_seen", 32
+    )
+),
+sqlsplit_tried_64 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_to_depths('sqlsplit_lists_50', 'sqlsplit_trying_63')
+),
+sqlsplit_found_65 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_found_dated(
+        'sqlsplit_tried_64', 'sqlsplit_items_55', 'sqlsplit_trying_63', 'sqlsplit_queries_13',
+        'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
+        "exclude_seen"
+    )
+),
+sqlsplit_pending_66 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_short(
+        'sqlsplit_pending_61', 'sqlsplit_extents_56', 'sqlsplit_found_65', sqlsplit_greatest_k("k")
+    )
+),
+sqlsplit_settled_67 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_also_settled(
+        'sqlsplit_settled_62', 'sqlsplit_found_65', 'sqlsplit_pending_66'
+    )
+),
+sqlsplit_trying_68 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_same('sqlsplit_pending_66')
+),
+sqlsplit_tried_69 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_their_lists('sqlsplit_lists_50', 'sqlsplit_pending_66')
+),
+sqlsplit_found_70 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_found_dated(
+        'sqlsplit_tried_69', 'sqlsplit_items_55', 'sqlsplit_trying_68', 'sqlsplit_queries_13',
+        'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
+        "exclude_seen"
+    )
+),
+sqlsplit_contenders_71 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_dated(
+        'sqlsplit_settled_67', 'sqlsplit_found_70', 'sqlsplit_lists_50', 'sqlsplit_items_55',
+        'sqlsplit_asked_54', 'sqlsplit_queries_13', 'sqlsplit_candidates_49',
+        'sqlsplit_restricted_43', sqlsplit_competing("negatives", "candidates")
+    )
+),
+sqlsplit_top_72 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_top(
+        'sqlsplit_contenders_71', 'sqlsplit_targets_15', sqlsplit_greatest_k("k"), 'id'
+    )
+),
+sqlsplit_first_rows_73 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_first_rows(
+        'sqlsplit_rows', 'sqlsplit_queries_13', 'sqlsplit_labelled'
+    )
+),
+sqlsplit_outcomes_74 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_baseline(
+        'sqlsplit_first_rows_73', 'sqlsplit_top_72', "user_col", "item_col",
+        sqlsplit_key_column("per")
+    )
+)
+FROM sqlsplit_ordered(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_74',
+    coalesce(
+        (FROM sqlsplit_problem_2),
+        (FROM sqlsplit_problem_5),
+        (FROM sqlsplit_problem_6),
+        (FROM sqlsplit_problem_7),
+        (FROM sqlsplit_problem_22),
+        (FROM sqlsplit_problem_26),
+        (FROM sqlsplit_problem_32),
+        (FROM sqlsplit_problem_33),
+        (FROM sqlsplit_problem_41),
+        (FROM sqlsplit_problem_42),
+        (FROM sqlsplit_problem_45),
+        (FROM sqlsplit_problem_46)
+    )
+);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_with_coverage("_metrics") AS
+    list_contains(coalesce(
+        string_split(regexp_replace(CAST("_metrics" AS STRING), '[]['' ]', '', 'g'), ','),
+        ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+    ), 'coverage');
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_with_auc("_metrics") AS
+    list_contains(coalesce(
+        string_split(regexp_replace(CAST("_metrics" AS STRING), '[]['' ]', '', 'g'), ','),
+        ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+    ), 'auc');
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_with_traits("_metrics") AS
+    list_has_any(coalesce(
+        string_split(regexp_replace(CAST("_metrics" AS STRING), '[]['' ]', '', 'g'), ','),
+        ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+    ), ['popularity', 'novelty', 'tail_share', 'invalid_share']);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_with_gini("_metrics") AS
+    list_contains(coalesce(
+        string_split(regexp_replace(CAST("_metrics" AS STRING), '[]['' ]', '', 'g'), ','),
+        ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+    ), 'gini');
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_ks("_k") AS
+    list_distinct(CAST(TRY_CAST(string_split(trim(CAST("_k" AS STRING), '[]'), ',') AS DECIMAL(28, 9)[]) AS BIGINT[]));
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_wanted("_metrics") AS
+    coalesce(
+        string_split(regexp_replace(CAST("_metrics" AS STRING), '[]['' ]', '', 'g'), ','),
+        ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+    );
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_misuse_of_measure("_k", "_metrics") AS
+    CASE
+        WHEN (
+            list_min(TRY_CAST(string_split(trim(CAST("_k" AS STRING), '[]'), ',') AS DECIMAL(28, 9)[])) >= 1
+            AND list_count(TRY_CAST(string_split(trim(CAST("_k" AS STRING), '[]'), ',') AS DECIMAL(28, 9)[]))
+                = len(string_split(CAST("_k" AS STRING), ','))
+            AND NOT regexp_matches(CAST(TRY_CAST(string_split(trim(CAST("_k" AS STRING), '[]'), ',') AS DECIMAL(28, 9)[]) AS STRING),
+                '[.]0*[1-9]')
+        ) IS NOT TRUE THEN concat('k must be a whole number, 1 or more, or a list of such, not ', coalesce(CAST("_k" AS STRING), 'NULL'),
+            '.')
+        WHEN NOT list_has_all(
+            ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+                || ['auc', 'popularity', 'novelty', 'tail_share', 'invalid_share', 'gini'],
+            coalesce(
+                string_split(regexp_replace(CAST("_metrics" AS STRING), '[]['' ]', '', 'g'), ','),
+                ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+            )
+        ) THEN concat(
+            'metrics must be some of ',
+            array_to_string(['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage'], ', '), ', ',
+            array_to_string(['auc', 'popularity', 'novelty', 'tail_share', 'invalid_share', 'gini'], ', '), ', not ',
+                CAST("_metrics" AS STRING), '.'
+        )
+    END;
+
+-- The items that compete, which the log may lack.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_further(candidates_table, periods_table) AS TABLE
+SELECT item_id FROM query_table(candidates_table) UNION SELECT item_id FROM query_table(periods_table);
+
+-- The source to read next.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_recommendations(offered_table) AS TABLE
+FROM query_table(offered_table);
+
+-- The lists, in which a lower cost is better.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_ranked(entries_table) AS TABLE
+SELECT
+    pos,
+    user_id AS list_user,
+    key_value AS list_key,
+    item_id AS listed,
+    -ordering AS cost
+FROM query_table(entries_table)
+WHERE ordering IS NULL OR ordering > CAST('-inf' AS DOUBLE);
+
+-- Each listed item's item_id, or NULL.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_offers_items(matches_table) AS TABLE
+SELECT
+    given AS listed,
+    id AS item_id
+FROM query_table(matches_table);
+
+-- Only if a place is empty must the lists be put in order, to see whether it is at the end.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_without_padding(
+    lists_table, matches_table, items_table
+) AS TABLE
+WITH padded AS (SELECT count(*) > 0 FROM query_table(matches_table) WHERE (id IS NULL
+    AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL)))
+FROM query_table(lists_table) WHERE NOT (FROM padded)
+UNION ALL
+FROM (
+    -- Empty places at the end of a list count nowhere.
+    SELECT pos, list_user, list_key, listed, cost
+    FROM (FROM query_table(lists_table) WHERE (FROM padded)) LEFT JOIN query_table(items_table) USING (listed)
+    QUALIFY cost <= max(CASE WHEN NOT (item_id IS NULL
+        AND coalesce(TRY_CAST(CAST(listed AS STRING) AS DOUBLE) < 0, listed IS NULL)) THEN cost END) OVER (PARTITION BY list_user, list_key)
+);
+
+-- A row for each list, with the cost down to which it is tried first.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_extents(
+    lists_table, _greatest_k, _exclude_seen, _with_auc
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT
+        list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
+        min(cost, least("_greatest_k", 500) * if("_exclude_seen", 2, 1))[-1] AS worst
+    FROM query_table(lists_table)
+    GROUP BY list_user, list_key
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT
+        list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
+        max(cost) AS worst
+    FROM query_table(lists_table)
+    GROUP BY list_user, list_key
+)
+FROM query_table(CASE
+    WHEN NOT "_with_auc" THEN 'sqlsplit_way_1'
+    ELSE 'sqlsplit_way_2'
+END);
+
+-- The entries that are tried first. One with no cost is for a check to report.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_near(lists_table, extents_table) AS TABLE
+SELECT *
+FROM (
+    SELECT *, coalesce(cost <= worst, error('a value is missing')) AS matches
+    FROM (FROM query_table(lists_table) WHERE cost IS NOT NULL)
+        INNER JOIN (SELECT list_user, list_key, worst FROM query_table(extents_table)) AS ends USING (list_user, list_key)
+) AS joined
+WHERE matches;
+
+-- The entries of each query's list that compete, each item at its best cost.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_found_undated(
+    tried_table, items_table, trying_table, queries_table, periods_table, seen_table, _competing,
+    _exclude_seen
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
+    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
+    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+        LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+            AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
+    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+        LEFT JOIN query_table(periods_table) AS periods ON offers.item_id = periods.item_id
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+            AND opens <= sqlsplit_time_key(ts)
+            AND sqlsplit_time_key(ts) < closes
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
+    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+        LEFT JOIN query_table(periods_table) AS periods ON offers.item_id = periods.item_id
+        LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+            AND opens <= sqlsplit_time_key(ts)
+            AND sqlsplit_time_key(ts) < closes
+            AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+)
+FROM query_table(CASE
+    WHEN "_competing" IN ('all', 'drawn', 'scored') AND NOT "_exclude_seen" THEN 'sqlsplit_way_1'
+    WHEN "_competing" IN ('all', 'drawn', 'scored') AND "_exclude_seen" THEN 'sqlsplit_way_2'
+    WHEN "_competing" = 'source' AND NOT "_exclude_seen" THEN 'sqlsplit_way_3'
+    ELSE 'sqlsplit_way_4'
+END);
+
+-- The contenders of all queries.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_undated(
+    settled_table, found_table, lists_table, items_table, asked_table, queries_table,
+    candidates_table, restricted_table, _competing
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    FROM query_table(settled_table) UNION ALL FROM query_table(found_table)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    FROM (
+        -- The entries of each query's list that compete, each item at its best cost.
+        WITH named AS (SELECT * FROM query_table(lists_table) LEFT JOIN query_table(items_table) USING (listed)),
+        -- A long list may serve many queries, so it is looked up by their few candidates.
+        wanted AS MATERIALIZED (SELECT * FROM query_table(candidates_table) INNER JOIN
+            (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table))) USING (query_index)),
+        entries AS (
+            SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+            UNION ALL
+            SELECT query_index, named.* FROM
+            (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table)))
+                INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
+        ),
+        offered AS (
+            SELECT query_index, item_id, listed, cost
+            FROM entries
+        ),
+        competing AS (
+            SELECT offers.*
+            FROM offered AS offers
+            WHERE offers.item_id IS NULL OR (
+                offers.item_id IS NOT NULL
+            )
+        )
+        SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+        FROM competing
+        WHERE item_id IS NOT NULL
+        GROUP BY query_index, item_id
+        UNION ALL
+        SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+    )
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    FROM query_table(settled_table) UNION ALL FROM query_table(found_table) UNION ALL
+    FROM (
+        -- The entries of each query's list that compete, each item at its best cost.
+        WITH named AS (SELECT * FROM query_table(lists_table) LEFT JOIN query_table(items_table) USING (listed)),
+        -- A long list may serve many queries, so it is looked up by their few candidates.
+        wanted AS MATERIALIZED (SELECT * FROM query_table(candidates_table) INNER JOIN
+            (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table))) USING (query_index)),
+        entries AS (
+            SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+            UNION ALL
+            SELECT query_index, named.* FROM
+            (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table)))
+                INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
+        ),
+        offered AS (
+            SELECT query_index, item_id, listed, cost
+            FROM entries
+        ),
+        competing AS (
+            SELECT offers.*
+            FROM offered AS offers
+            WHERE offers.item_id IS NULL OR (
+                offers.item_id IS NOT NULL
+            )
+        )
+        SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+        FROM competing
+        WHERE item_id IS NOT NULL
+        GROUP BY query_index, item_id
+        UNION ALL
+        SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+    )
+)
+FROM query_table(CASE
+    WHEN "_competing" = 'all' THEN 'sqlsplit_way_1'
+    WHEN "_competing" IN ('drawn', 'scored') THEN 'sqlsplit_way_2'
+    ELSE 'sqlsplit_way_3'
+END);
+
+-- Each k.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_scoring_cuts(_ks) AS TABLE
+SELECT unnest("_ks") AS k;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_metrics_accuracy(top_table, targets_table, cuts_table, _like) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    WITH placed AS (
+        SELECT
+            query_index, targets.relevance, ideal_place, place,
+            ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY place NULLS LAST) AS nth
+        FROM query_table(targets_table) AS targets
+        LEFT JOIN (SELECT * FROM query_table(top_table) WHERE relevance > 0) AS hits USING (query_index, item_id)
+    ),
+    counted AS (
+        SELECT
+            query_index,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(relevance / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(relevance / log2(ideal_place + 1)) FILTER (WHERE ideal_place <= k) AS ideal_gain
+        FROM placed CROSS JOIN query_table(cuts_table)
+        GROUP BY query_index, k
+    )
+    SELECT
+        query_index,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / relevant AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / relevant, 0) AS "map"
+    FROM counted
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    WITH placed AS (
+        SELECT
+            query_index, targets.relevance, ideal_place, place,
+            ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY place NULLS LAST) AS nth
+        FROM query_table(targets_table) AS targets
+        LEFT JOIN (SELECT * FROM query_table(top_table) WHERE relevance > 0) AS hits USING (query_index, item_id)
+    ),
+    counted AS (
+        SELECT
+            query_index,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(relevance / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(relevance / log2(ideal_place + 1)) FILTER (WHERE ideal_place <= k) AS ideal_gain
+        FROM placed CROSS JOIN query_table(cuts_table)
+        GROUP BY query_index, k
+    )
+    SELECT
+        query_index,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / relevant AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / reachable, 0) AS "map"
+    FROM counted
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    WITH placed AS (
+        SELECT
+            query_index, targets.relevance, ideal_place, place,
+            ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY place NULLS LAST) AS nth
+        FROM query_table(targets_table) AS targets
+        LEFT JOIN (SELECT * FROM query_table(top_table) WHERE relevance > 0) AS hits USING (query_index, item_id)
+    ),
+    counted AS (
+        SELECT
+            query_index,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(relevance / log2(greatest(place, 2))) FILTER (WHERE place <= k) AS gain,
+            fsum(relevance / log2(greatest(ideal_place, 2))) FILTER (WHERE ideal_place <= k) AS ideal_gain
+        FROM placed CROSS JOIN query_table(cuts_table)
+        GROUP BY query_index, k
+    )
+    SELECT
+        query_index,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / least(shown, k), 0) AS "precision",
+        hits / reachable AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / least(shown, reachable), 0) AS "map"
+    FROM counted
+    LEFT JOIN (SELECT query_index, count(*) AS shown FROM query_table(top_table) GROUP BY query_index) AS lengths USING (query_index)
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    WITH placed AS (
+        SELECT
+            query_index, targets.relevance, ideal_place, place,
+            ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY place NULLS LAST) AS nth
+        FROM query_table(targets_table) AS targets
+        LEFT JOIN (SELECT * FROM query_table(top_table) WHERE relevance > 0) AS hits USING (query_index, item_id)
+    ),
+    counted AS (
+        SELECT
+            query_index,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(relevance / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(relevance / log2(ideal_place + 1)) FILTER (WHERE ideal_place <= k) AS ideal_gain
+        FROM placed CROSS JOIN query_table(cuts_table)
+        GROUP BY query_index, k
+    )
+    SELECT
+        query_index,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / relevant AS recall,
+        coalesce(gain / greatest(full_gain, ideal_gain), 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / relevant, 0) AS "map"
+    FROM counted
+    INNER JOIN (
+        SELECT k, fsum(1 / log2(place + 1)) AS full_gain
+        FROM (SELECT k, unnest(range(k)) + 1 AS place FROM query_table(cuts_table)) AS places
+        GROUP BY k
+    ) AS full_lists USING (k)
+),
+sqlsplit_way_5 AS NOT MATERIALIZED (
+    WITH placed AS (
+        SELECT
+            query_index, targets.relevance, ideal_place, place,
+            ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY place NULLS LAST) AS nth
+        FROM query_table(targets_table) AS targets
+        LEFT JOIN (SELECT * FROM query_table(top_table) WHERE relevance > 0) AS hits USING (query_index, item_id)
+    ),
+    counted AS (
+        SELECT
+            query_index,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(relevance / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(relevance / log2(ideal_place + 1)) FILTER (WHERE ideal_place <= k) AS ideal_gain
+        FROM placed CROSS JOIN query_table(cuts_table)
+        GROUP BY query_index, k
+    )
+    SELECT
+        query_index,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / reachable AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / relevant, 0) AS "map"
+    FROM counted
+),
+sqlsplit_way_6 AS NOT MATERIALIZED (
+    WITH placed AS (
+        SELECT
+            query_index, targets.relevance, ideal_place, place,
+            ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY place NULLS LAST) AS nth
+        FROM query_table(targets_table) AS targets
+        LEFT JOIN (SELECT * FROM query_table(top_table) WHERE relevance > 0) AS hits USING (query_index, item_id)
+    ),
+    counted AS (
+        SELECT
+            query_index,
+            k,
+            count(*) AS relevant,
+            least(count(*), k) AS reachable,
+            count(*) FILTER (WHERE place <= k) AS hits,
+            min(place) FILTER (WHERE place <= k) AS first_hit,
+            fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+            fsum(relevance / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+            fsum(relevance / log2(ideal_place + 1)) AS ideal_gain
+        FROM placed CROSS JOIN query_table(cuts_table)
+        GROUP BY query_index, k
+    )
+    SELECT
+        query_index,
+        k,
+        CAST(hits > 0 AS DOUBLE) AS hit_rate,
+        coalesce(hits / k, 0) AS "precision",
+        hits / relevant AS recall,
+        coalesce(gain / ideal_gain, 0) AS ndcg,
+        coalesce(1 / first_hit, 0) AS mrr,
+        coalesce(precisions / least(shown, reachable), 0) AS "map"
+    FROM counted
+    LEFT JOIN (SELECT query_index, count(*) AS shown FROM query_table(top_table) GROUP BY query_index) AS lengths USING (query_index)
+)
+FROM query_table(CASE
+    WHEN "_like" IS NULL THEN 'sqlsplit_way_1'
+    WHEN "_like" IN ('recbole', 'replay') THEN 'sqlsplit_way_2'
+    WHEN "_like" = 'lenskit' THEN 'sqlsplit_way_3'
+    WHEN "_like" = 'rectools' THEN 'sqlsplit_way_4'
+    WHEN "_like" = 'mult-vae' THEN 'sqlsplit_way_5'
+    ELSE 'sqlsplit_way_6'
+END);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_metrics_train_items(labelled_table) AS TABLE
+SELECT item_id, count(*) AS train_rows, 5 * (RANK() OVER (ORDER BY count(*) DESC) - 1) < count(*) OVER () AS is_head
+FROM query_table(labelled_table)
+WHERE part = 'train'
+GROUP BY item_id;
+
+-- Add coverage.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_scoring_coverage(
+    figures_table, top_table, train_items_table, labelled_table, cuts_table, _like
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT figures.*, coalesce(coverage, 0) AS coverage
+    FROM query_table(figures_table) AS figures
+    LEFT JOIN (
+        WITH shown AS (
+            SELECT min(place) AS place
+            FROM query_table(top_table) SEMI JOIN query_table(train_items_table) USING (item_id) GROUP BY item_id
+        )
+        SELECT k, count(*) FILTER (WHERE place <= k) / (
+            SELECT greatest(count(*), 1) FROM query_table(train_items_table)
+        ) AS coverage
+        FROM query_table(cuts_table) CROSS JOIN shown
+        GROUP BY k
+    ) AS added USING (k)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT figures.*, coalesce(coverage, 0) AS coverage
+    FROM query_table(figures_table) AS figures
+    LEFT JOIN (
+        WITH shown AS (
+            SELECT min(place) AS place
+            FROM query_table(top_table) WHERE listed IS NOT NULL GROUP BY listed
+        )
+        SELECT k, count(*) FILTER (WHERE place <= k) / (
+            SELECT count(DISTINCT item_id) + 1 FROM query_table(labelled_table) WHERE part IN ('train', 'validation', 'test')
+        ) AS coverage
+        FROM query_table(cuts_table) CROSS JOIN shown
+        GROUP BY k
+    ) AS added USING (k)
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT figures.*, coalesce(coverage, 0) AS coverage
+    FROM query_table(figures_table) AS figures
+    LEFT JOIN (
+        WITH shown AS (
+            SELECT min(place) AS place
+            FROM query_table(top_table) WHERE listed IS NOT NULL GROUP BY listed
+        )
+        SELECT k, count(*) FILTER (WHERE place <= k) / (
+            SELECT greatest(count(*), 1) FROM query_table(train_items_table)
+        ) AS coverage
+        FROM query_table(cuts_table) CROSS JOIN shown
+        GROUP BY k
+    ) AS added USING (k)
+)
+FROM query_table(CASE
+    WHEN ("_like" IS NULL OR "_like" IN ('replay', 'lenskit', 'mult-vae', 'dacrema')) THEN 'sqlsplit_way_1'
+    WHEN "_like" = 'recbole' THEN 'sqlsplit_way_2'
+    ELSE 'sqlsplit_way_3'
+END);
+
+-- The targets that compete.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_reachable(
+    targets_table, queries_table, candidates_table, periods_table, seen_table, restricted_table,
+    _competing, _exclude_seen
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT offers.*
+    FROM query_table(targets_table) AS offers
+    WHERE offers.item_id IS NULL OR (
+        offers.item_id IS NOT NULL
+    )
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT offers.*
+    FROM query_table(targets_table) AS offers
+    INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+    LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+    WHERE offers.item_id IS NULL OR (
+        offers.item_id IS NOT NULL
+        AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+    )
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    FROM query_table(targets_table) SEMI JOIN query_table(candidates_table) USING (query_index, item_id)
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    FROM query_table(targets_table) SEMI JOIN query_table(candidates_table) USING (query_index, item_id)
+    UNION ALL
+    SELECT offers.*
+    FROM query_table(targets_table) AS offers
+    INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+    LEFT JOIN query_table(periods_table) AS periods ON offers.item_id = periods.item_id
+    WHERE offers.item_id IS NULL OR (
+        offers.item_id IS NOT NULL
+        AND opens <= sqlsplit_time_key(ts)
+        AND sqlsplit_time_key(ts) < closes
+    )
+),
+sqlsplit_way_5 AS NOT MATERIALIZED (
+    FROM query_table(targets_table) SEMI JOIN query_table(candidates_table) USING (query_index, item_id)
+    UNION ALL
+    SELECT offers.*
+    FROM query_table(targets_table) AS offers
+    INNER JOIN query_table(queries_table) AS queries ON offers.query_index = queries.query_index
+    LEFT JOIN query_table(periods_table) AS periods ON offers.item_id = periods.item_id
+    LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+    WHERE offers.item_id IS NULL OR (
+        offers.item_id IS NOT NULL
+        AND opens <= sqlsplit_time_key(ts)
+        AND sqlsplit_time_key(ts) < closes
+        AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+    )
+)
+FROM query_table(CASE
+    WHEN "_competing" = 'all' AND NOT "_exclude_seen" THEN 'sqlsplit_way_1'
+    WHEN "_competing" = 'all' AND "_exclude_seen" THEN 'sqlsplit_way_2'
+    WHEN "_competing" IN ('drawn', 'scored') THEN 'sqlsplit_way_3'
+    WHEN "_competing" = 'source' AND NOT "_exclude_seen" THEN 'sqlsplit_way_4'
+    ELSE 'sqlsplit_way_5'
+END);
+
+-- How many candidates beat each relevant one, and how many have its cost.
+CREATE OR REPLACE TEMP MACRO sqlsplit_top_standings(contenders_table, reachable_table) AS TABLE
+WITH ranked AS (
+    SELECT
+        query_index,
+        item_id,
+        RANK() OVER (PARTITION BY query_index ORDER BY cost) - 1 AS above,
+        count(*) OVER (PARTITION BY query_index, cost) AS equal
+    FROM query_table(contenders_table)
+    WHERE item_id IS NOT NULL
+)
+SELECT query_index, coalesce(above, listed, 0) AS above, equal
+FROM query_table(reachable_table)
+LEFT JOIN ranked USING (query_index, item_id)
+LEFT JOIN (SELECT query_index, count(item_id) AS listed FROM query_table(contenders_table) GROUP BY query_index) AS lengths
+    USING (query_index);
+
+-- How many items each query has seen.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_seen_lengths(seen_table, queries_table) AS TABLE
+WITH ordered AS (
+    -- Each user's rows and queries in one order, with the number of rows so far.
+    WITH mixed AS (
+        SELECT user_id, moment, 1 AS is_row, item_id AS value, NULL AS query_index
+        FROM query_table(seen_table) SEMI JOIN query_table(queries_table) USING (user_id)
+        UNION ALL
+        SELECT user_id, moment, 0, NULL, query_index FROM query_table(queries_table)
+    )
+    SELECT
+        user_id, value, query_index,
+        count(nullif(is_row, 0)) OVER (
+            PARTITION BY user_id ORDER BY moment NULLS FIRST, is_row ROWS UNBOUNDED PRECEDING
+        ) AS row_rank
+    FROM mixed
+)
+-- How many rows come before each query.
+SELECT query_index, user_id, row_rank AS earlier FROM ordered WHERE query_index IS NOT NULL;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_rivals_sizes(
+    queries_table, every_row_table, candidates_table, periods_table, seen_table, seen_lengths_table,
+    restricted_table, _competing, _exclude_seen
+) AS TABLE
+WITH sqlsplit_way_1 AS NOT MATERIALIZED (
+    SELECT query_index, (SELECT count(*) FROM (SELECT DISTINCT item_id FROM query_table(every_row_table) WHERE item_id NOTNULL)
+    ) AS size
+    FROM query_table(queries_table)
+),
+sqlsplit_way_2 AS NOT MATERIALIZED (
+    SELECT query_index, (SELECT count(*) FROM (SELECT DISTINCT item_id FROM query_table(every_row_table) WHERE item_id NOTNULL)
+    ) - earlier AS size
+    FROM query_table(seen_lengths_table)
+),
+sqlsplit_way_3 AS NOT MATERIALIZED (
+    SELECT query_index, count(item_id) AS size FROM query_table(queries_table)
+        LEFT JOIN query_table(candidates_table) USING (query_index) GROUP BY query_index
+),
+sqlsplit_way_4 AS NOT MATERIALIZED (
+    FROM (
+        -- How many items compete for each query.
+        SELECT query_index, count(item_id) AS size FROM query_table(queries_table)
+            LEFT JOIN query_table(candidates_table) USING (query_index) GROUP BY query_index
+    ) WHERE (FROM query_table(restricted_table))
+    UNION ALL
+    FROM (
+        -- How many items compete for each query.
+        WITH changes AS (
+            SELECT opens AS instant, 1 AS change, NULL AS query_index FROM query_table(periods_table)
+            UNION ALL
+            SELECT closes, -1, NULL FROM query_table(periods_table)
+            UNION ALL
+            SELECT sqlsplit_time_key(ts), 0, query_index FROM query_table(queries_table)
+        ),
+        sizes AS (
+            SELECT query_index, sum(change) OVER (ORDER BY instant) AS size FROM changes
+        )
+        SELECT query_index, CAST(sum(size) AS BIGINT) AS size FROM sizes WHERE query_index IS NOT NULL GROUP BY query_index
+    ) WHERE NOT (FROM query_table(restricted_table))
+),
+sqlsplit_way_5 AS NOT MATERIALIZED (
+    FROM (
+        -- How many items compete for each query.
+        SELECT query_index, count(item_id) AS size FROM query_table(queries_table)
+            LEFT JOIN query_table(candidates_table) USING (query_index) GROUP BY query_index
+    ) WHERE (FROM query_table(restricted_table))
+    UNION ALL
+    FROM (
+        -- How many items compete for each query.
+        WITH changes AS (
+            SELECT opens AS instant, 1 AS change, NULL AS query_index FROM query_table(periods_table)
+            UNION ALL
+            SELECT closes, -1, NULL FROM query_table(periods_table)
+            UNION ALL
+            SELECT sqlsplit_time_key(ts), 0, query_index FROM query_table(queries_table)
+        ),
+        sizes AS (
+            SELECT query_index, sum(change) OVER (ORDER BY instant) AS size FROM changes
+            UNION ALL
+            SELECT query_index, -1
+            FROM query_table(seen_table) AS seen INNER JOIN query_table(periods_table) USING (item_id)
+                INNER JOIN query_table(queries_table) AS queries USING (user_id)
+            WHERE (seen.moment IS NULL OR seen.moment < queries.moment) AND opens <= sqlsplit_time_key(ts)
+            AND sqlsplit_time_key(ts) < closes
+        )
+        SELECT query_index, CAST(sum(size) AS BIGINT) AS size FROM sizes WHERE query_index IS NOT NULL GROUP BY query_index
+    ) WHERE NOT (FROM query_table(restricted_table))
+)
+FROM query_table(CASE
+    WHEN "_competing" = 'all' AND NOT "_exclude_seen" THEN 'sqlsplit_way_1'
+    WHEN "_competing" = 'all' AND "_exclude_seen" THEN 'sqlsplit_way_2'
+    WHEN "_competing" IN ('drawn', 'scored') THEN 'sqlsplit_way_3'
+    WHEN "_competing" = 'source' AND NOT "_exclude_seen" THEN 'sqlsplit_way_4'
+    ELSE 'sqlsplit_way_5'
+END);
+
+-- Add auc.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_scoring_auc(figures_table, standings_table, sizes_table) AS TABLE
+SELECT figures.*, auc
+FROM query_table(figures_table) AS figures
+LEFT JOIN (
+    SELECT
+        query_index,
+        1 - (sum(above + (coalesce(equal, size - above) + 1) / 2) - count(*) * (count(*) + 1) / 2) / (count(*) * (size - count(*))) AS auc
+    FROM query_table(standings_table) INNER JOIN query_table(sizes_table) USING (query_index)
+    GROUP BY query_index, size
+    HAVING count(*) < size
+) AS added USING (query_index);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_metrics_audiences(labelled_table) AS TABLE
+WITH pairs AS (SELECT DISTINCT user_id, item_id FROM query_table(labelled_table) WHERE part = 'train')
+SELECT item_id, count(*) AS users, (SELECT count(DISTINCT user_id) FROM pairs) AS train_users FROM pairs GROUP BY item_id;
+
+-- Add what each list is like.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_scoring_traits(
+    figures_table, top_table, train_items_table, audiences_table, cuts_table
+) AS TABLE
+SELECT figures.*, added.* EXCLUDE (query_index, k)
+FROM query_table(figures_table) AS figures
+LEFT JOIN (
+    SELECT
+        query_index,
+        k,
+        avg(coalesce(train_rows, 0)) FILTER (WHERE item_id IS NOT NULL) AS popularity,
+        fsum(log2(everyone / coalesce(users, 1))) FILTER (WHERE item_id IS NOT NULL) / count(item_id) AS novelty,
+        avg(CASE WHEN is_head THEN 0 ELSE 1 END) FILTER (WHERE item_id IS NOT NULL) AS tail_share,
+        avg(CASE WHEN item_id IS NULL THEN 1 ELSE 0 END) AS invalid_share
+    FROM query_table(top_table)
+    LEFT JOIN query_table(train_items_table) USING (item_id)
+    LEFT JOIN query_table(audiences_table) USING (item_id)
+    CROSS JOIN (SELECT max(train_users) AS everyone FROM query_table(audiences_table)) AS train
+    INNER JOIN query_table(cuts_table) ON place <= k
+    GROUP BY query_index, k
+) AS added USING (query_index, k);
+
+-- Add gini.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_scoring_gini(
+    figures_table, top_table, train_items_table, cuts_table
+) AS TABLE
+SELECT figures.*, gini
+FROM query_table(figures_table) AS figures
+LEFT JOIN (
+    WITH shown AS (
+        SELECT k, count(*) AS times, ROW_NUMBER() OVER (PARTITION BY k ORDER BY count(*) DESC) AS from_top
+        FROM query_table(top_table) SEMI JOIN query_table(train_items_table) USING (item_id)
+            INNER JOIN query_table(cuts_table) ON place <= k
+        GROUP BY k, item_id
+    )
+    SELECT k, sum((items + 1 - 2 * from_top) * times) / (items * sum(times)) AS gini
+    FROM shown CROSS JOIN (SELECT count(*) AS items FROM query_table(train_items_table)) AS train
+    GROUP BY k, items
+) AS added USING (k);
+
+-- Each query's metrics at each k.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_outputs_score(
+    first_rows_table, figures_table, _user_col, _key_column, _wanted
+) AS TABLE
+SELECT asked.*, figures.* EXCLUDE (query_index), query_index AS sqlsplit_first, figures.k AS sqlsplit_second
+FROM (
+    SELECT
+        query_index,
+        COLUMNS(lambda c: lower(c) = lower("_user_col") OR c = 'sqlsplit_absent'),
+        COLUMNS(lambda c: lower(c) = lower("_key_column") OR c = 'sqlsplit_absent')
+    FROM query_table(first_rows_table)
+) AS asked
+INNER JOIN (
+    SELECT COLUMNS(lambda c: c IN ('query_index', 'k') OR list_contains("_wanted", c)) FROM query_table(figures_table)
+) AS figures USING (query_index);
+
+-- Each query's metrics, at each k.
+CREATE OR REPLACE TEMP MACRO score(
+    source, recommendations, "k" := 10, "part" := 'test', "per" := 'user', "exclude_seen" := false,
+    "frozen" := false, "relevance" := NULL, "negatives" := NULL, "candidates" := NULL,
+    "sample" := NULL, "seed" := 0, "equal_scores" := 'id', "metrics" := NULL, "like" := NULL,
+    "drawn_context" := false, "folds_in" := NULL, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_recommended AS NOT MATERIALIZED (FROM query_table(recommendations)),
+sqlsplit_offered AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_recommended', user_col, item_col, sqlsplit_per_column("per"))),
+sqlsplit_no_source AS NOT MATERIALIZED (SELECT 0 AS item_id WHERE false),
+sqlsplit_restricting AS NOT MATERIALIZED (FROM query_table(coalesce(sqlsplit_rival_source("negatives", "candidates"),
+    'sqlsplit_no_source'))),
+sqlsplit_rivals AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_restricting', user_col, item_col, sqlsplit_per_column("per"))),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'score', true, [],
+    user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    false,
+    NULL, NULL, sqlsplit_per_column("per"), "relevance",
+    coalesce(
+        sqlsplit_must(
+            'part', "part", '''test'' or ''validation''',
+            CAST("part" AS STRING) IN ('test', 'validation')
+        ),
+        sqlsplit_must(
+            'exclude_seen', "exclude_seen", 'True or False', sqlsplit_is_flag("exclude_seen", 0)
+        ),
+        sqlsplit_must('frozen', "frozen", 'True or False', sqlsplit_is_flag("frozen", 0)),
+        sqlsplit_must(
+            'sample', "sample", 'a whole number, 1 or more',
+            "sample" IS NULL OR sqlsplit_is_whole("sample", 1)
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'equal_scores', "equal_scores", '''id'' or ''worst'' or ''best''',
+            CAST("equal_scores" AS STRING) IN ('id', 'worst', 'best')
+        ),
         sqlsplit_must(
             'like', "like",
             '''recbole'' or ''replay'' or ''lenskit'' or ''rectools'' or ''mult-vae'' or ''dacrema''',
@@ -5053,66 +7899,1063 @@ sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
         ),
         sqlsplit_must(
             'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
-        )
+        ),
+        sqlsplit_must(
+            'folds_in', "folds_in", 'true or false',
+            "folds_in" IS NULL OR sqlsplit_is_flag("folds_in", 0)
+        ),
+        sqlsplit_misuse_of_task("part", "per", "relevance", "negatives", "candidates", "user_col", "item_col"),
+        sqlsplit_misuse_of_per("per"),
+        sqlsplit_misuse_of_measure("k", "metrics")
     )
 )),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, ties, tie_seed, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL, sqlsplit_per_column("per"), "relevance"
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
-sqlsplit_shape_1 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_shape('sqlsplit_offered', 'sqlsplit_labelled', "part")
+sqlsplit_assigned_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_held('sqlsplit_labelled')
 ),
-sqlsplit_given_2 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_given('sqlsplit_offered', 'sqlsplit_shape_1', "user_col", "item_col")
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_assigned_need_windows('sqlsplit_labelled', "frozen", "folds_in", "drawn_context")
 ),
-sqlsplit_users_3 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_users('sqlsplit_given_2', 'sqlsplit_every_row')
+sqlsplit_assigned_3 AS NOT MATERIALIZED (
+    FROM sqlsplit_assigned_less_fold_in('sqlsplit_assigned_1', "frozen", "folds_in", "drawn_context")
 ),
-sqlsplit_items_4 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_items('sqlsplit_given_2', 'sqlsplit_every_row')
+sqlsplit_scored_4 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_scored(
+        'sqlsplit_labelled', "part", sqlsplit_per_kind("per"), sqlsplit_graded("relevance"),
+        sqlsplit_whole("sample"), sqlsplit_whole("seed")
+    )
 ),
-sqlsplit_scored_5 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_scored('sqlsplit_labelled', 'sqlsplit_shape_1', "part")
+sqlsplit_problem_5 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_has_rows('sqlsplit_scored_4', "part")
 ),
-sqlsplit_lists_6 AS MATERIALIZED (
-    FROM sqlsplit_recommendations_lists('sqlsplit_given_2', 'sqlsplit_users_3', 'sqlsplit_items_4')
+sqlsplit_problem_6_run AS MATERIALIZED (
+    FROM sqlsplit_task_queries_usable_grades('sqlsplit_labelled', "relevance")
+),
+sqlsplit_problem_6 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_graded("relevance")
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_6_run' END)
 ),
 sqlsplit_problem_7 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_usable(
-        'sqlsplit_shape_1', 'sqlsplit_given_2', 'sqlsplit_users_3', 'sqlsplit_items_4',
-        'sqlsplit_lists_6', 'sqlsplit_scored_5', "part"
+    FROM sqlsplit_task_queries_usable('sqlsplit_scored_4', sqlsplit_per_column("per"))
+),
+sqlsplit_queries_8 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_queries(
+        'sqlsplit_scored_4', sqlsplit_per_kind("per"), sqlsplit_whole("sample")
     )
 ),
-sqlsplit_visible_8 AS NOT MATERIALIZED (
-    FROM sqlsplit_evaluation_visible('sqlsplit_labelled', "part")
+sqlsplit_cold_9 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_cold('sqlsplit_labelled')
 ),
-sqlsplit_lists_9 AS NOT MATERIALIZED (
-    FROM sqlsplit_evaluation_unseen(
-        'sqlsplit_lists_6', 'sqlsplit_scored_5', 'sqlsplit_visible_8', "part", "drawn_context"
-    )
-    WHERE "exclude_seen"
-    UNION ALL BY NAME
-    FROM sqlsplit_lists_6
-    WHERE NOT "exclude_seen"
-),
-sqlsplit_top_10 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_top('sqlsplit_lists_9', 'sqlsplit_scored_5', sqlsplit_whole("k"))
-),
-sqlsplit_per_list_11 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_per_list(
-        'sqlsplit_top_10', 'sqlsplit_scored_5', sqlsplit_whole("k"), "like"
+sqlsplit_visible_10 AS NOT MATERIALIZED (
+    FROM sqlsplit_history_visible(
+        'sqlsplit_labelled', 'sqlsplit_assigned_3', 'sqlsplit_cold_9', "part", "frozen"
     )
 ),
-sqlsplit_outcomes_12 AS MATERIALIZED (
-    FROM sqlsplit_evaluation_means(
-        'sqlsplit_per_list_11', 'sqlsplit_top_10', 'sqlsplit_labelled', "like"
+sqlsplit_unordered_11 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_unordered('sqlsplit_labelled', "part", "drawn_context")
+),
+sqlsplit_visible_12 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_10', 'sqlsplit_unordered_11')
+),
+sqlsplit_queries_13 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_moments('sqlsplit_queries_8', 'sqlsplit_unordered_11')
+),
+sqlsplit_answers_14 AS NOT MATERIALIZED (
+    FROM sqlsplit_queries_answers('sqlsplit_scored_4', 'sqlsplit_queries_13')
+),
+sqlsplit_targets_15 AS MATERIALIZED (
+    FROM sqlsplit_queries_targets('sqlsplit_answers_14')
+),
+sqlsplit_seen_16 AS MATERIALIZED (
+    FROM sqlsplit_history_seen('sqlsplit_visible_12', 'sqlsplit_queries_13', "part")
+),
+sqlsplit_touched_17 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_touched('sqlsplit_every_row', "part")
+),
+sqlsplit_catalogue_18 AS MATERIALIZED (
+    FROM sqlsplit_negatives_catalogue('sqlsplit_labelled', 'uniform')
+),
+sqlsplit_tickets_19 AS MATERIALIZED (
+    FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_18')
+),
+sqlsplit_state_20 AS MATERIALIZED (
+    FROM sqlsplit_negatives_targets('sqlsplit_labelled', "part", sqlsplit_whole("seed"))
+),
+sqlsplit_state_21 AS MATERIALIZED (
+    FROM sqlsplit_negatives_of_queries('sqlsplit_state_20', 'sqlsplit_queries_13')
+),
+sqlsplit_problem_22_run AS MATERIALIZED (
+    FROM sqlsplit_negatives_enough_in_train(
+        'sqlsplit_catalogue_18', 'sqlsplit_state_21', sqlsplit_n("negatives")
+    )
+),
+sqlsplit_problem_22 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'scored', 'source')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_22_run' END)
+),
+sqlsplit_state_23 AS MATERIALIZED (
+    FROM sqlsplit_negatives_first_rounds(
+        'sqlsplit_state_21', 'sqlsplit_catalogue_18', 'sqlsplit_tickets_19', 'sqlsplit_touched_17',
+        sqlsplit_n("negatives"), 8
+    )
+),
+sqlsplit_pending_24 AS NOT MATERIALIZED (
+    FROM sqlsplit_negatives_pending('sqlsplit_state_23', sqlsplit_n("negatives"))
+),
+sqlsplit_taken_25 AS MATERIALIZED (
+    FROM sqlsplit_negatives_taken(
+        'sqlsplit_pending_24', 'sqlsplit_touched_17', 'sqlsplit_catalogue_18'
+    )
+),
+sqlsplit_problem_26_run AS MATERIALIZED (
+    FROM sqlsplit_evaluation_enough_items(
+        'sqlsplit_pending_24', 'sqlsplit_taken_25', 'sqlsplit_catalogue_18',
+        sqlsplit_n("negatives")
+    )
+),
+sqlsplit_problem_26 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'scored', 'source')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_26_run' END)
+),
+sqlsplit_drawn_negatives_27 AS MATERIALIZED (
+    FROM sqlsplit_negatives_later_rounds(
+        'sqlsplit_state_23', 'sqlsplit_catalogue_18', 'sqlsplit_tickets_19', 'sqlsplit_touched_17',
+        sqlsplit_n("negatives"), 8
+    )
+),
+sqlsplit_offer_28 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_rivals('sqlsplit_rivals')
+),
+sqlsplit_shape_29 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_shape('sqlsplit_offer_28', sqlsplit_per_column("per"))
+),
+sqlsplit_entries_30 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_entries(
+        'sqlsplit_offer_28', sqlsplit_per_column("per"), sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_lists_31 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_unranked('sqlsplit_entries_30')
+),
+sqlsplit_problem_32_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_usable_columns(
+        'sqlsplit_shape_29', sqlsplit_noun("negatives"), sqlsplit_per_kind("per")
+    )
+),
+sqlsplit_problem_32 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_32_run' END)
+),
+sqlsplit_problem_33_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_complete('sqlsplit_lists_31', sqlsplit_noun("negatives"), false)
+),
+sqlsplit_problem_33 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_33_run' END)
+),
+sqlsplit_further_34 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_no_further('sqlsplit_every_row')
+),
+sqlsplit_matches_35 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_item_matches(
+        'sqlsplit_lists_31', 'sqlsplit_every_row', 'sqlsplit_further_34'
+    )
+),
+sqlsplit_items_36 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_items('sqlsplit_matches_35')
+),
+sqlsplit_extents_37 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_whole_extents('sqlsplit_lists_31')
+),
+sqlsplit_users_38 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_users('sqlsplit_extents_37', 'sqlsplit_every_row')
+),
+sqlsplit_names_39 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_names('sqlsplit_queries_13', 'sqlsplit_shape_29')
+),
+sqlsplit_asked_40 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_asked(
+        'sqlsplit_extents_37', 'sqlsplit_users_38', 'sqlsplit_names_39', 'sqlsplit_shape_29'
+    )
+),
+sqlsplit_problem_41_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_ids(
+        'sqlsplit_users_38', 'sqlsplit_matches_35', sqlsplit_noun("negatives"), false
+    )
+),
+sqlsplit_problem_41 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_41_run' END)
+),
+sqlsplit_problem_42_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_keys(
+        'sqlsplit_extents_37', 'sqlsplit_users_38', 'sqlsplit_names_39', 'sqlsplit_asked_40',
+        'sqlsplit_shape_29', 'sqlsplit_scored_4', "part", sqlsplit_per_column("per"),
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_problem_42 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_42_run' END)
+),
+sqlsplit_restricted_43 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_restricted(
+        'sqlsplit_shape_29', sqlsplit_competing("negatives", "candidates")
+    )
+),
+sqlsplit_asked_44 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_asked('sqlsplit_asked_40', 'sqlsplit_restricted_43')
+),
+sqlsplit_problem_45_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_each_has_some(
+        'sqlsplit_asked_44', 'sqlsplit_queries_13', 'sqlsplit_restricted_43',
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_problem_45 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_45_run' END)
+),
+sqlsplit_problem_46_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_usable_bounds(
+        'sqlsplit_shape_29', 'sqlsplit_restricted_43', 'sqlsplit_labelled'
+    )
+),
+sqlsplit_problem_46 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_46_run' END)
+),
+sqlsplit_periods_47 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_periods(
+        'sqlsplit_entries_30', 'sqlsplit_lists_31', 'sqlsplit_items_36', 'sqlsplit_restricted_43'
+    )
+),
+sqlsplit_candidates_48 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_candidates(
+        'sqlsplit_answers_14', 'sqlsplit_queries_13', 'sqlsplit_targets_15',
+        'sqlsplit_drawn_negatives_27', 'sqlsplit_lists_31', 'sqlsplit_asked_44',
+        'sqlsplit_items_36', sqlsplit_competing("negatives", "candidates"),
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_candidates_49_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_unseen(
+        'sqlsplit_candidates_48', 'sqlsplit_queries_13', 'sqlsplit_seen_16'
+    )
+),
+sqlsplit_candidates_49 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT "exclude_seen"
+        THEN 'sqlsplit_candidates_48' ELSE 'sqlsplit_candidates_49_run' END)
+),
+sqlsplit_further_50_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_further('sqlsplit_candidates_49', 'sqlsplit_periods_47')
+),
+sqlsplit_further_50 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_further_34' ELSE 'sqlsplit_further_50_run' END)
+),
+sqlsplit_offer_51 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_recommendations('sqlsplit_offered')
+),
+sqlsplit_shape_52 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_shape('sqlsplit_offer_51', sqlsplit_per_column("per"))
+),
+sqlsplit_entries_53 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_entries(
+        'sqlsplit_offer_51', sqlsplit_per_column("per"), 'recommendations'
+    )
+),
+sqlsplit_lists_54 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_ranked('sqlsplit_entries_53')
+),
+sqlsplit_problem_55 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_usable_columns(
+        'sqlsplit_shape_52', 'recommendations', sqlsplit_per_kind("per")
+    )
+),
+sqlsplit_problem_56 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_complete('sqlsplit_lists_54', 'recommendations', false)
+),
+sqlsplit_matches_57 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_item_matches(
+        'sqlsplit_lists_54', 'sqlsplit_every_row', 'sqlsplit_further_50'
+    )
+),
+sqlsplit_items_58 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_items('sqlsplit_matches_57')
+),
+sqlsplit_lists_59 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_without_padding(
+        'sqlsplit_lists_54', 'sqlsplit_matches_57', 'sqlsplit_items_58'
+    )
+),
+sqlsplit_extents_60 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_extents(
+        'sqlsplit_lists_59', sqlsplit_greatest_k("k"), "exclude_seen", sqlsplit_with_auc("metrics")
+    )
+),
+sqlsplit_users_61 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_users('sqlsplit_extents_60', 'sqlsplit_every_row')
+),
+sqlsplit_names_62 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_names('sqlsplit_queries_13', 'sqlsplit_shape_52')
+),
+sqlsplit_asked_63 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_asked(
+        'sqlsplit_extents_60', 'sqlsplit_users_61', 'sqlsplit_names_62', 'sqlsplit_shape_52'
+    )
+),
+sqlsplit_problem_64 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_ids(
+        'sqlsplit_users_61', 'sqlsplit_matches_57', 'recommendations', false
+    )
+),
+sqlsplit_problem_65 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_keys(
+        'sqlsplit_extents_60', 'sqlsplit_users_61', 'sqlsplit_names_62', 'sqlsplit_asked_63',
+        'sqlsplit_shape_52', 'sqlsplit_scored_4', "part", sqlsplit_per_column("per"),
+        'recommendations'
+    )
+),
+sqlsplit_pending_66 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_pending('sqlsplit_asked_63', 'sqlsplit_restricted_43')
+),
+sqlsplit_trying_67 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_same('sqlsplit_pending_66')
+),
+sqlsplit_tried_68 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_near('sqlsplit_lists_59', 'sqlsplit_extents_60')
+),
+sqlsplit_found_69 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_found_undated(
+        'sqlsplit_tried_68', 'sqlsplit_items_58', 'sqlsplit_trying_67', 'sqlsplit_queries_13',
+        'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
+        "exclude_seen"
+    )
+),
+sqlsplit_pending_70 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_short(
+        'sqlsplit_pending_66', 'sqlsplit_extents_60', 'sqlsplit_found_69', sqlsplit_greatest_k("k")
+    )
+),
+sqlsplit_settled_71 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_settled('sqlsplit_found_69', 'sqlsplit_pending_70')
+),
+sqlsplit_trying_72 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_same('sqlsplit_pending_70')
+),
+sqlsplit_tried_73 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_their_lists('sqlsplit_lists_59', 'sqlsplit_pending_70')
+),
+sqlsplit_found_74 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_found_undated(
+        'sqlsplit_tried_73', 'sqlsplit_items_58', 'sqlsplit_trying_72', 'sqlsplit_queries_13',
+        'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
+        "exclude_seen"
+    )
+),
+sqlsplit_contenders_75 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_undated(
+        'sqlsplit_settled_71', 'sqlsplit_found_74', 'sqlsplit_lists_59', 'sqlsplit_items_58',
+        'sqlsplit_asked_63', 'sqlsplit_queries_13', 'sqlsplit_candidates_49',
+        'sqlsplit_restricted_43', sqlsplit_competing("negatives", "candidates")
+    )
+),
+sqlsplit_top_76 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_top(
+        'sqlsplit_contenders_75', 'sqlsplit_targets_15', sqlsplit_greatest_k("k"), "equal_scores"
+    )
+),
+sqlsplit_cuts_77 AS MATERIALIZED (
+    FROM sqlsplit_task_scoring_cuts(sqlsplit_ks("k"))
+),
+sqlsplit_figures_78 AS NOT MATERIALIZED (
+    FROM sqlsplit_metrics_accuracy(
+        'sqlsplit_top_76', 'sqlsplit_targets_15', 'sqlsplit_cuts_77', "like"
+    )
+),
+sqlsplit_train_items_79 AS MATERIALIZED (
+    FROM sqlsplit_metrics_train_items('sqlsplit_labelled')
+),
+sqlsplit_figures_80_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_coverage(
+        'sqlsplit_figures_78', 'sqlsplit_top_76', 'sqlsplit_train_items_79', 'sqlsplit_labelled',
+        'sqlsplit_cuts_77', "like"
+    )
+),
+sqlsplit_figures_80 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_with_coverage("metrics")
+        THEN 'sqlsplit_figures_78' ELSE 'sqlsplit_figures_80_run' END)
+),
+sqlsplit_reachable_81 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_reachable(
+        'sqlsplit_targets_15', 'sqlsplit_queries_13', 'sqlsplit_candidates_49',
+        'sqlsplit_periods_47', 'sqlsplit_seen_16', 'sqlsplit_restricted_43',
+        sqlsplit_competing("negatives", "candidates"), "exclude_seen"
+    )
+),
+sqlsplit_standings_82 AS NOT MATERIALIZED (
+    FROM sqlsplit_top_standings('sqlsplit_contenders_75', 'sqlsplit_reachable_81')
+),
+sqlsplit_seen_lengths_83 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_seen_lengths('sqlsplit_seen_16', 'sqlsplit_queries_13')
+),
+sqlsplit_sizes_84 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_sizes(
+        'sqlsplit_queries_13', 'sqlsplit_every_row', 'sqlsplit_candidates_49',
+        'sqlsplit_periods_47', 'sqlsplit_seen_16', 'sqlsplit_seen_lengths_83',
+        'sqlsplit_restricted_43', sqlsplit_competing("negatives", "candidates"), "exclude_seen"
+    )
+),
+sqlsplit_figures_85_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_auc(
+        'sqlsplit_figures_80', 'sqlsplit_standings_82', 'sqlsplit_sizes_84'
+    )
+),
+sqlsplit_figures_85 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_with_auc("metrics")
+        THEN 'sqlsplit_figures_80' ELSE 'sqlsplit_figures_85_run' END)
+),
+sqlsplit_audiences_86 AS MATERIALIZED (
+    FROM sqlsplit_metrics_audiences('sqlsplit_labelled')
+),
+sqlsplit_figures_87_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_traits(
+        'sqlsplit_figures_85', 'sqlsplit_top_76', 'sqlsplit_train_items_79',
+        'sqlsplit_audiences_86', 'sqlsplit_cuts_77'
+    )
+),
+sqlsplit_figures_87 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_with_traits("metrics")
+        THEN 'sqlsplit_figures_85' ELSE 'sqlsplit_figures_87_run' END)
+),
+sqlsplit_figures_88_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_gini(
+        'sqlsplit_figures_87', 'sqlsplit_top_76', 'sqlsplit_train_items_79', 'sqlsplit_cuts_77'
+    )
+),
+sqlsplit_figures_88 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_with_gini("metrics")
+        THEN 'sqlsplit_figures_87' ELSE 'sqlsplit_figures_88_run' END)
+),
+sqlsplit_first_rows_89 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_first_rows(
+        'sqlsplit_rows', 'sqlsplit_queries_13', 'sqlsplit_labelled'
+    )
+),
+sqlsplit_outcomes_90 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_score(
+        'sqlsplit_first_rows_89', 'sqlsplit_figures_88', "user_col", sqlsplit_key_column("per"),
+        sqlsplit_wanted("metrics")
     )
 )
-FROM sqlsplit_metrics(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_12',
-    (FROM sqlsplit_problem_7)
+FROM sqlsplit_ordered(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_90',
+    coalesce(
+        (FROM sqlsplit_problem_2),
+        (FROM sqlsplit_problem_5),
+        (FROM sqlsplit_problem_6),
+        (FROM sqlsplit_problem_7),
+        (FROM sqlsplit_problem_22),
+        (FROM sqlsplit_problem_26),
+        (FROM sqlsplit_problem_32),
+        (FROM sqlsplit_problem_33),
+        (FROM sqlsplit_problem_41),
+        (FROM sqlsplit_problem_42),
+        (FROM sqlsplit_problem_45),
+        (FROM sqlsplit_problem_46),
+        (FROM sqlsplit_problem_55),
+        (FROM sqlsplit_problem_56),
+        (FROM sqlsplit_problem_64),
+        (FROM sqlsplit_problem_65)
+    )
+);
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_per_is_open("_per") AS
+    "_per" IS NULL;
+
+CREATE OR REPLACE TEMP MACRO sqlsplit_several_k("_k") AS
+    prefix(CAST("_k" AS STRING), '[');
+
+-- A query for each target if the lists have a target_id, and else for each user.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_scoring_open_per(scored_table, shape_table) AS TABLE
+SELECT * REPLACE (if((SELECT has_target FROM query_table(shape_table)), target_id, DENSE_RANK() OVER (ORDER BY user_id)) AS query_key)
+FROM query_table(scored_table);
+
+-- Each metric's mean over the queries. One that is not wanted has no values.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_scoring_means(figures_table) AS TABLE
+WITH filled AS (
+    FROM query_table(figures_table)
+    UNION ALL BY NAME
+    SELECT
+        CAST(NULL AS DOUBLE) AS coverage,
+        CAST(NULL AS DOUBLE) AS auc,
+        CAST(NULL AS DOUBLE) AS popularity,
+        CAST(NULL AS DOUBLE) AS novelty,
+        CAST(NULL AS DOUBLE) AS tail_share,
+        CAST(NULL AS DOUBLE) AS invalid_share,
+        CAST(NULL AS DOUBLE) AS gini
+    WHERE false
+)
+SELECT
+    CAST(sum(CAST(hit_rate AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(hit_rate), 0) AS hit_rate,
+    CAST(sum(CAST("precision" AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count("precision"), 0) AS "precision",
+    CAST(sum(CAST(recall AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(recall), 0) AS recall,
+    CAST(sum(CAST(ndcg AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(ndcg), 0) AS ndcg,
+    CAST(sum(CAST(mrr AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(mrr), 0) AS mrr,
+    CAST(sum(CAST("map" AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count("map"), 0) AS "map",
+    max(coverage) AS coverage,
+    CAST(sum(CAST(auc AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(auc), 0) AS auc,
+    CAST(sum(CAST(popularity AS DECIMAL(30, 15))) AS DOUBLE) / nullif(count(popularity), 0) AS popularity,
+    CAST(sum(CAST(novelty AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(novelty), 0) AS novelty,
+    CAST(sum(CAST(tail_share AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(tail_share), 0) AS tail_share,
+    CAST(sum(CAST(invalid_share AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(invalid_share), 0) AS invalid_share,
+    max(gini) AS gini,
+    k
+FROM filled
+GROUP BY k;
+
+-- The means, with k if there are several.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_outputs_evaluate(means_table, _wanted, _several_k) AS TABLE
+SELECT COLUMNS(lambda c: prefix(c, 'sqlsplit_') OR (c = 'k' AND "_several_k") OR list_contains("_wanted", c))
+FROM (SELECT k, * EXCLUDE (k), k AS sqlsplit_first, 0 AS sqlsplit_second FROM query_table(means_table));
+
+-- Each metric's mean over the queries.
+CREATE OR REPLACE TEMP MACRO evaluate(
+    source, recommendations, "k" := 10, "part" := 'test', "exclude_seen" := false, "like" := NULL,
+    "drawn_context" := false, "user_col" := 'user_id', "item_col" := 'item_id',
+    "time_col" := 'timestamp', "ties" := 'input', "tie_seed" := 0, "per" := NULL, "frozen" := false,
+    "relevance" := NULL, "negatives" := NULL, "candidates" := NULL, "sample" := NULL, "seed" := 0,
+    "equal_scores" := 'id', "metrics" := NULL, "folds_in" := NULL
+) AS TABLE
+WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_recommended AS NOT MATERIALIZED (FROM query_table(recommendations)),
+sqlsplit_offered AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_recommended', user_col, item_col, sqlsplit_per_column("per"))),
+sqlsplit_no_source AS NOT MATERIALIZED (SELECT 0 AS item_id WHERE false),
+sqlsplit_restricting AS NOT MATERIALIZED (FROM query_table(coalesce(sqlsplit_rival_source("negatives", "candidates"),
+    'sqlsplit_no_source'))),
+sqlsplit_rivals AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_restricting', user_col, item_col, sqlsplit_per_column("per"))),
+sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
+    'sqlsplit_given', 'evaluate', true, [],
+    user_col, item_col, time_col, ties, tie_seed, 'drop', NULL,
+    false,
+    NULL, NULL, sqlsplit_per_column("per"), "relevance",
+    coalesce(
+        sqlsplit_must(
+            'part', "part", '''test'' or ''validation''',
+            CAST("part" AS STRING) IN ('test', 'validation')
+        ),
+        sqlsplit_must(
+            'exclude_seen', "exclude_seen", 'True or False', sqlsplit_is_flag("exclude_seen", 0)
+        ),
+        sqlsplit_must('frozen', "frozen", 'True or False', sqlsplit_is_flag("frozen", 0)),
+        sqlsplit_must(
+            'sample', "sample", 'a whole number, 1 or more',
+            "sample" IS NULL OR sqlsplit_is_whole("sample", 1)
+        ),
+        sqlsplit_must(
+            'seed', "seed", 'a whole number', sqlsplit_is_whole("seed", (-9223372036854775807))
+        ),
+        sqlsplit_must(
+            'equal_scores', "equal_scores", '''id'' or ''worst'' or ''best''',
+            CAST("equal_scores" AS STRING) IN ('id', 'worst', 'best')
+        ),
+        sqlsplit_must(
+            'like', "like",
+            '''recbole'' or ''replay'' or ''lenskit'' or ''rectools'' or ''mult-vae'' or ''dacrema''',
+            "like" IS NULL OR CAST("like" AS STRING) IN ('recbole', 'replay', 'lenskit', 'rectools', 'mult-vae', 'dacrema')
+        ),
+        sqlsplit_must(
+            'drawn_context', "drawn_context", 'true or false', sqlsplit_is_flag("drawn_context", 0)
+        ),
+        sqlsplit_must(
+            'folds_in', "folds_in", 'true or false',
+            "folds_in" IS NULL OR sqlsplit_is_flag("folds_in", 0)
+        ),
+        sqlsplit_misuse_of_task("part", "per", "relevance", "negatives", "candidates", "user_col", "item_col"),
+        sqlsplit_misuse_of_measure("k", "metrics")
+    )
+)),
+sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
+sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, ties, tie_seed, NULL, NULL, sqlsplit_per_column("per"), "relevance"
+)),
+sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
+sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+sqlsplit_assigned_1 AS MATERIALIZED (
+    FROM sqlsplit_assigned_held('sqlsplit_labelled')
+),
+sqlsplit_problem_2 AS MATERIALIZED (
+    FROM sqlsplit_assigned_need_windows('sqlsplit_labelled', "frozen", "folds_in", "drawn_context")
+),
+sqlsplit_assigned_3 AS NOT MATERIALIZED (
+    FROM sqlsplit_assigned_less_fold_in('sqlsplit_assigned_1', "frozen", "folds_in", "drawn_context")
+),
+sqlsplit_scored_4 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_scored(
+        'sqlsplit_labelled', "part", sqlsplit_per_kind("per"), sqlsplit_graded("relevance"),
+        sqlsplit_whole("sample"), sqlsplit_whole("seed")
+    )
+),
+sqlsplit_offer_5 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_recommendations('sqlsplit_offered')
+),
+sqlsplit_shape_6 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_shape('sqlsplit_offer_5', sqlsplit_per_column("per"))
+),
+sqlsplit_scored_7_run AS MATERIALIZED (
+    FROM sqlsplit_task_scoring_open_per('sqlsplit_scored_4', 'sqlsplit_shape_6')
+),
+sqlsplit_scored_7 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_per_is_open("per")
+        THEN 'sqlsplit_scored_4' ELSE 'sqlsplit_scored_7_run' END)
+),
+sqlsplit_problem_8 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_has_rows('sqlsplit_scored_7', "part")
+),
+sqlsplit_problem_9_run AS MATERIALIZED (
+    FROM sqlsplit_task_queries_usable_grades('sqlsplit_labelled', "relevance")
+),
+sqlsplit_problem_9 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_graded("relevance")
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_9_run' END)
+),
+sqlsplit_problem_10 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_usable('sqlsplit_scored_7', sqlsplit_per_column("per"))
+),
+sqlsplit_queries_11 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_queries(
+        'sqlsplit_scored_7', sqlsplit_per_kind("per"), sqlsplit_whole("sample")
+    )
+),
+sqlsplit_cold_12 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_cold('sqlsplit_labelled')
+),
+sqlsplit_visible_13 AS NOT MATERIALIZED (
+    FROM sqlsplit_history_visible(
+        'sqlsplit_labelled', 'sqlsplit_assigned_3', 'sqlsplit_cold_12', "part", "frozen"
+    )
+),
+sqlsplit_unordered_14 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_unordered('sqlsplit_labelled', "part", "drawn_context")
+),
+sqlsplit_visible_15 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_13', 'sqlsplit_unordered_14')
+),
+sqlsplit_queries_16 AS MATERIALIZED (
+    FROM sqlsplit_task_queries_drawn_moments('sqlsplit_queries_11', 'sqlsplit_unordered_14')
+),
+sqlsplit_answers_17 AS NOT MATERIALIZED (
+    FROM sqlsplit_queries_answers('sqlsplit_scored_7', 'sqlsplit_queries_16')
+),
+sqlsplit_targets_18 AS MATERIALIZED (
+    FROM sqlsplit_queries_targets('sqlsplit_answers_17')
+),
+sqlsplit_seen_19 AS MATERIALIZED (
+    FROM sqlsplit_history_seen('sqlsplit_visible_15', 'sqlsplit_queries_16', "part")
+),
+sqlsplit_touched_20 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_touched('sqlsplit_every_row', "part")
+),
+sqlsplit_catalogue_21 AS MATERIALIZED (
+    FROM sqlsplit_negatives_catalogue('sqlsplit_labelled', 'uniform')
+),
+sqlsplit_tickets_22 AS MATERIALIZED (
+    FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_21')
+),
+sqlsplit_state_23 AS MATERIALIZED (
+    FROM sqlsplit_negatives_targets('sqlsplit_labelled', "part", sqlsplit_whole("seed"))
+),
+sqlsplit_state_24 AS MATERIALIZED (
+    FROM sqlsplit_negatives_of_queries('sqlsplit_state_23', 'sqlsplit_queries_16')
+),
+sqlsplit_problem_25_run AS MATERIALIZED (
+    FROM sqlsplit_negatives_enough_in_train(
+        'sqlsplit_catalogue_21', 'sqlsplit_state_24', sqlsplit_n("negatives")
+    )
+),
+sqlsplit_problem_25 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'scored', 'source')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_25_run' END)
+),
+sqlsplit_state_26 AS MATERIALIZED (
+    FROM sqlsplit_negatives_first_rounds(
+        'sqlsplit_state_24', 'sqlsplit_catalogue_21', 'sqlsplit_tickets_22', 'sqlsplit_touched_20',
+        sqlsplit_n("negatives"), 8
+    )
+),
+sqlsplit_pending_27 AS NOT MATERIALIZED (
+    FROM sqlsplit_negatives_pending('sqlsplit_state_26', sqlsplit_n("negatives"))
+),
+sqlsplit_taken_28 AS MATERIALIZED (
+    FROM sqlsplit_negatives_taken(
+        'sqlsplit_pending_27', 'sqlsplit_touched_20', 'sqlsplit_catalogue_21'
+    )
+),
+sqlsplit_problem_29_run AS MATERIALIZED (
+    FROM sqlsplit_evaluation_enough_items(
+        'sqlsplit_pending_27', 'sqlsplit_taken_28', 'sqlsplit_catalogue_21',
+        sqlsplit_n("negatives")
+    )
+),
+sqlsplit_problem_29 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'scored', 'source')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_29_run' END)
+),
+sqlsplit_drawn_negatives_30 AS MATERIALIZED (
+    FROM sqlsplit_negatives_later_rounds(
+        'sqlsplit_state_26', 'sqlsplit_catalogue_21', 'sqlsplit_tickets_22', 'sqlsplit_touched_20',
+        sqlsplit_n("negatives"), 8
+    )
+),
+sqlsplit_offer_31 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_rivals('sqlsplit_rivals')
+),
+sqlsplit_shape_32 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_shape('sqlsplit_offer_31', sqlsplit_per_column("per"))
+),
+sqlsplit_entries_33 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_entries(
+        'sqlsplit_offer_31', sqlsplit_per_column("per"), sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_lists_34 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_unranked('sqlsplit_entries_33')
+),
+sqlsplit_problem_35_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_usable_columns(
+        'sqlsplit_shape_32', sqlsplit_noun("negatives"), sqlsplit_per_kind("per")
+    )
+),
+sqlsplit_problem_35 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_35_run' END)
+),
+sqlsplit_problem_36_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_complete('sqlsplit_lists_34', sqlsplit_noun("negatives"), false)
+),
+sqlsplit_problem_36 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_36_run' END)
+),
+sqlsplit_further_37 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_no_further('sqlsplit_every_row')
+),
+sqlsplit_matches_38 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_item_matches(
+        'sqlsplit_lists_34', 'sqlsplit_every_row', 'sqlsplit_further_37'
+    )
+),
+sqlsplit_items_39 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_items('sqlsplit_matches_38')
+),
+sqlsplit_extents_40 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_whole_extents('sqlsplit_lists_34')
+),
+sqlsplit_users_41 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_users('sqlsplit_extents_40', 'sqlsplit_every_row')
+),
+sqlsplit_names_42 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_names('sqlsplit_queries_16', 'sqlsplit_shape_32')
+),
+sqlsplit_asked_43 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_asked(
+        'sqlsplit_extents_40', 'sqlsplit_users_41', 'sqlsplit_names_42', 'sqlsplit_shape_32'
+    )
+),
+sqlsplit_problem_44_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_ids(
+        'sqlsplit_users_41', 'sqlsplit_matches_38', sqlsplit_noun("negatives"), false
+    )
+),
+sqlsplit_problem_44 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_44_run' END)
+),
+sqlsplit_problem_45_run AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_keys(
+        'sqlsplit_extents_40', 'sqlsplit_users_41', 'sqlsplit_names_42', 'sqlsplit_asked_43',
+        'sqlsplit_shape_32', 'sqlsplit_scored_7', "part", sqlsplit_per_column("per"),
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_problem_45 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_45_run' END)
+),
+sqlsplit_restricted_46 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_restricted(
+        'sqlsplit_shape_32', sqlsplit_competing("negatives", "candidates")
+    )
+),
+sqlsplit_asked_47 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_asked('sqlsplit_asked_43', 'sqlsplit_restricted_46')
+),
+sqlsplit_problem_48_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_each_has_some(
+        'sqlsplit_asked_47', 'sqlsplit_queries_16', 'sqlsplit_restricted_46',
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_problem_48 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_48_run' END)
+),
+sqlsplit_problem_49_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_usable_bounds(
+        'sqlsplit_shape_32', 'sqlsplit_restricted_46', 'sqlsplit_labelled'
+    )
+),
+sqlsplit_problem_49 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_49_run' END)
+),
+sqlsplit_periods_50 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_periods(
+        'sqlsplit_entries_33', 'sqlsplit_lists_34', 'sqlsplit_items_39', 'sqlsplit_restricted_46'
+    )
+),
+sqlsplit_candidates_51 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_candidates(
+        'sqlsplit_answers_17', 'sqlsplit_queries_16', 'sqlsplit_targets_18',
+        'sqlsplit_drawn_negatives_30', 'sqlsplit_lists_34', 'sqlsplit_asked_47',
+        'sqlsplit_items_39', sqlsplit_competing("negatives", "candidates"),
+        sqlsplit_noun("negatives")
+    )
+),
+sqlsplit_candidates_52_run AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_unseen(
+        'sqlsplit_candidates_51', 'sqlsplit_queries_16', 'sqlsplit_seen_19'
+    )
+),
+sqlsplit_candidates_52 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT "exclude_seen"
+        THEN 'sqlsplit_candidates_51' ELSE 'sqlsplit_candidates_52_run' END)
+),
+sqlsplit_further_53_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_further('sqlsplit_candidates_52', 'sqlsplit_periods_50')
+),
+sqlsplit_further_53 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_further_37' ELSE 'sqlsplit_further_53_run' END)
+),
+sqlsplit_offer_54 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_recommendations('sqlsplit_offered')
+),
+sqlsplit_shape_55 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_shape('sqlsplit_offer_54', sqlsplit_per_column("per"))
+),
+sqlsplit_entries_56 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_entries(
+        'sqlsplit_offer_54', sqlsplit_per_column("per"), 'recommendations'
+    )
+),
+sqlsplit_lists_57 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_ranked('sqlsplit_entries_56')
+),
+sqlsplit_problem_58 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_usable_columns(
+        'sqlsplit_shape_55', 'recommendations', sqlsplit_per_kind("per")
+    )
+),
+sqlsplit_problem_59 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_complete('sqlsplit_lists_57', 'recommendations', true)
+),
+sqlsplit_matches_60 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_item_matches(
+        'sqlsplit_lists_57', 'sqlsplit_every_row', 'sqlsplit_further_53'
+    )
+),
+sqlsplit_items_61 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_items('sqlsplit_matches_60')
+),
+sqlsplit_lists_62 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_without_padding(
+        'sqlsplit_lists_57', 'sqlsplit_matches_60', 'sqlsplit_items_61'
+    )
+),
+sqlsplit_extents_63 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_extents(
+        'sqlsplit_lists_62', sqlsplit_greatest_k("k"), "exclude_seen", sqlsplit_with_auc("metrics")
+    )
+),
+sqlsplit_users_64 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_users('sqlsplit_extents_63', 'sqlsplit_every_row')
+),
+sqlsplit_names_65 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_offers_names('sqlsplit_queries_16', 'sqlsplit_shape_55')
+),
+sqlsplit_asked_66 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_asked(
+        'sqlsplit_extents_63', 'sqlsplit_users_64', 'sqlsplit_names_65', 'sqlsplit_shape_55'
+    )
+),
+sqlsplit_problem_67 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_ids(
+        'sqlsplit_users_64', 'sqlsplit_matches_60', 'recommendations', true
+    )
+),
+sqlsplit_problem_68 AS MATERIALIZED (
+    FROM sqlsplit_task_offers_known_keys(
+        'sqlsplit_extents_63', 'sqlsplit_users_64', 'sqlsplit_names_65', 'sqlsplit_asked_66',
+        'sqlsplit_shape_55', 'sqlsplit_scored_7', "part", sqlsplit_per_column("per"),
+        'recommendations'
+    )
+),
+sqlsplit_pending_69 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_pending('sqlsplit_asked_66', 'sqlsplit_restricted_46')
+),
+sqlsplit_trying_70 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_same('sqlsplit_pending_69')
+),
+sqlsplit_tried_71 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_near('sqlsplit_lists_62', 'sqlsplit_extents_63')
+),
+sqlsplit_found_72 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_found_undated(
+        'sqlsplit_tried_71', 'sqlsplit_items_61', 'sqlsplit_trying_70', 'sqlsplit_queries_16',
+        'sqlsplit_periods_50', 'sqlsplit_seen_19', sqlsplit_competing("negatives", "candidates"),
+        "exclude_seen"
+    )
+),
+sqlsplit_pending_73 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_short(
+        'sqlsplit_pending_69', 'sqlsplit_extents_63', 'sqlsplit_found_72', sqlsplit_greatest_k("k")
+    )
+),
+sqlsplit_settled_74 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_settled('sqlsplit_found_72', 'sqlsplit_pending_73')
+),
+sqlsplit_trying_75 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_same('sqlsplit_pending_73')
+),
+sqlsplit_tried_76 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_their_lists('sqlsplit_lists_62', 'sqlsplit_pending_73')
+),
+sqlsplit_found_77 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_found_undated(
+        'sqlsplit_tried_76', 'sqlsplit_items_61', 'sqlsplit_trying_75', 'sqlsplit_queries_16',
+        'sqlsplit_periods_50', 'sqlsplit_seen_19', sqlsplit_competing("negatives", "candidates"),
+        "exclude_seen"
+    )
+),
+sqlsplit_contenders_78 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_undated(
+        'sqlsplit_settled_74', 'sqlsplit_found_77', 'sqlsplit_lists_62', 'sqlsplit_items_61',
+        'sqlsplit_asked_66', 'sqlsplit_queries_16', 'sqlsplit_candidates_52',
+        'sqlsplit_restricted_46', sqlsplit_competing("negatives", "candidates")
+    )
+),
+sqlsplit_top_79 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_top(
+        'sqlsplit_contenders_78', 'sqlsplit_targets_18', sqlsplit_greatest_k("k"), "equal_scores"
+    )
+),
+sqlsplit_cuts_80 AS MATERIALIZED (
+    FROM sqlsplit_task_scoring_cuts(sqlsplit_ks("k"))
+),
+sqlsplit_figures_81 AS NOT MATERIALIZED (
+    FROM sqlsplit_metrics_accuracy(
+        'sqlsplit_top_79', 'sqlsplit_targets_18', 'sqlsplit_cuts_80', "like"
+    )
+),
+sqlsplit_train_items_82 AS MATERIALIZED (
+    FROM sqlsplit_metrics_train_items('sqlsplit_labelled')
+),
+sqlsplit_figures_83_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_coverage(
+        'sqlsplit_figures_81', 'sqlsplit_top_79', 'sqlsplit_train_items_82', 'sqlsplit_labelled',
+        'sqlsplit_cuts_80', "like"
+    )
+),
+sqlsplit_figures_83 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_with_coverage("metrics")
+        THEN 'sqlsplit_figures_81' ELSE 'sqlsplit_figures_83_run' END)
+),
+sqlsplit_reachable_84 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_reachable(
+        'sqlsplit_targets_18', 'sqlsplit_queries_16', 'sqlsplit_candidates_52',
+        'sqlsplit_periods_50', 'sqlsplit_seen_19', 'sqlsplit_restricted_46',
+        sqlsplit_competing("negatives", "candidates"), "exclude_seen"
+    )
+),
+sqlsplit_standings_85 AS NOT MATERIALIZED (
+    FROM sqlsplit_top_standings('sqlsplit_contenders_78', 'sqlsplit_reachable_84')
+),
+sqlsplit_seen_lengths_86 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_rivals_seen_lengths('sqlsplit_seen_19', 'sqlsplit_queries_16')
+),
+sqlsplit_sizes_87 AS MATERIALIZED (
+    FROM sqlsplit_task_rivals_sizes(
+        'sqlsplit_queries_16', 'sqlsplit_every_row', 'sqlsplit_candidates_52',
+        'sqlsplit_periods_50', 'sqlsplit_seen_19', 'sqlsplit_seen_lengths_86',
+        'sqlsplit_restricted_46', sqlsplit_competing("negatives", "candidates"), "exclude_seen"
+    )
+),
+sqlsplit_figures_88_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_auc(
+        'sqlsplit_figures_83', 'sqlsplit_standings_85', 'sqlsplit_sizes_87'
+    )
+),
+sqlsplit_figures_88 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_with_auc("metrics")
+        THEN 'sqlsplit_figures_83' ELSE 'sqlsplit_figures_88_run' END)
+),
+sqlsplit_audiences_89 AS MATERIALIZED (
+    FROM sqlsplit_metrics_audiences('sqlsplit_labelled')
+),
+sqlsplit_figures_90_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_traits(
+        'sqlsplit_figures_88', 'sqlsplit_top_79', 'sqlsplit_train_items_82',
+        'sqlsplit_audiences_89', 'sqlsplit_cuts_80'
+    )
+),
+sqlsplit_figures_90 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_with_traits("metrics")
+        THEN 'sqlsplit_figures_88' ELSE 'sqlsplit_figures_90_run' END)
+),
+sqlsplit_figures_91_run AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_gini(
+        'sqlsplit_figures_90', 'sqlsplit_top_79', 'sqlsplit_train_items_82', 'sqlsplit_cuts_80'
+    )
+),
+sqlsplit_figures_91 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN NOT sqlsplit_with_gini("metrics")
+        THEN 'sqlsplit_figures_90' ELSE 'sqlsplit_figures_91_run' END)
+),
+sqlsplit_means_92 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_scoring_means('sqlsplit_figures_91')
+),
+sqlsplit_outcomes_93 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_outputs_evaluate(
+        'sqlsplit_means_92', sqlsplit_wanted("metrics"), sqlsplit_several_k("k")
+    )
+)
+FROM sqlsplit_ordered(
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_93',
+    coalesce(
+        (FROM sqlsplit_problem_2),
+        (FROM sqlsplit_problem_8),
+        (FROM sqlsplit_problem_9),
+        (FROM sqlsplit_problem_10),
+        (FROM sqlsplit_problem_25),
+        (FROM sqlsplit_problem_29),
+        (FROM sqlsplit_problem_35),
+        (FROM sqlsplit_problem_36),
+        (FROM sqlsplit_problem_44),
+        (FROM sqlsplit_problem_45),
+        (FROM sqlsplit_problem_48),
+        (FROM sqlsplit_problem_49),
+        (FROM sqlsplit_problem_58),
+        (FROM sqlsplit_problem_59),
+        (FROM sqlsplit_problem_67),
+        (FROM sqlsplit_problem_68)
+    )
 );
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_fingerprint(labelled_table) AS TABLE
@@ -5141,13 +8984,14 @@ CREATE OR REPLACE TEMP MACRO fingerprint(
 ) AS TABLE
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', 'fingerprint', true, false, [],
+    'sqlsplit_given', 'fingerprint', true, [],
     user_col, item_col, time_col, 'input', 0, 'drop', NULL,
-    false, NULL, NULL,
+    false,
+    NULL, NULL, NULL, NULL,
     sqlsplit_must('dropped', "dropped", 'True or False', sqlsplit_is_flag("dropped", 0))
 )),
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', 'split', false, user_col, item_col, time_col, 'input', 0, NULL, NULL
+    'sqlsplit_rows', 'split', user_col, item_col, time_col, 'input', 0, NULL, NULL, NULL, NULL
 )),
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
 sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),

@@ -5,16 +5,21 @@
 {# Each list's size and costs. None of its first `depth` entries costs more than `worst`. #}
 {% macro extents(lists, depth) %}
 {% if depth is none or (depth <= 1000 and not spark) %}
-SELECT
-    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
-    {{ 'max(cost)' if depth is none else 'min(cost, ' ~ depth ~ ')[-1]' }} AS worst
-FROM {{ lists }}
+{{ shallow(lists, depth) }}
 {% else %}
 SELECT
     list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
     max(cost) FILTER (WHERE place <= {{ depth }}) AS worst
 FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY list_user, list_key ORDER BY cost) AS place FROM {{ lists }}) AS placed
+GROUP BY list_user, list_key
 {% endif %}
+{% endmacro %}
+
+{% macro shallow(lists, depth) %}
+SELECT
+    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
+    {{ 'max(cost)' if depth is none else 'min(cost, ' ~ depth ~ ')[-1]' }} AS worst
+FROM {{ lists }}
 GROUP BY list_user, list_key
 {% endmacro %}
 

@@ -10,19 +10,29 @@ from sqlsplit.core.engine.steps import Sql
 from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.log.clock import Clock
 from sqlsplit.core.log.events import DrawKeys
-from sqlsplit.core.rules.rule import KEY_COLUMNS, Condition, Stage
+from sqlsplit.core.rules.rule import Condition, Stage
 from sqlsplit.core.split.state import PARTS
 from sqlsplit.macros import listing
-from sqlsplit.macros.listing import IN_DBT, Macro
+from sqlsplit.macros.listing import MACROS, Macro
 from sqlsplit.macros.merging import merged
-from sqlsplit.macros.rendering import WIDTH, listed, literal
+from sqlsplit.macros.rendering import WIDTH, folded, listed, literal
 from sqlsplit.macros.unknown import Unknown
 from sqlsplit.macros.variants import variants
 
 _FIXED = {"on_spark": False, "probed": False}
 _KEYS = ("user_key", "item_key", "time_key")
 _CLOCKS = ("integer", "decimal", "float", "micros", "nanos", "none")
-_FRAME_TABLES = ("events", "cleaned", "events_with_rest", "labelled", "every_row", "touched")
+_FRAME_TABLES = (
+    "events",
+    "cleaned",
+    "events_with_rest",
+    "labelled",
+    "every_row",
+    "touched",
+    "input",
+    "offered",
+    "rivals",
+)
 
 # The templates that the frame calls, with the values on which they branch.
 _PIECES: Mapping[str, Mapping[str, Mapping[str, object]]] = {
@@ -31,6 +41,7 @@ _PIECES: Mapping[str, Mapping[str, Mapping[str, object]]] = {
     "keys.any_id_key": {},
     "keys.missing": {},
     "shared/order.recency": {"ties": {rule: rule for rule in ("input", "columns", "hash")}},
+    "shared/order.moment": {},
     "outcomes.part": {},
     "outcomes.reason": {},
     "outcomes.unmarked": {},
@@ -44,28 +55,28 @@ _PIECES: Mapping[str, Mapping[str, Mapping[str, object]]] = {
 
 def package_files() -> dict[str, str]:
     """Each file's text, by its path in the package."""
-    stages = [stage for macro in IN_DBT for stage in _stages(macro)]
-    tables = {*_FRAME_TABLES, *(stage.name for stage in stages)}
-    templates = {
-        stage.template: {
-            name: listing.choices(stage.template, name) for name in blanks(stage.template)
-        }
-        | {name: {str(literal(value)): value} for name, value in listing.given(stage).items()}
-        for stage in stages
-    }
-    for choices in templates.values():
-        choices["validated"] = {"false": False, "true": True}
-    rules = [_private(name, each, tables) for name, each in {**templates, **_PIECES}.items()]
+    rules = {}
+    for macro in MACROS:
+        tables = set(_FRAME_TABLES)
+        for switch in macro.switches.values():
+            rules[switch.template] = _private(switch.template, {}, tables | {*switch.inputs})
+        for stage in _stages(macro):
+            if stage.template not in rules:
+                rules[stage.template] = _private(stage.template, _choices(stage), tables)
+            tables.add(stage.name)
+    rules |= {name: _private(name, each, set(_FRAME_TABLES)) for name, each in _PIECES.items()}
     constants = {
         "usual_names": {role: list(listing.usual_groups(role)) for role in listing.KEY_DEFAULTS},
         "key_defaults": listing.KEY_DEFAULTS,
         "punctuation": listing.PUNCTUATION,
-        "key_columns": KEY_COLUMNS,
+        "key_columns": listing.NAMED_COLUMNS,
         "cleaning_reasons": listing.cleaning_reasons(),
         "parts": PARTS,
     }
-    rules += [_macro(f"_{n}", [], f"{{{{ return({_value(v)}) }}}}") for n, v in constants.items()]
-    files = {"macros/steps.sql": [_public(macro) for macro in IN_DBT], "macros/rules.sql": rules}
+    rules |= {
+        n: _macro(f"_{n}", [], f"{{{{ return({_value(v)}) }}}}") for n, v in constants.items()
+    }
+    files = {"macros/steps.sql": list(map(_public, MACROS)), "macros/rules.sql": [*rules.values()]}
     note = f"{{# {listing.NOTE} #}}"
     return {path: "\n\n".join([note, *macros]) + "\n" for path, macros in files.items()}
 
@@ -73,6 +84,14 @@ def package_files() -> dict[str, str]:
 def _stages(macro: Macro) -> list[Stage]:
     """As in a script: no shortcut, nor what only a shortcut reads."""
     return listing.needed([stage for stage in macro.stages if not stage.shortcut], _skipped)
+
+
+def _choices(stage: Stage) -> dict[str, dict[str, object]]:
+    return (
+        {name: listing.choices(stage.template, name) for name in blanks(stage.template)}
+        | {name: {str(literal(value)): value} for name, value in listing.given(stage).items()}
+        | {"validated": {"false": False, "true": True}}
+    )
 
 
 def _skipped(stage: Stage) -> Condition:
@@ -86,7 +105,7 @@ def _private(template: str, choices: Mapping[str, Mapping[str, object]], tables:
     }
     if "keys" in values:
         values["keys"] = DrawKeys(_blank("user_key"), _blank("item_key"), _blank("time_key"))
-    body = merged(variants(template, values, "dbt"))
+    body = folded(merged(variants(template, values, "dbt")))
     return _macro(f"_{listing.short_name(template)}", _parameters(template), body)
 
 
@@ -94,7 +113,10 @@ def _public(macro: Macro) -> str:
     rule, parameters = macro.rule, macro.parameters
     named = {each.name for each in macro.arguments}
     options = listed([f"{name!r}: {name}" for name in parameters if name not in named], taken=18)
+    sources = ["relation", *(["recommendations"] if "offered" in macro.reads else [])]
+    others = [*sources[1:], *(["negatives", "candidates"] if "rivals" in macro.reads else [])]
     opening = ["relation", repr(rule.name), repr(macro.labelled), repr(list(macro.adds)), "options"]
+    opening += [f"[{', '.join(others)}]"] if others else []
     read = {macro.tables.get(n, n) for stage in _stages(macro) for n in blanks(stage.template)}
     tables = [name for name in _FRAME_TABLES if name in read]
     body = [
@@ -103,6 +125,9 @@ def _public(macro: Macro) -> str:
         "{% if call is string %}{{ return(call) }}{% endif %}",
         "{% set sql = call['sql'] %}",
         *map(_argument, macro.arguments),
+        *([_do("_switches", _switches(macro))] if macro.switches else []),
+        *([_do("_offer", "'offered'", "recommendations")] if "offered" in macro.reads else []),
+        *([_do("_rivals", "negatives", "candidates")] if "rivals" in macro.reads else []),
         _do("_events", *map(_value, (list(rule.zeros), rule.folds, tables))),
     ]
     steps = list(_steps(macro))
@@ -113,8 +138,21 @@ def _public(macro: Macro) -> str:
         indented = text.replace("\n", "\n    ")
         body.append(f"{{% if {test} %}}\n    {indented}\n{{% endif %}}" if test else text)
     body.append(f"{{{{ return(sqlsplit._{macro.ending}(call)) }}}}")
-    signature = ["relation", *(f"{name}={default!r}" for name, default in parameters.items())]
+    signature = [*sources, *(f"{name}={default!r}" for name, default in parameters.items())]
     return f"{{# {macro.summary} #}}\n" + _macro(rule.name, signature, "\n".join(body))
+
+
+def _switches(macro: Macro) -> str:
+    calls = [
+        f"{name!r}: {_call(each.template, [f'sql[{n!r}]' for n in each.inputs])}"
+        for name, each in macro.switches.items()
+    ]
+    return f"{{{listed(calls, 4, 40)}}}"
+
+
+def _call(template: str, values: list[str]) -> str:
+    name = f"sqlsplit._{listing.short_name(template)}"
+    return f"{name}({listed(values, 4, len(name) + 8)})"
 
 
 def _steps(macro: Macro) -> Iterator[tuple[str, str]]:
@@ -126,16 +164,15 @@ def _steps(macro: Macro) -> Iterator[tuple[str, str]]:
             repr(str(literal(given[n]))) if n in given else f"sql[{macro.tables.get(n, n)!r}]"
             for n in names
         ]
-        name = f"sqlsplit._{listing.short_name(stage.template)}"
-        query = f"{name}({listed(values, 4, len(name) + 8)})"
-        test = _test(_skipped(stage), False)
+        query, test = _call(stage.template, values), _test(_skipped(stage), False)
         if stage.name == "problem":
             yield test, _do("_check", query, *(["at_once=True"] if made.isdisjoint(names) else []))
         else:
             # A plain stage is needed only where the next does not take its place.
             if not test and following and following.replaces(stage):
                 test = _test(_skipped(following), True)
-            yield test, _do("_stage", repr(stage.name), query)
+            kept = ["'NOT MATERIALIZED '"] if macro.lazy and not stage.stored else []
+            yield test, _do("_stage", repr(stage.name), query, *kept)
         made.add(stage.name)
 
 

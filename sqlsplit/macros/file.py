@@ -15,14 +15,16 @@ from sqlsplit.core.split.state import PARTS
 from sqlsplit.core.version import VERSION
 from sqlsplit.macros import listing
 from sqlsplit.macros.listing import MACROS, Macro
-from sqlsplit.macros.rendering import literal, rendered
+from sqlsplit.macros.rendering import folded, literal, rendered
+from sqlsplit.macros.switches import Switch
 from sqlsplit.macros.unknown import Unknown
 from sqlsplit.macros.variants import Call, variants
 
 # The blanks that are the same in every macro.
+_RECENCY = Sql("sqlsplit_recency(user_id, item_id, ts, tie, pos)")
 _FIXED = {
-    "recency": Sql("sqlsplit_recency(user_id, item_id, ts, tie, pos)"),
-    "moment": Sql("sqlsplit_recency(user_id, item_id, ts, tie, pos)"),
+    "recency": _RECENCY,
+    "moment": _RECENCY,
     "keys": DrawKeys(
         Sql("sqlsplit_id_key(user_id)"),
         Sql("sqlsplit_id_key(item_id)"),
@@ -43,7 +45,9 @@ _TABLES = {
     "events_with_rest": "sqlsplit_events_with_rest",
     "labelled": "sqlsplit_labelled",
     "every_row": "sqlsplit_every_row",
+    "input": "sqlsplit_rows",
     "offered": "sqlsplit_offered",
+    "rivals": "sqlsplit_rivals",
     "problem": "sqlsplit_no_problem",
 }
 
@@ -63,7 +67,7 @@ class Link:
     # When it is skipped, and the table that then takes its place.
     unless: Terms
     otherwise: Sql | None
-    # When it is skipped for what is known while DuckDB binds the call: the names of columns.
+    # When it is skipped for what is known while DuckDB binds the call.
     unbound: Terms
 
 
@@ -71,7 +75,7 @@ def macro_file(persistent: bool = False) -> str:
     """The script that defines the macros for a session, or stores them in its database."""
     common = {
         "create": Sql("CREATE OR REPLACE MACRO" if persistent else "CREATE OR REPLACE TEMP MACRO"),
-        "key_columns": {Sql(name): Sql(column) for name, column in KEY_COLUMNS.items()},
+        "key_columns": {Sql(name): Sql(column) for name, column in listing.NAMED_COLUMNS.items()},
     }
     frame = {
         "usual_names": {
@@ -94,14 +98,18 @@ def macro_file(persistent: bool = False) -> str:
     }
     for macro in MACROS:
         links = _links(macro)
+        for switch in macro.switches.values():
+            if switch.template not in sections:
+                sections[switch.template] = _switch(switch, common["create"])
         for link in links:
             if link.macro not in sections:
-                sections[link.macro] = _private(link, common["create"])
+                sections[link.macro] = _private(link, common["create"], macro.lazy)
         timeless = macro.rule.timeless
         needs_time = {"timeless": None if {} in timeless else _terms(timeless)}
-        values = {**common, **needs_time, "macro": macro, "links": links}
+        filling = {"blanks": {**macro.blanks, **macro.switches}}
+        values = {**common, **needs_time, **filling, "macro": macro, "links": links}
         sections[macro.rule.name] = rendered("macros/rules.public", values)
-    return "\n\n".join(sections.values()) + "\n"
+    return folded("\n\n".join(sections.values())) + "\n"
 
 
 def _links(macro: Macro) -> list[Link]:
@@ -116,6 +124,7 @@ def _links(macro: Macro) -> list[Link]:
         # A view may add columns, which later stages name whether it runs or not.
         optional = before and stage.stored
         unbound = [each for each in unless if optional and each.keys() <= KEY_COLUMNS.keys()]
+        unbound = list(unless) if macro.lazy else unbound
         unless = [each for each in unless if each not in unbound]
         otherwise = Sql(before) if before else None
         links.append(Link(stage, cte, Sql(name), given, _terms(unless), otherwise, _terms(unbound)))
@@ -140,7 +149,14 @@ def _terms(condition: Condition) -> Terms:
     return [*({name: values} for name, values in alone.items()), *others]
 
 
-def _private(link: Link, create: object) -> Sql:
+def _switch(switch: Switch, create: object) -> Sql:
+    values = {name: literal(Name(f"_{name}")) for name in switch.inputs}
+    body = rendered(switch.template, values)
+    defined = {"name": Sql(switch.name), "parameters": list(values.values()), "body": body}
+    return rendered("macros/rules.switch", {"create": create, **defined})
+
+
+def _private(link: Link, create: object, lazy: bool) -> Sql:
     template = link.stage.template
     # A parameter would hide a column of the same name.
     parameters = [Sql(f"{n}_table" if table else f"_{n}") for n, table in link.tables.items()]
@@ -166,5 +182,5 @@ def _private(link: Link, create: object) -> Sql:
     return rendered(
         "macros/rules.private",
         {"create": create, "name": link.macro, "comment": Sql(comment)}
-        | {"parameters": parameters, "branches": branches},
+        | {"parameters": parameters, "branches": branches, "lazy": lazy},
     )

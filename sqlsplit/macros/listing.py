@@ -4,30 +4,33 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 
 from sqlsplit.core.arguments import Argument, Blank, Kind, arguments_of
 from sqlsplit.core.engine.steps import Sql
 from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.rows.columns import usual_columns, usual_names
 from sqlsplit.core.rules import cleaning, filters, protocols
-from sqlsplit.core.rules.rule import Condition, Rule, Stage
-from sqlsplit.features.evaluation.negatives import NEGATIVES
+from sqlsplit.core.rules.rule import KEY_COLUMNS, Condition, Rule, Stage
 from sqlsplit.front import PROTOCOLS
 from sqlsplit.front.log import Log
 from sqlsplit.front.split import Split
-from sqlsplit.macros.evaluation import EVALUATE, FINGERPRINT, HISTORY, SEQUENCES
+from sqlsplit.front.task import Task
+from sqlsplit.macros import evaluation
 from sqlsplit.macros.released import RELEASED
 from sqlsplit.macros.rendering import literal
+from sqlsplit.macros.switches import SWITCHES, Switch
 
 NOTE = "Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit."
 KEY_DEFAULTS = {"user": "user_id", "item": "item_id", "time": "timestamp"}
 # What a column's name may have besides a usual name, as in source/columns.py.
 PUNCTUATION = r":(token|float)\s*$|[\x00-/:-`{-\x7f]"
+# The column of the events that holds what a column argument names.
+NAMED_COLUMNS = {**KEY_COLUMNS, "per": "per_value", "relevance": "grade"}
 
 _FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), 0, "Which fold, from 0.")
 _KEEP_DROPPED = Argument("keep_dropped", Kind("flag", "true or false"), False, "")
-_K = Argument("k", Kind("whole", "a whole number, 1 or more", 1), 10, "")
 # What Python knows from the split's protocol.
 _DRAWN = Argument(
     "drawn_context",
@@ -57,6 +60,7 @@ _FROZEN = [
 @dataclass(frozen=True)
 class Macro:
     rule: Rule
+    # Its arguments are those of the function, and its summary too.
     function: Callable[..., object]
     # The macro of sql/internal/macros/results.sql that makes its result, and what else that takes.
     ending: str
@@ -66,12 +70,21 @@ class Macro:
     # For some blanks, another of the frame's tables.
     tables: Mapping[str, str] = field(default_factory=dict)
     # The arguments that its function does not declare.
-    before: Sequence[Argument] = ()
     after: Sequence[Argument] = ()
+    # In place of the function's.
+    declared: Sequence[Argument] | None = None
+    purpose: str | None = None
+    # The switches that say what is wrong with the arguments together.
+    misuses: Sequence[str] = ()
 
     @property
     def summary(self) -> Sql:
-        return Sql((inspect.getdoc(self.function) or "").partition("\n")[0])
+        return Sql(self.purpose or (inspect.getdoc(self.function) or "").partition("\n")[0])
+
+    @property
+    def lazy(self) -> bool:
+        """Whether its arguments pick among its stages while DuckDB binds the call."""
+        return self.ending == "ordered"
 
     @property
     def cleans(self) -> bool:
@@ -82,30 +95,46 @@ class Macro:
         """Whether it takes what a protocol returns."""
         return not self.cleans and self.ending != "label"
 
-    @property
+    @cached_property
     def stages(self) -> list[Stage]:
         """The rule's, after those that read from the rows what Python knows of the protocol."""
         if not self.labelled:
             return list(self.rule.stages)
         return [*_HELD, *(_FROZEN if _FOLDS_IN in self.after else []), *self.rule.stages]
 
-    @property
+    @cached_property
     def arguments(self) -> list[Argument]:
         own = [_FOLD] if self.rule.folds else [_KEEP_DROPPED] if self.cleans else []
         own += [_KEEP_ASSIGNED] if self.ending == "label" else []
-        declared = [each for each in arguments_of(self.function) if each.name != "stream"]
-        return [*self.before, *declared, *self.after, *own]
+        declared = self.declared or arguments_of(self.function)
+        return [*(each for each in declared if each.name != "stream"), *self.after, *own]
 
-    @property
+    @cached_property
     def blanks(self) -> dict[str, Blank]:
         return {blank.name: blank for each in self.arguments for blank in each.blanks}
+
+    @cached_property
+    def reads(self) -> set[str]:
+        """The blanks that a call must fill for some stage."""
+        return {
+            name
+            for stage in self.stages
+            for name in (*blanks(stage.template), *(n for each in stage.unless for n in each))
+            if name not in stage.given
+        }
+
+    @cached_property
+    def switches(self) -> dict[str, Switch]:
+        read = self.reads | ({"rival_source"} if "rivals" in self.reads else set())
+        used = {name: s for name, s in SWITCHES.items() if name in read and name not in self.blanks}
+        return used | {name: Switch(name) for name in self.misuses}
 
     @property
     def parameters(self) -> dict[str, object]:
         """Those after the source, in order, with their defaults."""
         found = {each.name: None if each.required else each.default for each in self.arguments}
         found |= {f"{role}_col": name for role, name in KEY_DEFAULTS.items()}
-        if not self.labelled or any(stage.orders_rows for stage in self.rule.stages):
+        if not self.labelled or self.reads & {"recency", "moment"}:
             found |= {"ties": "input", "tie_seed": 0}
         if not self.labelled:
             found["missing"] = "drop"
@@ -127,7 +156,29 @@ def _filter(rule: Rule) -> Macro:
     return Macro(rule, getattr(Split, rule.name), "relabel", after=after)
 
 
-# The steps that decide which row goes where. The dbt package has these too.
+def _declared(function: Callable[..., object], but: str = "") -> list[Argument]:
+    """A function's arguments. Where SQL takes other values than Python, a switch checks them."""
+    typed = {each.name: each for each in arguments_of(function)}
+    return [
+        Argument(name, _IN_SQL[name], parameter.default, "") if name in _IN_SQL else typed[name]
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name not in ("self", "recommendations", *but.split())
+    ]
+
+
+def _of_task(
+    rule: Rule, purpose: str, first: Sequence[Argument], last: Sequence[Argument], *misuses: str
+) -> Macro:
+    """`first` has the arguments that come before the task's own, or take the place of one."""
+    taken = " ".join(each.name for each in first)
+    ranked = "" if "equal_scores" in Macro(rule, Split.task, "ordered").reads else "equal_scores"
+    declared = [*first, *_declared(Split.task, f"ids {ranked} {taken}"), *last]
+    checks = [f"misuse_of_{name}" for name in ("task", *misuses)]
+    own = {"declared": declared, "purpose": purpose, "misuses": checks}
+    return Macro(rule, Split.task, "ordered", after=[_DRAWN, _FOLDS_IN], **own)  # type: ignore[arg-type]
+
+
+# The steps that decide which row goes where.
 STEPS = [
     *(
         Macro(rule, PROTOCOLS[name], "label", ["keep_assigned"], ["split"])
@@ -138,31 +189,73 @@ STEPS = [
     Macro(filters.AUDIT, Split.audit, "report", after=[_DRAWN]),
 ]
 
+_ANY = Kind("text", "")
+_IN_SQL = dict.fromkeys(["k", "metrics", "per", "negatives", "candidates"], _ANY)
+_IN_SQL["relevance"] = _SESSION.kind
+_K, *_MEASURE = _declared(Task.evaluate)
+_NAME, _ONE_K, _WINDOW = arguments_of(Task.baseline)
+[_HELD_OUT] = _declared(Split.history, "stream")
+[_PER] = (each for each in _declared(Split.task) if each.name == "per")
 _EVERY_ROW = {"labelled": "every_row", "touched": "every_row"}
 MACROS = [
     *STEPS,
-    Macro(HISTORY, Split.history, "in_time", after=[_DRAWN]),
+    Macro(evaluation.HISTORY, Split.history, "ordered", after=[_DRAWN]),
     Macro(
-        SEQUENCES,
+        evaluation.SEQUENCES,
         Split.sequences,
-        "with_lists",
-        ["part"],
-        ["target_id", "history"],
+        "ordered",
+        adds=["target_id", "history"],
         after=[_SESSION],
+        misuses=["misuse_of_sessions"],
     ),
     Macro(
-        NEGATIVES, Split.negatives, "with_lists", ["part"], ["target_id", "negatives"], _EVERY_ROW
+        evaluation.NEGATIVES,
+        Split.negatives,
+        "ordered",
+        adds=["target_id", "negatives"],
+        tables=_EVERY_ROW,
     ),
-    Macro(EVALUATE, Split.evaluate, "metrics", before=[_K], after=[_DRAWN]),
-    Macro(FINGERPRINT, Split.fingerprint, "as_it_is", tables=_EVERY_ROW),
+    _of_task(
+        evaluation.QUERIES,
+        "A task's queries, each with its history and any candidates.",
+        [],
+        _declared(Task.sequences, "columns"),
+        "per",
+    ),
+    _of_task(
+        evaluation.BASELINE,
+        "Lists from train and each query's own history.",
+        [_NAME, _ONE_K, _HELD_OUT],
+        [_WINDOW],
+        "per",
+        "baseline",
+    ),
+    _of_task(
+        evaluation.SCORE,
+        "Each query's metrics, at each k.",
+        [_K, _HELD_OUT],
+        _MEASURE,
+        "per",
+        "measure",
+    ),
+    _of_task(
+        evaluation.EVALUATE,
+        "Each metric's mean over the queries.",
+        # As in `Split.evaluate`, the recommendations may say what a query is.
+        [_K, _HELD_OUT, replace(_PER, default=None)],
+        _MEASURE,
+        "measure",
+    ),
+    Macro(evaluation.FINGERPRINT, Split.fingerprint, "as_it_is", tables=_EVERY_ROW),
 ]
-IN_DBT = [*STEPS, *(macro for macro in MACROS if macro.rule in (NEGATIVES, FINGERPRINT))]
+# A macro has these choices made by earlier stages. `assigned.less_fold_in` takes the fold-in out of
+# what may be hidden, and `queries.drawn_moments` lets drawn context go by time.
+_NEVER = dict.fromkeys(["folds_in", "fold_in", "drawn", "grouped"], False)
 
 
 def given(stage: Stage) -> Mapping[str, object]:
     """The blanks of a stage that no call can change."""
-    # `assigned.less_fold_in` has taken the fold-in out of what the rules may hide.
-    own = {} if stage in _FROZEN else {"folds_in": False}
+    own = _NEVER if stage.template.startswith(("evaluation/", "filters/")) else {}
     return {name: value for name, value in own.items() if name in blanks(stage.template)}
 
 
@@ -188,20 +281,24 @@ def needed(stages: Sequence[Stage], unless: Callable[[Stage], Condition]) -> lis
     return kept
 
 
+@cache
 def choices(template: str, blank: str) -> dict[str, object]:
     """Each value that a choice or a flag can have in any macro with this stage, by its SQL."""
     values: list[object] = []
-    for macro in MACROS:
-        for stage in macro.stages:
-            for each in macro.arguments if stage.template == template else []:
-                own = (False, True) if each.kind.name == "flag" else each.kind.choices
-                if each.name == blank and own:
-                    values += [None, *own] if each.default is None else own
+    for macro, stage in ((m, s) for m in MACROS for s in m.stages if s.template == template):
+        if isinstance(stage.given.get(blank), bool):
+            values += [False, True]
+        options = [(each.kind, each.default) for each in macro.arguments if each.name == blank]
+        options += [(macro.switches[blank].kind, "")] if blank in macro.switches else []
+        for kind, default in options:
+            if own := (False, True) if kind.name == "flag" else kind.choices:
+                values += [None, *own] if default is None else own
     return {str(literal(value)): value for value in values}
 
 
 def short_name(template: str) -> str:
-    return template.rpartition("/")[2].replace(".", "_")
+    name = template.rpartition("/")[2].replace(".", "_")
+    return f"task_{name}" if template.startswith("macros/task/") else name
 
 
 def cleaning_reasons() -> list[str]:

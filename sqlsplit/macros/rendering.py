@@ -15,6 +15,9 @@ from sqlsplit.macros.unknown import Unknown, asking
 Target = Literal["file", "dbt"]
 # Of the lines that the generator fills.
 WIDTH = 100
+# Of any line, and the words before which one that is longer is best broken.
+_LONGEST = 140
+_CLAUSES = ("INNER", "LEFT", "SEMI", "FROM", "WHERE", "ON", "USING", "AND", "OVER", "AS", "=", "||")
 
 
 def rendered(template: str, values: Mapping[str, object], target: Target = "file") -> Sql:
@@ -42,6 +45,30 @@ def listed(items: list[str], indent: int = 0, taken: int = 40, width: int = WIDT
         else:
             lines.append(item)
     return f"\n{margin}" + f",\n{margin}".join(lines) + "\n" + " " * indent
+
+
+def folded(text: str) -> str:
+    """Breaks the lines that filling their blanks has made too long."""
+    return "\n".join(piece for line in text.split("\n") for piece in _pieces(line))
+
+
+def _pieces(line: str) -> list[str]:
+    indent = len(line) - len(line.lstrip())
+    breaks = []
+    quote, depth = "", 0
+    for place, mark in enumerate(line[:_LONGEST] if line[_LONGEST:] and "--" not in line else ""):
+        if quote or mark in "'\"":
+            quote = "" if mark == quote else quote or mark
+        elif mark == " " and place > indent + 20:
+            word = line[place + 1 :].partition(" ")[0]
+            rank = _CLAUSES.index(word) if word in _CLAUSES else len(_CLAUSES)
+            breaks.append((word not in _CLAUSES and line[place - 1] != ",", depth, rank, -place))
+        else:
+            depth += (mark in "([{") - (mark in ")]}")
+    if not breaks:
+        return [line]
+    place = -min(breaks)[-1]
+    return [line[:place], *_pieces(" " * (indent + 3) + line[place:])]
 
 
 def _listed_lines(text: str, **options: int) -> Sql:

@@ -22,7 +22,13 @@ def call(macro, relation, **arguments):
     return f"sqlsplit.{macro}({', '.join([relation, *named])})"
 
 
+class Source(str):
+    """An argument that is Jinja already."""
+
+
 def _jinja(value):
+    if isinstance(value, Source):
+        return value
     if hasattr(value, "total_seconds"):
         return f"modules.{value!r}"
     return repr(value.isoformat() if hasattr(value, "isoformat") else value)

@@ -59,7 +59,7 @@ def test_no_line_is_very_long_or_ends_in_spaces(path):
 def test_the_generator_leaves_no_residue(path):
     residue = [
         r"coalesce\(\s*NULL",
-        r"\bNULL\)\)\)",
+        r"(?<!IS )\bNULL\)\)\)",
         r"\(FROM \w+\),\s*NULL\)",
         r"NOT \((?:true|false|\S+ IS NULL|\S+ = \S+)\)",
         r"(?: =|<>) (?:true|false)\b",

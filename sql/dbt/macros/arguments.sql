@@ -9,20 +9,26 @@
     {% do sqlsplit._refuse(label ~ '=' ~ name | pprint ~ ' is not a column. The columns are ' ~ call.types | join(', ') ~ '.') %}
 {% endmacro %}
 
+{# Of the `columns` that are not `named` as keys, the one with the most usual name for this role. #}
+{% macro _usual(columns, role, named) %}
+    {% for group in sqlsplit._usual_names()[role] %}
+        {% set found = [] %}
+        {% for column in columns if column | lower not in named | select | map('lower') and modules.re.sub(sqlsplit._punctuation(), '', column | lower) in group %}
+            {% do found.append(column) %}
+        {% endfor %}
+        {% if found[1:] %}{% do sqlsplit._refuse(role ~ '_col could be ' ~ found | map('pprint') | join(' or ') ~ '. Choose one.') %}{% endif %}
+        {% if found %}{{ return(found[0]) }}{% endif %}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
 {# The column that is named, or in place of an absent default the one with the most usual name. #}
 {% macro _key(call, role) %}
     {% set options, label = call.options, role ~ '_col' %}
-    {% set name, named = options[label], [options.user_col, options.item_col, options.time_col] | select | map('lower') | list %}
+    {% set name = options[label] %}
     {% if name == sqlsplit._key_defaults()[role] and name not in call.types | map('lower') %}
-        {% for group in sqlsplit._usual_names()[role] %}
-            {% set found = [] %}
-            {% for column in call.types if column | lower not in named and modules.re.sub(sqlsplit._punctuation(), '', column | lower) in group %}
-                {% do found.append(column) %}
-            {% endfor %}
-            {% if found[1:] %}{% do sqlsplit._refuse(label ~ ' could be ' ~ found | map('pprint') | join(' or ') ~ '. Choose one.') %}{% endif %}
-            {% if found %}{{ return(found[0]) }}{% endif %}
-        {% endfor %}
-        {% if role == 'time' %}{{ return(none) }}{% endif %}
+        {% set usual = sqlsplit._usual(call.types, role, [options.user_col, options.item_col, options.time_col]) %}
+        {% if usual or role == 'time' %}{{ return(usual) }}{% endif %}
     {% endif %}
     {{ return(none if role == 'time' and name is none else sqlsplit._column(call, label, name)) }}
 {% endmacro %}
@@ -53,6 +59,9 @@
     {% do sqlsplit._must('ties', ties, "'input', 'hash' or a list of columns", listed or ties in ('input', 'hash')) %}
     {% do call.update({'clock': sqlsplit._clock(call), 'ties': [] if listed else ties}) %}
     {% for name in ties if listed %}{% do call.ties.append(sqlsplit._column(call, 'ties', name)) %}{% endfor %}
+    {% for name in ('user_col', 'item_col', 'time_col') %}
+        {% do call.sql.update({name: 'NULL' if options[name] is none else sqlsplit._literal(options[name])}) %}
+    {% endfor %}
     {% do sqlsplit._must('missing', options.get('missing'), "'drop' or 'error'", options.get('missing', 'drop') in ('drop', 'error')) %}
     {% do sqlsplit._must('time_unit', options.get('time_unit'), "'s', 'ms', 'us' or 'ns'", options.get('time_unit') in (none, 's', 'ms', 'us', 'ns')) %}
     {% do sqlsplit._argument(call, 'tie_seed', options.get('tie_seed', 0), false, 'a whole number', [{'blank': 'tie_seed', 'kind': 'whole', 'least': 1 - 2 ** 63}]) %}
@@ -63,6 +72,31 @@
     {{ return('(' ~ text ~ ')' if number < 0 else text) }}
 {% endmacro %}
 
+{% macro _constant(value) %}
+    {% if value is number %}{{ return(value | lower) }}{% endif %}
+    {% if value is string or value.render is defined or value is not sequence %}{{ return(sqlsplit._literal(value)) }}{% endif %}
+    {{ return('[' ~ value | map('pprint') | join(', ') ~ ']') }}
+{% endmacro %}
+
+{# Fills the blanks that follow from the arguments, each from a constant expression. #}
+{% macro _switches(call, expressions) %}
+    {% set query %}
+        {%- for expression in expressions.values() %}
+{{ 'UNION ALL ' if not loop.first }}SELECT {{ loop.index0 }} AS place, typeof(x), '=' || CAST(x AS STRING) FROM (SELECT {{ expression }} AS x)
+        {%- endfor %}
+ORDER BY place
+    {% endset %}
+    {% for name, (_, type, marked) in zip(expressions | list, run_query(query).rows) %}
+        {% set text = marked and marked[1:] %}
+        {% if text and name.startswith('misuse') %}{% do sqlsplit._refuse(text) %}{% endif %}
+        {% if text and name == 'per_column' %}{% do call.named.update({'per': sqlsplit._column(call, 'per', text)}) %}{% endif %}
+        {% do call.sql.update({name:
+            'NULL' if text is none else text if type in ('BOOLEAN', 'BIGINT')
+            else sqlsplit._literal(text) if type == 'VARCHAR' else 'CAST(' ~ sqlsplit._literal(text) ~ ' AS ' ~ type ~ ')'
+        }) %}
+    {% endfor %}
+{% endmacro %}
+
 {# Fills an argument's blanks: one for each of its `kinds`. A duration or an instant waits for `_settle`. #}
 {% macro _argument(call, name, value, optional, wanted, kinds) %}
     {% set text = sqlsplit._literal(value.total_seconds() ~ 's' if value.total_seconds is defined else value) %}
@@ -71,6 +105,8 @@
         {% set kind = each.kind %}
         {% do call.sql.update({each.blank: each.get('unset', 'NULL')}) %}
         {% if value is none %}
+        {% elif kind == 'text' %}
+            {% do fitting.append({each.blank: sqlsplit._constant(value)}) %}
         {% elif kind == 'flag' %}
             {% if value is boolean %}{% do fitting.append({each.blank: value | lower}) %}{% endif %}
         {% elif kind in ('choice', 'column') %}
@@ -94,7 +130,7 @@
             {% endif %}
         {% endif %}
     {% endfor %}
-    {% do sqlsplit._must(name, value, wanted, fitting or (optional and value is none)) %}
+    {% do sqlsplit._must(name, value, wanted, fitting or (value is none and (optional or kinds[0].kind == 'text'))) %}
     {% for filled in fitting %}{% do call.sql.update(filled) %}{% endfor %}
 {% endmacro %}
 

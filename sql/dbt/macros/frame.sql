@@ -39,10 +39,12 @@
     {{ return(false) }}
 {% endmacro %}
 
-{# A call, or else the SQL that stands in for it while there are no columns to look at. #}
-{% macro _open(relation, rule, labelled, adds, options) %}
+{# A call, or else the SQL that stands in for it while there are no columns to look at. `others` may be sources too. #}
+{% macro _open(relation, rule, labelled, adds, options, others=[]) %}
     {% set unbuilt = "SELECT error('sqlsplit: this was compiled before its input was built.')" %}
-    {% if not execute or unbuilt in relation | string or sqlsplit._is_unbuilt(relation) %}{{ return(unbuilt) }}{% endif %}
+    {% for source in [relation] + others if source is not none and source is not number %}
+        {% if not execute or unbuilt in source | string or sqlsplit._is_unbuilt(source) %}{{ return(unbuilt) }}{% endif %}
+    {% endfor %}
     {% set relation = sqlsplit._table(relation, rule) %}
 
     {% set call = {'rule': rule, 'labelled': labelled, 'options': options, 'types': {}, 'sql': {}, 'named': {}, 'times': [], 'steps': [], 'checks': []} %}
@@ -75,13 +77,18 @@
     {% set cte = name ~ '_' ~ (call[steps] | length + 1) %}
     {% set comment, body = sqlsplit._parted(query | trim) %}
     {# A user's SQL may hold text of several lines, which indenting would change. #}
-    {% set body = body if name == 'input' or call.rule in ('where', 'derive') else body | indent(4) %}
+    {% set body = body if name in ('input', 'offered', 'rivals') or call.rule in ('where', 'derive') else body | indent(4) %}
     {% do call[steps].append({'name': cte, 'sql': comment ~ cte ~ ' AS ' ~ kept ~ '(\n    ' ~ body ~ '\n)'}) %}
     {% do call.sql.update({name: cte}) %}
 {% endmacro %}
 
+{# The query, after those of the steps that it needs. #}
 {% macro _with(steps, query) %}
-    {{ return('WITH\n' ~ steps | join(',\n\n', attribute='sql') ~ '\n\n' ~ query | trim) }}
+    {% set needed = [] %}
+    {% for step in steps | reverse %}
+        {% if step.name in query or step.name in needed | join(' ', attribute='sql') %}{% do needed.insert(0, step) %}{% endif %}
+    {% endfor %}
+    {{ return(('WITH\n' if needed else '') ~ needed | join(',\n\n', attribute='sql') ~ '\n\n' ~ query | trim) }}
 {% endmacro %}
 
 {# A check of the arguments alone runs `at_once`, and the others with the model. #}
@@ -124,11 +131,12 @@ SELECT
     {%- if ties != 'input' %}
     {{ sqlsplit._tuple(others if ties == 'hash' else ties) }} AS tie,
     {%- endif %}
-    {%- if 'events_with_rest' in tables or 'every_row' in tables %}
+    {%- if 'events_with_rest' in tables or call.labelled %}
     {{ sqlsplit._tuple(others) }} AS rest,
     {%- endif %}
     {%- if call.labelled %}
     CAST(split AS STRING) AS part,
+    {{ 'source.' ~ sqlsplit._name(call.time) if call.time else 0 }} AS time_value,
     CAST({{ 'source.assigned' if 'assigned' in call else 'NULL' }} AS STRING) AS assigned,
     {%- endif %}
     {%- if 'drop_reason' in call %}
@@ -159,6 +167,6 @@ WHERE coalesce(part, '') NOT IN {{ sqlsplit._one_of(sqlsplit._parts()) }}
     {% endfor %}
     {% do sql.update({'time_key': sqlsplit._keys_time_key(call.clock, 'ts') | trim}) %}
     {% set recency = sqlsplit._order_recency(ties if ties is string else 'columns', sql.user_key, sql.item_key, sql.time_key, sql.tie_seed, 'pos') %}
-    {% do sql.update({'recency': recency | trim, 'moment': recency | trim}) %}
+    {% do sql.update({'recency': recency | trim, 'moment': sqlsplit._order_moment(recency | trim) | trim}) %}
     {% do sqlsplit._settle(call, zeros, folds) %}
 {% endmacro %}

@@ -1,15 +1,18 @@
 {# How a rule's outcomes become its model: the twins of sql/internal/macros/results.sql. #}
 
-{# The whole query. `select` has all but its WHERE and ORDER BY. #}
-{% macro _result(call, select, order='sqlsplit_pos') %}
-    {% if call.checks %}
-        {% set query %}
+{# The blank `passed`. Under `dbt build --empty` there are no rows for a check to find fault with. #}
+{% macro _passed(call) %}
+    {% set query %}
 -- Stop at the first problem that a check found.
 SELECT CASE WHEN problem IS NULL THEN true ELSE error('sqlsplit: ' || problem) END
 FROM (SELECT coalesce({% for check in call.checks %}(FROM {{ check.name }}){{ ', ' if not loop.last }}{% endfor %}) AS problem)
-        {% endset %}
-        {% do sqlsplit._stage(call, 'passed', query, steps='checks') %}
-    {% endif %}
+    {% endset %}
+    {% do sqlsplit._stage(call, 'passed', 'SELECT true' if flags.EMPTY else query, steps='checks') %}
+{% endmacro %}
+
+{# The whole query. `select` has all but its WHERE and ORDER BY. #}
+{% macro _result(call, select, order='sqlsplit_pos') %}
+    {% if call.checks %}{% do sqlsplit._passed(call) %}{% endif %}
     {% set where = '\nWHERE (FROM ' ~ call.sql.passed ~ ')' if call.checks else '' %}
     {{ return(sqlsplit._with(call.steps + call.checks, select | trim ~ where ~ ('\nORDER BY ' ~ order if order else ''))) }}
 {% endmacro %}
@@ -106,18 +109,17 @@ FROM {{ call.sql.input }} AS source LEFT JOIN {{ call.sql.outcomes }} AS labels 
     {{ return(sqlsplit._result(call, 'SELECT * FROM ' ~ call.sql.outcomes, order=none)) }}
 {% endmacro %}
 
-{# A part's rows, each with its target_id and a list of items. #}
-{% macro _with_lists(call) %}
+{# What a last stage of task/outputs.sql gives. The second branch has no row, and raises a problem if the first has none. #}
+{% macro _ordered(call) %}
+    {% do sqlsplit._passed(call) %}
     {% set query %}
--- Number the rows of the part.
-SELECT pos, row_number() OVER (ORDER BY pos) - 1 AS target_id FROM {{ call.sql.keyed }} WHERE part = {{ call.sql.part }}
+SELECT COLUMNS(lambda c: c NOT IN ('sqlsplit_first', 'sqlsplit_second') AND NOT prefix(c, 'sqlsplit_absent'))
+FROM (
+    FROM {{ call.sql.outcomes }} WHERE (FROM {{ call.sql.passed }})
+    UNION ALL BY NAME
+    SELECT NULL AS sqlsplit_first WHERE NOT (FROM {{ call.sql.passed }})
+)
+ORDER BY sqlsplit_first, sqlsplit_second
     {% endset %}
-    {% do sqlsplit._stage(call, 'numbered', query) %}
-    {% set query %}
-SELECT {{ sqlsplit._payload(call, ['split', 'drop_reason']) }}, numbered.target_id, lists.* EXCLUDE (target_id)
-FROM {{ call.sql.input }} AS source
-INNER JOIN {{ call.sql.numbered }} AS numbered ON source.sqlsplit_pos = numbered.pos
-LEFT JOIN {{ call.sql.outcomes }} AS lists ON numbered.target_id = lists.target_id
-    {% endset %}
-    {{ return(sqlsplit._result(call, query)) }}
+    {{ return(sqlsplit._with(call.steps + call.checks, query)) }}
 {% endmacro %}

@@ -1507,6 +1507,230 @@ FROM per_user
 GROUP BY part
 {%- endmacro %}
 
+{% macro _task_queries_scored(
+    labelled, moment, user_key, item_key, time_key, part, per_kind, graded, sample, seed
+) %}
+-- The rows of the part, each with the key of its query.
+{%- if sample == 'NULL' %}
+SELECT *, NULL AS draw
+{%- endif %}
+{%- if sample != 'NULL' %}
+SELECT *
+{%- endif %}
+FROM (
+    -- The rows of the part, each with the key of its query.
+    WITH numbered AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM {{ labelled }} WHERE part = {{ part }}
+    )
+    SELECT
+        pos, user_id, item_id, ts, target_id,
+        {{ moment }} AS moment,
+{%- if per_kind == "'user'" %}
+        0 AS query_key,
+{%- endif %}
+{%- if per_kind == "'target'" and sample != 'NULL'
+    or per_kind == "'target'" and graded == 'true' %}
+        target_id AS query_key,
+{%- endif %}
+{%- if per_kind == "'column'" and sample != 'NULL'
+    or per_kind == "'column'" and graded == 'true' %}
+        per_value AS query_key,
+{%- endif %}
+{%- if sample != 'NULL' %}
+        CAST('0x' || substr(md5(concat_ws(
+            ':', 'sample', {{ seed }}, {{ user_key }}
+        )), 1, 15) AS BIGINT) AS draw,
+{%- endif %}
+{%- if per_kind == "'target'" and graded == 'false' and sample == 'NULL' %}
+        target_id AS query_key,
+{%- endif %}
+{%- if per_kind == "'column'" and graded == 'false' and sample == 'NULL' %}
+        per_value AS query_key,
+{%- endif %}
+{%- if graded == 'false' %}
+        CAST(1 AS DOUBLE) AS relevance
+    FROM numbered
+{%- endif %}
+{%- if graded == 'true' %}
+        coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+    FROM numbered LEFT JOIN (SELECT pos, TRY_CAST(grade AS DOUBLE) AS derived FROM {{ labelled }}) USING (pos)
+{%- endif %}
+)
+{%- endmacro %}
+
+{% macro _task_queries_queries(scored, per_kind, sample) %}
+-- One row for each query that has a relevant item.
+WITH firsts AS (
+    SELECT
+        user_id,
+        query_key,
+        min(moment) AS moment,
+        min(ts) AS ts,
+        min_by(pos, moment) AS pos,
+        min_by(target_id, moment) AS target_id
+    FROM {{ scored }}
+    GROUP BY user_id, query_key
+    HAVING max(relevance) > 0
+)
+{%- if per_kind in ["'user'", "'column'"] %}
+SELECT ROW_NUMBER() OVER (ORDER BY user_id, query_key) - 1 AS query_index, *
+{%- endif %}
+{%- if per_kind == "'target'" %}
+SELECT ROW_NUMBER() OVER (ORDER BY query_key) - 1 AS query_index, *
+{%- endif %}
+FROM firsts
+{%- if sample != 'NULL' %}
+SEMI JOIN (
+    SELECT user_id
+    FROM (SELECT DISTINCT user_id, draw FROM {{ scored }} WHERE relevance > 0) AS users
+    QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= {{ sample }}
+) AS sampled USING (user_id)
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_queries_cold(labelled) %}
+-- Why each row was dropped.
+SELECT pos, reason AS outcome FROM {{ labelled }}
+{%- endmacro %}
+
+{% macro _history_visible(labelled, assigned, cold, moment, part, frozen, fold_in, drawn) %}
+-- The rows that any history of this part may hold.
+SELECT *, {{ moment }} AS moment
+FROM {{ labelled }}
+{%- if frozen == 'true'
+    or part in ["'validation'", "'train'"] %}
+ANTI JOIN (
+    SELECT pos FROM {{ assigned }}
+{%- endif %}
+{%- if part == "'test'" and frozen == 'true' %}
+    WHERE (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap'))
+{%- endif %}
+{%- if part == "'validation'" and frozen == 'false' %}
+    WHERE outcome IN ('test', 'context', 'after_target', 'straddling', 'gap')
+{%- endif %}
+{%- if part in ["'validation'", "'train'"] and frozen == 'true'
+    or part == "'train'" %}
+    WHERE (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap') OR outcome LIKE 'validation%')
+{%- endif %}
+{%- if frozen == 'true'
+    or part in ["'validation'", "'train'"] %}
+) AS hidden USING (pos)
+{%- endif %}
+ANTI JOIN (SELECT pos FROM {{ cold }} WHERE outcome = 'cold_history') AS cold USING (pos)
+{%- endmacro %}
+
+{% macro _task_queries_unordered(labelled, part, drawn_context) %}
+-- Whether a history is the train and context rows, whenever they happened.
+SELECT {{ part }} <> 'train' AND ({{ drawn_context }} OR coalesce(bool_and(ts = 0), false)) AS drawn FROM {{ labelled }}
+{%- endmacro %}
+
+{% macro _task_queries_drawn_rows(visible, unordered) %}
+-- Then no history holds any other row.
+FROM {{ visible }} WHERE part IN ('train', 'context') OR NOT (FROM {{ unordered }})
+{%- endmacro %}
+
+{% macro _task_queries_drawn_moments(queries, unordered) %}
+-- And each query comes after all of them.
+SELECT * REPLACE (if((FROM {{ unordered }}), '\xFF'::BLOB, moment) AS moment) FROM {{ queries }}
+{%- endmacro %}
+
+{% macro _history_history(visible, queries, drawn) %}
+-- The rows of each query's history.
+SELECT query_index, user_id, entries.pos, item_id, entries.moment
+FROM {{ visible }} AS entries INNER JOIN {{ queries }} AS queries USING (user_id)
+WHERE entries.moment < queries.moment
+{%- endmacro %}
+
+{% macro _task_outputs_history(input, histories) %}
+-- The rows of the histories: by user, then in time.
+SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos'))
+FROM {{ input }}
+INNER JOIN (
+    SELECT pos AS sqlsplit_pos, query_index AS sqlsplit_first, moment AS sqlsplit_second FROM {{ histories }}
+) USING (sqlsplit_pos)
+{%- endmacro %}
+
+{% macro _task_switches_misuse_of_sessions(within_session, session) %}
+CASE WHEN CAST({{ within_session }} AS STRING) = 'false' AND {{ session }} IS NULL
+    THEN 'within_session := false needs session, the column that holds the sessions.'
+END
+{%- endmacro %}
+
+{% macro _queries_from_session_starts(queries, visible) %}
+-- Move each query back to the first row of its session.
+WITH starts AS (
+    SELECT pos, min(moment) OVER (PARTITION BY user_id, session_id) AS moment FROM {{ visible }}
+)
+SELECT query_index, user_id, starts.moment FROM {{ queries }} INNER JOIN starts USING (pos)
+{%- endmacro %}
+
+{% macro _task_queries_timelines(visible, queries) %}
+-- Each user's rows and queries in one order, with the number of rows so far.
+WITH mixed AS (
+    SELECT user_id, moment, 1 AS is_row, item_id AS value, NULL AS query_index
+    FROM {{ visible }} SEMI JOIN {{ queries }} USING (user_id)
+    UNION ALL
+    SELECT user_id, moment, 0, NULL, query_index FROM {{ queries }}
+)
+SELECT
+    user_id, value, query_index,
+    count(nullif(is_row, 0)) OVER (
+        PARTITION BY user_id ORDER BY moment NULLS FIRST, is_row ROWS UNBOUNDED PRECEDING
+    ) AS row_rank
+FROM mixed
+{%- endmacro %}
+
+{% macro _timelines_lengths(timelines) %}
+-- How many rows come before each query.
+SELECT query_index, user_id, row_rank AS earlier FROM {{ timelines }} WHERE query_index IS NOT NULL
+{%- endmacro %}
+
+{% macro _timelines_sequences(timelines, lengths, max_length) %}
+-- Each history as a list, oldest first.
+{%- if max_length == 'NULL' %}
+WITH users AS (
+    SELECT user_id, list(value ORDER BY row_rank) AS items
+    FROM {{ timelines }} SEMI JOIN {{ lengths }} USING (user_id)
+    WHERE query_index IS NULL
+    GROUP BY user_id
+{%- endif %}
+{%- if max_length != 'NULL' %}
+-- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
+WITH wanted AS (
+    SELECT *, earlier // {{ max_length }} AS stretch, earlier - greatest(stretch - 1, 0) * {{ max_length }} AS last_place
+    FROM {{ lengths }}
+),
+stretches AS (
+    SELECT user_id, stretch, list(value ORDER BY row_rank) AS items
+    FROM (
+        SELECT user_id, value, row_rank, (row_rank - 1) // {{ max_length }} + unnest([0, 1]) AS stretch
+        FROM {{ timelines }}
+        WHERE query_index IS NULL
+    ) AS twice
+    SEMI JOIN wanted USING (user_id, stretch)
+    GROUP BY user_id, stretch
+{%- endif %}
+)
+{%- if max_length == 'NULL' %}
+SELECT query_index, coalesce(items[1:earlier], []) AS history
+FROM {{ lengths }} LEFT JOIN users USING (user_id)
+{%- endif %}
+{%- if max_length != 'NULL' %}
+SELECT query_index, coalesce(items[greatest(last_place - {{ max_length }}, 0) + 1:last_place], []) AS history
+FROM wanted LEFT JOIN stretches USING (user_id, stretch)
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_outputs_sequences(input, every_row, part, sequences) %}
+-- The part's rows, each with its target_id and a list of items.
+SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos')), target_id AS sqlsplit_first, 0 AS sqlsplit_second
+FROM {{ input }}
+INNER JOIN (
+    FROM (SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id FROM {{ every_row }} WHERE part = {{ part }})
+    LEFT JOIN (SELECT query_index AS target_id, * EXCLUDE (query_index) FROM {{ sequences }}) USING (target_id)
+) USING (sqlsplit_pos)
+{%- endmacro %}
+
 {% macro _negatives_catalogue(labelled, by) %}
 SELECT item_id, weight, CAST(sum(weight) OVER (ORDER BY item_id) - weight AS BIGINT) AS low
 FROM (
@@ -1714,6 +1938,1594 @@ SELECT target_id, negatives FROM rounds WHERE len(negatives) = {{ n }}
 ORDER BY target_id
 {%- endmacro %}
 
+{% macro _task_outputs_negatives(input, every_row, part, drawn_negatives) %}
+-- The part's rows, each with its target_id and a list of items.
+SELECT COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos')), target_id AS sqlsplit_first, 0 AS sqlsplit_second
+FROM {{ input }}
+INNER JOIN (
+    FROM (SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id FROM {{ every_row }} WHERE part = {{ part }})
+    LEFT JOIN (SELECT target_id AS target_id, * EXCLUDE (target_id) FROM {{ drawn_negatives }}) USING (target_id)
+) USING (sqlsplit_pos)
+{%- endmacro %}
+
+{% macro _task_switches_per_kind(per) %}
+CASE WHEN {{ per }} IS NULL THEN 'target' WHEN CAST({{ per }} AS STRING) IN ('user', 'target') THEN CAST({{ per }}
+    AS STRING) ELSE 'column' END
+{%- endmacro %}
+
+{% macro _task_switches_competing(negatives, candidates) %}
+CASE
+    WHEN {{ negatives }} IS NOT NULL THEN if(typeof({{ negatives }}) = 'VARCHAR', 'source', 'drawn')
+    WHEN {{ candidates }} IS NOT NULL THEN if(CAST({{ candidates }} AS STRING) = 'scored', 'scored', 'source')
+    ELSE 'all'
+END
+{%- endmacro %}
+
+{% macro _task_switches_graded(relevance) %}
+{{ relevance }} IS NOT NULL
+{%- endmacro %}
+
+{% macro _task_switches_per_column(per) %}
+CASE WHEN CAST({{ per }} AS STRING) NOT IN ('user', 'target') THEN CAST({{ per }} AS STRING) END
+{%- endmacro %}
+
+{% macro _task_switches_key_column(per) %}
+CASE CAST({{ per }} AS STRING) WHEN 'user' THEN NULL WHEN 'target' THEN 'target_id' ELSE CAST({{ per }} AS STRING) END
+{%- endmacro %}
+
+{% macro _task_switches_rival_source(negatives, candidates) %}
+CASE
+    WHEN {{ negatives }} IS NULL THEN nullif(CAST({{ candidates }} AS STRING), 'scored')
+    WHEN typeof({{ negatives }}) = 'VARCHAR' THEN CAST({{ negatives }} AS STRING)
+END
+{%- endmacro %}
+
+{% macro _task_switches_noun(negatives) %}
+if({{ negatives }} IS NULL, 'candidates', 'negatives')
+{%- endmacro %}
+
+{% macro _task_switches_n(negatives) %}
+greatest(TRY_CAST(CAST({{ negatives }} AS STRING) AS BIGINT), 1)
+{%- endmacro %}
+
+{% macro _task_switches_misuse_of_task(
+    part, per, relevance, negatives, candidates, user_col, item_col
+) %}
+CASE
+    WHEN CAST({{ part }} AS STRING) = 'train' AND CAST({{ per }} AS STRING) = 'user'
+        THEN 'A user''s train rows are no one query. Set per to ''target'', or to a column.'
+    WHEN CAST({{ per }} AS STRING) NOT IN ('user', 'target')
+        AND lower(CAST({{ per }} AS STRING)) IN (lower({{ user_col }}), lower({{ item_col }}))
+        THEN concat('per is ', {{ per }}, ', a key column. Set it to ''user'' or ''target''.')
+    WHEN regexp_matches(CAST({{ relevance }} AS STRING), '[=<>(]') THEN concat(
+        'relevance must be a column here, not the expression ', {{ relevance }}, '. Add it to the table as a column, or in a view.'
+    )
+    WHEN {{ negatives }} IS NOT NULL AND {{ candidates }} IS NOT NULL
+        THEN 'Give negatives or candidates, not both: each says which items compete.'
+    WHEN typeof({{ negatives }}) <> 'VARCHAR' AND NOT regexp_full_match(CAST({{ negatives }} AS STRING), '[1-9][0-9]{0,17}')
+        THEN concat('negatives must be a whole number above 0 or a table, not ', CAST({{ negatives }} AS STRING), '.')
+    WHEN CAST({{ candidates }} AS STRING) = 'scored' AND ({{ relevance }} IS NULL OR CAST({{ per }} AS STRING) = 'target') THEN concat(
+        'Candidates that are ''scored'' are a query''s own rows, so they need relevance to tell them apart, ',
+        'and several rows a query: per ''user'' or a column, not ''target''.'
+    )
+END
+{%- endmacro %}
+
+{% macro _task_switches_misuse_of_per(per) %}
+CASE WHEN {{ per }} IS NULL THEN 'per must be ''user'', ''target'' or a column, not NULL.' END
+{%- endmacro %}
+
+{% macro _task_queries_has_rows(scored, part) %}
+SELECT concat({{ part }}, ' is empty, so there is nothing to score.') AS problem WHERE NOT EXISTS (FROM {{ scored }})
+{%- endmacro %}
+
+{% macro _task_queries_usable_grades(labelled, relevance) %}
+SELECT concat('The column ''', {{ relevance }}, ''' for relevance holds ', type, ', not booleans or numbers.') AS problem
+FROM (SELECT typeof(min(grade)) AS type FROM {{ labelled }})
+WHERE type <> 'BOOLEAN' AND NOT regexp_matches(type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$')
+{%- endmacro %}
+
+{% macro _task_queries_usable(scored, per_column) %}
+SELECT CASE
+    WHEN count(query_key) < count(*)
+        THEN concat('per=', {{ per_column }}, ' is missing in ', count(*) - count(query_key),
+            ' scored rows. Fill it in, or leave those rows out with where.')
+    WHEN max(relevance) = CAST('inf' AS DOUBLE) THEN 'relevance is infinite in a scored row, which no gain can be.'
+    WHEN max(relevance) <= 0 THEN concat('relevance is above 0 in none of the ', count(*), ' scored rows, so there is no query.')
+END AS problem
+FROM {{ scored }}
+{%- endmacro %}
+
+{% macro _queries_answers(scored, queries) %}
+-- The scored rows of each query.
+SELECT query_index, scored.pos, item_id, relevance
+FROM {{ scored }} AS scored INNER JOIN {{ queries }} USING (user_id, query_key)
+{%- endmacro %}
+
+{% macro _queries_targets(answers, grouped) %}
+-- Each query's relevant items, with their places in the best list there is.
+SELECT
+    query_index,
+    item_id,
+    max(relevance) AS relevance,
+    ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY max(relevance) DESC, item_id) AS ideal_place
+FROM {{ answers }}
+WHERE relevance > 0
+GROUP BY query_index, item_id
+{%- endmacro %}
+
+{% macro _history_seen(visible, queries, part, drawn) %}
+-- When each user first met each item.
+WITH users AS (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id),
+marked AS (
+{%- if part == "'train'" %}
+    SELECT user_id, item_id, moment, last_query, false AS always
+{%- endif %}
+{%- if part in ["'validation'", "'test'"] %}
+    SELECT user_id, item_id, moment, last_query, part = 'train' AS always
+{%- endif %}
+    FROM {{ visible }} INNER JOIN users USING (user_id)
+)
+SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment
+FROM marked
+WHERE always OR moment < last_query
+GROUP BY user_id, item_id
+{%- endmacro %}
+
+{% macro _task_rivals_touched(every_row, part) %}
+-- The rows whose items are no negatives. A training example knows only train.
+FROM {{ every_row }} WHERE {{ part }} <> 'train' OR part = 'train'
+{%- endmacro %}
+
+{% macro _negatives_of_queries(state, queries) %}
+SELECT * FROM {{ state }} SEMI JOIN {{ queries }} USING (target_id)
+{%- endmacro %}
+
+{% macro _task_offers_rivals(rivals) %}
+-- The source to read next.
+FROM {{ rivals }}
+{%- endmacro %}
+
+{% macro _task_offers_shape(offer, per_column) %}
+-- What the source's columns say.
+WITH sqlsplit_listed AS NOT MATERIALIZED (FROM {{ offer }})
+SELECT
+    bool_or(name = 'sqlsplit_user' AND type <> 'BOOLEAN') AS has_user,
+    bool_or(name = 'sqlsplit_item' AND type <> 'BOOLEAN') AS has_item,
+    bool_or(name = 'target_id') AS has_target,
+    CASE
+        WHEN bool_or(name = 'query_index') THEN 'query_index'
+        WHEN bool_or(name = 'target_id') THEN 'target_id'
+        WHEN bool_or(name = lower({{ per_column }})) THEN 'per'
+    END AS named_by,
+    CASE WHEN bool_or(name = 'rank') THEN 'rank' WHEN bool_or(name = 'score') THEN 'score' END AS ordered_by,
+    list({'name': name, 'type': type}) AS fields,
+    string_agg(name, ', ') FILTER (NOT prefix(name, 'sqlsplit_')) AS names
+FROM (SELECT lower(column_name) AS name, column_type AS type FROM (DESCRIBE sqlsplit_listed))
+{%- endmacro %}
+
+{% macro _task_offers_entries(offer, per_column, noun) %}
+-- Its columns under the names that the rules use. A greater `ordering` is better, and whole numbers stay exact.
+WITH picked AS (
+    SELECT
+        sqlsplit_pos AS pos, sqlsplit_user AS user_id, sqlsplit_item AS item_id,
+        COLUMNS(lambda c: lower(c) = lower('rank') OR c = 'sqlsplit_absent') AS rank_value,
+        COLUMNS(lambda c: lower(c) = lower('score') OR c = 'sqlsplit_absent') AS score_value,
+        COLUMNS(lambda c: lower(c) = lower('query_index') OR c = 'sqlsplit_absent') AS query_index_value,
+        COLUMNS(lambda c: lower(c) = lower('target_id') OR c = 'sqlsplit_absent') AS target_id_value,
+        COLUMNS(lambda c: lower(c) = lower('available_from') OR c = 'sqlsplit_absent') AS available_from_value,
+        COLUMNS(lambda c: lower(c) = lower('available_until') OR c = 'sqlsplit_absent') AS available_until_value,
+        COLUMNS(lambda c: lower(c) = lower({{ per_column }}) OR c = 'sqlsplit_absent') AS per_value,
+        COLUMNS(lambda c: lower(c) = lower(nullif({{ noun }}, 'candidates')) OR c = 'sqlsplit_absent') AS nested_value
+    FROM (SELECT *, false AS sqlsplit_absent FROM {{ offer }})
+),
+chosen AS (
+    SELECT
+        *,
+        struct_extract({'true': score_value, 'false': rank_value}, CAST(typeof(rank_value) = 'BOOLEAN' AS STRING)) AS given,
+        struct_extract({'true': per_value, 'false': target_id_value}, CAST(typeof(target_id_value) = 'BOOLEAN' AS STRING)) AS named_value
+    FROM picked
+),
+typed AS (
+    SELECT *, CASE WHEN regexp_matches(typeof(given), '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$') THEN cast_to_type(
+        given,
+        struct_extract({'own': given, 'wide': NULL::HUGEINT, 'whole': NULL::BIGINT}, CASE
+            WHEN regexp_matches(typeof(given), '^(FLOAT|DOUBLE|DECIMAL\(.*\))$') THEN 'own'
+            WHEN typeof(given) IN ('UBIGINT', 'HUGEINT', 'UHUGEINT') THEN 'wide'
+            ELSE 'whole'
+        END)
+    ) END AS amount
+    FROM chosen
+)
+SELECT
+    pos, user_id, item_id, available_from_value, available_until_value,
+    struct_extract({'true': named_value, 'false': query_index_value}, CAST(typeof(query_index_value) = 'BOOLEAN' AS STRING)) AS key_value,
+    struct_extract({'true': nested_value, 'false': [item_id]}, CAST(suffix(typeof(nested_value), ']') AS STRING)) AS negatives,
+    CASE
+        WHEN typeof(amount) IN ('FLOAT', 'DOUBLE') AND isnan(CAST(amount AS DOUBLE)) THEN NULL
+        -- The least BIGINT has no negative.
+        WHEN typeof(amount) = 'BIGINT' AND CAST(amount AS BIGINT) < -9223372036854775807
+            THEN if(typeof(rank_value) = 'BOOLEAN', amount + 1, -(amount + 1))
+        WHEN typeof(rank_value) = 'BOOLEAN' THEN amount
+        ELSE -amount
+    END AS ordering
+FROM typed
+{%- endmacro %}
+
+{% macro _task_offers_unranked(entries) %}
+-- The lists, in no order.
+SELECT
+    pos,
+    user_id AS list_user,
+    key_value AS list_key,
+    unnest(negatives) AS listed,
+    pos AS cost
+FROM {{ entries }}
+{%- endmacro %}
+
+{% macro _task_offers_usable_columns(shape, noun, per_kind) %}
+SELECT CASE
+    WHEN NOT (has_item OR ({{ noun }} = 'negatives' AND bool_or(field.name = 'negatives')))
+        THEN concat('''item_id'' is not a column of the ', {{ noun }}, ', nor is the log''s item. The columns are ', names, '.')
+    WHEN NOT has_user AND named_by IS NULL AND {{ noun }} <> 'candidates'
+        THEN concat('The ', {{ noun }}, ' need a column for the user, or query_index. The columns are ', names, '.')
+    WHEN named_by = 'target_id' AND {{ per_kind }} <> 'target' AND {{ noun }} <> 'negatives'
+        THEN concat('The ', {{ noun }}, ' have a target_id. Set per to ''target'', or give one list for each query.')
+    WHEN ordered_by IS NULL AND {{ noun }} = 'recommendations'
+        THEN concat('Recommendations need a column score or rank. The columns are ', names, '.')
+    ELSE min('The column ''' || field.name || ''' of the ' || {{ noun }} || ' holds ' || field.type || ', not numbers.') FILTER (
+        field.name IN (if({{ noun }} = 'recommendations', ordered_by, NULL), nullif(named_by, 'per'))
+        AND NOT regexp_matches(field.type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$')
+    )
+END AS problem
+FROM (SELECT *, unnest(fields) AS field FROM {{ shape }})
+GROUP BY has_user, has_item, named_by, ordered_by, names
+{%- endmacro %}
+
+{% macro _task_offers_complete(lists, noun, strictly) %}
+{%- if strictly == 'false' %}
+SELECT concat('Row ', min(pos) + 1, ' of the ', {{ noun }}, ' has no ', 'user, no key or no score or rank', '.') AS problem
+{%- endif %}
+{%- if strictly == 'true' %}
+SELECT concat('Row ', min(pos) + 1, ' of the ', {{ noun }}, ' has no ', 'user, no key, no item or no score or rank', '.') AS problem
+{%- endif %}
+FROM {{ lists }}
+{%- if strictly == 'false' %}
+WHERE list_user IS NULL OR list_key IS NULL OR cost IS NULL
+{%- endif %}
+{%- if strictly == 'true' %}
+WHERE list_user IS NULL OR list_key IS NULL OR cost IS NULL OR listed IS NULL
+{%- endif %}
+HAVING count(*) > 0
+{%- endmacro %}
+
+{% macro _task_offers_no_further(every_row) %}
+-- No item but the log's is known yet.
+SELECT item_id FROM {{ every_row }} WHERE false
+{%- endmacro %}
+
+{% macro _task_offers_item_matches(lists, every_row, user_key, item_key, time_key, further) %}
+-- The log's id for each item of the source.
+WITH marked AS (
+    SELECT id, spelled || if(typeof(id) = 'VARCHAR', '|', '') AS spelled
+    FROM (
+        WITH ids AS (SELECT DISTINCT item_id FROM {{ every_row }} WHERE item_id IS NOT NULL)
+        SELECT item_id AS id, item_id AS own, CAST({{ item_key }} AS STRING) AS spelled FROM ids
+        UNION ALL
+        SELECT DISTINCT item_id, item_id, CAST(item_id AS STRING) FROM {{ further }} ANTI JOIN ids USING (item_id)
+    )
+),
+spellings AS (
+    SELECT given, CASE
+        WHEN typeof(given) = 'FLOAT' THEN CASE
+            WHEN abs(TRY_CAST(given AS FLOAT)) < 9e18 AND TRY_CAST(given AS FLOAT) = floor(TRY_CAST(given AS FLOAT))
+                THEN CAST(CAST(TRY_CAST(given AS FLOAT) AS BIGINT) AS STRING)
+            ELSE CAST(TRY_CAST(given AS FLOAT) AS STRING)
+        END
+        WHEN typeof(given) = 'DOUBLE' THEN CASE
+            WHEN abs(TRY_CAST(given AS DOUBLE)) < 9e18 AND TRY_CAST(given AS DOUBLE) = floor(TRY_CAST(given AS DOUBLE))
+                THEN CAST(CAST(TRY_CAST(given AS DOUBLE) AS BIGINT) AS STRING)
+            ELSE CAST(TRY_CAST(given AS DOUBLE) AS STRING)
+        END
+        WHEN regexp_matches(typeof(given), '^TIMESTAMP(TZ_NS| WITH TIME ZONE)$')
+            THEN CAST(make_timestamp(TRY_CAST(epoch_us(TRY_CAST(given AS TIMESTAMPTZ)) AS BIGINT)) AS STRING) || '+00'
+        WHEN prefix(typeof(given), 'DECIMAL') THEN regexp_replace(CAST(given AS STRING), '[.]0+$', '')
+        ELSE CAST(given AS STRING)
+    END || (SELECT '' || if(typeof(id) = 'VARCHAR', '|', '') FROM (SELECT min(id) AS id FROM marked)) AS spelling
+    FROM (SELECT DISTINCT listed AS given FROM {{ lists }})
+)
+SELECT spellings.given, id
+FROM spellings
+LEFT JOIN (
+    SELECT given, min(id) AS id
+    FROM (SELECT DISTINCT spelling AS given FROM spellings) AS offered
+    LEFT JOIN marked AS known
+        ON regexp_replace(CAST(given AS STRING), '(?:[.]0+)$', '') = regexp_replace(CAST(known.spelled AS STRING), '(?:[.]0+)$', '')
+    GROUP BY given
+) AS found ON spelling = found.given
+{%- endmacro %}
+
+{% macro _task_rivals_items(matches) %}
+-- A candidate need not be an item of the log, if its id is of the log's kind.
+WITH kept AS (
+    SELECT given, coalesce(id, CASE
+        WHEN typeof(id) IN ('VARCHAR', typeof(given)) OR (contains(typeof(id), 'INT') AND contains(typeof(given), 'INT'))
+            THEN TRY(cast_to_type(CAST(given AS STRING), id))
+    END) AS id
+    FROM {{ matches }}
+)
+SELECT
+    given AS listed,
+    id AS item_id
+FROM kept
+{%- endmacro %}
+
+{% macro _task_ranking_whole_extents(lists) %}
+-- A row for each list.
+SELECT
+    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
+    max(cost) AS worst
+FROM {{ lists }}
+GROUP BY list_user, list_key
+{%- endmacro %}
+
+{% macro _task_offers_users(extents, every_row, user_key, item_key, time_key) %}
+-- The log's id for each user of the source.
+WITH marked AS (
+    SELECT id, spelled || if(typeof(id) = 'VARCHAR', '|', '') AS spelled
+    FROM (
+        WITH ids AS (SELECT DISTINCT user_id FROM {{ every_row }} WHERE user_id IS NOT NULL)
+        SELECT user_id AS id, user_id AS own, CAST({{ user_key }} AS STRING) AS spelled FROM ids
+    )
+),
+spellings AS (
+    SELECT given, CASE
+        WHEN typeof(given) = 'FLOAT' THEN CASE
+            WHEN abs(TRY_CAST(given AS FLOAT)) < 9e18 AND TRY_CAST(given AS FLOAT) = floor(TRY_CAST(given AS FLOAT))
+                THEN CAST(CAST(TRY_CAST(given AS FLOAT) AS BIGINT) AS STRING)
+            ELSE CAST(TRY_CAST(given AS FLOAT) AS STRING)
+        END
+        WHEN typeof(given) = 'DOUBLE' THEN CASE
+            WHEN abs(TRY_CAST(given AS DOUBLE)) < 9e18 AND TRY_CAST(given AS DOUBLE) = floor(TRY_CAST(given AS DOUBLE))
+                THEN CAST(CAST(TRY_CAST(given AS DOUBLE) AS BIGINT) AS STRING)
+            ELSE CAST(TRY_CAST(given AS DOUBLE) AS STRING)
+        END
+        WHEN regexp_matches(typeof(given), '^TIMESTAMP(TZ_NS| WITH TIME ZONE)$')
+            THEN CAST(make_timestamp(TRY_CAST(epoch_us(TRY_CAST(given AS TIMESTAMPTZ)) AS BIGINT)) AS STRING) || '+00'
+        WHEN prefix(typeof(given), 'DECIMAL') THEN regexp_replace(CAST(given AS STRING), '[.]0+$', '')
+        ELSE CAST(given AS STRING)
+    END || (SELECT '' || if(typeof(id) = 'VARCHAR', '|', '') FROM (SELECT min(id) AS id FROM marked)) AS spelling
+    FROM (SELECT DISTINCT list_user AS given FROM {{ extents }})
+)
+SELECT spellings.given, id
+FROM spellings
+LEFT JOIN (
+    SELECT given, min(id) AS id
+    FROM (SELECT DISTINCT spelling AS given FROM spellings) AS offered
+    LEFT JOIN marked AS known
+        ON regexp_replace(CAST(given AS STRING), '(?:[.]0+)$', '') = regexp_replace(CAST(known.spelled AS STRING), '(?:[.]0+)$', '')
+    GROUP BY given
+) AS found ON spelling = found.given
+{%- endmacro %}
+
+{% macro _task_offers_names(queries, shape) %}
+-- Each query's key, as the source would spell it.
+SELECT query_index, user_id, CASE named_by
+    WHEN 'query_index' THEN CAST(query_index AS STRING)
+    WHEN 'target_id' THEN CAST(target_id AS STRING)
+    WHEN 'per' THEN CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+        AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
+    ELSE 'false'
+END AS query_key
+FROM {{ queries }} CROSS JOIN {{ shape }}
+{%- endmacro %}
+
+{% macro _task_offers_asked(extents, users, names, shape) %}
+-- Which list each query gets.
+SELECT query_index, list_user, list_key
+FROM (FROM {{ extents }} WHERE (SELECT has_user FROM {{ shape }})) AS lists
+INNER JOIN {{ users }} AS users ON list_user = users.given
+INNER JOIN {{ names }} AS queries
+    ON users.id = queries.user_id
+        AND CASE WHEN lower(typeof(list_key)) IN ('varchar', 'string') THEN CAST(list_key
+            AS STRING) ELSE regexp_replace(CAST(list_key AS STRING), '(?:[.]0+)$', '') END
+                = CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+                    AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
+UNION ALL
+SELECT query_index, list_user, list_key
+FROM (FROM {{ extents }} WHERE NOT (SELECT has_user FROM {{ shape }})) AS lists
+INNER JOIN {{ names }} AS queries
+    ON CASE WHEN lower(typeof(list_key)) IN ('varchar', 'string') THEN CAST(list_key
+        AS STRING) ELSE regexp_replace(CAST(list_key AS STRING), '(?:[.]0+)$', '') END
+            = CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+                AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
+{%- endmacro %}
+
+{% macro _task_offers_known_ids(users, matches, noun, strictly) %}
+SELECT coalesce(
+    (SELECT concat(
+        ids - known, ' of the ', ids, ' ', 'user', 's in the ', {{ noun }}, ' are not in the log, such as ''', example, '''. ',
+        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
+            ELSE 'Are the ids of one side encoded?' END
+    ) AS problem
+    FROM (
+        SELECT
+            count(*) FILTER (WHERE NOT (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS ids,
+            count(*) FILTER (WHERE (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS empty,
+            count(id) AS known,
+            min(CAST(given AS STRING)) FILTER (WHERE id IS NULL
+                AND NOT (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS example
+        FROM {{ users }}
+    ) CROSS JOIN (
+        SELECT typeof(min(given)) AS type, (type = 'VARCHAR') <> (typeof(min(id)) = 'VARCHAR') AS unlike FROM {{ users }}
+    )
+    WHERE type <> 'BOOLEAN' AND ids > known AND (known = 0 OR (unlike AND true))),
+    (SELECT concat(
+        ids - known, ' of the ', ids, ' ', 'item', 's in the ', {{ noun }}, ' are not in the log, such as ''', example, '''. ',
+        CASE WHEN unlike THEN 'The ids of one side are text, and not the other''s. Convert them.'
+            ELSE 'Are the ids of one side encoded?' END
+    ) AS problem
+    FROM (
+        SELECT
+            count(*) FILTER (WHERE NOT (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS ids,
+            count(*) FILTER (WHERE (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS empty,
+            count(id) AS known,
+            min(CAST(given AS STRING)) FILTER (WHERE id IS NULL
+                AND NOT (id IS NULL AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL))) AS example
+        FROM {{ matches }}
+    ) CROSS JOIN (
+        SELECT typeof(min(given)) AS type, (type = 'VARCHAR') <> (typeof(min(id)) = 'VARCHAR') AS unlike FROM {{ matches }}
+    )
+    WHERE type <> 'BOOLEAN' AND ids > known AND (known = 0 OR (unlike AND {{ strictly }})))
+) AS problem
+{%- endmacro %}
+
+{% macro _task_offers_known_keys(
+    extents, users, names, asked, shape, scored, part, per_column, noun
+) %}
+WITH numbered AS (FROM {{ extents }} WHERE (SELECT named_by FROM {{ shape }}) <> 'per'),
+valid AS (
+    SELECT user_id, query_key FROM {{ names }}
+    UNION ALL
+    SELECT user_id, CAST(target_id AS STRING) FROM {{ scored }} WHERE (SELECT named_by FROM {{ shape }}) = 'target_id'
+),
+shared_keys AS (FROM {{ asked }} WHERE (SELECT named_by = 'per' AND NOT has_user FROM {{ shape }}))
+SELECT coalesce(
+    (SELECT concat(
+        (SELECT named_by FROM {{ shape }}), ' ', min(list_key), ' is not that of a ',
+        if((SELECT named_by FROM {{ shape }}) = 'target_id', {{ part }} || ' row', 'query'),
+        ' of user ', min_by(list_user, list_key), '.'
+    ) AS problem
+    FROM (FROM numbered WHERE (SELECT has_user FROM {{ shape }})) AS lists
+    INNER JOIN (SELECT * FROM {{ users }} WHERE id IS NOT NULL) AS users ON list_user = users.given
+    ANTI JOIN valid AS queries
+        ON users.id = queries.user_id
+            AND CASE WHEN lower(typeof(list_key)) IN ('varchar', 'string') THEN CAST(list_key
+                AS STRING) ELSE regexp_replace(CAST(list_key AS STRING), '(?:[.]0+)$', '') END
+                    = CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+                        AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
+    HAVING count(*) > 0),
+    (SELECT concat(
+        (SELECT named_by FROM {{ shape }}), ' ', min(list_key), ' is not that of a ',
+        if((SELECT named_by FROM {{ shape }}) = 'target_id', {{ part }} || ' row', 'query'),
+        '', '.'
+    ) AS problem
+    FROM (FROM numbered WHERE NOT (SELECT has_user FROM {{ shape }})) AS lists
+    ANTI JOIN valid AS queries
+        ON CASE WHEN lower(typeof(list_key)) IN ('varchar', 'string') THEN CAST(list_key
+            AS STRING) ELSE regexp_replace(CAST(list_key AS STRING), '(?:[.]0+)$', '') END
+                = CASE WHEN lower(typeof(query_key)) IN ('varchar', 'string') THEN CAST(query_key
+                    AS STRING) ELSE regexp_replace(CAST(query_key AS STRING), '(?:[.]0+)$', '') END
+    HAVING count(*) > 0),
+    (SELECT concat('Several users have the ', {{ per_column }}, ' ', min(list_key), ', so the ',
+        {{ noun }}, ' need a user column too.') AS problem
+    FROM (SELECT list_key FROM shared_keys GROUP BY list_key HAVING count(*) > 1) AS shared
+    HAVING count(*) > 0)
+) AS problem
+{%- endmacro %}
+
+{% macro _task_rivals_restricted(shape, competing) %}
+-- Whether each query has candidates of its own.
+{%- if competing == "'all'" %}
+SELECT 'all' <> 'all' AS restricted
+{%- endif %}
+{%- if competing == "'drawn'" %}
+SELECT 'drawn' <> 'all' AS restricted
+{%- endif %}
+{%- if competing == "'scored'" %}
+SELECT 'scored' <> 'all' AS restricted
+{%- endif %}
+{%- if competing == "'source'" %}
+SELECT has_user OR named_by IS NOT NULL AS restricted FROM {{ shape }}
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_rivals_asked(asked, restricted) %}
+-- A catalogue is no query's own list.
+FROM {{ asked }} WHERE (FROM {{ restricted }})
+{%- endmacro %}
+
+{% macro _task_rivals_each_has_some(asked, queries, restricted, noun) %}
+SELECT concat(lacking, ' of the ', size, ' queries have no ', {{ noun }}, '. Were they made for this part?') AS problem
+FROM (SELECT count(*) AS size, count(*) - (SELECT count(*) FROM {{ asked }}) AS lacking FROM {{ queries }})
+WHERE (FROM {{ restricted }}) AND lacking > 0 AND ({{ noun }} = 'negatives' OR lacking = size)
+{%- endmacro %}
+
+{% macro _task_rivals_usable_bounds(shape, restricted, labelled) %}
+SELECT min(concat(
+    field.name, ' holds ', field.type, ', but the log''s time ', if(timed, 'holds ' || type, 'is missing'),
+    '. Give both dates, or both numbers in one unit, with CAST or epoch in a view.'
+)) AS problem
+FROM (SELECT unnest(fields) AS field FROM {{ shape }} WHERE NOT (FROM {{ restricted }}))
+CROSS JOIN (SELECT typeof(min(time_value)) AS type, bool_or(ts <> 0) AS timed FROM {{ labelled }})
+WHERE field.name IN ('available_from', 'available_until') AND field.type <> '"NULL"' AND NOT (timed AND if(
+    (prefix(type, 'TIMESTAMP') OR type = 'DATE'), (prefix(field.type, 'TIMESTAMP') OR field.type = 'DATE'),
+    regexp_matches(field.type, '^(\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL")$')
+))
+{%- endmacro %}
+
+{% macro _task_rivals_candidates(
+    answers, queries, targets, drawn_negatives, lists, asked, items, competing, noun
+) %}
+{%- if competing in ["'all'", "'scored'"] %}
+-- The items of each query's own rows, as for impressions.
+SELECT DISTINCT query_index, item_id FROM {{ answers }}
+{%- endif %}
+{%- if competing == "'drawn'" %}
+-- Each query's relevant items, and the negatives of its first scored row.
+SELECT query_index, unnest(negatives) AS item_id FROM {{ drawn_negatives }} INNER JOIN {{ queries }} USING (target_id)
+UNION ALL
+SELECT query_index, item_id FROM {{ targets }}
+{%- endif %}
+{%- if competing == "'source'" %}
+-- The items that a source names for each query.
+SELECT DISTINCT query_index, item_id
+FROM {{ lists }} INNER JOIN {{ asked }} USING (list_user, list_key) INNER JOIN {{ items }} USING (listed)
+WHERE item_id IS NOT NULL
+UNION
+SELECT query_index, item_id FROM (FROM {{ targets }} WHERE {{ noun }} = 'negatives')
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_rivals_unseen(candidates, queries, seen, user_key, item_key, time_key) %}
+-- The candidates that the query has not seen.
+SELECT offers.*
+FROM {{ candidates }} AS offers
+INNER JOIN {{ queries }} AS queries ON offers.query_index = queries.query_index
+LEFT JOIN {{ seen }} AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+WHERE offers.item_id IS NULL OR (
+    offers.item_id IS NOT NULL
+    AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+)
+{%- endmacro %}
+
+{% macro _task_outputs_first_rows(input, queries, labelled) %}
+-- Each query's first scored row.
+SELECT
+    asked.query_index, asked.target_id, source.*,
+    keyed.user_id, keyed.item_id, keyed.time_value AS "timestamp", NULL AS sqlsplit_absent
+FROM {{ queries }} AS asked
+INNER JOIN {{ input }} AS source ON asked.pos = source.sqlsplit_pos
+INNER JOIN {{ labelled }} AS keyed ON asked.pos = keyed.pos
+{%- endmacro %}
+
+{% macro _task_outputs_queries(
+    first_rows, sequences, candidates, restricted, user_col, key_column, time_col, competing
+) %}
+-- Each query with its history, and any candidates.
+{%- if competing == "'all'" %}
+SELECT asked.*, histories.history,
+{%- endif %}
+{%- if competing in ["'drawn'", "'scored'", "'source'"] %}
+SELECT asked.*, histories.history, if((FROM {{ restricted }}), coalesce(lists.items, []), NULL) AS candidates,
+{%- endif %}
+    query_index AS sqlsplit_first, 0 AS sqlsplit_second
+FROM (
+    SELECT
+        query_index,
+        COLUMNS(lambda c: lower(c) = lower({{ user_col }}) OR c = 'sqlsplit_absent'),
+        COLUMNS(lambda c: lower(c) = lower({{ key_column }}) OR c = 'sqlsplit_absent'),
+        COLUMNS(lambda c: lower(c) = lower({{ time_col }}) OR c = 'sqlsplit_absent')
+    FROM {{ first_rows }}
+) AS asked
+INNER JOIN {{ sequences }} AS histories USING (query_index)
+{%- if competing in ["'drawn'", "'scored'", "'source'"] %}
+LEFT JOIN (SELECT query_index, list_sort(list(item_id)) AS items FROM {{ candidates }} GROUP BY query_index) AS lists USING (query_index)
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_switches_windowed(window) %}
+{{ window }} IS NOT NULL
+{%- endmacro %}
+
+{% macro _task_switches_greatest_k(k) %}
+greatest(CAST(list_max(TRY_CAST(string_split(trim(CAST({{ k }} AS STRING), '[]'), ',') AS DECIMAL(28, 9)[])) AS BIGINT), 1)
+{%- endmacro %}
+
+{% macro _task_switches_misuse_of_baseline(name, window, exclude_seen) %}
+CASE
+    WHEN {{ window }} IS NOT NULL AND CAST({{ name }} AS STRING) <> 'recent'
+        THEN concat('window is for the baseline ''recent'', not ''', {{ name }}, '''.')
+    WHEN CAST({{ exclude_seen }} AS STRING) = 'true' AND CAST({{ name }} AS STRING) = 'repeat'
+        THEN 'The baseline ''repeat'' lists only seen items. Leave out exclude_seen.'
+END
+{%- endmacro %}
+
+{% macro _task_rivals_periods(entries, lists, items, restricted) %}
+-- The periods in which each item of a catalogue is available.
+WITH opened AS (
+    SELECT pos, CASE
+        WHEN suffix(typeof(available_from_value), '_NS') THEN epoch_ns(TRY_CAST(available_from_value AS TIMESTAMP_NS))
+        WHEN suffix(typeof(available_from_value), 'TIME ZONE')
+            THEN CAST(epoch_us(TRY_CAST(available_from_value AS TIMESTAMPTZ)) AS HUGEINT) * 1000
+        WHEN (prefix(typeof(available_from_value), 'TIMESTAMP') OR typeof(available_from_value) = 'DATE')
+            THEN CAST(epoch_us(TRY_CAST(available_from_value AS TIMESTAMP)) AS HUGEINT) * 1000
+        WHEN typeof(available_from_value) IN ('FLOAT', 'DOUBLE')
+            THEN CASE WHEN abs(approximate) < 1e29 THEN CAST(floor(approximate) AS HUGEINT) * 1000000000
+                + CAST(floor((approximate - floor(approximate)) * 1000000 + 0.5) AS BIGINT) * 1000 END
+        WHEN typeof(available_from_value) <> 'BOOLEAN'
+            THEN CAST(floor(exact) AS HUGEINT) * 1000000000 + CAST((exact - floor(exact)) * 1000000000 AS HUGEINT)
+    END AS instant
+    FROM (
+        SELECT *, TRY_CAST(available_from_value AS DOUBLE) AS approximate, TRY_CAST(available_from_value AS DECIMAL(28, 9)) AS exact
+        FROM {{ entries }}
+    )
+),
+closed AS (
+    SELECT pos, CASE
+        WHEN suffix(typeof(available_until_value), '_NS') THEN epoch_ns(TRY_CAST(available_until_value AS TIMESTAMP_NS))
+        WHEN suffix(typeof(available_until_value), 'TIME ZONE')
+            THEN CAST(epoch_us(TRY_CAST(available_until_value AS TIMESTAMPTZ)) AS HUGEINT) * 1000
+        WHEN (prefix(typeof(available_until_value), 'TIMESTAMP') OR typeof(available_until_value) = 'DATE')
+            THEN CAST(epoch_us(TRY_CAST(available_until_value AS TIMESTAMP)) AS HUGEINT) * 1000
+        WHEN typeof(available_until_value) IN ('FLOAT', 'DOUBLE')
+            THEN CASE WHEN abs(approximate) < 1e29 THEN CAST(floor(approximate) AS HUGEINT) * 1000000000
+                + CAST(floor((approximate - floor(approximate)) * 1000000 + 0.5) AS BIGINT) * 1000 END
+        WHEN typeof(available_until_value) <> 'BOOLEAN'
+            THEN CAST(floor(exact) AS HUGEINT) * 1000000000 + CAST((exact - floor(exact)) * 1000000000 AS HUGEINT)
+    END AS instant
+    FROM (
+        SELECT *, TRY_CAST(available_until_value AS DOUBLE) AS approximate, TRY_CAST(available_until_value AS DECIMAL(28, 9)) AS exact
+        FROM {{ entries }}
+    )
+),
+stock AS (FROM {{ lists }} WHERE NOT (FROM {{ restricted }}))
+FROM (
+    -- The periods in which each item is available, from `opens` until before `closes`. None overlap.
+    WITH periods AS (
+        SELECT
+            item_id,
+            coalesce(opening.instant, -CAST(10000000000000000000000000000000000000 AS HUGEINT)) AS opens,
+            coalesce(closing.instant, CAST(10000000000000000000000000000000000000 AS HUGEINT)) AS closes
+        FROM stock INNER JOIN {{ items }} USING (listed)
+        LEFT JOIN opened AS opening USING (pos)
+        LEFT JOIN closed AS closing USING (pos)
+        WHERE item_id IS NOT NULL
+    ),
+    trimmed AS (
+        SELECT
+            item_id,
+            greatest(opens, max(closes) OVER (
+                PARTITION BY item_id ORDER BY opens, closes ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+            )) AS opens,
+            closes
+        FROM periods
+        WHERE opens < closes
+    )
+    SELECT * FROM trimmed WHERE opens < closes
+)
+{%- endmacro %}
+
+{% macro _task_ranking_baseline(labelled, visible, queries, recency, name, window, windowed) %}
+{%- if name in ["'popular'", "'recent'", "'next'"] %}
+-- A baseline's lists, which hold at any time.
+SELECT *, CAST(NULL AS BLOB) AS since, CAST(NULL AS BLOB) AS until
+FROM (
+{%- endif %}
+{%- if name == "'popular'" %}
+    -- The items with the most train rows.
+{%- endif %}
+{%- if name == "'recent'" %}
+    -- The same within train's last window, or else within the latest tenth of its rows.
+{%- endif %}
+{%- if name in ["'popular'", "'recent'"] %}
+    SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, ROW_NUMBER() OVER (ORDER BY count(*) DESC, item_id) AS cost
+    FROM {{ labelled }}
+    WHERE part = 'train'
+{%- endif %}
+{%- if name == "'recent'" and windowed == 'false' %}
+        AND ts >= (SELECT quantile_disc(ts, 0.1 ORDER BY ts DESC) FROM {{ labelled }} WHERE part = 'train')
+{%- endif %}
+{%- if name == "'recent'" and windowed == 'true' %}
+        AND ts > (SELECT max(ts) FROM {{ labelled }} WHERE part = 'train') - {{ window }}
+{%- endif %}
+{%- if name in ["'popular'", "'recent'"] %}
+    GROUP BY item_id
+{%- endif %}
+{%- if name == "'repeat'" %}
+-- A user's own items: the most frequent first, and of those the latest.
+WITH users AS (SELECT user_id, min(moment) AS first_query FROM {{ queries }} GROUP BY user_id),
+steps AS (
+    SELECT
+        user_id,
+        item_id,
+        CASE WHEN part <> 'train' AND moment >= first_query THEN moment END AS since,
+        count(*) AS added,
+        max(moment) AS latest
+    FROM {{ visible }} INNER JOIN users USING (user_id)
+    GROUP BY 1, 2, 3
+),
+counts AS (
+    SELECT
+        user_id, item_id, since,
+        lead(since) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS until,
+        sum(added) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS times,
+        max(latest) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS latest
+    FROM steps
+{%- endif %}
+{%- if name == "'next'" %}
+    -- For each item, those that most often came right after it in a user's train rows.
+    SELECT 0 AS list_user, source AS list_key, item_id AS listed, ROW_NUMBER()
+        OVER (PARTITION BY source ORDER BY count(*) DESC, item_id) AS cost
+    FROM (
+        SELECT item_id, lag(item_id) OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS source
+        FROM {{ labelled }}
+        WHERE part = 'train'
+    ) AS steps
+    WHERE source IS NOT NULL
+    GROUP BY source, item_id
+{%- endif %}
+)
+{%- if name == "'repeat'" %}
+SELECT
+    user_id AS list_user, 0 AS list_key, item_id AS listed, since, until,
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY times DESC, latest DESC) AS cost
+FROM counts
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_ranking_latest(timelines, lengths) %}
+-- Each history as a list, oldest first.
+-- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
+WITH wanted AS (
+    SELECT *, earlier // 1 AS stretch, earlier - greatest(stretch - 1, 0) * 1 AS last_place
+    FROM {{ lengths }}
+),
+stretches AS (
+    SELECT user_id, stretch, list(value ORDER BY row_rank) AS items
+    FROM (
+        SELECT user_id, value, row_rank, (row_rank - 1) // 1 + unnest([0, 1]) AS stretch
+        FROM {{ timelines }}
+        WHERE query_index IS NULL
+    ) AS twice
+    SEMI JOIN wanted USING (user_id, stretch)
+    GROUP BY user_id, stretch
+)
+SELECT query_index, coalesce(items[greatest(last_place - 1, 0) + 1:last_place], []) AS history
+FROM wanted LEFT JOIN stretches USING (user_id, stretch)
+{%- endmacro %}
+
+{% macro _baselines_asked(name, queries, latest) %}
+-- The list that each query gets.
+{%- if name in ["'popular'", "'recent'"] %}
+SELECT query_index, 0 AS list_user, 0 AS list_key FROM {{ queries }}
+{%- endif %}
+{%- if name == "'repeat'" %}
+SELECT query_index, user_id AS list_user, 0 AS list_key FROM {{ queries }}
+{%- endif %}
+{%- if name == "'next'" %}
+SELECT query_index, 0 AS list_user, unnest(history) AS list_key FROM {{ latest }}
+{%- endif %}
+{%- endmacro %}
+
+{% macro _baselines_items(lists) %}
+SELECT DISTINCT listed, listed AS item_id FROM {{ lists }}
+{%- endmacro %}
+
+{% macro _task_ranking_baseline_extents(lists, greatest_k) %}
+-- A row for each list. No round tries less than its first k places.
+SELECT list_user, list_key, {{ greatest_k }} AS worst, max(cost) AS greatest_cost FROM {{ lists }} GROUP BY list_user, list_key
+{%- endmacro %}
+
+{% macro _task_ranking_pending(asked, restricted) %}
+-- The queries that have no candidates of their own.
+FROM {{ asked }} WHERE NOT (FROM {{ restricted }})
+{%- endmacro %}
+
+{% macro _task_ranking_own_depths(pending, queries, seen, greatest_k, exclude_seen, slack) %}
+-- Each query asks for as much of its list as it may need, up to a power of two.
+SELECT query_index, list_user, {
+{%- if exclude_seen == 'false' %}
+    'key': list_key, 'depth': 2 ** ceil(log2({{ slack }} * (CAST({{ greatest_k }} AS DOUBLE))))
+{%- endif %}
+{%- if exclude_seen == 'true' %}
+    'key': list_key, 'depth': 2 ** ceil(log2({{ slack }} * (CAST({{ greatest_k }} AS DOUBLE) + coalesce(met, 0))))
+{%- endif %}
+} AS list_key
+FROM {{ pending }}
+{%- if exclude_seen == 'true' %}
+INNER JOIN {{ queries }} USING (query_index)
+LEFT JOIN (SELECT user_id, count(*) AS met FROM {{ seen }} GROUP BY user_id) USING (user_id)
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_ranking_to_depths(lists, trying) %}
+-- Each list once for each depth that is asked for.
+SELECT lists.* REPLACE (wanted.list_key AS list_key)
+FROM {{ lists }} AS lists
+INNER JOIN (SELECT DISTINCT list_user, list_key FROM {{ trying }}) AS wanted
+    ON lists.list_user = wanted.list_user AND lists.list_key = wanted.list_key['key'] AND cost <= wanted.list_key['depth']
+{%- endmacro %}
+
+{% macro _task_ranking_found_dated(
+    tried, items, trying, queries, periods, seen, user_key, item_key, time_key, competing,
+    exclude_seen
+) %}
+-- The entries of each query's list that compete, each item at its best cost.
+WITH named AS (SELECT * FROM {{ tried }} LEFT JOIN {{ items }} USING (listed)),
+entries AS (SELECT query_index, named.* FROM {{ trying }} INNER JOIN named USING (list_user, list_key)),
+offered AS (
+    SELECT query_index, item_id, listed, cost
+    FROM entries
+    INNER JOIN {{ queries }} USING (query_index)
+    WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+),
+competing AS (
+    SELECT offers.*
+    FROM offered AS offers
+{%- if exclude_seen == 'true'
+    or competing == "'source'" %}
+    INNER JOIN {{ queries }} AS queries ON offers.query_index = queries.query_index
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'true' %}
+    LEFT JOIN {{ periods }} AS periods ON offers.item_id = periods.item_id
+{%- endif %}
+{%- if exclude_seen == 'true' %}
+    LEFT JOIN {{ seen }} AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'false' %}
+    LEFT JOIN {{ periods }} AS periods ON offers.item_id = periods.item_id
+{%- endif %}
+    WHERE offers.item_id IS NULL OR (
+        offers.item_id IS NOT NULL
+{%- if competing in ["'all'", "'drawn'", "'scored'"] and exclude_seen == 'true' %}
+        AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+{%- endif %}
+{%- if competing == "'source'" %}
+        AND opens <= {{ time_key }}
+        AND {{ time_key }} < closes
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'true' %}
+        AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+{%- endif %}
+    )
+)
+SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+FROM competing
+WHERE item_id IS NOT NULL
+GROUP BY query_index, item_id
+UNION ALL
+SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+{%- endmacro %}
+
+{% macro _task_ranking_short(pending, extents, found, greatest_k) %}
+-- The queries that have fewer than k items so far, and more on their list.
+SELECT query_index, list_user, list_key
+FROM {{ pending }}
+INNER JOIN {{ extents }} USING (list_user, list_key)
+ANTI JOIN (SELECT query_index FROM {{ found }} GROUP BY query_index HAVING count(*) >= {{ greatest_k }}) AS full_lists USING (query_index)
+WHERE worst < greatest_cost
+{%- endmacro %}
+
+{% macro _task_ranking_settled(found, pending) %}
+-- The contenders of the queries that need no further round.
+SELECT * FROM {{ found }} ANTI JOIN {{ pending }} USING (query_index)
+{%- endmacro %}
+
+{% macro _task_ranking_also_settled(settled, found, pending) %}
+-- The same of both rounds.
+FROM {{ settled }}
+UNION ALL
+SELECT * FROM {{ found }} ANTI JOIN {{ pending }} USING (query_index)
+{%- endmacro %}
+
+{% macro _task_ranking_same(pending) %}
+-- The queries of this round.
+FROM {{ pending }}
+{%- endmacro %}
+
+{% macro _task_ranking_their_lists(lists, pending) %}
+-- All of the lists that are still needed.
+SELECT * FROM {{ lists }} SEMI JOIN {{ pending }} USING (list_user, list_key)
+{%- endmacro %}
+
+{% macro _task_ranking_dated(
+    settled, found, lists, items, asked, queries, candidates, restricted, user_key, item_key,
+    time_key, competing
+) %}
+-- The contenders of all queries.
+{%- if competing == "'all'" %}
+FROM {{ settled }} UNION ALL FROM {{ found }}
+{%- endif %}
+{%- if competing == "'source'" %}
+FROM {{ settled }} UNION ALL FROM {{ found }} UNION ALL
+{%- endif %}
+{%- if competing in ["'drawn'", "'scored'", "'source'"] %}
+FROM (
+    -- The entries of each query's list that compete, each item at its best cost.
+    WITH named AS (SELECT * FROM {{ lists }} LEFT JOIN {{ items }} USING (listed)),
+    -- A long list may serve many queries, so it is looked up by their few candidates.
+    wanted AS MATERIALIZED (SELECT * FROM {{ candidates }} INNER JOIN
+        (FROM {{ asked }} WHERE (FROM {{ restricted }})) USING (query_index)),
+    entries AS (
+        SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+        UNION ALL
+        SELECT query_index, named.* FROM
+        (FROM {{ asked }} WHERE (FROM {{ restricted }})) INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
+    ),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+        INNER JOIN {{ queries }} USING (query_index)
+        WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+)
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_ranking_top(contenders, targets, greatest_k, equal_scores) %}
+-- The first items of each query.
+SELECT
+    query_index, item_id, listed, cost, relevance,
+{%- if equal_scores == "'id'" %}
+    ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, listed NULLS LAST) AS place
+{%- endif %}
+{%- if equal_scores == "'worst'" %}
+    ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, coalesce(relevance, 0), listed NULLS LAST) AS place
+{%- endif %}
+{%- if equal_scores == "'best'" %}
+    ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, coalesce(relevance, 0) DESC, listed NULLS LAST) AS place
+{%- endif %}
+FROM {{ contenders }} LEFT JOIN {{ targets }} USING (query_index, item_id)
+QUALIFY place <= {{ greatest_k }}
+{%- endmacro %}
+
+{% macro _task_outputs_baseline(first_rows, top, user_col, item_col, key_column) %}
+-- Each query's items. The item's column takes its name from the log's, and its values from the list.
+SELECT
+    query_index,
+    COLUMNS(lambda c: lower(c) = lower({{ user_col }}) OR c = 'sqlsplit_absent'),
+    COLUMNS(lambda c: lower(c) = lower({{ key_column }}) OR c = 'sqlsplit_absent'),
+    struct_extract({'value': sqlsplit_item, 'name': COLUMNS(lambda c: lower(c) = lower({{ item_col }}) OR c = 'sqlsplit_absent')}, 'value')
+        AS '\0',
+    sqlsplit_place AS rank, query_index AS sqlsplit_first, sqlsplit_place AS sqlsplit_second
+FROM {{ first_rows }}
+INNER JOIN (SELECT query_index, item_id AS sqlsplit_item, place AS sqlsplit_place FROM {{ top }}) USING (query_index)
+{%- endmacro %}
+
+{% macro _task_switches_with_coverage(metrics) %}
+list_contains(coalesce(
+    string_split(regexp_replace(CAST({{ metrics }} AS STRING), '[]['' ]', '', 'g'), ','),
+    ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+), 'coverage')
+{%- endmacro %}
+
+{% macro _task_switches_with_auc(metrics) %}
+list_contains(coalesce(
+    string_split(regexp_replace(CAST({{ metrics }} AS STRING), '[]['' ]', '', 'g'), ','),
+    ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+), 'auc')
+{%- endmacro %}
+
+{% macro _task_switches_with_traits(metrics) %}
+list_has_any(coalesce(
+    string_split(regexp_replace(CAST({{ metrics }} AS STRING), '[]['' ]', '', 'g'), ','),
+    ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+), ['popularity', 'novelty', 'tail_share', 'invalid_share'])
+{%- endmacro %}
+
+{% macro _task_switches_with_gini(metrics) %}
+list_contains(coalesce(
+    string_split(regexp_replace(CAST({{ metrics }} AS STRING), '[]['' ]', '', 'g'), ','),
+    ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+), 'gini')
+{%- endmacro %}
+
+{% macro _task_switches_ks(k) %}
+list_distinct(CAST(TRY_CAST(string_split(trim(CAST({{ k }} AS STRING), '[]'), ',') AS DECIMAL(28, 9)[]) AS BIGINT[]))
+{%- endmacro %}
+
+{% macro _task_switches_wanted(metrics) %}
+coalesce(
+    string_split(regexp_replace(CAST({{ metrics }} AS STRING), '[]['' ]', '', 'g'), ','),
+    ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+)
+{%- endmacro %}
+
+{% macro _task_switches_misuse_of_measure(k, metrics) %}
+CASE
+    WHEN (
+        list_min(TRY_CAST(string_split(trim(CAST({{ k }} AS STRING), '[]'), ',') AS DECIMAL(28, 9)[])) >= 1
+        AND list_count(TRY_CAST(string_split(trim(CAST({{ k }} AS STRING), '[]'), ',') AS DECIMAL(28, 9)[]))
+            = len(string_split(CAST({{ k }} AS STRING), ','))
+        AND NOT regexp_matches(CAST(TRY_CAST(string_split(trim(CAST({{ k }} AS STRING), '[]'), ',') AS DECIMAL(28, 9)[]) AS STRING),
+            '[.]0*[1-9]')
+    ) IS NOT TRUE THEN concat('k must be a whole number, 1 or more, or a list of such, not ', coalesce(CAST({{ k }} AS STRING), 'NULL'),
+        '.')
+    WHEN NOT list_has_all(
+        ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+            || ['auc', 'popularity', 'novelty', 'tail_share', 'invalid_share', 'gini'],
+        coalesce(
+            string_split(regexp_replace(CAST({{ metrics }} AS STRING), '[]['' ]', '', 'g'), ','),
+            ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage']
+        )
+    ) THEN concat(
+        'metrics must be some of ',
+        array_to_string(['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage'], ', '), ', ',
+        array_to_string(['auc', 'popularity', 'novelty', 'tail_share', 'invalid_share', 'gini'], ', '), ', not ',
+            CAST({{ metrics }} AS STRING), '.'
+    )
+END
+{%- endmacro %}
+
+{% macro _task_rivals_further(candidates, periods) %}
+-- The items that compete, which the log may lack.
+SELECT item_id FROM {{ candidates }} UNION SELECT item_id FROM {{ periods }}
+{%- endmacro %}
+
+{% macro _task_offers_recommendations(offered) %}
+-- The source to read next.
+FROM {{ offered }}
+{%- endmacro %}
+
+{% macro _task_offers_ranked(entries) %}
+-- The lists, in which a lower cost is better.
+SELECT
+    pos,
+    user_id AS list_user,
+    key_value AS list_key,
+    item_id AS listed,
+    -ordering AS cost
+FROM {{ entries }}
+WHERE ordering IS NULL OR ordering > CAST('-inf' AS DOUBLE)
+{%- endmacro %}
+
+{% macro _task_offers_items(matches) %}
+-- Each listed item's item_id, or NULL.
+SELECT
+    given AS listed,
+    id AS item_id
+FROM {{ matches }}
+{%- endmacro %}
+
+{% macro _task_ranking_without_padding(lists, matches, items) %}
+-- Only if a place is empty must the lists be put in order, to see whether it is at the end.
+WITH padded AS (SELECT count(*) > 0 FROM {{ matches }} WHERE (id IS NULL
+    AND coalesce(TRY_CAST(CAST(given AS STRING) AS DOUBLE) < 0, given IS NULL)))
+FROM {{ lists }} WHERE NOT (FROM padded)
+UNION ALL
+FROM (
+    -- Empty places at the end of a list count nowhere.
+    SELECT pos, list_user, list_key, listed, cost
+    FROM (FROM {{ lists }} WHERE (FROM padded)) LEFT JOIN {{ items }} USING (listed)
+    QUALIFY cost <= max(CASE WHEN NOT (item_id IS NULL
+        AND coalesce(TRY_CAST(CAST(listed AS STRING) AS DOUBLE) < 0, listed IS NULL)) THEN cost END) OVER (PARTITION BY list_user, list_key)
+)
+{%- endmacro %}
+
+{% macro _task_ranking_extents(lists, greatest_k, exclude_seen, with_auc) %}
+-- A row for each list, with the cost down to which it is tried first.
+SELECT
+    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
+{%- if with_auc == 'false' %}
+    min(cost, least({{ greatest_k }}, 500) * if({{ exclude_seen }}, 2, 1))[-1] AS worst
+{%- endif %}
+{%- if with_auc == 'true' %}
+    max(cost) AS worst
+{%- endif %}
+FROM {{ lists }}
+GROUP BY list_user, list_key
+{%- endmacro %}
+
+{% macro _task_ranking_near(lists, extents) %}
+-- The entries that are tried first. One with no cost is for a check to report.
+SELECT *
+FROM (
+    SELECT *, coalesce(cost <= worst, error('a value is missing')) AS matches
+    FROM (FROM {{ lists }} WHERE cost IS NOT NULL)
+        INNER JOIN (SELECT list_user, list_key, worst FROM {{ extents }}) AS ends USING (list_user, list_key)
+) AS joined
+WHERE matches
+{%- endmacro %}
+
+{% macro _task_ranking_found_undated(
+    tried, items, trying, queries, periods, seen, user_key, item_key, time_key, competing,
+    exclude_seen
+) %}
+-- The entries of each query's list that compete, each item at its best cost.
+WITH named AS (SELECT * FROM {{ tried }} LEFT JOIN {{ items }} USING (listed)),
+entries AS (SELECT query_index, named.* FROM {{ trying }} INNER JOIN named USING (list_user, list_key)),
+offered AS (
+    SELECT query_index, item_id, listed, cost
+    FROM entries
+),
+competing AS (
+    SELECT offers.*
+    FROM offered AS offers
+{%- if exclude_seen == 'true'
+    or competing == "'source'" %}
+    INNER JOIN {{ queries }} AS queries ON offers.query_index = queries.query_index
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'true' %}
+    LEFT JOIN {{ periods }} AS periods ON offers.item_id = periods.item_id
+{%- endif %}
+{%- if exclude_seen == 'true' %}
+    LEFT JOIN {{ seen }} AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'false' %}
+    LEFT JOIN {{ periods }} AS periods ON offers.item_id = periods.item_id
+{%- endif %}
+    WHERE offers.item_id IS NULL OR (
+        offers.item_id IS NOT NULL
+{%- if competing in ["'all'", "'drawn'", "'scored'"] and exclude_seen == 'true' %}
+        AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+{%- endif %}
+{%- if competing == "'source'" %}
+        AND opens <= {{ time_key }}
+        AND {{ time_key }} < closes
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'true' %}
+        AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+{%- endif %}
+    )
+)
+SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+FROM competing
+WHERE item_id IS NOT NULL
+GROUP BY query_index, item_id
+UNION ALL
+SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+{%- endmacro %}
+
+{% macro _task_ranking_undated(
+    settled, found, lists, items, asked, queries, candidates, restricted, user_key, item_key,
+    time_key, competing
+) %}
+-- The contenders of all queries.
+{%- if competing == "'all'" %}
+FROM {{ settled }} UNION ALL FROM {{ found }}
+{%- endif %}
+{%- if competing == "'source'" %}
+FROM {{ settled }} UNION ALL FROM {{ found }} UNION ALL
+{%- endif %}
+{%- if competing in ["'drawn'", "'scored'", "'source'"] %}
+FROM (
+    -- The entries of each query's list that compete, each item at its best cost.
+    WITH named AS (SELECT * FROM {{ lists }} LEFT JOIN {{ items }} USING (listed)),
+    -- A long list may serve many queries, so it is looked up by their few candidates.
+    wanted AS MATERIALIZED (SELECT * FROM {{ candidates }} INNER JOIN
+        (FROM {{ asked }} WHERE (FROM {{ restricted }})) USING (query_index)),
+    entries AS (
+        SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+        UNION ALL
+        SELECT query_index, named.* FROM
+        (FROM {{ asked }} WHERE (FROM {{ restricted }})) INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
+    ),
+    offered AS (
+        SELECT query_index, item_id, listed, cost
+        FROM entries
+    ),
+    competing AS (
+        SELECT offers.*
+        FROM offered AS offers
+        WHERE offers.item_id IS NULL OR (
+            offers.item_id IS NOT NULL
+        )
+    )
+    SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
+    FROM competing
+    WHERE item_id IS NOT NULL
+    GROUP BY query_index, item_id
+    UNION ALL
+    SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL
+)
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_scoring_cuts(ks) %}
+-- Each k.
+SELECT unnest({{ ks }}) AS k
+{%- endmacro %}
+
+{% macro _metrics_accuracy(top, targets, cuts, like, grouped) %}
+WITH placed AS (
+    SELECT
+        query_index, targets.relevance, ideal_place, place,
+        ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY place NULLS LAST) AS nth
+    FROM {{ targets }} AS targets
+    LEFT JOIN (SELECT * FROM {{ top }} WHERE relevance > 0) AS hits USING (query_index, item_id)
+),
+counted AS (
+    SELECT
+        query_index,
+        k,
+        count(*) AS relevant,
+        least(count(*), k) AS reachable,
+        count(*) FILTER (WHERE place <= k) AS hits,
+        min(place) FILTER (WHERE place <= k) AS first_hit,
+        fsum(nth / place) FILTER (WHERE place <= k) AS precisions,
+{%- if like in ['NULL', "'recbole'", "'replay'", "'rectools'", "'mult-vae'", "'dacrema'"] %}
+        fsum(relevance / log2(place + 1)) FILTER (WHERE place <= k) AS gain,
+{%- endif %}
+{%- if like in ['NULL', "'recbole'", "'replay'", "'rectools'", "'mult-vae'"] %}
+        fsum(relevance / log2(ideal_place + 1)) FILTER (WHERE ideal_place <= k) AS ideal_gain
+{%- endif %}
+{%- if like == "'lenskit'" %}
+        fsum(relevance / log2(greatest(place, 2))) FILTER (WHERE place <= k) AS gain,
+        fsum(relevance / log2(greatest(ideal_place, 2))) FILTER (WHERE ideal_place <= k) AS ideal_gain
+{%- endif %}
+{%- if like == "'dacrema'" %}
+        fsum(relevance / log2(ideal_place + 1)) AS ideal_gain
+{%- endif %}
+    FROM placed CROSS JOIN {{ cuts }}
+    GROUP BY query_index, k
+)
+SELECT
+    query_index,
+    k,
+    CAST(hits > 0 AS DOUBLE) AS hit_rate,
+{%- if like in ['NULL', "'recbole'", "'replay'", "'rectools'", "'mult-vae'", "'dacrema'"] %}
+    coalesce(hits / k, 0) AS "precision",
+{%- endif %}
+{%- if like in ['NULL', "'recbole'", "'replay'", "'rectools'", "'dacrema'"] %}
+    hits / relevant AS recall,
+{%- endif %}
+{%- if like == "'lenskit'" %}
+    coalesce(hits / least(shown, k), 0) AS "precision",
+{%- endif %}
+{%- if like in ["'lenskit'", "'mult-vae'"] %}
+    hits / reachable AS recall,
+{%- endif %}
+{%- if like in ['NULL', "'recbole'", "'replay'", "'lenskit'", "'mult-vae'", "'dacrema'"] %}
+    coalesce(gain / ideal_gain, 0) AS ndcg,
+{%- endif %}
+{%- if like == "'rectools'" %}
+    coalesce(gain / greatest(full_gain, ideal_gain), 0) AS ndcg,
+{%- endif %}
+    coalesce(1 / first_hit, 0) AS mrr,
+{%- if like in ['NULL', "'rectools'", "'mult-vae'"] %}
+    coalesce(precisions / relevant, 0) AS "map"
+{%- endif %}
+{%- if like in ["'recbole'", "'replay'"] %}
+    coalesce(precisions / reachable, 0) AS "map"
+{%- endif %}
+{%- if like in ["'lenskit'", "'dacrema'"] %}
+    coalesce(precisions / least(shown, reachable), 0) AS "map"
+{%- endif %}
+FROM counted
+{%- if like in ["'lenskit'", "'dacrema'"] %}
+LEFT JOIN (SELECT query_index, count(*) AS shown FROM {{ top }} GROUP BY query_index) AS lengths USING (query_index)
+{%- endif %}
+{%- if like == "'rectools'" %}
+INNER JOIN (
+    SELECT k, fsum(1 / log2(place + 1)) AS full_gain
+    FROM (SELECT k, unnest(range(k)) + 1 AS place FROM {{ cuts }}) AS places
+    GROUP BY k
+) AS full_lists USING (k)
+{%- endif %}
+{%- endmacro %}
+
+{% macro _metrics_train_items(labelled) %}
+SELECT item_id, count(*) AS train_rows, 5 * (RANK() OVER (ORDER BY count(*) DESC) - 1) < count(*) OVER () AS is_head
+FROM {{ labelled }}
+WHERE part = 'train'
+GROUP BY item_id
+{%- endmacro %}
+
+{% macro _task_scoring_coverage(figures, top, train_items, labelled, cuts, like) %}
+-- Add coverage.
+SELECT figures.*, coalesce(coverage, 0) AS coverage
+FROM {{ figures }} AS figures
+LEFT JOIN (
+    WITH shown AS (
+        SELECT min(place) AS place
+{%- if like in ['NULL', "'replay'", "'lenskit'", "'mult-vae'", "'dacrema'"] %}
+        FROM {{ top }} SEMI JOIN {{ train_items }} USING (item_id) GROUP BY item_id
+{%- endif %}
+{%- if like in ["'recbole'", "'rectools'"] %}
+        FROM {{ top }} WHERE listed IS NOT NULL GROUP BY listed
+{%- endif %}
+    )
+    SELECT k, count(*) FILTER (WHERE place <= k) / (
+{%- if like in ['NULL', "'replay'", "'lenskit'", "'rectools'", "'mult-vae'", "'dacrema'"] %}
+        SELECT greatest(count(*), 1) FROM {{ train_items }}
+{%- endif %}
+{%- if like == "'recbole'" %}
+        SELECT count(DISTINCT item_id) + 1 FROM {{ labelled }} WHERE part IN ('train', 'validation', 'test')
+{%- endif %}
+    ) AS coverage
+    FROM {{ cuts }} CROSS JOIN shown
+    GROUP BY k
+) AS added USING (k)
+{%- endmacro %}
+
+{% macro _task_rivals_reachable(
+    targets, queries, candidates, periods, seen, restricted, user_key, item_key, time_key,
+    competing, exclude_seen
+) %}
+-- The targets that compete.
+{%- if competing == "'source'" %}
+FROM {{ targets }} SEMI JOIN {{ candidates }} USING (query_index, item_id)
+UNION ALL
+{%- endif %}
+{%- if competing in ["'all'", "'source'"] %}
+SELECT offers.*
+FROM {{ targets }} AS offers
+{%- endif %}
+{%- if competing in ["'all'", "'source'"] and exclude_seen == 'true'
+    or competing == "'source'" %}
+INNER JOIN {{ queries }} AS queries ON offers.query_index = queries.query_index
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'true' %}
+LEFT JOIN {{ periods }} AS periods ON offers.item_id = periods.item_id
+{%- endif %}
+{%- if competing in ["'all'", "'source'"] and exclude_seen == 'true' %}
+LEFT JOIN {{ seen }} AS seen ON queries.user_id = seen.user_id AND offers.item_id = seen.item_id
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'false' %}
+LEFT JOIN {{ periods }} AS periods ON offers.item_id = periods.item_id
+{%- endif %}
+{%- if competing in ["'all'", "'source'"] %}
+WHERE offers.item_id IS NULL OR (
+    offers.item_id IS NOT NULL
+{%- endif %}
+{%- if competing == "'all'" and exclude_seen == 'true' %}
+    AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+{%- endif %}
+{%- if competing == "'source'" %}
+    AND opens <= {{ time_key }}
+    AND {{ time_key }} < closes
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'true' %}
+    AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
+{%- endif %}
+{%- if competing in ["'all'", "'source'"] %}
+)
+{%- endif %}
+{%- if competing in ["'drawn'", "'scored'"] %}
+FROM {{ targets }} SEMI JOIN {{ candidates }} USING (query_index, item_id)
+{%- endif %}
+{%- endmacro %}
+
+{% macro _top_standings(contenders, reachable) %}
+-- How many candidates beat each relevant one, and how many have its cost.
+WITH ranked AS (
+    SELECT
+        query_index,
+        item_id,
+        RANK() OVER (PARTITION BY query_index ORDER BY cost) - 1 AS above,
+        count(*) OVER (PARTITION BY query_index, cost) AS equal
+    FROM {{ contenders }}
+    WHERE item_id IS NOT NULL
+)
+SELECT query_index, coalesce(above, listed, 0) AS above, equal
+FROM {{ reachable }}
+LEFT JOIN ranked USING (query_index, item_id)
+LEFT JOIN (SELECT query_index, count(item_id) AS listed FROM {{ contenders }} GROUP BY query_index) AS lengths USING (query_index)
+{%- endmacro %}
+
+{% macro _task_rivals_seen_lengths(seen, queries) %}
+-- How many items each query has seen.
+WITH ordered AS (
+    -- Each user's rows and queries in one order, with the number of rows so far.
+    WITH mixed AS (
+        SELECT user_id, moment, 1 AS is_row, item_id AS value, NULL AS query_index
+        FROM {{ seen }} SEMI JOIN {{ queries }} USING (user_id)
+        UNION ALL
+        SELECT user_id, moment, 0, NULL, query_index FROM {{ queries }}
+    )
+    SELECT
+        user_id, value, query_index,
+        count(nullif(is_row, 0)) OVER (
+            PARTITION BY user_id ORDER BY moment NULLS FIRST, is_row ROWS UNBOUNDED PRECEDING
+        ) AS row_rank
+    FROM mixed
+)
+-- How many rows come before each query.
+SELECT query_index, user_id, row_rank AS earlier FROM ordered WHERE query_index IS NOT NULL
+{%- endmacro %}
+
+{% macro _task_rivals_sizes(
+    queries, every_row, candidates, periods, seen, seen_lengths, restricted, user_key, item_key,
+    time_key, competing, exclude_seen
+) %}
+{%- if competing in ["'all'", "'drawn'", "'scored'"] %}
+-- How many items compete for each query.
+{%- endif %}
+{%- if competing == "'all'" %}
+SELECT query_index, (SELECT count(*) FROM (SELECT DISTINCT item_id FROM {{ every_row }} WHERE item_id NOTNULL)
+{%- endif %}
+{%- if competing == "'all'" and exclude_seen == 'false' %}
+) AS size
+FROM {{ queries }}
+{%- endif %}
+{%- if competing == "'all'" and exclude_seen == 'true' %}
+) - earlier AS size
+FROM {{ seen_lengths }}
+{%- endif %}
+{%- if competing in ["'drawn'", "'scored'"] %}
+SELECT query_index, count(item_id) AS size FROM {{ queries }} LEFT JOIN {{ candidates }} USING (query_index) GROUP BY query_index
+{%- endif %}
+{%- if competing == "'source'" %}
+FROM (
+    -- How many items compete for each query.
+    SELECT query_index, count(item_id) AS size FROM {{ queries }} LEFT JOIN {{ candidates }} USING (query_index) GROUP BY query_index
+) WHERE (FROM {{ restricted }})
+UNION ALL
+FROM (
+    -- How many items compete for each query.
+    WITH changes AS (
+        SELECT opens AS instant, 1 AS change, NULL AS query_index FROM {{ periods }}
+        UNION ALL
+        SELECT closes, -1, NULL FROM {{ periods }}
+        UNION ALL
+        SELECT {{ time_key }}, 0, query_index FROM {{ queries }}
+    ),
+    sizes AS (
+        SELECT query_index, sum(change) OVER (ORDER BY instant) AS size FROM changes
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'true' %}
+        UNION ALL
+        SELECT query_index, -1
+        FROM {{ seen }} AS seen INNER JOIN {{ periods }} USING (item_id) INNER JOIN {{ queries }} AS queries USING (user_id)
+        WHERE (seen.moment IS NULL OR seen.moment < queries.moment) AND opens <= {{ time_key }}
+        AND {{ time_key }} < closes
+{%- endif %}
+{%- if competing == "'source'" %}
+    )
+    SELECT query_index, CAST(sum(size) AS BIGINT) AS size FROM sizes WHERE query_index IS NOT NULL GROUP BY query_index
+) WHERE NOT (FROM {{ restricted }})
+{%- endif %}
+{%- endmacro %}
+
+{% macro _task_scoring_auc(figures, standings, sizes) %}
+-- Add auc.
+SELECT figures.*, auc
+FROM {{ figures }} AS figures
+LEFT JOIN (
+    SELECT
+        query_index,
+        1 - (sum(above + (coalesce(equal, size - above) + 1) / 2) - count(*) * (count(*) + 1) / 2) / (count(*) * (size - count(*))) AS auc
+    FROM {{ standings }} INNER JOIN {{ sizes }} USING (query_index)
+    GROUP BY query_index, size
+    HAVING count(*) < size
+) AS added USING (query_index)
+{%- endmacro %}
+
+{% macro _metrics_audiences(labelled) %}
+WITH pairs AS (SELECT DISTINCT user_id, item_id FROM {{ labelled }} WHERE part = 'train')
+SELECT item_id, count(*) AS users, (SELECT count(DISTINCT user_id) FROM pairs) AS train_users FROM pairs GROUP BY item_id
+{%- endmacro %}
+
+{% macro _task_scoring_traits(figures, top, train_items, audiences, cuts) %}
+-- Add what each list is like.
+SELECT figures.*, added.* EXCLUDE (query_index, k)
+FROM {{ figures }} AS figures
+LEFT JOIN (
+    SELECT
+        query_index,
+        k,
+        avg(coalesce(train_rows, 0)) FILTER (WHERE item_id IS NOT NULL) AS popularity,
+        fsum(log2(everyone / coalesce(users, 1))) FILTER (WHERE item_id IS NOT NULL) / count(item_id) AS novelty,
+        avg(CASE WHEN is_head THEN 0 ELSE 1 END) FILTER (WHERE item_id IS NOT NULL) AS tail_share,
+        avg(CASE WHEN item_id IS NULL THEN 1 ELSE 0 END) AS invalid_share
+    FROM {{ top }}
+    LEFT JOIN {{ train_items }} USING (item_id)
+    LEFT JOIN {{ audiences }} USING (item_id)
+    CROSS JOIN (SELECT max(train_users) AS everyone FROM {{ audiences }}) AS train
+    INNER JOIN {{ cuts }} ON place <= k
+    GROUP BY query_index, k
+) AS added USING (query_index, k)
+{%- endmacro %}
+
+{% macro _task_scoring_gini(figures, top, train_items, cuts) %}
+-- Add gini.
+SELECT figures.*, gini
+FROM {{ figures }} AS figures
+LEFT JOIN (
+    WITH shown AS (
+        SELECT k, count(*) AS times, ROW_NUMBER() OVER (PARTITION BY k ORDER BY count(*) DESC) AS from_top
+        FROM {{ top }} SEMI JOIN {{ train_items }} USING (item_id) INNER JOIN {{ cuts }} ON place <= k
+        GROUP BY k, item_id
+    )
+    SELECT k, sum((items + 1 - 2 * from_top) * times) / (items * sum(times)) AS gini
+    FROM shown CROSS JOIN (SELECT count(*) AS items FROM {{ train_items }}) AS train
+    GROUP BY k, items
+) AS added USING (k)
+{%- endmacro %}
+
+{% macro _task_outputs_score(first_rows, figures, user_col, key_column, wanted) %}
+-- Each query's metrics at each k.
+SELECT asked.*, figures.* EXCLUDE (query_index), query_index AS sqlsplit_first, figures.k AS sqlsplit_second
+FROM (
+    SELECT
+        query_index,
+        COLUMNS(lambda c: lower(c) = lower({{ user_col }}) OR c = 'sqlsplit_absent'),
+        COLUMNS(lambda c: lower(c) = lower({{ key_column }}) OR c = 'sqlsplit_absent')
+    FROM {{ first_rows }}
+) AS asked
+INNER JOIN (
+    SELECT COLUMNS(lambda c: c IN ('query_index', 'k') OR list_contains({{ wanted }}, c)) FROM {{ figures }}
+) AS figures USING (query_index)
+{%- endmacro %}
+
+{% macro _task_switches_per_is_open(per) %}
+{{ per }} IS NULL
+{%- endmacro %}
+
+{% macro _task_switches_several_k(k) %}
+prefix(CAST({{ k }} AS STRING), '[')
+{%- endmacro %}
+
+{% macro _task_scoring_open_per(scored, shape) %}
+-- A query for each target if the lists have a target_id, and else for each user.
+SELECT * REPLACE (if((SELECT has_target FROM {{ shape }}), target_id, DENSE_RANK() OVER (ORDER BY user_id)) AS query_key)
+FROM {{ scored }}
+{%- endmacro %}
+
+{% macro _task_scoring_means(figures) %}
+-- Each metric's mean over the queries. One that is not wanted has no values.
+WITH filled AS (
+    FROM {{ figures }}
+    UNION ALL BY NAME
+    SELECT
+        CAST(NULL AS DOUBLE) AS coverage,
+        CAST(NULL AS DOUBLE) AS auc,
+        CAST(NULL AS DOUBLE) AS popularity,
+        CAST(NULL AS DOUBLE) AS novelty,
+        CAST(NULL AS DOUBLE) AS tail_share,
+        CAST(NULL AS DOUBLE) AS invalid_share,
+        CAST(NULL AS DOUBLE) AS gini
+    WHERE false
+)
+SELECT
+    CAST(sum(CAST(hit_rate AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(hit_rate), 0) AS hit_rate,
+    CAST(sum(CAST("precision" AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count("precision"), 0) AS "precision",
+    CAST(sum(CAST(recall AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(recall), 0) AS recall,
+    CAST(sum(CAST(ndcg AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(ndcg), 0) AS ndcg,
+    CAST(sum(CAST(mrr AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(mrr), 0) AS mrr,
+    CAST(sum(CAST("map" AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count("map"), 0) AS "map",
+    max(coverage) AS coverage,
+    CAST(sum(CAST(auc AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(auc), 0) AS auc,
+    CAST(sum(CAST(popularity AS DECIMAL(30, 15))) AS DOUBLE) / nullif(count(popularity), 0) AS popularity,
+    CAST(sum(CAST(novelty AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(novelty), 0) AS novelty,
+    CAST(sum(CAST(tail_share AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(tail_share), 0) AS tail_share,
+    CAST(sum(CAST(invalid_share AS DECIMAL(18, 15))) AS DOUBLE) / nullif(count(invalid_share), 0) AS invalid_share,
+    max(gini) AS gini,
+    k
+FROM filled
+GROUP BY k
+{%- endmacro %}
+
+{% macro _task_outputs_evaluate(means, wanted, several_k) %}
+-- The means, with k if there are several.
+SELECT COLUMNS(lambda c: prefix(c, 'sqlsplit_') OR (c = 'k' AND {{ several_k }}) OR list_contains({{ wanted }}, c))
+FROM (SELECT k, * EXCLUDE (k), k AS sqlsplit_first, 0 AS sqlsplit_second FROM {{ means }})
+{%- endmacro %}
+
 {% macro _fingerprint(user_key, item_key, time_key, labelled) %}
 SELECT
     part,
@@ -1816,6 +3628,10 @@ SELECT pos, 'missing_time' FROM {{ events }} WHERE ts IS NULL AND user_id IS NOT
     {{ user_key }}, {{ item_key }}, {{ time_key }}
 )), 1, 15) AS BIGINT), tie, {{ position }})
 {%- endif %}
+{%- endmacro %}
+
+{% macro _order_moment(recency) %}
+create_sort_key({{ recency }}, 'ASC NULLS LAST')
 {%- endmacro %}
 
 {% macro _outcomes_part(outcome) %}
@@ -1959,7 +3775,9 @@ FROM {{ visible }}
 {%- endmacro %}
 
 {% macro _key_columns() %}
-{{ return({'session': 'session_id', 'eligible': 'is_eligible'}) }}
+{{ return({
+    'session': 'session_id', 'eligible': 'is_eligible', 'per': 'per_value', 'relevance': 'grade'
+}) }}
 {%- endmacro %}
 
 {% macro _cleaning_reasons() %}

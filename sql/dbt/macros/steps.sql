@@ -1292,6 +1292,155 @@
 {{ return(sqlsplit._report(call)) }}
 {%- endmacro %}
 
+{# Each scored user's rows before their first scored row: by user, then in time order. #}
+{% macro history(
+    relation, part='test', drawn_context=False, user_col='user_id', item_col='item_id',
+    time_col='timestamp', ties='input', tie_seed=0
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed
+} %}
+{% set call = sqlsplit._open(relation, 'history', True, [], options) %}
+{% if call is string %}{{ return(call) }}{% endif %}
+{% set sql = call['sql'] %}
+{% do sqlsplit._argument(
+    call, 'part', part, False, "'test' or 'validation'",
+    [{'blank': 'part', 'kind': 'choice', 'choices': ['test', 'validation']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._events(call, [], None, ['labelled', 'input']) %}
+{% do sqlsplit._need_time(call, 'history') %}
+{% do sqlsplit._stage(call, 'assigned', sqlsplit._assigned_held(sql['labelled'])) %}
+{% do sqlsplit._stage(
+    call, 'scored',
+    sqlsplit._task_queries_scored(
+        sql['labelled'], sql['moment'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['part'], "'user'", 'false', 'NULL', '0'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_queries(sql['scored'], "'user'", 'NULL')
+) %}
+{% do sqlsplit._stage(
+    call, 'cold', sqlsplit._task_queries_cold(sql['labelled']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'visible',
+    sqlsplit._history_visible(
+        sql['labelled'], sql['assigned'], sql['cold'], sql['moment'], sql['part'], 'false', 'false',
+        'false'
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'unordered',
+    sqlsplit._task_queries_unordered(sql['labelled'], sql['part'], sql['drawn_context'])
+) %}
+{% do sqlsplit._stage(
+    call, 'visible', sqlsplit._task_queries_drawn_rows(sql['visible'], sql['unordered']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_drawn_moments(sql['queries'], sql['unordered'])
+) %}
+{% do sqlsplit._stage(
+    call, 'histories', sqlsplit._history_history(sql['visible'], sql['queries'], 'false'),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes', sqlsplit._task_outputs_history(sql['input'], sql['histories']),
+    'NOT MATERIALIZED '
+) %}
+{{ return(sqlsplit._ordered(call)) }}
+{%- endmacro %}
+
+{# The part's rows, each with its `target_id` and the user's earlier items as `history`. #}
+{% macro sequences(
+    relation, part='test', max_length=None, within_session=True, session=None, user_col='user_id',
+    item_col='item_id', time_col='timestamp', ties='input', tie_seed=0
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed
+} %}
+{% set call = sqlsplit._open(relation, 'sequences', True, ['target_id', 'history'], options) %}
+{% if call is string %}{{ return(call) }}{% endif %}
+{% set sql = call['sql'] %}
+{% do sqlsplit._argument(
+    call, 'part', part, False, "'train' or 'validation' or 'test'",
+    [{'blank': 'part', 'kind': 'choice', 'choices': ['train', 'validation', 'test']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'max_length', max_length, True, 'a whole number, 1 or more',
+    [{'blank': 'max_length', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'within_session', within_session, False, 'True or False',
+    [{'blank': 'within_session', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'session', session, True, 'the name of a column',
+    [{'blank': 'session', 'kind': 'column'}]
+) %}
+{% do sqlsplit._switches(
+    call,
+    {
+        'misuse_of_sessions': sqlsplit._task_switches_misuse_of_sessions(sql['within_session'], sql['session'])
+    }
+) %}
+{% do sqlsplit._events(call, [], None, ['labelled', 'every_row', 'input']) %}
+{% do sqlsplit._need_time(call, 'sequences') %}
+{% do sqlsplit._stage(call, 'assigned', sqlsplit._assigned_held(sql['labelled'])) %}
+{% do sqlsplit._stage(
+    call, 'scored',
+    sqlsplit._task_queries_scored(
+        sql['labelled'], sql['moment'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['part'], "'target'", 'false', 'NULL', '0'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_queries(sql['scored'], "'target'", 'NULL')
+) %}
+{% do sqlsplit._stage(
+    call, 'cold', sqlsplit._task_queries_cold(sql['labelled']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'visible',
+    sqlsplit._history_visible(
+        sql['labelled'], sql['assigned'], sql['cold'], sql['moment'], sql['part'], 'false', 'false',
+        'false'
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% if sql['within_session'] != 'true' %}
+    {% do sqlsplit._stage(
+        call, 'queries', sqlsplit._queries_from_session_starts(sql['queries'], sql['visible'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'timelines', sqlsplit._task_queries_timelines(sql['visible'], sql['queries'])
+) %}
+{% do sqlsplit._stage(
+    call, 'lengths', sqlsplit._timelines_lengths(sql['timelines']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'sequences',
+    sqlsplit._timelines_sequences(sql['timelines'], sql['lengths'], sql['max_length'])
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._task_outputs_sequences(
+        sql['input'], sql['every_row'], sql['part'], sql['sequences']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{{ return(sqlsplit._ordered(call)) }}
+{%- endmacro %}
+
 {# The part's rows, each with its `target_id` and a list of `negatives`. #}
 {% macro negatives(
     relation, n=None, part='test', by='uniform', seed=0, user_col='user_id', item_col='item_id',
@@ -1316,7 +1465,7 @@
     call, 'seed', seed, False, 'a whole number',
     [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
 ) %}
-{% do sqlsplit._events(call, [], None, ['every_row']) %}
+{% do sqlsplit._events(call, [], None, ['every_row', 'input']) %}
 {% do sqlsplit._stage(
     call, 'catalogue', sqlsplit._negatives_catalogue(sql['every_row'], sql['by'])
 ) %}
@@ -1337,7 +1486,9 @@
         sql['state'], sql['catalogue'], sql['tickets'], sql['every_row'], sql['n'], '8'
     )
 ) %}
-{% do sqlsplit._stage(call, 'pending', sqlsplit._negatives_pending(sql['state'], sql['n'])) %}
+{% do sqlsplit._stage(
+    call, 'pending', sqlsplit._negatives_pending(sql['state'], sql['n']), 'NOT MATERIALIZED '
+) %}
 {% do sqlsplit._stage(
     call, 'taken', sqlsplit._negatives_taken(sql['pending'], sql['every_row'], sql['catalogue'])
 ) %}
@@ -1346,12 +1497,1726 @@
     sqlsplit._evaluation_enough_items(sql['pending'], sql['taken'], sql['catalogue'], sql['n'])
 ) %}
 {% do sqlsplit._stage(
-    call, 'outcomes',
+    call, 'drawn_negatives',
     sqlsplit._negatives_later_rounds(
         sql['state'], sql['catalogue'], sql['tickets'], sql['every_row'], sql['n'], '8'
     )
 ) %}
-{{ return(sqlsplit._with_lists(call)) }}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._task_outputs_negatives(
+        sql['input'], sql['every_row'], sql['part'], sql['drawn_negatives']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{{ return(sqlsplit._ordered(call)) }}
+{%- endmacro %}
+
+{# A task's queries, each with its history and any candidates. #}
+{% macro queries(
+    relation, part='test', per='user', exclude_seen=False, frozen=False, relevance=None,
+    negatives=None, candidates=None, sample=None, seed=0, max_length=None, drawn_context=False,
+    folds_in=None, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input',
+    tie_seed=0
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed
+} %}
+{% set call = sqlsplit._open(relation, 'queries', True, [], options, [negatives, candidates]) %}
+{% if call is string %}{{ return(call) }}{% endif %}
+{% set sql = call['sql'] %}
+{% do sqlsplit._argument(
+    call, 'part', part, False, "'train' or 'validation' or 'test'",
+    [{'blank': 'part', 'kind': 'choice', 'choices': ['train', 'validation', 'test']}]
+) %}
+{% do sqlsplit._argument(call, 'per', per, False, '', [{'blank': 'per', 'kind': 'text'}]) %}
+{% do sqlsplit._argument(
+    call, 'exclude_seen', exclude_seen, False, 'True or False',
+    [{'blank': 'exclude_seen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'frozen', frozen, False, 'True or False', [{'blank': 'frozen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'relevance', relevance, True, 'the name of a column',
+    [{'blank': 'relevance', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'negatives', negatives, True, '', [{'blank': 'negatives', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'candidates', candidates, True, '', [{'blank': 'candidates', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'sample', sample, True, 'a whole number, 1 or more',
+    [{'blank': 'sample', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'max_length', max_length, True, 'a whole number, 1 or more',
+    [{'blank': 'max_length', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'folds_in', folds_in, True, 'true or false', [{'blank': 'folds_in', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._switches(
+    call,
+    {
+        'per_kind': sqlsplit._task_switches_per_kind(sql['per']),
+        'competing': sqlsplit._task_switches_competing(sql['negatives'], sql['candidates']),
+        'graded': sqlsplit._task_switches_graded(sql['relevance']),
+        'per_column': sqlsplit._task_switches_per_column(sql['per']),
+        'key_column': sqlsplit._task_switches_key_column(sql['per']),
+        'rival_source': sqlsplit._task_switches_rival_source(sql['negatives'], sql['candidates']),
+        'noun': sqlsplit._task_switches_noun(sql['negatives']),
+        'n': sqlsplit._task_switches_n(sql['negatives']),
+        'misuse_of_task': sqlsplit._task_switches_misuse_of_task(
+        sql['part'], sql['per'], sql['relevance'], sql['negatives'], sql['candidates'],
+        sql['user_col'], sql['item_col']
+    ),
+        'misuse_of_per': sqlsplit._task_switches_misuse_of_per(sql['per'])
+    }
+) %}
+{% do sqlsplit._rivals(call, negatives, candidates) %}
+{% do sqlsplit._events(call, [], None, ['labelled', 'every_row', 'touched', 'input', 'rivals']) %}
+{% do sqlsplit._stage(call, 'assigned', sqlsplit._assigned_held(sql['labelled'])) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._assigned_need_windows(
+        sql['labelled'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'assigned',
+    sqlsplit._assigned_less_fold_in(
+        sql['assigned'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'scored',
+    sqlsplit._task_queries_scored(
+        sql['labelled'], sql['moment'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['part'], sql['per_kind'], sql['graded'], sql['sample'], sql['seed']
+    )
+) %}
+{% do sqlsplit._check(call, sqlsplit._task_queries_has_rows(sql['scored'], sql['part'])) %}
+{% if sql['graded'] != 'false' %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_queries_usable_grades(sql['labelled'], sql['relevance'])
+    ) %}
+{% endif %}
+{% do sqlsplit._check(call, sqlsplit._task_queries_usable(sql['scored'], sql['per_column'])) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_queries(sql['scored'], sql['per_kind'], sql['sample'])
+) %}
+{% do sqlsplit._stage(
+    call, 'cold', sqlsplit._task_queries_cold(sql['labelled']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'visible',
+    sqlsplit._history_visible(
+        sql['labelled'], sql['assigned'], sql['cold'], sql['moment'], sql['part'], sql['frozen'],
+        'false', 'false'
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'unordered',
+    sqlsplit._task_queries_unordered(sql['labelled'], sql['part'], sql['drawn_context'])
+) %}
+{% do sqlsplit._stage(
+    call, 'visible', sqlsplit._task_queries_drawn_rows(sql['visible'], sql['unordered']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_drawn_moments(sql['queries'], sql['unordered'])
+) %}
+{% do sqlsplit._stage(
+    call, 'answers', sqlsplit._queries_answers(sql['scored'], sql['queries']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'targets', sqlsplit._queries_targets(sql['answers'], 'false')) %}
+{% do sqlsplit._stage(
+    call, 'seen', sqlsplit._history_seen(sql['visible'], sql['queries'], sql['part'], 'false')
+) %}
+{% do sqlsplit._stage(
+    call, 'touched', sqlsplit._task_rivals_touched(sql['every_row'], sql['part']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'catalogue', sqlsplit._negatives_catalogue(sql['labelled'], "'uniform'")
+) %}
+{% do sqlsplit._stage(call, 'tickets', sqlsplit._negatives_tickets(sql['catalogue'])) %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_targets(
+        sql['labelled'], sql['user_key'], sql['item_key'], sql['time_key'], sql['part'],
+        sql['seed']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'state', sqlsplit._negatives_of_queries(sql['state'], sql['queries'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'scored'" and sql['competing'] != "'source'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._negatives_enough_in_train(sql['catalogue'], sql['state'], sql['n'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_first_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['touched'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending', sqlsplit._negatives_pending(sql['state'], sql['n']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'taken', sqlsplit._negatives_taken(sql['pending'], sql['touched'], sql['catalogue'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'scored'" and sql['competing'] != "'source'" %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._evaluation_enough_items(sql['pending'], sql['taken'], sql['catalogue'], sql['n'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'drawn_negatives',
+    sqlsplit._negatives_later_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['touched'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'offer', sqlsplit._task_offers_rivals(sql['rivals']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'shape', sqlsplit._task_offers_shape(sql['offer'], sql['per_column'])
+) %}
+{% do sqlsplit._stage(
+    call, 'entries', sqlsplit._task_offers_entries(sql['offer'], sql['per_column'], sql['noun']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'lists', sqlsplit._task_offers_unranked(sql['entries'])) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_offers_usable_columns(sql['shape'], sql['noun'], sql['per_kind'])
+    ) %}
+    {% do sqlsplit._check(call, sqlsplit._task_offers_complete(sql['lists'], sql['noun'], 'false')) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'further', sqlsplit._task_offers_no_further(sql['every_row']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'matches',
+    sqlsplit._task_offers_item_matches(
+        sql['lists'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['further']
+    )
+) %}
+{% do sqlsplit._stage(call, 'items', sqlsplit._task_rivals_items(sql['matches'])) %}
+{% do sqlsplit._stage(call, 'extents', sqlsplit._task_ranking_whole_extents(sql['lists'])) %}
+{% do sqlsplit._stage(
+    call, 'users',
+    sqlsplit._task_offers_users(
+        sql['extents'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'names', sqlsplit._task_offers_names(sql['queries'], sql['shape']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'asked',
+    sqlsplit._task_offers_asked(sql['extents'], sql['users'], sql['names'], sql['shape'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_offers_known_ids(sql['users'], sql['matches'], sql['noun'], 'false')
+    ) %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._task_offers_known_keys(
+            sql['extents'], sql['users'], sql['names'], sql['asked'], sql['shape'], sql['scored'],
+            sql['part'], sql['per_column'], sql['noun']
+        )
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'restricted', sqlsplit._task_rivals_restricted(sql['shape'], sql['competing'])
+) %}
+{% do sqlsplit._stage(
+    call, 'asked', sqlsplit._task_rivals_asked(sql['asked'], sql['restricted']),
+    'NOT MATERIALIZED '
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._task_rivals_each_has_some(
+            sql['asked'], sql['queries'], sql['restricted'], sql['noun']
+        )
+    ) %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_rivals_usable_bounds(sql['shape'], sql['restricted'], sql['labelled'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'candidates',
+    sqlsplit._task_rivals_candidates(
+        sql['answers'], sql['queries'], sql['targets'], sql['drawn_negatives'], sql['lists'],
+        sql['asked'], sql['items'], sql['competing'], sql['noun']
+    )
+) %}
+{% if sql['exclude_seen'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'candidates',
+        sqlsplit._task_rivals_unseen(
+            sql['candidates'], sql['queries'], sql['seen'], sql['user_key'], sql['item_key'],
+            sql['time_key']
+        )
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'timelines', sqlsplit._task_queries_timelines(sql['visible'], sql['queries'])
+) %}
+{% do sqlsplit._stage(
+    call, 'lengths', sqlsplit._timelines_lengths(sql['timelines']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'sequences',
+    sqlsplit._timelines_sequences(sql['timelines'], sql['lengths'], sql['max_length'])
+) %}
+{% do sqlsplit._stage(
+    call, 'first_rows',
+    sqlsplit._task_outputs_first_rows(sql['input'], sql['queries'], sql['labelled']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._task_outputs_queries(
+        sql['first_rows'], sql['sequences'], sql['candidates'], sql['restricted'], sql['user_col'],
+        sql['key_column'], sql['time_col'], sql['competing']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{{ return(sqlsplit._ordered(call)) }}
+{%- endmacro %}
+
+{# Lists from train and each query's own history. #}
+{% macro baseline(
+    relation, name=None, k=10, part='test', per='user', exclude_seen=False, frozen=False,
+    relevance=None, negatives=None, candidates=None, sample=None, seed=0, window=None,
+    drawn_context=False, folds_in=None, user_col='user_id', item_col='item_id',
+    time_col='timestamp', ties='input', tie_seed=0, time_unit=None
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed, 'time_unit': time_unit
+} %}
+{% set call = sqlsplit._open(relation, 'baseline', True, [], options, [negatives, candidates]) %}
+{% if call is string %}{{ return(call) }}{% endif %}
+{% set sql = call['sql'] %}
+{% do sqlsplit._argument(
+    call, 'name', name, False, "'popular' or 'recent' or 'repeat' or 'next'",
+    [
+        {
+            'blank': 'name', 'kind': 'choice', 'choices': ['popular', 'recent', 'repeat', 'next']
+        }
+    ]
+) %}
+{% do sqlsplit._argument(
+    call, 'k', k, False, 'a whole number, 1 or more', [{'blank': 'k', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'part', part, False, "'test' or 'validation'",
+    [{'blank': 'part', 'kind': 'choice', 'choices': ['test', 'validation']}]
+) %}
+{% do sqlsplit._argument(call, 'per', per, False, '', [{'blank': 'per', 'kind': 'text'}]) %}
+{% do sqlsplit._argument(
+    call, 'exclude_seen', exclude_seen, False, 'True or False',
+    [{'blank': 'exclude_seen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'frozen', frozen, False, 'True or False', [{'blank': 'frozen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'relevance', relevance, True, 'the name of a column',
+    [{'blank': 'relevance', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'negatives', negatives, True, '', [{'blank': 'negatives', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'candidates', candidates, True, '', [{'blank': 'candidates', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'sample', sample, True, 'a whole number, 1 or more',
+    [{'blank': 'sample', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'window', window, True,
+    "a duration above 0, such as '7d', '12h' or '30min' (write months as days)",
+    [{'blank': 'window', 'kind': 'duration', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'folds_in', folds_in, True, 'true or false', [{'blank': 'folds_in', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._switches(
+    call,
+    {
+        'per_kind': sqlsplit._task_switches_per_kind(sql['per']),
+        'competing': sqlsplit._task_switches_competing(sql['negatives'], sql['candidates']),
+        'graded': sqlsplit._task_switches_graded(sql['relevance']),
+        'windowed': sqlsplit._task_switches_windowed(sql['window']),
+        'per_column': sqlsplit._task_switches_per_column(sql['per']),
+        'key_column': sqlsplit._task_switches_key_column(sql['per']),
+        'rival_source': sqlsplit._task_switches_rival_source(sql['negatives'], sql['candidates']),
+        'noun': sqlsplit._task_switches_noun(sql['negatives']),
+        'n': sqlsplit._task_switches_n(sql['negatives']),
+        'greatest_k': sqlsplit._task_switches_greatest_k(sql['k']),
+        'misuse_of_task': sqlsplit._task_switches_misuse_of_task(
+        sql['part'], sql['per'], sql['relevance'], sql['negatives'], sql['candidates'],
+        sql['user_col'], sql['item_col']
+    ),
+        'misuse_of_per': sqlsplit._task_switches_misuse_of_per(sql['per']),
+        'misuse_of_baseline': sqlsplit._task_switches_misuse_of_baseline(sql['name'], sql['window'], sql['exclude_seen'])
+    }
+) %}
+{% do sqlsplit._rivals(call, negatives, candidates) %}
+{% do sqlsplit._events(call, [], None, ['labelled', 'every_row', 'touched', 'input', 'rivals']) %}
+{% if sql['name'] != "'popular'" and sql['name'] != "'repeat'" %}
+    {% do sqlsplit._need_time(call, 'baseline') %}
+{% endif %}
+{% do sqlsplit._stage(call, 'assigned', sqlsplit._assigned_held(sql['labelled'])) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._assigned_need_windows(
+        sql['labelled'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'assigned',
+    sqlsplit._assigned_less_fold_in(
+        sql['assigned'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'scored',
+    sqlsplit._task_queries_scored(
+        sql['labelled'], sql['moment'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['part'], sql['per_kind'], sql['graded'], sql['sample'], sql['seed']
+    )
+) %}
+{% do sqlsplit._check(call, sqlsplit._task_queries_has_rows(sql['scored'], sql['part'])) %}
+{% if sql['graded'] != 'false' %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_queries_usable_grades(sql['labelled'], sql['relevance'])
+    ) %}
+{% endif %}
+{% do sqlsplit._check(call, sqlsplit._task_queries_usable(sql['scored'], sql['per_column'])) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_queries(sql['scored'], sql['per_kind'], sql['sample'])
+) %}
+{% do sqlsplit._stage(
+    call, 'cold', sqlsplit._task_queries_cold(sql['labelled']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'visible',
+    sqlsplit._history_visible(
+        sql['labelled'], sql['assigned'], sql['cold'], sql['moment'], sql['part'], sql['frozen'],
+        'false', 'false'
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'unordered',
+    sqlsplit._task_queries_unordered(sql['labelled'], sql['part'], sql['drawn_context'])
+) %}
+{% do sqlsplit._stage(
+    call, 'visible', sqlsplit._task_queries_drawn_rows(sql['visible'], sql['unordered']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_drawn_moments(sql['queries'], sql['unordered'])
+) %}
+{% do sqlsplit._stage(
+    call, 'answers', sqlsplit._queries_answers(sql['scored'], sql['queries']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'targets', sqlsplit._queries_targets(sql['answers'], 'false')) %}
+{% do sqlsplit._stage(
+    call, 'seen', sqlsplit._history_seen(sql['visible'], sql['queries'], sql['part'], 'false')
+) %}
+{% do sqlsplit._stage(
+    call, 'touched', sqlsplit._task_rivals_touched(sql['every_row'], sql['part']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'catalogue', sqlsplit._negatives_catalogue(sql['labelled'], "'uniform'")
+) %}
+{% do sqlsplit._stage(call, 'tickets', sqlsplit._negatives_tickets(sql['catalogue'])) %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_targets(
+        sql['labelled'], sql['user_key'], sql['item_key'], sql['time_key'], sql['part'],
+        sql['seed']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'state', sqlsplit._negatives_of_queries(sql['state'], sql['queries'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'scored'" and sql['competing'] != "'source'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._negatives_enough_in_train(sql['catalogue'], sql['state'], sql['n'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_first_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['touched'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending', sqlsplit._negatives_pending(sql['state'], sql['n']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'taken', sqlsplit._negatives_taken(sql['pending'], sql['touched'], sql['catalogue'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'scored'" and sql['competing'] != "'source'" %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._evaluation_enough_items(sql['pending'], sql['taken'], sql['catalogue'], sql['n'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'drawn_negatives',
+    sqlsplit._negatives_later_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['touched'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'offer', sqlsplit._task_offers_rivals(sql['rivals']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'shape', sqlsplit._task_offers_shape(sql['offer'], sql['per_column'])
+) %}
+{% do sqlsplit._stage(
+    call, 'entries', sqlsplit._task_offers_entries(sql['offer'], sql['per_column'], sql['noun']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'lists', sqlsplit._task_offers_unranked(sql['entries'])) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_offers_usable_columns(sql['shape'], sql['noun'], sql['per_kind'])
+    ) %}
+    {% do sqlsplit._check(call, sqlsplit._task_offers_complete(sql['lists'], sql['noun'], 'false')) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'further', sqlsplit._task_offers_no_further(sql['every_row']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'matches',
+    sqlsplit._task_offers_item_matches(
+        sql['lists'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['further']
+    )
+) %}
+{% do sqlsplit._stage(call, 'items', sqlsplit._task_rivals_items(sql['matches'])) %}
+{% do sqlsplit._stage(call, 'extents', sqlsplit._task_ranking_whole_extents(sql['lists'])) %}
+{% do sqlsplit._stage(
+    call, 'users',
+    sqlsplit._task_offers_users(
+        sql['extents'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'names', sqlsplit._task_offers_names(sql['queries'], sql['shape']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'asked',
+    sqlsplit._task_offers_asked(sql['extents'], sql['users'], sql['names'], sql['shape'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_offers_known_ids(sql['users'], sql['matches'], sql['noun'], 'false')
+    ) %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._task_offers_known_keys(
+            sql['extents'], sql['users'], sql['names'], sql['asked'], sql['shape'], sql['scored'],
+            sql['part'], sql['per_column'], sql['noun']
+        )
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'restricted', sqlsplit._task_rivals_restricted(sql['shape'], sql['competing'])
+) %}
+{% do sqlsplit._stage(
+    call, 'asked', sqlsplit._task_rivals_asked(sql['asked'], sql['restricted']),
+    'NOT MATERIALIZED '
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._task_rivals_each_has_some(
+            sql['asked'], sql['queries'], sql['restricted'], sql['noun']
+        )
+    ) %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_rivals_usable_bounds(sql['shape'], sql['restricted'], sql['labelled'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'periods',
+    sqlsplit._task_rivals_periods(sql['entries'], sql['lists'], sql['items'], sql['restricted'])
+) %}
+{% do sqlsplit._stage(
+    call, 'candidates',
+    sqlsplit._task_rivals_candidates(
+        sql['answers'], sql['queries'], sql['targets'], sql['drawn_negatives'], sql['lists'],
+        sql['asked'], sql['items'], sql['competing'], sql['noun']
+    )
+) %}
+{% if sql['exclude_seen'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'candidates',
+        sqlsplit._task_rivals_unseen(
+            sql['candidates'], sql['queries'], sql['seen'], sql['user_key'], sql['item_key'],
+            sql['time_key']
+        )
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'lists',
+    sqlsplit._task_ranking_baseline(
+        sql['labelled'], sql['visible'], sql['queries'], sql['recency'], sql['name'], sql['window'],
+        sql['windowed']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'timelines', sqlsplit._task_queries_timelines(sql['visible'], sql['queries'])
+) %}
+{% do sqlsplit._stage(
+    call, 'lengths', sqlsplit._timelines_lengths(sql['timelines']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'latest', sqlsplit._task_ranking_latest(sql['timelines'], sql['lengths']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'asked', sqlsplit._baselines_asked(sql['name'], sql['queries'], sql['latest'])
+) %}
+{% do sqlsplit._stage(call, 'items', sqlsplit._baselines_items(sql['lists'])) %}
+{% do sqlsplit._stage(
+    call, 'extents', sqlsplit._task_ranking_baseline_extents(sql['lists'], sql['greatest_k'])
+) %}
+{% do sqlsplit._stage(
+    call, 'pending', sqlsplit._task_ranking_pending(sql['asked'], sql['restricted']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'trying',
+    sqlsplit._task_ranking_own_depths(
+        sql['pending'], sql['queries'], sql['seen'], sql['greatest_k'], sql['exclude_seen'], '1'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'tried', sqlsplit._task_ranking_to_depths(sql['lists'], sql['trying'])
+) %}
+{% do sqlsplit._stage(
+    call, 'found',
+    sqlsplit._task_ranking_found_dated(
+        sql['tried'], sql['items'], sql['trying'], sql['queries'], sql['periods'], sql['seen'],
+        sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending',
+    sqlsplit._task_ranking_short(sql['pending'], sql['extents'], sql['found'], sql['greatest_k'])
+) %}
+{% do sqlsplit._stage(
+    call, 'settled', sqlsplit._task_ranking_settled(sql['found'], sql['pending']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'trying',
+    sqlsplit._task_ranking_own_depths(
+        sql['pending'], sql['queries'], sql['seen'], sql['greatest_k'], sql['exclude_seen'], '32'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'tried', sqlsplit._task_ranking_to_depths(sql['lists'], sql['trying'])
+) %}
+{% do sqlsplit._stage(
+    call, 'found',
+    sqlsplit._task_ranking_found_dated(
+        sql['tried'], sql['items'], sql['trying'], sql['queries'], sql['periods'], sql['seen'],
+        sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending',
+    sqlsplit._task_ranking_short(sql['pending'], sql['extents'], sql['found'], sql['greatest_k'])
+) %}
+{% do sqlsplit._stage(
+    call, 'settled',
+    sqlsplit._task_ranking_also_settled(sql['settled'], sql['found'], sql['pending']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'trying', sqlsplit._task_ranking_same(sql['pending']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'tried', sqlsplit._task_ranking_their_lists(sql['lists'], sql['pending'])
+) %}
+{% do sqlsplit._stage(
+    call, 'found',
+    sqlsplit._task_ranking_found_dated(
+        sql['tried'], sql['items'], sql['trying'], sql['queries'], sql['periods'], sql['seen'],
+        sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'contenders',
+    sqlsplit._task_ranking_dated(
+        sql['settled'], sql['found'], sql['lists'], sql['items'], sql['asked'], sql['queries'],
+        sql['candidates'], sql['restricted'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['competing']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'top',
+    sqlsplit._task_ranking_top(sql['contenders'], sql['targets'], sql['greatest_k'], "'id'")
+) %}
+{% do sqlsplit._stage(
+    call, 'first_rows',
+    sqlsplit._task_outputs_first_rows(sql['input'], sql['queries'], sql['labelled']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._task_outputs_baseline(
+        sql['first_rows'], sql['top'], sql['user_col'], sql['item_col'], sql['key_column']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{{ return(sqlsplit._ordered(call)) }}
+{%- endmacro %}
+
+{# Each query's metrics, at each k. #}
+{% macro score(
+    relation, recommendations, k=10, part='test', per='user', exclude_seen=False, frozen=False,
+    relevance=None, negatives=None, candidates=None, sample=None, seed=0, equal_scores='id',
+    metrics=None, like=None, drawn_context=False, folds_in=None, user_col='user_id',
+    item_col='item_id', time_col='timestamp', ties='input', tie_seed=0
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed
+} %}
+{% set call = sqlsplit._open(relation, 'score', True, [], options, [recommendations, negatives, candidates]) %}
+{% if call is string %}{{ return(call) }}{% endif %}
+{% set sql = call['sql'] %}
+{% do sqlsplit._argument(call, 'k', k, False, '', [{'blank': 'k', 'kind': 'text'}]) %}
+{% do sqlsplit._argument(
+    call, 'part', part, False, "'test' or 'validation'",
+    [{'blank': 'part', 'kind': 'choice', 'choices': ['test', 'validation']}]
+) %}
+{% do sqlsplit._argument(call, 'per', per, False, '', [{'blank': 'per', 'kind': 'text'}]) %}
+{% do sqlsplit._argument(
+    call, 'exclude_seen', exclude_seen, False, 'True or False',
+    [{'blank': 'exclude_seen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'frozen', frozen, False, 'True or False', [{'blank': 'frozen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'relevance', relevance, True, 'the name of a column',
+    [{'blank': 'relevance', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'negatives', negatives, True, '', [{'blank': 'negatives', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'candidates', candidates, True, '', [{'blank': 'candidates', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'sample', sample, True, 'a whole number, 1 or more',
+    [{'blank': 'sample', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'equal_scores', equal_scores, False, "'id' or 'worst' or 'best'",
+    [{'blank': 'equal_scores', 'kind': 'choice', 'choices': ['id', 'worst', 'best']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'metrics', metrics, True, '', [{'blank': 'metrics', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'like', like, True,
+    "'recbole' or 'replay' or 'lenskit' or 'rectools' or 'mult-vae' or 'dacrema'",
+    [
+        {
+            'blank': 'like', 'kind': 'choice',
+            'choices': ['recbole', 'replay', 'lenskit', 'rectools', 'mult-vae', 'dacrema']
+        }
+    ]
+) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'folds_in', folds_in, True, 'true or false', [{'blank': 'folds_in', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._switches(
+    call,
+    {
+        'per_kind': sqlsplit._task_switches_per_kind(sql['per']),
+        'competing': sqlsplit._task_switches_competing(sql['negatives'], sql['candidates']),
+        'graded': sqlsplit._task_switches_graded(sql['relevance']),
+        'with_coverage': sqlsplit._task_switches_with_coverage(sql['metrics']),
+        'with_auc': sqlsplit._task_switches_with_auc(sql['metrics']),
+        'with_traits': sqlsplit._task_switches_with_traits(sql['metrics']),
+        'with_gini': sqlsplit._task_switches_with_gini(sql['metrics']),
+        'per_column': sqlsplit._task_switches_per_column(sql['per']),
+        'key_column': sqlsplit._task_switches_key_column(sql['per']),
+        'rival_source': sqlsplit._task_switches_rival_source(sql['negatives'], sql['candidates']),
+        'noun': sqlsplit._task_switches_noun(sql['negatives']),
+        'n': sqlsplit._task_switches_n(sql['negatives']),
+        'ks': sqlsplit._task_switches_ks(sql['k']),
+        'greatest_k': sqlsplit._task_switches_greatest_k(sql['k']),
+        'wanted': sqlsplit._task_switches_wanted(sql['metrics']),
+        'misuse_of_task': sqlsplit._task_switches_misuse_of_task(
+        sql['part'], sql['per'], sql['relevance'], sql['negatives'], sql['candidates'],
+        sql['user_col'], sql['item_col']
+    ),
+        'misuse_of_per': sqlsplit._task_switches_misuse_of_per(sql['per']),
+        'misuse_of_measure': sqlsplit._task_switches_misuse_of_measure(sql['k'], sql['metrics'])
+    }
+) %}
+{% do sqlsplit._offer(call, 'offered', recommendations) %}
+{% do sqlsplit._rivals(call, negatives, candidates) %}
+{% do sqlsplit._events(
+    call, [], None, ['labelled', 'every_row', 'touched', 'input', 'offered', 'rivals']
+) %}
+{% do sqlsplit._stage(call, 'assigned', sqlsplit._assigned_held(sql['labelled'])) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._assigned_need_windows(
+        sql['labelled'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'assigned',
+    sqlsplit._assigned_less_fold_in(
+        sql['assigned'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'scored',
+    sqlsplit._task_queries_scored(
+        sql['labelled'], sql['moment'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['part'], sql['per_kind'], sql['graded'], sql['sample'], sql['seed']
+    )
+) %}
+{% do sqlsplit._check(call, sqlsplit._task_queries_has_rows(sql['scored'], sql['part'])) %}
+{% if sql['graded'] != 'false' %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_queries_usable_grades(sql['labelled'], sql['relevance'])
+    ) %}
+{% endif %}
+{% do sqlsplit._check(call, sqlsplit._task_queries_usable(sql['scored'], sql['per_column'])) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_queries(sql['scored'], sql['per_kind'], sql['sample'])
+) %}
+{% do sqlsplit._stage(
+    call, 'cold', sqlsplit._task_queries_cold(sql['labelled']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'visible',
+    sqlsplit._history_visible(
+        sql['labelled'], sql['assigned'], sql['cold'], sql['moment'], sql['part'], sql['frozen'],
+        'false', 'false'
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'unordered',
+    sqlsplit._task_queries_unordered(sql['labelled'], sql['part'], sql['drawn_context'])
+) %}
+{% do sqlsplit._stage(
+    call, 'visible', sqlsplit._task_queries_drawn_rows(sql['visible'], sql['unordered']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_drawn_moments(sql['queries'], sql['unordered'])
+) %}
+{% do sqlsplit._stage(
+    call, 'answers', sqlsplit._queries_answers(sql['scored'], sql['queries']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'targets', sqlsplit._queries_targets(sql['answers'], 'false')) %}
+{% do sqlsplit._stage(
+    call, 'seen', sqlsplit._history_seen(sql['visible'], sql['queries'], sql['part'], 'false')
+) %}
+{% do sqlsplit._stage(
+    call, 'touched', sqlsplit._task_rivals_touched(sql['every_row'], sql['part']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'catalogue', sqlsplit._negatives_catalogue(sql['labelled'], "'uniform'")
+) %}
+{% do sqlsplit._stage(call, 'tickets', sqlsplit._negatives_tickets(sql['catalogue'])) %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_targets(
+        sql['labelled'], sql['user_key'], sql['item_key'], sql['time_key'], sql['part'],
+        sql['seed']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'state', sqlsplit._negatives_of_queries(sql['state'], sql['queries'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'scored'" and sql['competing'] != "'source'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._negatives_enough_in_train(sql['catalogue'], sql['state'], sql['n'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_first_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['touched'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending', sqlsplit._negatives_pending(sql['state'], sql['n']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'taken', sqlsplit._negatives_taken(sql['pending'], sql['touched'], sql['catalogue'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'scored'" and sql['competing'] != "'source'" %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._evaluation_enough_items(sql['pending'], sql['taken'], sql['catalogue'], sql['n'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'drawn_negatives',
+    sqlsplit._negatives_later_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['touched'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'offer', sqlsplit._task_offers_rivals(sql['rivals']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'shape', sqlsplit._task_offers_shape(sql['offer'], sql['per_column'])
+) %}
+{% do sqlsplit._stage(
+    call, 'entries', sqlsplit._task_offers_entries(sql['offer'], sql['per_column'], sql['noun']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'lists', sqlsplit._task_offers_unranked(sql['entries'])) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_offers_usable_columns(sql['shape'], sql['noun'], sql['per_kind'])
+    ) %}
+    {% do sqlsplit._check(call, sqlsplit._task_offers_complete(sql['lists'], sql['noun'], 'false')) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'further', sqlsplit._task_offers_no_further(sql['every_row']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'matches',
+    sqlsplit._task_offers_item_matches(
+        sql['lists'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['further']
+    )
+) %}
+{% do sqlsplit._stage(call, 'items', sqlsplit._task_rivals_items(sql['matches'])) %}
+{% do sqlsplit._stage(call, 'extents', sqlsplit._task_ranking_whole_extents(sql['lists'])) %}
+{% do sqlsplit._stage(
+    call, 'users',
+    sqlsplit._task_offers_users(
+        sql['extents'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'names', sqlsplit._task_offers_names(sql['queries'], sql['shape']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'asked',
+    sqlsplit._task_offers_asked(sql['extents'], sql['users'], sql['names'], sql['shape'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_offers_known_ids(sql['users'], sql['matches'], sql['noun'], 'false')
+    ) %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._task_offers_known_keys(
+            sql['extents'], sql['users'], sql['names'], sql['asked'], sql['shape'], sql['scored'],
+            sql['part'], sql['per_column'], sql['noun']
+        )
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'restricted', sqlsplit._task_rivals_restricted(sql['shape'], sql['competing'])
+) %}
+{% do sqlsplit._stage(
+    call, 'asked', sqlsplit._task_rivals_asked(sql['asked'], sql['restricted']),
+    'NOT MATERIALIZED '
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._task_rivals_each_has_some(
+            sql['asked'], sql['queries'], sql['restricted'], sql['noun']
+        )
+    ) %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_rivals_usable_bounds(sql['shape'], sql['restricted'], sql['labelled'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'periods',
+    sqlsplit._task_rivals_periods(sql['entries'], sql['lists'], sql['items'], sql['restricted'])
+) %}
+{% do sqlsplit._stage(
+    call, 'candidates',
+    sqlsplit._task_rivals_candidates(
+        sql['answers'], sql['queries'], sql['targets'], sql['drawn_negatives'], sql['lists'],
+        sql['asked'], sql['items'], sql['competing'], sql['noun']
+    )
+) %}
+{% if sql['exclude_seen'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'candidates',
+        sqlsplit._task_rivals_unseen(
+            sql['candidates'], sql['queries'], sql['seen'], sql['user_key'], sql['item_key'],
+            sql['time_key']
+        )
+    ) %}
+{% endif %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._stage(
+        call, 'further', sqlsplit._task_rivals_further(sql['candidates'], sql['periods']),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'offer', sqlsplit._task_offers_recommendations(sql['offered']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'shape', sqlsplit._task_offers_shape(sql['offer'], sql['per_column'])
+) %}
+{% do sqlsplit._stage(
+    call, 'entries',
+    sqlsplit._task_offers_entries(sql['offer'], sql['per_column'], "'recommendations'"),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'lists', sqlsplit._task_offers_ranked(sql['entries'])) %}
+{% do sqlsplit._check(
+    call, sqlsplit._task_offers_usable_columns(sql['shape'], "'recommendations'", sql['per_kind'])
+) %}
+{% do sqlsplit._check(
+    call, sqlsplit._task_offers_complete(sql['lists'], "'recommendations'", 'false')
+) %}
+{% do sqlsplit._stage(
+    call, 'matches',
+    sqlsplit._task_offers_item_matches(
+        sql['lists'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['further']
+    )
+) %}
+{% do sqlsplit._stage(call, 'items', sqlsplit._task_offers_items(sql['matches'])) %}
+{% do sqlsplit._stage(
+    call, 'lists',
+    sqlsplit._task_ranking_without_padding(sql['lists'], sql['matches'], sql['items']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'extents',
+    sqlsplit._task_ranking_extents(
+        sql['lists'], sql['greatest_k'], sql['exclude_seen'], sql['with_auc']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'users',
+    sqlsplit._task_offers_users(
+        sql['extents'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'names', sqlsplit._task_offers_names(sql['queries'], sql['shape']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'asked',
+    sqlsplit._task_offers_asked(sql['extents'], sql['users'], sql['names'], sql['shape'])
+) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._task_offers_known_ids(sql['users'], sql['matches'], "'recommendations'", 'false')
+) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._task_offers_known_keys(
+        sql['extents'], sql['users'], sql['names'], sql['asked'], sql['shape'], sql['scored'],
+        sql['part'], sql['per_column'], "'recommendations'"
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending', sqlsplit._task_ranking_pending(sql['asked'], sql['restricted']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'trying', sqlsplit._task_ranking_same(sql['pending']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'tried', sqlsplit._task_ranking_near(sql['lists'], sql['extents']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'found',
+    sqlsplit._task_ranking_found_undated(
+        sql['tried'], sql['items'], sql['trying'], sql['queries'], sql['periods'], sql['seen'],
+        sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending',
+    sqlsplit._task_ranking_short(sql['pending'], sql['extents'], sql['found'], sql['greatest_k'])
+) %}
+{% do sqlsplit._stage(
+    call, 'settled', sqlsplit._task_ranking_settled(sql['found'], sql['pending']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'trying', sqlsplit._task_ranking_same(sql['pending']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'tried', sqlsplit._task_ranking_their_lists(sql['lists'], sql['pending'])
+) %}
+{% do sqlsplit._stage(
+    call, 'found',
+    sqlsplit._task_ranking_found_undated(
+        sql['tried'], sql['items'], sql['trying'], sql['queries'], sql['periods'], sql['seen'],
+        sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'contenders',
+    sqlsplit._task_ranking_undated(
+        sql['settled'], sql['found'], sql['lists'], sql['items'], sql['asked'], sql['queries'],
+        sql['candidates'], sql['restricted'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['competing']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'top',
+    sqlsplit._task_ranking_top(
+        sql['contenders'], sql['targets'], sql['greatest_k'], sql['equal_scores']
+    )
+) %}
+{% do sqlsplit._stage(call, 'cuts', sqlsplit._task_scoring_cuts(sql['ks'])) %}
+{% do sqlsplit._stage(
+    call, 'figures',
+    sqlsplit._metrics_accuracy(sql['top'], sql['targets'], sql['cuts'], sql['like'], 'false'),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'train_items', sqlsplit._metrics_train_items(sql['labelled'])) %}
+{% if sql['with_coverage'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'figures',
+        sqlsplit._task_scoring_coverage(
+            sql['figures'], sql['top'], sql['train_items'], sql['labelled'], sql['cuts'], sql['like']
+        ),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'reachable',
+    sqlsplit._task_rivals_reachable(
+        sql['targets'], sql['queries'], sql['candidates'], sql['periods'], sql['seen'],
+        sql['restricted'], sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'],
+        sql['exclude_seen']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'standings', sqlsplit._top_standings(sql['contenders'], sql['reachable']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'seen_lengths', sqlsplit._task_rivals_seen_lengths(sql['seen'], sql['queries']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'sizes',
+    sqlsplit._task_rivals_sizes(
+        sql['queries'], sql['every_row'], sql['candidates'], sql['periods'], sql['seen'],
+        sql['seen_lengths'], sql['restricted'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% if sql['with_auc'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'figures', sqlsplit._task_scoring_auc(sql['figures'], sql['standings'], sql['sizes']),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(call, 'audiences', sqlsplit._metrics_audiences(sql['labelled'])) %}
+{% if sql['with_traits'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'figures',
+        sqlsplit._task_scoring_traits(
+            sql['figures'], sql['top'], sql['train_items'], sql['audiences'], sql['cuts']
+        ),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% if sql['with_gini'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'figures',
+        sqlsplit._task_scoring_gini(sql['figures'], sql['top'], sql['train_items'], sql['cuts']),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'first_rows',
+    sqlsplit._task_outputs_first_rows(sql['input'], sql['queries'], sql['labelled']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._task_outputs_score(
+        sql['first_rows'], sql['figures'], sql['user_col'], sql['key_column'], sql['wanted']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{{ return(sqlsplit._ordered(call)) }}
+{%- endmacro %}
+
+{# Each metric's mean over the queries. #}
+{% macro evaluate(
+    relation, recommendations, k=10, part='test', exclude_seen=False, like=None,
+    drawn_context=False, user_col='user_id', item_col='item_id', time_col='timestamp', ties='input',
+    tie_seed=0, per=None, frozen=False, relevance=None, negatives=None, candidates=None,
+    sample=None, seed=0, equal_scores='id', metrics=None, folds_in=None
+) %}
+{% set options = {
+    'user_col': user_col, 'item_col': item_col, 'time_col': time_col, 'ties': ties,
+    'tie_seed': tie_seed
+} %}
+{% set call = sqlsplit._open(relation, 'evaluate', True, [], options, [recommendations, negatives, candidates]) %}
+{% if call is string %}{{ return(call) }}{% endif %}
+{% set sql = call['sql'] %}
+{% do sqlsplit._argument(call, 'k', k, False, '', [{'blank': 'k', 'kind': 'text'}]) %}
+{% do sqlsplit._argument(
+    call, 'part', part, False, "'test' or 'validation'",
+    [{'blank': 'part', 'kind': 'choice', 'choices': ['test', 'validation']}]
+) %}
+{% do sqlsplit._argument(call, 'per', per, True, '', [{'blank': 'per', 'kind': 'text'}]) %}
+{% do sqlsplit._argument(
+    call, 'exclude_seen', exclude_seen, False, 'True or False',
+    [{'blank': 'exclude_seen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'frozen', frozen, False, 'True or False', [{'blank': 'frozen', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'relevance', relevance, True, 'the name of a column',
+    [{'blank': 'relevance', 'kind': 'column'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'negatives', negatives, True, '', [{'blank': 'negatives', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'candidates', candidates, True, '', [{'blank': 'candidates', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'sample', sample, True, 'a whole number, 1 or more',
+    [{'blank': 'sample', 'kind': 'whole', 'least': 1}]
+) %}
+{% do sqlsplit._argument(
+    call, 'seed', seed, False, 'a whole number',
+    [{'blank': 'seed', 'kind': 'whole', 'least': -9223372036854775807}]
+) %}
+{% do sqlsplit._argument(
+    call, 'equal_scores', equal_scores, False, "'id' or 'worst' or 'best'",
+    [{'blank': 'equal_scores', 'kind': 'choice', 'choices': ['id', 'worst', 'best']}]
+) %}
+{% do sqlsplit._argument(
+    call, 'metrics', metrics, True, '', [{'blank': 'metrics', 'kind': 'text'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'like', like, True,
+    "'recbole' or 'replay' or 'lenskit' or 'rectools' or 'mult-vae' or 'dacrema'",
+    [
+        {
+            'blank': 'like', 'kind': 'choice',
+            'choices': ['recbole', 'replay', 'lenskit', 'rectools', 'mult-vae', 'dacrema']
+        }
+    ]
+) %}
+{% do sqlsplit._argument(
+    call, 'drawn_context', drawn_context, False, 'true or false',
+    [{'blank': 'drawn_context', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._argument(
+    call, 'folds_in', folds_in, True, 'true or false', [{'blank': 'folds_in', 'kind': 'flag'}]
+) %}
+{% do sqlsplit._switches(
+    call,
+    {
+        'per_kind': sqlsplit._task_switches_per_kind(sql['per']),
+        'competing': sqlsplit._task_switches_competing(sql['negatives'], sql['candidates']),
+        'per_is_open': sqlsplit._task_switches_per_is_open(sql['per']),
+        'graded': sqlsplit._task_switches_graded(sql['relevance']),
+        'several_k': sqlsplit._task_switches_several_k(sql['k']),
+        'with_coverage': sqlsplit._task_switches_with_coverage(sql['metrics']),
+        'with_auc': sqlsplit._task_switches_with_auc(sql['metrics']),
+        'with_traits': sqlsplit._task_switches_with_traits(sql['metrics']),
+        'with_gini': sqlsplit._task_switches_with_gini(sql['metrics']),
+        'per_column': sqlsplit._task_switches_per_column(sql['per']),
+        'rival_source': sqlsplit._task_switches_rival_source(sql['negatives'], sql['candidates']),
+        'noun': sqlsplit._task_switches_noun(sql['negatives']),
+        'n': sqlsplit._task_switches_n(sql['negatives']),
+        'ks': sqlsplit._task_switches_ks(sql['k']),
+        'greatest_k': sqlsplit._task_switches_greatest_k(sql['k']),
+        'wanted': sqlsplit._task_switches_wanted(sql['metrics']),
+        'misuse_of_task': sqlsplit._task_switches_misuse_of_task(
+        sql['part'], sql['per'], sql['relevance'], sql['negatives'], sql['candidates'],
+        sql['user_col'], sql['item_col']
+    ),
+        'misuse_of_measure': sqlsplit._task_switches_misuse_of_measure(sql['k'], sql['metrics'])
+    }
+) %}
+{% do sqlsplit._offer(call, 'offered', recommendations) %}
+{% do sqlsplit._rivals(call, negatives, candidates) %}
+{% do sqlsplit._events(call, [], None, ['labelled', 'every_row', 'touched', 'offered', 'rivals']) %}
+{% do sqlsplit._stage(call, 'assigned', sqlsplit._assigned_held(sql['labelled'])) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._assigned_need_windows(
+        sql['labelled'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'assigned',
+    sqlsplit._assigned_less_fold_in(
+        sql['assigned'], sql['frozen'], sql['folds_in'], sql['drawn_context']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'scored',
+    sqlsplit._task_queries_scored(
+        sql['labelled'], sql['moment'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['part'], sql['per_kind'], sql['graded'], sql['sample'], sql['seed']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'offer', sqlsplit._task_offers_recommendations(sql['offered']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'shape', sqlsplit._task_offers_shape(sql['offer'], sql['per_column'])
+) %}
+{% if sql['per_is_open'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'scored', sqlsplit._task_scoring_open_per(sql['scored'], sql['shape'])
+    ) %}
+{% endif %}
+{% do sqlsplit._check(call, sqlsplit._task_queries_has_rows(sql['scored'], sql['part'])) %}
+{% if sql['graded'] != 'false' %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_queries_usable_grades(sql['labelled'], sql['relevance'])
+    ) %}
+{% endif %}
+{% do sqlsplit._check(call, sqlsplit._task_queries_usable(sql['scored'], sql['per_column'])) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_queries(sql['scored'], sql['per_kind'], sql['sample'])
+) %}
+{% do sqlsplit._stage(
+    call, 'cold', sqlsplit._task_queries_cold(sql['labelled']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'visible',
+    sqlsplit._history_visible(
+        sql['labelled'], sql['assigned'], sql['cold'], sql['moment'], sql['part'], sql['frozen'],
+        'false', 'false'
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'unordered',
+    sqlsplit._task_queries_unordered(sql['labelled'], sql['part'], sql['drawn_context'])
+) %}
+{% do sqlsplit._stage(
+    call, 'visible', sqlsplit._task_queries_drawn_rows(sql['visible'], sql['unordered']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'queries', sqlsplit._task_queries_drawn_moments(sql['queries'], sql['unordered'])
+) %}
+{% do sqlsplit._stage(
+    call, 'answers', sqlsplit._queries_answers(sql['scored'], sql['queries']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'targets', sqlsplit._queries_targets(sql['answers'], 'false')) %}
+{% do sqlsplit._stage(
+    call, 'seen', sqlsplit._history_seen(sql['visible'], sql['queries'], sql['part'], 'false')
+) %}
+{% do sqlsplit._stage(
+    call, 'touched', sqlsplit._task_rivals_touched(sql['every_row'], sql['part']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'catalogue', sqlsplit._negatives_catalogue(sql['labelled'], "'uniform'")
+) %}
+{% do sqlsplit._stage(call, 'tickets', sqlsplit._negatives_tickets(sql['catalogue'])) %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_targets(
+        sql['labelled'], sql['user_key'], sql['item_key'], sql['time_key'], sql['part'],
+        sql['seed']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'state', sqlsplit._negatives_of_queries(sql['state'], sql['queries'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'scored'" and sql['competing'] != "'source'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._negatives_enough_in_train(sql['catalogue'], sql['state'], sql['n'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'state',
+    sqlsplit._negatives_first_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['touched'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending', sqlsplit._negatives_pending(sql['state'], sql['n']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'taken', sqlsplit._negatives_taken(sql['pending'], sql['touched'], sql['catalogue'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'scored'" and sql['competing'] != "'source'" %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._evaluation_enough_items(sql['pending'], sql['taken'], sql['catalogue'], sql['n'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'drawn_negatives',
+    sqlsplit._negatives_later_rounds(
+        sql['state'], sql['catalogue'], sql['tickets'], sql['touched'], sql['n'], '8'
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'offer', sqlsplit._task_offers_rivals(sql['rivals']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'shape', sqlsplit._task_offers_shape(sql['offer'], sql['per_column'])
+) %}
+{% do sqlsplit._stage(
+    call, 'entries', sqlsplit._task_offers_entries(sql['offer'], sql['per_column'], sql['noun']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'lists', sqlsplit._task_offers_unranked(sql['entries'])) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_offers_usable_columns(sql['shape'], sql['noun'], sql['per_kind'])
+    ) %}
+    {% do sqlsplit._check(call, sqlsplit._task_offers_complete(sql['lists'], sql['noun'], 'false')) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'further', sqlsplit._task_offers_no_further(sql['every_row']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'matches',
+    sqlsplit._task_offers_item_matches(
+        sql['lists'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['further']
+    )
+) %}
+{% do sqlsplit._stage(call, 'items', sqlsplit._task_rivals_items(sql['matches'])) %}
+{% do sqlsplit._stage(call, 'extents', sqlsplit._task_ranking_whole_extents(sql['lists'])) %}
+{% do sqlsplit._stage(
+    call, 'users',
+    sqlsplit._task_offers_users(
+        sql['extents'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'names', sqlsplit._task_offers_names(sql['queries'], sql['shape']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'asked',
+    sqlsplit._task_offers_asked(sql['extents'], sql['users'], sql['names'], sql['shape'])
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_offers_known_ids(sql['users'], sql['matches'], sql['noun'], 'false')
+    ) %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._task_offers_known_keys(
+            sql['extents'], sql['users'], sql['names'], sql['asked'], sql['shape'], sql['scored'],
+            sql['part'], sql['per_column'], sql['noun']
+        )
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'restricted', sqlsplit._task_rivals_restricted(sql['shape'], sql['competing'])
+) %}
+{% do sqlsplit._stage(
+    call, 'asked', sqlsplit._task_rivals_asked(sql['asked'], sql['restricted']),
+    'NOT MATERIALIZED '
+) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._check(
+        call,
+        sqlsplit._task_rivals_each_has_some(
+            sql['asked'], sql['queries'], sql['restricted'], sql['noun']
+        )
+    ) %}
+    {% do sqlsplit._check(
+        call, sqlsplit._task_rivals_usable_bounds(sql['shape'], sql['restricted'], sql['labelled'])
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'periods',
+    sqlsplit._task_rivals_periods(sql['entries'], sql['lists'], sql['items'], sql['restricted'])
+) %}
+{% do sqlsplit._stage(
+    call, 'candidates',
+    sqlsplit._task_rivals_candidates(
+        sql['answers'], sql['queries'], sql['targets'], sql['drawn_negatives'], sql['lists'],
+        sql['asked'], sql['items'], sql['competing'], sql['noun']
+    )
+) %}
+{% if sql['exclude_seen'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'candidates',
+        sqlsplit._task_rivals_unseen(
+            sql['candidates'], sql['queries'], sql['seen'], sql['user_key'], sql['item_key'],
+            sql['time_key']
+        )
+    ) %}
+{% endif %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._stage(
+        call, 'further', sqlsplit._task_rivals_further(sql['candidates'], sql['periods']),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'offer', sqlsplit._task_offers_recommendations(sql['offered']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'shape', sqlsplit._task_offers_shape(sql['offer'], sql['per_column'])
+) %}
+{% do sqlsplit._stage(
+    call, 'entries',
+    sqlsplit._task_offers_entries(sql['offer'], sql['per_column'], "'recommendations'"),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'lists', sqlsplit._task_offers_ranked(sql['entries'])) %}
+{% do sqlsplit._check(
+    call, sqlsplit._task_offers_usable_columns(sql['shape'], "'recommendations'", sql['per_kind'])
+) %}
+{% do sqlsplit._check(
+    call, sqlsplit._task_offers_complete(sql['lists'], "'recommendations'", 'true')
+) %}
+{% do sqlsplit._stage(
+    call, 'matches',
+    sqlsplit._task_offers_item_matches(
+        sql['lists'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['further']
+    )
+) %}
+{% do sqlsplit._stage(call, 'items', sqlsplit._task_offers_items(sql['matches'])) %}
+{% do sqlsplit._stage(
+    call, 'lists',
+    sqlsplit._task_ranking_without_padding(sql['lists'], sql['matches'], sql['items']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'extents',
+    sqlsplit._task_ranking_extents(
+        sql['lists'], sql['greatest_k'], sql['exclude_seen'], sql['with_auc']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'users',
+    sqlsplit._task_offers_users(
+        sql['extents'], sql['every_row'], sql['user_key'], sql['item_key'], sql['time_key']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'names', sqlsplit._task_offers_names(sql['queries'], sql['shape']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'asked',
+    sqlsplit._task_offers_asked(sql['extents'], sql['users'], sql['names'], sql['shape'])
+) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._task_offers_known_ids(sql['users'], sql['matches'], "'recommendations'", 'true')
+) %}
+{% do sqlsplit._check(
+    call,
+    sqlsplit._task_offers_known_keys(
+        sql['extents'], sql['users'], sql['names'], sql['asked'], sql['shape'], sql['scored'],
+        sql['part'], sql['per_column'], "'recommendations'"
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending', sqlsplit._task_ranking_pending(sql['asked'], sql['restricted']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'trying', sqlsplit._task_ranking_same(sql['pending']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'tried', sqlsplit._task_ranking_near(sql['lists'], sql['extents']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'found',
+    sqlsplit._task_ranking_found_undated(
+        sql['tried'], sql['items'], sql['trying'], sql['queries'], sql['periods'], sql['seen'],
+        sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'pending',
+    sqlsplit._task_ranking_short(sql['pending'], sql['extents'], sql['found'], sql['greatest_k'])
+) %}
+{% do sqlsplit._stage(
+    call, 'settled', sqlsplit._task_ranking_settled(sql['found'], sql['pending']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'trying', sqlsplit._task_ranking_same(sql['pending']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'tried', sqlsplit._task_ranking_their_lists(sql['lists'], sql['pending'])
+) %}
+{% do sqlsplit._stage(
+    call, 'found',
+    sqlsplit._task_ranking_found_undated(
+        sql['tried'], sql['items'], sql['trying'], sql['queries'], sql['periods'], sql['seen'],
+        sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% do sqlsplit._stage(
+    call, 'contenders',
+    sqlsplit._task_ranking_undated(
+        sql['settled'], sql['found'], sql['lists'], sql['items'], sql['asked'], sql['queries'],
+        sql['candidates'], sql['restricted'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['competing']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'top',
+    sqlsplit._task_ranking_top(
+        sql['contenders'], sql['targets'], sql['greatest_k'], sql['equal_scores']
+    )
+) %}
+{% do sqlsplit._stage(call, 'cuts', sqlsplit._task_scoring_cuts(sql['ks'])) %}
+{% do sqlsplit._stage(
+    call, 'figures',
+    sqlsplit._metrics_accuracy(sql['top'], sql['targets'], sql['cuts'], sql['like'], 'false'),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(call, 'train_items', sqlsplit._metrics_train_items(sql['labelled'])) %}
+{% if sql['with_coverage'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'figures',
+        sqlsplit._task_scoring_coverage(
+            sql['figures'], sql['top'], sql['train_items'], sql['labelled'], sql['cuts'], sql['like']
+        ),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'reachable',
+    sqlsplit._task_rivals_reachable(
+        sql['targets'], sql['queries'], sql['candidates'], sql['periods'], sql['seen'],
+        sql['restricted'], sql['user_key'], sql['item_key'], sql['time_key'], sql['competing'],
+        sql['exclude_seen']
+    ),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'standings', sqlsplit._top_standings(sql['contenders'], sql['reachable']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'seen_lengths', sqlsplit._task_rivals_seen_lengths(sql['seen'], sql['queries']),
+    'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'sizes',
+    sqlsplit._task_rivals_sizes(
+        sql['queries'], sql['every_row'], sql['candidates'], sql['periods'], sql['seen'],
+        sql['seen_lengths'], sql['restricted'], sql['user_key'], sql['item_key'], sql['time_key'],
+        sql['competing'], sql['exclude_seen']
+    )
+) %}
+{% if sql['with_auc'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'figures', sqlsplit._task_scoring_auc(sql['figures'], sql['standings'], sql['sizes']),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(call, 'audiences', sqlsplit._metrics_audiences(sql['labelled'])) %}
+{% if sql['with_traits'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'figures',
+        sqlsplit._task_scoring_traits(
+            sql['figures'], sql['top'], sql['train_items'], sql['audiences'], sql['cuts']
+        ),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% if sql['with_gini'] != 'false' %}
+    {% do sqlsplit._stage(
+        call, 'figures',
+        sqlsplit._task_scoring_gini(sql['figures'], sql['top'], sql['train_items'], sql['cuts']),
+        'NOT MATERIALIZED '
+    ) %}
+{% endif %}
+{% do sqlsplit._stage(
+    call, 'means', sqlsplit._task_scoring_means(sql['figures']), 'NOT MATERIALIZED '
+) %}
+{% do sqlsplit._stage(
+    call, 'outcomes',
+    sqlsplit._task_outputs_evaluate(sql['means'], sql['wanted'], sql['several_k']),
+    'NOT MATERIALIZED '
+) %}
+{{ return(sqlsplit._ordered(call)) }}
 {%- endmacro %}
 
 {# A short digest of each part's users, items and times, whatever their order or format. #}

@@ -79,17 +79,16 @@ END;
         THEN concat(label, ' could be ''', found[1]['name'], ''' or ''', found[2]['name'], '''. Choose one.')
 END;
 
-{# A `lenient` source, the recommendations, may have usual names whatever the log's are. #}
-{% macro fit(column, role) -%}
-{% set usual = 'time_col' if role == 'time' else "if(lenient, '" ~ role ~ "_id', " ~ role ~ '_col)' %}
+{# A source of items by query may have `usual` names whatever the log's are, and its `third` key is no time. #}
+{% macro fit(column, role, usual=none, third='time_col') -%}
 sqlsplit_fit(
-    {{ column }}, {{ role }}_col, {{ usual }}, [lower(user_col), lower(item_col), lower(time_col)]
+    {{ column }}, {{ role }}_col, {{ usual or role ~ '_col' }}, [lower(user_col), lower(item_col), lower({{ third }})]
 )
 {%- endmacro %}
 -- The source with each row's position, unless `problem` or one of its own is raised. `adds` lists
 -- the columns that it must not have.
 {{ create }} sqlsplit_input(
-    source, rule, labelled, lenient, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
+    source, rule, labelled, adds, user_col, item_col, time_col, ties, tie_seed, missing, time_unit,
     needs_time{% for name in key_columns %}, {{ name }}_col{% endfor %}, problem
 ) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
@@ -155,7 +154,7 @@ WHERE (SELECT passed FROM sqlsplit_checked);
 -- `tie` has the short type that sqlsplit_recency looks for. Such types are picked by struct_extract, whose
 -- result has the type of the field that it names; CASE would give all its branches one type.
 {{ create }} sqlsplit_keyed(
-    rows_table, part_col, lenient, user_col, item_col, time_col, ties, tie_seed{% for name in key_columns %}, {{ name }}_col{% endfor +%}
+    rows_table, part_col, user_col, item_col, time_col, ties, tie_seed{% for name in key_columns %}, {{ name }}_col{% endfor +%}
 ) AS TABLE
 WITH sqlsplit_candidates AS (
     SELECT
@@ -248,7 +247,6 @@ WHERE reason IS NOT NULL AND CASE WHEN sqlsplit_is_removed(reason) THEN true WHE
 ) ELSE false END;
 
 {{ create }} sqlsplit_parts(keys_table) AS TABLE
-SELECT * EXCLUDE (time_value)
 FROM query_table(keys_table)
 WHERE (
     SELECT sqlsplit_require(
@@ -260,7 +258,6 @@ WHERE (
 
 -- The rows of a split that cleaning kept.
 {{ create }} sqlsplit_cleaned(parts_table) AS TABLE
-SELECT * EXCLUDE (rest)
 FROM query_table(parts_table)
 WHERE part <> 'dropped' OR (user_id IS NOT NULL AND item_id IS NOT NULL AND ts IS NOT NULL AND NOT sqlsplit_is_removed(reason));
 
@@ -272,3 +269,43 @@ SELECT struct_pack(
     found := CASE WHEN count(*) = 0 THEN 1 ELSE {{ times.per_second('ts') | indent(4) }} END
 ) AS clock
 FROM sqlsplit_complete(keys_table);
+
+-- A source of items by query, with each row's position, user and item. A key that it lacks is `false`.
+{{ create }} sqlsplit_offer(source, user_col, item_col, per_col) AS TABLE
+WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
+sqlsplit_schema AS (
+    SELECT
+{% for role in ROLES[:2] %}
+        list_sort(list({'fit': {{ role }}_fit, 'name': column_name}) FILTER ({{ role }}_fit >= 0)) AS {{ role }}_found{{ '' if loop.last else ',' }}
+{% endfor %}
+    FROM (
+        SELECT
+{% for role in ROLES[:2] %}
+            {{ fit('column_name', role, "'" ~ role ~ "_id'", 'per_col') | indent(12) }} AS {{ role }}_fit,
+{% endfor %}
+            column_name
+        FROM (DESCRIBE sqlsplit_source)
+    )
+),
+sqlsplit_candidates AS (
+    SELECT
+{% for role in ROLES[:2] %}
+{% for place in PLACES %}
+        COLUMNS(lambda c: {{ fit('c', role, "'" ~ role ~ "_id'", 'per_col') | indent(8) }} = {{ place }} OR c = 'sqlsplit_absent') AS 'sqlsplit {{ role }} {{ place }} \0',
+{% endfor %}
+{% endfor %}
+        * EXCLUDE (sqlsplit_absent)
+    FROM (SELECT *, row_number() OVER () - 1 AS sqlsplit_pos, false AS sqlsplit_absent FROM sqlsplit_source)
+)
+SELECT
+{% for role in ROLES[:2] %}
+    COLUMNS(lambda c: prefix(c, 'sqlsplit {{ role }} ') AND (prefix(c, 'sqlsplit {{ role }} {{ PLACES[-1] }}') OR NOT suffix(c, ' sqlsplit_absent')))
+        AS sqlsplit_{{ role }},
+{% endfor %}
+    COLUMNS(lambda c: NOT prefix(c, 'sqlsplit '))
+FROM sqlsplit_candidates
+WHERE (SELECT sqlsplit_require(coalesce(
+{% for role in ROLES[:2] %}
+    CASE WHEN {{ role }}_found IS NOT NULL THEN sqlsplit_unfound([''], '{{ role }}_col', {{ role }}_col, {{ role }}_found) END{{ '' if loop.last else ',' }}
+{% endfor %}
+)) FROM sqlsplit_schema);

@@ -77,32 +77,13 @@ FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER 
 {{ create }} sqlsplit_as_it_is({{ TABLES }}) AS TABLE
 FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem));
 
-{{ create }} sqlsplit_metrics({{ TABLES }}) AS TABLE
-{# The check is on the outside of the join, so that it runs even if there are no means. #}
-SELECT * EXCLUDE (passed, k) FROM (SELECT sqlsplit_require(problem) AS passed) LEFT JOIN query_table(outcomes_table) ON true WHERE passed;
-
--- Some of the rows: by user, then in time.
-{{ create }} sqlsplit_in_time({{ TABLES }}) AS TABLE
-SELECT {{ PAYLOAD }}
-FROM query_table(rows_table)
-INNER JOIN (
-    SELECT pos AS sqlsplit_pos, (user_id, sqlsplit_recency(user_id, item_id, ts, tie, pos)) AS sqlsplit_outcome
-    FROM query_table(keys_table) SEMI JOIN query_table(outcomes_table) USING (pos)
-) USING (sqlsplit_pos)
-WHERE (SELECT sqlsplit_require(problem))
-ORDER BY sqlsplit_outcome ASC NULLS LAST;
-
--- A part's rows, each with its target_id and a list of items.
-{{ create }} sqlsplit_with_lists({{ TABLES }}, scored_part) AS TABLE
-SELECT {{ PAYLOAD }}
-FROM query_table(rows_table)
-INNER JOIN (
-    FROM (
-        SELECT pos AS sqlsplit_pos, row_number() OVER (ORDER BY pos) - 1 AS target_id
-        FROM sqlsplit_parts(keys_table)
-        WHERE part = scored_part
-    )
-    LEFT JOIN query_table(outcomes_table) USING (target_id)
-) USING (sqlsplit_pos)
-WHERE (SELECT sqlsplit_require(problem))
-ORDER BY sqlsplit_pos ASC;
+-- What a last stage of task/outputs.sql gives. The second branch has no row, and raises a problem if the first has none.
+{{ create }} sqlsplit_ordered({{ TABLES }}) AS TABLE
+WITH sqlsplit_passed AS MATERIALIZED (SELECT sqlsplit_require(problem))
+SELECT COLUMNS(lambda c: c NOT IN ('sqlsplit_first', 'sqlsplit_second') AND NOT prefix(c, 'sqlsplit_absent'))
+FROM (
+    FROM query_table(outcomes_table) WHERE (FROM sqlsplit_passed)
+    UNION ALL BY NAME
+    SELECT NULL AS sqlsplit_first WHERE NOT (FROM sqlsplit_passed)
+)
+ORDER BY sqlsplit_first ASC, sqlsplit_second ASC;

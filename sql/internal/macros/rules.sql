@@ -43,8 +43,18 @@
 {%- endfor %}
 {%- endmacro %}
 
-{# A stage. DuckDB discards the branches that a call does not take while it plans. #}
-{% macro private(create, name, comment, parameters, branches) %}
+{% macro switch(create, name, parameters, body) %}
+{{ create }} sqlsplit_{{ name }}({% filter listed(taken=name | length + 42) %}
+{% for parameter in parameters %}
+    {{ parameter }}
+{% endfor %}
+{% endfilter %}) AS
+    {{ body | indent(4) }};
+{% endmacro %}
+
+{# A stage. DuckDB discards the branches that a call does not take while it plans. If the macro is `lazy`, the
+   branches may differ in their columns, and from DuckDB 1.5 on only one is bound. #}
+{% macro private(create, name, comment, parameters, branches, lazy) %}
 {{ comment }}{{ create }} {{ name }}({% filter listed(taken=name | length + 30) %}
 {% for parameter in parameters %}
     {{ parameter }}
@@ -52,6 +62,18 @@
 {% endfilter %}) AS TABLE
 {% if branches | length == 1 %}
 {{ branches[0][0] }};
+{% elif lazy %}
+{% for query, terms in branches %}
+{{ 'WITH ' if loop.first else '' }}sqlsplit_way_{{ loop.index }} AS NOT MATERIALIZED (
+    {{ query | indent(4) }}
+){{ '' if loop.last else ',' }}
+{% endfor %}
+FROM query_table(CASE
+{% for query, terms in branches[:-1] %}
+    WHEN {{ holds(terms) }} THEN 'sqlsplit_way_{{ loop.index }}'
+{% endfor %}
+    ELSE 'sqlsplit_way_{{ branches | length }}'
+END);
 {% else %}
 {% for query, terms in branches %}
 SELECT * FROM (
@@ -80,8 +102,9 @@ sqlsplit_must({% filter listed(taken=22, width=92) %}
 
 {# An argument of two kinds fills two blanks. The one that it does not fit is NULL. #}
 {% macro given(blank) -%}
-{% set value = blank.argument | name %}
-{% if not blank.either %}{{ value }}
+{% set value = blank.argument | default('') | name %}
+{% if blank.inputs is defined %}sqlsplit_{{ blank.name | keyword }}({{ blank.inputs | map('name') | list }})
+{%- elif not blank.either %}{{ value }}
 {%- elif blank.kind.needs_unit %}sqlsplit_with_unit({{ value }})
 {%- else %}sqlsplit_if_{{ blank.kind.name | keyword }}({{ value }}, {{ blank.kind.least }})
 {%- endif %}
@@ -96,11 +119,11 @@ sqlsplit_must({% filter listed(taken=22, width=92) %}
 {%- endmacro %}
 
 {# What a stage gets for one of its blanks. #}
-{% macro value(name, link, macro) -%}
-{% set blank = macro.blanks.get(name) %}
+{% macro value(name, link, macro, blanks) -%}
+{% set blank = blanks.get(name) %}
 {% if link.tables[name] %}{{ link.tables[name] }}
 {%- elif name in link.stage.given %}{{ link.stage.given[name] }}
-{%- elif name in ('user_col', 'item_col') %}{{ name | name }}
+{%- elif name in ('user_col', 'item_col', 'time_col') %}{{ name | name }}
 {%- elif name != 'per_second' and not blank.kind.timed %}{{ typed(blank) }}
 {%- elif name == 'per_second' or blank.unset is not none or name in macro.rule.zeros -%}
 (SELECT {{ name | keyword }}_value FROM sqlsplit_times)
@@ -109,33 +132,34 @@ sqlsplit_must({% filter listed(taken=22, width=92) %}
 {%- endif %}
 {%- endmacro %}
 
-{% macro call_of(link, macro) -%}
+{% macro call_of(link, macro, blanks) -%}
 FROM {{ link.macro }}({% filter listed(indent=4, taken=link.macro | length + 10) %}
 {% for name in link.tables %}
-    {{ value(name, link, macro) }}
+    {{ value(name, link, macro, blanks) }}
 {% endfor %}
 {% endfilter %})
 {%- endmacro %}
 
 {# A stage's CTE. Where the stage is skipped, it holds what its name stood for before, or no row. #}
-{% macro cte(link, macro) -%}
+{% macro cte(link, macro, blanks) -%}
 {% set passes = link.unless and link.otherwise and link.stage.name != 'problem' %}
 {% set stored = link.stage.stored and not (passes and link.stage.name in ('events', 'events_with_rest')) %}
 {{ link.cte }}{{ '_run' if link.unbound else '' }} AS {{ '' if stored else 'NOT ' }}MATERIALIZED (
-    {{ call_of(link, macro) }}
+    {{ call_of(link, macro, blanks) }}
 {% if link.unless %}
-    WHERE {{ holds(link.unless, macro.blanks, negated=true) }}
+    WHERE {{ holds(link.unless, blanks, negated=true) }}
 {% endif %}
 {% if passes %}
     UNION ALL BY NAME
     FROM {{ link.otherwise }}
-    WHERE {{ holds(link.unless, macro.blanks) }}
+    WHERE {{ holds(link.unless, blanks) }}
 {% endif %}
 )
 {#- A CTE that nothing reads is not even bound, from DuckDB 1.5 on. #}
 {%- if link.unbound %},
 {{ link.cte }} AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN {{ holds(link.unbound, macro.blanks) }} THEN '{{ link.otherwise }}' ELSE '{{ link.cte }}_run' END)
+    FROM query_table(CASE WHEN {{ holds(link.unbound, blanks) }}
+        THEN '{{ link.otherwise }}' ELSE '{{ link.cte }}_run' END)
 )
 {%- endif %}
 {%- endmacro %}
@@ -151,8 +175,11 @@ FROM {{ link.macro }}({% filter listed(indent=4, taken=link.macro | length + 10)
 
 {% macro problems_of_arguments(macro) -%}
 {% set found = namespace(problems=[]) %}
-{% for argument in macro.arguments if argument.kind.name != 'column' %}
+{% for argument in macro.arguments if argument.kind.name not in ('column', 'text') %}
 {% set found.problems = found.problems + [problem(argument)] %}
+{% endfor %}
+{% for name in macro.misuses %}
+{% set found.problems = found.problems + [given(macro.switches[name])] %}
 {% endfor %}
 {% if macro.rule.folds %}
 {% set folds = macro.rule.folds | name %}
@@ -171,13 +198,13 @@ FROM {{ link.macro }}({% filter listed(indent=4, taken=link.macro | length + 10)
 {%- endmacro %}
 
 {# `timeless` says when the rule works with no time, and is none if it always does. #}
-{% macro public(create, key_columns, macro, links, timeless) %}
-{% set rule, labelled, blanks = macro.rule, macro.labelled, macro.blanks %}
+{% macro public(create, key_columns, macro, blanks, links, timeless) %}
+{% set rule, labelled = macro.rule, macro.labelled %}
 {% set timed = blanks.values() | selectattr('kind.timed') | list %}
-{% set offered = links | selectattr('tables.offered', 'defined') | list %}
+{% set offered = 'offered' in macro.reads %}
 {% set keys %}user_col, item_col, time_col, {{ 'ties, tie_seed' if 'ties' in macro.parameters else "'input', 0" }}{% endset %}
 {% set named %}
-{% for name in key_columns %}{{ name | name if name in blanks else none }}{{ ', ' if not loop.last else '' }}{% endfor %}
+{% for name in key_columns %}{{ given(blanks.get(name ~ '_column', blanks[name])) if name in blanks else none }}{{ ', ' if not loop.last else '' }}{% endfor %}
 {% endset %}
 -- {{ macro.summary }}
 {{ create }} {{ rule.name | keyword }}({% filter listed %}
@@ -189,20 +216,27 @@ FROM {{ link.macro }}({% filter listed(indent=4, taken=link.macro | length + 10)
 {# The source is bound out here: inside a macro of the frame, a view that uses the frame would recur. #}
 WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
 {% if offered %}
-sqlsplit_offered AS NOT MATERIALIZED (FROM query_table(recommendations)),
+sqlsplit_recommended AS NOT MATERIALIZED (FROM query_table(recommendations)),
+sqlsplit_offered AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_recommended', user_col, item_col, {{ given(blanks.per_column) }})),
+{% endif %}
+{% if 'rivals' in macro.reads %}
+sqlsplit_no_source AS NOT MATERIALIZED (SELECT 0 AS item_id WHERE false),
+sqlsplit_restricting AS NOT MATERIALIZED (FROM query_table(coalesce({{ given(blanks.rival_source) }}, 'sqlsplit_no_source'))),
+sqlsplit_rivals AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_restricting', user_col, item_col, {{ given(blanks.per_column) }})),
 {% endif %}
 sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, false, [{{ macro.adds }}
+    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, [{{ macro.adds }}
     {%- if 'keep_assigned' in blanks %}, if(keep_assigned IS TRUE, 'assigned', NULL){% endif %}],
     {{ keys }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else none }},
-    {{ holds(timeless, blanks, negated=true) if timeless else (timeless is not none) }}, {{ named }},
+    {{ holds(timeless, blanks, negated=true) if timeless else (timeless is not none) }},
+    {{ named }},
     {{ problems_of_arguments(macro) | indent(4) }}
 )),
 {% if links | selectattr('unbound') | selectattr('stage.name', '==', 'problem') | list %}
 sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
 {% endif %}
 sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', {{ "'split'" if labelled else none }}, false, {{ keys }}, {{ named }}
+    'sqlsplit_rows', {{ "'split'" if labelled else none }}, {{ keys }}, {{ named }}
 )),
 {% if labelled %}
 sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
@@ -226,7 +260,7 @@ sqlsplit_times AS MATERIALIZED (
 ),
 {% endif %}
 {% for link in links %}
-{{ cte(link, macro) }}{{ ',' if not loop.last else '' }}
+{{ cte(link, macro, blanks) }}{{ ',' if not loop.last else '' }}
 {% endfor %}
 FROM sqlsplit_{{ macro.ending | keyword }}(
     'sqlsplit_rows', 'sqlsplit_keys', '{{ (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte }}',
