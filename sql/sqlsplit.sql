@@ -5214,10 +5214,10 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_history_seen(visible_table, queries_table,
 WITH sqlsplit_way_1 AS NOT MATERIALIZED (
     WITH users AS (SELECT user_id, max(moment) AS last_query FROM query_table(queries_table) GROUP BY user_id),
     marked AS (
-        SELECT user_id, item_id, moment, last_query, false AS always
+        SELECT user_id, item_id, ts, moment, last_query, false AS always
         FROM query_table(visible_table) INNER JOIN users USING (user_id)
     )
-    SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment
+    SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment, min(ts) AS first_ts
     FROM marked
     WHERE always OR moment < last_query
     GROUP BY user_id, item_id
@@ -5225,10 +5225,10 @@ WITH sqlsplit_way_1 AS NOT MATERIALIZED (
 sqlsplit_way_2 AS NOT MATERIALIZED (
     WITH users AS (SELECT user_id, max(moment) AS last_query FROM query_table(queries_table) GROUP BY user_id),
     marked AS (
-        SELECT user_id, item_id, moment, last_query, part = 'train' AS always
+        SELECT user_id, item_id, ts, moment, last_query, part = 'train' AS always
         FROM query_table(visible_table) INNER JOIN users USING (user_id)
     )
-    SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment
+    SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment, min(ts) AS first_ts
     FROM marked
     WHERE always OR moment < last_query
     GROUP BY user_id, item_id
@@ -7759,14 +7759,27 @@ sqlsplit_way_5 AS NOT MATERIALIZED (
             UNION ALL
             SELECT sqlsplit_time_key(ts), 0, query_index FROM query_table(queries_table)
         ),
+        -- An available item is lost to a user from when they meet it until its period closes.
+        met AS (
+            SELECT user_id, moment, opens, closes, CASE WHEN moment IS NOT NULL THEN sqlsplit_time_key(ts) END AS met_at
+            FROM (SELECT *, first_ts AS ts FROM query_table(seen_table)) AS seen INNER JOIN query_table(periods_table) USING (item_id)
+        ),
+        losses AS (
+            SELECT
+                user_id, greatest(opens, met_at) AS instant, CASE WHEN met_at >= opens THEN moment END AS moment,
+                -1 AS change, NULL AS query_index
+            FROM met WHERE greatest(opens, met_at) < closes
+            UNION ALL
+            SELECT user_id, closes, NULL, 1, NULL FROM met WHERE greatest(opens, met_at) < closes
+            UNION ALL
+            SELECT user_id, sqlsplit_time_key(ts), moment, 0, query_index FROM query_table(queries_table)
+        ),
         sizes AS (
             SELECT query_index, sum(change) OVER (ORDER BY instant) AS size FROM changes
             UNION ALL
-            SELECT query_index, -1
-            FROM query_table(seen_table) AS seen INNER JOIN query_table(periods_table) USING (item_id)
-                INNER JOIN query_table(queries_table) AS queries USING (user_id)
-            WHERE (seen.moment IS NULL OR seen.moment < queries.moment) AND opens <= sqlsplit_time_key(ts)
-            AND sqlsplit_time_key(ts) < closes
+            SELECT query_index, sum(change) OVER (
+                PARTITION BY user_id ORDER BY instant, moment NULLS FIRST, abs(change) ROWS UNBOUNDED PRECEDING
+            ) FROM losses
         )
         SELECT query_index, CAST(sum(size) AS BIGINT) AS size FROM sizes WHERE query_index IS NOT NULL GROUP BY query_index
     ) WHERE NOT (FROM query_table(restricted_table))

@@ -2059,14 +2059,14 @@ GROUP BY query_index, item_id
 WITH users AS (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id),
 marked AS (
 {%- if part == "'train'" %}
-    SELECT user_id, item_id, moment, last_query, false AS always
+    SELECT user_id, item_id, ts, moment, last_query, false AS always
 {%- endif %}
 {%- if part in ["'validation'", "'test'"] %}
-    SELECT user_id, item_id, moment, last_query, part = 'train' AS always
+    SELECT user_id, item_id, ts, moment, last_query, part = 'train' AS always
 {%- endif %}
     FROM {{ visible }} INNER JOIN users USING (user_id)
 )
-SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment
+SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment, min(ts) AS first_ts
 FROM marked
 WHERE always OR moment < last_query
 GROUP BY user_id, item_id
@@ -3384,15 +3384,33 @@ FROM (
         UNION ALL
         SELECT {{ time_key }}, 0, query_index FROM {{ queries }}
     ),
+{%- endif %}
+{%- if competing == "'source'" and exclude_seen == 'true' %}
+    -- An available item is lost to a user from when they meet it until its period closes.
+    met AS (
+        SELECT user_id, moment, opens, closes, CASE WHEN moment IS NOT NULL THEN {{ time_key }} END AS met_at
+        FROM (SELECT *, first_ts AS ts FROM {{ seen }}) AS seen INNER JOIN {{ periods }} USING (item_id)
+    ),
+    losses AS (
+        SELECT
+            user_id, greatest(opens, met_at) AS instant, CASE WHEN met_at >= opens THEN moment END AS moment,
+            -1 AS change, NULL AS query_index
+        FROM met WHERE greatest(opens, met_at) < closes
+        UNION ALL
+        SELECT user_id, closes, NULL, 1, NULL FROM met WHERE greatest(opens, met_at) < closes
+        UNION ALL
+        SELECT user_id, {{ time_key }}, moment, 0, query_index FROM {{ queries }}
+    ),
+{%- endif %}
+{%- if competing == "'source'" %}
     sizes AS (
         SELECT query_index, sum(change) OVER (ORDER BY instant) AS size FROM changes
 {%- endif %}
 {%- if competing == "'source'" and exclude_seen == 'true' %}
         UNION ALL
-        SELECT query_index, -1
-        FROM {{ seen }} AS seen INNER JOIN {{ periods }} USING (item_id) INNER JOIN {{ queries }} AS queries USING (user_id)
-        WHERE (seen.moment IS NULL OR seen.moment < queries.moment) AND opens <= {{ time_key }}
-        AND {{ time_key }} < closes
+        SELECT query_index, sum(change) OVER (
+            PARTITION BY user_id ORDER BY instant, moment NULLS FIRST, abs(change) ROWS UNBOUNDED PRECEDING
+        ) FROM losses
 {%- endif %}
 {%- if competing == "'source'" %}
     )
