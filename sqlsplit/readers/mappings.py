@@ -35,7 +35,7 @@ def maps_users(source: Mapping[Any, Any], options: ReadOptions) -> bool:
     usual = any(usual_columns(names, role) for role in ("user", "item", "time"))
     if usual or any(name.strip().casefold() in wanted for name in names):
         return False
-    if options.timed and 1 < len(names) < length / 5 and not any(map(str.isdecimal, names)):
+    if options.timed and names[1:] and not any(map(str.isdecimal, names)):
         warn(
             f"The keys {names[:10]} are taken for users, with {length:,} items each. Say so with "
             "lists=True or, if they are columns, name two of them with user=... and item=..."
@@ -71,9 +71,8 @@ def table_of_pairs(source: Iterable[tuple[Any, Any]], mixed: bool) -> pa.Table:
     for user, own in source:
         if isinstance(own, str | bytes | set | frozenset) or not hasattr(own, "__len__"):
             raise SplitError(
-                f"A dict maps each user to a history, or to a list of items, best first, "
-                f"but {user!r} has "
-                f"a {type(own).__name__}."
+                "A dict maps each user to a history, or to a list of items, best first, "
+                f"but {user!r} has a {type(own).__name__}."
             )
         users += [user] * len(own)
         plain = own.tolist() if hasattr(own, "tolist") else own
