@@ -6,6 +6,9 @@
 {% if packing.wide %}CAST(ts AS HUGEINT){% else %}(ts - {{ packing.first_ts }}){% endif %} * {{ packing.size }} + pos
 {%- endmacro %}
 
+{# DuckDB's max_by keeps any other integer, such as an id that a hint narrowed, as a slower blob. #}
+{% macro as_bigint(value) %}CAST({{ value }} AS BIGINT){% endmacro %}
+
 {% macro stored(events) %}
 -- Take the dropped rows out once, and not at each pass.
 SELECT * FROM {{ events }}

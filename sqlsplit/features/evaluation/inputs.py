@@ -87,7 +87,10 @@ def histories(task: TaskState, max_length: int | None, value: str = "item_id") -
     task.need_order(value)
     one_each = task.per == "user" or task.size == task.records("listings.users")[0]["users"]
     if one_each and (max_length or 0) <= _LONGEST_KEPT:
-        return task.view("evaluation/history.sequences", value=Sql(value), max_length=max_length)
+        listed = Sql(value)
+        if pa.types.is_signed_integer(id_type(task.log, "item")):
+            listed = task.engine.expression("shortcuts.as_bigint", value=listed)
+        return task.view("evaluation/history.sequences", value=listed, max_length=max_length)
     timelines = task.timelines(Sql(value))
     lengths = task.view("evaluation/timelines.lengths", timelines=timelines)
     values = {"timelines": timelines, "lengths": lengths, "max_length": max_length}
