@@ -5,10 +5,11 @@ This needs only the standard library, so tests can import it without the peers.
 
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 METRICS = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map", "coverage")
+TRAITS = ("popularity", "novelty")
 TOLERANCE = 1e-9
 TRAIN_TIME, TEST_TIME = 1, 2
 
@@ -76,6 +77,18 @@ CASES = {
     "short": make_case(5, k=10, relevant=(1, 15), listed=(1, 12)),
     "unlisted": make_case(6, k=3, relevant=(1, 15), listed=(0, 4)),
 }
+
+
+def with_crowd(case: Case, seed: int) -> Case:
+    """The case with 40 more train users, who favour small ids and come back to some items."""
+    draw = random.Random(seed).random
+    warm = sorted({item for _, item in case.train})
+    crowd = [(200 + int(draw() * 40), warm[int(draw() ** 3 * len(warm))]) for _ in range(900)]
+    return replace(case, train=case.train + crowd)
+
+
+# For TRAITS, which say nothing where every item has one train row.
+CROWDED = {name: with_crowd(case, seed) for seed, (name, case) in enumerate(CASES.items())}
 
 
 def reference(case: Case, like: str | None = None) -> dict[str, float]:
@@ -170,4 +183,14 @@ first               -            - 0.3913043478 0.3913043478            -       
 short               -            - 0.2853864734 0.2381369864            -            -            -
 unlisted            -            - 0.1884057971 0.2173913043            -            -            -
 """,
+}
+
+# TRAITS of each of CROWDED, from RecTools' AvgRecPopularity and MeanInvUserFreq.
+CONFIRMED_TRAITS = {
+    "single": {"popularity": 6.4521739130, "novelty": 3.9512302975},
+    "long": {"popularity": 6.0695652174, "novelty": 4.0865320609},
+    "many": {"popularity": 4.9652173913, "novelty": 4.4003516139},
+    "first": {"popularity": 4.1739130435, "novelty": 4.6887157621},
+    "short": {"popularity": 6.2463250518, "novelty": 4.0362403991},
+    "unlisted": {"popularity": 7.3250000000, "novelty": 3.7855384120},
 }

@@ -15,12 +15,23 @@ import warnings
 from pathlib import Path
 
 import environments
-from metric_cases import CASES, METRICS, TEST_TIME, TOLERANCE, Case, confirmed
+from metric_cases import (
+    CASES,
+    CONFIRMED_TRAITS,
+    CROWDED,
+    METRICS,
+    TEST_TIME,
+    TOLERANCE,
+    TRAITS,
+    Case,
+    confirmed,
+)
 
 Figures = dict[str, float]
+COLUMNS = (*METRICS, *TRAITS)
 
 
-def ours(case: Case, like: str) -> Figures:
+def ours(case: Case, **options) -> Figures:
     import pyarrow as pa
 
     import sqlsplit
@@ -28,7 +39,7 @@ def ours(case: Case, like: str) -> Figures:
     split = sqlsplit.time_cut(pa.table(case.log()), cutoff=TEST_TIME)
     # Some cases have short and missing lists on purpose.
     with warnings.catch_warnings(action="ignore", category=sqlsplit.SplitWarning):
-        return split.evaluate(pa.table(case.recommendations()), case.k, like=like)
+        return split.task().evaluate(pa.table(case.recommendations()), case.k, **options)
 
 
 def in_replay(case: Case) -> Figures:
@@ -57,6 +68,18 @@ def in_rectools(case: Case) -> Figures:
         reco=pd.DataFrame(case.recommendations()),
         interactions=_frame(case.test),
         catalog={item for _, item in case.train},
+    )
+
+
+def traits_in_rectools(case: Case) -> Figures:
+    import pandas as pd
+    from rectools import metrics
+
+    measures = [metrics.AvgRecPopularity(case.k), metrics.MeanInvUserFreq(case.k)]
+    return metrics.calc_metrics(
+        dict(zip(TRAITS, measures, strict=True)),
+        reco=pd.DataFrame(case.recommendations()),
+        prev_interactions=_frame(case.train),
     )
 
 
@@ -159,17 +182,28 @@ def theirs(peer: str, cache: Path = environments.CACHE) -> dict[str, Figures]:
         return json.loads(result.read_text())
 
 
+def inside(peer: str) -> dict[str, Figures]:
+    found = {name: PEERS[peer](case) for name, case in CASES.items()}
+    if peer == "rectools":
+        for name, case in CROWDED.items():
+            found[name] |= traits_in_rectools(case)
+    return found
+
+
 def line(case: str, figures: Figures) -> str:
-    cells = (f"{figures[metric]:.10f}" if metric in figures else "-" for metric in METRICS)
+    cells = (f"{figures[metric]:.10f}" if metric in figures else "-" for metric in COLUMNS)
     return " ".join([f"{case:<8}", *(f"{cell:>12}" for cell in cells)])
 
 
 def differences(peer: str, case: str, figures: Figures) -> list[str]:
-    sides = {"ours is": ours(CASES[case], peer), "the tests hold": confirmed(peer, case)}
+    sides = {"ours is": ours(CASES[case], like=peer), "the tests hold": confirmed(peer, case)}
+    if peer == "rectools":
+        sides["ours is"] |= ours(CROWDED[case], metrics=TRAITS)
+        sides["the tests hold"] |= CONFIRMED_TRAITS[case]
     return [
         f"{peer}, {case}: {metric} is {figures.get(metric)}, but {side} {expected.get(metric)}"
         for side, expected in sides.items()
-        for metric in METRICS
+        for metric in COLUMNS
         if metric in figures or metric in sides["the tests hold"]
         # A missing figure becomes NaN, which is near nothing.
         if not abs(figures.get(metric, math.nan) - expected.get(metric, math.nan)) <= TOLERANCE
@@ -184,12 +218,12 @@ def main() -> None:
     flags = parser.parse_args()
     if flags.inside:
         peer, result = flags.inside
-        Path(result).write_text(json.dumps({name: PEERS[peer](CASES[name]) for name in CASES}))
+        Path(result).write_text(json.dumps(inside(peer)))
         return
     surprises = []
     for peer in flags.peer or PEERS:
         found = theirs(peer, flags.cache)
-        print(" ".join([f"{peer:<8}", *(f"{metric:>12}" for metric in METRICS)]))
+        print(" ".join([f"{peer:<8}", *(f"{metric:>12}" for metric in COLUMNS)]))
         for case, figures in found.items():
             print(line(case, figures))
             surprises += differences(peer, case, figures)
