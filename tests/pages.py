@@ -50,7 +50,7 @@ def run_page(page, folder, duckdb_cli):
         if language == "python":
             with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as output:
                 exec(compile(code, page.name, "exec"), names)
-            assert shown in output.getvalue()
+            assert not shown or output.getvalue() == shown
         # The test command cannot run itself; .ci/run does.
         elif language == "sh" and "pytest" not in code:
             assert shown in run_sh(code.removeprefix(INSTALL), folder)
