@@ -6,7 +6,7 @@
 SELECT
     {{ rows.position }} AS pos,
     ROW_NUMBER() OVER (
-        ORDER BY list_position(['train', 'context', 'validation', 'test'], CAST({{ column }} AS STRING)), {{ rows.position }}
+        ORDER BY list_position(['train', 'context', 'validation', 'test'], lower(CAST({{ column }} AS STRING))), {{ rows.position }}
     ) - 1 AS place
 FROM {{ rows.view }}
 {% endmacro %}

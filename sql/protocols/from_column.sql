@@ -9,9 +9,9 @@ SELECT
     pos,
     user_id,
     ts,
-    CAST(label AS STRING) AS part,
-    nullif(CAST({{ 'reason' if has_reason else 'NULL' }} AS STRING), '') AS reason,
-    nullif(CAST({{ 'said' if has_assigned else 'NULL' }} AS STRING), '') AS said
+    lower(trim(CAST(label AS STRING))) AS part,
+    nullif(trim(CAST({{ 'reason' if has_reason else 'NULL' }} AS STRING)), '') AS reason,
+    nullif(trim(CAST({{ 'said' if has_assigned else 'NULL' }} AS STRING)), '') AS said
 FROM {{ events }}
 {% endmacro %}
 

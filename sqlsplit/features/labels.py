@@ -57,9 +57,11 @@ def _label_columns(log: LogState, column: str) -> dict[str, str]:
     """The user's columns, by the names that the template has for them."""
     names = log.rows.schema.names
     label = find_column(names, column, "column")
-    others = {"reason": "drop_reason", "said": "assigned"}
-    columns = {ours: name for ours, name in others.items() if name in names and name != label}
-    columns["label"] = label
+    columns, others = {"label": label}, [name for name in names if name != label]
+    for ours, usual in {"reason": "drop_reason", "said": "assigned"}.items():
+        alike = [name for name in others if name.strip().lower().replace(" ", "_") == usual]
+        if alike:
+            columns[ours] = usual if usual in alike else alike[0]
     for name in columns.values():
         if name in (*vars(log.keys).values(), *log.ties.columns):
             raise SplitError(f"The column {name!r} cannot hold both labels and a key or the ties.")

@@ -149,3 +149,12 @@ def test_a_reason_for_each_row_is_refused():
     log = {"user": [1] * 51, "item": range(51), "split": ["dropped"] * 51, "drop_reason": range(51)}
     with pytest.raises(SplitError, match="at most 50"):
         sqlsplit.from_column(log)
+
+
+def test_labels_as_people_type_them(tmp_path):
+    rows = "1, a, 1, Train,\n1, b, 2, dropped, k_core\n1, c, 3, TEST,\n1, d, 4, dropped, \x1b[2J\n"
+    (file := tmp_path / "log.csv").write_text(f"User, Item, Time, SPLIT, Drop Reason\n{rows}")
+    split = sqlsplit.from_column(file)
+    assert split.labels["drop_reason"].to_pylist() == [None, "k_core", None, "\x1b[2J"]
+    assert split.sequences()["history"].to_pylist() == [["a"]]
+    assert "\x1b" not in str(split)

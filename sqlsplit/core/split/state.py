@@ -15,6 +15,7 @@ from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.state import Change, Encoding, LogState
 from sqlsplit.core.rows.masks import Outcomes
+from sqlsplit.core.words import legible
 
 Part: TypeAlias = Literal["train", "validation", "test", "context", "dropped"]
 Scored: TypeAlias = Literal["test", "validation"]
@@ -210,6 +211,8 @@ class SplitState:
             return "the log has no rows"
         if not self.reasons:
             return f"{self.protocol.name} puts no row there with these arguments"
-        dropped = ", ".join(f"{size:,} as {reason}" for reason, size in self.reasons.items())
+        dropped = ", ".join(
+            f"{size:,} as {legible(reason)}" for reason, size in self.reasons.items()
+        )
         short = " (a user who would have no train row)" if "short_user" in self.reasons else ""
         return f"of {self.log.rows.size:,} rows, these were dropped: {dropped}{short}"

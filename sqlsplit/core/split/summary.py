@@ -13,7 +13,7 @@ from sqlsplit.core.arguments import spelled
 from sqlsplit.core.log.clock import PER_SECOND
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.split.state import PARTS, SplitState
-from sqlsplit.core.words import counted
+from sqlsplit.core.words import counted, legible
 
 Summary = dict[str, Any]
 Time = int | float | datetime | None
@@ -150,7 +150,8 @@ def remarks(summary: Summary, keys: ShownKeys) -> list[str]:
         call = spelled(step["name"], step["arguments"])
         lines.append(call if step["name"] in _RESHAPING and not step["removed"] else call + removed)
     if dropped := summary["dropped"]:
-        lines.append("dropped: " + ", ".join(f"{n:,} {reason}" for reason, n in dropped.items()))
+        reasons = ", ".join(f"{n:,} {reason}" for reason, n in dropped.items())
+        lines.append(f"dropped: {legible(reasons)}")
     if tied := summary["tied_users"]:
         lines.append(f"users whose boundary a tie decided: {tied:,} (ties={summary['ties']!r})")
     return [*lines, *summary["notes"]]
