@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from dataclasses import asdict
@@ -13,7 +14,7 @@ import environments
 import processes
 import pyarrow.parquet as pq
 from contenders import CONTENDERS
-from suites import InMemory
+from suites import InMemory, Script
 
 WORKER = Path(__file__).with_name("worker.py")
 _PARTS = ["train", "validation", "test", "context", "dropped"]
@@ -27,6 +28,8 @@ connection.execute("COPY (FROM read_parquet($1)) TO $2 (FORMAT parquet)", [sourc
 
 
 def measure(case, cache):
+    if isinstance(case, Script):
+        return _script(case.name)
     path = case.log.file(cache)
     _warm(path)
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
@@ -41,6 +44,13 @@ def measure(case, cache):
         "targets": [asdict(target) for target in case.targets],
         "runs": runs,
     }
+
+
+def _script(name):
+    command = [sys.executable, WORKER.with_name(name)]
+    ended = subprocess.run(command, capture_output=True, text=True, check=False)
+    failure = f"exit {ended.returncode}: {ended.stderr[-500:]}" if ended.returncode else ""
+    return {"name": name, "runs": {}, "output": (ended.stdout + failure).strip()}
 
 
 def _warm(path):

@@ -35,7 +35,7 @@ def main():
         results[suite] = {"machine": _machine(), "cases": []}
         start = time.perf_counter()
         for case in suites.cases(suite, options.max_rows or suites.SIZES[-1]):
-            print(f"{suite}: {case.name}, {case.log.rows:,} rows", file=sys.stderr)
+            print(f"{suite}: {case.name} {getattr(case, 'log', '')}", file=sys.stderr)
             results[suite]["cases"].append(measuring.measure(case, cache))
             results[suite]["minutes"] = (time.perf_counter() - start) / 60
             saved.write_text(json.dumps(results, indent=1))

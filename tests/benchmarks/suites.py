@@ -22,7 +22,9 @@ TITLES = {
     "growth": "The same calls on a tenth of the rows",
     "command": "The command, Parquet to Parquet",
     "spill": "Larger than the memory limit",
+    "scripts": "Measured by a script of their own",
 }
+_SCRIPTS = ["quick_start", "scoring", "macro_score", "scoring_memory", "comparing_memory"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,13 @@ class OnFiles:
     before: str = ""
     targets: list[Target] = field(default_factory=list)
     peak_limit: float | None = None
+
+
+@dataclass(frozen=True)
+class Script:
+    """A file of this folder that makes its own input, at one size, and prints its figures."""
+
+    name: str
 
 
 def cases(suite, max_rows):
@@ -138,6 +147,8 @@ def cases(suite, max_rows):
                 OnFiles("stats", bulky, "stats LOG", "200MB"),
                 OnFiles("audit", bulky, "audit OUT --max shared_rows=none", "200MB", before=_WRITE),
             ]
+        case "scripts":
+            return [Script(f"{name}.py") for name in _SCRIPTS]
     raise ValueError(suite)
 
 

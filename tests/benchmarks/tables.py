@@ -28,6 +28,9 @@ def _suite(suite, cases):
     if suite == "spill":
         yield _spill(cases)
         return
+    if suite == "scripts":
+        yield from (f"`{case['name']}`\n\n```\n{case['output']}\n```" for case in cases)
+        return
     header = ["Case", "Rows", "Contender", "Seconds", "Time / ours", "Peak MiB", "Peak / ours"]
     yield table([*header, "Target", "Check"], [row for case in cases for row in _rows(case)])
     rules = {(run["label"], run.get("rule")) for case in cases for run in case["runs"].values()}
