@@ -4,6 +4,7 @@ import argparse
 import doctest
 import inspect
 import re
+import zipfile
 
 import pytest
 from pages import PAGES, ROOT, blocks, copy_project, run_page
@@ -24,9 +25,20 @@ def case(page):
     return pytest.param(page, id=page.name, marks=[pytest.mark.slow] * slow)
 
 
-@pytest.mark.parametrize("page", [case(page) for page in PAGES if page.stem != "spark"])
+@pytest.mark.parametrize(
+    "page", [case(page) for page in PAGES if page.stem not in ("spark", "tutorial")]
+)
 def test_the_examples_run(page, tmp_path, duckdb_cli):
     run_page(page, copy_project(tmp_path), duckdb_cli)
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_on_movielens(data, tmp_path):
+    pytest.importorskip("scipy")
+    with zipfile.ZipFile(tmp_path / "ml-latest-small.zip", "w") as archive:
+        for file in (data / "ml-latest-small").iterdir():
+            archive.write(file, file.relative_to(data))
+    run_page(ROOT / "docs" / "tutorial.md", tmp_path, None)
 
 
 CLASSES = sqlsplit.Log, sqlsplit.Split, sqlsplit.Task, sqlsplit.Audit, sqlsplit.Comparison
