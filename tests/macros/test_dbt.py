@@ -3,6 +3,9 @@
 import re
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
 from comparing import quietly, rows_of
 from dbt_project import Project, call, needs_dbt
 from macro_logs import CLEANING, FILTERS, labels, shop
@@ -18,12 +21,55 @@ pytestmark = needs_dbt
 EXAMPLE = ROOT / "docs" / "examples" / "ratings.csv"
 
 
+def write_page(project, nightly):
+    for _, code, _ in blocks(ROOT / "docs" / "dbt.md"):
+        if ("/nightly/" in (path := code.split()[1])) == nightly:
+            project.write(path, code)
+    project.write("seeds/events.csv", EXAMPLE.read_text("utf-8"))
+
+
+def test_the_nightly_job_of_the_page_stops_a_worse_model(tmp_path):
+    pytest.importorskip("scipy")
+    project, options = Project(tmp_path), """--vars {"today":"2024-12-23","day":"90d"}"""
+    write_page(project, nightly=True)
+    project.write("models/published.sql", "FROM {{ ref('verdict') }}")
+    project.dbt(f"build --select +requests {options}")
+    popular = project.query(
+        """SELECT fold, user_id, item_id, count(*) + item_id / 1e6 AS score FROM requests
+        JOIN (SELECT fold, item_id FROM folds WHERE split = 'train') USING (fold) GROUP BY ALL"""
+    )
+    worse = popular.set_column(3, "score", pc.negate(popular["score"]))
+    with quietly():
+        folds = sqlsplit.rolling(EXAMPLE, 3, "90d", end="2024-12-23", boundary="test")
+        tasks = [split.task(frozen=True) for split in folds]
+        runs = [
+            task.score(lists.filter(pc.field("fold") == fold), model=name, fold=fold)
+            for name, lists in [("incumbent", popular), ("candidate", worse)]
+            for fold, task in enumerate(tasks)
+        ]
+    asked = project.query("SELECT * EXCLUDE (fold) FROM requests ORDER BY fold, query_index")
+    assert asked.to_pylist() == [row for task in tasks for row in task.sequences().to_pylist()]
+
+    def night(incumbent, candidate):
+        pq.write_table(incumbent, tmp_path / "incumbent.parquet")
+        pq.write_table(candidate, tmp_path / "candidate.parquet")
+        results = project.dbt(f"build --select scores+ {options}")
+        return [results[name]["status"] for name in ("no_worse", "published")]
+
+    assert night(popular, worse) == ["fail", "skipped"]
+    [verdict] = project.query("FROM verdict").to_pylist()
+    table = sqlsplit.compare(runs, against="incumbent", metrics=["ndcg@10"]).table
+    [expected] = table.filter(pc.field("model") == "candidate").to_pylist()
+    assert verdict["difference"] == pytest.approx(expected["difference"])
+    margins = [each["difference"] - each["difference_low"] for each in (verdict, expected)]
+    assert 0.97 < margins[0] / margins[1] < 1
+    assert night(worse, popular) == ["pass", "success"]
+
+
 def test_the_project_of_the_page_builds_and_no_leaks_fails_where_it_should(tmp_path):
     project = Project(tmp_path / "shop", installed=False)
     (tmp_path / "sqlsplit").symlink_to(ROOT)
-    for _, code, _ in blocks(ROOT / "docs" / "dbt.md"):
-        project.write(code.split()[1], code)
-    project.write("seeds/events.csv", EXAMPLE.read_text("utf-8"))
+    write_page(project, nightly=False)
     checked = {
         "shuffled": "{{ sqlsplit.random_split(ref('events')) }}",
         "unscored": "FROM {{ ref('labelled') }} WHERE split <> 'test'",
@@ -141,18 +187,23 @@ def test_arguments_get_pythons_answer(tmp_path):
         assert re.search(f"sqlsplit: .*{message}", str(result)), result
 
 
-def test_negatives_and_the_fingerprint_are_pythons(tmp_path):
+def test_a_models_inputs_and_the_fingerprint_are_pythons(tmp_path):
     project, table, cut = Project(tmp_path), shop(1), {"test": 0.3, "validation": 0.2}
     labelled = call("time_cut", project.table(table), **cut)
-    drawn = [{"n": 4}, {"n": 14, "by": "popularity", "part": "validation", "seed": 5}]
+    calls = [
+        ("negatives", {"n": 4}),
+        ("negatives", {"n": 14, "by": "popularity", "part": "validation", "seed": 5}),
+        ("history", {"part": "validation"}),
+        ("sequences", {"part": "train", "max_length": 3}),
+    ]
     *results, digest, refused = project.run(
-        [call("negatives", labelled, **arguments) for arguments in drawn]
+        [call(name, labelled, **arguments) for name, arguments in calls]
         + [call("fingerprint", labelled), call("negatives", labelled, n=999)]
     )
     with quietly():
         split = sqlsplit.time_cut(table, **cut)
-    for arguments, result in zip(drawn, results, strict=True):
-        assert result.to_pylist() == split.negatives(**arguments).to_pylist()
+    for (name, arguments), result in zip(calls, results, strict=True):
+        assert result.to_pylist() == getattr(split, name)(**arguments).to_pylist(), name
     assert digest.to_pylist() == [{"fingerprint": split.fingerprint()}]
     assert "n=999 negatives are" in refused
 
@@ -166,6 +217,8 @@ def test_a_query_is_an_input_before_it_is_built_and_with_no_rows(tmp_path):
         cleaned = call("dedup", f"{opening!r} ~ ref('log')")
         project.write(f"models/{name}.sql", f"{{{{ {call('time_cut', cleaned, test='7d')} }}}}")
     project.write("models/direct.sql", "{{ sqlsplit.leave_last_out(ref('log')) }}")
+    lists = "sqlsplit.baseline(ref('warm'), 'popular')"
+    project.write("models/means.sql", f"{{{{ sqlsplit.evaluate(ref('warm'), {lists}) }}}}")
     project.write("models/warm.sql", "{{ sqlsplit.drop_cold(ref('direct')) }}")
     project.write(
         "models/t.yml", {"models": [{"name": "warm", "data_tests": ["sqlsplit.no_leaks"]}]}
