@@ -6208,6 +6208,14 @@ FROM query_table(CASE
     ELSE 'sqlsplit_way_5'
 END);
 
+-- A baseline's lists less what a catalogue never has, so that a cost is again a place.
+CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_in_stock(
+    lists_table, periods_table, restricted_table
+) AS TABLE
+SELECT * REPLACE (ROW_NUMBER() OVER (PARTITION BY list_user, list_key ORDER BY cost) AS cost)
+FROM query_table(lists_table)
+WHERE (FROM query_table(restricted_table)) OR listed IN (SELECT item_id FROM query_table(periods_table));
+
 -- Each history as a list, oldest first.
 -- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
 CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_latest(timelines_table, lengths_table) AS TABLE
@@ -6877,115 +6885,124 @@ sqlsplit_lists_50 AS MATERIALIZED (
         sqlsplit_windowed("window")
     )
 ),
-sqlsplit_timelines_51 AS MATERIALIZED (
+sqlsplit_lists_51_run AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_in_stock(
+        'sqlsplit_lists_50', 'sqlsplit_periods_47', 'sqlsplit_restricted_43'
+    )
+),
+sqlsplit_lists_51 AS NOT MATERIALIZED (
+    FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
+        THEN 'sqlsplit_lists_50' ELSE 'sqlsplit_lists_51_run' END)
+),
+sqlsplit_timelines_52 AS MATERIALIZED (
     FROM sqlsplit_task_queries_timelines('sqlsplit_visible_12', 'sqlsplit_queries_13')
 ),
-sqlsplit_lengths_52 AS NOT MATERIALIZED (
-    FROM sqlsplit_timelines_lengths('sqlsplit_timelines_51')
+sqlsplit_lengths_53 AS NOT MATERIALIZED (
+    FROM sqlsplit_timelines_lengths('sqlsplit_timelines_52')
 ),
-sqlsplit_latest_53 AS NOT MATERIALIZED (
-    FROM sqlsplit_task_ranking_latest('sqlsplit_timelines_51', 'sqlsplit_lengths_52')
+sqlsplit_latest_54 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_latest('sqlsplit_timelines_52', 'sqlsplit_lengths_53')
 ),
-sqlsplit_asked_54 AS MATERIALIZED (
-    FROM sqlsplit_baselines_asked("name", 'sqlsplit_queries_13', 'sqlsplit_latest_53')
+sqlsplit_asked_55 AS MATERIALIZED (
+    FROM sqlsplit_baselines_asked("name", 'sqlsplit_queries_13', 'sqlsplit_latest_54')
 ),
-sqlsplit_items_55 AS MATERIALIZED (
-    FROM sqlsplit_baselines_items('sqlsplit_lists_50')
+sqlsplit_items_56 AS MATERIALIZED (
+    FROM sqlsplit_baselines_items('sqlsplit_lists_51')
 ),
-sqlsplit_extents_56 AS MATERIALIZED (
-    FROM sqlsplit_task_ranking_baseline_extents('sqlsplit_lists_50', sqlsplit_greatest_k("k"))
+sqlsplit_extents_57 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_baseline_extents('sqlsplit_lists_51', sqlsplit_greatest_k("k"))
 ),
-sqlsplit_pending_57 AS NOT MATERIALIZED (
-    FROM sqlsplit_task_ranking_pending('sqlsplit_asked_54', 'sqlsplit_restricted_43')
+sqlsplit_pending_58 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_pending('sqlsplit_asked_55', 'sqlsplit_restricted_43')
 ),
-sqlsplit_trying_58 AS MATERIALIZED (
+sqlsplit_trying_59 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_own_depths(
-        'sqlsplit_pending_57', 'sqlsplit_queries_13', 'sqlsplit_seen_16', sqlsplit_greatest_k("k"),
+        'sqlsplit_pending_58', 'sqlsplit_queries_13', 'sqlsplit_seen_16', sqlsplit_greatest_k("k"),
         "exclude_seen", 1
     )
 ),
-sqlsplit_tried_59 AS MATERIALIZED (
-    FROM sqlsplit_task_ranking_to_depths('sqlsplit_lists_50', 'sqlsplit_trying_58')
+sqlsplit_tried_60 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_to_depths('sqlsplit_lists_51', 'sqlsplit_trying_59')
 ),
-sqlsplit_found_60 AS MATERIALIZED (
+sqlsplit_found_61 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_found_dated(
-        'sqlsplit_tried_59', 'sqlsplit_items_55', 'sqlsplit_trying_58', 'sqlsplit_queries_13',
+        'sqlsplit_tried_60', 'sqlsplit_items_56', 'sqlsplit_trying_59', 'sqlsplit_queries_13',
         'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
         "exclude_seen"
     )
 ),
-sqlsplit_pending_61 AS MATERIALIZED (
+sqlsplit_pending_62 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_short(
-        'sqlsplit_pending_57', 'sqlsplit_extents_56', 'sqlsplit_found_60', sqlsplit_greatest_k("k")
+        'sqlsplit_pending_58', 'sqlsplit_extents_57', 'sqlsplit_found_61', sqlsplit_greatest_k("k")
     )
 ),
-sqlsplit_settled_62 AS NOT MATERIALIZED (
-    FROM sqlsplit_task_ranking_settled('sqlsplit_found_60', 'sqlsplit_pending_61')
+sqlsplit_settled_63 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_settled('sqlsplit_found_61', 'sqlsplit_pending_62')
 ),
-sqlsplit_trying_63 AS MATERIALIZED (
+sqlsplit_trying_64 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_own_depths(
-        'sqlsplit_pending_61', 'sqlsplit_queries_13', 'sqlsplit_seen_16', sqlsplit_greatest_k("k"),
-        "exclude_seen", 32
+        'sqlsplit_pending_62', 'sqlsplit_queries_13', 'sqlsplit_seen_16', sqlsplit_greatest_k("k"),
+        "exclude_seen", 16
     )
 ),
-sqlsplit_tried_64 AS MATERIALIZED (
-    FROM sqlsplit_task_ranking_to_depths('sqlsplit_lists_50', 'sqlsplit_trying_63')
+sqlsplit_tried_65 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_to_depths('sqlsplit_lists_51', 'sqlsplit_trying_64')
 ),
-sqlsplit_found_65 AS MATERIALIZED (
+sqlsplit_found_66 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_found_dated(
-        'sqlsplit_tried_64', 'sqlsplit_items_55', 'sqlsplit_trying_63', 'sqlsplit_queries_13',
+        'sqlsplit_tried_65', 'sqlsplit_items_56', 'sqlsplit_trying_64', 'sqlsplit_queries_13',
         'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
         "exclude_seen"
     )
 ),
-sqlsplit_pending_66 AS MATERIALIZED (
+sqlsplit_pending_67 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_short(
-        'sqlsplit_pending_61', 'sqlsplit_extents_56', 'sqlsplit_found_65', sqlsplit_greatest_k("k")
+        'sqlsplit_pending_62', 'sqlsplit_extents_57', 'sqlsplit_found_66', sqlsplit_greatest_k("k")
     )
 ),
-sqlsplit_settled_67 AS NOT MATERIALIZED (
+sqlsplit_settled_68 AS NOT MATERIALIZED (
     FROM sqlsplit_task_ranking_also_settled(
-        'sqlsplit_settled_62', 'sqlsplit_found_65', 'sqlsplit_pending_66'
+        'sqlsplit_settled_63', 'sqlsplit_found_66', 'sqlsplit_pending_67'
     )
 ),
-sqlsplit_trying_68 AS NOT MATERIALIZED (
-    FROM sqlsplit_task_ranking_same('sqlsplit_pending_66')
+sqlsplit_trying_69 AS NOT MATERIALIZED (
+    FROM sqlsplit_task_ranking_same('sqlsplit_pending_67')
 ),
-sqlsplit_tried_69 AS MATERIALIZED (
-    FROM sqlsplit_task_ranking_their_lists('sqlsplit_lists_50', 'sqlsplit_pending_66')
+sqlsplit_tried_70 AS MATERIALIZED (
+    FROM sqlsplit_task_ranking_their_lists('sqlsplit_lists_51', 'sqlsplit_pending_67')
 ),
-sqlsplit_found_70 AS MATERIALIZED (
+sqlsplit_found_71 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_found_dated(
-        'sqlsplit_tried_69', 'sqlsplit_items_55', 'sqlsplit_trying_68', 'sqlsplit_queries_13',
+        'sqlsplit_tried_70', 'sqlsplit_items_56', 'sqlsplit_trying_69', 'sqlsplit_queries_13',
         'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
         "exclude_seen"
     )
 ),
-sqlsplit_contenders_71 AS NOT MATERIALIZED (
+sqlsplit_contenders_72 AS NOT MATERIALIZED (
     FROM sqlsplit_task_ranking_dated(
-        'sqlsplit_settled_67', 'sqlsplit_found_70', 'sqlsplit_lists_50', 'sqlsplit_items_55',
-        'sqlsplit_asked_54', 'sqlsplit_queries_13', 'sqlsplit_candidates_49',
+        'sqlsplit_settled_68', 'sqlsplit_found_71', 'sqlsplit_lists_51', 'sqlsplit_items_56',
+        'sqlsplit_asked_55', 'sqlsplit_queries_13', 'sqlsplit_candidates_49',
         'sqlsplit_restricted_43', sqlsplit_competing("negatives", "candidates")
     )
 ),
-sqlsplit_top_72 AS MATERIALIZED (
+sqlsplit_top_73 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_top(
-        'sqlsplit_contenders_71', 'sqlsplit_targets_15', sqlsplit_greatest_k("k"), 'id'
+        'sqlsplit_contenders_72', 'sqlsplit_targets_15', sqlsplit_greatest_k("k"), 'id'
     )
 ),
-sqlsplit_first_rows_73 AS NOT MATERIALIZED (
+sqlsplit_first_rows_74 AS NOT MATERIALIZED (
     FROM sqlsplit_task_outputs_first_rows(
         'sqlsplit_rows', 'sqlsplit_queries_13', 'sqlsplit_labelled'
     )
 ),
-sqlsplit_outcomes_74 AS NOT MATERIALIZED (
+sqlsplit_outcomes_75 AS NOT MATERIALIZED (
     FROM sqlsplit_task_outputs_baseline(
-        'sqlsplit_first_rows_73', 'sqlsplit_top_72', "user_col", "item_col",
+        'sqlsplit_first_rows_74', 'sqlsplit_top_73', "user_col", "item_col",
         sqlsplit_key_column("per")
     )
 )
 FROM sqlsplit_ordered(
-    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_74',
+    'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_75',
     coalesce(
         (FROM sqlsplit_problem_2),
         (FROM sqlsplit_problem_5),

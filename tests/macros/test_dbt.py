@@ -36,7 +36,8 @@ def test_the_nightly_job_of_the_page_stops_a_worse_model(tmp_path):
     project.dbt(f"build --select +requests {options}")
     popular = project.query(
         """SELECT fold, user_id, item_id, count(*) + item_id / 1e6 AS score FROM requests
-        JOIN (SELECT fold, item_id FROM folds WHERE split = 'train') USING (fold) GROUP BY ALL"""
+        JOIN (SELECT fold, item_id FROM folds WHERE split = 'train') USING (fold)
+        GROUP BY fold, user_id, item_id"""
     )
     worse = popular.set_column(3, "score", pc.negate(popular["score"]))
     with quietly():

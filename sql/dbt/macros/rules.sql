@@ -2684,6 +2684,13 @@ FROM counts
 {%- endif %}
 {%- endmacro %}
 
+{% macro _task_ranking_in_stock(lists, periods, restricted) %}
+-- A baseline's lists less what a catalogue never has, so that a cost is again a place.
+SELECT * REPLACE (ROW_NUMBER() OVER (PARTITION BY list_user, list_key ORDER BY cost) AS cost)
+FROM {{ lists }}
+WHERE (FROM {{ restricted }}) OR listed IN (SELECT item_id FROM {{ periods }})
+{%- endmacro %}
+
 {% macro _task_ranking_latest(timelines, lengths) %}
 -- Each history as a list, oldest first.
 -- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.

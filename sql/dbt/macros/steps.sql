@@ -2107,6 +2107,11 @@
         sql['windowed']
     )
 ) %}
+{% if sql['competing'] != "'all'" and sql['competing'] != "'drawn'" and sql['competing'] != "'scored'" %}
+    {% do sqlsplit._stage(
+        call, 'lists', sqlsplit._task_ranking_in_stock(sql['lists'], sql['periods'], sql['restricted'])
+    ) %}
+{% endif %}
 {% do sqlsplit._stage(
     call, 'timelines', sqlsplit._task_queries_timelines(sql['visible'], sql['queries'])
 ) %}
@@ -2155,7 +2160,7 @@
 {% do sqlsplit._stage(
     call, 'trying',
     sqlsplit._task_ranking_own_depths(
-        sql['pending'], sql['queries'], sql['seen'], sql['greatest_k'], sql['exclude_seen'], '32'
+        sql['pending'], sql['queries'], sql['seen'], sql['greatest_k'], sql['exclude_seen'], '16'
     )
 ) %}
 {% do sqlsplit._stage(

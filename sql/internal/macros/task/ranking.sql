@@ -52,6 +52,13 @@ FROM {{ asked }} WHERE NOT (FROM {{ restricted }})
 FROM {{ pending }}
 {% endmacro %}
 
+{% macro in_stock(lists, periods, restricted) %}
+-- A baseline's lists less what a catalogue never has, so that a cost is again a place.
+SELECT * REPLACE (ROW_NUMBER() OVER (PARTITION BY list_user, list_key ORDER BY cost) AS cost)
+FROM {{ lists }}
+WHERE (FROM {{ restricted }}) OR listed IN (SELECT item_id FROM {{ periods }})
+{% endmacro %}
+
 {# A baseline's list serves many queries, and its costs are places. #}
 {% macro own_depths(pending, queries, seen, greatest_k, exclude_seen, slack) %}
 -- Each query asks for as much of its list as it may need, up to a power of two.
