@@ -102,7 +102,8 @@ def test_keys_keep_their_names_and_types_and_a_catalogue_takes_dates(shell):
         [
             (setup, popular),
             call("queries", "labelled", **keys),
-            f"WITH own AS ({popular}) {call('evaluate', 'labelled', recommendations='own', **keys)}",
+            f"WITH own AS ({popular}) "
+            + call("evaluate", "labelled", recommendations="own", **keys),
         ]
     )
     task = sqlsplit.leave_last_out(log, **keys).task()
