@@ -128,7 +128,7 @@ def test_a_date_and_a_clock_of_any_type_are_the_moment(days, clocks, options):
     ("days", "clocks", "message"),
     [
         (DAYS, [900, 1800, 5], "'time' holds '1800', which is not a clock"),
-        (DAYS, ["9:00", "9:00 PM", "9:00"], "'9:00 PM'"),
+        (DAYS, ["9:00", "13:00 PM", "9:00"], "'13:00 PM'"),
         (DAYS, ["9:00", "25:00", "9:00"], "'25:00'"),
         (MOMENTS, CLOCKS, "'day' holds a time of day in 3 rows"),
         ([1, 2, 3], CLOCKS, "'day' holds numbers.*time_format"),
