@@ -96,7 +96,11 @@ LEFT JOIN (SELECT query_index, count(*) AS shown FROM {{ top }} GROUP BY query_i
 {% endmacro %}
 
 {% macro odd_lists(lengths, k) %}
-SELECT count(*) AS given, count(*) FILTER (WHERE flat) AS flat, count(*) FILTER (WHERE shown < {{ k }}) AS short
+SELECT
+    count(*) AS given,
+    count(*) FILTER (WHERE flat) AS flat,
+    count(*) FILTER (WHERE shown < {{ k }}) AS short,
+    count(*) FILTER (WHERE given = {{ k }}) AS cut_at_k
 FROM {{ lengths }}
 {% endmacro %}
 
@@ -124,6 +128,15 @@ WITH wanted AS {{ '' if spark else 'MATERIALIZED ' }}(
 )
 
 SELECT count(DISTINCT query_index) AS size FROM wanted SEMI JOIN {{ lists }} USING (list_user, list_key, listed)
+{% endmacro %}
+
+{# Queries whose list lacks some of their candidates, and has other items. #}
+{% macro other_candidates(lengths, contenders, sizes) %}
+SELECT count(*) AS size
+FROM {{ lengths }}
+INNER JOIN {{ sizes }} USING (query_index)
+INNER JOIN (SELECT query_index, count(*) AS competing FROM {{ contenders }} GROUP BY query_index) AS kept USING (query_index)
+WHERE competing < least(size, given)
 {% endmacro %}
 
 {# Among the items of some lists, those that recur in their list. #}

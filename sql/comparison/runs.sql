@@ -39,6 +39,7 @@ SELECT
 {% for metric in metrics %}
     {'size': count({{ metric }}), 'least': min({{ metric }}), 'greatest': max({{ metric }})} AS {{ metric }},
 {% endfor %}
+    sum(hash(user_id{% for metric in metrics %}, {{ metric }}{% endfor %})) AS scores_digest,
     sum(hash(user_id)) AS users_digest
 FROM {{ rows }}
 GROUP BY dataset, fold, model, seed, task, "like", format, queries

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlsplit.core.engine.base import Record
-from sqlsplit.core.errors import SplitError
+from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.features.comparison.metrics import greatest, has_best, without_k
 from sqlsplit.features.comparison.runs import FORMAT
 
 KEY = ("dataset", "fold", "model", "seed")
+# With fewer queries, two seeds may well score alike in all.
+_FEW_QUERIES = 30
 
 
 def named(run: Record) -> str:
@@ -44,6 +46,38 @@ def check_runs(runs: Sequence[Record], metrics: Sequence[str]) -> None:
     for dataset in grouped(runs, "dataset").values():
         _check_same(dataset, "like", "define the metrics differently: like={!r} and like={!r}.")
         _check_folds(dataset)
+        for doubt in _doubts(dataset, metrics):
+            warn(doubt)
+
+
+def _doubts(runs: Sequence[Record], metrics: Sequence[str]) -> Iterator[str]:
+    """Of one data set's runs: those that count as further folds or seeds, and may be none."""
+    for same in grouped(runs, "task").values():
+        if len(folds := [str(fold) for (fold,) in grouped(same, "fold")]) > 1:
+            yield (
+                f"The folds {', '.join(folds)} have one task, and so the same rows. Make each "
+                "fold's task from its own split, and label repeats of one with seed=."
+            )
+    for (model,), own in grouped(runs, "model").items():
+        if len(seeds := grouped(own, "seed")) == 1:
+            continue
+        if (None,) in seeds:
+            yield (
+                f"{model!r} has runs with a seed and one without, which counts as a further seed. "
+                "Is it left from an earlier job?"
+            )
+        elif all(_are_copies(fold, metrics) for fold in grouped(own, "fold").values()):
+            yield (
+                f"The {len(seeds)} seeds of {model!r} score alike in every query, so the intervals "
+                "hold no variance between seeds. Did the seed reach the model? If it has none, "
+                "give one run."
+            )
+
+
+def _are_copies(runs: Sequence[Record], metrics: Sequence[str]) -> bool:
+    run = runs[0]
+    varies = any(run[metric]["least"] != run[metric]["greatest"] for metric in metrics)
+    return varies and run["size"] >= _FEW_QUERIES and len(grouped(runs, "scores_digest")) == 1
 
 
 def chosen_metrics(runs: Sequence[Record], metrics: Sequence[str], wanted: Any) -> list[str]:

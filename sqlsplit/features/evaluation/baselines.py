@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import replace
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.clock import Ticks
 from sqlsplit.features.evaluation import frames, inputs
 from sqlsplit.features.evaluation.forms import Request
-from sqlsplit.features.evaluation.lists import BASELINE, Lists, contending
+from sqlsplit.features.evaluation.lists import BASELINE, MADE_FOR, Lists, contending, made_for
 from sqlsplit.features.evaluation.scoring import Measure, Scores
 from sqlsplit.features.evaluation.task import TaskState
 
@@ -57,4 +58,5 @@ def as_table(task: TaskState, name: str, k: int, window: Ticks | None) -> pa.Tab
     scores = Scores(task, Measure.of(k), lists_of(task, name, Request(k), window), "id")
     if task.on_spark:
         return frames.as_baseline(scores.listing(), name)
-    return scores.listing().select(range(4)).replace_schema_metadata({BASELINE: name})
+    stamp = {BASELINE: name, MADE_FOR: json.dumps(made_for(task, k))}
+    return scores.listing().select(range(4)).replace_schema_metadata(stamp)

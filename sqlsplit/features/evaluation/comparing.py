@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sqlsplit.core.engine.steps import Sql, Step
-from sqlsplit.core.errors import SplitError, prefixed, warn
+from sqlsplit.core.errors import SplitError, prefixed
 from sqlsplit.core.rows.columns import list_columns
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.comparison.models import of_models
@@ -19,8 +19,6 @@ from sqlsplit.features.evaluation.scoring import ACCURACY, Measure, Scores
 from sqlsplit.features.evaluation.task import TaskState
 
 _GROUPS = ("history_length", "item_popularity", "repeat")
-# With fewer queries, a good model's lists may all hold their targets.
-_FEW_QUERIES = 5
 
 
 def compare(
@@ -73,8 +71,6 @@ def scored(
     for name, source in models.items():
         with naming(name):
             scores = Scores.of(task, source, measure, of_split)
-            if with_baselines:
-                _warn_if_sampled(scores)
         yield name, scores
     for baseline in baselines.possible(task) if with_baselines else []:
         name, tied = baseline, task.equal_scores != "id"
@@ -113,18 +109,6 @@ def naming(model: str) -> Iterator[None]:
             yield
     except SplitError as error:
         raise SplitError(f"{model}: {error}") from None
-
-
-def _warn_if_sampled(scores: Scores) -> None:
-    task = scores.task
-    if task.restriction or scores.lists.extents is None or task.size < _FEW_QUERIES:
-        return
-    if scores.holding_target() == task.size == scores.short(None):
-        warn(
-            "Every list is short and holds its target, as with sampled negatives, while the "
-            "baselines rank all items. Compare on split.task(negatives=...) or "
-            "split.task(candidates=...), or pass baselines=False."
-        )
 
 
 def _segments(task: TaskState, by: str | None) -> Step | None:

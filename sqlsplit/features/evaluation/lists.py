@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,10 @@ from sqlsplit.features.evaluation.task import TaskState
 _DEEPER = 4
 # In the metadata of a table that `Task.baseline` made.
 BASELINE = b"sqlsplit.baseline"
+# Beside it, as JSON: the `made_for` of its task.
+MADE_FOR = b"sqlsplit.made_for"
+# Columns that tell runs apart, and so have one value in one model's lists.
+_LABELS = ("model", "seed", "fold", "dataset")
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Lists:
     oddities: tuple[str, ...] = ()
     # A built-in baseline's, which may simply run out.
     built_in: bool = False
+    # The baseline was made for a lower k, or for other items to compete.
+    other_terms: bool = False
     # False if no two entries of a list can have one cost.
     may_tie: bool = True
     # Some list's first k entries were not enough.
@@ -52,7 +59,7 @@ def opened(split: SplitState, source: Any, of_split: bool = False) -> Any:
 
 
 def read(task: TaskState, source: Any, request: Request) -> Lists:
-    built_in = is_baseline(source)
+    built_in, made = is_baseline(source), _stamp(source)
     source = opened(task.split, source, request.of_split)
     if not isinstance(source, Offer):
         engine = task.log.rows.duckdb("An array or a function, unlike a DataFrame of scores,")
@@ -65,7 +72,30 @@ def read(task: TaskState, source: Any, request: Request) -> Lists:
             lists = Lists(cells, found.order, counted, may_tie=found.may_tie)
             return replace(lists, oddities=missing(task, found.listed))
         source = Offer.of(task.split, found, "recommendations")
-    return replace(_of_offer(task, source, request), built_in=built_in)
+    lists = replace(_of_offer(task, source, request), built_in=built_in)
+    return _against_stamp(task, request, lists, made) if made else lists
+
+
+def made_for(task: TaskState, k: int) -> dict[str, Any]:
+    """What a baseline's lists depend on, as far as that costs no query."""
+    return {
+        "rows": f"{task.part} of a split with {task.split.sizes['train']:,} train rows",
+        "terms": [task.exclude_seen, task.frozen, dict(task.restriction), task.seed],
+        "k": k,
+    }
+
+
+def _stamp(source: object) -> dict[str, Any]:
+    metadata = source.schema.metadata if isinstance(source, pa.Table) else None
+    return dict(json.loads((metadata or {}).get(MADE_FOR, "{}")))
+
+
+def _against_stamp(task: TaskState, request: Request, lists: Lists, made: dict[str, Any]) -> Lists:
+    ours, oddities = made_for(task, request.k), lists.oddities
+    if made["rows"] != ours["rows"]:
+        oddities += (f"The baseline was made for {made['rows']}, and is scored on {ours['rows']}.",)
+    other_terms = made["terms"] != ours["terms"] or made["k"] < ours["k"]
+    return replace(lists, oddities=oddities, other_terms=other_terms)
 
 
 def is_baseline(source: object) -> bool:
@@ -120,7 +150,20 @@ def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
             "The columns rank and score give different orders, and rank decides. To go by score, "
             "as after scoring the rows of top() anew, leave out rank."
         )
+    oddities += _pooled(task, offer)
     return replace(lists, order=order, may_tie=order != "place", oddities=tuple(oddities))
+
+
+def _pooled(task: TaskState, offer: Offer) -> Iterator[str]:
+    """A column that the log has too describes a row, and no run."""
+    for column in filter(None, map(offer.column, _LABELS)):
+        if column not in task.log.rows.schema.names:
+            [found] = task.records("listings.values", events=offer.log.events(value=column))
+            if found["size"] > 1:
+                yield (
+                    f"The column {column!r} has {found['size']:,} values, and all their rows are "
+                    "scored as one model's lists. Score each apart, or leave the column out."
+                )
 
 
 def contending(

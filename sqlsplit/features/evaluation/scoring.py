@@ -26,6 +26,14 @@ METRICS = (*ACCURACY, "coverage", "auc", *_TRAITS, "gini")
 _SHORT_SHARE = 0.1
 # Equal scores deserve a warning if their order can move a metric by this share of it.
 _TIED_SHARE = 0.25
+# With fewer queries, a good model's lists may all hold their targets.
+_FEW_QUERIES = 5
+_LENGTHEN = (
+    "If you cut the lists, give longer ones or lower k. Those of a baseline can simply run out."
+)
+_REMAKE = (
+    "The baseline was made for a lower k or on other terms: make it with those of the scoring."
+)
 
 
 @dataclass(frozen=True)
@@ -185,10 +193,10 @@ class Scores:
         yield from lists.oddities
         if task.equal_scores == "id" and lists.may_tie:
             yield from self._ties()
-        if lists.extents is None or lists.built_in:
+        if lists.extents is None or (lists.built_in and not lists.other_terms):
             return
         [counts] = task.records("checks/evaluation.odd_lists", lengths=self.lengths, k=k)
-        given, flat, short = counts.values()
+        given, flat, short, cut_at_k = counts.values()
         yield from missing(task, given)
         if flat and task.equal_scores == "id":
             yield f"In {flat:,} of {given:,} lists all items tie, so their ids decide the order."
@@ -197,13 +205,33 @@ class Scores:
                 f"No list holds its target in {task.part}. Were they made for another part? "
                 "Pass part=..."
             )
-        if short > _SHORT_SHARE * given and (short := self.short(k)) > _SHORT_SHARE * given:
+        if cut_at_k < given == task.size >= _FEW_QUERIES and self._look_sampled():
+            yield (
+                "Every list is short and holds its target, as with sampled negatives, but the task "
+                "ranks other items too, so the figures are too high. Score on the "
+                "split.task(negatives=..., seed=...) or split.task(candidates=...) that the lists "
+                "were made for, or rank all items."
+            )
+        elif short > _SHORT_SHARE * given and (short := self.short(k)) > _SHORT_SHARE * given:
             when = " once exclude_seen has taken the seen ones out" * task.exclude_seen
+            if task.restriction:
+                when = " among the task's candidates"
             yield (
                 f"{short:,} of {given:,} lists have fewer than k={k} items{when}, and the empty "
-                "places count as misses. If you cut the lists, give longer ones or lower k. "
-                "Those of a baseline can simply run out."
+                f"places count as misses. {_REMAKE if lists.other_terms else _LENGTHEN}"
             )
+
+    def _look_sampled(self) -> bool:
+        """Whether each list holds its target, and lacks items that compete with it."""
+        task = self.task
+        if task.catalogue or self.holding_target() < task.size:
+            return False
+        if not task.candidates:
+            return self.short(None) == task.size
+        values = {"lengths": self.lengths, "contenders": self.lists.contenders}
+        return bool(
+            task.records("checks/evaluation.other_candidates", **values)[0]["size"] == task.size
+        )
 
     def _ties(self) -> Iterator[str]:
         task, contenders = self.task, self.lists.contenders
