@@ -77,7 +77,9 @@ class Task:
         from sqlsplit.features.evaluation import inputs, streams
 
         histories = inputs.Histories.of(self._state, max_length, columns)
-        if self._state.on_spark:
+        if stream:
+            self._state.log.rows.duckdb("stream=True")
+        elif self._state.on_spark:
             return histories.as_frame()
         return (
             streams.sequences(histories, [self.queries])

@@ -207,3 +207,12 @@ def test_a_task_is_the_same_however_its_split_came(split, tmp_path):
     ]
     for other in [pickle.loads(pickle.dumps(task)), *(each.task(**terms) for each in others)]:
         assert (other.fingerprint(), other.sequences()) == (task.fingerprint(), task.sequences())
+
+
+def test_the_fingerprint_has_a_historys_order_only_if_the_log_has_one():
+    def fingerprint(items, **options):
+        train, test = {"user": [1, 1], "item": items}, {"user": [1], "item": [9]}
+        return sqlsplit.from_parts(train, test, **options).task().fingerprint()
+
+    assert fingerprint([7, 8]) == fingerprint([8, 7]) != fingerprint([7, 6])
+    assert fingerprint([7, 8], ordered=True) != fingerprint([8, 7], ordered=True)

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import socket
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
+ONE_PARTITION = r"OVER \((?!\s*PARTITION BY|ORDER BY count\(\*\) DESC|\) AS is_head)"
 SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -72,6 +74,25 @@ def context(spark):
     from pyspark import SparkContext
 
     return SparkContext.getOrCreate()
+
+
+@pytest.fixture
+def distributed(spark, monkeypatch):
+    """Fails a test that collects rows, or has a window in one partition, unless over items."""
+    sql, frame = spark.sql, type(spark.range(1))
+    collect = frame.collect
+
+    def planned(query):
+        assert not re.search(ONE_PARTITION, query, re.IGNORECASE), query
+        return sql(query)
+
+    def collected(self):
+        rows = collect(self)
+        assert len(rows) <= 20
+        return rows
+
+    monkeypatch.setattr(spark, "sql", planned)
+    monkeypatch.setattr(frame, "collect", collected)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 """Real Spark gives DuckDB's rows."""
 
-import re
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -15,7 +14,7 @@ from reference import PARTS
 import sqlsplit
 from sqlsplit.front import PROTOCOLS
 
-pytestmark = pytest.mark.xdist_group("spark")
+pytestmark = [pytest.mark.xdist_group("spark"), pytest.mark.usefixtures("distributed")]
 CALLS = [
     ("leave_last_out", {"n": 2, "validation": 1}),
     ("leave_last_out", {"session": "timestamp", "short_users": "train"}),
@@ -159,25 +158,6 @@ def test_errors_are_plain_and_the_rest_names_duckdb(spark, untied, tmp_path):
             ask()
     assert spark.conf.get("spark.sql.variable.substitute") == "true"
     assert sum(getattr(split, part).count() for part in PARTS) == small_log().num_rows
-
-
-@pytest.fixture(autouse=True)
-def distributed(spark, monkeypatch):
-    """Every test here fails if a window has one partition, or if rows reach the driver."""
-    sql, frame = spark.sql, type(spark.range(1))
-    collect = frame.collect
-
-    def planned(query):
-        assert not re.search(r"OVER \((?!PARTITION BY)", query), query
-        return sql(query)
-
-    def collected(self):
-        rows = collect(self)
-        assert len(rows) <= 20
-        return rows
-
-    monkeypatch.setattr(spark, "sql", planned)
-    monkeypatch.setattr(frame, "collect", collected)
 
 
 def test_the_example_in_the_docs_runs(tmp_path, spark, monkeypatch):

@@ -137,3 +137,16 @@ def test_a_spark_with_no_qualify_names_the_extra_that_it_needs(spark, monkeypatc
     monkeypatch.delitem(sys.modules, "sqlsplit.spark.qualify", raising=False)
     with pytest.raises(sqlsplit.SplitError, match=r"needs sqlglot.*\[spark\]"):
         sqlsplit.leave_last_out(frame_of(spark, ROWS), ties="hash")
+
+
+def test_serverless_spark_is_refused_with_the_way_round(spark, monkeypatch):
+    from pyspark.errors import AnalysisException
+
+    def withheld(_, name, *default):
+        raise AnalysisException(f"[CONFIG_NOT_AVAILABLE] Configuration {name} is not available.")
+
+    frame = frame_of(spark, ROWS)
+    with monkeypatch.context() as patch:
+        patch.setattr(type(spark.conf), "get", withheld)
+        with pytest.raises(sqlsplit.SplitError, match=r"^Serverless .* checkpoints.* Parquet"):
+            sqlsplit.leave_last_out(frame)

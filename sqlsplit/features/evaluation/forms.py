@@ -16,7 +16,7 @@ class Request:
     """What the metrics need of the lists."""
 
     k: int
-    # For auc, which ranks every candidate.
+    # Lists are read to their ends, as for auc, which ranks every candidate.
     whole: bool = False
     # Places that hold no item are asked about, and so deserve no warning.
     counts_invalid: bool = False

@@ -115,6 +115,9 @@ def missing(task: TaskState, given: int) -> tuple[str, ...]:
 def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
     key, order = offer.key(task), offer.order
     strictly = request.of_split and order != "place" and key != "query_index"
+    if task.on_spark and (key or task.per == "user"):
+        # Each list serves one query, and reading it all costs less than the jobs of a round.
+        request = replace(request, whole=True)
     entries = offer.lists(task, key, order)
     matches = offer.matches(task, entries, "item", False, task.candidates or task.catalogue)
     items = task.table("evaluation/recommendations.items", matches=matches.step, keep="none")
@@ -185,10 +188,12 @@ def contending(
         near = lists if depth is None else task.query("depths.near", **values)
         values = {"lists": near, "items": items, "asked": pending, "dated": dated}
         found = task.table("evaluation/top.contenders", **values)
+        if depth is None:
+            break
         pending = task.table(
             "depths.short", asked=pending, extents=ends, contenders=found, k=request.k
         )
-        if depth is None or not task.engine.count(pending):
+        if not task.engine.count(pending):
             break
         pieces.append(task.view("depths.settled", contenders=found, asked=pending))
         depth, lists = depth * _DEEPER, task.table("depths.their_lists", lists=lists, asked=pending)

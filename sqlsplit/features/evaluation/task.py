@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import pyarrow as pa
@@ -111,7 +111,12 @@ class TaskState:
 
     @property
     def labelled(self) -> Step:
-        return self.split.labelled()
+        labelled = self.split.labelled()
+        if not self.on_spark:
+            return labelled
+        # Spark would join the whole log with its labels at each mention.
+        store = partial(self.engine.table_if_used, "labelled", "engine.all", step=labelled)
+        return self.base.labelled if self.base else self.kept("labelled", store)
 
     @cached_property
     def keys(self) -> DrawKeys:
@@ -140,9 +145,8 @@ class TaskState:
     def scored(self) -> Step:
         if self.base:
             return self.base.scored
-        columns = {"per_value": self.per} if self.per_column else {}
-        labelled, grades = self.split.labelled(**columns), self._grades()
-        return self.table("evaluation/queries.scored", labelled=labelled, grades=grades)
+        labelled = self.split.labelled(per_value=self.per) if self.per_column else self.labelled
+        return self.table("evaluation/queries.scored", labelled=labelled, grades=self._grades())
 
     @cached_property
     def queries(self) -> Step:
@@ -193,7 +197,7 @@ class TaskState:
         split = self.split
         return self.view(
             "evaluation/history.visible",
-            labelled=split.labelled(**{"session_id": self.session} if self.session else {}),
+            labelled=split.labelled(session_id=self.session) if self.session else self.labelled,
             assigned=split.assigned,
             cold=split.labels if "cold_history" in split.outcomes else None,
             fold_in=split.folds_in,

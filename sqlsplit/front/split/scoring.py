@@ -149,7 +149,7 @@ class Scoring(Inputs):
         """
         lists = Task(self._task(part, False, exclude_seen)).baseline(name, k, window=window)
         if not isinstance(lists, pa.Table):
-            return lists.drop("query_index")
+            return lists.drop("query_index").withMetadata("rank", {})
         return lists.select(range(1, 4)).replace_schema_metadata()
 
     @checked
