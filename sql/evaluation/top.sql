@@ -9,19 +9,20 @@
 
 {# A list that is `dated` has entries that hold only from the moment `since` until `until`. #}
 {% macro contenders(lists, items, asked, queries, candidates, catalogue, seen, keys, dated) %}
+{% set columns = 'query_index, item_id, listed, cost' ~ (', since, until' if dated else '') %}
 -- The entries of each query's list that compete, each item at its best cost.
 WITH named AS (SELECT * FROM {{ lists }} LEFT JOIN {{ items }} USING (listed)),
 
 {% if candidates is none %}
-entries AS (SELECT query_index, named.* FROM {{ asked }} INNER JOIN named USING (list_user, list_key)),
+entries AS (SELECT {{ columns }} FROM {{ asked }} INNER JOIN named USING (list_user, list_key)),
 {% else %}
 -- A long list may serve many queries, so it is looked up by their few candidates.
 wanted AS {{ '' if spark else 'MATERIALIZED ' }}(SELECT * FROM {{ candidates }} INNER JOIN {{ asked }} USING (query_index)),
 
 entries AS (
-    SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+    SELECT {{ columns }} FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
     UNION ALL
-    SELECT query_index, named.* FROM {{ asked }} INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
+    SELECT {{ columns }} FROM {{ asked }} INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
 ),
 {% endif %}
 

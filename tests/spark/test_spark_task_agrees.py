@@ -69,14 +69,18 @@ def test_a_log_with_no_time_has_histories_in_the_order_of_the_items(spark):
         twins.on_spark.baseline("repeat")
 
 
-def test_the_arrays_of_als_are_scored_as_they_lie(spark, tied, tied_task):
+def test_the_arrays_of_als_are_scored_as_they_lie(spark, tied):
+    """Item 5 is no item and stays a miss, and 7 is no candidate."""
     from pyspark.sql.functions import expr
 
-    scores = pa.table({"user_id": [1, 1, 2, 2], "item_id": [6, 9, 7, 8], "score": [1.0, 2, 4, 3]})
+    given = pa.table({"user_id": [1, 1, 2], "item_id": [6, 9, 8]})
+    scores = pa.table({"user_id": [1, 1, 2, 2], "item_id": [6, 5, 7, 8], "score": [1.0, 2, 4, 3]})
     lists = frame_of(spark, scores).groupBy("user_id")
     entries = "collect_list(struct(CAST(item_id AS INT) AS item_id, float(score) AS rating))"
     als = lists.agg(expr(entries).alias("recommendations"))
-    assert_same_table(tied_task.top(als, 2), tied[1].task().top(scores, 2))
+    expected = tied[1].task(candidates=given).top(scores, 2)
+    assert expected["item_id"].to_pylist() == [None, 6, 8]
+    assert_same_table(tied[0].task(candidates=frame_of(spark, given)).top(als, 2), expected)
 
 
 def test_a_splits_baseline_is_the_same(tied):
