@@ -18,7 +18,7 @@ FEW_STAGES = {"spark.sql.shuffle.partitions": "1", "spark.sql.autoBroadcastJoinT
 class Twins:
     """DuckDB gets the rows in the order in which Spark numbers targets, and Spark shuffled."""
 
-    def __init__(self, spark, protocol, seed):
+    def __init__(self, spark, protocol, seed, **terms):
         order = ["user_id", "item_id" if protocol == "timeless" else "timestamp", "row"]
 
         def sorted_log(draw):
@@ -26,6 +26,7 @@ class Twins:
 
         with mock.patch.object(task_reference, "random_log", sorted_log):
             self.case = case = Case(protocol, seed)
+        case.terms |= terms
         self.spark, frame = spark, frame_of(spark, case.log.sort_by([("row", "descending")]))
         with quietly():
             if case.timed:

@@ -13,7 +13,7 @@ def settings():
 
 @pytest.fixture(scope="module")
 def twins(spark):
-    twins = Twins(spark, "sessions", 0)
+    twins = Twins(spark, "sessions", 0, equal_scores="worst")
     assert {"per": "target", "sample": 3}.items() <= twins.case.terms.items()
     return twins
 
