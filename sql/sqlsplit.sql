@@ -6301,7 +6301,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_found_dated(
 ) AS TABLE
 WITH sqlsplit_way_1 AS NOT MATERIALIZED (
     WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
-    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    entries AS (SELECT query_index, item_id, listed, cost, since, until FROM query_table(trying_table)
+        INNER JOIN named USING (list_user, list_key)),
     offered AS (
         SELECT query_index, item_id, listed, cost
         FROM entries
@@ -6324,7 +6325,8 @@ WITH sqlsplit_way_1 AS NOT MATERIALIZED (
 ),
 sqlsplit_way_2 AS NOT MATERIALIZED (
     WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
-    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    entries AS (SELECT query_index, item_id, listed, cost, since, until FROM query_table(trying_table)
+        INNER JOIN named USING (list_user, list_key)),
     offered AS (
         SELECT query_index, item_id, listed, cost
         FROM entries
@@ -6350,7 +6352,8 @@ sqlsplit_way_2 AS NOT MATERIALIZED (
 ),
 sqlsplit_way_3 AS NOT MATERIALIZED (
     WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
-    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    entries AS (SELECT query_index, item_id, listed, cost, since, until FROM query_table(trying_table)
+        INNER JOIN named USING (list_user, list_key)),
     offered AS (
         SELECT query_index, item_id, listed, cost
         FROM entries
@@ -6377,7 +6380,8 @@ sqlsplit_way_3 AS NOT MATERIALIZED (
 ),
 sqlsplit_way_4 AS NOT MATERIALIZED (
     WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
-    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    entries AS (SELECT query_index, item_id, listed, cost, since, until FROM query_table(trying_table)
+        INNER JOIN named USING (list_user, list_key)),
     offered AS (
         SELECT query_index, item_id, listed, cost
         FROM entries
@@ -6458,9 +6462,9 @@ sqlsplit_way_2 AS NOT MATERIALIZED (
         wanted AS MATERIALIZED (SELECT * FROM query_table(candidates_table) INNER JOIN
             (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table))) USING (query_index)),
         entries AS (
-            SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+            SELECT query_index, item_id, listed, cost, since, until FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
             UNION ALL
-            SELECT query_index, named.* FROM
+            SELECT query_index, item_id, listed, cost, since, until FROM
             (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table)))
                 INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
         ),
@@ -6494,9 +6498,9 @@ sqlsplit_way_3 AS NOT MATERIALIZED (
         wanted AS MATERIALIZED (SELECT * FROM query_table(candidates_table) INNER JOIN
             (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table))) USING (query_index)),
         entries AS (
-            SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+            SELECT query_index, item_id, listed, cost, since, until FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
             UNION ALL
-            SELECT query_index, named.* FROM
+            SELECT query_index, item_id, listed, cost, since, until FROM
             (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table)))
                 INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
         ),
@@ -7159,7 +7163,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_task_ranking_found_undated(
 ) AS TABLE
 WITH sqlsplit_way_1 AS NOT MATERIALIZED (
     WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
-    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    entries AS (SELECT query_index, item_id, listed, cost FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
     offered AS (
         SELECT query_index, item_id, listed, cost
         FROM entries
@@ -7180,7 +7184,7 @@ WITH sqlsplit_way_1 AS NOT MATERIALIZED (
 ),
 sqlsplit_way_2 AS NOT MATERIALIZED (
     WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
-    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    entries AS (SELECT query_index, item_id, listed, cost FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
     offered AS (
         SELECT query_index, item_id, listed, cost
         FROM entries
@@ -7204,7 +7208,7 @@ sqlsplit_way_2 AS NOT MATERIALIZED (
 ),
 sqlsplit_way_3 AS NOT MATERIALIZED (
     WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
-    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    entries AS (SELECT query_index, item_id, listed, cost FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
     offered AS (
         SELECT query_index, item_id, listed, cost
         FROM entries
@@ -7229,7 +7233,7 @@ sqlsplit_way_3 AS NOT MATERIALIZED (
 ),
 sqlsplit_way_4 AS NOT MATERIALIZED (
     WITH named AS (SELECT * FROM query_table(tried_table) LEFT JOIN query_table(items_table) USING (listed)),
-    entries AS (SELECT query_index, named.* FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
+    entries AS (SELECT query_index, item_id, listed, cost FROM query_table(trying_table) INNER JOIN named USING (list_user, list_key)),
     offered AS (
         SELECT query_index, item_id, listed, cost
         FROM entries
@@ -7277,9 +7281,9 @@ sqlsplit_way_2 AS NOT MATERIALIZED (
         wanted AS MATERIALIZED (SELECT * FROM query_table(candidates_table) INNER JOIN
             (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table))) USING (query_index)),
         entries AS (
-            SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+            SELECT query_index, item_id, listed, cost FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
             UNION ALL
-            SELECT query_index, named.* FROM
+            SELECT query_index, item_id, listed, cost FROM
             (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table)))
                 INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
         ),
@@ -7311,9 +7315,9 @@ sqlsplit_way_3 AS NOT MATERIALIZED (
         wanted AS MATERIALIZED (SELECT * FROM query_table(candidates_table) INNER JOIN
             (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table))) USING (query_index)),
         entries AS (
-            SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+            SELECT query_index, item_id, listed, cost FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
             UNION ALL
-            SELECT query_index, named.* FROM
+            SELECT query_index, item_id, listed, cost FROM
             (FROM query_table(asked_table) WHERE (FROM query_table(restricted_table)))
                 INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
         ),

@@ -2770,7 +2770,7 @@ INNER JOIN (SELECT DISTINCT list_user, list_key FROM {{ trying }}) AS wanted
 ) %}
 -- The entries of each query's list that compete, each item at its best cost.
 WITH named AS (SELECT * FROM {{ tried }} LEFT JOIN {{ items }} USING (listed)),
-entries AS (SELECT query_index, named.* FROM {{ trying }} INNER JOIN named USING (list_user, list_key)),
+entries AS (SELECT query_index, item_id, listed, cost, since, until FROM {{ trying }} INNER JOIN named USING (list_user, list_key)),
 offered AS (
     SELECT query_index, item_id, listed, cost
     FROM entries
@@ -2865,9 +2865,9 @@ FROM (
     wanted AS MATERIALIZED (SELECT * FROM {{ candidates }} INNER JOIN
         (FROM {{ asked }} WHERE (FROM {{ restricted }})) USING (query_index)),
     entries AS (
-        SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+        SELECT query_index, item_id, listed, cost, since, until FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
         UNION ALL
-        SELECT query_index, named.* FROM
+        SELECT query_index, item_id, listed, cost, since, until FROM
         (FROM {{ asked }} WHERE (FROM {{ restricted }})) INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
     ),
     offered AS (
@@ -3064,7 +3064,7 @@ WHERE matches
 ) %}
 -- The entries of each query's list that compete, each item at its best cost.
 WITH named AS (SELECT * FROM {{ tried }} LEFT JOIN {{ items }} USING (listed)),
-entries AS (SELECT query_index, named.* FROM {{ trying }} INNER JOIN named USING (list_user, list_key)),
+entries AS (SELECT query_index, item_id, listed, cost FROM {{ trying }} INNER JOIN named USING (list_user, list_key)),
 offered AS (
     SELECT query_index, item_id, listed, cost
     FROM entries
@@ -3126,9 +3126,9 @@ FROM (
     wanted AS MATERIALIZED (SELECT * FROM {{ candidates }} INNER JOIN
         (FROM {{ asked }} WHERE (FROM {{ restricted }})) USING (query_index)),
     entries AS (
-        SELECT query_index, named.* FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
+        SELECT query_index, item_id, listed, cost FROM wanted INNER JOIN named USING (list_user, list_key, item_id)
         UNION ALL
-        SELECT query_index, named.* FROM
+        SELECT query_index, item_id, listed, cost FROM
         (FROM {{ asked }} WHERE (FROM {{ restricted }})) INNER JOIN named USING (list_user, list_key) WHERE item_id IS NULL
     ),
     offered AS (
