@@ -50,7 +50,8 @@ HAVING count(*) > 0
 {% macro keys(names, users, rows, key, label, what) %}
 SELECT concat(
     {{ label }}, ' ', min(list_key), ' is not that of a ', {{ what }},
-    {{ "''" if users is none else "' of user ', min_by(list_user, list_key)" }}, '.'
+    {{ "''" if users is none else "' of user ', min_by(list_user, list_key)" }},
+    '. Was it made for another part, fold or encoding?'
 ) AS problem
 FROM {{ names }} AS lists
 {% if users is not none %}

@@ -73,3 +73,10 @@ def test_one_run_under_several_labels(task, label, values, problem):
     runs = [task.score(lists, model="mine", metrics="ndcg", **{label: value}) for value in values]
     with pytest.warns(SplitWarning, match=problem):
         sqlsplit.compare(runs)
+
+
+def test_errors_point_to_the_mix_up(task):
+    with pytest.raises(sqlsplit.SplitError, match="another part, fold or encoding"):
+        task.evaluate({"query_index": [len(task)], "item_id": [1], "rank": [1]})
+    with pytest.raises(sqlsplit.SplitError, match=r"'99' and 50 more\."):
+        task.evaluate(pa.table({str(item): [0.5] for item in range(150)}))

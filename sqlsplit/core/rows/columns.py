@@ -137,7 +137,9 @@ def no_column(columns: Sequence[str], role: str) -> str:
 
 
 def list_columns(columns: Sequence[str]) -> str:
-    return f"The columns are {', '.join(map(repr, columns))}."
+    """The first hundred, since a frame of scores has one for each item."""
+    more = f" and {len(columns) - 100:,} more" * (len(columns) > 100)
+    return f"The columns are {', '.join(map(repr, columns[:100]))}{more}."
 
 
 def engine_names(columns: Sequence[str]) -> tuple[dict[str, Name], Name]:
