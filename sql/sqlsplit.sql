@@ -5554,7 +5554,8 @@ SELECT coalesce(
     (SELECT concat(
         (SELECT named_by FROM query_table(shape_table)), ' ', min(list_key), ' is not that of a ',
         if((SELECT named_by FROM query_table(shape_table)) = 'target_id', "_part" || ' row', 'query'),
-        ' of user ', min_by(list_user, list_key), '.'
+        ' of user ', min_by(list_user, list_key),
+        '. Was it made for another part, fold or encoding?'
     ) AS problem
     FROM (FROM numbered WHERE (SELECT has_user FROM query_table(shape_table))) AS lists
     INNER JOIN (SELECT * FROM query_table(users_table) WHERE id IS NOT NULL) AS users ON list_user = users.given
@@ -5568,7 +5569,8 @@ SELECT coalesce(
     (SELECT concat(
         (SELECT named_by FROM query_table(shape_table)), ' ', min(list_key), ' is not that of a ',
         if((SELECT named_by FROM query_table(shape_table)) = 'target_id', "_part" || ' row', 'query'),
-        '', '.'
+        '',
+        '. Was it made for another part, fold or encoding?'
     ) AS problem
     FROM (FROM numbered WHERE NOT (SELECT has_user FROM query_table(shape_table))) AS lists
     ANTI JOIN valid AS queries

@@ -2394,7 +2394,8 @@ SELECT coalesce(
     (SELECT concat(
         (SELECT named_by FROM {{ shape }}), ' ', min(list_key), ' is not that of a ',
         if((SELECT named_by FROM {{ shape }}) = 'target_id', {{ part }} || ' row', 'query'),
-        ' of user ', min_by(list_user, list_key), '.'
+        ' of user ', min_by(list_user, list_key),
+        '. Was it made for another part, fold or encoding?'
     ) AS problem
     FROM (FROM numbered WHERE (SELECT has_user FROM {{ shape }})) AS lists
     INNER JOIN (SELECT * FROM {{ users }} WHERE id IS NOT NULL) AS users ON list_user = users.given
@@ -2408,7 +2409,8 @@ SELECT coalesce(
     (SELECT concat(
         (SELECT named_by FROM {{ shape }}), ' ', min(list_key), ' is not that of a ',
         if((SELECT named_by FROM {{ shape }}) = 'target_id', {{ part }} || ' row', 'query'),
-        '', '.'
+        '',
+        '. Was it made for another part, fold or encoding?'
     ) AS problem
     FROM (FROM numbered WHERE NOT (SELECT has_user FROM {{ shape }})) AS lists
     ANTI JOIN valid AS queries
