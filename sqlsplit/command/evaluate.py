@@ -23,6 +23,7 @@ from sqlsplit.core.rows.options import OPTIONS
 from sqlsplit.features.evaluation import comparing
 from sqlsplit.features.evaluation.offers import Offer
 from sqlsplit.features.evaluation.scoring import ACCURACY, METRICS, Measure
+from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.features.store import manifest
 from sqlsplit.front.comparing import compare
 from sqlsplit.front.log import read
@@ -62,38 +63,35 @@ def add(parser: ArgumentParser) -> Action:
 
 
 def run(flags: Namespace) -> Result:
-    testing, like = comparison_arguments(flags), getattr(flags, "like", None)
-    measure, sources = Measure.of(flags.k, like, flags.metrics, ACCURACY), _sources(flags)
+    """One split's models are compared at once, and those of folds through their runs."""
+    testing = comparison_arguments(flags)
+    measure = Measure.of(flags.k, getattr(flags, "like", None), flags.metrics, ACCURACY)
+    sources = _sources(flags)
     if not flags.save_runs and (flags.dataset is not None or flags.model_seed is not None):
         raise SplitError("--dataset and --model-seed label saved runs, so they need --save-runs.")
-    folds, runs, found = manifest.folds(locate(flags.folder)), dict[str, pa.Table](), None
+    folds = manifest.folds(locate(flags.folder))
     if None not in folds and flags.by not in (None, "fold"):
         raise SplitError(
             "With folds, --by takes only fold. For other groups, give one fold's folder."
         )
+    runs: dict[str, pa.Table] = {}
+    found, has_per = None, hasattr(flags, "per")
     for fold, split in tasks.splits_of(flags):
         offers, by_target = comparing.opened_alike(split._state, sources)
-        for name, offer in offers.items():
-            with comparing.naming(name):
-                if len(folds) > 1 and offer.column("fold") is None:
-                    raise SplitError(
-                        f"DIR holds {len(folds)} folds, so the file needs a column fold."
-                    )
-                offers[name] = tasks.of_fold(offer, fold)
-        task = tasks.task_of(flags, fold, split, per="target" if by_target else "user")
+        offers = _of_fold(offers, fold, len(folds))
+        task = tasks.task_of(flags, fold, split, per="target" if by_target else "user")._state
         if fold is None:
             # With no --per, the figures are those of Split.compare.
-            options = not flags.no_baselines, flags.by, not hasattr(flags, "per")
-            found = comparing.compare(task._state, offers, measure, *options, **testing)
-        elif by_target and not hasattr(flags, "per"):
+            found = comparing.compare(
+                task, offers, measure, not flags.no_baselines, flags.by, not has_per, **testing
+            )
+        elif by_target and not has_per:
             raise SplitError("Over folds, each target counts alike. Pass --per target to say so.")
         if fold is not None or flags.save_runs:
-            labels = {"fold": fold, "dataset": flags.dataset, "seed": flags.model_seed}
-            runs |= _runs(task, offers, measure, not flags.no_baselines, labels)
+            runs |= _runs(flags, fold, task, offers, measure)
     if found is None:
-        found = compare(
-            list(runs.values()), by=flags.by, connection=connection_of(flags), **testing
-        )
+        connection = connection_of(flags)
+        found = compare(list(runs.values()), by=flags.by, connection=connection, **testing)
     if flags.save_runs:
         _save(runs, manifest.local_path(flags.save_runs))
     return result_of(found, flags)
@@ -107,26 +105,38 @@ def _sources(flags: Namespace) -> dict[str, Any]:
     return {name: reading.with_options(flags, partial(read, file)) for name, file in files.items()}
 
 
+def _of_fold(offers: Mapping[str, Offer], fold: tasks.Fold, folds: int) -> dict[str, Offer]:
+    """Each model's rows for one fold."""
+    own = {}
+    for name, offer in offers.items():
+        with comparing.naming(name):
+            if folds > 1 and offer.column("fold") is None:
+                raise SplitError(f"DIR holds {folds} folds, so the file needs a column fold.")
+            own[name] = tasks.of_fold(offer, fold)
+    return own
+
+
 def _runs(
-    task: Task,
+    flags: Namespace,
+    fold: tasks.Fold,
+    task: TaskState,
     offers: Mapping[str, Offer],
     measure: Measure,
-    baselines: bool,
-    labels: Mapping[str, Any],
 ) -> dict[str, pa.Table]:
-    """Each by a name for its file."""
+    """Each by the stem of its file."""
     measure, runs = replace(measure, suffixed=True), {}
-    for name, scores in comparing.scored(task._state, offers, measure, baselines):
-        own = {**labels, "seed": None} if scores.lists.built_in else labels
-        words = [
-            own["dataset"],
-            name,
-            *(f"{k}{own[k]}" for k in ("fold", "seed") if own[k] is not None),
-        ]
-        runs[",".join(quote(word, safe="") for word in words if word)] = scores.run(
-            model=name, **own
-        )
+    for model, scores in comparing.scored(task, offers, measure, not flags.no_baselines):
+        seed = None if scores.lists.built_in else flags.model_seed
+        labels = {"dataset": flags.dataset, "model": model, "fold": fold, "seed": seed}
+        runs[_stem(labels)] = scores.run(**labels)
     return runs
+
+
+def _stem(labels: Mapping[str, Any]) -> str:
+    """As in ML-1M,EASE,fold0,seed1."""
+    numbers = [f"{key}{labels[key]}" for key in ("fold", "seed") if labels[key] is not None]
+    words = filter(None, [labels["dataset"], labels["model"], *numbers])
+    return ",".join(quote(word, safe="") for word in words)
 
 
 def _save(runs: Mapping[str, pa.Table], folder: Path) -> None:
@@ -135,7 +145,8 @@ def _save(runs: Mapping[str, pa.Table], folder: Path) -> None:
     with reaching(folder, "write to"):
         folder.mkdir(parents=True, exist_ok=True)
         for file, run in files.items():
-            pq.write_table(run, staged := file.with_name(f".{file.name}"))
+            staged = file.with_name(f".{file.name}")
+            pq.write_table(run, staged)
             staged.replace(file)
 
 

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from sqlsplit.command import reading
 from sqlsplit.command.flags import as_json, connection_of, flags_of, given, running_flags
@@ -20,6 +20,9 @@ from sqlsplit.front import sources
 from sqlsplit.front.sources import load
 from sqlsplit.front.split import Split
 from sqlsplit.readers.locations import Remote, locate, reaching
+
+if TYPE_CHECKING:
+    from sqlsplit.features.audit.findings import Audit
 
 
 def stats(parser: ArgumentParser) -> Action:
@@ -66,34 +69,35 @@ def audit(parser: ArgumentParser) -> Action:
 
 
 def _audit(flags: Namespace) -> Result:
+    audits = _audits(flags)
+    status = 0 if all(audits.values()) else 1
+    if None in audits:
+        return as_json(_counts(audits[None])) if flags.json else str(audits[None]), status
+    if flags.json:
+        return as_json([{"fold": fold} | _counts(each) for fold, each in audits.items()]), status
+    return "\n\n".join(f"fold {fold}: {each}" for fold, each in audits.items()), status
+
+
+def _audits(flags: Namespace) -> dict[int | None, Audit]:
+    """Each fold's, or under None that of the one split."""
     limits, parts = dict(flags.max), (flags.train, flags.test, flags.validation, flags.context)
     if flags.test:
-        audit = partial(sources.audit, *parts, limits=limits)
-        audits: dict[int | None, Any] = {None: reading.with_options(flags, audit)}
-    else:
-        with reaching(place := locate(flags.train)):
-            if not place.is_dir() or any(parts[1:]) or vars(flags).keys() & OPTIONS:
-                raise SplitError(
-                    "audit takes TRAIN and TEST, or the folder of a written split alone."
-                )
-        audits = {
-            fold: load(cast(Any, folder), connection=connection_of(flags)).audit(limits=limits)
-            for fold, folder in manifest.folds(place).items()
-        }
-    status = 0 if all(audits.values()) else 1
-    if flags.json:
-        figures = [
-            ({} if fold is None else {"fold": fold})
-            | {
-                "passed": found.passed,
-                **{part: found.counts(part) for part in ("validation", "test")},
-            }
-            for fold, found in audits.items()
-        ]
-        return as_json(figures[0] if None in audits else figures), status
-    return "\n\n".join(
-        str(a) if fold is None else f"fold {fold}: {a}" for fold, a in audits.items()
-    ), status
+        return {None: reading.with_options(flags, partial(sources.audit, *parts, limits=limits))}
+    with reaching(place := locate(flags.train)):
+        if not place.is_dir() or any(parts[1:]) or vars(flags).keys() & OPTIONS:
+            raise SplitError("audit takes TRAIN and TEST, or the folder of a written split alone.")
+    return {
+        fold: load(cast(Any, folder), connection=connection_of(flags)).audit(limits=limits)
+        for fold, folder in manifest.folds(place).items()
+    }
+
+
+def _counts(found: Audit) -> dict[str, Any]:
+    return {
+        "passed": found.passed,
+        "validation": found.counts("validation"),
+        "test": found.counts("test"),
+    }
 
 
 def _limit(text: str) -> tuple[str, int | None]:
@@ -109,16 +113,13 @@ def verify(parser: ArgumentParser) -> Action:
 
 
 def _verify(flags: Namespace) -> Result:
-    folders, lines, status = manifest.folds(locate(flags.folder)), [], 0
-    for fold, place in folders.items():
-        shown = place if isinstance(place, Remote) else flags.folder
-        shown = (
-            Path(flags.folder) / place.name
-            if fold is not None and isinstance(place, Path)
-            else shown
-        )
-        lines.append((problems := manifest.mismatches(place)) or f"{shown} matches its manifest.")
-        status |= bool(problems)
+    lines, status = [], 0
+    for fold, place in manifest.folds(locate(flags.folder)).items():
+        if problems := manifest.mismatches(place):
+            status = 1
+        as_typed = flags.folder if fold is None else Path(flags.folder) / place.name
+        shown = place if isinstance(place, Remote) else as_typed
+        lines.append(problems or f"{shown} matches its manifest.")
     return "\n".join(lines), status
 
 

@@ -40,7 +40,7 @@ def queries(parser: ArgumentParser) -> Action:
 
 
 def _queries(flags: Namespace) -> Result:
-    out, notes = manifest.local_path(flags.out), list[dict[str, Any]]()
+    out = manifest.local_path(flags.out)
     if out.suffix not in (".parquet", ".jsonl"):
         raise SplitError(
             f"--out must end in .parquet or .jsonl, which can hold lists, not {flags.out}."
@@ -48,35 +48,41 @@ def _queries(flags: Namespace) -> Result:
     if out.exists() and not flags.overwrite:
         raise SplitError(f"{flags.out} exists. Pass --overwrite to replace it.")
     manifest.refuse_own_file(out)
-    with reaching(out, "write"), ExitStack() as stack:
+    with reaching(out, "write"):
         out.parent.mkdir(parents=True, exist_ok=True)
-        staging = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=out.parent)))
-        made, writer = staging / "queries.parquet", None
+        with tempfile.TemporaryDirectory(dir=out.parent) as staging:
+            made = Path(staging) / "queries.parquet"
+            notes = _write(flags, made)
+            if out.suffix == ".jsonl":
+                made = _as_json_lines(made)
+            made.replace(out)
+    if flags.json:
+        return as_json({"file": flags.out, "tasks": notes}), 0
+    return "\n".join([*map(_line, notes), f"file: {flags.out}"]), 0
+
+
+def _write(flags: Namespace, file: Path) -> list[dict[str, Any]]:
+    """Write the queries of all folds as Parquet, and give a note on each fold's task."""
+    notes, writer = [], None
+    with ExitStack() as stack:
         for fold, split in tasks.splits_of(flags):
             task = tasks.task_of(flags, fold, split)
             for rows in _rows(task, fold, flags):
-                writer = writer or stack.enter_context(pq.ParquetWriter(made, rows.schema))
+                writer = writer or stack.enter_context(pq.ParquetWriter(file, rows.schema))
                 writer.write_table(rows)
             notes.append({"fold": fold, "queries": len(task), "task": task.fingerprint()})
-        assert writer is not None
-        writer.close()
-        if out.suffix == ".jsonl":
-            rows, made = made, staging / "queries.jsonl"
-            DuckDB().copy(
-                made,
-                "store.read_parquet",
-                options=Sql("FORMAT json"),
-                files=[glob.escape(str(rows))],
-            )
-        made.replace(out)
-    if flags.json:
-        return as_json({"file": flags.out, "tasks": notes}), 0
-    lines = [
-        ("" if each["fold"] is None else f"fold {each['fold']}: ")
-        + f"queries: {each['queries']:,}, task: {each['task']}"
-        for each in notes
-    ]
-    return "\n".join([*lines, f"file: {flags.out}"]), 0
+    return notes
+
+
+def _as_json_lines(parquet: Path) -> Path:
+    file, files = parquet.with_suffix(".jsonl"), [glob.escape(str(parquet))]
+    DuckDB().copy(file, "store.read_parquet", options=Sql("FORMAT json"), files=files)
+    return file
+
+
+def _line(note: dict[str, Any]) -> str:
+    fold = "" if note["fold"] is None else f"fold {note['fold']}: "
+    return f"{fold}queries: {note['queries']:,}, task: {note['task']}"
 
 
 def _rows(task: Task, fold: tasks.Fold, flags: Namespace) -> Iterator[pa.Table]:
