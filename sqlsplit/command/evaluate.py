@@ -20,9 +20,10 @@ from sqlsplit.command.parser import Action, Result
 from sqlsplit.core.arguments import helps_of
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import OPTIONS
+from sqlsplit.features.comparison.metrics import ACCURACY, METRICS
 from sqlsplit.features.evaluation import comparing
 from sqlsplit.features.evaluation.offers import Offer
-from sqlsplit.features.evaluation.scoring import ACCURACY, METRICS, Measure
+from sqlsplit.features.evaluation.scoring import Measure
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.features.store import manifest
 from sqlsplit.front.comparing import compare

@@ -15,6 +15,7 @@ from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.split.state import Protocol, SplitState
 from sqlsplit.core.words import counted
+from sqlsplit.features.labels import warn_of_late_context
 from sqlsplit.readers.sources import for_typed, open_log
 
 
@@ -41,11 +42,8 @@ def joined(
 
 def _warn_of_context(split: SplitState) -> None:
     [found] = split.log.engine.records("checks/parts", labelled=split.labelled())
-    if found["late"] and not split.drawn_context:
-        warn(
-            f"For {counted(found['late'], 'user')}, context has rows after the first test row, "
-            "which history leaves out. If context was drawn at random, pass drawn_context=True."
-        )
+    if not split.drawn_context:
+        warn_of_late_context(found["late"])
     if found["shared"] and (split.drawn_context or not split.log.has_times):
         warn(
             f"For {counted(found['shared'], 'user')} with validation, context and test rows, "

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import find_column
@@ -39,17 +38,18 @@ def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
     if (cleaning := log.change(EARLIER_CLEANING, {}, removed)).removed:
         log = log.after(cleaning)
     kinds = [each["outcome"] for each in engine.records("outcomes.counts", step=assigned)]
-    found = {
+    traits = {
         "validation": any(kind.startswith("validation") for kind in kinds),
         "assigned": has_assigned,
         "drawn_context": drawn_context,
     }
-    arguments = {"column": column} | {name: True for name, is_so in found.items() if is_so}
+    arguments = {"column": column} | {name: True for name, is_so in traits.items() if is_so}
     split = SplitState(log, Protocol("from_column", arguments, {}), assigned)
     if has_assigned and engine.count(filtered):
         split = relabelled(split, EARLIER_FILTERS, {}, filtered)
     if split.sizes["context"] and not split.drawn_context:
-        _warn_of_drawn_context(given)
+        for found in engine.records("checks/labels.drawn", given=given):
+            warn_of_late_context(found["late"])
     return split.warn_if_empty()
 
 
@@ -87,10 +87,9 @@ def _in_order_of_parts(log: LogState, label: str) -> LogState:
     return replace(log, rows=rows, changes=changes, _found={})
 
 
-def _warn_of_drawn_context(given: Step) -> None:
-    for found in given.engine.records("checks/labels.drawn", given=given):
-        if found["late"]:
-            warn(
-                f"For {counted(found['late'], 'user')}, context has rows after the first test row, "
-                "which history leaves out. If context was drawn at random, pass drawn_context=True."
-            )
+def warn_of_late_context(users: int) -> None:
+    if users:
+        warn(
+            f"For {counted(users, 'user')}, context has rows after the first test row, "
+            "which history leaves out. If context was drawn at random, pass drawn_context=True."
+        )

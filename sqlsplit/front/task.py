@@ -255,8 +255,9 @@ class Task:
         >>> split.task().compare({"mine": {1: [7, 8]}}, metrics=["mrr"]).table["mean"].to_pylist()
         [0.5, 0.0, 0.0, 0.0, 0.0]
         """
+        from sqlsplit.features.comparison.metrics import ACCURACY
         from sqlsplit.features.evaluation import comparing
-        from sqlsplit.features.evaluation.scoring import ACCURACY, Measure
+        from sqlsplit.features.evaluation.scoring import Measure
 
         measure = Measure.of(k, like, metrics, ACCURACY)
         return comparing.compare(

@@ -1,15 +1,18 @@
-"""What a comparison must know of a metric, from a name such as `ndcg@10`."""
+"""The metrics, and what a comparison must know of one, from a name such as `ndcg@10`."""
 
 from __future__ import annotations
 
 import re
 
+ACCURACY = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map")
+# What a list's items are like, whether or not they are relevant.
+TRAITS = ("popularity", "novelty", "tail_share", "invalid_share")
+METRICS = (*ACCURACY, "coverage", "auc", *TRAITS, "gini")
 # The greater, the better.
-_DIRECTED = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map", "auc")
+_DIRECTED = (*ACCURACY, "auc")
 # One figure for all lists, which repeats in each row.
 _OF_ALL_LISTS = ("coverage", "gini")
-_KNOWN = (*_DIRECTED, *_OF_ALL_LISTS, "popularity", "novelty", "tail_share", "invalid_share")
-_NAME = re.compile(f"({'|'.join(_KNOWN)})(@[0-9]+)?")
+_NAME = re.compile(f"({'|'.join(METRICS)})(@[0-9]+)?")
 _GREATEST = {"popularity": 10**9 - 1, "novelty": 64}
 
 

@@ -55,11 +55,9 @@ def narrowed(task: TaskState, source: Any, request: Request) -> Narrowed | pa.Ta
     if task.candidates and len(getattr(source, "shape", ())) == 1:
         pieces = [cells.narrowed(task, request, 0, task.size, source)]
     else:
-        _, width = task.kept("shape", lambda: encoding.shape(task.split, "An array or a function"))
+        size = max(BATCH_CELLS // _width(task), 1)
         ask = _asking(task, source, whose, request.of_split)
-        batches = _batches(
-            task.size, max(BATCH_CELLS // width, 1), callable(source), request.of_split
-        )
+        batches = _batches(task.size, size, callable(source), request.of_split)
         pieces = [cells.narrowed(task, request, *batch, ask(*batch)) for batch in batches]
     tables, standings = zip(*pieces, strict=True)
     table = pa.concat_tables(tables)
@@ -87,13 +85,17 @@ def _may_be_counts(task: TaskState, lists: Any) -> bool:
     """Lists with a whole number for each item index get the checks of such an array."""
     if task.split.encoding is None:
         return False
-    _, width = task.kept("shape", lambda: encoding.shape(task.split, "An array or a function"))
     return all(
-        len(row) == width
+        len(row) == _width(task)
         and (hasattr(row, "dtype") or isinstance(row, list | tuple))
         and all(isinstance(each, numbers.Integral) for each in row)
         for row in lists
     )
+
+
+def _width(task: TaskState) -> int:
+    """How many item indexes there are."""
+    return task.kept("width", lambda: encoding.shape(task.split, "An array or a function")[1])
 
 
 def _asking(task: TaskState, source: Any, whose: str, of_split: bool) -> Callable[[int, int], Any]:

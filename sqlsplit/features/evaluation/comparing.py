@@ -10,12 +10,13 @@ from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.errors import SplitError, prefixed
 from sqlsplit.core.rows.columns import list_columns
 from sqlsplit.core.split.state import SplitState
+from sqlsplit.features.comparison.metrics import ACCURACY
 from sqlsplit.features.comparison.models import of_models
 from sqlsplit.features.comparison.result import Comparison
 from sqlsplit.features.comparison.statistics import t_distribution
 from sqlsplit.features.evaluation import baselines, describing
 from sqlsplit.features.evaluation.lists import is_by_target, opened
-from sqlsplit.features.evaluation.scoring import ACCURACY, Measure, Scores
+from sqlsplit.features.evaluation.scoring import Measure, Scores
 from sqlsplit.features.evaluation.task import TaskState
 
 _GROUPS = ("history_length", "item_popularity", "repeat")

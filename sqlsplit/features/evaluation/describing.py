@@ -14,12 +14,8 @@ from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.features.latex import as_code
 
 _USUAL = {
-    "per": "user",
-    "exclude_seen": False,
-    "frozen": False,
-    "relevance": None,
-    "sample": None,
-    "equal_scores": "id",
+    name: getattr(TaskState, name)
+    for name in ("per", "exclude_seen", "frozen", "relevance", "sample", "equal_scores")
 }
 _SHARES = {
     "cold_share": "cold",

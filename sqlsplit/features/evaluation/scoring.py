@@ -14,14 +14,12 @@ from sqlsplit.core.arguments import number
 from sqlsplit.core.engine.steps import Name, Query, Step
 from sqlsplit.core.errors import SplitError, warn
 from sqlsplit.features.comparison import runs
+from sqlsplit.features.comparison.metrics import ACCURACY, METRICS, TRAITS
 from sqlsplit.features.evaluation import describing, frames, inputs
 from sqlsplit.features.evaluation.forms import Request
 from sqlsplit.features.evaluation.lists import Lists, missing, read
 from sqlsplit.features.evaluation.task import TaskState
 
-ACCURACY = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map")
-_TRAITS = ("popularity", "novelty", "tail_share", "invalid_share")
-METRICS = (*ACCURACY, "coverage", "auc", *_TRAITS, "gini")
 # A model may have little to say about a few users. More short lists than this share are a mistake.
 _SHORT_SHARE = 0.1
 # Equal scores deserve a warning if their order can move a metric by this share of it.
@@ -126,7 +124,7 @@ class Scores:
             like=self.measure.like,
             standings=standings,
             sizes=standings and task.sizes,
-            audiences=None if set(_TRAITS).isdisjoint(names) else task.audiences,
+            audiences=None if set(TRAITS).isdisjoint(names) else task.audiences,
             with_coverage="coverage" in names,
             with_gini="gini" in names,
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from sqlsplit.core import words
 from sqlsplit.core.split.state import Part
 
 INK, FAINT, RULE = "#1f2933", "#5f6b76", "#dfe3e8"
@@ -34,7 +35,7 @@ STYLES: dict[Part, Style] = {
 
 def legible(name: str, longest: int | None = None) -> str:
     """An id or a column name on one line. A long one keeps both ends, where ids tend to differ."""
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in name) or '""'
+    text = words.legible(name) or '""'
     if longest is None or len(text) <= longest:
         return text
     return f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"

@@ -114,8 +114,9 @@ class Scoring(Inputs):
         >>> split.evaluate_users({1: [7, 8]}).select(["user", "mrr"]).to_pylist()
         [{'user': 1, 'mrr': 0.5}]
         """
+        from sqlsplit.features.comparison.metrics import ACCURACY
         from sqlsplit.features.evaluation.inputs import named
-        from sqlsplit.features.evaluation.scoring import ACCURACY, Measure
+        from sqlsplit.features.evaluation.scoring import Measure
 
         self._state.log.rows.duckdb("evaluate_users, unlike split.task().score,")
         measure = Measure.of(k, like, ACCURACY)
@@ -183,8 +184,9 @@ class Scoring(Inputs):
         >>> split.compare({"mine": {1: [7, 8]}}, metrics=["mrr"]).table["mean"].to_pylist()
         [0.5, 0.0, 0.0, 0.0, 0.0]
         """
+        from sqlsplit.features.comparison.metrics import ACCURACY
         from sqlsplit.features.evaluation import comparing
-        from sqlsplit.features.evaluation.scoring import ACCURACY, Measure
+        from sqlsplit.features.evaluation.scoring import Measure
 
         measure = Measure.of(k, like, metrics, ACCURACY, ACCURACY)
         given, by_target = comparing.opened_alike(self._state, models)
