@@ -41,7 +41,8 @@ class DuckDB(Engine):
         super().__init__("sqlsplit_", steps)
         if connection is not None and not isinstance(connection, Connection):
             raise SplitError(f"connection must be a DuckDB connection, not {connection!r}.")
-        self._owner, self._process = connection, os.getpid()
+        # The user's own connection, if they gave one.
+        self.owner, self._process = connection, os.getpid()
         self._cursor = self._new_cursor()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -101,16 +102,7 @@ class DuckDB(Engine):
     def owners_table(self, name: str) -> Relation | None:
         """A table or view as the user's connection sees it, temporary or uncommitted ones too."""
         with plain_errors():
-            return None if self._owner is None else table_of(self._owner, name)
-
-    def owner(self, connection: Connection | None) -> Connection:
-        """The connection that a table of the user's goes to."""
-        owner = self._owner if connection is None else connection
-        if not isinstance(owner, Connection):
-            raise SplitError(
-                "to_table needs your DuckDB connection. Pass connection=... here, or when reading."
-            )
-        return owner
+            return None if self.owner is None else table_of(self.owner, name)
 
     def memory_limit(self) -> int:
         number, _, unit = self.limits["memory_limit"].partition(" ")
@@ -134,9 +126,9 @@ class DuckDB(Engine):
 
     def _new_cursor(self) -> Connection:
         with plain_errors():
-            if self._owner is None:
+            if self.owner is None:
                 return private_connection(os.getpid()).cursor()
-            return self._owner.cursor().execute(self.render("engine.settings", private=True).sql)
+            return self.owner.cursor().execute(self.render("engine.settings", private=True).sql)
 
     @contextmanager
     def _session(self) -> Iterator[None]:

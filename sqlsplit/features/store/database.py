@@ -31,7 +31,12 @@ def relation(split: SplitState, part: Part) -> Relation:
 def to_table(split: SplitState, name: str, overwrite: bool, connection: Connection | None) -> None:
     rows = split.log.rows
     engine, own = rows.duckdb("to_table"), for_engine(rows.schema)
-    owner, names = engine.owner(connection), [*rows.names.values(), *label_names(split)]
+    owner = engine.owner if connection is None else connection
+    if not isinstance(owner, Connection):
+        raise SplitError(
+            "to_table needs your DuckDB connection. Pass connection=... here, or when reading."
+        )
+    names = [*rows.names.values(), *label_names(split)]
     schema = pa.schema(zip(names, [*own.types, pa.string(), pa.string()], strict=True))
     pieces = (
         pa.table([*batch.rows.cast(own).columns, *labels_of(batch.outcomes).columns], schema=schema)
