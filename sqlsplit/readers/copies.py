@@ -50,8 +50,11 @@ class Copies:
     def fetch(self, files: Sequence[Location]) -> list[Path]:
         here: dict[Location, Path] = {}
         for file in dict.fromkeys(files):
-            here[file] = file.mirrored(self._folder()) if isinstance(file, Remote) else file
-            self.origins |= {here[file]: str(file)} if isinstance(file, Remote) else {}
+            if isinstance(file, Remote):
+                here[file] = file.mirrored(self._folder())
+                self.origins[here[file]] = str(file)
+            else:
+                here[file] = file
         if pairs := [pair for pair in here.items() if isinstance(pair[0], Remote)]:
             copy(pairs)
         return [here[file] for file in files]

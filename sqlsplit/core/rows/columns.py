@@ -122,10 +122,13 @@ def usual_names(role: str) -> list[str]:
 def names_keys(cells: Sequence[str], options: ReadOptions) -> bool:
     """Whether the cells of a line include a name for the user and one for the item."""
     folded = {cell.casefold() for cell in cells}
-    named = options.like or options
+    wanted = {"user": options.user, "item": options.item}
+    if options.like:
+        # Such a source may name its queries by another key, or be a catalogue.
+        wanted = {"item": options.like.item}
     return all(
         (name and str(name).strip().casefold() in folded) or usual_columns(cells, role)
-        for role, name in (("user", named.user), ("item", named.item))[bool(options.like) :]
+        for role, name in wanted.items()
     )
 
 

@@ -85,8 +85,11 @@ def _opened(engine: DuckDB, source: Any) -> Rows:
     try:
         rows, _ = open_source(engine, source, _OPTIONS)
     except SplitError as error:
-        named = f" in {source[0]}" if isinstance(source, list) and source else ""
-        named = f" in {source}" if isinstance(source, Path) else named
+        named = ""
+        if isinstance(source, Path):
+            named = f" in {source}"
+        elif isinstance(source, list) and source:
+            named = f" in {source[0]}"
         raise SplitError(
             f"Cannot read the runs{named}, as task.score gives them. {error}"
         ) from None

@@ -50,14 +50,12 @@ def of_runs(
         for fold in (sorted({run["fold"] for run in own}, key=_naturally) if by else [None])
     ]
     scores = _scores(engine, saved, runs, segments, models, compared, by)
-    rows: list[Record] = [
-        row | {"model": models[row["model"]], "dataset": dataset, "group": fold}
-        for row in figures(
-            engine, scores, compared, None if against is None else models.index(against)
-        )
-        for dataset, fold in [segments[row["segment"]]]
-        if row["metric"] in chosen[dataset]
-    ]
+    reference = None if against is None else models.index(against)
+    rows: list[Record] = []
+    for row in figures(engine, scores, compared, reference):
+        dataset, fold = segments[row["segment"]]
+        if row["metric"] in chosen[dataset]:
+            rows.append(row | {"model": models[row["model"]], "dataset": dataset, "group": fold})
     sizes: list[Record] = engine.records("comparison/runs.users", rows=saved) if by else rows
     users: dict[str | None, int] = {row["dataset"]: row["users"] for row in sizes}
     left_out = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -48,7 +49,9 @@ class Sheet:
             if blocks and len(blocks[-1]) + len(own) <= most:
                 blocks[-1] += own
             else:
-                step = -(-len(own) // -(-len(own) // most))
+                # As few pieces as fit, of about the same width.
+                pieces = math.ceil(len(own) / most)
+                step = math.ceil(len(own) / pieces)
                 blocks += [own[first : first + step] for first in range(0, len(own), step)]
         return list(map(self.part, blocks))
 

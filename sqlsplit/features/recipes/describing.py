@@ -49,8 +49,10 @@ def _line(figures: Mapping[str, Any]) -> list[str]:
 
 
 def _paragraph(split: SplitState, made: Record, code: Callable[[str], str], percent: str) -> str:
-    files = ", ".join(map(code, names[:3])) if (names := record.source_names(split.log)) else ""
-    source = f" from {files}{' and further files' if names[3:] else ''}" if files else ""
+    names, source = record.source_names(split.log), ""
+    if names:
+        further = " and further files" if names[3:] else ""
+        source = f" from {', '.join(map(code, names[:3]))}{further}"
     size = counted(made["rows"], "interaction")
     sentences = [f"We prepared {size}{source} with sqlsplit {VERSION}"]
     if missing := made["rows"] - complete_rows(made):
@@ -86,7 +88,8 @@ def _steps(
         per_second = None if retimed and cleans else keys.per_second
         sentences = sentences_of(Wording(step, code, cuts, per_second, percent))
         if cleans and sentences and isinstance(step.rows, int) and step.rows < left:
-            sentences[0] += f", which left {counted(left := step.rows, 'interaction')}"
+            left = step.rows
+            sentences[0] += f", which left {counted(left, 'interaction')}"
         yield from sentences
 
 

@@ -39,9 +39,9 @@ def read(
     except SplitError as error:
         raise SplitError(f"{origin(files)}: {error}") from None
     # JSON spells every key as text, so ids there are typed as in a delimited file.
-    are_keys = [True, any(isinstance(own, dict) for each in objects for own in each.values())]
-    for place in (place for place, is_key in enumerate(are_keys) if is_key):
-        table = table.set_column(place, table.column_names[place], _typed(table[place]))
+    table = table.set_column(0, "user_id", _typed(table["user_id"]))
+    if any(isinstance(own, dict) for each in objects for own in each.values()):
+        table = table.set_column(1, "item_id", _typed(table["item_id"]))
     return mappings.as_rows(engine, table, options)
 
 

@@ -35,7 +35,7 @@ def with_user_pattern(dialect: Dialect, file: TextFile, options: ReadOptions) ->
         mark = "\t" if any("\t" in first.strip() for first in firsts) else None
     if mark is None or mark == dialect.delimiter:
         return dialect
-    if not mark or {*"\r\n"} & {*mark}:
+    if not mark or "\r" in mark or "\n" in mark:
         raise SplitError(f"user_delimiter must be some text with no line end, not {mark!r}.")
     parting = {WHITESPACE: r"[ \t]+", "\\t": r"\t", "tab": r"\t"}.get(mark, re.escape(mark))
     # A user with no item may lack the mark, and then holds nothing that parts items.
