@@ -114,10 +114,8 @@ class Cells:
     def __init__(self, task: TaskState) -> None:
         _, self.width = encoding.shape(task.split, "An array or a function as recommendations")
         assert task.split.encoding is not None
-        self.start, self.restricted = (
-            task.split.encoding.start,
-            bool(task.candidates or task.catalogue),
-        )
+        self.start = task.split.encoding.start
+        self.restricted = bool(task.candidates or task.catalogue)
         [self.users] = _columns(task.sorted(task.queries, "user_id"))
         rows, self.targets = _columns(task.sorted(task.reachable, "query_index item_id"))
         self.target_starts = np.searchsorted(rows, np.arange(task.size + 1))
@@ -152,9 +150,10 @@ class Cells:
                 row, item = np.argwhere(np.isnan(masked))[0]
                 user = self.users[first + at + row]
                 raise SplitError(f"The score of user {user} for item {item} is NaN.")
-            last = max(groups - k, 0)
-            bars = np.maximum(np.partition(tops, last, axis=1)[:, last], np.finfo(room.dtype).min)
-            bars = bars if k <= groups else np.full_like(bars, np.finfo(room.dtype).min)
+            # No cell below its row's k-th best group can count, nor one that is masked.
+            bars = np.full(len(tops), np.finfo(room.dtype).min, room.dtype)
+            if k <= groups:
+                bars = np.maximum(bars, np.partition(tops, groups - k, axis=1)[:, groups - k])
             rows, group = np.nonzero(tops >= bars[:, None])
             cell, level = np.nonzero(dealt[rows, :, group] >= bars[rows, None])
             rows, items = rows[cell], level * groups + group[cell]
@@ -171,7 +170,17 @@ class Cells:
         self, first: int, items: Array, request: Request, listed: Candidates | None
     ) -> pa.Table:
         """Each row's items with their places, as far as `k` can reach."""
-        k, of_split, ordered = request.k, request.of_split, np.sort(items[:64], axis=1)
+        self._check_ranked(first, items, request.of_split)
+        if not (request.whole or self.restricted):
+            items = self._deep_enough(first, items, request.k)
+        kept = np.ones(items.shape, bool)
+        if self.restricted and not request.whole and 4 * items.shape[1] > self.width:
+            kept = self._within_reach(first, items, request.k, listed)
+        rows, places = np.nonzero(kept)
+        return pa.table({"query_index": rows + first, "item_id": items[kept], "rank": places})
+
+    def _check_ranked(self, first: int, items: Array, of_split: bool) -> None:
+        ordered = np.sort(items[:64], axis=1)
         repeats = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any()
         if repeats and items.shape[1] == self.width:
             problem = (
@@ -182,29 +191,22 @@ class Cells:
                 raise SplitError(problem)
             warn(problem)
         if of_split:
-            for row, place in np.argwhere(
-                (items >= 0) & ((items < self.start) | (items >= self.width))
-            )[:1]:
+            unknown = (items >= 0) & ((items < self.start) | (items >= self.width))
+            if unknown.any():
+                row, place = np.argwhere(unknown)[0]
                 raise SplitError(
                     f"The list of user {self.users[first + row]} holds {items[row, place]}, but "
                     f"item indexes go from {self.start} to {self.width - 1}. Scores must be floats."
                 )
-        if not (request.whole or self.restricted):
-            enough = items[
-                :, : min(k, self.width) + self.seen_counts[first : first + len(items)].max()
-            ]
-            ordered = np.sort(enough, axis=1)
-            if (
-                k <= self.width
-                and (ordered >= 0).all()
-                and (ordered[:, 1:] != ordered[:, :-1]).all()
-            ):
-                items = enough
-        kept = np.ones(items.shape, bool)
-        if self.restricted and not request.whole and 4 * items.shape[1] > self.width:
-            kept = self._within_reach(first, items, k, listed)
-        rows, places = np.nonzero(kept)
-        return pa.table({"query_index": rows + first, "item_id": items[kept], "rank": places})
+
+    def _deep_enough(self, first: int, items: Array, k: int) -> Array:
+        """The first columns, if they surely hold `k` unseen items a row, and else all of them."""
+        if k > self.width:
+            return items
+        head = items[:, : k + self.seen_counts[first : first + len(items)].max()]
+        ordered = np.sort(head, axis=1)
+        are_distinct = (ordered >= 0).all() and (ordered[:, 1:] != ordered[:, :-1]).all()
+        return head if are_distinct else items
 
     def _within_reach(self, first: int, items: Array, k: int, listed: Candidates | None) -> Array:
         """Of lists about as long as the catalogue, the first `k` places that compete."""
@@ -250,9 +252,8 @@ class Cells:
         return np.repeat(np.arange(len(kept)), list(map(len, kept))), np.concatenate(kept)
 
     def _standings(self, first: int, masked: Array) -> Iterator[dict[str, Any]]:
-        for query, (scores, ordered) in enumerate(
-            zip(masked, np.sort(masked, axis=1), strict=True), first
-        ):
+        rows = zip(masked, np.sort(masked, axis=1), strict=True)
+        for query, (scores, ordered) in enumerate(rows, first):
             own = scores[self._targets(query)]
             lows, highs = ordered.searchsorted(own, "left"), ordered.searchsorted(own, "right")
             for score, low, high in zip(own, lows, highs, strict=True):

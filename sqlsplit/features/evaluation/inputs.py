@@ -32,10 +32,8 @@ def named(log: LogState, table: pa.Table) -> pa.Table:
     names, columns = table.column_names, table.columns
     for place, name in enumerate(table.column_names):
         if role := roles.get(name):
-            names[place], columns[place] = (
-                getattr(log.keys, role),
-                restored(columns[place], id_type(log, role)),
-            )
+            names[place] = getattr(log.keys, role)
+            columns[place] = restored(columns[place], id_type(log, role))
     return pa.table(columns, names=names)
 
 

@@ -135,8 +135,10 @@ class Offer:
 
     def lists(self, task: TaskState, key: str | None, order: str) -> Step:
         used: dict[str, Any] = self._columns(task, key, order)
-        for ours in used.keys() & {"ordering", key != "query_key" and "key_value"}:
-            self._need_numbers(task, used[ours])
+        if key in ("query_index", "target_id"):
+            self._need_numbers(task, used["key_value"])
+        if "ordering" in used:
+            self._need_numbers(task, used["ordering"])
         values = {"by_user": self.has_user, "key": key, "order": order, "nested": self._nested}
         return task.view(
             "evaluation/recommendations.lists", events=self.log.events(**used), **values
@@ -145,8 +147,9 @@ class Offer:
     def need_complete(
         self, task: TaskState, lists: Step, key: str | None, order: str, with_item: bool = True
     ) -> None:
-        *first, last = "user", *["item"] * with_item, *self._columns(task, key, order).values()
-        wanted = ", no ".join(first) + " or no " * bool(first) + last
+        needed = ["user", "item"] if with_item else ["user"]
+        *first, last = *needed, *self._columns(task, key, order).values()
+        wanted = f"{', no '.join(first)} or no {last}" if first else last
         task.check(
             "checks/evaluation.complete",
             lists=lists,
@@ -175,9 +178,8 @@ class Offer:
             users = matches.step
         values = {"names": names, "users": users, "key": key}
         if key in ("query_index", "target_id"):
-            rows, what = (
-                (task.scored, f"{task.part} row") if key == "target_id" else (task.queries, "query")
-            )
+            rows = task.scored if key == "target_id" else task.queries
+            what = f"{task.part} row" if key == "target_id" else "query"
             task.check("checks/evaluation.keys", rows=rows, label=key, what=what, **values)
         asked = task.table("evaluation/recommendations.asked", **values)
         if key == "query_key" and users is None:
@@ -204,8 +206,9 @@ class Offer:
             f"{unknown:,} of the {found['ids']:,} {role}s in the {self.noun} are not in the log, "
             f"such as {found['example']!r}."
         )
-        unlike = f"They are {theirs}, and the log's are {ours}. Convert them."
-        unlike *= is_text(ours) != is_text(theirs)
+        unlike = ""
+        if is_text(ours) != is_text(theirs):
+            unlike = f"They are {theirs}, and the log's are {ours}. Convert them."
         return Matches(step, found["known"], unknown, bool(found["empty"]), problem, unlike)
 
     def contradicts_itself(self, task: TaskState, lists: Step, extents: Step) -> bool:
@@ -219,9 +222,10 @@ class Offer:
 
     def is_like(self, log: LogState, role: Role) -> bool:
         """Whether its ids compare with the log's as they are."""
-        kinds = value_type(log.rows.schema.field(getattr(log.keys, role)).type), self._id_type(role)
-        return (
-            len({int if pa.types.is_integer(k) else str if is_text(k) else k for k in kinds}) == 1
+        ours = value_type(log.rows.schema.field(getattr(log.keys, role)).type)
+        theirs = self._id_type(role)
+        return ours == theirs or any(
+            is_kind(ours) and is_kind(theirs) for is_kind in (pa.types.is_integer, is_text)
         )
 
     @property

@@ -207,11 +207,11 @@ def _bound(task: TaskState, offer: Offer, name: str) -> Step | None:
     ours, theirs, times = log.clock.per_second, timed.clock.per_second, 1
     if theirs and not ours:
         times = PER_SECOND.get(log.time_unit or "") or log.found_unit(name, "a date")
-    elif (
-        ours
-        and not theirs
-        and task.engine.count(task.view("listings.timed", events=timed.events()))
-    ):
-        raise SplitError(f"{name} holds numbers, but {log.keys.time!r} holds dates. Give dates.")
+    elif ours and not theirs:
+        filled = task.view("listings.timed", events=timed.events())
+        if task.engine.count(filled):
+            raise SplitError(
+                f"{name} holds numbers, but {log.keys.time!r} holds dates. Give dates."
+            )
     instant = timed.draw_keys().time
     return task.view("listings.bounds", events=timed.events(), instant=instant, times=times)

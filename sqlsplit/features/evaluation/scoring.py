@@ -58,13 +58,9 @@ class Measure:
         cuts = [int(n) for n in exact if n and n.denominator == 1 and 0 < n < 2**63]
         if not cuts or len(cuts) < len(exact):
             raise SplitError(f"k must be a whole number, 1 or more, or a list of such, not {k!r}.")
-        names = (
-            usual
-            if metrics is None
-            else metrics
-            if isinstance(metrics, list | tuple)
-            else [metrics]
-        )
+        names = usual
+        if metrics is not None:
+            names = metrics if isinstance(metrics, list | tuple) else [metrics]
         if not names or not all(name in allowed for name in names):
             raise SplitError(f"metrics must be some of {', '.join(allowed)}, not {metrics!r}.")
         return cls(tuple(dict.fromkeys(names)), tuple(sorted(set(cuts))), several, like)

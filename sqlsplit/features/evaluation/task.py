@@ -36,7 +36,7 @@ class TaskState:
     sample: int | None = None
     seed: int = 0
     equal_scores: str = "id"
-    # What `candidates.restricted` sets: the steps, and the argument that they came from, in words.
+    # What preparing.py sets: the steps, and the argument that they came from, in words.
     candidates: Step | None = None
     catalogue: Step | None = None
     dated: bool = False
