@@ -37,7 +37,7 @@ SELECT pos, outcome FROM {{ stored }} WHERE outcome <> {{ outcomes.unmarked('ass
 {% endif %}
 {% endmacro %}
 
-{# The patterns are in sqlsplit/store/formulas.py. A number is never a formula. #}
+{# The patterns are in features/store/formulas.py. A number is never a formula. #}
 {% macro first_formula(map, pattern) %}
 SELECT CAST(id AS VARCHAR) AS id
 FROM {{ map }}

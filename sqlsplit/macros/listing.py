@@ -24,7 +24,7 @@ from sqlsplit.macros.switches import SWITCHES, Switch
 
 NOTE = "Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit."
 KEY_DEFAULTS = {"user": "user_id", "item": "item_id", "time": "timestamp"}
-# What a column's name may have besides a usual name, as in source/columns.py.
+# What a column's name may have besides a usual name, as in core/rows/columns.py.
 PUNCTUATION = r":(token|float)\s*$|[\x00-/:-`{-\x7f]"
 # The column of the events that holds what a column argument names.
 NAMED_COLUMNS = {**KEY_COLUMNS, "per": "per_value", "relevance": "grade"}

@@ -1,4 +1,4 @@
-{# The twins of `Kind.fits`, log/binding.py and source/columns.py. The tests hold all to one table of cases. #}
+{# The twins of `Kind.fits`, core/rules/binding.py and core/rows/columns.py. The tests hold all to one table of cases. #}
 
 {% macro _must(label, value, wanted, fits) %}
     {% if not fits %}{% do sqlsplit._refuse(label ~ ' must be ' ~ wanted ~ ', not ' ~ value | pprint ~ '.') %}{% endif %}

@@ -1,4 +1,4 @@
-{# The twins of `Kind.fits` and log/binding.py. One table of cases in the tests holds both to one answer. #}
+{# The twins of `Kind.fits` and core/rules/binding.py. One table of cases in the tests holds both to one answer. #}
 {% import "internal/times.sql" as times %}
 -- Arguments: what each kind accepts, and its value.
 
