@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -175,7 +176,7 @@ class Task:
         *,
         model: Text,
         seed: int | None = None,
-        fold: int | None = None,
+        fold: int | str | date | None = None,
         dataset: str | None = None,
         metrics: Sequence[str] | None = None,
         like: Like | None = None,
@@ -187,7 +188,7 @@ class Task:
             k: How many items of each list count, or a list of such numbers.
             model: The model's name.
             seed: The seed that the model was trained with, if it has several.
-            fold: The fold, in a backtest or a cross-validation.
+            fold: In a backtest or a cross-validation, the fold's number, name or date.
             dataset: The data set's name, if the table has several.
             metrics: Which of hit_rate, precision, recall, ndcg, mrr, map, coverage, auc,
                 popularity, novelty, tail_share, invalid_share and gini; the first seven if unset.
