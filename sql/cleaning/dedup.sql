@@ -1,4 +1,13 @@
-{# Of a user's rows for one item, the first in time stays, or with keep='last' the last. #}
+{# Keeps one row for each user and item, so that no pair can be in both train and test.
+
+       user  item  ts  keep='first'  keep='last'
+       ann   tea   1   kept          duplicate
+       ann   tea   2   duplicate     duplicate
+       ann   mug   3   kept          kept
+       ann   tea   4   duplicate     kept
+       bob   tea   5   kept          kept
+
+   First and last go by `recency`: the time, then the tie rule. #}
 -- Drop all but one row of each user and item.
 SELECT pos, 'duplicate' AS outcome
 FROM {{ events }}

@@ -1,9 +1,17 @@
-{# Removes users and items with too few rows, again and again, until each one that stays has at
-   least `min_user_rows` or `min_item_rows` rows, or else `k`.
+{# Users and items with very few rows give a model little to learn from. This removes them, again and again,
+   until each one that stays has at least `min_user_rows` or `min_item_rows` rows, or else `k`.
 
-   The log is counted once, into how many rows each user and item has to `spare`. An id with less
-   than none goes. A round takes its rows off the other side's counts, and lists it a last time,
-   with NULL. With `rounds` it stops early, and a round counts users and items at once. #}
+       user  item  ts  k=2     + rounds=1
+       ann   tea   1   kept    kept
+       ann   mug   2   kept    kept
+       bob   tea   3   kept    kept
+       bob   mug   4   kept    kept
+       cat   mug   5   k_core  kept
+       cat   jam   6   k_core  k_core
+
+   The log is counted once, into how many rows each user and item has to `spare`. An id with less than none
+   goes. A round takes its rows off the other side's counts, and lists it a last time, with NULL. With
+   `rounds` it stops early, and a round counts users and items at once. #}
 
 {% macro counts(events, k, min_user_rows, min_item_rows) %}
 -- How many rows each user and each item has to spare.

@@ -1,5 +1,15 @@
-{# k_core with without_repeats=true. Removing an item can bring two rows of another together, and removing
-   a repeat can leave a user or an item too few rows. So each round does both, until one drops nothing. #}
+{# k_core with without_repeats=true. Removing an item can bring two rows of another together, as the jam
+   does here with min_item_rows=2:
+
+       user  item  ts  k_core alone  without_repeats
+       ann   tea   1   kept          kept
+       ann   jam   2   k_core        k_core
+       ann   tea   3   kept          repeat
+       bob   tea   4   kept          kept
+       cat   tea   5   kept          kept
+
+   Removing a repeat can in turn leave a user or an item too few rows. So each round does both, until one
+   drops nothing. #}
 
 {% macro start(events, recency) %}
 -- Every row, with its place among the user's.

@@ -1,5 +1,15 @@
-{# A pause longer than `gap` starts a new session. Sessions are numbered from 0 across the log, by
-   their first time and then by user. Rows at one time share a session, so ties play no part. #}
+{# Finds the visits in a log that does not name them. A pause longer than `gap` starts a new session. With
+   gap=2:
+
+       user  item  ts  session_id
+       ann   tea   1   0
+       ann   mug   2   0
+       ann   pot   3   0
+       ann   cup   7   2
+       bob   tea   5   1
+
+   Sessions are numbered from 0 across the log, by their first time and then by user. Rows at one time share
+   a session, so ties play no part. #}
 {% import "internal/dialect.sql" as dialect %}
 {% import "shared/order.sql" as order %}
 

@@ -1,7 +1,17 @@
-{# Drops scored rows whose user, or else whose item, train does not know. A user with context in their
-   history is known too, but for validation only through its own context, since test's lies in its future.
-   `users` and `items` say which of the two count. With `history`, a row of an unknown item is
-   `cold_history` wherever it is, and then no history holds it, nor does it make its user known. #}
+{# Many models can say nothing of a user or an item that train lacks. This drops the scored rows whose user,
+   or else whose item, train does not know.
+
+       user  item  ts  part     outcome    with history
+       ann   tea   1   train    train      train
+       ann   pot   2   context  context    cold_history
+       ann   tea   3   test     test       test
+       ann   cup   4   test     cold_item  cold_history
+       bob   tea   5   test     cold_user  cold_user
+
+   A user with context in their history is known too, but for validation only through its own context, since
+   test's lies in its future. `users` and `items` say which of the two count. With `history`, a row of an
+   unknown item is `cold_history` wherever it is, and then no history holds it, nor does it make its user
+   known. #}
 {% import "shared/known.sql" as histories %}
 -- Drop the scored rows of users and items that the model does not know.
 WITH known_items AS (

@@ -1,7 +1,16 @@
-{# Drops a scored row if its user has the item in train, or in their history: any row before their
-   first row of that part, but for those that shared/known.sql hides. So if histories are `frozen`, a view
-   since the cut does not drop the purchase that follows it. With `drawn_context`, history is the train
-   and context rows, whenever they happened. #}
+{# A model that may only recommend new items can never hit one that the user has had. This drops a scored
+   row if its user has the item in train, or in their history. After a cut at time 2:
+
+       user  item  ts  part     outcome  frozen
+       ann   tea   1   train    train    train
+       ann   pot   2   context  context  context
+       ann   pot   3   test     seen     test
+       ann   tea   4   test     seen     seen
+       ann   cup   5   test     test     test
+
+   History is any row before the user's first row of that part, but for those that shared/known.sql hides.
+   So if histories are `frozen`, a view since the cut does not drop the purchase that follows it. With
+   `drawn_context`, history is the train and context rows, whenever they happened. #}
 {% import "shared/known.sql" as histories %}
 -- Drop the scored rows whose item the user has met before.
 WITH scored AS (

@@ -1,10 +1,20 @@
-{# Narrows down which rows are scored, for each user and part. A target needs `min_history` earlier rows
-   of its user that are not dropped, nor for validation test. Of those that have them, `share` keeps
-   floor(rows * share) by a seeded draw, and `target` then all, the first or the last.
+{# Scores fewer of each user's held-out rows: only the first or the last, only those with enough history to
+   predict from, or a drawn share.
 
-   Any other scored or context row is context if a target of its user follows, or with `share` if the
-   user has one at all. Else it is dropped. With `drawn_context`, train and context rows count as
-   earlier than any scored row. #}
+       user  item  ts  part   target='first'  target='last'  min_history=2
+       ann   tea   1   train  train           train          train
+       ann   mug   2   test   test            context        context
+       ann   pot   3   test   after_target    context        test
+       ann   cup   4   test   after_target    test           test
+       bob   tea   5   test   test            test           no_target
+
+   It works within each user and part. A target needs `min_history` earlier rows of its user that are not
+   dropped, nor for validation test. Of those that have them, `share` keeps floor(rows * share) by a seeded
+   draw, and `target` then all, the first or the last.
+
+   Any other scored or context row is context if a target of its user follows, or with `share` if the user
+   has one at all. Else it is dropped. With `drawn_context`, train and context rows count as earlier than
+   any scored row. #}
 {% import "shared/known.sql" as histories %}
 {% import "shared/draw.sql" as draw %}
 

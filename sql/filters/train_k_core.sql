@@ -1,5 +1,14 @@
-{# cleaning/k_core.sql on train alone, so that no held-out row decides what a model is trained on. A row
-   that it removes becomes context if its item stays in train and its user is scored. Scored rows stay. #}
+{# cleaning/k_core.sql on train alone, so that no held-out row decides what a model is trained on.
+
+       user  item  ts  part   min_user_rows=2
+       ann   tea   1   train  train
+       ann   mug   2   train  train
+       bob   tea   3   train  context
+       cat   jam   4   train  train_k_core
+       bob   mug   5   test   test
+
+   A row that it removes becomes context if its item stays in train and its user is scored. Scored rows
+   stay. #}
 
 {% macro train(labelled) %}
 -- The rows of train.

@@ -1,6 +1,15 @@
-{# Takes each row's part from the log's own column `label`, and a dropped row's reason from `reason`.
-   `said` is what a protocol's macro assigned before any filter, as in outcomes.parquet. Either of these two
-   may be absent. The steps run in the order of this file. #}
+{# Makes a split of a log that is labelled already, by a macro, by dbt or by a rule of the user's own.
+
+       user  item  ts  label    reason  outcome
+       ann   tea   1   train            train
+       ann   mug   2   context          context
+       ann   pot   3   test             test
+       bob   tea   4   dropped  k_core  k_core
+       bob   mug   5   dropped          given
+
+   Each row's part comes from the log's own column `label`, and a dropped row's reason from `reason`. `said`
+   is what a protocol's macro assigned before any filter, as in outcomes.parquet. Either of these two may be
+   absent. The steps run in the order of this file. #}
 {% import "internal/outcomes.sql" as outcomes %}
 
 {% macro given(events, has_reason, has_assigned) %}

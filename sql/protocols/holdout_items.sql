@@ -1,6 +1,15 @@
-{# Whole items leave train: the `test` share with the smallest draws, or with by='newest' the latest
-   arrivals, and then the `validation` share. Every row of a held-out item is scored.
-   `stable` is in shared/. #}
+{# Tests on items that the model never saw. Whole items leave train, and all their rows are scored. With
+   by='newest':
+
+       user  item  ts  test=0.3  + validation=0.3
+       ann   tea   1   train     train
+       bob   tea   2   train     train
+       ann   mug   3   train     validation
+       bob   pot   4   test      test
+       ann   pot   5   test      test
+
+   The `test` share of items with the smallest draws leave, or with by='newest' the latest arrivals, and
+   then the `validation` share. `stable` is in shared/. #}
 {% import "shared/draw.sql" as draw %}
 {% import "shared/order.sql" as order %}
 

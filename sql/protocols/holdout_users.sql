@@ -1,7 +1,17 @@
-{# Whole users leave train: the `test` share or number with the smallest draws, or with by='newest' the
-   latest arrivals, and then those for `validation`. floor(rows * fold_in) rows of each are context:
-   the earliest, or with fold_in_by='random' those with the smallest draws. The rest are scored. A user
-   with no context row, though `fold_in` is above 0, is dropped.
+{# Tests on users whom the model never saw. Whole users leave train, and the first rows of each are context,
+   from which the model predicts the rest. With test=0.5 and by='newest':
+
+       user  item  ts  fold_in=0.8  fold_in=0.5  fold_in=0
+       ann   tea   1   train        train        train
+       ann   mug   2   train        train        train
+       bob   tea   3   context      context      test
+       bob   mug   4   context      test         test
+       bob   pot   5   test         test         test
+
+   The `test` share or number of users with the smallest draws leave, or with by='newest' the latest
+   arrivals, and then those for `validation`. floor(rows * fold_in) rows of each are context: the earliest,
+   or with fold_in_by='random' those with the smallest draws. The rest are scored. A user with no context
+   row, though `fold_in` is above 0, is dropped.
 
    Sessions, `stable` and `eligible` are in shared/. #}
 {% import "shared/draw.sql" as draw %}

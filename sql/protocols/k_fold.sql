@@ -1,5 +1,15 @@
-{# Fold `fold` of `k`. Rows, or with by='user' users, stand in the order of their seeded draws, and
-   the one at 0-based place p of n is test in fold floor(p * k / n). #}
+{# Cross-validation: over `k` folds, each row or each user is test once. This is fold `fold`. With k=2 and
+   seed=0:
+
+       user  item  ts  fold=0  fold=1  fold=0, by='user'
+       ann   tea   1   train   test    test
+       bob   tea   2   train   test    train
+       ann   mug   3   test    train   test
+       bob   pot   4   test    train   train
+       ann   pot   5   test    train   test
+
+   Rows, or with by='user' users, stand in the order of their seeded draws, and the one at 0-based place p
+   of n is test in fold floor(p * k / n). #}
 {% import "shared/draw.sql" as draw %}
 {% import "shared/order.sql" as order %}
 

@@ -1,6 +1,15 @@
-{# Rows less than `duration` before the user's last row are test, and those in the
-   `validation_duration` before that validation. Rows at one time stay together. A user who would
-   keep no train row is dropped, or with short_users='train' stays there whole. #}
+{# Scores each user's last stretch of time, such as their last day. Rows less than `duration` before the
+   user's last row are test, and those in the `validation_duration` before that validation.
+
+       user  item  ts  duration=5  + validation_duration=1
+       ann   tea   1   train       train
+       ann   mug   2   train       validation
+       ann   pot   3   test        test
+       ann   cup   7   test        test
+       bob   tea   5   short_user  short_user
+
+   Rows at one time stay together. A user who would keep no train row is dropped, or with
+   short_users='train' stays there whole. #}
 -- Hold out each user's last stretch of time.
 WITH users AS (
     SELECT

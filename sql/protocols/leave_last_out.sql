@@ -1,8 +1,16 @@
-{# Each user's last `n` rows are test, and the `validation` rows before them validation. A user who
-   would keep no train row is dropped, or with short_users='train' stays there whole.
+{# Scores what each user did last, as most papers on next-item models do. Each user's last `n` rows are
+   test, and the `validation` rows before them validation.
 
-   Rows that this does not return are train. `recency` is the time, then the tie rule
-   (shared/order.sql). Sessions and `eligible` are in shared/, and leave this rule as it is. #}
+       user  item  ts  n=1         + validation=1
+       ann   tea   1   train       train
+       ann   mug   2   train       train
+       ann   pot   3   train       validation
+       ann   cup   7   test        test
+       bob   tea   5   short_user  short_user
+
+   A user who would keep no train row is dropped, or with short_users='train' stays there whole. Rows that
+   this does not return are train. `recency` is the time, then the tie rule (shared/order.sql). Sessions and
+   `eligible` are in shared/, and leave this rule as it is. #}
 -- Hold out each user's last rows.
 WITH users AS (
     SELECT user_id, count(*) AS row_count

@@ -1,6 +1,16 @@
-{# Each row has a seeded draw (`rows` in shared/draw.sql). The `test` share with the smallest draws is
-   test, and the next `validation` share validation: of the whole log, or with `per_user` of each
-   user. There, a user who would keep no train row is dropped. Sessions and `stable` are in shared/. #}
+{# Holds out rows whatever their time, so train holds the future. It is for logs that have no time. With
+   seed=0:
+
+       user  item  ts  test=0.4  + validation=0.2  test=0.4, per_user
+       ann   tea   1   train     train             train
+       bob   tea   2   train     train             train
+       ann   mug   3   test      test              test
+       bob   pot   4   train     validation        test
+       ann   pot   5   test      test              test
+
+   Each row has a seeded draw (`rows` in shared/draw.sql). The `test` share with the smallest draws is test,
+   and the next `validation` share validation: of the whole log, or with `per_user` of each user. There, a
+   user who would keep no train row is dropped. Sessions and `stable` are in shared/. #}
 {% import "shared/order.sql" as order %}
 
 {% macro sizes(draws, test, validation) %}

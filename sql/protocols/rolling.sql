@@ -1,7 +1,17 @@
-{# Fold `fold` of `folds` time cuts, oldest first. Test windows are (start, end], `horizon` long and
-   `step` apart, and the last ends at `end`, or with the log. The `validation` before one is
-   validation's window. Rows within `gap` before either are dropped. Train reaches back `train_window`
-   from its end, or to the beginning. `eligible` and `target` are in shared/.
+{# Several time cuts, to see whether a result holds over several periods. This is fold `fold` of `folds`,
+   oldest first. With folds=2 and horizon=1:
+
+       user  item  ts  fold=0          fold=1  + train_window=2
+       ann   tea   1   train           train   outside_window
+       bob   tea   2   train           train   outside_window
+       ann   mug   3   train           train   train
+       bob   pot   4   test            train   train
+       ann   pot   5   outside_window  test    test
+
+   Test windows are (start, end], `horizon` long and `step` apart, and the last ends at `end`, or with the
+   log. The `validation` before one is validation's window. Rows within `gap` before either are dropped.
+   Train reaches back `train_window` from its end, or to the beginning. `eligible` and `target` are in
+   shared/.
 
    With `boundary` 'test', all windows are [start, end), but one that ends with the log keeps its last rows. #}
 

@@ -1,8 +1,15 @@
-{# What the options of time_cut.sql add. A step here takes the place of the step of its name there.
+{# What the options of time_cut.sql add. The test cut may be a `cutoff`, or a duration before the last row.
+   An earlier cut starts validation, and is a share, a duration or a cutoff too.
 
-   The test cut may be a `cutoff`, or a duration before the last row. An earlier cut starts validation,
-   and is a share, a duration or a cutoff too. Rows within `gap` before either cut are dropped.
-   Sessions, `eligible` and `target` are in shared/. #}
+       user  item  ts  cutoff=5  + validation_cutoff=3  + gap=1
+       ann   tea   1   train     train                  train
+       bob   tea   2   train     train                  gap
+       ann   mug   3   train     validation             validation
+       bob   pot   4   train     validation             gap
+       ann   pot   5   test      test                   test
+
+   Rows within `gap` before either cut are dropped. A step here takes the place of the step of its name
+   there. Sessions, `eligible` and `target` are in shared/. #}
 
 {% macro after(boundary) %}{{ '>=' if boundary == 'test' else '>' }}{% endmacro %}
 

@@ -1,7 +1,16 @@
-{# The last `test` share of each user's rows is test, and the `validation` share before it
-   validation. A user who would keep no train row is dropped, or with short_users='train' stays
-   there whole. Shares are decimals: in floats, ceil(100 * 0.07) would be 8. With `session`, each
-   session comes in as one row (shared/sessions.sql). #}
+{# Scores active users on more rows. The last `test` share of each user's rows is test, and the `validation`
+   share before it validation.
+
+       user  item  ts  test=0.3    + rounding='floor'
+       ann   tea   1   train       train
+       ann   mug   2   train       train
+       ann   pot   3   test        train
+       ann   cup   7   test        test
+       bob   tea   5   short_user  train
+
+   A user who would keep no train row is dropped, or with short_users='train' stays there whole. Shares are
+   decimals: in floats, ceil(100 * 0.07) would be 8. With `session`, each session comes in as one row
+   (shared/sessions.sql). #}
 
 {% macro sizes(events, test, validation, rounding) %}
 {% set rounded = {'ceil': 'ceil', 'floor': 'floor', 'round': 'round'}[rounding] %}
