@@ -98,7 +98,8 @@ mixed_{{ loop.index }} AS (
 )
 {%- endfor +%}
 
-SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
+{# In a macro, a round may run before the check that reports an empty pool. #}
+SELECT target_id, user_id, xor(x, x >> 20) % {{ 'pool' if taken is none else 'nullif(pool, 0)' }} AS ticket FROM mixed_3
 {% endmacro %}
 
 {% macro next_round(pending, drawn, tickets, touched, taken) %}

@@ -13,7 +13,8 @@ from sqlsplit.core.log.events import DrawKeys
 from sqlsplit.core.rules.rule import Condition, Stage
 from sqlsplit.core.split.state import PARTS
 from sqlsplit.macros import listing
-from sqlsplit.macros.listing import MACROS, Macro
+from sqlsplit.macros.listing import MACROS
+from sqlsplit.macros.macro import KEY_DEFAULTS, Macro
 from sqlsplit.macros.merging import merged
 from sqlsplit.macros.rendering import WIDTH, folded, listed, literal
 from sqlsplit.macros.unknown import Unknown
@@ -66,8 +67,8 @@ def package_files() -> dict[str, str]:
             tables.add(stage.name)
     rules |= {name: _private(name, each, set(_FRAME_TABLES)) for name, each in _PIECES.items()}
     constants = {
-        "usual_names": {role: list(listing.usual_groups(role)) for role in listing.KEY_DEFAULTS},
-        "key_defaults": listing.KEY_DEFAULTS,
+        "usual_names": {role: list(listing.usual_groups(role)) for role in KEY_DEFAULTS},
+        "key_defaults": KEY_DEFAULTS,
         "punctuation": listing.PUNCTUATION,
         "key_columns": listing.NAMED_COLUMNS,
         "cleaning_reasons": listing.cleaning_reasons(),

@@ -14,7 +14,8 @@ from sqlsplit.core.rules.rule import KEY_COLUMNS, Condition, Stage
 from sqlsplit.core.split.state import PARTS
 from sqlsplit.core.version import VERSION
 from sqlsplit.macros import listing
-from sqlsplit.macros.listing import MACROS, Macro
+from sqlsplit.macros.listing import MACROS
+from sqlsplit.macros.macro import KEY_DEFAULTS, Macro
 from sqlsplit.macros.rendering import folded, literal, rendered
 from sqlsplit.macros.switches import Switch
 from sqlsplit.macros.unknown import Unknown
@@ -84,7 +85,7 @@ def macro_file(persistent: bool = False) -> str:
                 for fit, group in enumerate(listing.usual_groups(role), 1)
                 for name in group
             ]
-            for role, default in listing.KEY_DEFAULTS.items()
+            for role, default in KEY_DEFAULTS.items()
         },
         "punctuation": listing.PUNCTUATION,
         "cleaning_reasons": listing.cleaning_reasons(),

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cache
 
-from sqlsplit.core.arguments import Argument, Blank, Kind, arguments_of
-from sqlsplit.core.engine.steps import Sql
+from sqlsplit.core.arguments import Argument, Kind, arguments_of
 from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.rows.columns import usual_columns, usual_names
 from sqlsplit.core.rules import cleaning, filters, protocols
@@ -18,129 +17,14 @@ from sqlsplit.front.log import Log
 from sqlsplit.front.split import Split
 from sqlsplit.front.task import Task
 from sqlsplit.macros import evaluation
-from sqlsplit.macros.released import RELEASED
+from sqlsplit.macros.macro import DRAWN, FOLDS_IN, KEY_DEFAULTS, SESSION, Macro
 from sqlsplit.macros.rendering import literal
-from sqlsplit.macros.switches import SWITCHES, Switch
 
 NOTE = "Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit."
-KEY_DEFAULTS = {"user": "user_id", "item": "item_id", "time": "timestamp"}
 # What a column's name may have besides a usual name, as in core/rows/columns.py.
 PUNCTUATION = r":(token|float)\s*$|[\x00-/:-`{-\x7f]"
 # The column of the events that holds what a column argument names.
 NAMED_COLUMNS = {**KEY_COLUMNS, "per": "per_value", "relevance": "grade"}
-
-_FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), 0, "Which fold, from 0.")
-_KEEP_DROPPED = Argument("keep_dropped", Kind("flag", "true or false"), False, "")
-# What Python knows from the split's protocol.
-_DRAWN = Argument(
-    "drawn_context",
-    Kind("flag", "true or false"),
-    False,
-    "Whether the context rows were drawn at random. Python knows that from the protocol.",
-)
-_SESSION = Argument("session", Kind("column", "the name of a column"), None, "")
-_FOLDS_IN = Argument(
-    "folds_in",
-    Kind("flag", "true or false"),
-    None,
-    "For frozen: whether the context is holdout_users' fold-in.",
-)
-_KEEP_ASSIGNED = Argument("keep_assigned", Kind("flag", "true or false"), False, "")
-
-_HELD = [
-    Stage("validation_context", "macros/assigned.validation_context"),
-    Stage("assigned", "macros/assigned.held"),
-]
-_FROZEN = [
-    Stage("problem", "macros/assigned.need_windows"),
-    Stage("assigned", "macros/assigned.less_fold_in", stored=False),
-]
-
-
-@dataclass(frozen=True)
-class Macro:
-    rule: Rule
-    # Its arguments are those of the function, and its summary too.
-    function: Callable[..., object]
-    # The macro of sql/internal/macros/results.sql that makes its result, and what else that takes.
-    ending: str
-    passes: Sequence[str] = ()
-    # The columns that its result adds to the source's.
-    adds: Sequence[str] = ()
-    # For some blanks, another of the frame's tables.
-    tables: Mapping[str, str] = field(default_factory=dict)
-    # The arguments that its function does not declare.
-    after: Sequence[Argument] = ()
-    # In place of the function's.
-    declared: Sequence[Argument] | None = None
-    purpose: str | None = None
-    # The switches that say what is wrong with the arguments together.
-    misuses: Sequence[str] = ()
-
-    @property
-    def summary(self) -> Sql:
-        return Sql(self.purpose or (inspect.getdoc(self.function) or "").partition("\n")[0])
-
-    @property
-    def lazy(self) -> bool:
-        """Whether its arguments pick among its stages while DuckDB binds the call."""
-        return self.ending == "ordered"
-
-    @property
-    def cleans(self) -> bool:
-        return self.ending in ("keep", "add_sessions")
-
-    @property
-    def labelled(self) -> bool:
-        """Whether it takes what a protocol returns."""
-        return not self.cleans and self.ending != "label"
-
-    @cached_property
-    def stages(self) -> list[Stage]:
-        """The rule's, after those that read from the rows what Python knows of the protocol."""
-        if not self.labelled:
-            return list(self.rule.stages)
-        return [*_HELD, *(_FROZEN if _FOLDS_IN in self.after else []), *self.rule.stages]
-
-    @cached_property
-    def arguments(self) -> list[Argument]:
-        own = [_FOLD] if self.rule.folds else [_KEEP_DROPPED] if self.cleans else []
-        own += [_KEEP_ASSIGNED] if self.ending == "label" else []
-        declared = self.declared or arguments_of(self.function)
-        return [*(each for each in declared if each.name != "stream"), *self.after, *own]
-
-    @cached_property
-    def blanks(self) -> dict[str, Blank]:
-        return {blank.name: blank for each in self.arguments for blank in each.blanks}
-
-    @cached_property
-    def reads(self) -> set[str]:
-        """The blanks that a call must fill for some stage."""
-        return {
-            name
-            for stage in self.stages
-            for name in (*blanks(stage.template), *(n for each in stage.unless for n in each))
-            if name not in stage.given
-        }
-
-    @cached_property
-    def switches(self) -> dict[str, Switch]:
-        read = self.reads | ({"rival_source"} if "rivals" in self.reads else set())
-        used = {name: s for name, s in SWITCHES.items() if name in read and name not in self.blanks}
-        return used | {name: Switch(name) for name in self.misuses}
-
-    @property
-    def parameters(self) -> dict[str, object]:
-        """Those after the source, in order, with their defaults."""
-        found = {each.name: None if each.required else each.default for each in self.arguments}
-        found |= {f"{role}_col": name for role, name in KEY_DEFAULTS.items()}
-        if not self.labelled or self.reads & {"recency", "moment"}:
-            found |= {"ties": "input", "tie_seed": 0}
-        if not self.labelled:
-            found["missing"] = "drop"
-        if any(each.kind.timed for each in self.blanks.values()):
-            found["time_unit"] = None
-        return {name: found[name] for name in RELEASED.get(self.rule.name, "").split()} | found
 
 
 def _cleaning(rule: Rule) -> Macro:
@@ -151,8 +35,8 @@ def _cleaning(rule: Rule) -> Macro:
 
 
 def _filter(rule: Rule) -> Macro:
-    after = [] if rule is filters.TRAIN_K_CORE else [_DRAWN]
-    after += [_FOLDS_IN] if "frozen" in rule.extras else []
+    after = [] if rule is filters.TRAIN_K_CORE else [DRAWN]
+    after += [FOLDS_IN] if "frozen" in rule.extras else []
     return Macro(rule, getattr(Split, rule.name), "relabel", after=after)
 
 
@@ -171,11 +55,11 @@ def _of_task(
 ) -> Macro:
     """`first` has the arguments that come before the task's own, or take the place of one."""
     taken = " ".join(each.name for each in first)
-    ranked = "" if "equal_scores" in Macro(rule, Split.task, "ordered").reads else "equal_scores"
+    plain = Macro(rule, Split.task, "ordered", after=[DRAWN, FOLDS_IN])
+    ranked = "" if "equal_scores" in plain.reads else "equal_scores"
     declared = [*first, *_declared(Split.task, f"ids {ranked} {taken}"), *last]
     checks = [f"misuse_of_{name}" for name in ("task", *misuses)]
-    own = {"declared": declared, "purpose": purpose, "misuses": checks}
-    return Macro(rule, Split.task, "ordered", after=[_DRAWN, _FOLDS_IN], **own)  # type: ignore[arg-type]
+    return replace(plain, declared=declared, purpose=purpose, misuses=checks)
 
 
 # The steps that decide which row goes where.
@@ -186,12 +70,12 @@ STEPS = [
     ),
     *map(_cleaning, cleaning.RULES.values()),
     *map(_filter, filters.FILTERS.values()),
-    Macro(filters.AUDIT, Split.audit, "report", after=[_DRAWN]),
+    Macro(filters.AUDIT, Split.audit, "report", after=[DRAWN]),
 ]
 
 _ANY = Kind("text", "")
 _IN_SQL = dict.fromkeys(["k", "metrics", "per", "negatives", "candidates"], _ANY)
-_IN_SQL["relevance"] = _SESSION.kind
+_IN_SQL["relevance"] = SESSION.kind
 _K, *_MEASURE = _declared(Task.evaluate)
 _NAME, _ONE_K, _WINDOW = arguments_of(Task.baseline)
 [_HELD_OUT] = _declared(Split.history, "stream")
@@ -199,13 +83,13 @@ _NAME, _ONE_K, _WINDOW = arguments_of(Task.baseline)
 _EVERY_ROW = {"labelled": "every_row", "touched": "every_row"}
 MACROS = [
     *STEPS,
-    Macro(evaluation.HISTORY, Split.history, "ordered", after=[_DRAWN]),
+    Macro(evaluation.HISTORY, Split.history, "ordered", after=[DRAWN]),
     Macro(
         evaluation.SEQUENCES,
         Split.sequences,
         "ordered",
         adds=["target_id", "history"],
-        after=[_SESSION],
+        after=[SESSION],
         misuses=["misuse_of_sessions"],
     ),
     Macro(

@@ -15,7 +15,8 @@ from sqlsplit.core.engine.templates import SQL_FOLDER, blanks
 from sqlsplit.core.log.events import DrawKeys
 from sqlsplit.core.rules.rule import ALWAYS, Stage, holds
 from sqlsplit.macros import listing
-from sqlsplit.macros.listing import STEPS, Macro
+from sqlsplit.macros.listing import STEPS
+from sqlsplit.macros.macro import Macro
 from sqlsplit.macros.unknown import Unknown
 from sqlsplit.macros.variants import variants
 

@@ -58,6 +58,8 @@ def test_what_a_task_cannot_do_is_refused(shell):
         + call("queries", "labelled", candidates="stock"),
         "1 of the 1 queries have no negatives": stock.format("2 AS user_id")
         + call("queries", "labelled", negatives="stock"),
+        "has touched all but 0": "WITH one AS (FROM labelled WHERE user_id = 1) "
+        + call("queries", "one", negatives=1),
         "name must be": call("baseline", "labelled", name="best"),
         "window is for": call("baseline", "labelled", name="popular", window=3),
         "k must be": scoring(good, k=[5, 2.5]),
