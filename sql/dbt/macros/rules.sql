@@ -1902,7 +1902,7 @@ WITH RECURSIVE rounds AS (
             mixed_3 AS (
                 SELECT * REPLACE ((xor(x, x >> 20) * 5210099) & 1099511627775 AS x) FROM mixed_2
             )
-            SELECT target_id, user_id, xor(x, x >> 20) % pool AS ticket FROM mixed_3
+            SELECT target_id, user_id, xor(x, x >> 20) % nullif(pool, 0) AS ticket FROM mixed_3
         )
         SELECT * FROM (
             WITH gained AS (
