@@ -20,7 +20,9 @@ def warn_of_parts(logs: Mapping[str, LogState]) -> None:
 def _warn_of_spellings(logs: Mapping[str, LogState]) -> None:
     """Each part was read alone, so 6 in one and 6.0 in another have not met yet."""
     first = logs["train"]
-    for role in ("user", "item") if isinstance(first.engine, DuckDB) else ():
+    if not isinstance(first.engine, DuckDB):
+        return
+    for role in ("user", "item"):
         kinds = (log.rows.schema.field(getattr(log.keys, role)).type for log in logs.values())
         if any(map(is_text, kinds)):
             parts = {part: (log.events(), log.draw_keys()) for part, log in logs.items()}

@@ -14,7 +14,7 @@ from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.evaluation import arrays, frames
 from sqlsplit.features.evaluation.forms import Request, is_by_row
-from sqlsplit.features.evaluation.offers import Offer
+from sqlsplit.features.evaluation.offers import Matches, Offer
 from sqlsplit.features.evaluation.task import TaskState
 
 # How much deeper each round looks into the lists that were too shallow.
@@ -105,11 +105,13 @@ def is_baseline(source: object) -> bool:
 
 
 def missing(task: TaskState, given: int) -> tuple[str, ...]:
+    if given >= task.size:
+        return ()
     noun = {"user": "users", "target": "targets"}.get(task.per, "queries")
     return (
         f"{task.size - given:,} of the {task.size:,} {noun} in {task.part} have no "
         "recommendations, and count as misses.",
-    ) * (given < task.size)
+    )
 
 
 def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
@@ -132,29 +134,44 @@ def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
     asked = offer.asked(task, extents, key)
     matches.refuse_strangers(request.of_split)
     names = ["list_user"] * offer.has_user + ["list_key"] * bool(key)
-    lists, oddities = contending(task, request, entries, items, asked, extents, names), []
+    lists = contending(task, request, entries, items, asked, extents, names)
+    oddities = (
+        *_unknown_items(task, request, matches),
+        *_odd_order(task, request, offer, lists),
+        *_pooled(task, offer),
+    )
+    return replace(lists, order=order, may_tie=order != "place", oddities=oddities)
+
+
+def _unknown_items(task: TaskState, request: Request, matches: Matches) -> Iterator[str]:
     if matches.unknown and not request.counts_invalid:
-        encoded = " The split is encoded: are these the original ids?" * bool(task.split.encoding)
-        counted = (
-            "" if request.of_split else " Each is a miss, which the metric invalid_share counts."
-        )
-        oddities.append(matches.problem + encoded + counted)
+        sentences = [matches.problem]
+        if task.split.encoding:
+            sentences.append("The split is encoded: are these the original ids?")
+        if not request.of_split:
+            sentences.append("Each is a miss, which the metric invalid_share counts.")
+        yield " ".join(sentences)
+
+
+def _odd_order(task: TaskState, request: Request, offer: Offer, lists: Lists) -> Iterator[str]:
+    """Signs that the lists are not ranked as their maker meant."""
+    entries, extents = lists.entries, lists.extents
+    assert entries is not None
+    assert extents is not None
     # Long lists in which most items recur have some among their first, and so were read deeper.
     may_recur = lists.deepened or task.candidates or request.whole or speed.are_few(offer.log.size)
-    if key is None and order != "place" and may_recur:
+    if offer.key(task) is None and offer.order != "place" and may_recur:
         [found] = task.records("checks/evaluation.recurring", lists=entries, extents=extents)
         if 2 * found["recurring"] > found["items"]:
-            oddities.append(
+            yield (
                 "Most items recur in their user's list, and count once, at their best place. If "
                 "the scores are for several requests, rank each apart: split.task(per=COLUMN)."
             )
     if not request.of_split and offer.contradicts_itself(task, entries, extents):
-        oddities.append(
+        yield (
             "The columns rank and score give different orders, and rank decides. To go by score, "
             "as after scoring the rows of top() anew, leave out rank."
         )
-    oddities += _pooled(task, offer)
-    return replace(lists, order=order, may_tie=order != "place", oddities=tuple(oddities))
 
 
 def _pooled(task: TaskState, offer: Offer) -> Iterator[str]:
