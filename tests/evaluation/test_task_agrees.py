@@ -24,10 +24,14 @@ def no_warnings():
 @pytest.mark.parametrize(("protocol", "seed"), CASES)
 def test_a_task_is_the_references(protocol, seed):
     case = Case(protocol, seed)
-    task, encoded = case.task(), case.task(case.split.encode(1), ids="log")
+    order, terms = encoded_order(case), {"ids": "log"}
+    if case.listed and isinstance(given := case.terms["candidates"], pa.Table):
+        numbers = [order.index(number) for number in given["query_index"].to_pylist()]
+        terms["candidates"] = given.set_column(0, "query_index", [numbers])
+    task, encoded = case.task(), case.task(case.split.encode(1), **terms)
     assert task.fingerprint() == encoded.fingerprint(), case
     check_inputs(case, task)
-    check_scores(case, task, pickle.loads(pickle.dumps(encoded)))
+    check_scores(case, task, pickle.loads(pickle.dumps(encoded)), order)
     if case.part != "train":
         names = ["popular", *["next"] * case.timed, *["repeat"] * (not case.terms["exclude_seen"])]
         for name in names:
@@ -37,6 +41,14 @@ def test_a_task_is_the_references(protocol, seed):
                 for rank, item in enumerate(case.baseline(name, query, 2), 1)
             ]
             assert rows_of(task.baseline(name, 2)) == expected, (name, case)
+
+
+def encoded_order(case):
+    """The queries as an encoded split has them: it numbers train's users first."""
+    numbers, trained = range(len(case.queries)), {row.user for row in case.train}
+    if case.terms["per"] == "target":
+        return list(numbers)
+    return sorted(numbers, key=lambda number: case.queries[number].user not in trained)
 
 
 def check_inputs(case, task):
@@ -70,12 +82,12 @@ def check_inputs(case, task):
     )
 
 
-def check_scores(case, task, encoded):
+def check_scores(case, task, encoded, order):
     values = [-math.inf, 0.0, 1.0, 1.0, 2.0, 3.5]
     scores = [{item: case.draw.choice(values) for item in case.items} for _ in case.queries]
     expected = case.means(scores, 3)
     ids = case.split.encode(1).item_map["id"].to_pylist()
-    array = np.array([[np.nan, *map(own.get, ids)] for own in scores])
+    array = np.array([[np.nan, *map(own.get, ids)] for own in scores])[order]
     table = pa.Table.from_pylist(
         [
             {"query_index": number, "item_id": item, "score": score}
@@ -102,6 +114,7 @@ def check_scores(case, task, encoded):
     found = encoded.evaluate(lambda batch: array[batch["query_index"]], 3, metrics=list(expected))
     assert found == pytest.approx(expected, abs=1e-9, nan_ok=True), case
     histories = [[ids.index(row.item) + 1 for row in query.history] for query in case.queries]
+    histories = [histories[number] for number in order]
     assert encoded.padded(4).tolist() == [([0] * 4 + own)[-4:] for own in histories]
     counts = [[own.count(item) for item in range(len(ids) + 1)] for own in histories]
     assert encoded.history_matrix().toarray().tolist() == counts
