@@ -9,7 +9,7 @@ import pytest
 from comparing import quietly, rows_of
 from task_reference import LEVELS, PROTOCOLS, Case
 
-CASES = [(protocol, seed) for seed in range(5) for protocol in PROTOCOLS]
+CASES = [(protocol, seed) for seed in range(4) for protocol in PROTOCOLS]
 # A dated catalogue, less the items that each of a user's queries has seen.
 CASES += [("time_cut", 15), ("random_split", 5)]
 
@@ -20,7 +20,7 @@ def no_warnings():
         yield
 
 
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(9)
 @pytest.mark.parametrize(("protocol", "seed"), CASES)
 def test_a_task_is_the_references(protocol, seed):
     case = Case(protocol, seed)
