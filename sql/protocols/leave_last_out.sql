@@ -1,16 +1,10 @@
-{# Scores what each user did last, as most papers on next-item models do. Each user's last `n` rows are
-   test, and the `validation` rows before them validation.
+{# Scores what each user did last: their last `n` rows are test, and the `validation` rows before them validation.
 
-       user  item  ts  n=1         + validation=1
-       ann   tea   1   train       train
-       ann   mug   2   train       train
-       ann   pot   3   train       validation
-       ann   cup   7   test        test
-       bob   tea   5   short_user  short_user
+       user, item          ann tea   ann mug   ann pot      ann cup   bob tea
+       n=1, validation=1   train     train     validation   test      short_user
 
-   A user who would keep no train row is dropped, or with short_users='train' stays there whole. Rows that
-   this does not return are train. `recency` is the time, then the tie rule (shared/order.sql). Sessions and
-   `eligible` are in shared/, and leave this rule as it is. #}
+   A user who would keep no train row is dropped, or with short_users='train' stays there whole. Rows that this
+   does not return are train. `recency` is the time, then the tie rule; it, sessions and `eligible` are in shared/. #}
 -- Hold out each user's last rows.
 WITH users AS (
     SELECT user_id, count(*) AS row_count
