@@ -33,6 +33,7 @@ def retyped(table, name, kind):
     return table.set_column(table.column_names.index(name), name, column.cast(kind))
 
 
+@pytest.mark.slow
 @portion(0.8)
 @given(valid_cases(salt="audit"))
 def test_both_forms_agree_with_the_reference(case):

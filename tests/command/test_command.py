@@ -77,10 +77,12 @@ def test_sql_prints_a_script_for_the_duckdb_cli(command, duckdb_cli):
     assert (status, duckdb_cli(script).stdout.count(",test,")) == (0, 56)
 
 
+@pytest.mark.slow
 def test_macros_prints_the_committed_file(command):
     assert command("macros") == (0, (ROOT / "sql" / "sqlsplit.sql").read_text(), "")
 
 
+@pytest.mark.slow
 def test_a_failed_audit_or_verify_exits_1(command, tmp_path):
     assert command("leave-last-out", EXAMPLE, "--out", tmp_path)[0] == 0
     files = tmp_path / "train.parquet", tmp_path / "test.parquet"

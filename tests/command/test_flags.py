@@ -39,6 +39,7 @@ def test_every_reading_option_and_step_has_a_flag_and_help_prints():
     assert {f"--{name}".replace("_", "-") for name in names} - set(flags) == set()
 
 
+@pytest.mark.slow
 def test_the_later_steps_are_flags(command):
     words = """--sessionize 30d --derive odd=rating%2=1 --rekey user=session_id,ties=odd,rating
         --k-core 2 --without-repeats --rounds 2 --test 60d --validation 1e-1 --encode-ids cleaned
@@ -119,6 +120,7 @@ def test_output_that_cannot_be_is_refused(command, tmp_path, protocol, words, me
     assert [file.read_text() for file in tmp_path.iterdir()] == [text]
 
 
+@pytest.mark.slow
 def test_a_saved_recipe_runs_and_a_mismatch_exits_1(command, tmp_path):
     command("k-fold", EXAMPLE, "-k", 2, "--dedup", "--save-recipe", "to/split.toml")
     status, out, _ = command("run", "to/split-fold1.toml", EXAMPLE, "--out", "out")

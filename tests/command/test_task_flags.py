@@ -41,6 +41,7 @@ def lists_of(task, fold, sign=1):
     return rows.append_column("score", [scores]).append_column("fold", pa.repeat(fold, len(rows)))
 
 
+@pytest.mark.slow
 def test_queries_hold_the_tasks_histories_and_candidates(command, folds, tmp_path):
     folder, tasks = folds
     words = ["queries", folder, "--per", "target", *FLAGS, "--max-length", 3, "--columns", "rating"]

@@ -33,6 +33,7 @@ def test_each_data_set_is_a_group_of_columns(runs):
     assert r"\multicolumn{1}{c}{A \& B}" in found.to_latex()
 
 
+@pytest.mark.slow
 def test_over_folds_each_model_is_a_line(runs):
     pyplot = pytest.importorskip("matplotlib.pyplot")
     pyplot.switch_backend("agg")

@@ -72,6 +72,7 @@ FORMS = {
 }
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_table(form, runs, tmp_path):

@@ -40,6 +40,7 @@ def test_an_empty_part_and_a_log_with_no_time():
     assert set(empty.pop("rows_per_user").values()) == {None} and set(empty.values()) == {0, None}
 
 
+@pytest.mark.slow
 def test_the_report_shows_them(split, tmp_path):
     split.report(tmp_path / "report.html")
     shifts = [

@@ -24,6 +24,7 @@ def long_log(size=400_000):
     return pa.table({"user": pa.compute.divide(rows, 10), "item": rows, "time": rows})
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.filterwarnings("ignore:.*all items tie")
 @pytest.mark.parametrize("suffix", ["jsonl", "csv"])
 def test_evaluate_scores_what_a_file_holds_now(suffix, tmp_path):
@@ -74,6 +75,7 @@ def test_relations_work_from_threads():
     assert set(sizes) == {40_000}
 
 
+@pytest.mark.slow
 def test_a_split_that_gave_a_relation_is_freed():
     connection = duckdb.connect()
 

@@ -54,6 +54,7 @@ def models(split):
     return {"random": drawn, "good": good, "same": good, "bad": {u: good[u][::-1] for u in users}}
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("exclude_seen", [False, True])
 def test_the_baselines_follow_their_rules(exclude_seen):
     split = sqlsplit.time_cut(log_of(seeded_rows(1, 12, 125)), 0.2, target="last")
@@ -129,6 +130,7 @@ def assert_scipys(rows, values):
         assert row["p_value"] == pytest.approx(p_values.get(frozenset((row["model"], best))))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*(no recommendations|fewer than k)")
 def test_intervals_and_p_values_are_scipys(split, models):
     found = split.compare(models, [3, 10], like="recbole")
@@ -149,6 +151,7 @@ def test_identical_models_are_not_called_different(split, models):
     assert "alike, or the users too few" in str(found)
 
 
+@pytest.mark.slow
 def test_targets_are_averaged_within_each_user_first(split):
     def for_targets(lists):
         rows = enumerate(split.test["user_id"].to_pylist())
@@ -173,6 +176,7 @@ def test_targets_are_averaged_within_each_user_first(split):
     assert_scipys(found.table.to_pylist(), values)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("by", ["history_length", "item_popularity", "repeat", "shop"])
 def test_a_group_is_scored_against_its_own_rows(split, models, by):
     history, counts = by_user(split.history()), Counter(split.train["item_id"].to_pylist())
@@ -233,6 +237,7 @@ def test_nobody_wins_a_tie_of_all_and_the_caption_has_the_settings(split, models
     assert r"exclude\_seen=True and like=\textquotesingle{}recbole" in found.to_latex()
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_every_form(split, models):
     name = "[x](y) *a* <b>&$_1$ 5%\n\\x{#}"
     found = split.compare({name: models["good"]}, by="shop", metrics=["mrr"], baselines=False)
@@ -285,6 +290,7 @@ def test_a_warning_names_its_model(split):
         split.compare({"mine": {1: [1]}}, 1, baselines=False)
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_same_comparison(split, tmp_path):
     lists = split.baseline("popular", 30)
     split.write(tmp_path / "split")

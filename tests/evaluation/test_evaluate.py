@@ -70,6 +70,7 @@ def test_a_target_id_scores_each_row_on_its_own():
         split.evaluate(lists([("u", "b", 1, 2)], "score", "target_id"))
 
 
+@pytest.mark.slow
 def test_ids_of_another_type_match_or_raise(tmp_path):
     numbers = sqlsplit.leave_last_out(log_of([(1, 7, 1), (1, 8, 2)]))
     (tmp_path / "lists.csv").write_text("userId,movieId,score\n1,8,0.5\n")
@@ -133,6 +134,7 @@ def test_lists_that_would_mislead_give_a_warning(split, offered, message):
         split.evaluate(offered)
 
 
+@pytest.mark.slow
 @portion(0.5)
 @given(valid_cases())
 def test_exclude_seen_takes_out_train_and_history_under_any_clock_and_tie_rule(case):

@@ -49,6 +49,7 @@ def test_like_gives_the_figures_that_the_real_tools_gave(case):
         assert found == pytest.approx(expected, abs=TOLERANCE, rel=0), like
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("like", [None, "lenskit", "rectools"])
 def test_each_user_and_k_has_its_own_figures(like):
     case = CASES["short"]
@@ -80,6 +81,7 @@ def test_targets_have_a_row_each():
     assert found.to_pydict() == {"user_id": ["u", "u"], "target_id": [0, 1], "mrr@2": [1, 0.5]}
 
 
+@pytest.mark.slow
 @pytest.mark.sampled(2)
 @pytest.mark.filterwarnings("ignore:.*all items tie")
 @pytest.mark.parametrize("exclude_seen", [False, True])
@@ -151,6 +153,7 @@ def test_a_terminal_sees_progress(split, scores, terminal, monkeypatch):
     assert (f"Scored 5 of {len(scores)} users" in screen.getvalue()) == terminal
 
 
+@pytest.mark.slow
 def test_lists_that_are_too_short_warn(split, recwarn):
     split = split.drop_seen()
     top = split.baseline("popular", 5)

@@ -143,6 +143,7 @@ print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split
     assert int(subprocess.check_output([sys.executable, "-c", program])) < 2**20
 
 
+@pytest.mark.slow
 def test_a_stream_in_many_batches_holds_the_tables_rows(monkeypatch):
     monkeypatch.setattr(streams, "BATCH_ITEMS", 40)
     monkeypatch.setattr(streams, "PASS_BYTES", 900)
@@ -189,6 +190,7 @@ def test_cleaned_ids_survive_a_round_trip(tmp_path):
     assert loaded.fingerprint() == split.fingerprint()
 
 
+@pytest.mark.slow
 def test_the_size_of_movietweetings_matrix(data):
     names = ["user", "item", "rating", "time"]
     log = sqlsplit.read(data / "movietweetings-100k" / "ratings.dat", names=names)

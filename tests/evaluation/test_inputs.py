@@ -22,6 +22,7 @@ def test_encode_numbers_train_first_and_each_group_sorted():
     assert split.encode().item_map.to_pydict() == {"id": list("mzac"), "index": [0, 1, 2, 3]}
 
 
+@pytest.mark.slow
 @portion(0.6)
 @given(valid_cases(most_cleaning=1))
 def test_the_maps_lead_back_to_the_same_rows_and_order(case):
@@ -58,6 +59,7 @@ def test_maps_and_matrices_need_an_encoded_split():
             ask()
 
 
+@pytest.mark.slow
 @given(valid_cases(most_cleaning=1), st.sampled_from(["train", "validation", "test"]), st.data())
 def test_sequences_hold_the_earlier_items(case, part, data):
     max_length = data.draw(st.sampled_from([None, 1, 2]))

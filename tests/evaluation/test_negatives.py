@@ -39,6 +39,7 @@ def sampled(row, occurrence, weights, touched, n, seed):
     raise AssertionError("the draws never ended")
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("by", WAYS)
 def test_three_negatives_are_the_three_untouched_items_and_four_are_refused(by):
     split = with_catalogue(dict.fromkeys("abcde", 1), [("u", "a", 1), ("u", "b", 5)])
@@ -73,6 +74,7 @@ def test_the_draws_are_the_documented_ones(case, by, n, seed):
     assert split.negatives(n, by=by, seed=seed)["negatives"].to_pylist() == wanted
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("by", WAYS)
 def test_a_user_who_has_seen_most_of_the_catalogue(by):
     weights = {item: 1 + item % 7 for item in range(400)}

@@ -64,6 +64,7 @@ def test_graded_metrics_agree_with_pytrec_eval(split, grades, scores, form):
             assert run[f"{ours}@{k}"] == near([theirs[user][f"{name}_{k}"] for user in run["user"]])
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("relevance", ["grade", "pow(2, grade) - 1"])
 def test_graded_ndcg_agrees_with_scikit_learn(split, grades, scores, relevance):
     metrics = pytest.importorskip("sklearn.metrics")
@@ -72,6 +73,7 @@ def test_graded_ndcg_agrees_with_scikit_learn(split, grades, scores, relevance):
     assert found == near({f"ndcg@{k}": metrics.ndcg_score(gains, scores, k=k) for k in CUTS})
 
 
+@pytest.mark.sampled(4)
 @FORMS
 @pytest.mark.parametrize("candidates", [None, "scored"])
 def test_auc_agrees_with_scikit_learn_where_scores_tie_or_lack(
@@ -85,6 +87,7 @@ def test_auc_agrees_with_scikit_learn_where_scores_tie_or_lack(
     assert run["auc"].to_pylist() == near(list(map(metrics.roc_auc_score, grades > 0, coarse)))
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 @pytest.mark.parametrize("name", CROWDED)
 def test_popularity_and_novelty_are_those_that_rectools_gave(name):

@@ -120,6 +120,7 @@ def check_scores(case, task, encoded, order):
     assert encoded.history_matrix().toarray().tolist() == counts
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("per", ["user", "target"])
 def test_the_order_of_candidates_says_nothing_about_the_target(per):
     split = Case("leave_last_out", 0).split

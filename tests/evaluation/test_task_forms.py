@@ -27,6 +27,7 @@ def mrr(task, recommendations, k=2):
     return task.evaluate(recommendations, k, metrics=["mrr"])["mrr"]
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     "recommendations",
     [
@@ -80,6 +81,7 @@ def test_a_function_of_users_fails_loudly(ranker):
         ranker.evaluate(lambda users: WIDE[users])
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     "candidates",
     [{1: [1, 4, 5], 2: [2, 3, 4, 5]}, {"item": [1, 3, 4, 5], "available_from": [0, 0, 12, 14]}],

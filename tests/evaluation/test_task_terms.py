@@ -149,6 +149,7 @@ def test_the_table_of_negatives_gives_the_task_of_their_number():
 DAYS = [datetime(2024, 1, day, tzinfo=UTC) for day in SHOP["ts"]]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("times", "bounds"),
     [

@@ -24,6 +24,7 @@ def means_of(comparison):
     return {row["model"]: row["mean"] for row in comparison.table.to_pylist()}
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("method", ["sequences", "negatives"])
 def test_rows_in_another_order(method):
     rows = [("b", "x", 1), ("a", "y", 2), ("b", "y", 3), ("a", "x", 4), ("c", "z", 0)]
@@ -63,6 +64,7 @@ def test_masked_scores_are_never_listed():
             assert [scorer.evaluate(form, 4)["hit_rate"] for form in forms] == [0, 0, 0]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("kind", [pa.int64(), pa.uint64(), pa.decimal128(30, 0)])
 def test_large_integer_scores(kind):
     split, large = sqlsplit.leave_last_out(log_of([(1, 1, 1), (1, 2, 2)])), 17 * 10**17
@@ -71,6 +73,7 @@ def test_large_integer_scores(kind):
     assert split.task().evaluate({1: {1: large + 1, 2: large + 2}}, 1)["hit_rate"] == 1
 
 
+@pytest.mark.slow
 def test_an_empty_place_keeps_its_place():
     split = sqlsplit.leave_last_out(log_of([(0, 0, 1), (0, 1, 2), (1, 2, 1)])).encode()
     for scorer in (split, split.task()):
@@ -95,6 +98,7 @@ def test_ties_that_decide_the_figure():
     assert [task.evaluate(scores, 3)["recall"] for task in rules] == [0, 1]
 
 
+@pytest.mark.slow
 def test_sampled_against_full_ranking():
     split = (
         sqlsplit.leave_last_out(ROOT / "docs/examples/ratings.csv").drop_cold().drop_seen().encode()
@@ -152,6 +156,7 @@ def test_requests_are_not_pooled_in_silence():
     assert task.evaluate(scores)["mrr"] == pytest.approx((1 + 1 / 2 + 1 / 3) / 3)
 
 
+@pytest.mark.slow
 def test_the_view_before_the_purchase():
     rows = [(1, "a", 1), (1, "b", 11), (1, "b", 12), (2, "a", 2), (2, "a", 13)]
     log = log_of(rows).append_column("bought", [[True, False, True, False, True]])
@@ -196,6 +201,7 @@ def test_one_id_in_two_spellings(tmp_path):
     assert split.evaluate({2**63: [2**63]}, 1)["recall"] == 1
 
 
+@pytest.mark.slow
 def test_other_forms_are_scored():
     polars = pytest.importorskip("polars")
     split = sqlsplit.leave_last_out(log_of(TWO))
@@ -243,6 +249,7 @@ def test_ids_of_a_duration_type():
     assert split.task().sequences()["history"].to_pylist() == [ids[:1]]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("rule", ["id", "worst", "best"])
 def test_a_wide_array_is_narrowed_to_what_its_table_gives(rule):
     draw, rng = random.Random(0), np.random.default_rng(0)

@@ -48,6 +48,7 @@ def refused(split, folder, format, message, **options):
     assert list(folder.iterdir()) == []
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("make", "format", "options", "message"),
     [

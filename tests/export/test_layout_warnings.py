@@ -34,6 +34,7 @@ def test_users_whom_a_port_of_sasrec_would_not_score(tmp_path):
     write_in_silence(leave_last_out(log.k_core(min_user_rows=4), validation=1), tmp_path, "sasrec")
 
 
+@pytest.mark.slow
 def test_negatives_that_a_port_of_ncf_would_not_expect(tmp_path):
     split = leave_last_out(log_of(ROWS)).drop_cold()
     with pytest.warns(SplitWarning, match="guoyang9.*negatives=20.*--test_num_ng 20"):

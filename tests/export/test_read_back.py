@@ -107,6 +107,7 @@ def test_lightgcn(log, tmp_path):
     assert read.lightgcn(tmp_path) == by_user(parts_of(split, 2))
 
 
+@pytest.mark.slow
 def test_ncf(log, tmp_path):
     split = sqlsplit.leave_last_out(log, 2).drop_cold()
     split.write(tmp_path, "ncf", negatives=5, negative_seed=3)
@@ -131,6 +132,7 @@ def test_sasrec_orders_ties_as_the_split_did(log, tmp_path):
     assert parts["train"] == by_user({"train": rows_of(split.history("validation"), 2)})["train"]
 
 
+@pytest.mark.slow
 def test_an_encoded_or_loaded_split_exports_the_same_files(log, tmp_path):
     split = sqlsplit.leave_last_out(log).drop_cold()
     split.write(tmp_path / "stored")

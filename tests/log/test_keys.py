@@ -45,6 +45,7 @@ def test_a_file_with_no_time_is_told_of_ordered(tmp_path):
     assert held(sqlsplit.leave_last_out(file, names=["user", "item"], ordered=True)) == [7]
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     "split",
     [
@@ -105,6 +106,7 @@ DAYS = [moment.date() for moment in MOMENTS]
 CLOCKS = ["9:00", " 10:00:01", "23:59:00.0"]
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("days", "clocks", "options"),
     [

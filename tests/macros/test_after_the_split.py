@@ -176,6 +176,7 @@ def test_what_cannot_be_done_is_refused(shell):
         assert "sqlsplit: " in str(result) and message in str(result), message
 
 
+@pytest.mark.slow
 def test_usual_names_are_found_as_in_python(shell):
     table = shop(5).drop_null()
     namings = [
@@ -193,6 +194,7 @@ def test_usual_names_are_found_as_in_python(shell):
     assert outcomes(taken) == labels(sqlsplit.leave_last_out(named, item="user"))
 
 
+@pytest.mark.slow
 def test_a_later_step_passes_dropped_rows_on_and_does_not_see_them(shell):
     log = {"user_id": [1, 1, 1], "item_id": [7, 7, 7], "timestamp": [1, 2, 3]}
     marked = shell.table(pa.table(log | {"drop_reason": ["filtered", None, None]}))

@@ -100,6 +100,7 @@ def test_frozen_is_refused_where_the_rows_leave_it_open(shell):
     assert outcomes(rows) == labels(in_python(table, plain))
 
 
+@pytest.mark.slow
 def test_a_column_of_that_name_in_the_log_is_left_alone(shell):
     log = {"user_id": [1, 1, 1], "item_id": [7, 8, 7], "timestamp": [1, 2, 3]}
     source = shell.table(pa.table({"assigned": ["ann", "bo", None], **log}))

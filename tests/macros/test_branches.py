@@ -89,6 +89,7 @@ def test_dbt_takes_the_branch_that_python_takes(imported, follow):
     assert [stock.render(n=n, by=by).strip() for n, by in calls] == list("ACBACC")
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("file", ["file import macro_file", "dbt import package_files"])
 def test_the_generator_stops_at_such_a_branch_in_a_real_rule(file, tmp_path):
     rule = copy_project(tmp_path) / "sql/protocols/leave_last_out.sql"

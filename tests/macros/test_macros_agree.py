@@ -42,6 +42,7 @@ def test_a_protocol_macro_agrees_with_the_reference(name, shell):
         assert rows_of(payload) == rows_of(case.table), case
 
 
+@pytest.mark.slow
 def test_cleaning_macros_chain_in_any_order(shell):
     steps = [name for name in CLEANING if name != "where"]
     batch, queries = examples(cleaned(steps, most=3), 0.8), []

@@ -54,6 +54,7 @@ def test_context_between_validation_rows_makes_no_user_known():
     assert split.audit().counts("validation")["cold_user_rows"] == 2
 
 
+@pytest.mark.slow
 def test_filters_take_drawn_context_for_history(shell):
     cases = [
         ("drop_seen", {}, ["seen"] * 3),

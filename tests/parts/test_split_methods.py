@@ -22,6 +22,7 @@ METHODS = one_of(
 )
 
 
+@pytest.mark.slow
 @portion(1.2)
 @given(valid_cases(most_cleaning=1, salt="methods"), st.lists(METHODS, min_size=1, max_size=3))
 def test_filters_refit_and_history_in_any_order(case, methods):

@@ -127,6 +127,7 @@ def test_logs_with_little_to_show(report, log, text):
     assert text in report(sqlsplit.random_split(log, per_user=True)).text
 
 
+@pytest.mark.slow
 def test_a_loaded_split_has_the_same_report_and_keeps_its_files(report, examples, tmp_path):
     split = sqlsplit.time_cut(examples / "ratings.csv", 0.2).drop_cold().encode()
     split.write(tmp_path / "split")

@@ -21,7 +21,7 @@ def text(name):
 
 def case(page):
     """A page is slow if it starts many processes."""
-    slow = page.stem in ("audit", "command", "sql")
+    slow = page.stem in ("audit", "command", "comparing", "nightly", "sql")
     return pytest.param(page, id=page.name, marks=[pytest.mark.slow] * slow)
 
 
