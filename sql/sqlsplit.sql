@@ -4636,7 +4636,8 @@ sqlsplit_visible_5 AS NOT MATERIALIZED (
 ),
 sqlsplit_unordered_6 AS MATERIALIZED (
     FROM sqlsplit_task_queries_unordered('sqlsplit_labelled', "part", "drawn_context")
-),
+)
+FROM (WITH
 sqlsplit_visible_7 AS NOT MATERIALIZED (
     FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_5', 'sqlsplit_unordered_6')
 ),
@@ -4652,7 +4653,7 @@ sqlsplit_outcomes_10 AS NOT MATERIALIZED (
 FROM sqlsplit_ordered(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10',
     NULL
-);
+));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_misuse_of_sessions("_within_session", "_session") AS
     CASE WHEN CAST("_within_session" AS STRING) = 'false' AND "_session" IS NULL
@@ -4791,7 +4792,8 @@ sqlsplit_queries_6_run AS MATERIALIZED (
 sqlsplit_queries_6 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN "within_session"
         THEN 'sqlsplit_queries_3' ELSE 'sqlsplit_queries_6_run' END)
-),
+)
+FROM (WITH
 sqlsplit_timelines_7 AS MATERIALIZED (
     FROM sqlsplit_task_queries_timelines('sqlsplit_visible_5', 'sqlsplit_queries_6')
 ),
@@ -4811,7 +4813,7 @@ sqlsplit_outcomes_10 AS NOT MATERIALIZED (
 FROM sqlsplit_ordered(
     'sqlsplit_rows', 'sqlsplit_keys', 'sqlsplit_outcomes_10',
     NULL
-);
+));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_negatives_catalogue(labelled_table, _by) AS TABLE
 WITH sqlsplit_way_1 AS NOT MATERIALIZED (
@@ -5092,7 +5094,8 @@ sqlsplit_state_5 AS MATERIALIZED (
 ),
 sqlsplit_pending_6 AS NOT MATERIALIZED (
     FROM sqlsplit_negatives_pending('sqlsplit_state_5', sqlsplit_whole("n"))
-),
+)
+FROM (WITH
 sqlsplit_taken_7 AS MATERIALIZED (
     FROM sqlsplit_negatives_taken('sqlsplit_pending_6', 'sqlsplit_every_row', 'sqlsplit_catalogue_1')
 ),
@@ -5118,7 +5121,7 @@ FROM sqlsplit_ordered(
         (FROM sqlsplit_problem_4),
         (FROM sqlsplit_problem_8)
     )
-);
+));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_per_kind("_per") AS
     CASE WHEN "_per" IS NULL THEN 'target' WHEN CAST("_per" AS STRING) IN ('user', 'target') THEN CAST("_per" AS STRING) ELSE 'column' END;
@@ -5797,7 +5800,8 @@ sqlsplit_problem_6_run AS MATERIALIZED (
 sqlsplit_problem_6 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN NOT sqlsplit_graded("relevance")
         THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_6_run' END)
-),
+)
+FROM (WITH
 sqlsplit_problem_7 AS MATERIALIZED (
     FROM sqlsplit_task_queries_usable('sqlsplit_scored_4', sqlsplit_per_column("per"))
 ),
@@ -5819,7 +5823,8 @@ sqlsplit_unordered_11 AS MATERIALIZED (
 ),
 sqlsplit_visible_12 AS NOT MATERIALIZED (
     FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_10', 'sqlsplit_unordered_11')
-),
+)
+FROM (WITH
 sqlsplit_queries_13 AS MATERIALIZED (
     FROM sqlsplit_task_queries_drawn_moments('sqlsplit_queries_8', 'sqlsplit_unordered_11')
 ),
@@ -5837,7 +5842,8 @@ sqlsplit_touched_17 AS NOT MATERIALIZED (
 ),
 sqlsplit_catalogue_18 AS MATERIALIZED (
     FROM sqlsplit_negatives_catalogue('sqlsplit_labelled', 'uniform')
-),
+)
+FROM (WITH
 sqlsplit_tickets_19 AS MATERIALIZED (
     FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_18')
 ),
@@ -5864,7 +5870,8 @@ sqlsplit_state_23 AS MATERIALIZED (
 ),
 sqlsplit_pending_24 AS NOT MATERIALIZED (
     FROM sqlsplit_negatives_pending('sqlsplit_state_23', sqlsplit_n("negatives"))
-),
+)
+FROM (WITH
 sqlsplit_taken_25 AS MATERIALIZED (
     FROM sqlsplit_negatives_taken(
         'sqlsplit_pending_24', 'sqlsplit_touched_17', 'sqlsplit_catalogue_18'
@@ -5896,7 +5903,8 @@ sqlsplit_entries_30 AS NOT MATERIALIZED (
     FROM sqlsplit_task_offers_entries(
         'sqlsplit_offer_28', sqlsplit_per_column("per"), sqlsplit_noun("negatives")
     )
-),
+)
+FROM (WITH
 sqlsplit_lists_31 AS MATERIALIZED (
     FROM sqlsplit_task_offers_unranked('sqlsplit_entries_30')
 ),
@@ -5926,7 +5934,8 @@ sqlsplit_matches_35 AS MATERIALIZED (
 ),
 sqlsplit_items_36 AS MATERIALIZED (
     FROM sqlsplit_task_rivals_items('sqlsplit_matches_35')
-),
+)
+FROM (WITH
 sqlsplit_extents_37 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_whole_extents('sqlsplit_lists_31')
 ),
@@ -5960,7 +5969,8 @@ sqlsplit_problem_42_run AS MATERIALIZED (
 sqlsplit_problem_42 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
         THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_42_run' END)
-),
+)
+FROM (WITH
 sqlsplit_restricted_43 AS MATERIALIZED (
     FROM sqlsplit_task_rivals_restricted(
         'sqlsplit_shape_29', sqlsplit_competing("negatives", "candidates")
@@ -6004,7 +6014,8 @@ sqlsplit_candidates_48_run AS MATERIALIZED (
 sqlsplit_candidates_48 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN NOT "exclude_seen"
         THEN 'sqlsplit_candidates_47' ELSE 'sqlsplit_candidates_48_run' END)
-),
+)
+FROM (WITH
 sqlsplit_timelines_49 AS MATERIALIZED (
     FROM sqlsplit_task_queries_timelines('sqlsplit_visible_12', 'sqlsplit_queries_13')
 ),
@@ -6044,7 +6055,7 @@ FROM sqlsplit_ordered(
         (FROM sqlsplit_problem_45),
         (FROM sqlsplit_problem_46)
     )
-);
+)))))))));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_windowed("_window") AS
     "_window" IS NOT NULL;
@@ -6671,7 +6682,8 @@ sqlsplit_problem_6_run AS MATERIALIZED (
 sqlsplit_problem_6 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN NOT sqlsplit_graded("relevance")
         THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_6_run' END)
-),
+)
+FROM (WITH
 sqlsplit_problem_7 AS MATERIALIZED (
     FROM sqlsplit_task_queries_usable('sqlsplit_scored_4', sqlsplit_per_column("per"))
 ),
@@ -6693,7 +6705,8 @@ sqlsplit_unordered_11 AS MATERIALIZED (
 ),
 sqlsplit_visible_12 AS NOT MATERIALIZED (
     FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_10', 'sqlsplit_unordered_11')
-),
+)
+FROM (WITH
 sqlsplit_queries_13 AS MATERIALIZED (
     FROM sqlsplit_task_queries_drawn_moments('sqlsplit_queries_8', 'sqlsplit_unordered_11')
 ),
@@ -6711,7 +6724,8 @@ sqlsplit_touched_17 AS NOT MATERIALIZED (
 ),
 sqlsplit_catalogue_18 AS MATERIALIZED (
     FROM sqlsplit_negatives_catalogue('sqlsplit_labelled', 'uniform')
-),
+)
+FROM (WITH
 sqlsplit_tickets_19 AS MATERIALIZED (
     FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_18')
 ),
@@ -6738,7 +6752,8 @@ sqlsplit_state_23 AS MATERIALIZED (
 ),
 sqlsplit_pending_24 AS NOT MATERIALIZED (
     FROM sqlsplit_negatives_pending('sqlsplit_state_23', sqlsplit_n("negatives"))
-),
+)
+FROM (WITH
 sqlsplit_taken_25 AS MATERIALIZED (
     FROM sqlsplit_negatives_taken(
         'sqlsplit_pending_24', 'sqlsplit_touched_17', 'sqlsplit_catalogue_18'
@@ -6770,7 +6785,8 @@ sqlsplit_entries_30 AS NOT MATERIALIZED (
     FROM sqlsplit_task_offers_entries(
         'sqlsplit_offer_28', sqlsplit_per_column("per"), sqlsplit_noun("negatives")
     )
-),
+)
+FROM (WITH
 sqlsplit_lists_31 AS MATERIALIZED (
     FROM sqlsplit_task_offers_unranked('sqlsplit_entries_30')
 ),
@@ -6800,7 +6816,8 @@ sqlsplit_matches_35 AS MATERIALIZED (
 ),
 sqlsplit_items_36 AS MATERIALIZED (
     FROM sqlsplit_task_rivals_items('sqlsplit_matches_35')
-),
+)
+FROM (WITH
 sqlsplit_extents_37 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_whole_extents('sqlsplit_lists_31')
 ),
@@ -6834,7 +6851,8 @@ sqlsplit_problem_42_run AS MATERIALIZED (
 sqlsplit_problem_42 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
         THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_42_run' END)
-),
+)
+FROM (WITH
 sqlsplit_restricted_43 AS MATERIALIZED (
     FROM sqlsplit_task_rivals_restricted(
         'sqlsplit_shape_29', sqlsplit_competing("negatives", "candidates")
@@ -6874,7 +6892,8 @@ sqlsplit_candidates_48 AS MATERIALIZED (
         'sqlsplit_items_36', sqlsplit_competing("negatives", "candidates"),
         sqlsplit_noun("negatives")
     )
-),
+)
+FROM (WITH
 sqlsplit_candidates_49_run AS MATERIALIZED (
     FROM sqlsplit_task_rivals_unseen(
         'sqlsplit_candidates_48', 'sqlsplit_queries_13', 'sqlsplit_seen_16'
@@ -6908,7 +6927,8 @@ sqlsplit_lengths_53 AS NOT MATERIALIZED (
 ),
 sqlsplit_latest_54 AS NOT MATERIALIZED (
     FROM sqlsplit_task_ranking_latest('sqlsplit_timelines_52', 'sqlsplit_lengths_53')
-),
+)
+FROM (WITH
 sqlsplit_asked_55 AS MATERIALIZED (
     FROM sqlsplit_baselines_asked("name", 'sqlsplit_queries_13', 'sqlsplit_latest_54')
 ),
@@ -6929,7 +6949,8 @@ sqlsplit_trying_59 AS MATERIALIZED (
 ),
 sqlsplit_tried_60 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_to_depths('sqlsplit_lists_51', 'sqlsplit_trying_59')
-),
+)
+FROM (WITH
 sqlsplit_found_61 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_found_dated(
         'sqlsplit_tried_60', 'sqlsplit_items_56', 'sqlsplit_trying_59', 'sqlsplit_queries_13',
@@ -6960,7 +6981,8 @@ sqlsplit_found_66 AS MATERIALIZED (
         'sqlsplit_periods_47', 'sqlsplit_seen_16', sqlsplit_competing("negatives", "candidates"),
         "exclude_seen"
     )
-),
+)
+FROM (WITH
 sqlsplit_pending_67 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_short(
         'sqlsplit_pending_62', 'sqlsplit_extents_57', 'sqlsplit_found_66', sqlsplit_greatest_k("k")
@@ -6990,7 +7012,8 @@ sqlsplit_contenders_72 AS NOT MATERIALIZED (
         'sqlsplit_asked_55', 'sqlsplit_queries_13', 'sqlsplit_candidates_49',
         'sqlsplit_restricted_43', sqlsplit_competing("negatives", "candidates")
     )
-),
+)
+FROM (WITH
 sqlsplit_top_73 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_top(
         'sqlsplit_contenders_72', 'sqlsplit_targets_15', sqlsplit_greatest_k("k"), 'id'
@@ -7023,7 +7046,7 @@ FROM sqlsplit_ordered(
         (FROM sqlsplit_problem_45),
         (FROM sqlsplit_problem_46)
     )
-);
+)))))))))))));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_with_coverage("_metrics") AS
     list_contains(coalesce(
@@ -7975,7 +7998,8 @@ sqlsplit_problem_6_run AS MATERIALIZED (
 sqlsplit_problem_6 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN NOT sqlsplit_graded("relevance")
         THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_6_run' END)
-),
+)
+FROM (WITH
 sqlsplit_problem_7 AS MATERIALIZED (
     FROM sqlsplit_task_queries_usable('sqlsplit_scored_4', sqlsplit_per_column("per"))
 ),
@@ -7997,7 +8021,8 @@ sqlsplit_unordered_11 AS MATERIALIZED (
 ),
 sqlsplit_visible_12 AS NOT MATERIALIZED (
     FROM sqlsplit_task_queries_drawn_rows('sqlsplit_visible_10', 'sqlsplit_unordered_11')
-),
+)
+FROM (WITH
 sqlsplit_queries_13 AS MATERIALIZED (
     FROM sqlsplit_task_queries_drawn_moments('sqlsplit_queries_8', 'sqlsplit_unordered_11')
 ),
@@ -8015,7 +8040,8 @@ sqlsplit_touched_17 AS NOT MATERIALIZED (
 ),
 sqlsplit_catalogue_18 AS MATERIALIZED (
     FROM sqlsplit_negatives_catalogue('sqlsplit_labelled', 'uniform')
-),
+)
+FROM (WITH
 sqlsplit_tickets_19 AS MATERIALIZED (
     FROM sqlsplit_negatives_tickets('sqlsplit_catalogue_18')
 ),
@@ -8042,7 +8068,8 @@ sqlsplit_state_23 AS MATERIALIZED (
 ),
 sqlsplit_pending_24 AS NOT MATERIALIZED (
     FROM sqlsplit_negatives_pending('sqlsplit_state_23', sqlsplit_n("negatives"))
-),
+)
+FROM (WITH
 sqlsplit_taken_25 AS MATERIALIZED (
     FROM sqlsplit_negatives_taken(
         'sqlsplit_pending_24', 'sqlsplit_touched_17', 'sqlsplit_catalogue_18'
@@ -8074,7 +8101,8 @@ sqlsplit_entries_30 AS NOT MATERIALIZED (
     FROM sqlsplit_task_offers_entries(
         'sqlsplit_offer_28', sqlsplit_per_column("per"), sqlsplit_noun("negatives")
     )
-),
+)
+FROM (WITH
 sqlsplit_lists_31 AS MATERIALIZED (
     FROM sqlsplit_task_offers_unranked('sqlsplit_entries_30')
 ),
@@ -8104,7 +8132,8 @@ sqlsplit_matches_35 AS MATERIALIZED (
 ),
 sqlsplit_items_36 AS MATERIALIZED (
     FROM sqlsplit_task_rivals_items('sqlsplit_matches_35')
-),
+)
+FROM (WITH
 sqlsplit_extents_37 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_whole_extents('sqlsplit_lists_31')
 ),
@@ -8138,7 +8167,8 @@ sqlsplit_problem_42_run AS MATERIALIZED (
 sqlsplit_problem_42 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
         THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_42_run' END)
-),
+)
+FROM (WITH
 sqlsplit_restricted_43 AS MATERIALIZED (
     FROM sqlsplit_task_rivals_restricted(
         'sqlsplit_shape_29', sqlsplit_competing("negatives", "candidates")
@@ -8178,7 +8208,8 @@ sqlsplit_candidates_48 AS MATERIALIZED (
         'sqlsplit_items_36', sqlsplit_competing("negatives", "candidates"),
         sqlsplit_noun("negatives")
     )
-),
+)
+FROM (WITH
 sqlsplit_candidates_49_run AS MATERIALIZED (
     FROM sqlsplit_task_rivals_unseen(
         'sqlsplit_candidates_48', 'sqlsplit_queries_13', 'sqlsplit_seen_16'
@@ -8208,7 +8239,8 @@ sqlsplit_entries_53 AS NOT MATERIALIZED (
 ),
 sqlsplit_lists_54 AS MATERIALIZED (
     FROM sqlsplit_task_offers_ranked('sqlsplit_entries_53')
-),
+)
+FROM (WITH
 sqlsplit_problem_55 AS MATERIALIZED (
     FROM sqlsplit_task_offers_usable_columns(
         'sqlsplit_shape_52', 'recommendations', sqlsplit_per_kind("per")
@@ -8234,7 +8266,8 @@ sqlsplit_extents_60 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_extents(
         'sqlsplit_lists_59', sqlsplit_greatest_k("k"), "exclude_seen", sqlsplit_with_auc("metrics")
     )
-),
+)
+FROM (WITH
 sqlsplit_users_61 AS MATERIALIZED (
     FROM sqlsplit_task_offers_users('sqlsplit_extents_60', 'sqlsplit_every_row')
 ),
@@ -8260,7 +8293,8 @@ sqlsplit_problem_65 AS MATERIALIZED (
 ),
 sqlsplit_pending_66 AS NOT MATERIALIZED (
     FROM sqlsplit_task_ranking_pending('sqlsplit_asked_63', 'sqlsplit_restricted_43')
-),
+)
+FROM (WITH
 sqlsplit_trying_67 AS NOT MATERIALIZED (
     FROM sqlsplit_task_ranking_same('sqlsplit_pending_66')
 ),
@@ -8284,7 +8318,8 @@ sqlsplit_settled_71 AS NOT MATERIALIZED (
 ),
 sqlsplit_trying_72 AS NOT MATERIALIZED (
     FROM sqlsplit_task_ranking_same('sqlsplit_pending_70')
-),
+)
+FROM (WITH
 sqlsplit_tried_73 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_their_lists('sqlsplit_lists_59', 'sqlsplit_pending_70')
 ),
@@ -8314,7 +8349,8 @@ sqlsplit_figures_78 AS NOT MATERIALIZED (
     FROM sqlsplit_metrics_accuracy(
         'sqlsplit_top_76', 'sqlsplit_targets_15', 'sqlsplit_cuts_77', "like"
     )
-),
+)
+FROM (WITH
 sqlsplit_train_items_79 AS MATERIALIZED (
     FROM sqlsplit_metrics_train_items('sqlsplit_labelled')
 ),
@@ -8347,7 +8383,8 @@ sqlsplit_sizes_84 AS MATERIALIZED (
         'sqlsplit_periods_47', 'sqlsplit_seen_16', 'sqlsplit_seen_lengths_83',
         'sqlsplit_restricted_43', sqlsplit_competing("negatives", "candidates"), "exclude_seen"
     )
-),
+)
+FROM (WITH
 sqlsplit_figures_85_run AS NOT MATERIALIZED (
     FROM sqlsplit_task_scoring_auc(
         'sqlsplit_figures_80', 'sqlsplit_standings_82', 'sqlsplit_sizes_84'
@@ -8410,7 +8447,7 @@ FROM sqlsplit_ordered(
         (FROM sqlsplit_problem_64),
         (FROM sqlsplit_problem_65)
     )
-);
+)))))))))))))));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_per_is_open("_per") AS
     "_per" IS NULL;
@@ -8543,7 +8580,8 @@ sqlsplit_offer_5 AS NOT MATERIALIZED (
 ),
 sqlsplit_shape_6 AS MATERIALIZED (
     FROM sqlsplit_task_offers_shape('sqlsplit_offer_5', sqlsplit_per_column("per"))
-),
+)
+FROM (WITH
 sqlsplit_scored_7_run AS MATERIALIZED (
     FROM sqlsplit_task_scoring_open_per('sqlsplit_scored_4', 'sqlsplit_shape_6')
 ),
@@ -8571,7 +8609,8 @@ sqlsplit_queries_11 AS MATERIALIZED (
 ),
 sqlsplit_cold_12 AS NOT MATERIALIZED (
     FROM sqlsplit_task_queries_cold('sqlsplit_labelled')
-),
+)
+FROM (WITH
 sqlsplit_visible_13 AS NOT MATERIALIZED (
     FROM sqlsplit_history_visible(
         'sqlsplit_labelled', 'sqlsplit_assigned_3', 'sqlsplit_cold_12', "part", "frozen"
@@ -8591,7 +8630,8 @@ sqlsplit_answers_17 AS NOT MATERIALIZED (
 ),
 sqlsplit_targets_18 AS MATERIALIZED (
     FROM sqlsplit_queries_targets('sqlsplit_answers_17')
-),
+)
+FROM (WITH
 sqlsplit_seen_19 AS MATERIALIZED (
     FROM sqlsplit_history_seen('sqlsplit_visible_15', 'sqlsplit_queries_16', "part")
 ),
@@ -8609,7 +8649,8 @@ sqlsplit_state_23 AS MATERIALIZED (
 ),
 sqlsplit_state_24 AS MATERIALIZED (
     FROM sqlsplit_negatives_of_queries('sqlsplit_state_23', 'sqlsplit_queries_16')
-),
+)
+FROM (WITH
 sqlsplit_problem_25_run AS MATERIALIZED (
     FROM sqlsplit_negatives_enough_in_train(
         'sqlsplit_catalogue_21', 'sqlsplit_state_24', sqlsplit_n("negatives")
@@ -8648,7 +8689,8 @@ sqlsplit_drawn_negatives_30 AS MATERIALIZED (
         'sqlsplit_state_26', 'sqlsplit_catalogue_21', 'sqlsplit_tickets_22', 'sqlsplit_touched_20',
         sqlsplit_n("negatives"), 8
     )
-),
+)
+FROM (WITH
 sqlsplit_offer_31 AS NOT MATERIALIZED (
     FROM sqlsplit_task_offers_rivals('sqlsplit_rivals')
 ),
@@ -8678,7 +8720,8 @@ sqlsplit_problem_36_run AS MATERIALIZED (
 sqlsplit_problem_36 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
         THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_36_run' END)
-),
+)
+FROM (WITH
 sqlsplit_further_37 AS NOT MATERIALIZED (
     FROM sqlsplit_task_offers_no_further('sqlsplit_every_row')
 ),
@@ -8698,7 +8741,8 @@ sqlsplit_users_41 AS MATERIALIZED (
 ),
 sqlsplit_names_42 AS NOT MATERIALIZED (
     FROM sqlsplit_task_offers_names('sqlsplit_queries_16', 'sqlsplit_shape_32')
-),
+)
+FROM (WITH
 sqlsplit_asked_43 AS MATERIALIZED (
     FROM sqlsplit_task_offers_asked(
         'sqlsplit_extents_40', 'sqlsplit_users_41', 'sqlsplit_names_42', 'sqlsplit_shape_32'
@@ -8741,7 +8785,8 @@ sqlsplit_problem_48_run AS MATERIALIZED (
 sqlsplit_problem_48 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN sqlsplit_competing("negatives", "candidates") IN ('all', 'drawn', 'scored')
         THEN 'sqlsplit_no_problem' ELSE 'sqlsplit_problem_48_run' END)
-),
+)
+FROM (WITH
 sqlsplit_problem_49_run AS MATERIALIZED (
     FROM sqlsplit_task_rivals_usable_bounds(
         'sqlsplit_shape_32', 'sqlsplit_restricted_46', 'sqlsplit_labelled'
@@ -8782,7 +8827,8 @@ sqlsplit_further_53 AS NOT MATERIALIZED (
 ),
 sqlsplit_offer_54 AS NOT MATERIALIZED (
     FROM sqlsplit_task_offers_recommendations('sqlsplit_offered')
-),
+)
+FROM (WITH
 sqlsplit_shape_55 AS MATERIALIZED (
     FROM sqlsplit_task_offers_shape('sqlsplit_offer_54', sqlsplit_per_column("per"))
 ),
@@ -8806,7 +8852,8 @@ sqlsplit_matches_60 AS MATERIALIZED (
     FROM sqlsplit_task_offers_item_matches(
         'sqlsplit_lists_57', 'sqlsplit_every_row', 'sqlsplit_further_53'
     )
-),
+)
+FROM (WITH
 sqlsplit_items_61 AS MATERIALIZED (
     FROM sqlsplit_task_offers_items('sqlsplit_matches_60')
 ),
@@ -8830,7 +8877,8 @@ sqlsplit_asked_66 AS MATERIALIZED (
     FROM sqlsplit_task_offers_asked(
         'sqlsplit_extents_63', 'sqlsplit_users_64', 'sqlsplit_names_65', 'sqlsplit_shape_55'
     )
-),
+)
+FROM (WITH
 sqlsplit_problem_67 AS MATERIALIZED (
     FROM sqlsplit_task_offers_known_ids(
         'sqlsplit_users_64', 'sqlsplit_matches_60', 'recommendations', true
@@ -8858,7 +8906,8 @@ sqlsplit_found_72 AS MATERIALIZED (
         'sqlsplit_periods_50', 'sqlsplit_seen_19', sqlsplit_competing("negatives", "candidates"),
         "exclude_seen"
     )
-),
+)
+FROM (WITH
 sqlsplit_pending_73 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_short(
         'sqlsplit_pending_69', 'sqlsplit_extents_63', 'sqlsplit_found_72', sqlsplit_greatest_k("k")
@@ -8886,7 +8935,8 @@ sqlsplit_contenders_78 AS NOT MATERIALIZED (
         'sqlsplit_asked_66', 'sqlsplit_queries_16', 'sqlsplit_candidates_52',
         'sqlsplit_restricted_46', sqlsplit_competing("negatives", "candidates")
     )
-),
+)
+FROM (WITH
 sqlsplit_top_79 AS MATERIALIZED (
     FROM sqlsplit_task_ranking_top(
         'sqlsplit_contenders_78', 'sqlsplit_targets_18', sqlsplit_greatest_k("k"), "equal_scores"
@@ -8919,7 +8969,8 @@ sqlsplit_reachable_84 AS NOT MATERIALIZED (
         'sqlsplit_periods_50', 'sqlsplit_seen_19', 'sqlsplit_restricted_46',
         sqlsplit_competing("negatives", "candidates"), "exclude_seen"
     )
-),
+)
+FROM (WITH
 sqlsplit_standings_85 AS NOT MATERIALIZED (
     FROM sqlsplit_top_standings('sqlsplit_contenders_78', 'sqlsplit_reachable_84')
 ),
@@ -8954,7 +9005,8 @@ sqlsplit_figures_90_run AS NOT MATERIALIZED (
 sqlsplit_figures_90 AS NOT MATERIALIZED (
     FROM query_table(CASE WHEN NOT sqlsplit_with_traits("metrics")
         THEN 'sqlsplit_figures_88' ELSE 'sqlsplit_figures_90_run' END)
-),
+)
+FROM (WITH
 sqlsplit_figures_91_run AS NOT MATERIALIZED (
     FROM sqlsplit_task_scoring_gini(
         'sqlsplit_figures_90', 'sqlsplit_top_79', 'sqlsplit_train_items_82', 'sqlsplit_cuts_80'
@@ -8992,7 +9044,7 @@ FROM sqlsplit_ordered(
         (FROM sqlsplit_problem_67),
         (FROM sqlsplit_problem_68)
     )
-);
+))))))))))))))));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_fingerprint(labelled_table) AS TABLE
 SELECT

@@ -259,8 +259,15 @@ sqlsplit_times AS MATERIALIZED (
     FROM sqlsplit_clock('sqlsplit_keys', time_unit)
 ),
 {% endif %}
-{% for link in links %}
+{# DuckDB 1.4 copies a whole WITH for each of its CTEs, and cannot store a long one. So a long chain is nested. #}
+{% set groups = links | batch(6 if macro.lazy else links | length) | list %}
+{% for group in groups %}
+{% if not loop.first %}
+FROM (WITH
+{% endif %}
+{% for link in group %}
 {{ cte(link, macro, blanks) }}{{ ',' if not loop.last else '' }}
+{% endfor %}
 {% endfor %}
 FROM sqlsplit_{{ macro.ending | keyword }}(
     'sqlsplit_rows', 'sqlsplit_keys', '{{ (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte }}',
@@ -269,5 +276,5 @@ FROM sqlsplit_{{ macro.ending | keyword }}(
     {{ rule.name }}, missing
 {%- endif %}
 {%- for name in macro.passes %}, {{ name | name }}{% endfor +%}
-);
+){% for _ in groups[1:] %}){% endfor %};
 {% endmacro %}
