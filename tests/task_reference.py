@@ -99,6 +99,8 @@ class Case:
         with quietly():
             plain = PROTOCOLS[protocol](self.log)
             self.split, refit = FILTERS[self.filter](plain), plain.refit()
+        if not self.split.train.num_rows:
+            self.filter, self.split = "none", plain
         self.rows = self._rows(plain, refit)
         self.items = {row.item for row in self.rows}
         self.train = [row for row in self.rows if row.part == "train"]
