@@ -123,9 +123,12 @@ WHERE given + own < (SELECT count(*) FROM {{ train_items }})
 {% endif %}
 {% endmacro %}
 
-{% macro holding_target(lists, items, asked, targets) %}
+{% macro holding_target(lists, items, asked, targets, first) %}
 WITH wanted AS {{ '' if spark else 'MATERIALIZED ' }}(
     SELECT * FROM {{ targets }} INNER JOIN {{ asked }} USING (query_index) INNER JOIN {{ items }} USING (item_id)
+{% if first is not none %}
+    WHERE query_index < {{ first }}
+{% endif %}
 )
 
 SELECT count(DISTINCT query_index) AS size FROM wanted SEMI JOIN {{ lists }} USING (list_user, list_key, listed)

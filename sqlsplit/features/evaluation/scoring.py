@@ -169,10 +169,11 @@ class Scores:
         found = self.task.result("listings.top", top=self.top, order=self.lists.order)
         return inputs.named(self.task.log, found)
 
-    def holding_target(self) -> int:
-        """How many queries have a target anywhere in their list."""
+    def holding_target(self, first: int | None = None) -> int:
+        """How many queries, of all or of the `first` few, have a target anywhere in their list."""
         values = {"lists": self.lists.entries, "items": self.lists.items, "asked": self.lists.asked}
-        return int(self.task.records("checks/evaluation.holding_target", **values)[0]["size"])
+        [found] = self.task.records("checks/evaluation.holding_target", first=first, **values)
+        return int(found["size"])
 
     def short(self, k: int | None) -> int:
         """How many lists could be longer, of those that are short of `k`."""
@@ -218,7 +219,9 @@ class Scores:
     def _look_sampled(self) -> bool:
         """Whether each list holds its target, and lacks items that compete with it."""
         task = self.task
-        if task.catalogue or self.holding_target() < task.size:
+        if task.catalogue or self.holding_target(_FEW_QUERIES) < _FEW_QUERIES:
+            return False
+        if self.holding_target() < task.size:
             return False
         if not task.candidates:
             return self.short(None) == task.size
