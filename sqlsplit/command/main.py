@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Ending as Ctrl-C does lets a terminated run remove its staging and spill folders.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        flags = _parsed(words)
+        flags = _parsed(words, own_process=argv is None)
         with terminal.reporting():
             text, status = flags.action(flags)
         print(text, end="\n" if text else "", flush=True)
@@ -57,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return int(status)
 
 
-def _parsed(words: Sequence[str]) -> Namespace:
+def _parsed(words: Sequence[str], own_process: bool) -> Namespace:
     """The flags. Parsing imports the subcommand, which on a small log is much of the work."""
     if not (command := [word for word in words if not word.startswith("-")][:1]):
         return parser.build([]).parse_args(words)
@@ -74,4 +74,7 @@ def _parsed(words: Sequence[str]) -> Namespace:
         finally:
             opening.join()
     finally:
+        if own_process:
+            # Or the first collection would go through all of them.
+            gc.freeze()
         gc.enable()
