@@ -8,7 +8,7 @@ import sqlsplit
 from sqlsplit import holdout_users, leave_last_out, random_split, time_cut
 from sqlsplit.command.main import main
 
-pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 # Five users of six rows each. User 4 arrives last, and the item 99 is the last of user 0 alone.
 LOG = pa.Table.from_pylist(
     [

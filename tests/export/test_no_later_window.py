@@ -10,7 +10,7 @@ from strategies import PROTOCOLS
 
 import sqlsplit
 
-pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 STAGES = ("train", "validation", "test")
 # Arguments, and further ones that only decide what becomes of the rows within a window.
 CALLS = [

@@ -14,7 +14,7 @@ import pytest
 import sqlsplit
 from sqlsplit.command.main import main
 
-pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "ratings.csv"
 AWKWARD = ["a b", "a\tb", "a,b", 'say "x"', "it's", "a\nb", "a\r\nb", " a", "", "007", "7", "é#\\"]
 SCORED = ("train", "validation", "test")

@@ -6,7 +6,7 @@ import pytest
 
 import sqlsplit
 
-pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 LOG = {"user": [1, 1], "item": ["a", "b"], "time": [1, 2]}
 
 

@@ -11,7 +11,7 @@ import pytest
 import sqlsplit
 from sqlsplit.features.plot.picture import measure
 
-pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 DAY = 86_400
 NEW_YEAR = 1_704_067_200
 

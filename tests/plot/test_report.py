@@ -12,7 +12,7 @@ from sqlsplit.core.version import VERSION
 from sqlsplit.features.plot.figure import plot
 from sqlsplit.features.plot.report import write_report
 
-pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.errors.SplitWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 LOG = {"user": [1, 1], "item": ["a", "b"], "time": [1, 2]}
 
 
