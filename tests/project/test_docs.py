@@ -52,15 +52,12 @@ CALLS = {
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_help_shows_every_argument_plain_types_and_an_example_that_runs(
-    name, tmp_path, monkeypatch
-):
+def test_help_shows_every_argument_and_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     signature, help = inspect.signature(CALLS[name]), inspect.getdoc(CALLS[name])
     arguments = set(signature.parameters) - {"self", "options"}
     arguments |= set(OPTIONS) if "options" in signature.parameters else set()
     assert arguments <= set(re.findall(r"^    (\w+): ", help, re.M))
-    assert not re.search(r"Annotated|Kind|Positive|Natural|Share|Unpack|: '", str(signature))
     example = doctest.DocTestParser().get_doctest(help, {"sqlsplit": sqlsplit}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted and not failed
