@@ -7,7 +7,9 @@ import re
 ACCURACY = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map")
 # What a list's items are like, whether or not they are relevant.
 TRAITS = ("popularity", "novelty", "tail_share", "invalid_share")
-METRICS = (*ACCURACY, "coverage", "auc", *TRAITS, "gini")
+# Of predicted ratings. They have no k.
+ERRORS = ("rmse", "mae")
+METRICS = (*ACCURACY, "coverage", "auc", *TRAITS, "gini", "diversity", *ERRORS)
 # The greater, the better.
 _DIRECTED = (*ACCURACY, "auc")
 # One figure for all lists, which repeats in each row.
