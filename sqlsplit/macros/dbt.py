@@ -59,8 +59,6 @@ def package_files() -> dict[str, str]:
     rules = {}
     for macro in MACROS:
         tables = set(_FRAME_TABLES)
-        for switch in macro.switches.values():
-            rules[switch.template] = _private(switch.template, {}, tables | {*switch.inputs})
         for stage in _stages(macro):
             if stage.template not in rules:
                 rules[stage.template] = _private(stage.template, _choices(stage), tables)
@@ -126,7 +124,6 @@ def _public(macro: Macro) -> str:
         "{% if call is string %}{{ return(call) }}{% endif %}",
         "{% set sql = call['sql'] %}",
         *map(_argument, macro.arguments),
-        *([_do("_switches", _switches(macro))] if macro.switches else []),
         *([_do("_offer", "'offered'", "recommendations")] if "offered" in macro.reads else []),
         *([_do("_rivals", "negatives", "candidates")] if "rivals" in macro.reads else []),
         _do("_events", *map(_value, (list(rule.zeros), rule.folds, tables))),
@@ -141,14 +138,6 @@ def _public(macro: Macro) -> str:
     body.append(f"{{{{ return(sqlsplit._{macro.ending}(call)) }}}}")
     signature = [*sources, *(f"{name}={default!r}" for name, default in parameters.items())]
     return f"{{# {macro.summary} #}}\n" + _macro(rule.name, signature, "\n".join(body))
-
-
-def _switches(macro: Macro) -> str:
-    calls = [
-        f"{name!r}: {_call(each.template, [f'sql[{n!r}]' for n in each.inputs])}"
-        for name, each in macro.switches.items()
-    ]
-    return f"{{{listed(calls, 4, 40)}}}"
 
 
 def _call(template: str, values: list[str]) -> str:

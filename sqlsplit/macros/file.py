@@ -17,7 +17,6 @@ from sqlsplit.macros import listing
 from sqlsplit.macros.listing import MACROS
 from sqlsplit.macros.macro import KEY_DEFAULTS, Macro
 from sqlsplit.macros.rendering import folded, literal, rendered
-from sqlsplit.macros.switches import Switch
 from sqlsplit.macros.unknown import Unknown
 from sqlsplit.macros.variants import Call, variants
 
@@ -99,15 +98,12 @@ def macro_file(persistent: bool = False) -> str:
     }
     for macro in MACROS:
         links = _links(macro)
-        for switch in macro.switches.values():
-            if switch.template not in sections:
-                sections[switch.template] = _switch(switch, common["create"])
         for link in links:
             if link.macro not in sections:
                 sections[link.macro] = _private(link, common["create"], macro.lazy)
         timeless = macro.rule.timeless
         needs_time = {"timeless": None if {} in timeless else _terms(timeless)}
-        filling = {"blanks": {**macro.blanks, **macro.switches}}
+        filling = {"blanks": {**macro.blanks}}
         values = {**common, **needs_time, **filling, "macro": macro, "links": links}
         sections[macro.rule.name] = rendered("macros/rules.public", values)
     return folded("\n\n".join(sections.values())) + "\n"
@@ -148,13 +144,6 @@ def _terms(condition: Condition) -> Terms:
         else:
             alone[name].append(value)
     return [*({name: values} for name, values in alone.items()), *others]
-
-
-def _switch(switch: Switch, create: object) -> Sql:
-    values = {name: literal(Name(f"_{name}")) for name in switch.inputs}
-    body = rendered(switch.template, values)
-    defined = {"name": Sql(switch.name), "parameters": list(values.values()), "body": body}
-    return rendered("macros/rules.switch", {"create": create, **defined})
 
 
 def _private(link: Link, create: object, lazy: bool) -> Sql:

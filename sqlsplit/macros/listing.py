@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 
-from sqlsplit.core.arguments import Argument, Kind, arguments_of
 from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.rows.columns import usual_columns, usual_names
 from sqlsplit.core.rules import cleaning, filters, protocols
@@ -15,9 +12,7 @@ from sqlsplit.core.rules.rule import KEY_COLUMNS, Condition, Rule, Stage
 from sqlsplit.front import PROTOCOLS
 from sqlsplit.front.log import Log
 from sqlsplit.front.split import Split
-from sqlsplit.front.task import Task
-from sqlsplit.macros import evaluation
-from sqlsplit.macros.macro import DRAWN, FOLDS_IN, KEY_DEFAULTS, SESSION, Macro
+from sqlsplit.macros.macro import DRAWN, FOLDS_IN, KEY_DEFAULTS, Macro
 from sqlsplit.macros.rendering import literal
 
 NOTE = "Generated from the templates in sql/ by `python -m sqlsplit.macros`. Do not edit."
@@ -40,28 +35,6 @@ def _filter(rule: Rule) -> Macro:
     return Macro(rule, getattr(Split, rule.name), "relabel", after=after)
 
 
-def _declared(function: Callable[..., object], but: str = "") -> list[Argument]:
-    """A function's arguments. Where SQL takes other values than Python, a switch checks them."""
-    typed = {each.name: each for each in arguments_of(function)}
-    return [
-        Argument(name, _IN_SQL[name], parameter.default, "") if name in _IN_SQL else typed[name]
-        for name, parameter in inspect.signature(function).parameters.items()
-        if name not in ("self", "recommendations", *but.split())
-    ]
-
-
-def _of_task(
-    rule: Rule, purpose: str, first: Sequence[Argument], last: Sequence[Argument], *misuses: str
-) -> Macro:
-    """`first` has the arguments that come before the task's own, or take the place of one."""
-    taken = " ".join(each.name for each in first)
-    plain = Macro(rule, Split.task, "ordered", after=[DRAWN, FOLDS_IN])
-    ranked = "" if "equal_scores" in plain.reads else "equal_scores"
-    declared = [*first, *_declared(Split.task, f"ids {ranked} {taken}"), *last]
-    checks = [f"misuse_of_{name}" for name in ("task", *misuses)]
-    return replace(plain, declared=declared, purpose=purpose, misuses=checks)
-
-
 # The steps that decide which row goes where.
 STEPS = [
     *(
@@ -73,65 +46,7 @@ STEPS = [
     Macro(filters.AUDIT, Split.audit, "report", after=[DRAWN]),
 ]
 
-_ANY = Kind("text", "")
-_IN_SQL = dict.fromkeys(["k", "metrics", "per", "negatives", "candidates"], _ANY)
-_IN_SQL["relevance"] = SESSION.kind
-_K, *_MEASURE = _declared(Task.evaluate)
-_NAME, _ONE_K, _WINDOW = arguments_of(Task.baseline)
-[_HELD_OUT] = _declared(Split.history, "stream")
-[_PER] = (each for each in _declared(Split.task) if each.name == "per")
-_EVERY_ROW = {"labelled": "every_row", "touched": "every_row"}
-MACROS = [
-    *STEPS,
-    Macro(evaluation.HISTORY, Split.history, "ordered", after=[DRAWN]),
-    Macro(
-        evaluation.SEQUENCES,
-        Split.sequences,
-        "ordered",
-        adds=["target_id", "history"],
-        after=[SESSION],
-        misuses=["misuse_of_sessions"],
-    ),
-    Macro(
-        evaluation.NEGATIVES,
-        Split.negatives,
-        "ordered",
-        adds=["target_id", "negatives"],
-        tables=_EVERY_ROW,
-    ),
-    _of_task(
-        evaluation.QUERIES,
-        "A task's queries, each with its history and any candidates.",
-        [],
-        _declared(Task.sequences, "columns"),
-        "per",
-    ),
-    _of_task(
-        evaluation.BASELINE,
-        "Lists from train and each query's own history.",
-        [_NAME, _ONE_K, _HELD_OUT],
-        [_WINDOW],
-        "per",
-        "baseline",
-    ),
-    _of_task(
-        evaluation.SCORE,
-        "Each query's metrics, at each k.",
-        [_K, _HELD_OUT],
-        _MEASURE,
-        "per",
-        "measure",
-    ),
-    _of_task(
-        evaluation.EVALUATE,
-        "Each metric's mean over the queries.",
-        # As in `Split.evaluate`, the recommendations may say what a query is.
-        [_K, _HELD_OUT, replace(_PER, default=None)],
-        _MEASURE,
-        "measure",
-    ),
-    Macro(evaluation.FINGERPRINT, Split.fingerprint, "as_it_is", tables=_EVERY_ROW),
-]
+MACROS = STEPS
 # A macro has these choices made by earlier stages. `assigned.less_fold_in` takes the fold-in out of
 # what may be hidden, and `queries.drawn_moments` lets drawn context go by time.
 _NEVER = dict.fromkeys(["folds_in", "fold_in", "drawn", "grouped"], False)
@@ -173,7 +88,6 @@ def choices(template: str, blank: str) -> dict[str, object]:
         if isinstance(stage.given.get(blank), bool):
             values += [False, True]
         options = [(each.kind, each.default) for each in macro.arguments if each.name == blank]
-        options += [(macro.switches[blank].kind, "")] if blank in macro.switches else []
         for kind, default in options:
             if own := (False, True) if kind.name == "flag" else kind.choices:
                 values += [None, *own] if default is None else own

@@ -11,8 +11,6 @@ from sqlsplit.core.arguments import Argument, Blank, Kind, arguments_of
 from sqlsplit.core.engine.steps import Sql
 from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.rules.rule import Rule, Stage
-from sqlsplit.macros.released import RELEASED
-from sqlsplit.macros.switches import SWITCHES, Switch
 
 KEY_DEFAULTS = {"user": "user_id", "item": "item_id", "time": "timestamp"}
 
@@ -110,12 +108,6 @@ class Macro:
             if name not in stage.given
         }
 
-    @cached_property
-    def switches(self) -> dict[str, Switch]:
-        read = self.reads | ({"rival_source"} if "rivals" in self.reads else set())
-        used = {name: s for name, s in SWITCHES.items() if name in read and name not in self.blanks}
-        return used | {name: Switch(name) for name in self.misuses}
-
     @property
     def parameters(self) -> dict[str, object]:
         """Those after the source, in order, with their defaults."""
@@ -127,4 +119,4 @@ class Macro:
             found["missing"] = "drop"
         if any(each.kind.timed for each in self.blanks.values()):
             found["time_unit"] = None
-        return {name: found[name] for name in RELEASED.get(self.rule.name, "").split()} | found
+        return found
