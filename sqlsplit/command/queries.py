@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -21,9 +20,8 @@ from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Sql
 from sqlsplit.core.errors import SplitError
 from sqlsplit.features.evaluation import inputs
-from sqlsplit.features.store import manifest
+from sqlsplit.features.store import manifest, output
 from sqlsplit.front.task import Task
-from sqlsplit.readers.locations import reaching
 
 
 def queries(parser: ArgumentParser) -> Action:
@@ -45,17 +43,10 @@ def _queries(flags: Namespace) -> Result:
         raise SplitError(
             f"--out must end in .parquet or .jsonl, which can hold lists, not {flags.out}."
         )
-    if out.exists() and not flags.overwrite:
-        raise SplitError(f"{flags.out} exists. Pass --overwrite to replace it.")
-    manifest.refuse_own_file(out)
-    with reaching(out, "write"):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=out.parent) as staging:
-            made = Path(staging) / "queries.parquet"
-            notes = _write(flags, made)
-            if out.suffix == ".jsonl":
-                made = _as_json_lines(made)
-            made.replace(out)
+    with output.file(out, overwrite=flags.overwrite) as staged:
+        notes = _write(flags, made := staged.with_suffix(".parquet"))
+        if out.suffix == ".jsonl":
+            _as_json_lines(made)
     if flags.json:
         return as_json({"file": flags.out, "tasks": notes}), 0
     return "\n".join([*map(_line, notes), f"file: {flags.out}"]), 0

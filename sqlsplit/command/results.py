@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,16 +14,14 @@ from sqlsplit.core.arguments import arguments_of
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rules.filters import FILTERS
 from sqlsplit.front.split import Split
-from sqlsplit.readers.locations import Location, Remote, locate, reaching
+from sqlsplit.readers.locations import Location, locate, reaching
 
 # Train is settled first, and targets are picked among what the other filters leave.
 _PLACES = {"train_k_core": -1, "pick_targets": 1}
 _STEPS = ["refit", *sorted(FILTERS, key=lambda name: _PLACES.get(name, 0)), "encode"]
 _COLD = {"both": {}, "users": {"items": False}, "items": {"users": False}}
 _OUTPUT = ("out", "report", "save_recipe", "describe", "json")
-# No file of a written split ends so.
-_SUFFIXES = {"report": ".html", "save_recipe": ".toml"}
-_LONGEST_RECIPE = 16 << 20
+_FILES = ("report", "save_recipe")
 
 
 def result_flags(parser: argparse.ArgumentParser) -> None:
@@ -60,71 +59,34 @@ def result_flags(parser: argparse.ArgumentParser) -> None:
 
 def check_output(flags: argparse.Namespace, folded: bool = False) -> None:
     """Refuse what can be refused before the log is read."""
-    writing = given(flags, Split.write)
     if flags.sql and (others := [flag(name) for name in _OUTPUT if getattr(flags, name)]):
         raise SplitError(f"--sql only prints the script. Leave out {' and '.join(others)}.")
-    if needless := [name for name in writing if not flags.out and name != "fingerprint"]:
-        raise SplitError(f"{flag(needless[0])} needs --out.")
-    for file in filter(None, (flags.report, flags.save_recipe)):
-        if file == "-" or isinstance(locate(file), Remote):
-            raise SplitError("--report and --save-recipe take the name of a local file.")
-    if flags.out and (out := locate(flags.out)) and not folded:
-        from sqlsplit.features.store.folder import replaceable
-
-        replaceable(out, writing.get("overwrite", False))
-    if not folded:
-        _check_files(flags, None)
+    needless = given(flags, Split.write).keys() - {"fingerprint", "overwrite"}
+    if needless and not flags.out:
+        raise SplitError(f"{flag(min(needless))} needs --out.")
+    places = [locate(getattr(flags, name)) for name in ("out", *_FILES) if getattr(flags, name)]
+    if len({place.resolve() for place in places}) < len(places):
+        raise SplitError("--out, --report and --save-recipe need names of their own.")
+    if places and not folded:
+        _check_places(flags, None, None)
 
 
-def _check_files(flags: argparse.Namespace, fold: int | None) -> None:
-    """A report or a recipe may replace one of its kind, and nothing else that is or will be."""
-    names = {kind: _of_fold(name, fold) for kind in _SUFFIXES if (name := getattr(flags, kind))}
-    if not names:
-        return
-    from sqlsplit.features.store.manifest import local_path
+def _check_places(flags: argparse.Namespace, fold: int | None, split: Split | None) -> None:
+    from sqlsplit.features.store import output, writing
 
-    files = {kind: local_path(name) for kind, name in names.items()}
-    out = locate(flags.out) if flags.out else None
-    for kind, file in files.items():
-        with reaching(file, "write"):
-            real, suffix = file.resolve(), _SUFFIXES[kind]
-            if [each.resolve() for each in files.values()].count(real) > 1:
-                raise SplitError("--report and --save-recipe name the same file.")
-            in_out = isinstance(out, Path) and real.is_relative_to(out.resolve())
-            if in_out and real.suffix.lower() not in (suffix, suffix[:4]):
-                raise SplitError(
-                    f"{names[kind]} could replace a file of the split. Within --out, "
-                    f"{flag(kind)} takes a name that ends in {suffix}."
-                )
-            inputs = [Path(each) for each in getattr(flags, "files", ())]
-            if kind == "report":
-                from sqlsplit.features.plot.report import refuse_data
-
-                refuse_data(file, inputs)
-            elif real in map(Path.resolve, inputs):
-                raise SplitError(f"{names[kind]} is the input, so it cannot be overwritten.")
-            elif file.is_file() and file.stat().st_size and not _is_recipe(file):
-                raise SplitError(
-                    f"{names[kind]} exists and is not a recipe, so --save-recipe does not "
-                    "overwrite it. Choose another path."
-                )
-
-
-def _is_recipe(file: Path) -> bool:
-    from sqlsplit.features.recipes.recipe import parsed
-
-    with file.open("rb") as opened:
-        try:
-            parsed(opened.read(_LONGEST_RECIPE))
-        except SplitError:
-            return False
-    return True
+    overwrite = getattr(flags, "overwrite", False)
+    if flags.out and split:
+        writing.check(split._state, _folder_of(flags, fold), overwrite=overwrite)
+    elif flags.out:
+        output.check_folder(_folder_of(flags, fold), overwrite=overwrite)
+    inputs = [*getattr(flags, "files", ()), *([flags.recipe] if "recipe" in flags else [])]
+    inputs = [*map(Path, inputs), *(split._state.log.rows.files if split else ())]
+    for name in filter(None, (flags.report, flags.save_recipe)):
+        output.check_file(_of_fold(name, fold), overwrite=overwrite, inputs=inputs)
 
 
 def check_folds(flags: argparse.Namespace, folds: Collection[int | None], count: int) -> None:
-    """Before any fold is written, so that a refusal never leaves folds of two runs."""
-    from sqlsplit.features.store.folder import replaceable
-
+    """Folds of two runs must not end in one folder."""
     out, names = locate(flags.out), [f"fold={fold}" for fold in range(count)]
     with reaching(out):
         present = [path.name for path in out.glob("fold=*")]
@@ -133,17 +95,16 @@ def check_folds(flags: argparse.Namespace, folds: Collection[int | None], count:
             f"{out} holds {', '.join(others)} of a run with more than {count} folds. Remove them, "
             "or choose another folder."
         )
-    for fold in folds:
-        replaceable(out / f"fold={fold}", getattr(flags, "overwrite", False))
 
 
 def hand_on(flags: argparse.Namespace, made: Mapping[int | None, Split], **notes: str) -> Result:
     """Finish, write and print one split, whose key is None, or some folds."""
-    for fold in made:
-        _check_files(flags, fold)
     splits = {fold: _finished(split, flags) for fold, split in made.items()}
     if flags.sql:
         return "\n".join(split.sql for split in splits.values()).rstrip(), 0
+    # Before any fold is written, so that a refusal leaves all as it was.
+    for fold, split in splits.items() if flags.out or flags.report or flags.save_recipe else ():
+        _check_places(flags, fold, split)
     if "check" in notes and splits[None] is not made[None]:
         notes["check"] += " (before the steps that the flags added)"
     results = [(split, notes | _written(split, fold, flags)) for fold, split in splits.items()]
@@ -173,38 +134,39 @@ def _finished(split: Split, flags: argparse.Namespace) -> Split:
 def _written(split: Split, fold: int | None, flags: argparse.Namespace) -> dict[str, str]:
     """Write what was asked for, and say what there is to add to the summary."""
     extra, writing, written = {}, given(flags, Split.write), {}
+    overwrite = writing.get("overwrite", False)
     recipe = flags.save_recipe and split.recipe()
     if flags.out:
         from sqlsplit.features.store import manifest
 
-        place: Location = locate(flags.out)
-        place = place if isinstance(place, Remote) else Path(flags.out)
-        out: Any = place if fold is None else place / f"fold={fold}"
+        out: Any = _folder_of(flags, fold)
         split.write(out, **writing)
         extra["folder"] = str(out)
         written = manifest.read(out) if "fingerprint" in writing else {}
     if "fingerprint" in writing:
         extra["fingerprint"] = written.get("fingerprint") or split.fingerprint()
     if flags.report:
-        split.report(page := _of_fold(flags.report, fold))
-        extra["report"] = str(page)
+        extra["report"] = _of_fold(flags.report, fold)
+        split.report(extra["report"], overwrite=overwrite)
     if recipe:
-        _save(recipe, file := _of_fold(flags.save_recipe, fold))
-        extra["recipe"] = str(file)
+        from sqlsplit.features.store import output
+
+        extra["recipe"] = _of_fold(flags.save_recipe, fold)
+        with output.file(extra["recipe"], overwrite=overwrite) as staged:
+            staged.write_text(recipe, encoding="utf-8")
     if flags.describe:
         extra["description"] = split.describe(flags.describe)
     return extra
 
 
-def _of_fold(name: str, fold: int | None) -> Path:
-    path = Path(name)
-    return path if fold is None else path.parent / f"{path.stem}-fold{fold}{path.suffix}"
+def _folder_of(flags: argparse.Namespace, fold: int | None) -> Location:
+    """A local folder stays as it was typed, since it is printed."""
+    place = locate(flags.out)
+    if place == (typed := Path(flags.out)).absolute():
+        place = typed
+    return place if fold is None else place / f"fold={fold}"
 
 
-def _save(recipe: str, name: Path) -> None:
-    from sqlsplit.features.store.manifest import local_path
-
-    file = local_path(name)
-    with reaching(file, "write"):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(recipe, encoding="utf-8")
+def _of_fold(name: str, fold: int | None) -> str:
+    stem, suffix = os.path.splitext(name)  # noqa: PTH122
+    return name if fold is None else f"{stem}-fold{fold}{suffix}"

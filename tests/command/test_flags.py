@@ -105,8 +105,8 @@ def test_output_is_utf_8_on_any_console_and_a_dash_is_standard_input():
     [
         ("--out -", "Name a folder"),
         ("--out unknown://lake/v1", "only s3:// and gs:// are known"),
-        ("--save-recipe -", "a local file"),
-        ("--save-recipe log.csv", "log.csv is the input"),
+        ("--save-recipe -", "cannot stand for"),
+        ("--overwrite --save-recipe log.csv", "log.csv is the input"),
         ("--sql --save-recipe x", "Leave out --save-recipe"),
     ],
 )
@@ -164,12 +164,10 @@ def test_persistent_macros_outlast_the_session(command, duckdb_cli, tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("leave-last-out --save-recipe y-fold1.csv", "is not a recipe"),
-        ("leave-last-out --report y-fold1.csv", "is not an HTML page"),
-        ("k-fold -k 2 --save-recipe y.csv", "y-fold1.csv exists and is not a recipe"),
-        ("leave-last-out --save-recipe out/manifest.json", "ends in .toml"),
-        ("leave-last-out --report out/../out/train.parquet", "ends in .html"),
-        ("leave-last-out --report a --save-recipe ./a", "the same file"),
+        ("leave-last-out --save-recipe y-fold1.csv", "y-fold1.csv exists. Pass overwrite"),
+        ("leave-last-out --report y-fold1.csv", "y-fold1.csv exists. Pass overwrite"),
+        ("k-fold -k 2 --save-recipe y.csv", "y-fold1.csv exists"),
+        ("leave-last-out --report a --save-recipe ./a", "names of their own"),
     ],
 )
 def test_other_files_are_kept_and_nothing_is_written(command, tmp_path, words, message):
@@ -179,9 +177,13 @@ def test_other_files_are_kept_and_nothing_is_written(command, tmp_path, words, m
     assert [file.read_text() for file in tmp_path.iterdir()] == [text]
 
 
-def test_a_recipe_replaces_a_recipe(command, tmp_path):
+def test_a_recipe_replaces_a_file_on_request_but_never_its_input(command, tmp_path):
     assert command("leave-last-out", EXAMPLE, "--out", "o", "--save-recipe", "o/r.toml")[0] == 0
-    assert command("leave-last-out", EXAMPLE, "--n", 2, "--save-recipe", "o/r.toml")[0] == 0
+    again = "leave-last-out", EXAMPLE, "--n", 2, "--overwrite", "--save-recipe"
+    assert command(*again, "o/r.toml")[0] == 0
+    assert "a file of a written split" in command(*again, "o/manifest.json")[2]
+    words = "--drop-cold", "--overwrite", "--save-recipe", "o/r.toml"
+    assert "r.toml is the input" in command("run", "o/r.toml", EXAMPLE, *words)[2]
     assert (tmp_path / "o/r.toml").read_text() == sqlsplit.leave_last_out(EXAMPLE, 2).recipe()
 
 

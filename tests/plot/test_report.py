@@ -37,7 +37,7 @@ def report(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
 
     def written(split):
-        split.report(tmp_path / "new" / "report.html")
+        split.report(tmp_path / "new" / "report.html", overwrite=True)
         return Page(tmp_path / "new" / "report.html")
 
     return written
@@ -136,8 +136,8 @@ def test_a_loaded_split_has_the_same_report_and_keeps_its_files(report, examples
     assert page.text == report(split).text
     assert "ids are encoded" in page.text
     for name in ("train.parquet", "manifest.json"):
-        with pytest.raises(sqlsplit.SplitError, match="is not an HTML page"):
-            loaded.report(tmp_path / "split" / name)
+        with pytest.raises(sqlsplit.SplitError, match="a file of a written split"):
+            loaded.report(tmp_path / "split" / name, overwrite=True)
     sqlsplit.verify(tmp_path / "split")
 
 
@@ -147,7 +147,7 @@ def test_the_input_is_never_overwritten(examples, tmp_path):
     split = sqlsplit.leave_last_out(source)
     for path in (source, tmp_path / "link.html"):
         with pytest.raises(sqlsplit.SplitError, match="is the input"):
-            split.report(path)
+            split.report(path, overwrite=True)
     assert source.read_bytes() == (examples / "ratings.csv").read_bytes()
 
 
@@ -155,7 +155,7 @@ def test_an_unwritable_path_is_a_plain_error(tmp_path):
     (tmp_path / "file").touch()
     split = sqlsplit.leave_last_out(LOG)
     for path in (tmp_path, tmp_path / "file" / "report.html"):
-        with pytest.raises(sqlsplit.SplitError, match="Cannot write the report to"):
+        with pytest.raises(sqlsplit.SplitError, match="Cannot write to"):
             split.report(path)
 
 
@@ -174,4 +174,4 @@ def test_another_engine_is_told_that_pictures_need_duckdb(tmp_path):
     with pytest.raises(sqlsplit.SplitError, match="plot needs DuckDB"):
         plot(state, 30)
     with pytest.raises(sqlsplit.SplitError, match="report needs DuckDB"):
-        write_report(state, split.summary(), tmp_path / "report.html")
+        write_report(state, split.summary(), tmp_path / "report.html", False)

@@ -12,7 +12,7 @@ import pytest
 from comparing import log_of
 
 import sqlsplit
-from sqlsplit.features.store import manifest
+from sqlsplit.features.store import manifest, output
 
 ROWS = [(1, "a", 1), (1, "b", 2), (1, "c", 3)]
 WRITER = """
@@ -103,6 +103,34 @@ def test_the_input_is_never_overwritten(folder):
     with pytest.raises(sqlsplit.SplitError, match=r"train\.parquet is the input"):
         split.write(folder, overwrite=True)
     assert sqlsplit.load(folder).train.num_rows == 2
+
+
+@pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
+def test_an_empty_part_does_not_replace_a_good_split(folder, tmp_path):
+    before, empty = contents(folder), sqlsplit.leave_last_out(log_of(ROWS[:1]), short_users="train")
+    with pytest.raises(sqlsplit.SplitError, match=r"no test rows.* which has 1\."):
+        empty.write(folder, overwrite=True)
+    assert contents(folder) == before
+    for _ in range(2):
+        empty.write(tmp_path / "all in train", overwrite=True)
+
+
+def test_a_file_is_replaced_only_on_request_and_only_when_whole(tmp_path, later):
+    (page := tmp_path / "index.html").write_text("<!doctype html>mine")
+    (tmp_path / "manifest.json").write_text('{"name": "a web app"}')
+    before = contents(tmp_path)
+    with pytest.raises(sqlsplit.SplitError, match=r"index\.html exists. Pass overwrite=True"):
+        later.report(page)
+    with pytest.raises(KeyboardInterrupt), output.file(page, overwrite=True) as staged:
+        staged.write_text("half")
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == before
+    # As after a kill, nothing cleans up.
+    killed = output.file(page, overwrite=True)
+    killed.__enter__().write_text("half")
+    later.report(page, overwrite=True)
+    assert "mine" not in page.read_text()
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["index.html", "manifest.json"]
 
 
 def test_an_empty_folder_and_the_current_one_can_be_written(tmp_path, later, monkeypatch):

@@ -96,31 +96,27 @@ def test_a_missing_bucket_is_named_and_not_made(bucket, split):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("key", ["test.csv", "manifest.json"])
-def test_a_write_that_fails_part_way_leaves_no_manifest(bucket, split, monkeypatch, key):
+@pytest.mark.parametrize("key", ["/new/test.csv", "v1/test.csv", "/old/test.parquet"])
+def test_a_write_that_fails_part_way_leaves_the_earlier_split(bucket, split, monkeypatch, key):
     from moto.s3.exceptions import AccessForbidden
     from moto.s3.models import S3Backend
 
     def refusing(real):
         def put(backend, *given, **named):
-            if f"v1/{key}" in [*given, *named.values()]:
+            if any(str(each).endswith(key) for each in [*given, *named.values()]):
                 raise AccessForbidden("not allowed")
             return real(backend, *given, **named)
 
         return put
 
     split.write(bucket.url("v1"))
-    before = bucket.contents().keys()
+    before = bucket.contents()
     with monkeypatch.context() as patch:
         for method in ("put_object", "create_multipart_upload"):
             patch.setattr(S3Backend, method, refusing(getattr(S3Backend, method)))
         with pytest.raises(sqlsplit.SplitError, match=f"Cannot write to s3://{bucket.name}/v1"):
             split.write(bucket.url("v1"), "csv", overwrite=True)
-    assert "v1/train.csv" in bucket.contents()
-    with pytest.raises(sqlsplit.SplitError, match=r"no manifest\.json"):
-        sqlsplit.load(bucket.url("v1"))
-    split.write(bucket.url("v1"))
-    assert bucket.contents().keys() == before
+    assert bucket.contents() == before
 
 
 @pytest.mark.slow

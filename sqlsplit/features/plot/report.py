@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 import jinja2
 
-from sqlsplit.core.errors import SplitError
+from sqlsplit.core.arguments import Folder
 from sqlsplit.core.split import summary as figures
 from sqlsplit.core.split.state import Protocol, SplitState
 from sqlsplit.core.split.summary import ShownKeys, Summary
@@ -18,11 +17,11 @@ from sqlsplit.features.audit import findings
 from sqlsplit.features.audit.stats import stats_of
 from sqlsplit.features.plot import style
 from sqlsplit.features.plot.picture import NOTHING, measure
+from sqlsplit.features.store import output
 from sqlsplit.features.store.record import source_names
 
 _USERS = 30
 _PER_USER = ("leave_last_out", "user_ratio", "last_window", "holdout_users")
-_DOCTYPE = b"<!doctype html"
 _REASONS = {
     "missing_user": "the row has no user",
     "missing_item": "the row has no item",
@@ -45,31 +44,10 @@ _REASONS = {
 }
 
 
-def write_report(split: SplitState, summary: Summary, path: Path) -> None:
+def write_report(split: SplitState, summary: Summary, path: Folder, overwrite: bool) -> None:
     split.log.rows.duckdb("report")
-    try:
-        refuse_data(path, split.log.rows.files)
-        page = _page(split, summary).encode(errors="backslashreplace")
-        if not path.parent.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(page)
-    except OSError as error:
-        raise SplitError(f"Cannot write the report to {path}: {error.strerror or error}.") from None
-
-
-def refuse_data(path: Path, inputs: Iterable[Path]) -> None:
-    if not path.is_file():
-        return
-    if any(file.exists() and path.samefile(file) for file in inputs):
-        raise SplitError(f"{path} is the input, so the report cannot overwrite it.")
-    # A frame, a relation or a loaded split does not say which files it came from.
-    with path.open("rb") as file:
-        start = file.read(len(_DOCTYPE)).lower()
-    if start not in (b"", _DOCTYPE) and path.resolve().suffix.lower() not in (".html", ".htm"):
-        raise SplitError(
-            f"{path} exists and is not an HTML page, so the report does not overwrite it. "
-            "Choose another path."
-        )
+    with output.file(path, overwrite=overwrite, inputs=split.log.rows.files) as staged:
+        staged.write_bytes(_page(split, summary).encode(errors="backslashreplace"))
 
 
 def _page(split: SplitState, summary: Summary) -> str:

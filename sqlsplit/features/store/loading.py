@@ -26,7 +26,7 @@ from sqlsplit.core.rows.types import for_engine
 from sqlsplit.core.split.state import PARTS, Part, Protocol, SplitState
 from sqlsplit.core.split.tables import REASON, mask_of
 from sqlsplit.features.encoding import with_maps
-from sqlsplit.features.store import formulas, manifest, remote, tables
+from sqlsplit.features.store import formulas, manifest, tables
 from sqlsplit.features.store.columns import CATEGORIES, ids_as, read_categories, schema_from_text
 from sqlsplit.features.store.writing import OUTCOMES
 from sqlsplit.readers.locations import Location, Remote, copy, reaching
@@ -41,7 +41,7 @@ def open_split(folder: Location, connection: Connection | None) -> SplitState:
     here = folder if isinstance(folder, Path) else engine.scratch_folder(engine)
     if isinstance(folder, Remote):
         with reaching(folder):
-            present = remote.files_in(folder) & {*stated["files"], manifest.NAME}
+            present = manifest.files_in(folder) & {*stated["files"], manifest.NAME}
             copy((folder / name, here / name) for name in present)
         stated = manifest.read(here)
     if problems := manifest.mismatches(folder, here):

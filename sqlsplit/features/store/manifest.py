@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
@@ -25,7 +26,7 @@ def local_path(path: Folder) -> Path:
 
 def seal(folder: Path, contents: Manifest) -> None:
     """Add the manifest to a folder whose other files are complete."""
-    names = sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
+    names = sorted(files_in(folder))
     files = {
         name: {"bytes": (folder / name).stat().st_size, "sha256": digest}
         for name, digest in zip(names, _digests(folder, names), strict=True)
@@ -35,10 +36,10 @@ def seal(folder: Path, contents: Manifest) -> None:
     (folder / NAME).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 
-def read(folder: Folder | Remote, called: str = NAME) -> Manifest:
+def read(folder: Folder | Remote) -> Manifest:
     """The manifest of a folder, given as a path, a URL or what `locate` returns."""
     folder = locate(folder)
-    file = folder / called
+    file = folder / NAME
     with reaching(folder):
         text = file.read_bytes() if file.is_file() else _refuse_absent(folder)
     try:
@@ -83,16 +84,21 @@ def _refuse_absent(folder: Location) -> NoReturn:
     raise SplitError(f"{folder} holds no written split: it has no {NAME}.{advice}")
 
 
-def refuse_own_file(file: Path) -> None:
-    """For output that may go anywhere, but not over a file of a written split."""
-    if (file.parent / NAME).is_file() and file.name in read(file.parent)["files"]:
-        raise SplitError(f"{file} is a file of a written split. Choose another name.")
+def lists(file: Path) -> bool:
+    """Whether a file belongs to a written split. Other programs have a manifest.json too."""
+    for folder in file.parents[:2]:
+        with suppress(SplitError):
+            if file.relative_to(folder).as_posix() in (NAME, *read(folder)["files"]):
+                return True
+    return False
 
 
-def in_the_way(file: Location) -> SplitError:
-    return SplitError(
-        f"{file} is in the way, and no manifest lists it. Move it, or choose another folder."
-    )
+def files_in(folder: Location) -> set[str]:
+    """The names of all files below a folder, relative to it."""
+    if isinstance(folder, Path):
+        return {f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file()}
+    inner = folder.iterdir(recursive=True) if folder.is_dir() else []
+    return {f.path.relative_to(folder.path).as_posix() for f in inner if f.is_file()}
 
 
 def damaged(folder: Location, error: Exception) -> SplitError:

@@ -14,15 +14,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.errors import SplitError
 from sqlsplit.core.progress import doing
 from sqlsplit.core.split.state import PARTS, Part, SplitState
 from sqlsplit.core.split.summary import making
 from sqlsplit.core.split.tables import Batch, batches, schema_of
 from sqlsplit.core.version import VERSION
 from sqlsplit.features.encoding import Role, id_map
-from sqlsplit.features.store import columns, formulas, manifest, record, tables
+from sqlsplit.features.store import columns, formulas, manifest, output, record, tables
 from sqlsplit.features.store.fingerprint import fingerprint
-from sqlsplit.features.store.folder import replacing
 from sqlsplit.readers.locations import Location, Remote
 from sqlsplit.readers.types import Categories, converted, plain_schema
 
@@ -43,7 +43,9 @@ def write(
     engine, scratch = split.log.engine, None
     if isinstance(folder, Remote) and isinstance(engine, DuckDB):
         scratch = engine.scratch_folder(engine)
-    with replacing(folder, overwrite, split.log.rows.files, scratch) as staging:
+    check(split, folder, overwrite=overwrite)
+    inputs = split.log.rows.files
+    with output.folder(folder, overwrite=overwrite, inputs=inputs, scratch=scratch) as staging:
         with ThreadPoolExecutor(1) as thread:
             sources = thread.submit(record.checksums, split.log)
             filled = fill(staging)
@@ -59,6 +61,19 @@ def write(
         }
         with doing("checksums", lambda: None):
             manifest.seal(staging, contents)
+
+
+def check(split: SplitState, folder: Location, *, overwrite: bool) -> None:
+    """Raises if the split may not go there. A feed that broke must not cost a good split."""
+    if not output.check_folder(folder, overwrite=overwrite, inputs=split.log.rows.files):
+        return
+    stored = manifest.read(folder).get("counts", {})
+    for part in ("train", "test"):
+        if stored.get(part) and not split.sizes[part]:
+            raise SplitError(
+                f"This split has no {part} rows, so it does not replace the one in {folder}, which "
+                f"has {stored[part]:,}. Check the log, or write to another folder."
+            )
 
 
 def write_parts(

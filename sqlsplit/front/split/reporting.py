@@ -53,19 +53,19 @@ class Reporting(Parts):
         return plot(self._state, users)
 
     @checked
-    def report(self, path: Folder) -> None:
+    def report(self, path: Folder, *, overwrite: bool = False) -> None:
         """Write one self-contained HTML page with the summary, the audit and the pictures.
 
         Args:
             path: The file to write.
+            overwrite: Replace that file.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.report("report.html")
         """
         from sqlsplit.features.plot.report import write_report
-        from sqlsplit.features.store.manifest import local_path
 
-        write_report(self._state, self._summary, local_path(path))
+        write_report(self._state, self._summary, path, overwrite)
 
     @checked
     def audit(self, *, limits: Limits | None = None) -> Audit:

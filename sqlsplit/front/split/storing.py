@@ -52,7 +52,7 @@ class Storing(Parts):
         Args:
             folder: Where to: a path, or an s3:// or gs:// URL.
             format: The kind of files.
-            overwrite: Replace the split that the folder holds.
+            overwrite: Replace what an earlier run wrote there.
             fingerprint: Put the fingerprint in the manifest, at the cost of several splits.
             name: For recbole, ncf and sasrec: the data set's name in file names; data if unset.
             rating: For recbole, elliot and ncf: the rating column; if unset the one named rating,
