@@ -22,7 +22,7 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import OPTIONS
 from sqlsplit.features.comparison.metrics import ACCURACY, METRICS
 from sqlsplit.features.evaluation import comparing
-from sqlsplit.features.evaluation.offers import Offer
+from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.evaluation.scoring import Measure
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.features.store import manifest
@@ -106,7 +106,7 @@ def _sources(flags: Namespace) -> dict[str, Any]:
     return {name: reading.with_options(flags, partial(read, file)) for name, file in files.items()}
 
 
-def _of_fold(offers: Mapping[str, Offer], fold: tasks.Fold, folds: int) -> dict[str, Offer]:
+def _of_fold(offers: Mapping[str, ItemTable], fold: tasks.Fold, folds: int) -> dict[str, ItemTable]:
     """Each model's rows for one fold."""
     own = {}
     for name, offer in offers.items():
@@ -121,7 +121,7 @@ def _runs(
     flags: Namespace,
     fold: tasks.Fold,
     task: TaskState,
-    offers: Mapping[str, Offer],
+    offers: Mapping[str, ItemTable],
     measure: Measure,
 ) -> dict[str, pa.Table]:
     """Each by the stem of its file."""

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast
 from sqlsplit.command.flags import connection_of, flag, flags_of, given
 from sqlsplit.core.arguments import helps_of
 from sqlsplit.core.errors import SplitError
-from sqlsplit.features.evaluation.offers import Offer
+from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.store import manifest
 from sqlsplit.front.sources import load
 from sqlsplit.front.split import Split
@@ -43,12 +43,12 @@ def task_of(flags: Namespace, fold: Fold, split: Split, **terms: Any) -> Task:
         if name == "negatives" and value.isdecimal():
             value = int(value)
         elif (name, value) != ("candidates", "scored"):
-            value = of_fold(Offer.of(split._state, value, name), fold)
+            value = of_fold(ItemTable.of(split._state, value, name), fold)
         terms[name] = value
     return split.task(**terms)
 
 
-def of_fold(offer: Offer, fold: Fold) -> Offer:
+def of_fold(offer: ItemTable, fold: Fold) -> ItemTable:
     if offer.column("fold") is None:
         return offer
     if fold is not None:

@@ -14,7 +14,7 @@ from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.evaluation import arrays, frames
 from sqlsplit.features.evaluation.forms import Request, is_by_row
-from sqlsplit.features.evaluation.offers import Matches, Offer
+from sqlsplit.features.evaluation.item_tables import ItemTable, Matches
 from sqlsplit.features.evaluation.task import TaskState
 
 # How much deeper each round looks into the lists that were too shallow.
@@ -52,16 +52,16 @@ class Lists:
 
 
 def opened(split: SplitState, source: Any, of_split: bool = False) -> Any:
-    """An `Offer`, or else something with a row for each query."""
-    if isinstance(source, Offer) or is_by_row(source):
+    """An `ItemTable`, or else something with a row for each query."""
+    if isinstance(source, ItemTable) or is_by_row(source):
         return source
-    return Offer.of(split, source, "recommendations", mixed=not of_split)
+    return ItemTable.of(split, source, "recommendations", mixed=not of_split)
 
 
 def read(task: TaskState, source: Any, request: Request) -> Lists:
     built_in, made = is_baseline(source), _stamp(source)
     source = opened(task.split, source, request.of_split)
-    if not isinstance(source, Offer):
+    if not isinstance(source, ItemTable):
         engine = task.log.rows.duckdb("An array or a function, unlike a DataFrame of scores,")
         found = arrays.narrowed(task, source, request)
         if isinstance(found, arrays.Narrowed):
@@ -71,7 +71,7 @@ def read(task: TaskState, source: Any, request: Request) -> Lists:
                 counted = engine.register("standings", found.standings)
             lists = Lists(cells, found.order, counted, may_tie=found.may_tie)
             return replace(lists, oddities=missing(task, found.listed))
-        source = Offer.of(task.split, found, "recommendations")
+        source = ItemTable.of(task.split, found, "recommendations")
     lists = replace(_of_offer(task, source, request), built_in=built_in)
     return _against_stamp(task, request, lists, made) if made else lists
 
@@ -114,7 +114,7 @@ def missing(task: TaskState, given: int) -> tuple[str, ...]:
     )
 
 
-def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
+def _of_offer(task: TaskState, offer: ItemTable, request: Request) -> Lists:
     key, order = offer.key(task), offer.order
     strictly = request.of_split and order != "place" and key != "query_index"
     if task.on_spark and (key or task.per == "user"):
@@ -131,7 +131,7 @@ def _of_offer(task: TaskState, offer: Offer, request: Request) -> Lists:
     extents = task.table("depths.extents", lists=entries, depth=_depth(task, request))
     if task.records("depths.gaps", extents=extents):
         offer.need_complete(task, entries, key, order, strictly)
-    asked = offer.asked(task, extents, key)
+    asked = offer.query_lists(task, extents, key)
     matches.refuse_strangers(request.of_split)
     names = ["list_user"] * offer.has_user + ["list_key"] * bool(key)
     lists = contending(task, request, entries, items, asked, extents, names)
@@ -153,7 +153,7 @@ def _unknown_items(task: TaskState, request: Request, matches: Matches) -> Itera
         yield " ".join(sentences)
 
 
-def _odd_order(task: TaskState, request: Request, offer: Offer, lists: Lists) -> Iterator[str]:
+def _odd_order(task: TaskState, request: Request, offer: ItemTable, lists: Lists) -> Iterator[str]:
     """Signs that the lists are not ranked as their maker meant."""
     entries, extents = lists.entries, lists.extents
     assert entries is not None
@@ -174,7 +174,7 @@ def _odd_order(task: TaskState, request: Request, offer: Offer, lists: Lists) ->
         )
 
 
-def _pooled(task: TaskState, offer: Offer) -> Iterator[str]:
+def _pooled(task: TaskState, offer: ItemTable) -> Iterator[str]:
     """A column that the log has too describes a row, and no run."""
     for column in filter(None, map(offer.column, _LABELS)):
         if column not in task.log.rows.schema.names:
@@ -224,4 +224,4 @@ def _depth(task: TaskState, request: Request) -> int | None:
 
 
 def is_by_target(source: object) -> bool:
-    return isinstance(source, Offer) and source.column("target_id") is not None
+    return isinstance(source, ItemTable) and source.column("target_id") is not None

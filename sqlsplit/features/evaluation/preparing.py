@@ -16,8 +16,8 @@ from sqlsplit.core.rows.types import is_text
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.encoding import id_type
 from sqlsplit.features.evaluation.forms import is_by_row
+from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.evaluation.negatives import negatives
-from sqlsplit.features.evaluation.offers import Offer
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.readers.text import with_parsed_time
 
@@ -145,7 +145,7 @@ def _with_candidates(task: TaskState, given: Any, own_ids: bool) -> TaskState:
     return task.having(catalogue=catalogue, dated=dated, restriction={"candidates": "catalogue"})
 
 
-def _offer(task: TaskState, given: Any, noun: str) -> Offer:
+def _offer(task: TaskState, given: Any, noun: str) -> ItemTable:
     if isinstance(given, set | frozenset | range) or (
         is_by_row(given) and not hasattr(given, "tocsr")
     ):
@@ -155,15 +155,15 @@ def _offer(task: TaskState, given: Any, noun: str) -> Offer:
             f"The {noun} must be a table with {item!r} and the user or query_index, or a dict of "
             f"each user's items, not a {type(given).__name__}.{catalogue * (noun == 'candidates')}"
         )
-    return Offer.of(task.split, given, noun)
+    return ItemTable.of(task.split, given, noun)
 
 
-def _listed(task: TaskState, offer: Offer, own_ids: bool, targets: Step | None) -> Step:
+def _listed(task: TaskState, offer: ItemTable, own_ids: bool, targets: Step | None) -> Step:
     key = offer.key(task)
     lists = offer.lists(task, key, "place")
     offer.need_complete(task, lists, key, "place")
     names = task.table("depths.extents", lists=lists, depth=None)
-    asked = offer.asked(task, names, key, own_ids)
+    asked = offer.query_lists(task, names, key, own_ids)
     if lacking := task.size - task.engine.count(asked):
         problem = f"{lacking:,} of the {task.size:,} queries have no {offer.noun}"
         if targets or lacking == task.size:
@@ -177,7 +177,9 @@ def _listed(task: TaskState, offer: Offer, own_ids: bool, targets: Step | None) 
     )
 
 
-def _items(task: TaskState, offer: Offer, lists: Step, own_ids: bool, quiet: bool = False) -> Step:
+def _items(
+    task: TaskState, offer: ItemTable, lists: Step, own_ids: bool, quiet: bool = False
+) -> Step:
     matches = offer.matches(task, lists, "item", own_ids)
     keep, encoded = "none", task.split.encoding is not None
     if not encoded and offer.is_like(task.log, "item"):
@@ -194,7 +196,7 @@ def _items(task: TaskState, offer: Offer, lists: Step, own_ids: bool, quiet: boo
     return task.table("evaluation/recommendations.items", matches=matches.step, keep=keep)
 
 
-def _bound(task: TaskState, offer: Offer, name: str) -> Step | None:
+def _bound(task: TaskState, offer: ItemTable, name: str) -> Step | None:
     """A column of the catalogue, on the log's clock."""
     if (column := offer.column(name)) is None:
         return None

@@ -54,7 +54,7 @@ class Matches:
 
 
 @dataclass(frozen=True)
-class Offer:
+class ItemTable:
     # The source, read as a log of its own. With no user column, its user is its item.
     log: LogState
     noun: str
@@ -62,9 +62,9 @@ class Offer:
     ordered: bool = False
 
     @classmethod
-    def of(cls, split: SplitState, source: Any, noun: str, mixed: bool = False) -> Offer:
+    def of(cls, split: SplitState, source: Any, noun: str, mixed: bool = False) -> ItemTable:
         """Its key columns have the log's names or, failing that, usual ones."""
-        if isinstance(source, Offer):
+        if isinstance(source, ItemTable):
             return source
         log, ordered, options = split.log, False, ReadOptions(timeless=True, like=split.log.keys)
         if isinstance(other := getattr(source, "_state", None), LogState):
@@ -84,7 +84,7 @@ class Offer:
         offered = LogState(rows, keys, Ties("input", 0), None)
         return cls(offered, noun, ordered or rows.listed)
 
-    def in_fold(self, fold: int) -> Offer:
+    def in_fold(self, fold: int) -> ItemTable:
         """Its rows whose column `fold` has this number."""
         log, name = self.log, self.log.rows.names[self.column("fold") or "fold"]
         sql = log.engine.expression("listings.in_fold", name=name, fold=fold)
@@ -158,7 +158,9 @@ class Offer:
             with_item=with_item,
         )
 
-    def asked(self, task: TaskState, names: Step, key: str | None, own_ids: bool = False) -> Step:
+    def query_lists(
+        self, task: TaskState, names: Step, key: str | None, own_ids: bool = False
+    ) -> Step:
         """Which list each query gets. `names` has a row for each list."""
         if not (key or self.has_user):
             columns = list_columns(self.log.rows.schema.names)
