@@ -74,7 +74,11 @@ SELECT
     {{ present(column, floats) }} AS {{ name }},
 {% endfor %}
 {% for name, columns in tuples.items() %}
+{% if name == 'event_key' %}
+    CASE WHEN {% for column in columns %}{{ present(column, floats) }} IS NULL THEN NULL{{ ' WHEN ' if not loop.last else '' }}{% endfor %} ELSE {{ dialect.tuple(columns, {}) }} END AS event_key,
+{% else %}
     {{ dialect.tuple(columns, categories if name == 'tie' else {}) }} AS {{ name }},
+{% endif %}
 {% endfor %}
     {{ ticks(clock, time, position) }}{% if time_of_day %} + {{ since_midnight(time_of_day) }} * {{ clock.per_second // 10 ** 6 }}{% endif %} AS ts
 FROM {{ source }} AS source

@@ -6,10 +6,12 @@
    reading option `ties` says, then the position in the input.
 
    input     nothing but the position
+   reversed  the position, backwards, for a log that runs newest first
    columns   the user's tie columns, held in `tie`
    hash      a seeded draw, then all other columns, held in `tie`, so a shuffle changes nothing #}
 {% macro recency(ties, keys, seed, position='pos') -%}
 {% if ties == 'input' %}(ts, {{ position }})
+{%- elif ties == 'reversed' %}(ts, -{{ position }})
 {%- elif ties == 'columns' %}(ts, tie, {{ position }})
 {%- else %}(ts, {{ draw.number('tie', seed, draw.row_key(keys)) }}, tie, {{ position }})
 {%- endif %}

@@ -11,7 +11,7 @@ from typing import Any
 from sqlsplit.command.flags import connection_of, flag, flags_of, listed, options_of, summary
 from sqlsplit.core.arguments import Result, arguments_of
 from sqlsplit.core.errors import SplitError
-from sqlsplit.core.rows.options import OPTIONS, ReadOptions
+from sqlsplit.core.rows.options import OPTIONS, TIE_RULES, ReadOptions
 from sqlsplit.front import BEFORE
 from sqlsplit.front.log import Log, read
 
@@ -33,7 +33,7 @@ def reading_flags(parser: argparse.ArgumentParser) -> None:
         "time": (str, "COLUMN", "The time column if it has no usual name, or two as DATE,CLOCK."),
         "names": (listed, "A,B,C", "The column names of a file with no header."),
         "delimiter": (_delimiter, "TEXT", "The field separator, or tab, or whitespace."),
-        "ties": (_ties, "RULE", "The order at equal times: input (default), hash, or columns A,B."),
+        "ties": (_ties, "RULE", "The order at equal times: input, reversed, hash, or columns A,B."),
     }
     group = parser.add_argument_group("reading")
     flags_of(group, ReadOptions, but=own)
@@ -61,7 +61,9 @@ def cleaning_flags(parser: argparse.ArgumentParser) -> None:
         own = {"help": summary(method), **({"nargs": "?"} if first.kind.choices else {})}
         add(method.__name__, method, first.name, **options_of(first) | own)
         for other in others:
-            add(other.name, method, other.name, **options_of(other))
+            # A protocol has a --by of its own.
+            name = "dedup_by" if other.name == "by" else other.name
+            add(name, method, other.name, **options_of(other))
     add("derive", Log.derive, None, type=_derived, metavar="NAME=SQL", help="Add a column.")
     add("rekey", Log.rekey, None, type=_keys, metavar="user=COLUMN,...", help=summary(Log.rekey))
 
@@ -99,7 +101,7 @@ def _delimiter(text: str) -> str:
 
 
 def _ties(text: str) -> str | list[str]:
-    return text if text in ("input", "hash") else listed(text)
+    return text if text in TIE_RULES else listed(text)
 
 
 def _derived(text: str) -> dict[str, str]:
@@ -133,6 +135,6 @@ class _Step(argparse.Action):
             return
         given = {} if value is None else {self.argument: value}
         method, earlier = steps[-1] if steps else (None, {})
-        if method == self.method and given and earlier and not given.keys() & earlier.keys():
+        if method == self.method and given and not given.keys() & earlier.keys():
             given = steps.pop()[1] | given
         namespace.cleaning = [*steps, (self.method, given)]

@@ -107,7 +107,7 @@ def _scanned(table: Any) -> pa.RecordBatchReader:
 
 
 def _order_counts(rows: Rows, keys: Keys, options: ReadOptions) -> bool:
-    if keys.time is None or options.ties != "input":
+    if keys.time is None or options.ties not in (None, "input", "reversed"):
         return options.ordered
     events = LogState(rows, keys, Ties("input", 0), options.time_unit).events()
     return bool(rows.engine.records("source/rows.any_tie", events=events))

@@ -77,7 +77,7 @@ class Events:
             and not (rows.engine.dialect == "spark" and "map<" in str(column.type))
         ]
         tuples = {"rest": others} if rest else {}
-        if self.ties.rule != "input":
+        if self.ties.rule in ("hash", "columns"):
             tuples["tie"] = others if self.ties.rule == "hash" else list(self.ties.columns)
         used = [*named, *columns.values(), *(name for each in tuples.values() for name in each)]
         values = {Sql(ours): names[theirs] for ours, theirs in columns.items()}

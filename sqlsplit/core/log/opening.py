@@ -67,7 +67,7 @@ def _with_time(rows: Rows, keys: Keys, options: ReadOptions, parse: TimeParser) 
     return rows
 
 
-def _ties(rows: Rows, ties: str | Sequence[str], seed: int) -> Ties:
-    if isinstance(ties, str):
-        return Ties(ties, seed)
+def _ties(rows: Rows, ties: str | Sequence[str] | None, seed: int) -> Ties:
+    if ties is None or isinstance(ties, str):
+        return Ties(ties or "input", seed)
     return Ties("columns", 0, tuple(find_column(rows.schema.names, c, "ties") for c in ties))

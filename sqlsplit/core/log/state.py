@@ -101,6 +101,19 @@ class LogState:
         """Whether `ts` also orders the rows of different users, which lists do not."""
         return self.has_times or (self.has_order and not self.options.get("lists"))
 
+    @property
+    def checks_ties(self) -> bool:
+        """Whether the input's order decides among equal times, though nobody said that it may."""
+        rekeys = (change.arguments for change in self.changes if change.name == "rekey")
+        stated = self.ties.rule != "input" or any(a.get("ties") for a in (self.options, *rekeys))
+        return self.has_times and self.rows.engine.has_input_order and not stated
+
+    @property
+    def looked_ahead(self) -> str | None:
+        """The first cleaning step that removed rows because of later ones."""
+        steps = (c for c in self.changes if c.name == "k_core" or c.arguments.get("keep") == "last")
+        return next((c.name for c in steps if c.removed), None)
+
     @cached_property
     def clock(self) -> Clock:
         if self.keys.time is None:

@@ -24,6 +24,7 @@ from sqlsplit.core.errors import SplitError
 
 Source: TypeAlias = Any
 TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
+TIE_RULES = ("input", "reversed", "hash")
 
 
 class _OneOrTwo(Kind):
@@ -67,7 +68,8 @@ class ReadOptions:
         encoding: The text encoding, if it is not UTF-8.
         time_format: A strptime pattern, for dates that fit two readings.
         time_unit: The unit of a numeric time, if its values do not tell.
-        ties: The order of a user's rows at equal times: input, hash, or a list of columns.
+        ties: The order of a user's rows at equal times: input, reversed, hash, or a list of
+            columns. If unset it is input, and an order that looks wrong is refused.
         tie_seed: The seed that orders equal times when ties are hashed.
         missing: What to do with a row that has no user, item or time.
         quote: The character that encloses a field, if it is not "; empty for none.
@@ -91,7 +93,7 @@ class ReadOptions:
     encoding: Text | None = field(default=None, metadata=_TEXT)
     time_format: Text | None = None
     time_unit: TimeUnit | None = None
-    ties: str | Sequence[str] = "input"
+    ties: str | Sequence[str] | None = None
     tie_seed: Seed = 0
     missing: Literal["drop", "error"] = "drop"
     quote: Text | None = field(default=None, metadata=_TEXT)
@@ -203,8 +205,10 @@ def _is_names(value: object) -> bool:
 
 
 def _check_ties(ties: object) -> None:
-    if not (_is_names(ties) or (isinstance(ties, str) and ties in ("input", "hash"))):
-        raise SplitError(f"ties must be 'input', 'hash' or a list of columns, not {ties!r}.")
+    if not (ties is None or _is_names(ties) or (isinstance(ties, str) and ties in TIE_RULES)):
+        raise SplitError(
+            f"ties must be 'input', 'reversed', 'hash' or a list of columns, not {ties!r}."
+        )
 
 
 def _check_ordered(option: str, given: Mapping[str, object]) -> None:
@@ -217,4 +221,5 @@ def _check_ordered(option: str, given: Mapping[str, object]) -> None:
 
 def _timing(given: Mapping[str, object]) -> str | None:
     """The first of the given options that needs a time."""
-    return next((n for n in ("time", "time_format", "time_unit", "ties") if n in given), None)
+    ties = () if given.get("ties") == "input" else ("ties",)
+    return next((n for n in ("time", "time_format", "time_unit", *ties) if n in given), None)
