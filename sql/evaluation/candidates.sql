@@ -5,6 +5,17 @@
 {# Stands for no bound in time. #}
 {% set NEVER = dialect.wide(10 ** 37) %}
 
+{# A `warm` split is one whose cold items were dropped. #}
+{% macro all_items(labelled, warm) %}
+-- The items of the rows that cleaning left, with their numbers of rows.
+SELECT item_id, count(*) AS all_rows, count(CASE WHEN part = 'train' THEN 1 END) AS train_rows
+FROM {{ labelled }}
+GROUP BY item_id
+{% if warm %}
+HAVING train_rows > 0
+{% endif %}
+{% endmacro %}
+
 {% macro own_rows(answers) %}
 -- The items of each query's own rows, as for impressions.
 SELECT DISTINCT query_index, item_id FROM {{ answers }}

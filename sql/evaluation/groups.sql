@@ -18,11 +18,11 @@ FROM {{ answers }} LEFT JOIN {{ train_items }} USING (item_id)
 ({{ seen }}.item_id IS NOT NULL AND ({{ seen }}.moment IS NULL OR {{ seen }}.moment < queries.moment))
 {%- endmacro %}
 
-{% macro repeat(answers, queries, met) %}
-SELECT answers.pos, {{ has_seen('met') }} AS value, CASE WHEN value THEN 'repeat' ELSE 'new' END AS label
+{% macro repeat(answers, queries, seen_items) %}
+SELECT answers.pos, {{ has_seen('seen') }} AS value, CASE WHEN value THEN 'repeat' ELSE 'new' END AS label
 FROM {{ answers }} AS answers
 INNER JOIN {{ queries }} AS queries USING (query_index)
-LEFT JOIN {{ met }} AS met USING (user_id, item_id)
+LEFT JOIN {{ seen_items }} AS seen USING (user_id, item_id)
 {% endmacro %}
 
 {% macro column(answers, events) %}

@@ -1,13 +1,5 @@
 {# The axes and cells of a matrix of users, or queries, by items. #}
 
-{% macro part(labelled, part) %}
-SELECT pos, user_id, item_id FROM {{ labelled }} WHERE part = {{ part }}
-{% endmacro %}
-
-{% macro users(entries) %}
-SELECT DISTINCT user_id FROM {{ entries }} WHERE user_id IS NOT NULL ORDER BY user_id
-{% endmacro %}
-
 {# A cell for each of the `entries` that has both ids: 1, or the value of `column`. #}
 {% macro cells(entries, axis, rows, column) %}
 SELECT

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,10 +14,6 @@ from sqlsplit.features.encoding import ROLES
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.features.latex import as_code
 
-_USUAL = {
-    name: getattr(TaskState, name)
-    for name in ("per", "exclude_seen", "frozen", "relevance", "sample", "equal_scores")
-}
 _SHARES = {
     "cold_share": "cold",
     "seen_share": "already seen",
@@ -36,19 +33,15 @@ _TIES = {
 
 
 def chosen(task: TaskState) -> dict[str, Any]:
-    """The terms that are not as by default."""
-    terms = {name: getattr(task, name) for name in _USUAL if getattr(task, name) != _USUAL[name]}
-    draws = task.sample or isinstance(task.restriction.get("negatives"), int)
-    return terms | dict(task.restriction) | ({"seed": task.seed} if draws else {})
+    return {name: value for name, value in task.terms.stated().items() if name != "part"}
 
 
 def summary(task: TaskState) -> dict[str, Any]:
     [counts], doubts = task.records("evaluation/terms.counts"), _doubts(task)
     targets, unreachable = doubts["targets"], doubts["targets"] - counts.pop("reachable")
     sizes = doubts["cold"], doubts["seen"], doubts["seen_since_cut"], unreachable
-    terms = {"part": task.part, **_USUAL, "negatives": None, "candidates": None, "seed": task.seed}
     return {
-        "terms": terms | chosen(task),
+        "terms": task.terms.as_dict(),
         "queries": task.size,
         "targets": targets,
         **counts,
@@ -60,7 +53,7 @@ def as_text(task: TaskState) -> str:
     found, targets = summary(task), _doubts(task)["targets"]
     shares = (f"{round(found[k] * targets):,} ({found[k]:.1%}) {v}" for k, v in _SHARES.items())
     lines = [
-        spelled("task", {"part": task.part} | chosen(task)),
+        spelled("task", task.terms.stated()),
         f"{_queries(task.size)} of {counted(found['users'], 'user')}, "
         f"{counted(targets, 'target')}, {found['candidates'] / task.size:,.1f} candidates a query",
         f"targets: {', '.join(shares)}",
@@ -85,15 +78,15 @@ def describe(task: TaskState, format: str) -> str:
     found, restriction = summary(task), task.restriction
     each = {"user": "user", "target": f"{task.part} interaction"}.get(task.per)
     users = counted(found["users"], "user")
-    if task.sample:
+    if task.terms.sample:
         users = f"a sample of {users} (seed {task.seed})"
     sentences = [
         f"We ranked items for {_queries(task.size)} from the {task.part} set, one for each "
         f"{each or f'user and {code(task.per)}'}, of {users}."
     ]
-    if task.relevance is not None:
+    if task.terms.relevance is not None:
         sentences.append(
-            f"An item's relevance was {code(task.relevance)}, and we left out "
+            f"An item's relevance was {code(task.terms.relevance)}, and we left out "
             f"{_queries(found['left_out'])} with no relevant item."
         )
     history = "earlier interactions"
@@ -142,10 +135,14 @@ def _may_see_held_out(task: TaskState) -> bool:
 
 def _doubts(task: TaskState) -> Record:
     if not _may_see_held_out(task):
-        return task.doubts | {"seen_since_cut": 0}
+        return task.target_counts | {"seen_since_cut": 0}
     return task.kept(
         "doubts",
-        lambda: task.records("evaluation/terms.doubts", met_at_cut=task.having(frozen=True).met)[0],
+        lambda: task.records(
+            "evaluation/terms.doubts",
+            met=task.seen_items,
+            met_at_cut=task.having(terms=replace(task.terms, frozen=True)).seen_items,
+        )[0],
     )
 
 

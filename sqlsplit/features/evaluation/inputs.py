@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlsplit.core.engine.steps import Name, Sql, Step
-from sqlsplit.core.errors import SplitError, missing_extra, warn
+from sqlsplit.core.errors import SplitError, missing_extra
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows import masks
 from sqlsplit.core.rows.columns import find_column
@@ -19,6 +19,7 @@ from sqlsplit.features import encoding
 from sqlsplit.features.encoding import Role, column_type, id_type, restored
 from sqlsplit.features.evaluation import frames
 from sqlsplit.features.evaluation.task import TaskState
+from sqlsplit.features.evaluation.terms import Terms
 
 # Up to this length, an aggregate keeps the end of a history with no sort.
 _LONGEST_KEPT = 1000
@@ -35,19 +36,6 @@ def named(log: LogState, table: pa.Table) -> pa.Table:
             names[place] = getattr(log.keys, role)
             columns[place] = restored(columns[place], id_type(log, role))
     return pa.table(columns, names=names)
-
-
-def users(split: SplitState, part: Part) -> pa.Array:
-    found = split.log.rows.duckdb("users").arrow(
-        "evaluation/matrix.users", entries=entries(split, part, "users")
-    )
-    return restored(found["user_id"], id_type(split.log, "user")).combine_chunks()
-
-
-def entries(split: SplitState, part: Part, feature: str) -> Step:
-    """pos, user_id and item_id of the part's rows."""
-    values = {"labelled": split.labelled(everything=part == "dropped"), "part": part}
-    return split.log.rows.duckdb(feature).view("part", "evaluation/matrix.part", **values)
 
 
 def queries(task: TaskState) -> pa.Table:
@@ -171,59 +159,26 @@ def padded(task: TaskState, max_length: int, pad: int) -> Any:
     return array
 
 
-def by_target(split: SplitState, part: Part, within_session: bool) -> TaskState:
-    """The task behind `Split.sequences`."""
-    split.log.rows.duckdb("Split.sequences, unlike split.task(per='target').sequences,")
-    split.log.need_time("sequences")
-    session = _session(split)
-    if session is None and not within_session:
-        raise SplitError(
-            "within_session=False needs sessions. Pass session=... to the protocol, or "
-            "sessionize the log."
-        )
-    if session is not None and within_session:
-        _warn_of_baskets(split, part, session)
-    return TaskState(
-        split, part, "target", by_time=True, session=None if within_session else session
-    )
-
-
-def numbered(split: SplitState, rows: pa.Table, first: int, adds: str) -> pa.Table:
-    """A run of a part's rows with their target_id."""
-    for column in ("target_id", adds):
-        split.log.refuse_column(column, "This method")
-    return rows.append_column("target_id", pa.arange(first, first + rows.num_rows))
-
-
-def with_negatives(split: SplitState, rows: pa.Table, lists: Step) -> pa.Table:
-    found = split.log.engine.fetch("engine.all", step=lists)["negatives"]
-    return rows.append_column("negatives", restored(found, pa.list_(id_type(split.log, "item"))))
-
-
-def positions(task: TaskState) -> Step:
+def history_positions(split: SplitState, part: Part, frozen: bool) -> Step:
     """The input positions of the histories' rows: by user, then in time."""
-    task.log.rows.duckdb("history")
-    task.log.need_time("history")
+    split.log.rows.duckdb("history")
+    split.log.need_time("history")
+    if frozen:
+        split.need_windows()
+    task = TaskState(split, Terms(part, frozen=frozen))
     by = [Name("query_index"), Name("moment")]
     return task.view("listings.sorted", step=task.history, columns=[Name("pos")], by=by)
 
 
-def _session(split: SplitState) -> str | None:
-    """The protocol's session column, or else the one that `sessionize` adds."""
-    columns = split.log.rows.schema.names
-    if named := split.protocol.arguments.get("session"):
-        return find_column(columns, named, "session")
-    return "session_id" if "session_id" in columns and split.log.keys.user != "session_id" else None
-
-
-def _warn_of_baskets(split: SplitState, part: Part, session: str) -> None:
-    if not split.protocol.arguments.get("session"):
-        return
-    values = {"labelled": split.labelled(session_id=session), "part": part}
-    [found] = split.log.engine.records("checks/evaluation.baskets", **values)
-    if 2 * found["baskets"] > found["sessions"]:
-        warn(
-            f"In {found['baskets']:,} of {part}'s {found['sessions']:,} sessions of several rows, "
-            "all rows have one time, as in a basket, and yet are each other's history. Pass "
-            "within_session=False to keep a target's session out of its history."
-        )
+def by_target(split: SplitState, part: Part, within_session: bool) -> TaskState:
+    """For an export: a query for each row, whose history may end where its session begins."""
+    session = None
+    if not within_session:
+        named = split.protocol.arguments.get("session")
+        if not (named or "session_id" in split.log.rows.schema.names):
+            raise SplitError(
+                "within_session=False needs sessions. Pass session=... to the protocol, or "
+                "sessionize the log."
+            )
+        session = find_column(split.log.rows.schema.names, named or "session_id", "session")
+    return TaskState(split, Terms(part, per="target"), session=session)

@@ -12,7 +12,6 @@ from sqlsplit.core.rows.columns import find_column
 from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.core.words import counted
 from sqlsplit.features import encoding
-from sqlsplit.features.evaluation import inputs
 from sqlsplit.features.evaluation.task import TaskState
 
 
@@ -29,7 +28,9 @@ def of_part(split: SplitState, part: Part, value: str | None) -> Any:
                 f"context mixes windows: for {counted(users, 'user')} it holds rows from "
                 "validation's future. Fold users in with history_matrix(part)."
             )
-    return _matrix(split, inputs.entries(split, part, "matrix"), shape, part, value)
+    labelled = split.labelled(everything=part == "dropped")
+    entries = split.log.engine.view("part", "parts.only", labelled=labelled, part=part)
+    return _matrix(split, entries, shape, part, value)
 
 
 def of_history(task: TaskState, value: str | None, axis: str = "query_index") -> Any:

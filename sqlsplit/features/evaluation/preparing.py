@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from sqlsplit.features.evaluation.forms import is_by_row
 from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.evaluation.negatives import negatives
 from sqlsplit.features.evaluation.task import TaskState
+from sqlsplit.features.evaluation.terms import Terms
 from sqlsplit.readers.text import with_parsed_time
 
 # A target of a kind that no drawn negative is gives itself away, if more than this share are.
@@ -27,9 +29,11 @@ _BOUNDS = {"opening": "available_from", "closing": "available_until"}
 
 
 def prepare(
-    split: SplitState, *, per: str, negatives: Any, candidates: Any, ids: str, **terms: Any
+    split: SplitState, terms: Terms, stated: Mapping[str, bool], sources: Mapping[str, Any]
 ) -> TaskState:
-    task = TaskState(split, per=_per(split.log, per, terms["part"]), **terms)
+    """`stated` says whether the user gave `exclude_seen` and `frozen`."""
+    task = TaskState(split, replace(terms, per=_per(split.log, terms.per, terms.part)))
+    negatives, candidates, ids = sources["negatives"], sources["candidates"], terms.ids
     task.need_rows()
     _refuse_our_names(task)
     if task.on_spark and task.part == "train":
@@ -38,7 +42,7 @@ def prepare(
         split.need_windows()
     if negatives is not None and candidates is not None:
         raise SplitError("Give negatives or candidates, not both: each says which items compete.")
-    if task.per_column or task.relevance is not None:
+    if task.per_column or task.terms.relevance is not None:
         task.check("checks/evaluation.scored")
     if negatives is not None:
         task = _with_negatives(task, negatives, ids == "log")
@@ -46,8 +50,8 @@ def prepare(
         task = _with_own_rows(task)
     elif candidates is not None:
         task = _with_candidates(task, candidates, ids == "log")
-    task.warn_of_seen_targets()
-    return task
+    given = {name: sources[name] for name in sources if getattr(task.terms, name) == "given"}
+    return task.having(sources=given) if given else task
 
 
 def _per(log: LogState, per: str, part: str) -> str:
@@ -77,14 +81,14 @@ def _refuse_our_names(task: TaskState) -> None:
             )
 
 
-def _only(task: TaskState, listed: Step, **restriction: object) -> TaskState:
+def _only(task: TaskState, listed: Step, **terms: Any) -> TaskState:
     if task.seen:
         listed = task.table("evaluation/candidates.competing", offers=listed)
-    return task.having(candidates=listed, restriction=restriction)
+    return task.having(candidates=listed, terms=replace(task.terms, **terms))
 
 
 def _with_own_rows(task: TaskState) -> TaskState:
-    if task.relevance is None or task.per == "target":
+    if task.terms.relevance is None or task.per == "target":
         raise SplitError(
             "candidates='scored' ranks a query's own rows, so it needs relevance to tell them "
             "apart, and several rows a query: per='user' or a column, not per='target'."
@@ -105,13 +109,15 @@ def _with_negatives(task: TaskState, given: Any, own_ids: bool) -> TaskState:
                 "and open it with sqlsplit.load."
             )
         count = int(given)
-        drawn = negatives(task.split, task.part, count, "uniform", task.seed, task.queries)
+        drawn = negatives(
+            task.split, task.part, count, task.terms.negatives_by, task.seed, task.queries
+        )
         listed = task.table("evaluation/candidates.drawn", negatives=drawn)
         task = _only(task, listed, negatives=count)
     else:
         offer = _offer(task, given, "negatives")
         task = _only(task, _listed(task, offer, own_ids, task.targets), negatives="given")
-    odd, targets = task.doubts["cold_or_seen"], task.doubts["targets"]
+    odd, targets = task.target_counts["cold_or_seen"], task.target_counts["targets"]
     if odd > _ODD_SHARE * targets and task.part != "train":
         warn(
             f"{odd:,} of the {targets:,} targets are cold or were seen before, and no drawn "
@@ -142,7 +148,9 @@ def _with_candidates(task: TaskState, given: Any, own_ids: bool) -> TaskState:
             f"recur. If they are by query, give them a column {task.log.keys.user!r} or "
             f"query_index, or pass per=COLUMN. {list_columns(columns)}"
         )
-    return task.having(catalogue=catalogue, dated=dated, restriction={"candidates": "catalogue"})
+    return task.having(
+        catalogue=catalogue, dated=dated, terms=replace(task.terms, candidates="given")
+    )
 
 
 def _offer(task: TaskState, given: Any, noun: str) -> ItemTable:

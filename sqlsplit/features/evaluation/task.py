@@ -14,35 +14,29 @@ from sqlsplit.core.engine.base import Engine, Record
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name, Query, Shortcut, Sql, Step
 from sqlsplit.core.engine.templates import blanks
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log import expressions
 from sqlsplit.core.log.events import DrawKeys
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.features.encoding import Role, is_numeric
+from sqlsplit.features.evaluation.terms import Terms
 
 
 @dataclass(frozen=True, eq=False)
 class TaskState:
-    """A template's blanks are filled by the members of their names. Each step is made once."""
+    """A template's blanks are filled by the members, or else the terms, of their names."""
 
     split: SplitState
-    part: Part
-    # "user", "target", or a column.
-    per: str = "user"
-    exclude_seen: bool = False
-    frozen: bool = False
-    relevance: str | None = None
-    sample: int | None = None
-    seed: int = 0
-    equal_scores: str = "id"
-    # What preparing.py sets: the steps, and the argument that they came from, in words.
+    terms: Terms
+    # What the user gave for each term that says "given".
+    sources: Mapping[str, Any] = field(default_factory=dict)
+    # Each query's own candidates: query_index and item_id.
     candidates: Step | None = None
+    # A given catalogue's periods of availability, and whether any has a bound.
     catalogue: Step | None = None
     dated: bool = False
-    restriction: Mapping[str, Any] = field(default_factory=dict)
-    # For `Split.sequences`, which always goes by time, and may stop where a session begins.
-    by_time: bool = False
+    # For an export: a column of sessions, at whose starts the histories end.
     session: str | None = None
     # The task that this one has its queries from.
     base: TaskState | None = None
@@ -84,14 +78,40 @@ class TaskState:
         )
 
     def having(self, **changes: Any) -> TaskState:
-        """The same queries and targets on other terms."""
+        """The same queries and targets, with other members."""
         return replace(self, base=self, **changes)
 
     def _filled(self, template: str, values: Mapping[str, object]) -> dict[str, object]:
-        return {
-            name: values[name] if name in values else getattr(self, name)
-            for name in blanks(template)
-        }
+        def member(name: str) -> object:
+            return getattr(
+                self if name in vars(self) or name in vars(TaskState) else self.terms, name
+            )
+
+        return {name: values[name] if name in values else member(name) for name in blanks(template)}
+
+    @property
+    def part(self) -> Part:
+        return self.terms.part
+
+    @property
+    def per(self) -> str:
+        return self.terms.per
+
+    @property
+    def exclude_seen(self) -> bool:
+        return self.terms.exclude_seen
+
+    @property
+    def equal_scores(self) -> str:
+        return self.terms.equal_scores
+
+    # To go with their last users in lists.py and scoring.py.
+    frozen = property(lambda self: self.terms.frozen)
+    seed = property(lambda self: self.terms.seed)
+
+    @property
+    def restriction(self) -> dict[str, Any]:
+        return {k: v for k, v in self.terms.stated().items() if k in ("negatives", "candidates")}
 
     @property
     def log(self) -> LogState:
@@ -133,7 +153,7 @@ class TaskState:
     @property
     def drawn(self) -> bool:
         """Train's own queries go by order even so, since none may see its own rows."""
-        return self.split.drawn_context and self.part != "train" and not self.by_time
+        return self.split.drawn_context and self.part != "train"
 
     @property
     def per_column(self) -> str | None:
@@ -172,21 +192,21 @@ class TaskState:
         return self.table("evaluation/queries.targets", grouped=False)
 
     def _grades(self) -> Step | None:
-        if self.relevance is None:
+        if self.terms.relevance is None:
             return None
-        rows, sql = self.log.rows, self.relevance
+        rows, sql = self.log.rows, self.terms.relevance
         if sql in rows.names:
             sql = self.engine.expression("listings.column", name=rows.names[sql])
         try:
             grades = expressions.run(self.log, "derive", sql, expression=Sql(sql))
         except SplitError as error:
             cause = str(error).partition(" failed: ")[2] or error
-            raise SplitError(f"relevance={self.relevance!r} failed: {cause}") from None
+            raise SplitError(f"relevance={self.terms.relevance!r} failed: {cause}") from None
         kind = self.engine.schema_of(grades).field("derived").type
         if not (is_numeric(kind) or pa.types.is_boolean(kind)):
             raise SplitError(
-                f"relevance={self.relevance!r} gives {kind}, not booleans or numbers. Write a "
-                "condition, as in \"event = 'purchase'\"."
+                f"relevance={self.terms.relevance!r} gives {kind}, not booleans or numbers. "
+                "Write a condition, as in \"event = 'purchase'\"."
             )
         return grades
 
@@ -212,20 +232,20 @@ class TaskState:
         return self.table("evaluation/timelines.timelines", entries=entries, value=value)
 
     @cached_property
-    def met(self) -> Step:
+    def seen_items(self) -> Step:
         """What each query has seen, whether or not that is excluded."""
         if self.base and self.base.frozen == self.frozen:
-            return self.base.met
+            return self.base.seen_items
         return self.table("evaluation/history.seen")
 
     @property
     def seen(self) -> Step | None:
         """What is still to be excluded. Listed candidates come without it."""
-        return self.met if self.exclude_seen and self.candidates is None else None
+        return self.seen_items if self.exclude_seen and self.candidates is None else None
 
     @cached_property
     def seen_timelines(self) -> Step:
-        return self.timelines(Sql("item_id"), self.met)
+        return self.timelines(Sql("item_id"), self.seen_items)
 
     # What competes.
 
@@ -243,6 +263,20 @@ class TaskState:
                 further=further,
             ),
         )
+
+    @cached_property
+    def all_items(self) -> Step:
+        """The catalogue: item_id, and each item's number of cleaned rows and of train rows."""
+        if self.base:
+            return self.base.all_items
+        warm = "cold_item" in self.split.outcomes or any(
+            step.name == "drop_cold" and step.arguments["items"] for step in self.split.filters
+        )
+        return self.table("evaluation/candidates.all_items", warm=warm)
+
+    @cached_property
+    def catalogue_size(self) -> int:
+        return self.engine.count(self.all_items)
 
     @cached_property
     def sizes(self) -> Step:
@@ -266,9 +300,9 @@ class TaskState:
         return self.table("evaluation/metrics.audiences")
 
     @cached_property
-    def doubts(self) -> Record:
+    def target_counts(self) -> Record:
         """How many targets are cold, or seen."""
-        return self.records("evaluation/terms.doubts", met_at_cut=None)[0]
+        return self.records("evaluation/terms.doubts", met=self.seen_items, met_at_cut=None)[0]
 
     def need_order(self, value: str = "item_id", in_train: bool = False) -> None:
         """For what shows the order of a history's rows, which on Spark must have no ties."""
@@ -296,14 +330,6 @@ class TaskState:
             raise SplitError(
                 f"{method} is for a held-out part, and this task has train's own rows. "
                 "Use split.task('validation') or split.task('test')."
-            )
-
-    def warn_of_seen_targets(self) -> None:
-        if self.exclude_seen and self.part != "train" and (seen := self.doubts["seen"]):
-            warn(
-                f"{seen:,} of {self.part}'s {self.doubts['targets']:,} targets were seen before, "
-                "so with exclude_seen no model can hit them. To leave them out, call "
-                f"drop_seen({'frozen=True' * self.frozen}) on the split."
             )
 
 

@@ -1,0 +1,101 @@
+"""`Task`: a small front, whose methods stand by topic in the modules beside this one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import pyarrow as pa
+
+from sqlsplit.core.arguments import Duration, Positive, checked
+from sqlsplit.core.rules.binding import bind
+from sqlsplit.front.task.comparing import Comparing
+from sqlsplit.front.task.scoring import Scoring
+
+Baseline: TypeAlias = Literal["popular", "recent", "repeat", "next"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Task(Scoring, Comparing):
+    """The terms of an evaluation: queries, each of which asks for one ranked list.
+
+    `Split.task` makes one. All that a model gets and returns is in the order of `queries`.
+
+    >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+    >>> split.task().sequences().to_pylist()
+    [{'query_index': 0, 'user': 1, 'ts': 2, 'history': [7]}]
+    """
+
+    @checked
+    def baseline(
+        self, name: Baseline, k: Positive = 10, *, window: Duration | None = None
+    ) -> pa.Table:
+        """Lists from train and each query's own history: `query_index`, user, item and `rank`.
+
+        Args:
+            name: The items with the most train rows (popular), the same at train's end (recent),
+                the user's own (repeat), or what followed the history's last item in train (next).
+            k: The most items in a list.
+            window: How far back recent looks. If unset, to the latest tenth of train's rows.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.task().baseline("popular").to_pylist()
+        [{'query_index': 0, 'user': 1, 'item': 7, 'rank': 1}]
+        """
+        from sqlsplit.features.evaluation import baselines
+
+        given = bind(self._state.log, Task.baseline, {"name": name, "k": k, "window": window})
+        return baselines.as_table(self._state, name, k, given["window"])
+
+    @checked
+    def summary(self) -> dict[str, Any]:
+        """The terms; counts of queries, targets and candidates; and what the targets are like.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.task().summary()["cold_share"]
+        1.0
+        """
+        from sqlsplit.features.evaluation import describing
+
+        return describing.summary(self._state)
+
+    @checked
+    def describe(self, format: Literal["markdown", "latex"] = "markdown") -> str:
+        """For a paper: a paragraph that states the terms.
+
+        Args:
+            format: The markup.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.task().describe()[:45]
+        'We ranked items for 1 query from the test set'
+        """
+        from sqlsplit.features.evaluation import describing
+
+        return describing.describe(self._state, format)
+
+    @checked
+    def fingerprint(self) -> str:
+        """A short digest of train, and of each query's user, history, targets and candidates.
+
+        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
+        >>> split.task().fingerprint() == split.encode().task().fingerprint()
+        True
+        """
+        from sqlsplit.features.evaluation import describing
+
+        return describing.fingerprint(self._state)
+
+    def __len__(self) -> int:
+        return self._state.size
+
+    def __repr__(self) -> str:
+        from sqlsplit.features.evaluation import describing
+
+        return describing.as_text(self._state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Task, (self._state,)
+
+    def __deepcopy__(self, memo: object) -> Task:
+        return Task(self._state)
