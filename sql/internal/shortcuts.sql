@@ -202,14 +202,6 @@ SELECT *, CASE WHEN ts {{ after }} test_cut THEN 'test' ELSE 'validation' END AS
 {% call matching(in_window) %}{{ events }} CROSS JOIN {{ cuts }}{% endcall +%}
 {% endmacro %}
 
-{% macro small_draws(draws, sizes) %}
--- Rank only the draws up to the end of the range in which the last held-out one lies.
-WITH {{ ranges(draws, 'draw') }}
-
-SELECT * FROM {{ draws }}
-WHERE draw <= (SELECT max(largest) FROM ranges CROSS JOIN {{ sizes }} WHERE low <= test_rows + validation_rows)
-{% endmacro %}
-
 {# DuckDB sorts anew for each window that has an order, and runs one that has none over the rows as they come. #}
 {% macro starts_in_one_sort(events, gap) %}
 -- The time at which each row's session starts, from one sort.

@@ -56,9 +56,7 @@ def running_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def connection_of(flags: argparse.Namespace) -> Connection:
-    settings = flags.memory_limit, flags.threads, flags.temp_dir
-    ready = getattr(flags, "default_connection", None) if settings == (None,) * 3 else None
-    connection = ready or connections.connect(*settings)
+    connection = connections.connect(flags.memory_limit, flags.threads, flags.temp_dir)
     if flags.threads:
         pa.set_cpu_count(flags.threads)
     return connection

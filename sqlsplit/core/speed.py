@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sqlsplit.core import compute as pc
 from sqlsplit.core.engine.base import Engine
 from sqlsplit.core.engine.connections import MUST_COPY
 from sqlsplit.core.engine.duck import DuckDB
@@ -31,7 +32,6 @@ _MOST_SIZED = 100
 BYTES_PER_LABEL = 512
 # The rows that one thread cuts at a time.
 _SLICE = 1 << 18
-_HANDFUL = 2048
 
 
 class _Rows(typing.Protocol):
@@ -131,12 +131,8 @@ def hinted(
 
 
 def extremes(column: pa.ChunkedArray) -> tuple[int | None, int | None]:
-    """The least and the greatest integer. A handful do not repay the import of Arrow's kernels."""
-    if len(column) > _HANDFUL:
-        low, high = pc.min_max(column).as_py().values()
-        return low, high
-    values = [value for value in column.to_pylist() if value is not None]
-    return min(values, default=None), max(values, default=None)
+    low, high = pc.min_max(column).as_py().values()
+    return low, high
 
 
 def cut(table: pa.Table, mask: pa.Array) -> pa.Table:
@@ -151,8 +147,6 @@ def cut(table: pa.Table, mask: pa.Array) -> pa.Table:
 
 
 def _in_threads(function: Callable[[Any], Any], values: Iterable[Any]) -> list[Any]:
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         return list(threads.map(function, values))
 

@@ -81,7 +81,7 @@ def test_the_calls_reach_every_template_of_every_rule(monkeypatch):
     rules = [*cleaning.RULES.values(), *protocols.RULES.values(), *filters.FILTERS.values()]
     missed = {stage.template for rule in rules for stage in rule.stages} - rendered
     # The first has a test of its own below, and Spark runs none of the others.
-    unused = ["last_keys", "last_times", "ranked_users", "small_draws", "stored"]
+    unused = ["last_keys", "last_times", "ranked_users", "stored"]
     unused += ["from_first_outcome", "held_by_time", "starts_in_one_sort"]
     assert missed <= {"checks/ties.repeats", *(f"shortcuts.{name}" for name in unused)}
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sqlsplit.core import compute as pc
 from sqlsplit.core import speed
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Step

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sqlsplit.core import compute as pc
 from sqlsplit.core.engine.base import Engine
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name, Step

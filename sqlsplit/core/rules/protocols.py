@@ -192,7 +192,6 @@ RANDOM_SPLIT = Rule(
         Stage("draws", "shared/draw.rows"),
         check("log.some_stay", _NOT_OF_ALL, noun="rows", **_NO_COUNTS),
         Stage("sizes", "protocols/random_split.sizes", _NOT_OF_ALL),
-        shortcut("draws", "small_draws", [*_NOT_OF_ALL, *_ON_SPARK, {"few_rows": True}]),
         Stage("outcomes", "protocols/random_split.outcomes", _NOT_OF_ALL),
         Stage("outcomes", "protocols/random_split.per_user", [{"per_user": False}, *_STABLE]),
         Stage("outcomes", "shared/stable.rows", _NOT_STABLE),

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sqlsplit.core import compute as pc
 from sqlsplit.core.arguments import spelled
 from sqlsplit.core.engine.script import script_of
 from sqlsplit.core.engine.steps import Name

@@ -6,7 +6,8 @@ import json
 import re
 from collections.abc import Sequence
 
-from sqlsplit.core import compute as pc
+import pyarrow.compute as pc
+
 from sqlsplit.core.engine.connections import BEFORE_2
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import QueryError, SplitError
