@@ -12,6 +12,7 @@ from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parents[1])
 _prefix = ContextVar("prefix", default="")
+_rebuilding = ContextVar("rebuilding", default=False)
 _INTERRUPT = re.compile(r"^Query interrupted|(^|executing the UDF: )KeyboardInterrupt(:|$)", re.M)
 
 
@@ -43,6 +44,22 @@ def prefixed(text: str) -> Iterator[None]:
         yield
     finally:
         _prefix.reset(token)
+
+
+def refuse(message: str) -> None:
+    """Raise for input that may give wrong rows, unless a fingerprint is going to check them."""
+    if not _rebuilding.get():
+        raise SplitError(message)
+
+
+@contextmanager
+def rebuilding() -> Iterator[None]:
+    """For a recipe with a fingerprint, which the caller then compares: `refuse` stops nothing."""
+    token = _rebuilding.set(True)
+    try:
+        yield
+    finally:
+        _rebuilding.reset(token)
 
 
 def raise_if_interrupt(error: Exception) -> None:
