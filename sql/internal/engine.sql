@@ -53,6 +53,10 @@ SET SESSION default_collation = '';
 SET SESSION integer_division = false;
 {% if private %}
 SET SESSION python_enable_replacements = false;
+SET SESSION arrow_output_version = '1.0';
+SET SESSION arrow_output_list_view = false;
+SET SESSION arrow_lossless_conversion = false;
+SET SESSION arrow_large_buffer_size = false;
 SET SESSION enable_progress_bar = true;
 SET SESSION enable_progress_bar_print = false;
 {% endif %}

@@ -5,7 +5,10 @@ import gc
 import json
 import multiprocessing
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -144,6 +147,53 @@ def test_a_forked_worker_goes_on_with_a_split(split):
     worker = context.Process(target=lambda: results.put(everything(split)), daemon=True)
     worker.start()
     assert results.get(timeout=60) == everything(split)
+
+
+FORKS = """
+import os, signal, sys, threading, sqlsplit
+log = {"user": [n % 7 for n in range(70)], "item": list(range(70)), "time": list(range(70))}
+split = sqlsplit.leave_last_out(log)
+scratch = split._state.log.engine.scratch_folder(split)
+def score():
+    return split.evaluate(split.baseline("popular"))
+expected, done = score(), threading.Event()
+thread = threading.Thread(target=lambda: [score() for _ in iter(done.is_set, True)], daemon=True)
+thread.start()
+for _ in range(4):
+    done.wait(0.02)
+    if not (child := os.fork()):
+        signal.alarm(60)
+        sys.exit(score() != expected)
+    assert os.waitpid(child, 0)[1] == 0
+done.set()
+thread.join()
+assert scratch.exists()
+print(scratch)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+def test_a_child_forked_while_a_thread_scores_works_and_leaves_the_parents_files():
+    parent = subprocess.run([sys.executable, "-c", FORKS], capture_output=True, text=True)
+    assert parent.returncode == 0, parent.stderr
+    assert not Path(parent.stdout.strip()).parent.exists()
+
+
+def test_only_its_user_may_read_the_spill_folder():
+    folder = Path(sqlsplit.read(LOG)._state.engine.limits["spill_folder"])
+    assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_connections_arrow_settings_have_no_effect(tmp_path):
+    settings = ["output_list_view", "lossless_conversion", "large_buffer_size"]
+    config = {f"arrow_{name}": True for name in settings} | {"arrow_output_version": "1.5"}
+    pa.csv.write_csv(LOG.append_column("paid", pa.repeat(True, 70)), file := tmp_path / "log.csv")
+    plain = sqlsplit.leave_last_out(file)
+    split = sqlsplit.leave_last_out(file, connection=duckdb.connect(config=config))
+    split.write(tmp_path / "split", "csv")
+    assert sqlsplit.load(tmp_path / "split").train == plain.train
+    assert split.task().sequences() == plain.task().sequences()
 
 
 def test_a_locked_connection_gets_a_plain_message():

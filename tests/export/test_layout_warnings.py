@@ -49,8 +49,9 @@ def test_negatives_that_a_port_of_ncf_would_not_expect(tmp_path):
 def test_formulas_in_id_maps(tmp_path, format, maps):
     log = log_of([("u", item, turn) for turn, item in enumerate(["=1+1", "-7", "a", "@b"])])
     split = leave_last_out(log, validation=int(format == "recbole"))
-    with pytest.warns(SplitWarning, match=r"item_.* holds '=1\+1'.*escape_formulas"):
+    with pytest.raises(ValueError, match=r"item_.* holds '=1\+1'.*escape_formulas"):
         split.write(tmp_path, format)
+    split.write(tmp_path, format, escape_formulas=False)
     assert set(read.maps(tmp_path, *maps)[1].values()) == {"=1+1", "-7", "a", "@b"}
     write_in_silence(split, tmp_path, format, escape_formulas=True)
     assert set(read.maps(tmp_path, *maps)[1].values()) == {"'=1+1", "-7", "a", "'@b"}

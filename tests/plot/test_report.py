@@ -105,13 +105,14 @@ def test_per_user_protocols_are_drawn_in_each_users_own_order(report):
     assert "own order" not in report(sqlsplit.time_cut(log, cutoff=7)).text
 
 
-def test_ids_column_names_and_arguments_stay_text(report):
-    user, time, who = "<i>é</i>", "<b>{{ 1 }}", '"><u x="\n'
+def test_column_names_and_arguments_stay_text_and_ids_stay_out(report):
+    user, time, who = "<i>é</i>", "<b>{{ 1 }}", "ann@example.org"
     log = sqlsplit.read({user: [who] * 2, "item": ["a", "b"], time: [1, 2]}, user=user, time=time)
     page = report(sqlsplit.leave_last_out(log.where("item <> '<script>'")))
     assert not page.tags & {"i", "b", "u", "script"}
-    for text in (user, time, '"><u x="\\n', "<script>"):
+    for text in (user, time, "user 1", "<script>"):
         assert text in page.text
+    assert who not in page.text + str(page.attributes)
 
 
 @pytest.mark.parametrize(

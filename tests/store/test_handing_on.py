@@ -84,7 +84,7 @@ def test_a_frameworks_cache_stops_an_overwrite(tmp_path, cache):
 
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", "'=1", "''@"]
-HARMLESS = ["-1", "+44", "-", "a=b", "'a", ""]
+HARMLESS = ["-1", "+44", "-", "a=b", "'a"]
 
 
 @pytest.mark.sampled(2)
@@ -93,8 +93,9 @@ def test_formulas_are_escaped_and_load_undoes_it(tmp_path, format, delimiter, sh
     ids = [*FORMULAS, *HARMLESS, "last"]
     table = log_of([(1, item, n) for n, item in enumerate(ids)])
     split = sqlsplit.leave_last_out(table.append_column("=n", pa.array([-1.5e-9] * len(ids))))
-    with pytest.warns(sqlsplit.SplitWarning, match=r"'item_id' holds '=1\+1'.*escape_formulas"):
+    with pytest.raises(sqlsplit.SplitError, match=r"header holds '=n'.*escape_formulas=False"):
         split.write(tmp_path / "plain", format)
+    split.write(tmp_path / "plain", format, escape_formulas=False)
     split.write(tmp_path / "safe", format, escape_formulas=True)
     with (tmp_path / "safe" / f"train.{format}").open(newline="") as file:
         header, *rows = csv.reader(file, delimiter=delimiter)
@@ -107,10 +108,20 @@ def test_formulas_are_escaped_and_load_undoes_it(tmp_path, format, delimiter, sh
     assert result["item_id"].to_pylist() == ids
 
 
-def test_numbers_are_no_formulas(tmp_path):
-    split = sqlsplit.leave_last_out(log_of([(-1, item, n) for n, item in enumerate(HARMLESS)]))
+@pytest.mark.parametrize("text", ["=1+1", "@SUM(A1)", "\t=A1", "-2+cmd|x", "+x\n(1)"])
+def test_a_formula_is_refused_unless_escaping_is_stated(tmp_path, text):
+    split = sqlsplit.leave_last_out(log_of([(1, "a", 1), (1, text, 2)]))
+    with pytest.raises(sqlsplit.SplitError, match=r"'item_id' holds .*escape_formulas=True"):
+        split.write(tmp_path / "split", "csv")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_ids_and_numbers_are_no_formulas(tmp_path):
+    ids = [*HARMLESS, "--Zq_3", "@ann", "+44 20 7946"]
+    split = sqlsplit.leave_last_out(log_of([(-1, item, n) for n, item in enumerate(ids)]))
     with warnings.catch_warnings(action="error"):
         split.write(tmp_path, "csv")
+    assert '"--Zq_3"' in (tmp_path / "train.csv").read_text()
     with pytest.raises(sqlsplit.SplitError, match="escape_formulas does not apply"):
         split.write(tmp_path, overwrite=True, escape_formulas=True)
 

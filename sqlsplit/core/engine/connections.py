@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import atexit
-import shutil
 import tempfile
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +12,7 @@ from typing import Any, TypeAlias
 import duckdb
 import pyarrow as pa
 
+from sqlsplit.core.engine import forks
 from sqlsplit.core.engine.templates import expression
 from sqlsplit.core.errors import QueryError, SplitError, raise_if_interrupt
 
@@ -49,15 +47,18 @@ def connect(
     memory_limit: str | None = None, threads: int | None = None, temp_dir: str | None = None
 ) -> Connection:
     """An in-memory database that spills to a folder of its own, which goes at exit."""
-    if temp_dir is not None and not Path(temp_dir).is_dir():
-        raise SplitError(f"The folder to spill to does not exist: {temp_dir}")
-    spill = Path(temp_dir or tempfile.gettempdir()).absolute() / f"sqlsplit-{uuid.uuid4().hex}"
-    atexit.register(shutil.rmtree, spill, ignore_errors=True)
+    parent = Path(temp_dir or tempfile.gettempdir())
+    try:
+        spill = forks.private_folder(parent, owner=connect)
+    except OSError as error:
+        raise SplitError(f"Cannot spill to {parent}: {error.strerror}.") from None
     settings = {"temp_directory": str(spill), "memory_limit": memory_limit, "threads": threads}
     try:
-        return duckdb.connect(config={k: v for k, v in settings.items() if v is not None})
+        connection = duckdb.connect(config={k: v for k, v in settings.items() if v is not None})
     except duckdb.Error as error:
         raise SplitError(f"memory_limit={memory_limit!r}, threads={threads!r}: {error}") from None
+    forks.connections.add(connection)
+    return connection
 
 
 @cache

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from sqlsplit.core.engine import forks
 from sqlsplit.core.engine.base import Engine, Record
 from sqlsplit.core.engine.connections import (
     MUST_COPY,
@@ -28,9 +28,6 @@ from sqlsplit.core.engine.connections import (
 from sqlsplit.core.engine.steps import Name, Sql, Step
 from sqlsplit.core.engine.templates import expression
 from sqlsplit.core.errors import QueryError, SplitError
-
-# The cursors that a fork left without their threads. Closing one would wait for those.
-_inherited: list[Connection] = []
 
 
 class DuckDB(Engine):
@@ -111,9 +108,7 @@ class DuckDB(Engine):
     def scratch_folder(self, owner: object) -> Path:
         """A new folder where the connection spills, removed when `owner` is gone."""
         spill = Path(self.limits["spill_folder"] or tempfile.gettempdir())
-        folder = tempfile.mkdtemp(prefix="sqlsplit-", dir=spill if spill.is_dir() else spill.parent)
-        weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
-        return Path(folder).absolute()
+        return forks.private_folder(spill if spill.is_dir() else spill.parent, owner)
 
     def rows_to_carry(self, step: Step) -> Any:
         if step.data is None and step.stored and step in self._made:
@@ -125,16 +120,20 @@ class DuckDB(Engine):
         return self.figures("engine.limits")[0]
 
     def _new_cursor(self) -> Connection:
-        with plain_errors():
+        with forks.held_back(), plain_errors():
             if self.owner is None:
-                return private_connection(os.getpid()).cursor()
-            return self.owner.cursor().execute(self.render("engine.settings", private=True).sql)
+                cursor = private_connection(os.getpid()).cursor()
+            else:
+                cursor = self.owner.cursor()
+                cursor.execute(self.render("engine.settings", private=True).sql)
+            forks.connections.add(cursor)
+        return cursor
 
     @contextmanager
     def _session(self) -> Iterator[None]:
         if self._process != os.getpid():
             self._start_afresh()
-        with self._lock, plain_errors():
+        with forks.held_back(), self._lock, plain_errors():
             yield
 
     def _start_afresh(self) -> None:
@@ -142,7 +141,6 @@ class DuckDB(Engine):
         for step in list(self._made):
             if step.stored and step.data is None:
                 step.data = self._fetch(self.render("engine.all", step=step).sql)
-        _inherited.append(self._cursor)
         DuckDB.__init__(self, None, self._steps)
 
     def _create(self, step: Step) -> None:

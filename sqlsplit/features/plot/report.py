@@ -27,7 +27,7 @@ _REASONS = {
     "missing_item": "the row has no item",
     "missing_time": "the row has no time",
     "filtered": "the row does not match where",
-    "duplicate": "dedup kept another row of this user and item",
+    "duplicate": "the row is a copy of another that was kept",
     "repeat": "the item is that of the user's previous row",
     "k_core": "the user or the item has too few rows",
     "train_k_core": "the user or the item has too few train rows",

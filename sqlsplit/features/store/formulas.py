@@ -9,41 +9,43 @@ import pyarrow.compute as pc
 
 from sqlsplit.core.engine.base import Engine
 from sqlsplit.core.engine.steps import Step
-from sqlsplit.core.errors import warn
+from sqlsplit.core.errors import SplitError
 
-# A sign before digits alone is a number.
+# What a spreadsheet would run: a formula, or a sign before a call, a link or a command.
+FORMULA = r"(?s)^(?:[\t\r]*=.|[-+@\t\r].*[(|!])"
+# What it would not show as it is. A sign before digits alone is a number.
 _START = r"[=@\t\r]|[+-][0-9.]*[^0-9.]"
-FORMULA = f"^(?:{_START})"
 # What only looks escaped is escaped too, so that undoing has one answer.
 TO_ESCAPE = f"^('*(?:{_START}))"
 ESCAPED = f"^'('*(?:{_START}))"
 
 
-def safe_id_map(engine: Engine, ids: Step, file: str, escape: bool) -> Step:
-    """A map of `id` and `index` as it goes into a text file: escaped, or else with a warning."""
+def safe_id_map(engine: Engine, ids: Step, file: str, escape: bool | None) -> Step:
+    """A map of `id` and `index` as it goes into a text file."""
     if escape:
         return engine.view("escaped", "store.escaped_ids", map=ids, pattern=TO_ESCAPE)
-    for found in engine.records("store.first_formula", map=ids, pattern=FORMULA):
-        warn_of(file, found["id"])
+    if escape is None:
+        for found in engine.records("store.first_formula", map=ids, pattern=FORMULA):
+            raise _refusal(file, found["id"])
     return ids
 
 
-def warn_of(place: str, text: str) -> None:
-    warn(
-        f"{place} holds {text[:40]!r}, which a spreadsheet would run as a formula. If the files "
-        "may be opened in one, write with escape_formulas=True (--escape-formulas)."
-    )
-
-
-def first_in(table: pa.Table) -> tuple[str, str] | None:
-    """A column that holds a formula or is named as one, and that formula."""
+def refuse_any(table: pa.Table) -> None:
+    """Raises if a column holds a formula, or is named as one."""
     for name, column in zip(table.column_names, table.columns, strict=True):
         if re.match(FORMULA, name):
-            return name, name
+            raise _refusal("The header", name)
         if _is_text(column):
             for found in column.filter(pc.match_substring_regex(column, FORMULA)):
-                return name, found.as_py()
-    return None
+                raise _refusal(f"The column {name!r}", found.as_py())
+
+
+def _refusal(place: str, text: str) -> SplitError:
+    return SplitError(
+        f"{place} holds {text[:40]!r}, which a spreadsheet would run as a formula. Pass "
+        "escape_formulas=True (--escape-formulas) to put an apostrophe before such text, or "
+        "escape_formulas=False (--no-escape-formulas) to write it as it is."
+    )
 
 
 def escaped(table: pa.Table) -> pa.Table:

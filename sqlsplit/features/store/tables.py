@@ -43,7 +43,7 @@ _AS_TEXT = (
 
 @contextmanager
 def writer(
-    file: Path | pa.NativeFile, format: str, schema: pa.Schema, escape: bool = False
+    file: Path | pa.NativeFile, format: str, schema: pa.Schema, escape: bool | None = False
 ) -> Iterator[Callable[[pa.Table], None]]:
     if (delimiter := DELIMITERS[format]) is None:
         stored = for_parquet(schema)
@@ -58,6 +58,8 @@ def writer(
         def ready(table: pa.Table) -> pa.Table:
             table = converted(table, stored)
             _check_years(table, format)
+            if escape is None:
+                formulas.refuse_any(table)
             return formulas.escaped(table) if escape else table
 
         header = ready(stored.empty_table()).schema

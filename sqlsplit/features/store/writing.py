@@ -21,10 +21,10 @@ from sqlsplit.core.split.summary import making
 from sqlsplit.core.split.tables import Batch, batches, schema_of
 from sqlsplit.core.version import VERSION
 from sqlsplit.features.encoding import Role, id_map
-from sqlsplit.features.store import columns, formulas, manifest, output, record, tables
+from sqlsplit.features.store import columns, manifest, output, record, tables
 from sqlsplit.features.store.fingerprint import fingerprint
 from sqlsplit.readers.locations import Location, Remote
-from sqlsplit.readers.types import Categories, converted, plain_schema
+from sqlsplit.readers.types import Categories
 
 OUTCOMES = "outcomes.parquet"
 
@@ -77,7 +77,7 @@ def check(split: SplitState, folder: Location, *, overwrite: bool) -> None:
 
 
 def write_parts(
-    split: SplitState, format: str, folder: Path, escape: bool = False
+    split: SplitState, format: str, folder: Path, escape: bool | None
 ) -> manifest.Manifest:
     log, schema = split.log, split.decoded.log.rows.schema
     if isinstance(log.engine, DuckDB) or format != "parquet":
@@ -111,14 +111,14 @@ def write_parts(
     }
 
 
-def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool) -> None:
+def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool | None) -> None:
     """One pass over the payload. A thread writes each batch while the next is read and cut."""
     split.log.rows.duckdb(f"format={format!r}")
     done, size = 0, max(split.log.rows.size, 1)
     pieces = batches(split)
     first = next(pieces)
     tables.check_types(first.rows, format)
-    categories, watching = Categories(split.log.rows.schema), format != "parquet" and not escape
+    categories = Categories(split.log.rows.schema)
     with ExitStack() as stack:
         writers = {
             part: stack.enter_context(
@@ -132,9 +132,6 @@ def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool) ->
         for batch in itertools.chain([first], pieces):
             cut = _cut(split, batch)
             categories.add(batch.rows)
-            if watching and (found := formulas.first_in(_plain(batch.rows))):
-                formulas.warn_of(f"The column {found[0]!r}", found[1])
-                watching = False
             for each in writing:
                 each.result()
             writing = [thread.submit(writers[part], rows) for part, rows in cut.items()]
@@ -142,10 +139,6 @@ def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool) ->
         for each in writing:
             each.result()
     columns.write_categories(folder, categories.values)
-
-
-def _plain(rows: pa.Table) -> pa.Table:
-    return converted(rows, plain_schema(rows.schema))
 
 
 def _cut(split: SplitState, batch: Batch) -> dict[Part, pa.Table]:

@@ -44,7 +44,7 @@ class Storing(Parts):
         within_session: bool = True,
         negatives: Positive | None = None,
         negative_seed: Seed | None = None,
-        escape_formulas: bool = False,
+        escape_formulas: bool | None = None,
         filesystem: Any = None,
     ) -> None:
         """Write the split and its manifest, all or nothing.
@@ -65,7 +65,8 @@ class Storing(Parts):
             negatives: For ncf: how many negatives each test row gets; 99 if unset.
             negative_seed: For ncf: the seed of the negatives; 0 if unset.
             escape_formulas: Put an apostrophe before text that a spreadsheet would run as a
-                formula, in CSV, TSV and the id maps of exports. load takes it off.
+                formula, in CSV, TSV and the id maps of exports. load takes it off. If unset,
+                such text is an error.
             filesystem: The pyarrow or fsspec file system to write to.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
