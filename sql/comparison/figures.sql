@@ -1,45 +1,42 @@
-{# What intervals and tests need of `scores`, which has a row for each query of each run: its
-   `segment` (the models of one segment compete), `model`, `seed` and `user_id`, and a column for
-   each metric, NULL where the metric leaves the query out. `metrics` maps each name to its greatest value. #}
+{# What intervals and tests need of `scores`, which has a row for each query of each run: its `segment` (the
+   models of one segment compete), `model`, `seed` and `user_id`. For each of the `metrics` it has a `column` with
+   the query's total, and beside it the `weight_N` that the mean divides by. Both are NULL where the metric leaves
+   the query out. A metric that `is_root` is the square root of that mean. #}
 
-{# Sums of decimals do not depend on the order in which threads add them. #}
-{% macro total(metric, greatest) -%}
-CAST(sum(CAST({{ metric }} AS DECIMAL(18, {{ 15 if greatest < 1000 else 9 }}))) AS DOUBLE)
+{# A sum of whole numbers does not depend on the order in which threads add them. `scale` is a power of two. #}
+{% macro total(metric) -%}
+CAST(sum(CAST({{ metric.column }} * pow(2, {{ metric.scale }}) AS BIGINT)) AS DOUBLE) / pow(2, {{ metric.scale }})
 {%- endmacro %}
-
-{# For `Split.compare`: each user counts as one query, with the mean of their targets. #}
-{% macro users_first(scores, metrics) %}
-SELECT
-{% for metric, greatest in metrics.items() %}
-    {{ total(metric, greatest) }} / count({{ metric }}) AS {{ metric }},
-{% endfor %}
-    segment, model, seed, user_id
-FROM {{ scores }}
-GROUP BY segment, model, seed, user_id
-{% endmacro %}
 
 {# The mean over all queries of all folds, and then over seeds. #}
 {% macro means(scores, metrics) %}
 WITH per_seed AS (
     SELECT
-{% for metric, greatest in metrics.items() %}
-        {{ total(metric, greatest) }} / count({{ metric }}) AS {{ metric }},
+{% for metric in metrics %}
+        {{ 'sqrt' if metric.is_root else '' }}({{ total(metric) }} / sum(weight_{{ loop.index }})) AS {{ metric.column }},
 {% endfor %}
         segment, model, seed
     FROM {{ scores }}
     GROUP BY segment, model, seed
 )
 
-SELECT segment, model, metric, count(*) AS seeds, avg(value ORDER BY value) AS mean, stddev_samp(value ORDER BY value) AS seed_sd
-FROM per_seed UNPIVOT (value FOR metric IN ({{ metrics | list }}))
-GROUP BY segment, model, metric
+SELECT
+{% for metric in metrics %}
+{% set value = metric.column %}
+    {'seeds': count({{ value }}), 'mean': list_avg(list_sort(list({{ value }}))), 'seed_sd': list_stddev_samp(list_sort(list({{ value }})))} AS {{ value }},
+{% endfor %}
+    segment, model
+FROM per_seed
+GROUP BY segment, model
+ORDER BY segment, model
 {% endmacro %}
 
 {# One user's queries, folds and seeds are not independent, so they are added up. #}
 {% macro per_user(scores, metrics) %}
 SELECT
-{% for metric, greatest in metrics.items() %}
-    {'total': coalesce({{ total(metric, greatest) }}, 0), 'size': count({{ metric }})} AS {{ metric }},
+{% for metric in metrics %}
+    coalesce({{ total(metric) }}, 0) AS total_{{ loop.index }},
+    CAST(coalesce(sum(weight_{{ loop.index }}), 0) AS DOUBLE) AS weight_{{ loop.index }},
 {% endfor %}
     segment, model, user_id
 FROM {{ scores }}
@@ -48,45 +45,52 @@ GROUP BY segment, model, user_id
 
 {# For each pair of models, the variance of their difference that comes from the sample of users. It is
    the cluster-robust variance with users as clusters: with one query for each, that of the paired t-test.
-   A model's pair with itself holds the variance of its own mean. With `against`, only its pairs count. #}
-{% macro variances(per_user, metric, against) %}
-WITH users AS NOT MATERIALIZED (
-    SELECT segment, model, user_id, unnest({{ metric }}) FROM {{ per_user }}
-),
-
-pooled AS (
-    SELECT segment, model, fsum(total) / sum(size) AS mean, CAST(sum(size) AS DOUBLE) AS queries
-    FROM users
+   A model's pair with itself holds the variance of its own mean. With `against`, only its pairs count.
+   A root moves by 1 / (2 * root) of what its mean does (the delta method). #}
+{% macro variances(per_user, metrics, against) %}
+WITH pooled AS (
+    SELECT
+{% for metric in metrics %}
+{% set n = loop.index %}
+        fsum(total_{{ n }}) / nullif(sum(weight_{{ n }}), 0) AS mean_{{ n }},
+        nullif(sum(weight_{{ n }}){% if metric.is_root %} * 2 * sqrt(mean_{{ n }}){% endif %}, 0) AS divisor_{{ n }},
+{% endfor %}
+        segment, model
+    FROM {{ per_user }}
     GROUP BY segment, model
 ),
 
+{# NULL for a user whom the metric leaves out. #}
 residuals AS NOT MATERIALIZED (
-    SELECT segment, model, user_id, size, (total - size * mean) / queries AS residual
-    FROM users INNER JOIN pooled USING (segment, model)
-    WHERE queries > 0
+    SELECT
+{% for n in range(1, metrics | length + 1) %}
+        CASE WHEN weight_{{ n }} > 0 THEN coalesce((total_{{ n }} - weight_{{ n }} * mean_{{ n }}) / divisor_{{ n }}, 0) END AS residual_{{ n }},
+{% endfor %}
+        segment, model, user_id
+    FROM {{ per_user }} INNER JOIN pooled USING (segment, model)
 ),
 
 pairs AS (
+    SELECT * EXCLUDE (user_id), model AS other FROM residuals
+    UNION ALL BY NAME
     SELECT
-        segment,
-        own.model,
-        other.model AS other,
-        own.size + other.size > 0 AS is_scored,
-        own.residual - CASE WHEN own.model = other.model THEN 0 ELSE other.residual END AS residual
+{% for n in range(1, metrics | length + 1) %}
+        coalesce(own.residual_{{ n }} - other.residual_{{ n }}, own.residual_{{ n }}, other.residual_{{ n }}) AS residual_{{ n }},
+{% endfor %}
+        segment, own.model, other.model AS other
     FROM residuals AS own INNER JOIN residuals AS other USING (segment, user_id)
-    WHERE own.model <= other.model
-{% if against is not none %}
-        AND (own.model = other.model OR {{ against }} IN (own.model, other.model))
-{% endif %}
+    WHERE own.model < other.model{% if against is not none %} AND {{ against }} IN (own.model, other.model){% endif +%}
 )
 
-SELECT segment, model, other, count(*) AS users, fsum(residual * residual) * users / nullif(users - 1, 0) AS variance
+SELECT
+{% for metric in metrics %}
+{% set n = loop.index %}
+    {
+        'users': count(residual_{{ n }}),
+        'variance': fsum(residual_{{ n }} * residual_{{ n }}) * count(residual_{{ n }}) / nullif(count(residual_{{ n }}) - 1, 0)
+    } AS {{ metric.column }},
+{% endfor %}
+    segment, model, other, count(*) AS users
 FROM pairs
-WHERE is_scored
 GROUP BY segment, model, other
-{% endmacro %}
-
-{# The users of each segment. Every model has the same, so any will do. #}
-{% macro users(per_user) %}
-SELECT DISTINCT segment, count(*) AS users FROM {{ per_user }} GROUP BY segment, model
 {% endmacro %}

@@ -9,52 +9,75 @@ nullif(trim(CAST({{ column }} AS VARCHAR)), '')
 {%- endif %}
 {%- endmacro %}
 
-{# One source, in the types that all share. `columns` has NULL for what it lacks. A metric's value that
-   is no number becomes NaN, which is then refused with the name of its run. #}
+{# One source, in the types that all share. `columns` and `metrics` have NULL for what it lacks. A metric's
+   value that is no number becomes NaN, which is then refused with the name of its run. #}
 {% macro typed(rows, number, columns, floats, metrics) %}
 SELECT
-{% for name in ['dataset', 'fold', 'model', 'seed', 'task', 'like'] %}
+{% for name in ['dataset', 'fold', 'model', 'seed', 'task', 'terms', 'like', 'format', 'by', 'group'] %}
     {{ label(columns[name], name in floats) }} AS "{{ name }}",
 {% endfor %}
     CAST({{ columns.user }} AS VARCHAR) AS user_id,
-    TRY_CAST({{ columns.baseline }} AS BOOLEAN) AS baseline,
-    {{ label(columns.format, 'format' in floats) }} AS format,
-    TRY_CAST({{ columns.queries }} AS BIGINT) AS queries,
-    TRY_CAST({{ columns.query_index }} AS BIGINT) AS query_index,
-{% for metric in metrics %}
-    CASE WHEN {{ columns[metric] }} IS NOT NULL THEN coalesce(TRY_CAST({{ columns[metric] }} AS DOUBLE), 'NaN') END AS {{ metric }},
+    coalesce(TRY_CAST({{ columns.baseline }} AS BOOLEAN), false) AS baseline,
+    TRY_CAST({{ columns.listed }} AS BOOLEAN) AS listed,
+{% for name in ['queries', 'query_index', 'ratings'] %}
+    TRY_CAST({{ columns[name] }} AS BIGINT) AS {{ name }},
+{% endfor %}
+{% for metric, column in metrics.items() %}
+    CASE WHEN {{ column }} IS NOT NULL THEN coalesce(TRY_CAST({{ column }} AS DOUBLE), 'NaN') END AS {{ metric }},
 {% endfor %}
     ({{ number }}::BIGINT << 40) + {{ rows.position }} AS place
 FROM {{ rows.view }}
 {% endmacro %}
 
-{# A row for each run, in input order, with what shows whether it is whole and like the others. #}
+{# Several jobs may each have saved a baseline's run. Where the copies disagree, the value becomes NaN. #}
+{% macro baselines_once(rows, metrics) %}
+SELECT * FROM {{ rows }} WHERE NOT baseline
+UNION ALL BY NAME
+SELECT
+    * EXCLUDE (place, listed, ratings, {{ metrics }}),
+{% for metric in metrics %}
+    CASE WHEN max({{ metric }}) - min({{ metric }}) > 1e-9 THEN 'NaN' ELSE max({{ metric }}) END AS {{ metric }},
+{% endfor %}
+    min(place) AS place
+FROM {{ rows }}
+WHERE baseline
+GROUP BY ALL
+{% endmacro %}
+
+{# A row for each run, and for each of its groups, in input order, with what shows whether it is whole and like the others. #}
 {% macro inventory(rows, metrics) %}
 SELECT
-    dataset, fold, model, seed, task, "like", format, queries,
-    bool_or(baseline) AS baseline,
+    dataset, fold, model, seed, "by", "group", task, terms, "like", format, queries, baseline,
     count(*) AS size,
     count(user_id) AS with_user,
+    count(*) FILTER (WHERE NOT listed) AS unlisted,
+    count(ratings) AS with_ratings,
+    max(ratings) AS most_ratings,
     sum(query_index) = count(*) * (count(*) - 1) // 2 AS is_numbered,
 {% for metric in metrics %}
     {'size': count({{ metric }}), 'least': min({{ metric }}), 'greatest': max({{ metric }})} AS {{ metric }},
 {% endfor %}
-    sum(hash(user_id{% for metric in metrics %}, {{ metric }}{% endfor %})) AS scores_digest,
     sum(hash(user_id)) AS users_digest
 FROM {{ rows }}
-GROUP BY dataset, fold, model, seed, task, "like", format, queries
+GROUP BY ALL
 ORDER BY min(place)
 {% endmacro %}
 
-{# `runs` has each run's `segment`, and the `number` of its model. #}
-{% macro scores(rows, runs, metrics) %}
-SELECT segment, number AS model, own.seed, user_id, {{ metrics }}
+{# `runs` has the `segment` of each run or group that counts, and the `number` of its model. `kinds` has the metric
+   of each column. A query's errors weigh as much as it has ratings, so their mean is that of all rated rows. #}
+{% macro scores(rows, runs, kinds) %}
+SELECT
+{% for metric, kind in kinds.items() %}
+    {{ metric }}{% if kind == 'rmse' %} * {{ metric }}{% endif %}{% if kind in ('rmse', 'mae') %} * ratings{% endif %} AS {{ metric }},
+    CASE WHEN own.{{ metric }} IS NOT NULL THEN {{ 'ratings' if kind in ('rmse', 'mae') else 1 }} END AS weight_{{ loop.index }},
+{% endfor %}
+    segment, number AS model, own.seed, user_id
 FROM {{ rows }} AS own
 INNER JOIN {{ runs }} AS runs
     ON own.model = runs.model
-    AND own.dataset IS NOT DISTINCT FROM runs.dataset
-    AND own.fold IS NOT DISTINCT FROM runs.fold
-    AND own.seed IS NOT DISTINCT FROM runs.seed
+{% for name in ['dataset', 'fold', 'seed', 'by', 'group'] %}
+    AND own."{{ name }}" IS NOT DISTINCT FROM runs."{{ name }}"
+{% endfor %}
 {% endmacro %}
 
 {% macro users(rows) %}

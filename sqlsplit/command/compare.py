@@ -17,8 +17,15 @@ from sqlsplit.front import comparing
 def compare(parser: ArgumentParser) -> Action:
     flag = parser.add_argument
     flag("files", metavar="FILE", nargs="+", help="Saved runs: files, folders or patterns.")
-    flag("--by", choices=("fold",), help="Show each fold, and do not pool them.")
-    flag("--metrics", type=listed, metavar="A,B", help="Which to show, such as ndcg@10.")
+    flag("--by", choices=("fold", "group"), help="Show each fold, or each group of the runs.")
+    flag("--metrics", type=listed, metavar="A,B", help="Such as ndcg@10, or a column of yours.")
+    flag(
+        "--better",
+        type=lambda text: text.rpartition("=")[::2],
+        action="append",
+        metavar="METRIC=higher|lower",
+        help="Which way is better in a metric of your own. Repeatable.",
+    )
     comparison_flags(parser)
     running_flags(parser)
     return _compare
@@ -32,10 +39,12 @@ def comparison_flags(parser: ArgumentParser) -> None:
         type=_drop,
         action="append",
         metavar="METRIC=X",
-        help="Exit 1 if a model may be over X below --against, as in ndcg@10=0.002. Repeatable.",
+        help="Exit 1 if a model may be over X worse than --against, as in ndcg@10=0.002. Repeatable.",
     )
     forms = ("text", "markdown", "latex")
     flag("--format", choices=forms, default="text", help="How to print the table.")
+    flag("--digits", type=int, metavar="N", help="How many decimals to show. Default: 4.")
+    flag("--no-intervals", action="store_true", help="Show the means alone.")
     flag("--caption", metavar="TEXT", help="The caption of --format latex.")
     flag("--label", metavar="KEY", help="The label of --format latex.")
 
@@ -55,15 +64,17 @@ def result_of(found: Comparison, flags: Namespace) -> Result:
     if flags.json:
         gate = {"passed": found.passed, "reasons": found.reasons} if found.reasons else {}
         return as_json({"users": found.users, "table": found.table.to_pylist(), **gate}), status
+    shown = {"digits": flags.digits, "intervals": not flags.no_intervals}
     if flags.format == "latex":
         # A caption is no place for the gate's verdict.
         sys.stderr.writelines(f"sqlsplit: {legible(reason)}\n" for reason in found.reasons)
-        return found.to_latex(flags.caption, flags.label), status
-    return found.to_markdown() if flags.format == "markdown" else str(found), status
+        return found.to_latex(flags.caption, flags.label, **shown), status
+    return (found.to_markdown if flags.format == "markdown" else found.to_text)(**shown), status
 
 
 def _compare(flags: Namespace) -> Result:
     options = {"by": flags.by, "metrics": flags.metrics, **comparison_arguments(flags)}
+    options["better"] = dict(flags.better or ())
     if flags.memory_limit or flags.threads or flags.temp_dir:
         options["connection"] = connection_of(flags)
     return result_of(comparing.compare(flags.files, **options), flags)

@@ -1,10 +1,9 @@
-"""`sqlsplit evaluate`: compares models on a written split or its folds, from a file each."""
+"""`sqlsplit evaluate`: compares models on a written task or split, or on folds, from a file each."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,144 +19,117 @@ from sqlsplit.command.parser import Action, Result
 from sqlsplit.core.arguments import helps_of
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import OPTIONS
-from sqlsplit.features.comparison.metrics import ACCURACY, METRICS
-from sqlsplit.features.evaluation import comparing
+from sqlsplit.features.comparison.metrics import METRICS
+from sqlsplit.features.evaluation.comparing import Scorer, naming
 from sqlsplit.features.evaluation.item_tables import ItemTable
-from sqlsplit.features.evaluation.scoring import Measure
 from sqlsplit.features.evaluation.task import TaskState
-from sqlsplit.features.store import manifest
+from sqlsplit.features.store import manifest, output
 from sqlsplit.front.comparing import compare
 from sqlsplit.front.log import read
 from sqlsplit.front.task import Task
-from sqlsplit.readers.locations import locate, printable, reaching
+from sqlsplit.readers.locations import locate, printable
 
 
 def add(parser: ArgumentParser) -> Action:
     tasks.task_flags(parser)
     flag = parser.add_argument
     flag("files", metavar="FILE", nargs="*", help="A model's users, items, and score or rank.")
-    flag(
-        "-k",
-        "--k",
-        type=_cuts,
-        default=10,
-        metavar="N,N",
-        help="How many items count. Default: 10.",
-    )
+    cuts = "How many items count. Default: 10."
+    flag("-k", "--k", type=_cuts, default=10, metavar="N,N", help=cuts)
     flag("--metrics", type=listed, metavar="A,B", help=f"Some of {', '.join(METRICS)}.")
-    flags_of(parser, Task.compare, but=["baselines", "against", "by"])
+    flags_of(parser, Task.compare, but=["baselines", "against", "by", "check"])
     flag("--by", metavar="GROUP", help=f"{helps_of(Task.compare)['by']} For folds: fold.")
     flag("--no-baselines", action="store_true", help="Compare the files alone.")
+    flag("--no-check", action="store_true", help="Score lists that look made for another task.")
     comparison_flags(parser)
     flag = parser.add_argument_group("runs").add_argument
     flag("--save-runs", metavar="DIR", help="Save each model's run there, for sqlsplit compare.")
-    flag("--dataset", metavar="NAME", help="The data set's name in those runs.")
-    flag(
-        "--model-seed",
-        type=int,
-        metavar="N",
-        help="The seed that the files' models were trained with.",
-    )
+    flag("--overwrite", action="store_true", help="Replace saved runs of the same names.")
+    flag("--dataset", metavar="NAME", help="The data set's name, in the runs and the table.")
+    flag("--model-seed", type=int, metavar="N", help="The seed that the models were trained with.")
     reading.reading_flags(parser)
     running_flags(parser)
     return run
 
 
 def run(flags: Namespace) -> Result:
-    """One split's models are compared at once, and those of folds through their runs."""
     testing = comparison_arguments(flags)
-    measure = Measure.of(flags.k, getattr(flags, "like", None), flags.metrics, ACCURACY)
-    sources = _sources(flags)
-    if not flags.save_runs and (flags.dataset is not None or flags.model_seed is not None):
-        raise SplitError("--dataset and --model-seed label saved runs, so they need --save-runs.")
     folds = manifest.folds(locate(flags.folder))
-    if None not in folds and flags.by not in (None, "fold"):
-        raise SplitError(
-            "With folds, --by takes only fold. For other groups, give one fold's folder."
+    by_fold = flags.by == "fold" and None not in folds
+    runs: list[pa.Table] = []
+    for fold, task, models in _tasks(flags, len(folds)):
+        scorer = Scorer.of(
+            task,
+            flags.k,
+            metrics=flags.metrics,
+            like=getattr(flags, "like", None),
+            by=None if by_fold else flags.by,
+            check=not flags.no_check,
         )
-    runs: dict[str, pa.Table] = {}
-    found, has_per = None, hasattr(flags, "per")
-    for fold, split in tasks.splits_of(flags):
-        offers, by_target = comparing.opened_alike(split._state, sources)
-        offers = _of_fold(offers, fold, len(folds))
-        task = tasks.task_of(flags, fold, split, per="target" if by_target else "user")._state
-        if fold is None:
-            # With no --per, the figures are those of Split.compare.
-            found = comparing.compare(
-                task, offers, measure, not flags.no_baselines, flags.by, not has_per, **testing
-            )
-        elif by_target and not has_per:
-            raise SplitError("Over folds, each target counts alike. Pass --per target to say so.")
-        if fold is not None or flags.save_runs:
-            runs |= _runs(flags, fold, task, offers, measure)
-    if found is None:
-        connection = connection_of(flags)
-        found = compare(list(runs.values()), by=flags.by, connection=connection, **testing)
+        seeded = {(name, flags.model_seed): lists for name, lists in models.items()}
+        runs += scorer.runs(seeded, not flags.no_baselines, fold=fold, dataset=flags.dataset)
+    by = "fold" if by_fold else flags.by and "group"
+    found = compare(runs, by=by, connection=connection_of(flags), **testing)
+    result = result_of(found, flags)
     if flags.save_runs:
-        _save(runs, manifest.local_path(flags.save_runs))
-    return result_of(found, flags)
+        _save(runs, flags)
+    return result
+
+
+def _tasks(
+    flags: Namespace, folds: int
+) -> Iterator[tuple[tasks.Fold, TaskState, Mapping[str, ItemTable]]]:
+    """Each fold's task, with each model's rows for that fold."""
+    sources = _sources(flags)
+    for fold, split in tasks.splits_of(flags):
+        models = {}
+        for name, source in sources.items():
+            with naming(name):
+                lists = ItemTable.of(split._state, source, "recommendations")
+                if folds > 1 and lists.column("fold") is None:
+                    raise SplitError(f"DIR holds {folds} folds, so the file needs a column fold.")
+                models[name] = tasks.of_fold(lists, fold)
+        by_target = any(lists.column("target_id") for lists in models.values())
+        per = "target" if by_target else "user"
+        yield fold, tasks.task_of(flags, fold, split, per=per)._state, models
 
 
 def _sources(flags: Namespace) -> dict[str, Any]:
-    """With reading flags, each file is read as a log."""
-    files = _models(flags.files)
+    """Each by its file's stem, or by its path if two stems are the same. No name has a login."""
+    paths = {printable(file): file for file in flags.files}
+    if len(paths) < len(set(flags.files)):
+        raise SplitError("Two URLs have the same path, which would name both models. Rename one.")
+    stems = {Path(path).stem: file for path, file in paths.items()}
+    files = stems if len(stems) == len(paths) else paths
     if not vars(flags).keys() & OPTIONS:
         return files
     return {name: reading.with_options(flags, partial(read, file)) for name, file in files.items()}
 
 
-def _of_fold(offers: Mapping[str, ItemTable], fold: tasks.Fold, folds: int) -> dict[str, ItemTable]:
-    """Each model's rows for one fold."""
-    own = {}
-    for name, offer in offers.items():
-        with comparing.naming(name):
-            if folds > 1 and offer.column("fold") is None:
-                raise SplitError(f"DIR holds {folds} folds, so the file needs a column fold.")
-            own[name] = tasks.of_fold(offer, fold)
-    return own
-
-
-def _runs(
-    flags: Namespace,
-    fold: tasks.Fold,
-    task: TaskState,
-    offers: Mapping[str, ItemTable],
-    measure: Measure,
-) -> dict[str, pa.Table]:
-    """Each by the stem of its file."""
-    measure, runs = replace(measure, suffixed=True), {}
-    for model, scores in comparing.scored(task, offers, measure, not flags.no_baselines):
-        seed = None if scores.lists.built_in else flags.model_seed
-        labels = {"dataset": flags.dataset, "model": model, "fold": fold, "seed": seed}
-        runs[_stem(labels)] = scores.run(**labels)
-    return runs
-
-
-def _stem(labels: Mapping[str, Any]) -> str:
-    """As in ML-1M,EASE,fold0,seed1."""
-    numbers = [f"{key}{labels[key]}" for key in ("fold", "seed") if labels[key] is not None]
-    words = filter(None, [labels["dataset"], labels["model"], *numbers])
-    return ",".join(quote(word, safe="") for word in words)
-
-
-def _save(runs: Mapping[str, pa.Table], folder: Path) -> None:
-    """A run replaces an earlier one of its name, and no other file."""
-    files = {folder / f"{name}.run.parquet": run for name, run in runs.items()}
-    with reaching(folder, "write to"):
-        folder.mkdir(parents=True, exist_ok=True)
-        for file, run in files.items():
-            staged = file.with_name(f".{file.name}")
+def _save(runs: Sequence[pa.Table], flags: Namespace) -> None:
+    """Each in a file such as ML-1M,EASE,fold0,seed1.run.parquet, or none if one is in the way."""
+    files = {}
+    for run in runs:
+        [labels] = run.slice(0, 1).to_pylist()
+        numbers = [f"{key}{labels[key]}" for key in ("fold", "seed") if labels[key] is not None]
+        words = filter(None, [labels["dataset"], labels["model"], *numbers])
+        file = f"{flags.save_runs}/{','.join(quote(word, safe='') for word in words)}.run.parquet"
+        # The job of another model or seed may have saved the same baseline.
+        if not (labels["baseline"] and _holds(file, run)):
+            files[file] = run
+    inputs = list(map(Path, flags.files))
+    for file in files:
+        output.check_file(file, overwrite=flags.overwrite, inputs=inputs)
+    for file, run in files.items():
+        with output.file(file, overwrite=flags.overwrite, inputs=inputs) as staged:
             pq.write_table(run, staged)
-            staged.replace(file)
 
 
-def _models(files: list[str]) -> dict[str, str]:
-    """Each by its file's stem, or by its path if two stems are the same. No name has a login."""
-    paths = {printable(file): file for file in files}
-    if len(paths) < len(set(files)):
-        raise SplitError("Two URLs have the same path, which would name both models. Rename one.")
-    stems = {Path(path).stem: file for path, file in paths.items()}
-    return stems if len(stems) == len(paths) else paths
+def _holds(file: str, run: pa.Table) -> bool:
+    try:
+        return bool(pq.ParquetFile(pa.BufferReader(Path(file).read_bytes())).read().equals(run))
+    except (OSError, pa.ArrowException):
+        return False
 
 
 def _cuts(text: str) -> int | list[int]:

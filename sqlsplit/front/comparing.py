@@ -22,8 +22,9 @@ def compare(
     runs: Any,
     *,
     against: Text | None = None,
-    by: Literal["fold"] | None = None,
+    by: Literal["fold", "group"] | None = None,
     metrics: Sequence[str] | None = None,
+    better: Mapping[str, str] | None = None,
     max_drop: Mapping[str, float] | None = None,
     connection: Connection | None = None,
 ) -> Comparison:
@@ -32,9 +33,11 @@ def compare(
     Args:
         runs: What `Task.score` gave: a list of runs, or any source of them, such as a pattern.
         against: The model that each other is tested against; the best if unset.
-        by: Show each fold, and do not pool them.
-        metrics: Which to show, as ndcg@10, or ndcg for each k; those that all runs have if unset.
-        max_drop: A gate: how far each model may fall below `against`, as {"ndcg@10": 0.002}.
+        by: Show each fold, or each group of runs that were scored with `by`.
+        metrics: Which to show: ndcg@10, ndcg for each k, or a numeric column that you added. If
+            unset, the built-in metrics that all runs have.
+        better: Which way is better in a metric of your own, as {"latency": "lower"}.
+        max_drop: A gate: how much worse than `against` a model may be, as {"ndcg@10": 0.002}.
         connection: Your DuckDB connection, for its tables, or to use more than 1 GB and 4 threads.
 
     >>> run = {"model": ["a"] * 2, "task": ["t"] * 2, "queries": [2, 2], "query_index": [0, 1]}
@@ -42,7 +45,9 @@ def compare(
     >>> sqlsplit.compare([run]).table["mean"].to_pylist()
     [0.75]
     """
-    from sqlsplit.features.comparison.saved import of_runs
+    from sqlsplit.features.comparison.pooling import compare_runs
 
     engine = DuckDB(connect(*_LIMITS) if connection is None else connection)
-    return of_runs(engine, runs, against=against, by=by, metrics=metrics, max_drop=max_drop)
+    return compare_runs(
+        engine, runs, against=against, by=by, metrics=metrics, better=better, max_drop=max_drop
+    )

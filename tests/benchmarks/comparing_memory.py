@@ -17,10 +17,11 @@ import pyarrow.parquet as pq
 from processes import peak_bytes
 
 import sqlsplit
-from sqlsplit.features.comparison.runs import as_run
+from sqlsplit.features.comparison.runs import as_run, constants, labels
 
 LIMIT = 2 * 2**30
 MODELS, FOLDS = 10, 20
+TERMS = {"part": "test", "exclude_seen": True, "catalogue": 100_000}
 
 
 def write_runs(folder, queries, population, seeds):
@@ -34,8 +35,11 @@ def write_runs(folder, queries, population, seeds):
             ranks = draw.integers(100 - 3 * model, size=queries)
             table = {"query_index": np.arange(queries), "user": users}
             table |= {f"{name}@10": values[ranks] for name, values in at_rank.items()}
-            labels = {"model": f"model {model}", "seed": seed, "fold": fold, "dataset": None}
-            run = as_run(pa.table(table), task=f"{fold:064}", like=None, baseline=False, **labels)
+            same = labels(dataset=None, fold=fold, model=f"model {model}", seed=seed)
+            same |= constants(
+                task=f"{fold:016}", terms=TERMS, like=None, baseline=False, queries=queries
+            )
+            run = as_run(pa.table(table), same)
             pq.write_table(run, f"{folder}/{model}-{seed}-{fold}.parquet")
 
 

@@ -3,18 +3,20 @@
 import numpy as np
 import pyarrow as pa
 
-from sqlsplit.features.comparison.runs import as_run
+from sqlsplit.features.comparison import runs as layout
+
+TERMS = {"part": "test", "exclude_seen": True, "catalogue": 50}
 
 
-def run_of(model, values, users=None, **labels):
+def run_of(model, values, users=None, *, dataset=None, fold=None, seed=None, **others):
     """`values` is each query's ndcg@10, or a dict of such columns."""
     columns = values if isinstance(values, dict) else {"ndcg@10": values}
     size = len(next(iter(columns.values())))
     users = [str(user) for user in (range(size) if users is None else users)]
-    usual = dict.fromkeys(("dataset", "fold", "seed", "like"), None) | {"baseline": False}
-    usual["task"] = f"task {labels.get('dataset')} {labels.get('fold')}"
+    usual = {"task": f"task {dataset} {fold}", "terms": TERMS, "like": None, "baseline": False}
+    same = layout.labels(dataset=dataset, fold=fold, model=model, seed=seed)
     table = pa.table({"query_index": np.arange(size), "user": users, **columns})
-    return as_run(table, model=model, **usual | labels)
+    return layout.as_run(table, same | layout.constants(queries=size, **usual | others))
 
 
 def study(models, folds=(0, 1, 2), dataset=None, metrics=("ndcg@10",), size=60):

@@ -29,11 +29,11 @@ def trials(seeds, draw):
         luck = draw.normal(0, 0.03 * (count > 1), (TRIALS, count, 1, 1))
         values = 0.5 + taste + luck + draw.uniform(-0.05, 0.05, shape)
         trial, seed, fold, user = np.indices(shape, np.int16).reshape(4, -1)
-        same = {"model": model, "task": 0, "queries": USERS}
+        same = {"model": model, "queries": USERS}
         yield pa.table(
             {name: np.full(user.size, value, np.int16) for name, value in same.items()}
             | {"dataset": trial, "seed": seed, "fold": fold, "user": user, "query_index": user}
-            | {"ndcg@10": values.ravel()}
+            | {"task": fold, "ndcg@10": values.ravel()}
         )
 
 

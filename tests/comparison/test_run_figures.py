@@ -149,3 +149,43 @@ def test_the_gate_blames_few_seeds_and_is_absent_unless_asked_for():
     )
     found = sqlsplit.compare(runs, against="live")
     assert found.passed is None and found and not found.reasons
+
+
+def test_a_column_of_ones_own_gets_its_mean_interval_and_test():
+    a, b = np.random.default_rng(0).normal([[-3e12], [-2e12]], 1e12, (2, 50))
+    runs = [run_of(m, {"ndcg@10": [0] * 50, "model's size": v}) for m, v in (("a", a), ("b", b))]
+    found = sqlsplit.compare(runs, metrics=["model's size"])
+    row = rows_by(found, "model")["a"]
+    assert [a.mean(), *stats.ttest_1samp(a, 0).confidence_interval()] == figures(row)
+    assert row["p_value"] == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    assert "*" not in str(found) and "size" not in str(sqlsplit.compare(runs))
+    for better, passed in (("higher", True), ("lower", False)):
+        options = {"better": {"model's size": better}, "max_drop": {"model's size": 0}}
+        assert (
+            sqlsplit.compare(runs, metrics="model's size", against="a", **options).passed is passed
+        )
+
+
+def test_errors_are_pooled_over_rows_and_lower_is_better():
+    draw = np.random.default_rng(0)
+    users = np.repeat(np.arange(300), sizes := draw.integers(1, 30, 300))
+    errors = {"good": draw.normal(0, 1, len(users)), "bad": draw.normal(0, 1.2, len(users))}
+    squares = {model: np.bincount(users, own**2) for model, own in errors.items()}
+    runs = [
+        run_of(model, {"rmse": np.sqrt(squares[model] / sizes), "ratings": sizes}).append_column(
+            "mae", [np.bincount(users, abs(own)) / sizes]
+        )
+        for model, own in errors.items()
+    ]
+    found = sqlsplit.compare(runs)
+    rows, samples = rows_by(found, "model", "metric"), draw.integers(300, size=(2000, 300))
+    for model, own in errors.items():
+        assert rows[model, "rmse"]["mean"] == pytest.approx(np.sqrt(np.mean(own**2)))
+        assert rows[model, "mae"]["mean"] == pytest.approx(np.mean(abs(own)))
+        bootstrap = np.sqrt(squares[model][samples].sum(axis=1) / sizes[samples].sum(axis=1))
+        width = rows[model, "rmse"]["high"] - rows[model, "rmse"]["low"]
+        assert width == pytest.approx(np.ptp(np.quantile(bootstrap, [0.025, 0.975])), rel=0.1)
+    assert [line.count("*") for line in str(found).splitlines()[2:4]] == [2, 0]
+    assert sqlsplit.compare(runs, against="bad", max_drop={"rmse": 0}).passed
+    [reason] = sqlsplit.compare(runs, against="good", max_drop={"rmse": 0.05}).reasons
+    assert reason.startswith("Failed: bad is worse than good in rmse. The difference is +0.")

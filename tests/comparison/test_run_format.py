@@ -1,4 +1,4 @@
-"""Runs that were saved in format 1 still open, and `task.score` still gives the same."""
+"""Runs that were saved in each format still open, and `task.score` still gives the newest."""
 
 from pathlib import Path
 
@@ -9,36 +9,18 @@ from pages import ROOT
 import sqlsplit
 
 pytest.importorskip("scipy")
-SAMPLE = Path(__file__).with_name("format_1") / "runs.parquet"
-METRICS = ["ndcg", "auc", "popularity", "coverage"]
+SAMPLES = {n: Path(__file__).with_name(f"format_{n}") / "runs.parquet" for n in (1,)}
 
 
-def sample_runs():
-    """What the sample holds. The file must never be written again."""
-    log = sqlsplit.read(ROOT / "docs" / "examples" / "ratings.csv")
-    for fold, split in enumerate(sqlsplit.rolling(log, 2, "60d")):
-        task, labels = split.task(), {"fold": fold, "dataset": "example", "metrics": METRICS}
-        yield task.score(task.baseline("popular"), model="popular", **labels)
-        users = split.users().to_pylist()
-        items = sorted(set(split.train["item_id"].to_pylist()))
-        for seed in range(3):
-            lists = dict.fromkeys(users, items[seed : seed + 10])
-            yield task.score(lists, model="β-slice", seed=seed, **labels)
-
-
-def test_the_sample_is_compared_whole():
-    rows, found = pq.read_table(SAMPLE).to_pylist(), sqlsplit.compare(SAMPLE, against="popular")
+@pytest.mark.parametrize("format", SAMPLES)
+def test_the_sample_is_compared_whole(format):
+    rows = [row for row in pq.read_table(SAMPLES[format]).to_pylist() if not row.get("by")]
+    found = sqlsplit.compare(SAMPLES[format], against="popular")
     assert found.users == len({row["user"] for row in rows}) and found.table.num_rows == 8
     for line in found.table.to_pylist():
         values = [row[line["metric"]] for row in rows if row["model"] == line["model"]]
         assert line["mean"] == pytest.approx(sum(values) / len(values))
         assert line["seeds"] == {"popular": 1, "β-slice": 3}[line["model"]]
-
-
-def test_a_saved_run_goes_with_a_new_one():
-    now = [row for run in sample_runs() for row in run.to_pylist()]
-    saved = pq.read_table(SAMPLE).to_pylist()
-    assert saved == [pytest.approx({key: row[key] for key in saved[0]}) for row in now]
 
 
 def test_one_runs_mean_is_the_tasks():

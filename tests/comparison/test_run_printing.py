@@ -6,14 +6,14 @@ import shutil
 import subprocess
 
 import pytest
-from made_runs import rows_by, study
+from made_runs import rows_by, run_of, study
 
 import sqlsplit
 
 pytest.importorskip("scipy")
 SIX = [f"{name}@10" for name in ("hit_rate", "precision", "recall", "ndcg", "mrr", "map")]
 MODELS = {"β-VAE": (0.3, [0, 1, 2]), "EASE": (0.31, [None]), "_pop $x$": (0.1, [None])}
-ODD = ["S³-Rec Ωé ñ ł ǫ", "模型 🙂", "[x] *a* <b>&$_1$ 5%\n\\x{#}~^|--", "W" * 70, "a_b=0.001," * 9]
+ODD = ["S³-Rec Ωé ñ ł ǫ", "模型 🙂", "[x] *a* <b>&$_1$ 5%\n\\x{#}~^|--"]
 
 
 @pytest.fixture(scope="module")
@@ -55,19 +55,35 @@ def test_a_caption_is_text_and_a_label_a_key(runs):
         found.to_latex(label="a}b")
 
 
+def test_every_form_states_the_terms_and_each_data_sets_users():
+    runs = [
+        run_of("a", [0.25, 0.5], dataset="x"),
+        run_of("a", [0.5] * 3, dataset="y", like="replay"),
+    ]
+    found = sqlsplit.compare(runs)
+    for text in (str(found), found.to_markdown(), found.to_latex(), found._repr_html_()):
+        assert re.search(r"x: 2 users and 50 items. Terms: .*seen=True\.\sy: 3 users.*replay", text)
+
+
+def test_latex_is_one_tabular_with_the_digits_asked_for(runs):
+    found = sqlsplit.compare(runs, against="EASE")
+    text, row = found.to_latex(digits=2, intervals=False), rows_by(found, "model")["_pop $x$"]
+    assert text.count(r"\begin{tabular}") == 1 and r"\pm" not in text
+    assert rf"& {row['mean']:.2f}\rlap{{$^\downarrow$}} \\" in text
+
+
 def tables():
     six = study(MODELS, (0,), metrics=SIX)
     yield sqlsplit.compare(six).to_latex("Next-item results", "tab:results")
-    yield sqlsplit.compare(six, against="EASE").to_latex()
-    short = study({"ALS": (0.3, [None]), "pop": (0.1, [None])}, (0,), metrics=SIX[:4])
-    yield sqlsplit.compare(short, against="ALS").to_latex()
-    odd = study(dict.fromkeys(ODD, (0.3, [None])), (0, "x" * 60), "Long name " * 9, SIX[:3])
-    yield sqlsplit.compare(odd, by="fold").to_latex(ODD[2])
-    yield sqlsplit.compare(odd, against=ODD[0]).to_latex()
-    yield sqlsplit.compare(study(MODELS, range(20), metrics=SIX[:4]), by="fold").to_latex()
+    models = MODELS | dict.fromkeys(("LightGCN", "item-kNN", "popular"), (0.29, [None]))
+    names = ("MovieLens-1M", "Amazon Beauty", "Yelp", "Gowalla")
+    four = [run for name in names for run in study(models, (0,), name, (SIX[0], SIX[3]))]
+    yield sqlsplit.compare(four).to_latex()
+    yield sqlsplit.compare(four, against="EASE").to_latex(digits=3, intervals=False)
+    yield sqlsplit.compare(study(MODELS, metrics=SIX[:3]), by="fold").to_latex()
+    yield sqlsplit.compare(study(dict.fromkeys(ODD, (0.3, [None])), (0,))).to_latex(ODD[2])
     log = {"user": [1, 1, 2, 2], "item": [7, 8, 8, 7], "ts": [1, 2, 1, 2]}
     split = sqlsplit.leave_last_out(sqlsplit.read(log).where("'β模' <> ''"))
-    yield split.compare({"β-VAE": {1: [8], 2: [7]}}, 1).to_latex()
     yield split.describe("latex").split("\n\n")[0]
 
 

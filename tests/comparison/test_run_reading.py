@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from made_runs import run_of, study
+from made_runs import TERMS, run_of, study
 
 import sqlsplit
 from sqlsplit.command.main import main
@@ -93,25 +93,43 @@ A, B = run_of("a", [0.0, 0.5, 1.0]), run_of("b", [0.5, 0.5, 1.0], seed=3)
 LATER = run_of("a", [0.0, 1.0], fold=1)
 
 
+def on_terms(fold=None, **terms):
+    return run_of("b", [0.5, 0.5, 1.0], task="other", fold=fold, terms=TERMS | terms)
+
+
 @pytest.mark.parametrize(
     ("runs", "options", "message"),
     [
-        ([A, changed(B, task="x")], {}, r"'b' \(seed 3\) and the run of 'a' have different tasks"),
+        ([A, changed(B, task="x")], {}, r"'b' \(seed 3\) and the run of 'a' .* rows differ"),
+        ([A, on_terms(frozen=True)], {}, "'b'.* terms: frozen=True and the default frozen"),
+        ([A, on_terms(fold=1, part="validation")], {}, "part='validation' and part='test'"),
+        ([A, on_terms(catalogue=7)], {}, "'b'.* catalogues: 7 and 50 items"),
+        ([A, changed(B, terms="{")], {}, "'b'.* damaged terms"),
+        ([A, B.drop_columns("terms")], {}, "'b'.* no terms"),
+        ([A, B.drop_columns(["terms", "format"])], {}, "'b'.* formats 1 and 2"),
+        ([changed(A, fold=0), changed(A, fold=1)], {}, "have one task, and so are no two folds"),
+        ([A, changed(B, model="a")], {}, "with and without a seed"),
+        ([changed(run, baseline=True, model="a", seed=0) for run in (A, B)], {}, "has nan"),
+        ([A], {"by": "group"}, r"no groups. Make it with task.score\(by="),
+        ([A], {"better": {"ndcg@10": "more"}}, "better must give"),
+        ([A], {"better": {"speed": "higher"}}, "better names 'speed'"),
+        ([A.append_column("x", [["1", "a", "2"]])], {"metrics": "x"}, "has nan as x"),
+        ([A.append_column("x", [[1, 2, 3]]), B], {"metrics": "x"}, "'b'.* lacks x"),
+        ([A.append_column("rmse", [[1, 2, 3]])], {}, "lacks the column ratings"),
         ([A, changed(B, like="recbole")], {}, "'b'.* like='recbole' and like=None"),
         ([A, B, LATER], {}, r"'b' \(fold 1, seed 3\) is missing"),
         ([A, B, B], {}, r"'b' \(seed 3\) is given twice"),
-        ([A, B, changed(B, task="x")], {}, "'b'.* is given twice"),
         ([A, B[:2]], {}, "'b'.* lacks queries: it has 2 of 3"),
         ([B.take([0, 1, 1])], {}, "'b'.* has others twice"),
         ([A, changed(B, user=["0", "1", "02"])], {}, "'b'.* different users"),
         ([changed(B, user=["0", "1", None])], {}, "'b'.* no user"),
-        ([changed(B, format=2)], {}, "'b'.* has format 2"),
+        ([changed(B, format=3)], {}, "'b'.* has format 3"),
         ([changed(B, **{"ndcg@10": [0, np.nan, 1]})], {}, "'b'.* has nan as ndcg@10"),
         ([changed(B, **{"ndcg@10": ["0", "x", "1"]})], {}, "'b'.* has nan as ndcg@10"),
         ([changed(B, **{"ndcg@10": [0, 50, 1]})], {}, "'b'.* has 50.0 as ndcg@10"),
         ([A, changed(B, **{"ndcg@10": [0, None, 1]})], {}, "'b'.* for 2 and for 3 queries"),
         ([A, run_of("b", {"ndcg@5": [0, 0, 1]})], {}, "'b' lacks ndcg@10; it has ndcg@5"),
-        ([A.drop_columns("ndcg@10")], {}, "'a' has no column of a metric"),
+        ([A.drop_columns("ndcg@10")], {}, "'a' has no value of a metric"),
         ([A.drop_columns("task")], {}, "lacks the columns task"),
         ([A[:0]], {}, "has no rows"),
         ([], {}, "nothing to compare"),
@@ -131,6 +149,11 @@ LATER = run_of("a", [0.0, 1.0], fold=1)
 def test_bad_runs_and_arguments_are_refused(runs, options, message):
     with pytest.raises(sqlsplit.SplitError, match=message):
         sqlsplit.compare(runs, **options)
+
+
+def test_a_baseline_that_two_jobs_saved_counts_once():
+    popular = run_of("popular", [0.0, 0.25, 0.5], baseline=True)
+    assert str(sqlsplit.compare([A, popular, B, popular])) == str(sqlsplit.compare([A, popular, B]))
 
 
 def test_a_file_that_was_cut_off_is_named(runs, tmp_path):

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import json
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlsplit.core.engine.base import Record
-from sqlsplit.core.errors import SplitError, warn
-from sqlsplit.features.comparison.metrics import greatest, has_best, without_k
+from sqlsplit.core.errors import SplitError
+from sqlsplit.features.comparison.metrics import ERRORS, Metric
 from sqlsplit.features.comparison.runs import FORMAT
 
 KEY = ("dataset", "fold", "model", "seed")
-# With fewer queries, two seeds may well score alike in all.
-_FEW_QUERIES = 30
+_SAME_TASK = "Score both on one task, or tell them apart with dataset=."
 
 
 def named(run: Record) -> str:
@@ -28,97 +29,64 @@ def grouped(runs: Sequence[Record], *keys: str) -> dict[tuple[Any, ...], list[Re
     return groups
 
 
-def check_runs(runs: Sequence[Record], metrics: Sequence[str]) -> None:
-    for run, *others in grouped(runs, *KEY).values():
-        if problem := _problem(run, bool(others), metrics):
+def terms_of(run: Record) -> dict[str, Any]:
+    """With `like` and the size of the `catalogue`. A run of format 1 has only the first."""
+    try:
+        return {**json.loads(run["terms"] or "{}"), "like": run["like"]}
+    except (ValueError, TypeError):
+        raise SplitError(f"The {named(run)} has damaged terms: {run['terms']!r}.") from None
+
+
+def check_runs(runs: Sequence[Record], metrics: Sequence[Metric]) -> None:
+    for run in runs:
+        if problem := _problem(run, metrics):
             raise SplitError(f"The {named(run)} {problem}")
-    for fold in grouped(runs, "dataset", "fold").values():
-        _check_same(
-            fold,
-            "task",
-            "have different tasks: {!r} and {!r}. Score both on one split with the same terms, "
-            "or tell them apart with dataset= or fold=.",
-        )
-        _check_same(fold, "queries", "have {:,} and {:,} queries of one task. Score them again.")
-        _check_same(
-            fold, "users_digest", "have different users. Were the ids changed, as 007 to 7?"
-        )
     for dataset in grouped(runs, "dataset").values():
-        _check_same(dataset, "like", "define the metrics differently: like={!r} and like={!r}.")
-        _check_folds(dataset)
-        for doubt in _doubts(dataset, metrics):
-            warn(doubt)
+        _check_terms(dataset)
+        for fold in grouped(dataset, "fold").values():
+            _check_rows(fold)
+        _check_labels(dataset)
 
 
-def _doubts(runs: Sequence[Record], metrics: Sequence[str]) -> Iterator[str]:
-    """Of one data set's runs: those that count as further folds or seeds, and may be none."""
-    for same in grouped(runs, "task").values():
-        if len(folds := [str(fold) for (fold,) in grouped(same, "fold")]) > 1:
-            yield (
-                f"The folds {', '.join(folds)} have one task, and so the same rows. Make each "
-                "fold's task from its own split, and label repeats of one with seed=."
-            )
-    for (model,), own in grouped(runs, "model").items():
-        if len(seeds := grouped(own, "seed")) == 1:
-            continue
-        if (None,) in seeds:
-            yield (
-                f"{model!r} has runs with a seed and one without, which counts as a further seed. "
-                "Is it left from an earlier job?"
-            )
-        elif all(_are_copies(fold, metrics) for fold in grouped(own, "fold").values()):
-            yield (
-                f"The {len(seeds)} seeds of {model!r} score alike in every query, so the intervals "
-                "hold no variance between seeds. Did the seed reach the model? If it has none, "
-                "give one run."
-            )
+def check_groups(runs: Sequence[Record], groups: Sequence[Record]) -> None:
+    """`groups` has an entry for each run and group."""
+    of_run = grouped(groups, *KEY)
+    for run in runs:
+        if tuple(run[key] for key in KEY) not in of_run:
+            raise SplitError(f"The {named(run)} has no groups. Make it with task.score(by=...).")
+    _check_same(groups, [group["by"] for group in groups], "are grouped by {!r} and by {!r}.")
+    for fold in grouped(runs, "dataset", "fold").values():
+        own = [of_run[tuple(run[key] for key in KEY)] for run in fold]
+        members = [frozenset((g["group"], g["users_digest"]) for g in each) for each in own]
+        _check_same(fold, members, "have different queries in their groups. Score them again.")
 
 
-def _are_copies(runs: Sequence[Record], metrics: Sequence[str]) -> bool:
-    run = runs[0]
-    varies = any(run[metric]["least"] != run[metric]["greatest"] for metric in metrics)
-    return varies and run["size"] >= _FEW_QUERIES and len(grouped(runs, "scores_digest")) == 1
-
-
-def chosen_metrics(runs: Sequence[Record], metrics: Sequence[str], wanted: Any) -> list[str]:
-    """Of one data set's runs: those wanted, or else those that all of them have."""
-    chosen = [m for m in metrics if all(run[m]["size"] for run in runs)]
-    if wanted is not None:
-        chosen = _wanted([m for m in metrics if any(run[m]["size"] for run in runs)], wanted)
-    if not (chosen := chosen or list(metrics[:1])):
-        raise SplitError(f"The {named(runs[0])} has no column of a metric, such as ndcg@10.")
+def check_metrics(
+    runs: Sequence[Record], chosen: Sequence[Metric], known: Sequence[Metric]
+) -> None:
+    """Of one data set's runs."""
     for metric in chosen:
         for run in runs:
-            if not run[metric]["size"]:
-                own = ", ".join(m for m in metrics if run[m]["size"]) or "no metric"
+            if not run[metric.column]["size"]:
+                own = ", ".join(m.name for m in known if run[m.column]["size"]) or "no metric"
                 raise SplitError(
-                    f"The {named(run)} lacks {metric}; it has {own}. "
+                    f"The {named(run)} lacks {metric.name}; it has {own}. "
                     "Score all runs with the same k and metrics."
                 )
-    for fold in grouped(runs, "fold").values():
-        for metric in filter(has_best, chosen):
-            sizes = [run | {"size": run[metric]["size"]} for run in fold]
-            _check_same(sizes, "size", f"have {metric} for {{:,}} and for {{:,}} queries.")
-    return chosen
+        # A trait of a list is null where the list is empty, which differs between models.
+        if metric.kind == "own" or (metric.direction and not metric.better):
+            for fold in grouped(runs, "fold").values():
+                sizes = [run[metric.column]["size"] for run in fold]
+                _check_same(fold, sizes, "have {2} for {0:,} and for {1:,} queries.", metric.name)
 
 
-def _wanted(metrics: Sequence[str], wanted: Any) -> list[str]:
-    """A name with no k stands for each k."""
-    chosen = []
-    for name in (wanted or [wanted]) if isinstance(wanted, list | tuple) else [wanted]:
-        if not (found := [metric for metric in metrics if name in (metric, without_k(metric))]):
-            raise SplitError(f"metrics must be some of {', '.join(metrics)}, not {name!r}.")
-        chosen += found
-    return list(dict.fromkeys(chosen))
-
-
-def _problem(run: Record, again: bool, metrics: Sequence[str]) -> str | None:
-    if run["model"] is not None and run["format"] not in (None, str(FORMAT)):
+def _problem(run: Record, metrics: Sequence[Metric]) -> str | None:
+    if run["format"] not in (None, *map(str, range(1, FORMAT + 1))):
         return f"has format {run['format']}, and this sqlsplit reads {FORMAT}. Upgrade sqlsplit."
-    for column in ("model", "task", "queries"):
+    for column in ("model", "task", "queries", *(["terms"] if run["format"] == "2" else [])):
         if run[column] is None:
             return f"has rows with no {column}."
-    if again or run["size"] > run["queries"]:
+    if run["size"] > run["queries"]:
         return "is given twice. Leave one out, or tell them apart with seed=, fold= or dataset=."
     if run["size"] < run["queries"]:
         return f"lacks queries: it has {run['size']:,} of {run['queries']:,}."
@@ -127,24 +95,56 @@ def _problem(run: Record, again: bool, metrics: Sequence[str]) -> str | None:
     if run["with_user"] < run["size"]:
         return "has rows with no user."
     for metric in metrics:
-        for value in (run[metric]["least"], run[metric]["greatest"]):
+        found, (low, high) = run[metric.column], metric.limits
+        if metric.kind == "hit_rate" and run["like"] == "dacrema":
+            high = math.inf  # It counts the hits.
+        if metric.kind in ERRORS and found["size"] > run["with_ratings"]:
+            return f"lacks the column ratings, by which {metric.name} is pooled."
+        for value in (found["least"], found["greatest"]) if found["size"] else ():
             # Rounding may leave a perfect list a little above 1.
-            if value is not None and not -1e-6 <= value <= greatest(metric) + 1e-6:
-                return f"has {value} as {metric}, which is a number from 0 to {greatest(metric):,}."
+            if not (math.isfinite(value) and low - 1e-6 <= value <= high + 1e-6):
+                return f"has {value} as {metric.name}, which is a number from {low} to {high}."
     return None
 
 
-def _check_same(runs: Sequence[Record], column: str, problem: str) -> None:
-    """The message starts with the odd one out."""
-    [(usual, _)] = Counter(run[column] for run in runs).most_common(1)
-    for run in runs:
-        if run[column] != usual:
-            other = next(each for each in runs if each[column] == usual)
-            found = problem.format(run[column], usual)
-            raise SplitError(f"The {named(run)} and the {named(other)} {found}")
+def _check_terms(runs: Sequence[Record]) -> None:
+    formats = [FORMAT if run["terms"] else 1 for run in runs]
+    problem = "have the formats {} and {}, whose tasks cannot be matched. Score the older again."
+    _check_same(runs, formats, problem)
+    terms = list(map(terms_of, runs))
+    for term in dict.fromkeys(name for own in terms for name in own if name != "catalogue"):
+        values = [
+            f"{term}={own[term]!r}" if term in own else f"the default {term}" for own in terms
+        ]
+        _check_same(runs, values, "differ in their terms: {} and {}. " + _SAME_TASK)
 
 
-def _check_folds(runs: Sequence[Record]) -> None:
+def _check_rows(runs: Sequence[Record]) -> None:
+    """Of one fold's runs, which have the same terms."""
+    sizes = [terms_of(run).get("catalogue") for run in runs]
+    _check_same(runs, sizes, "differ in their catalogues: {} and {} items. " + _SAME_TASK)
+    cause = "the same terms, but their rows differ" if runs[0]["terms"] else "different tasks"
+    problems = {
+        "task": f"have {cause}: the fingerprints are {{}} and {{}}. Score both on one split, or "
+        "tell them apart with dataset= or fold=.",
+        "queries": "have {:,} and {:,} queries of one task. Score them again.",
+        "users_digest": "have different users. Were the ids changed, as 007 to 7?",
+    }
+    for column, problem in problems.items():
+        _check_same(runs, [run[column] for run in runs], problem)
+
+
+def _check_labels(runs: Sequence[Record]) -> None:
+    """The folds and seeds of one data set."""
+    for run, *others in grouped(runs, *KEY).values():
+        if others:
+            raise SplitError(f"The {named(run)} is given twice. Leave one out.")
+    for same in grouped(runs, "task").values():
+        problem = "have one task, and so are no two folds. Label repeats of one task with seed=."
+        _check_same(same, [run["fold"] for run in same], problem)
+    for own in grouped(runs, "model").values():
+        problem = "are one model with and without a seed. Give each run a seed, or leave one out."
+        _check_same(own, [run["seed"] is None for run in own], problem)
     folds = grouped(runs, "fold")
     for own in grouped(runs, "model", "seed").values():
         has = grouped(own, "fold")
@@ -154,3 +154,12 @@ def _check_folds(runs: Sequence[Record]) -> None:
                     f"The {named(own[0] | {'fold': other['fold']})} is missing, though there is "
                     f"a {named(other)}. Each model and seed needs every fold of its data set."
                 )
+
+
+def _check_same(runs: Sequence[Record], values: Sequence[Any], problem: str, *more: str) -> None:
+    """Each run has one of the `values`. The message starts with the odd one out."""
+    [(usual, _)] = Counter(values).most_common(1)
+    for run, value in zip(runs, values, strict=True):
+        if value != usual:
+            other, found = runs[values.index(usual)], problem.format(value, usual, *more)
+            raise SplitError(f"The {named(run)} and the {named(other)} {found}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 from sqlsplit.core.errors import missing_extra
@@ -50,7 +51,7 @@ def figure_of(sheet: Sheet, title: str, over_folds: bool) -> Figure:
         place: dict[str, Any] = {"loc": "outside lower center", "ncols": 2 + across}
         for text in figure.legend(keys.values(), labels, frameon=False, **place).get_texts():
             text.set(**_AS_TEXT)
-    figure.suptitle(title, fontsize="medium", **_AS_TEXT)
+    figure.suptitle(textwrap.fill(title, 25 + 30 * across), fontsize="small", **_AS_TEXT)
     if "inline" in pyplot.get_backend():
         # A notebook shows a cell's value, and would show a figure that is still open once more.
         pyplot.close(figure)

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
+from dataclasses import dataclass
+
+from sqlsplit.core.engine.steps import Name
 
 ACCURACY = ("hit_rate", "precision", "recall", "ndcg", "mrr", "map")
 # What a list's items are like, whether or not they are relevant.
@@ -10,12 +14,10 @@ TRAITS = ("popularity", "novelty", "tail_share", "invalid_share")
 # Of predicted ratings. They have no k.
 ERRORS = ("rmse", "mae")
 METRICS = (*ACCURACY, "coverage", "auc", *TRAITS, "gini", "diversity", *ERRORS)
-# The greater, the better.
-_DIRECTED = (*ACCURACY, "auc")
-# One figure for all lists, which repeats in each row.
-_OF_ALL_LISTS = ("coverage", "gini")
+DIRECTIONS = {"higher": 1, "lower": -1}
+
+_BETTER = dict.fromkeys((*ACCURACY, "auc"), "higher") | dict.fromkeys(ERRORS, "lower")
 _NAME = re.compile(f"({'|'.join(METRICS)})(@[0-9]+)?")
-_GREATEST = {"popularity": 10**9 - 1, "novelty": 64}
 
 
 def is_metric(name: str) -> bool:
@@ -26,14 +28,31 @@ def without_k(metric: str) -> str:
     return metric.partition("@")[0]
 
 
-def has_best(metric: str) -> bool:
-    return without_k(metric) in _DIRECTED
+@dataclass(frozen=True)
+class Metric:
+    """A built-in metric, or a column of the user's own."""
 
+    name: str
+    # Its name in SQL, which no other column has.
+    column: Name
+    # "higher" or "lower", if the user said which.
+    better: str | None = None
 
-def has_interval(metric: str) -> bool:
-    return without_k(metric) not in _OF_ALL_LISTS
+    @property
+    def kind(self) -> str:
+        return without_k(self.name) if is_metric(self.name) else "own"
 
+    @property
+    def direction(self) -> int:
+        """1 if higher is better, -1 if lower is, and 0 if neither is."""
+        return DIRECTIONS.get(self.better or _BETTER.get(self.kind, ""), 0)
 
-def greatest(metric: str) -> int:
-    """No value of the metric is above this, or below 0."""
-    return _GREATEST.get(without_k(metric), 1)
+    @property
+    def has_interval(self) -> bool:
+        """The others are one figure for all lists, which repeats in each row."""
+        return self.kind not in ("coverage", "gini")
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        unbounded = self.kind in ("own", "popularity", "novelty", *ERRORS)
+        return -math.inf if self.kind == "own" else 0, math.inf if unbounded else 1

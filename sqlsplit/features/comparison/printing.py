@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from dataclasses import replace
 
 from sqlsplit.features.comparison.sheets import Sheet
 
@@ -13,7 +14,10 @@ _IN_TEXT = {"best": "{}*", "close": "{}~", "above": "{}>", "below": "{}<"}
 
 
 def as_text(sheet: Sheet) -> str:
-    return "\n\n".join(map(_aligned, sheet.blocks(4 if len(sheet.columns) == 4 else 3)))
+    """In blocks of a few columns, which fit a terminal."""
+    most = 4 if len(sheet.columns) % 4 == 0 else 3
+    blocks = (sheet.columns[first : first + most] for first in range(0, len(sheet.columns), most))
+    return "\n\n".join(_aligned(replace(sheet, columns=columns)) for columns in blocks)
 
 
 def as_markdown(sheet: Sheet) -> str:

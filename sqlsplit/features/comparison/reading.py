@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,26 +17,34 @@ from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.rows.rows import Rows
-from sqlsplit.features.comparison.metrics import is_metric
+from sqlsplit.features.comparison.metrics import Metric, is_metric
 from sqlsplit.readers.finding import files_of
 from sqlsplit.readers.locations import is_url, reaching
 from sqlsplit.readers.sources import is_spark, open_source
 
 _NEEDED = ("model", "task", "queries", "query_index", "user")
-_OPTIONAL = ("dataset", "fold", "seed", "like", "baseline", "format")
+_OPTIONAL = ("dataset", "fold", "seed", "terms", "like", "baseline", "format")
+_OPTIONAL_BY_QUERY = ("by", "group", "listed", "ratings")
+_LAYOUT = (*_NEEDED, *_OPTIONAL, *_OPTIONAL_BY_QUERY)
 # The readers keep the spelling of ids, so a model's name is read as one.
 _OPTIONS = ReadOptions(user="user", item="model", timeless=True)
 # DuckDB limits the depth of a query, so many sources are joined in a tree.
 _AT_ONCE = 32
 
 
-def read_runs(engine: DuckDB, runs: Any) -> tuple[Step, list[str]]:
-    """Their rows, and every metric that any of them has."""
+def read_runs(
+    engine: DuckDB, runs: Any, wanted: Sequence[str], better: Mapping[str, str]
+) -> tuple[Step, list[Metric]]:
+    """Their rows, and the metrics that any has: those built in, and other columns if `wanted`."""
     sources = [_opened(engine, source) for source in _sources(runs)]
     if not sources:
         raise SplitError("There is nothing to compare: the list of runs is empty.")
-    names = (name for rows in sources for name in rows.schema.names)
-    metrics = list(dict.fromkeys(filter(is_metric, names)))
+    names = dict.fromkeys(name for rows in sources for name in rows.schema.names)
+    metrics = [
+        Metric(name, Name(f"metric_{number}"), better.get(name, better.get(name.partition("@")[0])))
+        for number, name in enumerate(names)
+        if is_metric(name) or (name in wanted and name not in _LAYOUT)
+    ]
     views = [_typed(rows, number, metrics) for number, rows in enumerate(sources)]
     while views[1:]:
         groups = (views[first : first + _AT_ONCE] for first in range(0, len(views), _AT_ONCE))
@@ -103,13 +111,13 @@ def _opened(engine: DuckDB, source: Any) -> Rows:
     return rows
 
 
-def _typed(rows: Rows, number: int, metrics: list[str]) -> Step:
+def _typed(rows: Rows, number: int, metrics: list[Metric]) -> Step:
     return rows.engine.view(
         "run",
         "comparison/runs.typed",
         rows=rows,
         number=number,
-        columns={name: rows.names.get(name) for name in (*_NEEDED, *_OPTIONAL, *metrics)},
+        columns={name: rows.names.get(name) for name in _LAYOUT},
         floats=[column.name for column in rows.schema if pa.types.is_floating(column.type)],
-        metrics=list(map(Name, metrics)),
+        metrics={metric.column: rows.names.get(metric.name) for metric in metrics},
     )

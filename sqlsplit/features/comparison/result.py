@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from sqlsplit.core.arguments import Text, checked
-from sqlsplit.core.engine.base import Record
-from sqlsplit.core.words import counted, legible
+from sqlsplit.core.arguments import Natural, Text, checked
+from sqlsplit.core.errors import SplitError
+from sqlsplit.core.words import legible
 from sqlsplit.features.comparison import printing
 from sqlsplit.features.comparison.figure import figure_of
 from sqlsplit.features.comparison.gate import Verdict
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Below this, a t interval on metrics that are mostly 0 means little.
 _FEW_USERS = 30
+_MOST_DIGITS = 15
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,10 +31,10 @@ class Comparison:
     """What `compare` found.
 
     Attributes:
-        table: `model`, `metric`, `mean`, `low` and `high` (a 95% interval), and `p_value` (a paired
-            test against the best model or `against`, Holm-corrected; null for that model). With
-            `by`, also `group` and its `users`. With `against`, also `difference`, `difference_low`
-            and `difference_high`. Of runs, also `dataset`, `users`, `seeds` and `seed_sd`.
+        table: A row for each `dataset`, `model` and `metric`, with `mean`, `low` and `high` (a 95%
+            interval), `p_value` (a paired test against the best model or `against`,
+            Holm-corrected; null for that model), `users`, `seeds` and `seed_sd`. With `by`, also
+            `group`. With `against`, also `difference`, `difference_low` and `difference_high`.
         users: How many users were scored, summed over the data sets.
 
     >>> log = {"user": [1, 1, 2, 2], "item": [7, 8, 8, 7], "ts": [1, 2, 1, 2]}
@@ -42,16 +44,14 @@ class Comparison:
 
     table: pa.Table
     users: int
-    # Empty for runs, which do not say.
-    _part: str
-    # None if each metric's name has its k.
-    _k: int | None
+    # The heading of the groups: "fold", or what the runs were grouped by.
     _by: str | None
-    # The arguments that change what the figures mean, as they were given.
-    _settings: tuple[str, ...] = ()
-    _remarks: tuple[str, ...] = ()
-    _against: str | None = None
-    _verdict: Verdict | None = None
+    _against: str | None
+    _directions: Mapping[str, int]
+    # A sentence for each data set's users and terms.
+    _terms: tuple[str, ...]
+    _remarks: tuple[str, ...]
+    _verdict: Verdict | None
 
     @property
     def passed(self) -> bool | None:
@@ -68,27 +68,56 @@ class Comparison:
         return self.passed is not False
 
     def __repr__(self) -> str:
-        tables = "\n\n".join(map(printing.as_text, self._sheets()))
-        notes = map(legible, [*self._notes("*", "~", ">", "<"), *self.reasons])
-        return "\n".join([self._title(), tables, *notes])
-
-    def to_markdown(self) -> str:
-        """The table in Markdown, with its notes.
-
-        >>> log = {"user": [1, 1], "item": [7, 8], "ts": [1, 2]}
-        >>> sqlsplit.leave_last_out(log).compare({}, metrics=["ndcg"]).to_markdown()[:16]
-        '| model | ndcg |'
-        """
-        notes = printing.markdown_notes(self._caption(*self.reasons))
-        return "\n\n".join([*map(printing.as_markdown, self._sheets()), notes])
+        return self.to_text()
 
     @checked
-    def to_latex(self, caption: Text | None = None, label: Text | None = None) -> str:
-        r"""The table in LaTeX, cut into pieces that fit the page. It needs no package.
+    def to_text(self, *, digits: Natural | None = None, intervals: bool = True) -> str:
+        """The table as `print` shows it.
+
+        Args:
+            digits: How many decimals to show; 4 if unset, and 2 for a figure of 10 or more.
+            intervals: Show each figure's margin.
+
+        >>> log = {"user": [1, 1], "item": [7, 8], "ts": [1, 2]}
+        >>> table = sqlsplit.leave_last_out(log).compare({"mine": {1: [8]}}, 1, metrics=["mrr"])
+        >>> table.to_text(digits=1).splitlines()[2].split()
+        ['mine', '1.0*']
+        """
+        tables = "\n\n".join(map(printing.as_text, self._sheets(digits, intervals)))
+        notes = map(legible, [*self._notes("*", "~", ">", "<"), *self.reasons])
+        return "\n".join([self._title(intervals), tables, *notes])
+
+    @checked
+    def to_markdown(self, *, digits: Natural | None = None, intervals: bool = True) -> str:
+        """The table in Markdown, with its notes.
+
+        Args:
+            digits: How many decimals to show; 4 if unset, and 2 for a figure of 10 or more.
+            intervals: Show each figure's margin.
+
+        >>> log = {"user": [1, 1], "item": [7, 8], "ts": [1, 2]}
+        >>> sqlsplit.leave_last_out(log).compare({}, metrics=["ndcg"]).to_markdown()[:19]
+        '| model | ndcg@10 |'
+        """
+        notes = printing.markdown_notes(self._caption(intervals, *self.reasons))
+        return "\n\n".join([*map(printing.as_markdown, self._sheets(digits, intervals)), notes])
+
+    @checked
+    def to_latex(
+        self,
+        caption: Text | None = None,
+        label: Text | None = None,
+        *,
+        digits: Natural | None = None,
+        intervals: bool = True,
+    ) -> str:
+        r"""The means as one LaTeX `tabular` in a `table`. It needs no package.
 
         Args:
             caption: Plain text, which the table's notes follow.
             label: What a reference to the table names, such as tab:results.
+            digits: How many decimals to show; 4 if unset, and 2 for a figure of 10 or more.
+            intervals: Show each figure's margin.
 
         >>> log = {"user": [1, 1], "item": [7, 8], "ts": [1, 2]}
         >>> print(sqlsplit.leave_last_out(log).compare({}).to_latex().splitlines()[0])
@@ -96,10 +125,11 @@ class Comparison:
         """
         start = " ".join((caption or "").split())
         stop = "" if not start else " " if start[-1] in ".!?" else ". "
-        return as_latex(self._sheets(), start + stop + self._caption(), label)
+        whole = start + stop + self._caption(intervals)
+        return as_latex(self._sheets(digits, intervals), whole, label)
 
     def _repr_html_(self) -> str:
-        notes = printing.for_notebook(self._caption(*self.reasons))
+        notes = printing.for_notebook(self._caption(True, *self.reasons))
         return "".join(map(printing.as_html, self._sheets())) + f"<p>{notes}</p>"
 
     def plot(self) -> Figure:
@@ -111,18 +141,21 @@ class Comparison:
         >>> len(sqlsplit.leave_last_out(log).compare({}, metrics=["ndcg"]).plot().axes)
         1
         """
-        return figure_of(self._sheets()[0], self._title(), self._by == "fold" and not self._part)
+        title = legible(" ".join([self._title(True), *self._terms]))
+        return figure_of(self._sheets()[0], title, over_folds=self._by == "fold")
 
-    def _sheets(self) -> list[Sheet]:
-        return sheets_of(self.table.to_pylist(), self._by, self._against)
+    def _sheets(self, digits: int | None = None, intervals: bool = True) -> list[Sheet]:
+        if digits is not None and digits > _MOST_DIGITS:
+            raise SplitError(f"digits must be from 0 to {_MOST_DIGITS}, not {digits}.")
+        sheets = sheets_of(self.table.to_pylist(), self._by, self._against, self._directions)
+        return [replace(sheet, digits=digits, intervals=intervals) for sheet in sheets]
 
-    def _title(self) -> str:
-        at = "" if self._k is None else f" at k={self._k}"
-        users = counted(self.users, f"{self._part} user".lstrip())
-        return f"Means{at} over {users}, ± 95% intervals."
+    def _title(self, intervals: bool) -> str:
+        return "Means over queries" + (", ± 95% intervals." if intervals else ".")
 
-    def _caption(self, *more: str) -> str:
-        return legible(" ".join([self._title(), *self._notes("Bold:", "†", "↑", "↓"), *more]))
+    def _caption(self, intervals: bool, *more: str) -> str:
+        notes = self._notes("Bold:", "†", "↑", "↓")
+        return legible(" ".join([self._title(intervals), *notes, *more]))
 
     def _notes(self, best: str, close: str, above: str, below: str) -> list[str]:
         means = self._sheets()[0].lines.values()
@@ -132,23 +165,9 @@ class Comparison:
             marks = f"{above} better and {below} worse than {self._against}"
             marks += f" (paired t-test, Holm, p < {LEVEL})"
         notes = [f"{best} best; {marks}."] if standings - {"plain"} else []
-        if min(row.get("users", self.users) for row in self.table.to_pylist()) < _FEW_USERS:
+        if min(self.table["users"].to_pylist()) < _FEW_USERS:
             where = "" if self._by is None else " in a group"
             notes.append(f"Under {_FEW_USERS} users{where} are too few to tell models apart.")
         elif self._against is None and "worse" not in standings and standings & {"close", "tied"}:
             notes.append("The models are alike, or the users too few to tell them apart.")
-        if self._settings:
-            notes.append(f"Scored with {' and '.join(self._settings)}.")
-        return [*notes, *self._remarks]
-
-
-def table_of(rows: list[Record], *, grouped: bool, against: bool, runs: bool = False) -> pa.Table:
-    """The columns that these options call for."""
-    text, real, whole = pa.string(), pa.float64(), pa.int64()
-    differences = ("difference", "difference_low", "difference_high")
-    fields = [("dataset", text)] * runs + [("group", text)] * grouped
-    fields += [("model", text), ("metric", text)]
-    fields += [(name, real) for name in ("mean", "low", "high", "p_value")]
-    fields += [("users", whole)] * (grouped or runs) + [("seeds", whole), ("seed_sd", real)] * runs
-    fields += [(name, real) for name in differences] * against
-    return pa.Table.from_pylist(rows, pa.schema(fields))
+        return [*notes, *self._terms, *self._remarks]

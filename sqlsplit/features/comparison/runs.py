@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Mapping
 from datetime import date
 from numbers import Integral
 from typing import Any
@@ -11,34 +13,25 @@ import pyarrow as pa
 from sqlsplit.core.errors import SplitError
 
 # A column, since a table's metadata would not outlive a data frame or a CSV file.
-FORMAT = 1
+FORMAT = 2
 
 
-def as_run(per_query: pa.Table, **labels: Any) -> pa.Table:
-    """`per_query` has `query_index`, `user`, and a column for each metric."""
-    same = constants(len(per_query), **labels)
-    types = {"query_index": pa.int64(), "user": pa.string()}
-    types |= {name: pa.float64() for name in per_query.column_names if name not in types}
-    return pa.table(
-        {name: pa.repeat(value, len(per_query)) for name, value in same.items()}
-        | {name: per_query[name].cast(kind) for name, kind in types.items()}
-    )
+def as_run(per_query: pa.Table, same: Mapping[str, pa.Scalar]) -> pa.Table:
+    """`per_query` has `query_index`, `user` and the metrics, and `same` all other columns."""
+    columns = {name: pa.repeat(value, len(per_query)) for name, value in same.items()}
+    # The terms would else take more memory than all other columns.
+    first = pa.repeat(pa.scalar(0, pa.int32()), len(per_query))
+    columns["terms"] = pa.DictionaryArray.from_arrays(first, pa.repeat(same["terms"], 1))
+    return pa.table(columns | dict(zip(per_query.column_names, per_query.columns, strict=True)))
 
 
 def constants(
-    queries: int,
-    *,
-    dataset: object,
-    fold: object,
-    model: object,
-    seed: object,
-    task: str,
-    like: str | None,
-    baseline: bool,
+    *, task: str, terms: Mapping[str, Any], like: str | None, baseline: bool, queries: int
 ) -> dict[str, pa.Scalar]:
-    """The columns that are the same in all rows of a run."""
-    return labels(dataset=dataset, fold=fold, model=model, seed=seed) | {
+    """The columns beside its `labels` that are the same in all rows of a run."""
+    return {
         "task": pa.scalar(task, pa.string()),
+        "terms": pa.scalar(json.dumps(terms), pa.string()),
         "like": pa.scalar(like, pa.string()),
         "baseline": pa.scalar(baseline, pa.bool_()),
         "format": pa.scalar(FORMAT, pa.int64()),

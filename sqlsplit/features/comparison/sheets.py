@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from sqlsplit.core.engine.base import Record
 from sqlsplit.core.words import legible
-from sqlsplit.features.comparison.metrics import has_best
 from sqlsplit.features.comparison.statistics import LEVEL, NO_GAP
 
 # A data set and a metric.
@@ -24,9 +22,9 @@ class Cell:
     standing: str
     signed: bool = False
 
-    def __str__(self) -> str:
-        places = 4 if abs(self.value) < 10 else 2
-        margin = "" if self.margin is None else f" ± {self.margin:.{places}f}"
+    def shown(self, digits: int | None, intervals: bool) -> str:
+        places = digits if digits is not None else 4 if abs(self.value) < 10 else 2
+        margin = f" ± {self.margin:.{places}f}" if intervals and self.margin is not None else ""
         return f"{self.value:{'+' if self.signed else ''}.{places}f}{margin}"
 
 
@@ -36,24 +34,8 @@ class Sheet:
     names: tuple[str, ...]
     columns: Sequence[Column]
     lines: Mapping[tuple[str, ...], Mapping[Column, Cell]]
-
-    def part(self, columns: Sequence[Column]) -> Sheet:
-        lines = {key: own for key, own in self.lines.items() if own.keys() & set(columns)}
-        return replace(self, columns=columns, lines=lines)
-
-    def blocks(self, most: int) -> list[Sheet]:
-        """In pieces of at most so many columns. A data set that fits is not cut."""
-        blocks: list[list[Column]] = []
-        for _, same in groupby(self.columns, lambda column: column[0]):
-            own = list(same)
-            if blocks and len(blocks[-1]) + len(own) <= most:
-                blocks[-1] += own
-            else:
-                # As few pieces as fit, of about the same width.
-                pieces = math.ceil(len(own) / most)
-                step = math.ceil(len(own) / pieces)
-                blocks += [own[first : first + step] for first in range(0, len(own), step)]
-        return list(map(self.part, blocks))
+    digits: int | None = None
+    intervals: bool = True
 
     def datasets(self) -> list[tuple[str, int]]:
         """Each name, and how many columns it spans. Empty if no data set has a name."""
@@ -65,7 +47,10 @@ class Sheet:
         """The heading and the lines. `marks` has a pattern for each standing that shows."""
 
         def shown(cell: Cell | None) -> str:
-            return marks.get(cell.standing, "{}").format(escape(str(cell))) if cell else ""
+            if cell is None:
+                return ""
+            figures = escape(cell.shown(self.digits, self.intervals))
+            return marks.get(cell.standing, "{}").format(figures)
 
         def texts(names: Iterable[str]) -> list[str]:
             return [escape(legible(name)) for name in names]
@@ -76,19 +61,29 @@ class Sheet:
         ]
 
 
-def sheets_of(rows: Sequence[Record], by: str | None, against: str | None) -> list[Sheet]:
+def sheets_of(
+    rows: Sequence[Record], by: str | None, against: str | None, directions: Mapping[str, int]
+) -> list[Sheet]:
     """The means, and with `against` the differences."""
-    means: dict[object, list[float]] = {}
+    gains: dict[object, list[float]] = {}
     for row in rows:
-        means.setdefault((row.get("group"), _column(row)), []).append(row["mean"])
+        gain = directions[row["metric"]] * row["mean"]
+        gains.setdefault((row.get("group"), _column(row)), []).append(gain)
 
     def mean(row: Record) -> Cell:
-        standing = _standing(row, means[row.get("group"), _column(row)], against is None)
+        rivals = gains[row.get("group"), _column(row)]
+        standing = _standing(row, directions[row["metric"]], rivals, against is None)
         return Cell(row["mean"], _margin(row["mean"], row["high"]), standing)
+
+    def difference(row: Record) -> Cell:
+        gap, standing = row["difference"], "plain"
+        if (gain := directions[row["metric"]] * gap) and _is_significant(row):
+            standing = "above" if gain > 0 else "below"
+        return Cell(gap, _margin(gap, row["difference_high"]), standing, signed=True)
 
     sheets = [_sheet(rows, by, "model", mean)]
     if others := [row for row in rows if row.get("difference") is not None]:
-        sheets.append(_sheet(others, by, f"vs {against}", _difference))
+        sheets.append(_sheet(others, by, f"vs {against}", difference))
     return sheets
 
 
@@ -96,12 +91,12 @@ def _sheet(
     rows: Sequence[Record], by: str | None, heading: str, cell: Callable[[Record], Cell]
 ) -> Sheet:
     # A fold has other users in each data set.
-    with_users = len({row.get("dataset") for row in rows}) == 1
+    with_users = len({row["dataset"] for row in rows}) == 1
     names = () if by is None else (by, "users") if with_users else (by,)
     groups: dict[tuple[str, ...], dict[str, dict[Column, Cell]]] = {}
     for row in rows:
         label = "(missing)" if row.get("group") is None else row["group"]
-        group = (label, f"{row.get('users', 0):,}")[: len(names)]
+        group = (label, f"{row['users']:,}")[: len(names)]
         groups.setdefault(group, {}).setdefault(row["model"], {})[_column(row)] = cell(row)
     lines = {
         (*group, model): own for group, models in groups.items() for model, own in models.items()
@@ -110,26 +105,24 @@ def _sheet(
 
 
 def _column(row: Record) -> Column:
-    return row.get("dataset"), row["metric"]
+    return row["dataset"], row["metric"]
 
 
-def _standing(row: Record, means: list[float], tested_with_best: bool) -> str:
-    if not has_best(row["metric"]):
+def _standing(row: Record, direction: int, gains: list[float], tested_with_best: bool) -> str:
+    """`gains` has each model's mean, times the metric's `direction`."""
+    if not direction:
         return "plain"
-    if len(means) > 1 and max(means) - min(means) < NO_GAP:
+    if len(gains) > 1 and max(gains) - min(gains) < NO_GAP:
         return "tied"
-    if max(means) - row["mean"] < NO_GAP:
+    if max(gains) - direction * row["mean"] < NO_GAP:
         return "best"
     if not tested_with_best:
         return "plain"
-    return "close" if row["p_value"] > LEVEL else "worse"
+    return "worse" if _is_significant(row) else "close"
 
 
-def _difference(row: Record) -> Cell:
-    gap, standing = row["difference"], "plain"
-    if has_best(row["metric"]) and row["p_value"] <= LEVEL:
-        standing = "above" if gap > 0 else "below"
-    return Cell(gap, _margin(gap, row["difference_high"]), standing, signed=True)
+def _is_significant(row: Record) -> bool:
+    return row["p_value"] is not None and row["p_value"] <= LEVEL
 
 
 def _margin(value: float, high: float | None) -> float | None:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sqlsplit.core.engine.base import Engine, Record
-from sqlsplit.core.engine.steps import Name, Step
+from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import missing_extra
-from sqlsplit.features.comparison.metrics import greatest, has_best, has_interval
+from sqlsplit.features.comparison.checks import grouped
+from sqlsplit.features.comparison.metrics import Metric
 
 LEVEL = 0.05
 # A smaller gap between two models is the rounding of floats.
@@ -66,40 +67,36 @@ class Estimate:
 
 
 def figures(
-    engine: Engine,
-    scores: Step,
-    metrics: Sequence[str],
-    against: int | None,
-    users_first: bool = False,
+    engine: Engine, scores: Step, scales: Mapping[Metric, int], against: int | None
 ) -> list[Record]:
     """A row for each segment, metric and model, in that order, unless the metric has no value."""
-    limits = {Name(metric): greatest(metric) for metric in metrics}
-    if users_first:
-        scores = engine.table(
-            "scores", "comparison/figures.users_first", scores=scores, metrics=limits
-        )
-    contests: dict[tuple[int, str], dict[int, Record]] = {}
-    for row in engine.records("comparison/figures.means", scores=scores, metrics=limits):
-        contests.setdefault((row["segment"], row["metric"]), {})[row["model"]] = row
-    tested = {metric: limit for metric, limit in limits.items() if has_interval(metric)}
-    per_user = engine.table("users", "comparison/figures.per_user", scores=scores, metrics=tested)
-    variances: dict[tuple[int, str], dict[Pair, Record]] = {key: {} for key in contests}
-    for metric in tested:
-        values = {"per_user": per_user, "metric": metric, "against": against}
-        for row in engine.records("comparison/figures.variances", **values):
-            variances[row["segment"], metric][row["model"], row["other"]] = row
-    sizes = engine.records("comparison/figures.users", per_user=per_user)
-    users = {row["segment"]: row["users"] for row in sizes}
-    return [
-        row | {"users": users[key[0]]}
-        for key in sorted(contests, key=lambda key: (key[0], metrics.index(key[1])))
-        for row in _contest(dict(sorted(contests[key].items())), variances[key], key[1], against)
+    metrics = [
+        {"column": metric.column, "scale": scale, "is_root": metric.kind == "rmse"}
+        for metric, scale in scales.items()
     ]
+    means = engine.records("comparison/figures.means", scores=scores, metrics=metrics)
+    per_user = engine.table("users", "comparison/figures.per_user", scores=scores, metrics=metrics)
+    values = {"per_user": per_user, "metrics": metrics, "against": against}
+    pairs = grouped(engine.records("comparison/figures.variances", **values), "segment")
+    rows = []
+    for key, own in grouped(means, "segment").items():
+        same = {"segment": key[0], "users": pairs[key][0]["users"]}
+        for metric in scales:
+            models = {
+                row["model"]: row[metric.column] for row in own if row[metric.column]["seeds"]
+            }
+            variances = {
+                (row["model"], row["other"]): row[metric.column]
+                for row in pairs[key]
+                if metric.has_interval and row["model"] in models and row["other"] in models
+            }
+            rows += [row | same for row in _contest(models, variances, metric, against)]
+    return rows
 
 
 def _contest(
-    models: dict[int, Record], variances: Mapping[Pair, Record], metric: str, against: int | None
-) -> list[Record]:
+    models: dict[int, Record], variances: Mapping[Pair, Record], metric: Metric, against: int | None
+) -> Iterator[Record]:
     """All models' rows for one metric in one segment."""
 
     def difference(own: int, other: int) -> Estimate:
@@ -110,18 +107,18 @@ def _contest(
     # The best was chosen by looking at every pair, so every pair counts as a test.
     p_values = holm({pair: difference(*pair).p_value() for pair in variances if pair[0] != pair[1]})
     reference = against
-    if against is None and has_best(metric):
-        reference = max(models, key=lambda model: round(models[model]["mean"], 12))
-    for model, row in models.items():
-        row["low"], row["high"] = Estimate.of(
-            row["mean"], variances.get((model, model)), row
-        ).interval()
-        if reference in models and reference is not None and model != reference:
+    if against is None and models and (metric.direction or metric.kind == "own"):
+        sign = metric.direction or 1
+        reference = max(models, key=lambda model: round(sign * models[model]["mean"], 12))
+    for model, means in models.items():
+        low, high = Estimate.of(means["mean"], variances.get((model, model)), means).interval()
+        row = means | {"model": model, "metric": metric.name, "low": low, "high": high}
+        if reference is not None and reference in models and model != reference:
             gap = difference(model, reference)
             row["p_value"], row["difference"] = p_values.get(_pair(model, reference)), gap.value
             row["difference_low"], row["difference_high"] = gap.interval()
             row["mostly_seeds"] = gap.mostly_seeds
-    return list(models.values())
+        yield row
 
 
 def holm(p_values: Mapping[Pair, float]) -> dict[Pair, float]:

@@ -1,105 +1,132 @@
-"""Scores several models and the baselines on one task, and hands that to the comparison."""
+"""Scores models and baselines on a task as runs, and hands those to the comparison."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
+
+import pyarrow as pa
 
 from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.errors import SplitError, prefixed
 from sqlsplit.core.rows.columns import list_columns
-from sqlsplit.core.split.state import SplitState
-from sqlsplit.features.comparison.metrics import ACCURACY
-from sqlsplit.features.comparison.models import of_models
-from sqlsplit.features.comparison.result import Comparison
-from sqlsplit.features.comparison.statistics import t_distribution
-from sqlsplit.features.evaluation import baselines, describing
-from sqlsplit.features.evaluation.lists import is_by_target, opened
+from sqlsplit.features.comparison import runs
+from sqlsplit.features.comparison.metrics import ACCURACY, ERRORS
+from sqlsplit.features.evaluation import baselines, describing, frames
 from sqlsplit.features.evaluation.scoring import Measure, Scores
 from sqlsplit.features.evaluation.task import TaskState
 
+_BASELINES = ("popular", "recent", "repeat", "next")
 _GROUPS = ("history_length", "item_popularity", "repeat")
 
 
-def compare(
-    task: TaskState,
-    models: Mapping[str, Any],
-    measure: Measure,
-    with_baselines: bool,
-    by: str | None,
-    of_split: bool = False,
-    **testing: Any,
-) -> Comparison:
-    if task.on_spark:
-        raise SplitError(
-            "compare needs DuckDB, and this split is on Spark. Write each model's task.score(...) "
-            "to Parquet, and give the files to sqlsplit.compare."
+@dataclass(frozen=True)
+class Scorer:
+    """Makes runs on one task, all with the same metrics and groups."""
+
+    task: TaskState
+    measure: Measure
+    by: str | None
+    check: bool
+
+    @classmethod
+    def of(
+        cls,
+        task: TaskState,
+        k: Any,
+        *,
+        metrics: Sequence[str] | None,
+        like: str | None,
+        by: str | None,
+        check: bool,
+        usual: Sequence[str] = ACCURACY,
+    ) -> Scorer:
+        task.need_held_out("A run")
+        measure = Measure.of(k, like, metrics, usual if by is None else ACCURACY)
+        if by is not None and not set(measure.names) <= set(ACCURACY):
+            raise SplitError(f"by groups the targets, so it goes with {', '.join(ACCURACY)} alone.")
+        return cls(task, replace(measure, suffixed=True), by, check)
+
+    def run(
+        self, source: Any, *, model: object, seed: object, fold: object, dataset: object
+    ) -> Any:
+        """An Arrow table, or on Spark a DataFrame."""
+        task, is_baseline = self.task, _is_baseline(source)
+        model = source if model is None and is_baseline else model
+        same = runs.labels(dataset=dataset, fold=fold, model=model, seed=seed)
+        segments = self.by and task.kept(("groups", self.by), self._segments)
+        if is_baseline:
+            scores = Scores(
+                task, self.measure, baselines.lists_of(task, source, self.measure.request())
+            )
+        else:
+            scores = Scores.of(task, source, self.measure)
+        same |= runs.constants(
+            task=describing.fingerprint(task),
+            terms=task.terms.stated() | {"catalogue": task.catalogue_size},
+            like=self.measure.like,
+            baseline=is_baseline,
+            queries=task.size,
         )
-    t_distribution()
-    if not (check_models(models) or with_baselines):
-        raise SplitError("There is nothing to compare: models is empty, and baselines is false.")
-    if by is not None and not set(measure.names) <= set(ACCURACY):
-        raise SplitError(f"by groups the targets, so it goes with {', '.join(ACCURACY)} alone.")
-    segments = _segments(task, by)
-    tables = {
-        name: scores.by_query(segments)
-        for name, scores in scored(task, models, measure, with_baselines, of_split)
-    }
-    chosen = describing.chosen(task) | {"like": measure.like}
-    return of_models(
-        tables,
-        part=task.part,
-        k=None if measure.suffixed else measure.cuts[0],
-        by=by,
-        settings=[f"{k}={v!r}" for k, v in chosen.items() if v and not (of_split and k == "per")],
-        remarks=describing.since_the_cut(task),
-        users_first=of_split,
-        baselines=[name for name in tables if name not in models],
-        **testing,
-    )
+        if task.on_spark:
+            by_query = task.view("listings.by_query", **scores._by_query(None))
+            return frames.run(task, by_query, same, list(self.measure.columns))
+        rows = self._columns(scores.by_query())
+        if segments:
+            in_groups = self._columns(scores.by_query(segments))
+            in_groups = in_groups.append_column("by", pa.repeat(self.by, len(in_groups)))
+            rows = pa.concat_tables([rows, in_groups], promote_options="default")
+        return runs.as_run(rows, same)
 
+    def runs(
+        self, models: Any, with_baselines: bool, *, fold: object = None, dataset: object = None
+    ) -> list[pa.Table]:
+        """A run for each model, and then for each baseline that the task allows."""
+        self.task.log.rows.duckdb("compare, unlike task.score,")
+        if not isinstance(models, Mapping):
+            raise SplitError("models must be a dict from each model's name to its recommendations.")
+        sources = {_name_and_seed(key): source for key, source in models.items()}
+        if with_baselines and set(self.measure.names).isdisjoint(ERRORS):
+            asked_for = list(filter(_is_baseline, sources.values()))
+            for baseline in baselines.possible(self.task):
+                taken = any(name == baseline for name, _ in sources)
+                if baseline not in asked_for:
+                    sources[f"{baseline} (baseline)" if taken else baseline, None] = baseline
+        if not sources:
+            raise SplitError("There is nothing to compare: no model is given, and no baseline.")
+        made = []
+        for (name, seed), source in sources.items():
+            with naming(name):
+                made.append(self.run(source, model=name, seed=seed, fold=fold, dataset=dataset))
+        return made
 
-def scored(
-    task: TaskState,
-    models: Mapping[str, Any],
-    measure: Measure,
-    with_baselines: bool,
-    of_split: bool = False,
-) -> Iterator[tuple[str, Scores]]:
-    """Each model, and then each baseline that the task allows."""
-    task.need_held_out("compare")
-    for name, source in models.items():
-        with naming(name):
-            scores = Scores.of(task, source, measure, of_split)
-        yield name, scores
-    for baseline in baselines.possible(task) if with_baselines else []:
-        name, tied = baseline, task.equal_scores != "id"
-        while name in models:
-            name += " (baseline)"
-        lists = baselines.lists_of(task, baseline, measure.request(), tied=tied)
-        yield name, Scores(task, measure, lists)
+    def _columns(self, by_query: pa.Table) -> pa.Table:
+        """Those that a run keeps, in its types."""
+        types = {"query_index": pa.int64(), "user": pa.string(), "group": pa.string()}
+        types |= {"listed": pa.bool_(), "ratings": pa.int64()}
+        types |= dict.fromkeys(self.measure.columns, pa.float64())
+        kept = [name for name in types if name in by_query.column_names]
+        return pa.table({name: by_query[name].cast(types[name]) for name in kept})
 
-
-def check_models(models: Any) -> Mapping[str, Any]:
-    if not isinstance(models, Mapping) or not all(isinstance(name, str) for name in models):
-        raise SplitError("models must be a dict from each model's name to its recommendations.")
-    return models
-
-
-def opened_alike(split: SplitState, models: Any) -> tuple[dict[str, Any], bool]:
-    """For `Split.compare`: the models' sources, and whether all have a list for each target."""
-    given = {}
-    for name, source in check_models(models).items():
-        with naming(name):
-            given[name] = opened(split, source, of_split=True)
-    named = [name for name, source in given.items() if is_by_target(source)]
-    if 0 < len(named) < len(given):
-        raise SplitError(
-            f"Only {', '.join(map(repr, named))} has a target_id, so the models would be scored on "
-            "different things. Give one to every model, or to none."
-        )
-    return given, bool(named)
+    def _segments(self) -> Step:
+        task, by, columns = self.task, self.by, self.task.log.rows.schema.names
+        task.log.rows.duckdb("by")
+        if by == "history_length":
+            timelines = task.timelines(Sql("pos"))
+            lengths = task.view("evaluation/timelines.lengths", timelines=timelines)
+            groups = task.table("evaluation/groups.history_length", lengths=lengths)
+        elif by in _GROUPS:
+            groups = task.table(f"evaluation/groups.{by}")
+        elif by in columns:
+            groups = task.view("evaluation/groups.column", events=task.log.events(value=by))
+        else:
+            raise SplitError(
+                f"by must be {', '.join(map(repr, _GROUPS))} or a column, not {by!r}. "
+                + list_columns(columns)
+            )
+        return task.table("evaluation/groups.segments", groups=groups)
 
 
 @contextmanager
@@ -112,20 +139,12 @@ def naming(model: str) -> Iterator[None]:
         raise SplitError(f"{model}: {error}") from None
 
 
-def _segments(task: TaskState, by: str | None) -> Step | None:
-    columns = task.log.rows.schema.names
-    if by is None:
-        return None
-    if by == "history_length":
-        lengths = task.view("evaluation/timelines.lengths", timelines=task.timelines(Sql("pos")))
-        groups = task.table("evaluation/groups.history_length", lengths=lengths)
-    elif by in _GROUPS:
-        groups = task.table(f"evaluation/groups.{by}")
-    elif by in columns:
-        groups = task.view("evaluation/groups.column", events=task.log.events(value=by))
-    else:
-        raise SplitError(
-            f"by must be {', '.join(map(repr, _GROUPS))} or a column, not {by!r}. "
-            + list_columns(columns)
-        )
-    return task.table("evaluation/groups.segments", groups=groups)
+def _is_baseline(source: object) -> bool:
+    return isinstance(source, str) and source in _BASELINES
+
+
+def _name_and_seed(key: Any) -> tuple[str, object]:
+    name, seed = key if isinstance(key, tuple) and len(key) == 2 else (key, None)
+    if not isinstance(name, str):
+        raise SplitError(f"A key of models is a name, or a name and a seed, unlike {key!r}.")
+    return name, seed
