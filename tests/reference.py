@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from fractions import Fraction
-from itertools import count, pairwise
+from itertools import combinations, count, pairwise
 
 import pyarrow as pa
 
@@ -103,6 +103,11 @@ class Row:
         user = _spelled(self.user)
         return len(user), user, _spelled(self.item), self.time_key
 
+    @property
+    def event(self):
+        """What its copies have too."""
+        return self.user, self.item, self.time
+
 
 @dataclass(frozen=True)
 class Log:
@@ -114,6 +119,9 @@ class Log:
     tie_seed: int
     dated: bool
     time_unit: str | None
+    timed: bool = True
+    # Whether cleaning removed rows because of later ones.
+    looked_ahead: bool = False
 
     def rest(self, row):
         return _sortable(cell for name, cell in row.cells.items() if name not in self.keys)
@@ -121,7 +129,9 @@ class Log:
     def order(self, row):
         if self.ties == "hash":
             return row.time, draw("tie", self.tie_seed, *row.key), self.rest(row), row.pos
-        columns = [] if self.ties == "input" else self.ties
+        if self.ties == "reversed":
+            return row.time, -row.pos
+        columns = [] if self.ties in (None, "input") else self.ties
         return row.time, _sortable(row.cells[name] for name in columns), row.pos
 
     def timelines(self):
@@ -161,19 +171,24 @@ class Log:
                 return seconds * scale
         raise Refused("the times fit no one unit")
 
-    def _without(self, rows, reason):
+    def _without(self, rows, reason, ahead=False):
         gone = {row.pos: reason for row in rows}
         kept = [row for row in self.rows if row.pos not in gone]
-        return replace(self, rows=kept, removed=self.removed | gone)
+        ahead = self.looked_ahead or (ahead and bool(gone))
+        return replace(self, rows=kept, removed=self.removed | gone, looked_ahead=ahead)
 
     def where(self, matches):
         """`matches` takes a row as a dict."""
         return self._without([row for row in self.rows if not matches(row.cells)], "filtered")
 
-    def dedup(self, keep="first"):
-        pairs = _groups(sorted(self.rows, key=self.order), lambda row: (row.user, row.item))
+    def dedup(self, keep="first", *, by=None):
+        def event(row):
+            cells = tuple(row.cells[name] for name in by or self.keys[:2])
+            return row.pos if any(map(_is_missing, cells)) else cells
+
+        events = _groups(sorted(self.rows, key=self.order), event).values()
         others = slice(1, None) if keep == "first" else slice(-1)
-        return self._without([row for rows in pairs.values() for row in rows[others]], "duplicate")
+        return self._without(_flat(rows[others] for rows in events), "duplicate", keep == "last")
 
     def drop_repeats(self):
         steps = [step for rows in self.timelines().values() for step in pairwise(rows)]
@@ -198,7 +213,7 @@ class Log:
             if not weak:
                 break
             log = log._without(weak, "k_core")
-        return log
+        return replace(log, looked_ahead=self.looked_ahead or len(log.rows) < len(self.rows))
 
     def sessionize(self, gap):
         gap, sessions = self.duration(gap), []
@@ -236,7 +251,7 @@ def read(
     user="user_id",
     item="item_id",
     time="timestamp",
-    ties="input",
+    ties=None,
     tie_seed=0,
     time_unit=None,
 ):
@@ -256,7 +271,7 @@ def read(
             time_key = int(exact * 10**9)
         rows.append(Row(pos, keys["user"], keys["item"], exact, time_key, cells))
     dated = time in columns and pa.types.is_temporal(table[time].type)
-    return Log(rows, removed, (user, item, time), ties, tie_seed, dated, time_unit)
+    return Log(rows, removed, (user, item, time), ties, tie_seed, dated, time_unit, time in columns)
 
 
 # The split
@@ -275,6 +290,8 @@ class Split:
     drawn: bool = False
     # Whether whole users are held out, so that drawing their targets draws their context.
     by_user: bool = False
+    # Whether no model may see a row with the user, item and time of its target.
+    drops_copies: bool = False
 
     @property
     def outcomes(self):
@@ -367,7 +384,15 @@ class Split:
                     if part_by_pos[row.pos] != "train" and row not in targets:
                         precedes = share or any(each in targets for each in rows[place:])
                         outcome = "context" if precedes else "after_target"
+                        if (
+                            precedes
+                            and self.drops_copies
+                            and row.event in {t.event for t in targets}
+                        ):
+                            outcome = "duplicate"
                         found[row.pos] = outcome if targets else "no_target"
+            if target != "all":
+                _check_ties(log, parts["validation"] + parts["test"], part_by_pos | found)
             return found
 
         drawn = self.drawn or (self.by_user and bool(share))
@@ -376,8 +401,8 @@ class Split:
     def hides(self, row, part, frozen=False):
         """Whether the protocol held the row out for a later part or, if `frozen`, for this one."""
         outcome = self.held.get(row.pos)
-        if outcome in (None, "outside_window"):
-            return False
+        if outcome in (None, "outside_window", "duplicate"):
+            return outcome == "duplicate"
         early = outcome == "validation" or row.pos in self.for_validation
         window = "validation" if early else "test"
         if window == part:
@@ -408,7 +433,8 @@ class Split:
 
     def audit(self, part="test"):
         parts = self.parts
-        return audit(parts["train"], parts[part], self._context(parts, part))
+        earlier = parts["validation"] + parts["context"] if part == "test" else []
+        return audit(parts["train"], parts[part], self._context(parts, part), earlier)
 
 
 def _histories(log, parts, part, drawn=False):
@@ -421,7 +447,7 @@ def _histories(log, parts, part, drawn=False):
     return found
 
 
-def audit(train, scored, context=()):
+def audit(train, scored, context=(), earlier=()):
     """The counts of one scored part, from lists of `Row`."""
 
     def meeting(condition):
@@ -435,12 +461,84 @@ def audit(train, scored, context=()):
         "user_leaks": meeting(lambda a, b: a.user == b.user and a.time > b.time),
         "future_rows": meeting(lambda a, b: a.time > b.time),
         "item_leaks": meeting(lambda a, b: a.item == b.item and a.time >= b.time),
-        "shared_rows": meeting(lambda a, b: (a.user, a.item, a.time) == (b.user, b.item, b.time)),
+        "shared_rows": sum(
+            row.event in {each.event for each in [*train, *earlier]} for row in scored
+        ),
         "seen_rows": meeting(lambda a, b: (a.user, a.item) == (b.user, b.item)),
         "cold_user_rows": sum(row.user not in known_users for row in scored),
         "cold_item_rows": len(scored) - meeting(lambda a, b: a.item == b.item),
         "tied_users": sum(last_train.get(user) == time for user, time in first_scored.items()),
     }
+
+
+# What all protocols share
+
+
+def _check_ties(log, rows, outcomes):
+    """Where nobody stated `ties`, the input's order may decide only if it could be time's."""
+    if log.ties is not None or not log.timed:
+        return
+    tied = [
+        group
+        for group in _groups(rows, lambda row: (row.user, row.time)).values()
+        if len(kinds := {outcomes.get(row.pos) for row in group}) > 1
+        and kinds & {"validation", "test"}
+        and len({row.item for row in group}) > 1
+    ]
+    users = _groups(log.rows, lambda row: row.user).values()
+    steps = [later.time - row.time for own in users for row, later in pairwise(own)]
+    if tied and max(steps) <= 0 and sum(step < 0 for step in steps) >= 3:
+        raise Refused("the log runs newest first")
+    rising = [a.item < b.item for group in tied for a, b in pairwise(group) if a.item != b.item]
+    decided, scored = (
+        {row.user for row in some if outcomes.get(row.pos) == "test"}
+        for some in (_flat(tied), rows)
+    )
+    in_order = 100 * max(Counter(rising).values(), default=0) >= 99 * len(rising)
+    if in_order and len(decided) >= 30 and 3 * len(decided) > len(scored):
+        raise Refused("ties are in the catalogue's order")
+
+
+def _settled(split, copies, *, by_order=False, short_users=None, needs="train"):
+    """The split once its ties are checked and its copies dropped. A user whom that leaves no row
+    in the part that they need is one of the `short_users`."""
+    log, held, tuning = split.log, dict(split.held), set(split.for_validation)
+    if by_order:
+        _check_ties(log, log.rows, held)
+    if copies == "keep" or not log.timed:
+        return split
+    tested, validated = (
+        {row.event for row in log.rows if held.get(row.pos) == part}
+        for part in ("test", "validation")
+    )
+    for rows in _groups(log.rows, lambda row: row.user).values():
+        for row in rows:
+            outcome = held.get(row.pos, "train")
+            early = outcome == "validation" or row.pos in tuning
+            if row.event in tested and (early or outcome in ("train", "context")):
+                held[row.pos] = "duplicate"
+                tuning.discard(row.pos)
+            elif row.event in validated and outcome in ("train", "context"):
+                held[row.pos] = "duplicate"
+                tuning |= {row.pos} if outcome == "train" else set()
+        left = {held.get(row.pos, "train") for row in rows}
+        if short_users and "duplicate" in left and needs not in left:
+            held |= _label(rows, "short_user" if short_users == "drop" else None)
+            tuning -= {row.pos for row in rows if needs == "train"}
+    held = {pos: outcome for pos, outcome in held.items() if outcome}
+    return replace(split, held=held, for_validation=frozenset(tuning), drops_copies=True)
+
+
+def _apart(split, session, look_ahead):
+    """Sessions that overlap must not put a user's later row into an earlier part."""
+    for rows in split.log.timelines().values() if session and not look_ahead else ():
+        for row, later in combinations(rows, 2):
+            part, other = (split.held.get(each.pos, "train") for each in (row, later))
+            other = "validation" if later.pos in split.for_validation else other
+            pairs = ("test", "train"), ("test", "validation"), ("validation", "train")
+            if row.time < later.time and (part, other) in pairs:
+                raise Refused("sessions overlap")
+    return split
 
 
 # Protocols that hold out the end of each user's rows
@@ -502,7 +600,17 @@ def _set_aside(log, held, eligible):
     return held
 
 
-def leave_last_out(log, n=1, *, validation=0, session=None, short_users="drop", eligible=None):
+def leave_last_out(
+    log,
+    n=1,
+    *,
+    validation=0,
+    session=None,
+    short_users="drop",
+    eligible=None,
+    copies="drop",
+    look_ahead=False,
+):
     _session_of(log, session)
     held = {}
     for rows in log.timelines().values():
@@ -515,24 +623,37 @@ def leave_last_out(log, n=1, *, validation=0, session=None, short_users="drop", 
             held |= _label(_flat(units[places[-n - validation] :]), "validation")
             held |= _label(_flat(units[places[-n] :]), "test")
     tuning = frozenset(pos for pos, outcome in held.items() if outcome == "validation")
-    return Split(log, _set_aside(log, held, eligible), tuning)
+    split = Split(log, _set_aside(log, held, eligible), tuning)
+    split = _settled(split, copies, by_order=True, short_users="train" if eligible else short_users)
+    return _apart(split, session, look_ahead)
 
 
-def user_ratio(log, test=0.2, *, validation=0, rounding="ceil", short_users="drop", session=None):
+def user_ratio(
+    log,
+    test=0.2,
+    *,
+    validation=0,
+    rounding="ceil",
+    short_users="drop",
+    session=None,
+    copies="drop",
+    look_ahead=False,
+):
     shares, held = _shares(test, validation), {}
     for rows in log.timelines().values():
         units = _units(log, rows, session)
         held |= _ends(units, *(_ROUNDINGS[rounding](len(units) * s) for s in shares), short_users)
-    return Split(log, held)
+    split = _settled(Split(log, held), copies, by_order=True, short_users=short_users)
+    return _apart(split, session, look_ahead)
 
 
-def last_window(log, duration, *, validation_duration=None, short_users="drop"):
+def last_window(log, duration, *, validation_duration=None, short_users="drop", copies="drop"):
     test, validation, held = log.duration(duration), log.duration(validation_duration) or 0, {}
     for rows in log.timelines().values():
         ages = [rows[-1].time - row.time for row in rows]
         sizes = sum(age < test for age in ages), sum(test <= a < test + validation for a in ages)
         held |= _ends([[row] for row in rows], *sizes, short_users)
-    return Split(log, held)
+    return _settled(Split(log, held), copies)
 
 
 # Protocols that cut everybody at one time
@@ -564,15 +685,19 @@ def time_cut(
     session=None,
     seed=0,
     eligible=None,
-    straddle="later",
+    straddle="cut",
     quantile=False,
     validation_min_rows=None,
+    copies="drop",
+    look_ahead=False,
 ):
     def after(time, cut):
         return cut is not None and (time >= cut if boundary == "test" else time > cut)
 
     if (test is None) == (cutoff is None) or (validation and validation_cutoff is not None):
         raise Refused("contradictory arguments")
+    if log.looked_ahead and not look_ahead:
+        raise Refused("cleaning looked ahead")
     spans = [
         log.duration(v) if isinstance(v, str | timedelta) else None for v in (test, validation)
     ]
@@ -626,7 +751,8 @@ def time_cut(
         held |= _targets(log, whole, part, target, seed, eligible, session)
     held = _set_aside(log, held, eligible)
     tuning = frozenset(row.pos for row in periods["validation"] + periods["early gap"])
-    return Split(log, held, tuning, {"test_cut": cut, "validation_cut": early_cut})
+    split = Split(log, held, tuning, {"test_cut": cut, "validation_cut": early_cut})
+    return _settled(split, copies, by_order=target != "all" or eligible)
 
 
 def rolling(
@@ -643,6 +769,8 @@ def rolling(
     validation=None,
     eligible=None,
     boundary="train",
+    copies="drop",
+    look_ahead=False,
 ):
     def between(low, high):
         if boundary == "train":
@@ -650,6 +778,8 @@ def rolling(
         to_the_end = end is None and high == max(times)
         return [row for row in log.rows if low <= row.time and (row.time < high or to_the_end)]
 
+    if log.looked_ahead and not look_ahead:
+        raise Refused("cleaning looked ahead")
     horizon, window, gap = log.duration(horizon), log.duration(train_window), log.duration(gap) or 0
     step, times, splits = log.duration(step) or horizon, [row.time for row in log.rows], []
     if not times:
@@ -660,6 +790,9 @@ def rolling(
         early = start - (log.duration(validation) or 0)
         if not between(-math.inf, early - gap):
             raise Refused("no train")
+        whole_day = log.dated and boundary == "test" and max(times) % 86400 == 0
+        if last - max(times) - 86400 * whole_day > horizon / 2:
+            raise Refused("the window lies past the log")
         oldest = -math.inf if window is None else early - gap - window
         inside = {row.pos for row in between(oldest, last)}
         held = _label([row for row in log.rows if row.pos not in inside], "outside_window")
@@ -668,7 +801,8 @@ def rolling(
         held |= _targets(log, between(start, last), "test", target, seed, eligible)
         tuning = frozenset(row.pos for row in between(early - gap, start - gap))
         cuts = {"test_cut": start, "test_end": last}
-        splits.append(Split(log, _set_aside(log, held, eligible), tuning, cuts))
+        split = Split(log, _set_aside(log, held, eligible), tuning, cuts)
+        splits.append(_settled(split, copies, by_order=target != "all" or eligible))
     return splits
 
 
@@ -730,6 +864,7 @@ def holdout_users(
     stable=False,
     session=None,
     eligible=None,
+    copies="drop",
 ):
     parts, held = _first_shares(_drawn_ids(log, "user", by, seed), test, validation, stable), {}
     for part, users in parts.items():
@@ -742,28 +877,40 @@ def holdout_users(
             held |= _label(_flat(units[:context]), "context")
     tuning = frozenset(row.pos for row in _flat(parts["validation"]))
     drawn = fold_in_by == "random"
-    return Split(log, _set_aside(log, held, eligible), tuning, drawn=drawn, by_user=True)
+    split = Split(log, _set_aside(log, held, eligible), tuning, drawn=drawn, by_user=True)
+    by_order, short_users = (fold_in and not drawn) or eligible, fold_in and "drop"
+    return _settled(split, copies, by_order=by_order, short_users=short_users, needs="context")
 
 
-def holdout_items(log, test=0.2, *, validation=0, by="random", seed=0, stable=False):
+def holdout_items(log, test=0.2, *, validation=0, by="random", seed=0, stable=False, copies="drop"):
     parts = _first_shares(_drawn_ids(log, "item", by, seed), test, validation, stable)
-    return Split(log, {row.pos: part for part, items in parts.items() for row in _flat(items)})
+    held = {row.pos: part for part, items in parts.items() for row in _flat(items)}
+    return _settled(Split(log, held), copies)
 
 
 def random_split(
-    log, test=0.2, *, validation=0, per_user=False, seed=0, stable=False, session=None
+    log,
+    test=0.2,
+    *,
+    validation=0,
+    per_user=False,
+    seed=0,
+    stable=False,
+    session=None,
+    copies="drop",
 ):
     drawn, held = _drawn_units(log, seed, session), {}
     if not per_user:
         parts = _first_shares(drawn, test, validation, stable)
-        return Split(log, {row.pos: part for part, units in parts.items() for row in _flat(units)})
+        held = {row.pos: part for part, units in parts.items() for row in _flat(units)}
+        return _settled(Split(log, held), copies)
     shares = _shares(test, validation)
     for units in _groups([unit for _, unit in drawn[::-1]], lambda unit: unit[0].user).values():
         held |= _ends(units, *(math.ceil(len(units) * share) for share in shares), "drop")
-    return Split(log, held)
+    return _settled(Split(log, held), copies, short_users="drop")
 
 
-def k_fold(log, k=5, *, by="row", seed=0):
+def k_fold(log, k=5, *, by="row", seed=0, copies="drop"):
     drawn = _drawn_units(log, seed) if by == "row" else _drawn_ids(log, "user", "random", seed)
     units = [unit for _, unit in drawn]
     if 0 < len(units) < k:
@@ -771,4 +918,4 @@ def k_fold(log, k=5, *, by="row", seed=0):
     folds = [[] for _ in range(k)]
     for place, rows in enumerate(units):
         folds[place * k // len(units)] += rows
-    return [Split(log, _label(rows, "test")) for rows in folds]
+    return [_settled(Split(log, _label(rows, "test")), copies) for rows in folds]

@@ -215,7 +215,13 @@ class Condition:
 
 
 @st.composite
-def logs(draw, salt="", ties=("input", "hash", "columns"), clocks=tuple(CLOCKS), ids=tuple(IDS)):
+def logs(
+    draw,
+    salt="",
+    ties=(None, "input", "reversed", "hash", "columns"),
+    clocks=tuple(CLOCKS),
+    ids=tuple(IDS),
+):
     """Columns for a user, item, time, rating and session, with ties, duplicates and holes."""
     # Hypothesis favours short lists and repeats its own choices, which would make most logs too
     # small to split. So it picks a seed, and the log follows from that.
@@ -244,6 +250,8 @@ def logs(draw, salt="", ties=("input", "hash", "columns"), clocks=tuple(CLOCKS),
             keys, others = copied[:3], random.choice([copied[3:], others])
         rows.append(keys + others)
 
+    if random.random() < 0.1:
+        rows.sort(key=lambda row: -row[2] if isinstance(row[2], int) else 0)
     cells = [[row[place] for row in rows] for place in range(5)]
     columns = [
         pa.array(cells[0], user_ids[0]),
@@ -283,6 +291,7 @@ def _arguments(name, case):
         return {name: common[name] for name in names}
 
     cut = shared("gap", "target", "session", "seed") | {"boundary": one_of("train", "test")}
+    cut["straddle"] = one_of("later", "cut")
     early = clock.instants(2, 9)
     sizes = st.integers(1, 5)
     return {
@@ -325,7 +334,15 @@ def _arguments(name, case):
         "holdout_items": [({}, shared("test", "validation", "by", "seed"))],
         "random_split": [({}, shared("test", "validation", "seed") | {"per_user": st.booleans()})],
         "k_fold": [({"k": one_of(2, 3)}, shared("seed") | {"by": one_of("user", "row")})],
-        "dedup": [({}, {"keep": one_of("last", "first")})],
+        "dedup": [
+            (
+                {},
+                {
+                    "keep": one_of("last", "first"),
+                    "by": one_of([rating], [*case.table.column_names]),
+                },
+            )
+        ],
         "drop_repeats": [({}, {})],
         "k_core": [
             ({"k": sizes}, {"min_user_rows": sizes, "min_item_rows": sizes}),
@@ -347,6 +364,10 @@ def arguments(draw, name, case):
     random = _random(draw, case)
     required, optional = random.choice(_arguments(name, case))
     chosen = required | {key: value for key, value in optional.items() if random.random() < 0.6}
+    if name in PROTOCOLS and random.random() < 0.25:
+        chosen["copies"] = one_of("keep")
+    if name in ("leave_last_out", "user_ratio", "time_cut", "rolling") and random.random() < 0.7:
+        chosen["look_ahead"] = one_of(True)
     drawn = {key: draw(strategy) for key, strategy in chosen.items()}
     return Condition(**drawn) if name == "where" else drawn
 

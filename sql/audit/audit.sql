@@ -3,7 +3,7 @@
    user_leaks       the user has a strictly later train row
    future_rows      strictly earlier than the latest train row of anyone
    item_leaks       the item has a train row at the same time or later
-   shared_rows      the (user, item, time) is also in train
+   shared_rows      the (user, item, time) is also in train, or for a test row in validation or context
    seen_rows        the (user, item) is also in train
    cold_*_rows      the user, or the item, is cold as filters/drop_cold.sql means it
    tied_users       users whose first scored row has the time of their last train row #}
@@ -34,9 +34,10 @@ items AS (
 ),
 
 met AS (
-    SELECT DISTINCT user_id, item_id, ts
+    SELECT user_id, item_id, ts, bool_or(part = 'train') AS in_train
     FROM {{ labelled }} SEMI JOIN {{ scored }} USING (user_id, item_id)
-    WHERE part = 'train'
+    WHERE part IN ('train', 'validation', 'context')
+    GROUP BY user_id, item_id, ts
 ),
 
 per_user AS (
@@ -46,7 +47,7 @@ per_user AS (
         count(*) FILTER (WHERE users.last_train_ts > target.ts) AS user_leaks,
         count(*) FILTER (WHERE latest.ts > target.ts) AS future_rows,
         count(*) FILTER (WHERE items.last_train_ts >= target.ts) AS item_leaks,
-        count(met.user_id) AS shared_rows,
+        count(met.user_id) FILTER (WHERE met.in_train OR target.part = 'test') AS shared_rows,
         count(pairs.user_id) AS seen_rows,
         count(*) FILTER (
             WHERE NOT coalesce(CASE WHEN target.part = 'test' THEN by_test ELSE by_validation END, false)
@@ -58,7 +59,7 @@ per_user AS (
     LEFT JOIN users ON target.user_id = users.user_id
     LEFT JOIN items ON target.item_id = items.item_id
     LEFT JOIN met ON target.user_id = met.user_id AND target.item_id = met.item_id AND target.ts = met.ts
-    LEFT JOIN (SELECT DISTINCT user_id, item_id FROM met) AS pairs
+    LEFT JOIN (SELECT DISTINCT user_id, item_id FROM met WHERE in_train) AS pairs
         ON target.user_id = pairs.user_id AND target.item_id = pairs.item_id
     GROUP BY target.part, target.user_id
 )

@@ -11,7 +11,7 @@ WHERE {{ test }} + {{ validation }} >= 1
 
 {% macro time_cut(
     test, test_duration, cutoff, validation, validation_duration, validation_cutoff, validation_min_rows,
-    quantile, session, straddle, target, per_second
+    quantile, session, target, per_second
 ) %}
 SELECT CASE
     WHEN {{ test }} IS NULL AND {{ test_duration }} IS NULL AND {{ cutoff }} IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
@@ -25,7 +25,6 @@ SELECT CASE
     )
     WHEN {{ validation_min_rows }} IS NOT NULL AND {{ validation }} = 0 THEN 'validation_min_rows needs a share as validation.'
     WHEN {{ quantile }} AND {{ test }} IS NULL THEN 'quantile needs a share as test.'
-    WHEN {{ session }} IS NULL AND {{ straddle }} = 'cut' THEN 'straddle=cut needs session.'
     WHEN {{ session }} IS NULL AND {{ target }} LIKE '%session' THEN concat('target=', {{ target }}, ' needs session.')
 END AS problem
 {% endmacro %}

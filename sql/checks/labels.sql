@@ -27,18 +27,3 @@ SELECT concat('drop_reason and assigned may each hold at most ', {{ most_reasons
 FROM kinds
 HAVING greatest(count(DISTINCT reason), count(DISTINCT said)) > {{ most_reasons }}
 {% endmacro %}
-
-{# The users with context after their first test row, if none with context is in train, as after a drawn fold-in. #}
-{% macro drawn(given) %}
-SELECT count(CASE WHEN last_context > first_test THEN 1 END) AS late
-FROM (
-    SELECT
-        max(CASE WHEN part = 'context' THEN ts END) AS last_context,
-        min(CASE WHEN part = 'test' THEN ts END) AS first_test,
-        bool_or(part = 'train') AS trained
-    FROM {{ given }}
-    GROUP BY user_id
-) AS users
-WHERE last_context IS NOT NULL
-HAVING NOT bool_or(trained)
-{% endmacro %}

@@ -11,6 +11,33 @@ WHERE session_id IS NULL
 HAVING count(*) > 0
 {% endmacro %}
 
+{# A user's sessions are in the order of their last rows, so an earlier one may go on after a later one began. #}
+{% macro sessions_apart(whole_log, outcomes, session) %}
+SELECT concat(
+    'The sessions of ', count(*), CASE WHEN count(*) = 1 THEN ' user' ELSE ' users' END, ' overlap in time, as for user ',
+    min(CAST(user_id AS STRING)), ', so a model would train on rows that come after a scored one. In place of session=',
+    {{ session }}, ', use sessions that sessionize makes, or time_cut. To accept the leak, pass look_ahead=True.'
+) AS problem
+FROM (
+    SELECT user_id
+    FROM {{ whole_log }} LEFT JOIN {{ outcomes }} USING (pos)
+    GROUP BY user_id
+    HAVING max(CASE WHEN outcome IS NULL THEN ts END) > min(CASE WHEN outcome = 'validation' THEN ts END)
+        OR max(CASE WHEN outcome IS NULL OR outcome LIKE 'validation%' THEN ts END) > min(CASE WHEN outcome = 'test' THEN ts END)
+) AS users
+HAVING count(*) > 0
+{% endmacro %}
+
+{# `looked_ahead` names a cleaning step that removed rows because of later ones. #}
+{% macro looked_ahead(looked_ahead) %}
+SELECT concat(
+    {{ looked_ahead }}, ' saw the whole log, so rows after the cut decided what is in train. ',
+    CASE WHEN {{ looked_ahead }} = 'dedup' THEN 'Let dedup keep the first row. ' ELSE '' END,
+    'For a k-core, split first and then call train_k_core. To match papers that looked ahead, pass look_ahead=True.'
+) AS problem
+WHERE {{ looked_ahead }} IS NOT NULL
+{% endmacro %}
+
 {% macro eligible(events, eligible) %}
 SELECT concat(
     'eligible=', {{ eligible }}, ' holds ', typeof(is_eligible), ', not true and false. Make such a column with derive, or in a view.'
@@ -82,4 +109,19 @@ SELECT concat(
 ) AS problem
 FROM span CROSS JOIN train
 WHERE train_end < first_ts OR (train_end = first_ts AND {{ boundary }} = 'test')
+{% endmacro %}
+
+{# A window that `end` has fixed may lie past a log whose feed has stopped. Where windows begin at their cut,
+   a plain date stands for the whole day. #}
+{% macro reaches_window(events, cuts, fold, boundary, per_second) %}
+WITH span AS (SELECT max(ts) AS last_ts, 86400 * CAST({{ per_second }} AS BIGINT) AS whole_day FROM {{ events }})
+
+SELECT concat(
+    'The log ends at ', {{ times.text('last_ts', per_second) }}, ', so over half of the test window of fold ', {{ fold }},
+    ', which ends at ', {{ times.text('test_end', per_second) }},
+    ', lies past it. Check that the log is up to date. Else give an earlier end, or none to end with the log.'
+) AS problem
+FROM span CROSS JOIN {{ cuts }}
+WHERE test_end - last_ts - CASE WHEN {{ boundary }} = 'test' AND last_ts % whole_day = 0 THEN whole_day ELSE 0 END
+    > (test_end - test_cut) / 2
 {% endmacro %}

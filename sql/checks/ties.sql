@@ -1,3 +1,110 @@
+{# Where `ties` is unset, the input's order decides among a user's rows at one time. These checks refuse the
+   orders that say nothing of time. A step `tied` holds the rows whose order decided something. #}
+{% import "internal/shortcuts.sql" as shortcuts %}
+
+{# Of rows with an `outcome`, those at a time at which their user has different items in different parts. #}
+{% macro at_one_time(source) -%}
+SELECT *, bool_or(outcome = 'test') OVER (PARTITION BY user_id, ts) AS decides_test
+FROM {{ source }}
+QUALIFY min(outcome) OVER (PARTITION BY user_id, ts) < max(outcome) OVER (PARTITION BY user_id, ts)
+    AND min(item_id) OVER (PARTITION BY user_id, ts) < max(item_id) OVER (PARTITION BY user_id, ts)
+    AND bool_or(outcome IN ('validation', 'test')) OVER (PARTITION BY user_id, ts)
+{%- endmacro %}
+
+{% macro parted(cleaned, outcomes) %}
+-- The rows at one time that a protocol has parted.
+WITH times AS (
+    SELECT user_id, ts FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos) WHERE outcome IN ('validation', 'test')
+),
+
+beside AS (
+    SELECT pos, user_id, item_id, ts, coalesce(outcome, 'train') AS outcome
+    FROM {{ cleaned }} SEMI JOIN times USING (user_id, ts) LEFT JOIN {{ outcomes }} USING (pos)
+)
+
+{{ at_one_time('beside') }}
+{% endmacro %}
+
+{% macro among_candidates(candidates, outcomes) %}
+-- The rows at one time that pick_targets has parted.
+WITH judged AS (
+    SELECT pos, user_id, item_id, ts, coalesce(outcome, part) AS outcome
+    FROM {{ candidates }} LEFT JOIN {{ outcomes }} USING (pos)
+)
+
+{{ at_one_time('judged') }}
+{% endmacro %}
+
+{# A log runs newest first if no user's time ever rises, and times fall at least three times. #}
+{% macro newest_first(whole_log, tied) -%}
+{% set suspect %}EXISTS (FROM {{ tied }}) AND NOT {{ shortcuts.rises_early(whole_log) }}{% endset %}
+SELECT concat(
+    'The log runs newest first, and the order of rows at one time decides the result, as for user ',
+    (SELECT min(CAST(user_id AS STRING)) FROM {{ tied }}), '. Read it with ties=''reversed''',
+    ', or with ties=''input'' if among equal times a later row is later.'
+) AS problem
+FROM (
+    SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
+    FROM {{ shortcuts.only_if(whole_log, suspect) }}
+) AS steps
+HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
+{%- endmacro %}
+
+{# Tied rows stand in the catalogue's order if 99% rise by item id, or 99% fall. That is refused where ties
+   decide at least 30, and over a third, of the rows of `all_cases`. #}
+{% macro catalogue_order(tied, decided, all_cases, what) -%}
+WITH steps AS (
+    SELECT item_id, lag(item_id) OVER (PARTITION BY user_id, ts ORDER BY pos) AS previous FROM {{ tied }}
+),
+
+suspect AS (
+    SELECT ({{ decided }}) AS decided
+    FROM steps
+    WHERE item_id <> previous
+    HAVING greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
+)
+
+SELECT concat(
+    'Rows at one time are sorted by item id, and their order decides {{ what[0] }} of ', decided, ' of ', cases,
+    ' {{ what[1] }}, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
+    ' to match papers that kept this order.'
+) AS problem
+FROM suspect CROSS JOIN (SELECT count(*) AS cases FROM ({{ all_cases }}) AS all_cases) AS counted
+WHERE decided >= 30 AND 3 * decided > cases
+{%- endmacro %}
+
+{% macro both(whole_log, tied, decided, all_cases, what) -%}
+(
+    {{ newest_first(whole_log, tied) | indent(4) }}
+)
+UNION ALL
+(
+    {{ catalogue_order(tied, decided, all_cases, what) | indent(4) }}
+)
+{%- endmacro %}
+
+{% macro decided_users(tied) %}SELECT count(DISTINCT user_id) FROM {{ tied }} WHERE decides_test{% endmacro %}
+
+{% macro at_boundaries(whole_log, tied, outcomes) %}
+{% set users -%}
+SELECT DISTINCT user_id FROM {{ shortcuts.only_if(whole_log, 'EXISTS (FROM suspect)') }}
+INNER JOIN {{ outcomes }} USING (pos) WHERE outcome = 'test'
+{%- endset %}
+{{ both(whole_log, tied, decided_users(tied), users, ['the test rows', 'users']) }}
+{% endmacro %}
+
+{% macro at_targets(whole_log, tied, candidates) %}
+{% set users %}SELECT DISTINCT user_id FROM {{ candidates }} WHERE part = 'test'{% endset %}
+{{ both(whole_log, tied, decided_users(tied), users, ['the test rows', 'users']) }}
+{% endmacro %}
+
+{# For a task that goes by target. `decides` counts the queries whose last history row a tied row is. #}
+{% macro in_histories_order(whole_log, tied, queries) %}
+{% set decided %}SELECT sum(CAST(decides AS BIGINT)) FROM {{ tied }}{% endset %}
+{% set cases %}SELECT 1 FROM {{ queries }}{% endset %}
+{{ both(whole_log, tied, decided, cases, ['the last history row', 'queries']) }}
+{% endmacro %}
+
 {# A Spark DataFrame has no input order, so a result counts only if no order of the ties changes it. #}
 
 {% macro refusal(user) -%}

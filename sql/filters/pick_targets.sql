@@ -13,7 +13,8 @@
    draw, and `target` then all, the first or the last.
 
    Any other scored or context row is context if a target of its user follows, or with `share` if the user
-   has one at all. Else it is dropped. With `drawn_context`, train and context rows count as earlier than
+   has one at all. Else it is dropped, and so is a target's copy that would be context (shared/copies.sql).
+   With `drawn_context`, train and context rows count as earlier than
    any scored row. #}
 {% import "shared/known.sql" as histories %}
 {% import "shared/draw.sql" as draw %}
@@ -66,7 +67,7 @@ SELECT * FROM {{ candidates }} ANTI JOIN too_early USING (pos)
 {% macro targets(candidates, keys, target, share, seed) %}
 -- Those that stay scored.
 WITH drawn AS (
-    SELECT pos, user_id, part, moment
+    SELECT pos, user_id, item_id, ts, part, moment
     FROM {{ candidates }}
 {% if share is not none %}
     QUALIFY ROW_NUMBER() OVER (
@@ -76,14 +77,14 @@ WITH drawn AS (
 {% endif %}
 )
 
-SELECT pos, user_id, moment
+SELECT pos, user_id, item_id, ts, moment
 FROM drawn
 {% if target != 'all' %}
 QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment{{ ' DESC' if target == 'last' else '' }}) = 1
 {% endif %}
 {% endmacro %}
 
-{% macro outcomes(labelled, targets, moment, share, drawn_context) %}
+{% macro outcomes(labelled, targets, moment, share, drawn_context, copies) %}
 -- What becomes of the other held-out rows.
 WITH ends AS (SELECT user_id, max(moment) AS last_target FROM {{ targets }} GROUP BY user_id),
 
@@ -91,6 +92,9 @@ judged AS (
     SELECT
         pos,
         part,
+{% if copies == 'drop' %}
+        (user_id, item_id, ts) IN (SELECT user_id, item_id, ts FROM {{ targets }}) AS is_copy,
+{% endif %}
         CASE
             WHEN last_target IS NULL THEN 'no_target'
             WHEN {{ moment }} < last_target{% if share is used %} OR {{ share }} IS NOT NULL{% endif %} THEN 'context'
@@ -105,5 +109,11 @@ judged AS (
     WHERE part IN ('validation', 'test', 'context')
 )
 
+{% if copies == 'drop' %}
+SELECT pos, CASE WHEN is_copy AND outcome = 'context' THEN 'duplicate' ELSE outcome END AS outcome
+FROM judged
+WHERE outcome <> part OR is_copy
+{% else %}
 SELECT pos, outcome FROM judged WHERE outcome <> part
+{% endif %}
 {% endmacro %}

@@ -21,10 +21,15 @@ FROM (
 {% if n + validation > 1000 %}
     SELECT user_id, {{ packed_recency(packing) }} AS packed FROM {{ events }}
 {% elif n + validation == 1 %}
-    SELECT user_id, unnest(CASE WHEN earliest < latest THEN [earliest, latest] ELSE [latest] END) AS packed
+    SELECT user_id, unnest(CASE WHEN tied < latest THEN [tied, latest] WHEN earliest < latest THEN [earliest, latest] ELSE [latest] END) AS packed
     FROM (
-        SELECT user_id, min({{ packed_recency(packing) }}) AS earliest, max({{ packed_recency(packing) }}) AS latest
-        FROM {{ events }}
+        SELECT
+            user_id,
+            min(packed) AS earliest,
+            max(packed) AS latest,
+            -- The first row at the last time, found with the position counted backwards.
+            2 * (latest - latest % {{ packing.size }}) - max(packed - 2 * pos) AS tied
+        FROM (SELECT user_id, pos, {{ packed_recency(packing) }} AS packed FROM {{ events }})
         GROUP BY user_id
     )
 {% else %}
@@ -201,6 +206,43 @@ ts {{ after }} test_cut
 SELECT *, CASE WHEN ts {{ after }} test_cut THEN 'test' ELSE 'validation' END AS outcome, {{ moment }} AS moment
 {% call matching(in_window) %}{{ events }} CROSS JOIN {{ cuts }}{% endcall +%}
 {% endmacro %}
+
+{# These three keep the rows among which a boundary can part a tie or a copy. After a rule whose `events` are
+   each user's last few rows, a time matters only if two of them share it. #}
+{% macro at_shared_times(cleaned, events) %}
+-- Only rows at one time can be tied, or copies.
+WITH times AS MATERIALIZED (SELECT user_id, ts FROM {{ events }} GROUP BY user_id, ts HAVING count(*) > 1)
+
+SELECT * FROM {{ cleaned }} SEMI JOIN times USING (user_id, ts)
+{% endmacro %}
+
+{% macro at_first_times(events, outcomes) %}
+-- Only rows at the first time of a user's part can be tied with an earlier part.
+WITH times AS MATERIALIZED (
+    SELECT user_id, min(ts) AS ts FROM {{ events }} INNER JOIN {{ outcomes }} USING (pos) GROUP BY user_id, outcome
+)
+
+SELECT * FROM {{ events }} SEMI JOIN times USING (user_id, ts)
+{% endmacro %}
+
+{% macro at_scored_times(cleaned, outcomes) %}
+-- Only rows at the time of a scored row can be tied with it.
+WITH times AS MATERIALIZED (
+    SELECT user_id, ts FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos) WHERE outcome IN ('validation', 'test')
+)
+
+SELECT * FROM {{ cleaned }} SEMI JOIN times USING (user_id, ts)
+{% endmacro %}
+
+{# The rows of `source`, or none. Unlike a WHERE, this LIMIT keeps DuckDB from reading them. #}
+{% macro only_if(source, condition) -%}
+(FROM {{ source }} LIMIT (SELECT CASE WHEN NOT ({{ condition }}) THEN 0 END)) AS wanted
+{%- endmacro %}
+
+{# Whether the first rows already show a user's time rising, as they do in nearly every log. #}
+{% macro rises_early(source) -%}
+EXISTS (SELECT 1 FROM (FROM {{ source }} LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))
+{%- endmacro %}
 
 {# DuckDB sorts anew for each window that has an order, and runs one that has none over the rows as they come. #}
 {% macro starts_in_one_sort(events, gap) %}

@@ -1,15 +1,16 @@
 {# What a model knows when it predicts for `part`. Histories, the filters and the audit share this. #}
 
 {# Whether no history holds a row to which the protocol gave this `outcome`, whatever a filter calls it since.
-   That is what it held out for a later part. If histories are `frozen`, it is also what it held out for
+   That is a copy of a scored row, and what it held out for a later part.
+   If histories are `frozen`, it is also what it held out for
    this part, and the gap before it, but for the context that new users are to `fold_in`. #}
 {% macro hidden(outcome, part, frozen, fold_in) -%}
-{% set for_test %}{{ outcome }} IN ('test', 'context', 'after_target', 'straddling', 'gap'){% endset %}
+{% set for_test %}{{ outcome }} IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate', 'validation_duplicate'){% endset %}
 {% if part == 'train' %}({{ for_test }} OR {{ outcome }} LIKE 'validation%')
 {%- elif part == 'validation' and frozen %}({{ for_test }} OR {{ outcome }} LIKE 'validation%'{% if fold_in %} AND {{ outcome }} <> 'validation_context'{% endif %})
 {%- elif part == 'validation' %}{{ for_test }}
 {%- elif frozen %}({{ for_test }}{% if fold_in %} AND {{ outcome }} <> 'context'{% endif %})
-{%- else %}false
+{%- else %}{{ outcome }} IN ('duplicate', 'validation_duplicate')
 {%- endif %}
 {%- endmacro %}
 

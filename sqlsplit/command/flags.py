@@ -42,6 +42,8 @@ def options_of(argument: Argument) -> dict[str, Any]:
         return options | {"action": "store_true" if default is False else both}
     if kind.choices:
         return options | {"choices": kind.choices}
+    if kind.name == "columns":
+        return options | {"type": listed, "metavar": "A,B"}
     shown = ["N" if k.name == "whole" else k.name.upper() for k in (kind, kind.other) if k]
     parse = _number if kind.name in ("whole", "share") else str
     return options | {"type": parse, "metavar": "|".join(shown)}

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -27,7 +27,9 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Kind:
-    name: Literal["whole", "share", "duration", "instant", "column", "text", "choice", "flag"]
+    name: Literal[
+        "whole", "share", "duration", "instant", "column", "columns", "text", "choice", "flag"
+    ]
     wanted: str
     # The least value of a whole number; for a share or duration, 0 if 0 is allowed and else 1.
     least: int = 0
@@ -56,6 +58,9 @@ class Kind:
                 return length > 0 or length == self.least == 0
             case "instant":
                 return exact is not None or seconds("instant", value) is not None
+            case "columns":
+                names = value if isinstance(value, list | tuple) else ()
+                return bool(names) and all(isinstance(name, str) for name in names)
             case "flag":
                 return isinstance(value, bool)
         return isinstance(value, str) and (not self.choices or value in self.choices)
@@ -98,6 +103,7 @@ ShareZeroOrCount: TypeAlias = Annotated[
     float, Kind("share", "a share, 0 or more and below 1, or a whole number above 1", other=_COUNT)
 ]
 Column: TypeAlias = Annotated[str, Kind("column", "the name of a column")]
+Columns: TypeAlias = Annotated[Sequence[str], Kind("columns", "a list of column names")]
 Text: TypeAlias = Annotated[str, Kind("text", "text")]
 # The most that each count of an audit may be.
 Limits: TypeAlias = Mapping[str, int | None]
@@ -143,6 +149,8 @@ class Argument:
             return None
         if not any(blank.kind.fits(value) for blank in self.blanks):
             raise SplitError(f"{self.name} must be {self.kind.wanted}, not {value!r}.")
+        if self.kind.name == "columns":
+            return list(value)
         if self.kind.name in ("flag", "choice", "column", "text"):
             return value
         if (exact := number(value)) is None:

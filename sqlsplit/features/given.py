@@ -10,12 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.errors import SplitError, SplitWarning, warn
+from sqlsplit.core.errors import SplitError, SplitWarning
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.split.state import Protocol, SplitState
-from sqlsplit.core.words import counted
-from sqlsplit.features.labels import warn_of_late_context
 from sqlsplit.readers.sources import for_typed, open_log
 
 
@@ -36,20 +34,11 @@ def joined(
     protocol = Protocol("from_parts", {"validation": "validation" in logs, **drawn}, {})
     split = SplitState(log, protocol, assigned)
     if "context" in logs:
-        _warn_of_context(split)
+        if split.drawn_context or not log.has_times:
+            engine.guard("checks/parts.shared_context", labelled=split.labelled())
+        else:
+            engine.guard("checks/parts.late_context", labelled=split.labelled(), new_users=False)
     return split.warn_if_empty()
-
-
-def _warn_of_context(split: SplitState) -> None:
-    [found] = split.log.engine.records("checks/parts", labelled=split.labelled())
-    if not split.drawn_context:
-        warn_of_late_context(found["late"])
-    if found["shared"] and (split.drawn_context or not split.log.has_times):
-        warn(
-            f"For {counted(found['shared'], 'user')} with validation, context and test rows, "
-            "validation's history holds all context, which leaks if some is test's. Give the "
-            "parts a time and leave drawn_context unset, or call from_parts for each scored part."
-        )
 
 
 def _together(logs: Mapping[str, LogState], options: Mapping[str, Any]) -> LogState:

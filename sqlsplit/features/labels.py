@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import find_column
 from sqlsplit.core.rules.cleaning import REASONS
 from sqlsplit.core.split.filtering import relabelled
 from sqlsplit.core.split.state import EARLIER_CLEANING, EARLIER_FILTERS, Protocol, SplitState
-from sqlsplit.core.words import counted
 
 _CLEANING = (*REASONS, "missing_user", "missing_item", "missing_time")
 # Each outcome has a mask of all rows, and a code of one byte.
@@ -48,8 +47,7 @@ def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
     if has_assigned and engine.count(filtered):
         split = relabelled(split, EARLIER_FILTERS, {}, filtered)
     if split.sizes["context"] and not split.drawn_context:
-        for found in engine.records("checks/labels.drawn", given=given):
-            warn_of_late_context(found["late"])
+        engine.guard("checks/parts.late_context", labelled=given, new_users=True)
     return split.warn_if_empty()
 
 
@@ -85,11 +83,3 @@ def _in_order_of_parts(log: LogState, label: str) -> LogState:
     view = engine.table("input", "partitions.rows", rows=rows, places=places)
     rows = replace(rows, view=view, original=None, computed=frozenset(rows.schema.names))
     return replace(log, rows=rows, changes=changes, _found={})
-
-
-def warn_of_late_context(users: int) -> None:
-    if users:
-        warn(
-            f"For {counted(users, 'user')}, context has rows after the first test row, "
-            "which history leaves out. If context was drawn at random, pass drawn_context=True."
-        )

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from sqlsplit.core import speed
-from sqlsplit.core.arguments import Column, Pause, Positive, Text, checked, spelled
+from sqlsplit.core.arguments import Column, Columns, Pause, Positive, Text, checked, spelled
 from sqlsplit.core.catalogue import BEFORE, listed
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Sql, Step
@@ -96,7 +96,7 @@ class Log:
             user: The user column from here on.
             item: The item column from here on.
             time: The time column from here on.
-            ties: The order of rows at equal times from here on: input, hash, or a list of columns.
+            ties: The order of rows at equal times from here on: input, reversed, hash, or columns.
             time_format: A strptime pattern for that time.
             time_unit: The unit of that time, if its values do not tell.
 
@@ -109,17 +109,18 @@ class Log:
 
     @listed(BEFORE)
     @checked
-    def dedup(self, keep: Literal["first", "last"] = "first") -> Log:
-        """Keep one row for each user and item.
+    def dedup(self, keep: Literal["first", "last"] = "first", *, by: Columns | None = None) -> Log:
+        """Keep one row for each user and item, or for each event.
 
         Args:
             keep: Which of them, in time.
+            by: The columns that make one event, such as its id, in place of the user and item.
 
         >>> log = sqlsplit.read({"user": [1, 1], "item": [7, 7], "time": [3, 4]})
         >>> log.dedup("last").table.to_pylist()
         [{'user': 1, 'item': 7, 'time': 4}]
         """
-        return self._without(cleaning.DEDUP, keep=keep)
+        return self._without(cleaning.DEDUP, keep=keep, by=by)
 
     @listed(BEFORE)
     @checked
@@ -211,7 +212,7 @@ class Log:
         return Log(self._state)
 
     def _outcomes(self, rule: Rule, **arguments: object) -> Step:
-        [result] = run(rule, self._state, bind(self._state, getattr(Log, rule.name), arguments))
+        [result] = run(rule, self._state, bind(self._state, BEFORE[rule.name], arguments))
         outcomes: Step = result["outcomes"]
         return outcomes
 

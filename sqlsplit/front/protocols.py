@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
@@ -32,11 +32,12 @@ from sqlsplit.core.rules.binding import bind
 from sqlsplit.core.rules.rule import Rule
 from sqlsplit.core.rules.running import run
 from sqlsplit.core.split.state import Protocol, SplitState, asks_for_validation
-from sqlsplit.front.log import read
+from sqlsplit.front.log import Log, read
 from sqlsplit.front.split import Split
 
 ShortUsers: TypeAlias = Literal["drop", "train"]
 Target: TypeAlias = Literal["all", "first", "last", "random"]
+Copies: TypeAlias = Literal["drop", "keep"]
 By: TypeAlias = Literal["random", "newest"]
 
 
@@ -50,18 +51,16 @@ def protocol(function: Callable[Parameters, Result]) -> Callable[Parameters, Res
 def _one_fold(rule: Rule, source: Source, *, fold: int, **given: object) -> Split:
     known = arguments_of(PROTOCOLS[rule.name])
     arguments = {each.name: each.checked(given.get(each.name, each.default)) for each in known}
-    return split_by(rule, source, {}, fold, **arguments)[0]
+    return _folds(rule, read(source), only=fold, **arguments)[0]
 
 
-def split_by(
-    rule: Rule,
-    source: Source,
-    options: Mapping[str, Any],
-    only: int | None = None,
-    **arguments: Any,
-) -> list[Split]:
-    """The rule's one split, or its folds, or `only` that fold."""
-    log, validated = read(source, **options)._state, asks_for_validation(arguments)
+def _split(rule: Rule, log: Log, **arguments: Any) -> Split:
+    return _folds(rule, log, **arguments)[0]
+
+
+def _folds(rule: Rule, source: Log, *, only: int | None = None, **arguments: Any) -> list[Split]:
+    """Each of the rule's splits, or `only` that fold."""
+    log, validated = source._state, asks_for_validation(arguments)
     log.refuse_column("drop_reason", rule.name)
     values, splits = bind(log, PROTOCOLS[rule.name], arguments) | {"validated": validated}, []
     for result in run(rule, log, values, only):
@@ -72,10 +71,8 @@ def split_by(
             if ts is not None and (validated or name != "validation_cut")
         }
         fold = {"fold": result["fold"]} if rule.folds else {}
-        state = SplitState(
-            log, Protocol(rule.name, rule.recorded(arguments) | fold, cuts), result["outcomes"]
-        )
-        splits.append(Split(state.warn_if_stale().warn_if_empty()))
+        made = Protocol(rule.name, rule.recorded(arguments) | fold, cuts)
+        splits.append(Split(SplitState(log, made, result["outcomes"]).warn_if_empty()))
     return splits
 
 
@@ -88,6 +85,8 @@ def leave_last_out(
     session: Column | None = None,
     short_users: ShortUsers = "drop",
     eligible: Column | None = None,
+    copies: Copies = "drop",
+    look_ahead: bool = False,
     **options: Any,
 ) -> Split:
     """Hold out each user's last rows.
@@ -99,12 +98,24 @@ def leave_last_out(
         session: A session, basket or time column, to count whole sessions instead of rows.
         short_users: Where the rows go of a user who would have no train row.
         eligible: A boolean column; only rows where it is true are scored, such as purchases.
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
+        look_ahead: Accept sessions that overlap, so that train holds rows after a scored one.
 
     >>> log = {"user": [1, 1, 2], "item": ["a", "b", "a"], "time": [1, 2, 3]}
     >>> sqlsplit.leave_last_out(log).test.to_pylist()
     [{'user': 1, 'item': 'b', 'time': 2}]
     """
-    return split_by(rules.LEAVE_LAST_OUT, **locals())[0]
+    return _split(
+        rules.LEAVE_LAST_OUT,
+        read(source, **options),
+        n=n,
+        validation=validation,
+        session=session,
+        short_users=short_users,
+        eligible=eligible,
+        copies=copies,
+        look_ahead=look_ahead,
+    )
 
 
 @protocol
@@ -116,6 +127,8 @@ def user_ratio(
     rounding: Literal["ceil", "floor", "round"] = "ceil",
     short_users: ShortUsers = "drop",
     session: Column | None = None,
+    copies: Copies = "drop",
+    look_ahead: bool = False,
     **options: Any,
 ) -> Split:
     """Hold out the last share of each user's rows.
@@ -127,12 +140,24 @@ def user_ratio(
         rounding: How a share becomes a number of rows; round takes a half up.
         short_users: Where the rows go of a user who would have no train row.
         session: A session or request column, to count whole sessions instead of rows.
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
+        look_ahead: Accept sessions that overlap, so that train holds rows after a scored one.
 
     >>> log = {"user": [1] * 5, "item": list("abcde"), "time": [1, 2, 3, 4, 5]}
     >>> sqlsplit.user_ratio(log, 0.4).test["item"].to_pylist()
     ['d', 'e']
     """
-    return split_by(rules.USER_RATIO, **locals())[0]
+    return _split(
+        rules.USER_RATIO,
+        read(source, **options),
+        test=test,
+        validation=validation,
+        rounding=rounding,
+        short_users=short_users,
+        session=session,
+        copies=copies,
+        look_ahead=look_ahead,
+    )
 
 
 @protocol
@@ -142,6 +167,7 @@ def last_window(
     *,
     validation_duration: Duration | None = None,
     short_users: ShortUsers = "drop",
+    copies: Copies = "drop",
     **options: Any,
 ) -> Split:
     """Hold out each user's last stretch of time.
@@ -151,12 +177,20 @@ def last_window(
         duration: Rows less than this before the user's last row are test.
         validation_duration: The stretch before that, which is validation.
         short_users: Where the rows go of a user who would have no train row.
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
 
     >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 50, 55]}
     >>> sqlsplit.last_window(log, 10).test["item"].to_pylist()
     ['b', 'c']
     """
-    return split_by(rules.LAST_WINDOW, **locals())[0]
+    return _split(
+        rules.LAST_WINDOW,
+        read(source, **options),
+        duration=duration,
+        validation_duration=validation_duration,
+        short_users=short_users,
+        copies=copies,
+    )
 
 
 @protocol
@@ -173,9 +207,11 @@ def time_cut(
     session: Column | None = None,
     seed: Seed = 0,
     eligible: Column | None = None,
-    straddle: Literal["later", "cut"] = "later",
+    straddle: Literal["cut", "later"] = "cut",
     quantile: bool = False,
     validation_min_rows: Positive | None = None,
+    copies: Copies = "drop",
+    look_ahead: bool = False,
     **options: Any,
 ) -> Split:
     """Cut the whole log at one time, so that train holds nobody's future.
@@ -189,19 +225,39 @@ def time_cut(
         gap: Rows within this time before each cut are dropped.
         boundary: Whether rows exactly at a cut go to the later side (test) or the earlier (train).
         target: Which of a user's rows in a held-out window are scored.
-        session: A session column; a session that straddles a cut goes to the later side.
+        session: A session column, so that no session is in two parts.
         seed: The seed for a random target.
         eligible: A boolean column; only rows where it is true are scored, such as purchases.
-        straddle: Whether a session across a cut goes to the later side, or loses its later rows.
+        straddle: Whether a session across a cut loses its later rows, or goes to the later side.
         quantile: Place the cut of a share as the interpolated quantile of NumPy and pandas does.
         validation_min_rows: Measure validation's share on the rows before the test cut, of the
             users who have at least this many there.
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
+        look_ahead: Accept a log that k_core or dedup(keep="last") has cleaned by its later rows.
 
     >>> log = {"user": [1, 2, 1], "item": list("abc"), "time": [1, 2, 3]}
     >>> sqlsplit.time_cut(log, cutoff=2).test["item"].to_pylist()
     ['b', 'c']
     """
-    return split_by(rules.TIME_CUT, **locals())[0]
+    return _split(
+        rules.TIME_CUT,
+        read(source, **options),
+        test=test,
+        cutoff=cutoff,
+        validation=validation,
+        validation_cutoff=validation_cutoff,
+        gap=gap,
+        boundary=boundary,
+        target=target,
+        session=session,
+        seed=seed,
+        eligible=eligible,
+        straddle=straddle,
+        quantile=quantile,
+        validation_min_rows=validation_min_rows,
+        copies=copies,
+        look_ahead=look_ahead,
+    )
 
 
 @protocol
@@ -219,6 +275,8 @@ def rolling(
     validation: Duration | None = None,
     eligible: Column | None = None,
     boundary: Literal["test", "train"] = "train",
+    copies: Copies = "drop",
+    look_ahead: bool = False,
     **options: Any,
 ) -> list[Split]:
     """Cut the log at several times, oldest first; the last test window ends with the log.
@@ -236,12 +294,30 @@ def rolling(
         validation: The length of a validation window before each test window.
         eligible: A boolean column; only rows where it is true are scored, such as purchases.
         boundary: Whether rows exactly at a cut go to the later side (test) or the earlier (train).
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
+        look_ahead: Accept a log that k_core or dedup(keep="last") has cleaned by its later rows.
 
     >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 20, 30]}
     >>> [fold.test["item"].to_pylist() for fold in sqlsplit.rolling(log, 2, 10)]
     [['b'], ['c']]
     """
-    return split_by(rules.ROLLING, **locals())
+    return _folds(
+        rules.ROLLING,
+        read(source, **options),
+        folds=folds,
+        horizon=horizon,
+        step=step,
+        train_window=train_window,
+        gap=gap,
+        target=target,
+        seed=seed,
+        end=end,
+        validation=validation,
+        eligible=eligible,
+        boundary=boundary,
+        copies=copies,
+        look_ahead=look_ahead,
+    )
 
 
 @protocol
@@ -257,6 +333,7 @@ def holdout_users(
     stable: bool = False,
     session: Column | None = None,
     eligible: Column | None = None,
+    copies: Copies = "drop",
     **options: Any,
 ) -> Split:
     """Hold out whole users, with their earliest rows as context.
@@ -272,13 +349,27 @@ def holdout_users(
         stable: Hold out by each draw alone, so that new data moves nobody. Sizes are approximate.
         session: A session or request column, to count whole sessions instead of rows.
         eligible: A boolean column; only rows where it is true are scored, such as purchases.
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
 
     >>> log = {"user": [1, 2, 2], "item": list("abc"), "time": [1, 2, 3]}
     >>> split = sqlsplit.holdout_users(log, 0.5, fold_in=0.5, by="newest")
     >>> split.context["item"].to_pylist(), split.test["item"].to_pylist()
     (['b'], ['c'])
     """
-    return split_by(rules.HOLDOUT_USERS, **locals())[0]
+    return _split(
+        rules.HOLDOUT_USERS,
+        read(source, **options),
+        test=test,
+        validation=validation,
+        fold_in=fold_in,
+        by=by,
+        seed=seed,
+        fold_in_by=fold_in_by,
+        stable=stable,
+        session=session,
+        eligible=eligible,
+        copies=copies,
+    )
 
 
 @protocol
@@ -290,6 +381,7 @@ def holdout_items(
     by: By = "random",
     seed: Seed = 0,
     stable: bool = False,
+    copies: Copies = "drop",
     **options: Any,
 ) -> Split:
     """Hold out whole items, to evaluate on cold ones.
@@ -301,12 +393,22 @@ def holdout_items(
         by: Whether to draw the items, or take those that arrived last.
         seed: The seed of the draw.
         stable: Hold out by each draw alone, so that new data moves nobody. Sizes are approximate.
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
 
     >>> log = {"user": [1, 1, 2], "item": list("abb"), "time": [1, 2, 3]}
     >>> sqlsplit.holdout_items(log, 0.5, by="newest").test["item"].to_pylist()
     ['b', 'b']
     """
-    return split_by(rules.HOLDOUT_ITEMS, **locals())[0]
+    return _split(
+        rules.HOLDOUT_ITEMS,
+        read(source, **options),
+        test=test,
+        validation=validation,
+        by=by,
+        seed=seed,
+        stable=stable,
+        copies=copies,
+    )
 
 
 @protocol
@@ -319,6 +421,7 @@ def random_split(
     seed: Seed = 0,
     stable: bool = False,
     session: Column | None = None,
+    copies: Copies = "drop",
     **options: Any,
 ) -> Split:
     """Draw rows at random. It trains on the future: use it to compare, or if there is no time.
@@ -331,11 +434,22 @@ def random_split(
         seed: The seed of the draw.
         stable: Hold out by each draw alone, so that new data moves nobody. Sizes are approximate.
         session: A session or request column, to count whole sessions instead of rows.
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
 
     >>> sqlsplit.random_split({"user": [1] * 5, "item": list("abcde")}, 0.4).test.num_rows
     2
     """
-    return split_by(rules.RANDOM_SPLIT, **locals())[0]
+    return _split(
+        rules.RANDOM_SPLIT,
+        read(source, **options),
+        test=test,
+        validation=validation,
+        per_user=per_user,
+        seed=seed,
+        stable=stable,
+        session=session,
+        copies=copies,
+    )
 
 
 @protocol
@@ -345,6 +459,7 @@ def k_fold(
     *,
     by: Literal["row", "user"] = "row",
     seed: Seed = 0,
+    copies: Copies = "drop",
     **options: Any,
 ) -> list[Split]:
     """Deal rows or users into k folds at random; each is test once. It trains on the future.
@@ -354,12 +469,13 @@ def k_fold(
         k: How many folds.
         by: Whether to deal single rows or whole users.
         seed: The seed of the draw.
+        copies: What to do with a scored row's copies (its user, item and time) that a model sees.
 
     >>> log = {"user": [1] * 5, "item": list("abcde")}
     >>> [fold.test.num_rows for fold in sqlsplit.k_fold(log, 2)]
     [3, 2]
     """
-    return split_by(rules.K_FOLD, **locals())
+    return _folds(rules.K_FOLD, read(source, **options), k=k, by=by, seed=seed, copies=copies)
 
 
 @listed(GIVEN)

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from sqlsplit.core.engine.steps import Query, Sql, Step
 from sqlsplit.core.engine.templates import Dialect, expression, render
-from sqlsplit.core.errors import SplitError
+from sqlsplit.core.errors import SplitError, refuse
 from sqlsplit.core.progress import doing
 
 Record = dict[str, Any]
@@ -73,6 +73,12 @@ class Engine(ABC):
         for found in self.records(template, **values):
             if found["problem"] is not None:
                 raise SplitError(found["problem"])
+
+    def guard(self, template: str, /, **values: object) -> None:
+        """The same, for a problem that does not stop a recipe whose fingerprint will be checked."""
+        for found in self.records(template, **values):
+            if found["problem"] is not None:
+                refuse(found["problem"])
 
     def release(self, step: Step) -> None:
         """Free the rows of a step that only a script still needs."""

@@ -64,7 +64,7 @@ class Events:
         self,
         removed: Sequence[Step],
         rest: bool,
-        columns: Mapping[str, str],
+        columns: Mapping[str, str | tuple[str, ...]],
         arrays: Mapping[str, pa.Array],
     ) -> Step:
         """`arrays` stand beside rows in memory. One named `kept` takes the place of `removed`."""
@@ -76,11 +76,13 @@ class Events:
             if column.name not in named
             and not (rows.engine.dialect == "spark" and "map<" in str(column.type))
         ]
-        tuples = {"rest": others} if rest else {}
+        singles = {ours: theirs for ours, theirs in columns.items() if isinstance(theirs, str)}
+        tuples = {ours: list(theirs) for ours, theirs in columns.items() if ours not in singles}
+        tuples |= {"rest": others} if rest else {}
         if self.ties.rule in ("hash", "columns"):
             tuples["tie"] = others if self.ties.rule == "hash" else list(self.ties.columns)
-        used = [*named, *columns.values(), *(name for each in tuples.values() for name in each)]
-        values = {Sql(ours): names[theirs] for ours, theirs in columns.items()}
+        used = [*named, *singles.values(), *(name for each in tuples.values() for name in each)]
+        values = {Sql(ours): names[theirs] for ours, theirs in singles.items()}
         view = partial(
             rows.engine.view,
             "events",

@@ -127,11 +127,11 @@ class LogState:
         return Outcomes.of(engine, self.removed, 0, self.rows.size).none()
 
     def events(
-        self, *, everything: bool = False, rest: bool = False, parts: Any = None, **columns: str
+        self, *, everything: bool = False, rest: bool = False, parts: Any = None, **columns: Any
     ) -> Step:
         """`pos`, `user_id`, `item_id` and `ts` of the rows that cleaning kept, or of `everything`.
 
-        `rest` adds all other columns as one value, and `columns` single ones under our names.
+        `rest` adds all other columns as one value, and `columns` ours: each is one, or a tuple.
         Where `speed.takes_arrays`, `parts` is an Arrow array that becomes the column `part`.
         """
         if parts is not None:
@@ -248,7 +248,7 @@ class LogState:
         return replace(self, changes=(*self.changes, change))
 
     def _new_events(
-        self, everything: bool, rest: bool, parts: pa.Array | None, columns: Mapping[str, str]
+        self, everything: bool, rest: bool, parts: pa.Array | None, columns: Mapping[str, Any]
     ) -> Step:
         if encoding := self.encoding:
             events = encoding.origin.events(

@@ -27,6 +27,8 @@ def bind(
             value = _ticks(log, blank.argument, value, kind.name)
         elif kind.name == "column":
             value = _column(log, blank.argument, value)
+        elif kind.name == "columns":
+            value = tuple(_column(log, blank.argument, name) for name in value)
         values[blank.name] = value
     return values
 

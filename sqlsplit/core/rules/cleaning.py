@@ -1,29 +1,39 @@
 """The cleaning steps of sql/cleaning/, but for those that take the user's own SQL."""
 
-from sqlsplit.core.rules.rule import ALWAYS, STORED, Condition, Rule, Stage, check, shortcut
+from sqlsplit.core.rules.rule import (
+    ALWAYS,
+    MANY_ROWS,
+    ON_DUCKDB,
+    STORED,
+    Condition,
+    Rule,
+    Stage,
+    check,
+    equal,
+    shortcut,
+)
 
 # The outcomes of all of sql/cleaning/. A macro knows by them which rows an earlier one removed.
 REASONS = ("duplicate", "filtered", "k_core", "repeat")
 
-DEDUP = Rule("dedup", [Stage("outcomes", "cleaning/dedup")], timeless=ALWAYS)
+_PLAIN, _WITHOUT_REPEATS = equal(without_repeats=False), equal(without_repeats=True)
+_PROBED = equal(probed=True)
+_CORE, _BOTH = "cleaning/k_core", "cleaning/k_core_without_repeats"
+
+DEDUP = Rule("dedup", [Stage("outcomes", "cleaning/dedup")], timeless=ALWAYS, extras={"by": None})
 
 DROP_REPEATS = Rule(
     "drop_repeats",
-    [check("ties.repeats", [{"probed": False}]), Stage("outcomes", "cleaning/drop_repeats")],
+    [check("ties.repeats", when=_PROBED), Stage("outcomes", "cleaning/drop_repeats")],
 )
 
-_PLAIN, _WITHOUT_REPEATS = [{"without_repeats": False}], [{"without_repeats": True}]
-_BOTH = "cleaning/k_core_without_repeats"
 
-
-def k_core(unless: Condition = ()) -> list[Stage]:
+def k_core(when: Condition = ALWAYS) -> list[Stage]:
     return [
         check("arguments.a_size"),
-        Stage("counts", "cleaning/k_core.counts", unless),
-        Stage(
-            "recounts", "cleaning/k_core.recounts", unless, each_round="cleaning/k_core.next_round"
-        ),
-        Stage("outcomes", "cleaning/k_core.outcomes", unless),
+        Stage("counts", f"{_CORE}.counts", when=when),
+        Stage("recounts", f"{_CORE}.recounts", when=when, each_round=f"{_CORE}.next_round"),
+        Stage("outcomes", f"{_CORE}.outcomes", when=when),
     ]
 
 
@@ -31,25 +41,24 @@ K_CORE = Rule(
     "k_core",
     [
         STORED,
-        *k_core(_WITHOUT_REPEATS),
-        check("ties.repeats", [{"probed": False}, *_PLAIN]),
-        Stage("start", f"{_BOTH}.start", _PLAIN),
-        Stage("passes", f"{_BOTH}.passes", _PLAIN, each_round=f"{_BOTH}.next_round"),
-        Stage("outcomes", f"{_BOTH}.outcomes", _PLAIN),
+        *k_core(when=_PLAIN),
+        check("ties.repeats", when=_PROBED & _WITHOUT_REPEATS),
+        Stage("start", f"{_BOTH}.start", when=_WITHOUT_REPEATS),
+        Stage("passes", f"{_BOTH}.passes", when=_WITHOUT_REPEATS, each_round=f"{_BOTH}.next_round"),
+        Stage("outcomes", f"{_BOTH}.outcomes", when=_WITHOUT_REPEATS),
     ],
     timeless=_PLAIN,
     extras={"rounds": None, "without_repeats": False},
 )
 
-_FEW_OR_SPARK: Condition = [{"on_spark": True}, {"few_rows": True}]
 # Its `outcomes` are `pos` and `session_id`, of every row.
 SESSIONIZE = Rule(
     "sessionize",
     [
         Stage("starts", "cleaning/sessionize.starts"),
-        shortcut("starts", "starts_in_one_sort", _FEW_OR_SPARK),
+        shortcut("starts", "starts_in_one_sort", when=ON_DUCKDB & MANY_ROWS),
         Stage("users", "cleaning/sessionize.users"),
-        shortcut("users", "ranked_users", _FEW_OR_SPARK),
+        shortcut("users", "ranked_users", when=ON_DUCKDB & MANY_ROWS),
         Stage("outcomes", "cleaning/sessionize.outcomes"),
     ],
 )

@@ -1,9 +1,10 @@
 """The filters of sql/filters/, and the audit. They take the `labelled` rows of a split."""
 
 from sqlsplit.core.rules.cleaning import k_core
-from sqlsplit.core.rules.rule import ALWAYS, Rule, Stage
+from sqlsplit.core.rules.rule import ALWAYS, Rule, Stage, check, equal
 
-_ANY_HISTORY = [{"min_history": 0}]
+_NEEDS_HISTORY = ~equal(min_history=0)
+_PICKS_BY_ORDER = equal(checks_ties=True) & ~equal(target="all")
 
 DROP_COLD = Rule(
     "drop_cold",
@@ -31,17 +32,21 @@ PICK_TARGETS = Rule(
     "pick_targets",
     [
         Stage("candidates", "filters/pick_targets.scored"),
-        Stage("new_users", "filters/pick_targets.new_users", _ANY_HISTORY),
-        Stage("candidates", "filters/pick_targets.with_history", _ANY_HISTORY, stored=False),
+        Stage("new_users", "filters/pick_targets.new_users", when=_NEEDS_HISTORY),
+        Stage("candidates", "filters/pick_targets.with_history", when=_NEEDS_HISTORY, stored=False),
         Stage("targets", "filters/pick_targets.targets"),
         Stage("outcomes", "filters/pick_targets.outcomes"),
+        Stage("tied", "checks/ties.among_candidates", when=_PICKS_BY_ORDER),
+        check("ties.at_targets", when=_PICKS_BY_ORDER, if_any="tied"),
     ],
-    timeless=[{"target": "all", "min_history": 0}],
+    timeless=equal(target="all", min_history=0),
     has_windows=True,
 )
 FILTERS = {rule.name: rule for rule in (DROP_COLD, DROP_SEEN, TRAIN_K_CORE, PICK_TARGETS)}
 
 # Its `outcomes` are a row of counts for each scored part.
 AUDIT = Rule(
-    "audit", [Stage("scored", "audit/audit.scored"), Stage("outcomes", "audit/audit.counts")]
+    "audit",
+    [Stage("scored", "audit/audit.scored"), Stage("outcomes", "audit/audit.counts")],
+    timeless=ALWAYS,
 )

@@ -3,22 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field
+from itertools import product
+from typing import Any, NamedTuple
 
 from sqlsplit.core.engine.templates import blanks
 
-# True if all values of any one mapping are those of the call.
-Condition = Sequence[Mapping[str, object]]
-ALWAYS: Condition = ({},)
 # The column of the events that holds what a column argument names.
 KEY_COLUMNS = {"session": "session_id", "eligible": "is_eligible"}
 # The blanks that put a user's rows in order.
 ORDERS = frozenset({"recency", "moment"})
 
 
-def holds(condition: Condition, values: Mapping[str, Any]) -> bool:
-    return any(all(values[name] == value for name, value in each.items()) for each in condition)
+class Test(NamedTuple):
+    """That the blank `name` is `value`, or if not `equal`, that it is anything else."""
+
+    name: str
+    value: object
+    equal: bool = True
+
+
+@dataclass(frozen=True)
+class Condition:
+    """True if all tests of any one term are. Conditions combine with &, | and ~."""
+
+    terms: tuple[tuple[Test, ...], ...]
+
+    def holds(self, values: Mapping[str, Any]) -> bool:
+        return any(all((values[t.name] == t.value) == t.equal for t in term) for term in self.terms)
+
+    def __and__(self, other: Condition) -> Condition:
+        return Condition(tuple(one + two for one, two in product(self.terms, other.terms)))
+
+    def __or__(self, other: Condition) -> Condition:
+        return Condition(self.terms + other.terms)
+
+    def __invert__(self) -> Condition:
+        opposites = ([test._replace(equal=not test.equal) for test in term] for term in self.terms)
+        return Condition(tuple(product(*opposites)))
+
+
+ALWAYS, NEVER = Condition(((),)), Condition(())
+
+
+def equal(**values: object) -> Condition:
+    return Condition((tuple(Test(name, value) for name, value in values.items()),))
+
+
+def given(name: str) -> Condition:
+    return ~equal(**{name: None})
 
 
 @dataclass(frozen=True)
@@ -27,9 +60,14 @@ class Stage:
 
     name: str
     template: str
-    # When it is skipped, and `name` stays what it was.
-    unless: Condition = ()
+    _: KW_ONLY
+    # Otherwise it is skipped, and `name` stays what it was.
+    when: Condition = ALWAYS
+    # It has nothing to do if this earlier step has no rows, so Python then saves the time.
+    if_any: str | None = None
     stored: bool = True
+    # A check that no argument lifts, and that a recipe with a fingerprint therefore passes.
+    guards: bool = False
     # It replaces `name` by something cheaper that gives the same result, so a script skips it.
     shortcut: bool = False
     # Skipping it only saves time, so a macro, which would plan both ways, never does.
@@ -51,21 +89,23 @@ class Stage:
         return self.name not in blanks(self.template)
 
 
-def check(template: str, unless: Condition = (), **given: object) -> Stage:
+def check(
+    template: str, *, when: Condition = ALWAYS, if_any: str | None = None, **given: object
+) -> Stage:
     """A template of sql/checks/, which stops the rule if it finds a problem."""
-    return Stage("problem", f"checks/{template}", unless, given=given)
+    return Stage("problem", f"checks/{template}", when=when, if_any=if_any, given=given)
 
 
 def shortcut(
-    name: str, template: str, unless: Condition = (), only_saves_time: bool = False
+    name: str, template: str, *, when: Condition = ALWAYS, only_saves_time: bool = False
 ) -> Stage:
-    return Stage(
-        name, f"shortcuts.{template}", unless, shortcut=True, only_saves_time=only_saves_time
-    )
+    template = f"shortcuts.{template}"
+    return Stage(name, template, when=when, shortcut=True, only_saves_time=only_saves_time)
 
 
+ON_DUCKDB, MANY_ROWS = equal(on_spark=False), equal(few_rows=False)
 # Before a rule that reads the events several times.
-STORED = shortcut("events", "stored", [{"joins_removed": False}])
+STORED = shortcut("events", "stored", when=equal(joins_removed=True))
 
 
 @dataclass(frozen=True)
@@ -75,9 +115,9 @@ class Rule:
     name: str
     stages: Sequence[Stage]
     # When it works on a log with no time.
-    timeless: Condition = ()
+    timeless: Condition = NEVER
     # When it compares the times of different users.
-    across_users: Condition = ()
+    across_users: Condition = NEVER
     # The optional arguments that count as 0 if they are unset.
     zeros: Sequence[str] = ()
     # The argument that counts its folds. Stages get the number of each as `fold`.

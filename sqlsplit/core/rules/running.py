@@ -12,7 +12,7 @@ from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.state import LogState
-from sqlsplit.core.rules.rule import KEY_COLUMNS, ORDERS, Rule, Stage, holds
+from sqlsplit.core.rules.rule import KEY_COLUMNS, ORDERS, Rule, Stage
 
 _MOST_FOLDS = 100_000
 
@@ -27,15 +27,21 @@ class Scope(dict[str, Any]):
     def __missing__(self, blank: str) -> Any:
         log = self.log
         columns = {ours: self[name] for name, ours in KEY_COLUMNS.items() if self.get(name)}
+        if isinstance(self.get("by"), tuple):
+            columns["event_key"] = self["by"]
         offered: dict[str, Callable[[], object]] = {
             "events": lambda: log.events(**columns),
-            # The same, whatever a stage has put in the place of `events`.
+            # The same, whatever a stage has put in the place of `events`. Shortcuts may narrow it.
             "cleaned": lambda: log.events(**columns),
+            "whole_log": lambda: log.events(**columns),
             "events_with_rest": lambda: log.events(rest=True, **columns),
             "recency": lambda: log.recency,
             "moment": lambda: log.moment_by(Sql("pos")),
             "keys": log.draw_keys,
             "ties": lambda: log.ties.rule,
+            "checks_ties": lambda: log.checks_ties,
+            "has_times": lambda: log.has_times,
+            "looked_ahead": lambda: log.looked_ahead,
             "per_second": lambda: log.clock.per_second,
             "packing": lambda: log.packing,
             "packed_bits": lambda: log.packing and (128 if log.packing.wide else 64),
@@ -62,12 +68,12 @@ def run(
         raise SplitError(
             f"{rule.folds} may be at most {_MOST_FOLDS:,}, not {values[rule.folds]:,}."
         )
-    if holds(rule.across_users, values):
+    if rule.across_users.holds(values):
         log.need_common_order(rule.name)
-    elif not holds(rule.timeless, values):
+    elif not rule.timeless.holds(values):
         log.need_time(rule.name)
     scope = Scope(log, {**values, **{name: values[name] or 0 for name in rule.zeros}})
-    chosen = [stage for stage in rule.stages if not holds(stage.unless, scope)]
+    chosen = [stage for stage in rule.stages if stage.when.holds(scope)]
     stages = [s for s, then in zip_longest(chosen, chosen[1:]) if not (then and then.replaces(s))]
     # What comes before any fold or order of ties is known runs once.
     varying = {"fold", *ORDERS} if scope["probed"] else {"fold"}
@@ -100,8 +106,12 @@ def _run(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
     engine = scope.log.engine
     made: list[Step] = []
     for number, stage in enumerate(stages, 1):
+        idle = stage.if_any is not None and not engine.count(scope[stage.if_any])
         if stage.name == "problem":
-            engine.check(stage.template, **scope.filling(stage))
+            if not idle:
+                (engine.guard if stage.guards else engine.check)(
+                    stage.template, **scope.filling(stage)
+                )
             continue
         # A step is named for its template, and a rule's own result for the rule.
         last = stage.template.replace(".", "/").rpartition("/")[2]
@@ -109,15 +119,18 @@ def _run(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
         if stage.each_round and scope["on_spark"]:
             step = _unrolled(stage, scope, made[-1])
         else:
-            make = _maker(engine, stage, stages[number:])
+            make = engine.table_if_used if idle else _maker(engine, stage, stages[number:])
             step = make(purpose, stage.template, **scope.filling(stage))
+        if idle:
+            # Only a script has this step, since it may be run on other rows.
+            step = scope[stage.name].scripted(step)
         scope[stage.name] = step.scripted(scope[stage.name]) if stage.shortcut else step
         made.append(step)
     return made
 
 
 def _maker(engine: Engine, stage: Stage, later: Sequence[Stage]) -> Callable[..., Step]:
-    is_result = stage.name == "outcomes" and all(each.name != "outcomes" for each in later)
+    is_result = stage.name == "outcomes" and all(s.name != "outcomes" or s.if_any for s in later)
     if not (stage.stored or is_result):
         return engine.view
     # A shortcut may do without the step that it replaces.
@@ -134,6 +147,7 @@ def _unrolled(stage: Stage, scope: Scope, first: Step) -> Step:
 
 
 def _release(steps: Sequence[Step], scope: Scope) -> None:
+    result = scope.get("outcomes")
     for step in steps:
-        if step is not scope.get("outcomes"):
+        if result is None or step.name != result.name:
             step.engine.release(step)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -35,6 +34,11 @@ class Protocol:
     def validated(self) -> bool:
         """Whether a validation part was asked for."""
         return asks_for_validation(self.arguments)
+
+    @property
+    def given(self) -> bool:
+        """Whether the parts came with the rows, and no rule made them."""
+        return self.name in ("from_parts", "from_column")
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,15 @@ class SplitState:
             "context", "outcomes.validation_context", labelled=labelled, **values
         )
         tables = {"labelled": labelled, "assigned": self.assigned, "validation_context": early}
-        return tables | {"drawn_context": self.drawn_context, "folds_in": self.folds_in}
+        # A filter drops copies only after a protocol that did.
+        copies = "drop" if self.drops_copies and not self.protocol.given else "keep"
+        traits = {"drawn_context": self.drawn_context, "folds_in": self.folds_in, "copies": copies}
+        return tables | traits
+
+    @property
+    def drops_copies(self) -> bool:
+        """Whether a model must not see a row with the user, item and time of its target."""
+        return self.log.has_times and self.protocol.arguments.get("copies") != "keep"
 
     @property
     def drawn_context(self) -> bool:
@@ -129,7 +141,7 @@ class SplitState:
     def need_windows(self) -> None:
         """For `frozen`, which must tell what a model knew at the cut from what came after."""
         name, arguments = self.protocol.name, self.protocol.arguments
-        given = name in ("from_parts", "from_column") and not arguments.get("assigned")
+        given = self.protocol.given and not arguments.get("assigned")
         if given and self.sizes["context"] and not self.folds_in:
             raise SplitError(
                 f"frozen=True must know whether context came before or after the cut, and {name} "
@@ -183,27 +195,6 @@ class SplitState:
             expected.remove("validation")
         if empty := [part for part in expected if not self.sizes[part]]:
             warn(f"{' and '.join(empty)} {'are' if empty[1:] else 'is'} empty: {self._why()}.")
-        return self
-
-    def warn_if_stale(self) -> SplitState:
-        """A window that `end` has fixed may reach past a log whose feed has stopped."""
-        arguments, cuts, log = self.protocol.arguments, self.protocol.cuts, self.log
-        if arguments.get("end") is None or not log.size:
-            return self
-        start, end, last = cuts["test_cut"], cuts["test_end"], log.extremes[1]
-        if not end > last:
-            return self
-        start, end, last = map(Fraction, (start, end, last))
-        day = 86400 * (log.clock.per_second or 0)
-        # A plain date stands for the whole day that it begins.
-        covered = day if day and arguments.get("boundary") == "test" and not last % day else 0
-        if 10 * (past := end - max(last + covered, start)) > end - start:
-            warn(
-                f"The log ends at {log.clock.shown(log.extremes[1])}, so "
-                f"{float(past / (end - start)):.0%} of the test window of fold {arguments['fold']} "
-                "lies past it. Check that the log is up to date, "
-                f"or give an earlier end than {arguments['end']!r}."
-            )
         return self
 
     def _why(self) -> str:

@@ -20,10 +20,6 @@ Time = int | float | datetime | None
 
 _UNITS = {1: "seconds", 10**3: "milliseconds", 10**6: "microseconds", 10**9: "nanoseconds"}
 _RESHAPING = ("sessionize", "derive", "rekey")
-_WITHOUT_LOOKING_AHEAD = {
-    "k_core": "In its place, train_k_core after the split counts train alone.",
-    "dedup": "keep='first' does not look ahead.",
-}
 
 
 def making(split: SplitState) -> dict[str, Any]:
@@ -110,20 +106,7 @@ def summarise(split: SplitState) -> Summary:
             for name, ts in split.protocol.cuts.items()
         },
         "tied_users": found[0]["tied_users"] if found and log.has_times and not drawn else 0,
-        "notes": _notes(split),
     }
-
-
-def _notes(split: SplitState) -> list[str]:
-    notes = [
-        f"{change.name} saw the whole log, so rows after the cut helped to decide what is in "
-        f"train. {_WITHOUT_LOOKING_AHEAD[change.name]}"
-        for change in split.log.changes
-        if split.protocol.cuts
-        and change.name in _WITHOUT_LOOKING_AHEAD
-        and change.arguments.get("keep") != "first"
-    ]
-    return list(dict.fromkeys(notes))
 
 
 def title(summary: Summary) -> str:
@@ -154,7 +137,7 @@ def remarks(summary: Summary, keys: ShownKeys) -> list[str]:
         lines.append(f"dropped: {legible(reasons)}")
     if tied := summary["tied_users"]:
         lines.append(f"users whose boundary a tie decided: {tied:,} (ties={summary['ties']!r})")
-    return [*lines, *summary["notes"]]
+    return lines
 
 
 def aligned(lines: Sequence[Sequence[str]]) -> list[str]:

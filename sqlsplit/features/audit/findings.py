@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from html import escape
 
 from sqlsplit.core.arguments import Limits, checked
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import no_column
 from sqlsplit.core.rules.filters import AUDIT
-from sqlsplit.core.rules.rule import ALWAYS
 from sqlsplit.core.rules.running import run
 from sqlsplit.core.split.state import Protocol, Scored, SplitState
 from sqlsplit.core.split.summary import aligned
@@ -24,8 +23,9 @@ _MEANINGS = {
     "user_leaks": "the user has a later train row; leave_last_out or time_cut removes this",
     "future_rows": "train holds somebody's later row; time_cut removes this",
     "item_leaks": "the item has a train row as late or later; time_cut removes this",
-    "shared_rows": "the same user, item and time are in train; dedup before splitting removes this",
-    "seen_rows": "the user has this item in train; dedup or drop_seen removes this",
+    "shared_rows": "a model sees a copy, with the same user, item and time; "
+    "dedup(by=[the columns that make one event]) before splitting removes this",
+    "seen_rows": "the user has this item in train; drop_seen removes this",
     "cold_user_rows": "the user has no train row, nor context in this part; drop_cold removes this",
     "cold_item_rows": "the item has no train row; drop_cold removes this",
     "tied_users": "a tie in time decided the user's boundary; time_cut or last_window removes this",
@@ -59,6 +59,10 @@ class Audit:
     _protocol: Protocol | None
     # Of train and test, those that have no rows.
     _empty: tuple[str, ...]
+    # The cleaning step that let later rows decide what is in train.
+    _looked_ahead: str | None
+    # For a log with no time, what to do about that.
+    _no_time: str | None
 
     @checked
     def counts(self, part: Scored = "test") -> Counts:
@@ -75,7 +79,7 @@ class Audit:
 
     @property
     def passed(self) -> bool:
-        """Whether train and test have rows, and every count of each part is within its limit."""
+        """Whether train and test have rows, and each limit could be checked and holds."""
         return not self._empty and not any(self._exceeds(key) for key in self._limits)
 
     def __bool__(self) -> bool:
@@ -98,12 +102,14 @@ class Audit:
         return f"<p><b>{escape(self._verdict())}</b></p><table>{lines}</table>"
 
     def _exceeds(self, key: str) -> bool:
-        limit = self._limits.get(key)
-        return limit is not None and any((part[key] or 0) > limit for part in self._counts.values())
+        limit, counts = self._limits.get(key), (part[key] for part in self._counts.values())
+        return limit is not None and any(count is None or count > limit for count in counts)
 
     def _verdict(self) -> str:
         over = [
-            f"{key} is above {limit:,}" for key, limit in self._limits.items() if self._exceeds(key)
+            self._no_time if self._no_time and key == "user_leaks" else f"{key} is above {limit:,}"
+            for key, limit in self._limits.items()
+            if self._exceeds(key)
         ]
         if problems := [f"{part} is empty" for part in self._empty] + over:
             return f"audit failed: {', '.join(problems)}"
@@ -114,6 +120,8 @@ class Audit:
         if self._counts["test"]["future_rows"] is None:
             return "audit passed: no user's own future is in train; that of others was not checked"
         if not self._total("future_rows"):
+            if step := self._looked_ahead:
+                return f"audit passed, but {step} let later rows decide what is in train"
             return "audit passed: train holds nobody's future"
         return (
             "audit passed: no user's own future is in train, but "
@@ -152,8 +160,6 @@ class Audit:
             return f"{_MEANINGS[key].partition(';')[0]}, as {protocol.name} does by design"
         if protocol.arguments.get("session") and key in _BY_SESSION.get(protocol.name, ()):
             return _BY_SESSION[protocol.name][key]
-        if key == "shared_rows":
-            return "the input repeats these rows, and a copy is in train; dedup removes this"
         return _MEANINGS[key]
 
 
@@ -173,7 +179,13 @@ class Description:
 def described(audit: Audit) -> Description:
     exceeded = [key for key in audit._limits if audit._exceeds(key)]
     clean = audit._counts["test"]["future_rows"] is not None and not audit._total("future_rows")
-    grade = "failed" if not audit.passed else "passed" if clean else "qualified"
+    grade = (
+        "failed"
+        if not audit.passed
+        else "passed"
+        if clean and not audit._looked_ahead
+        else "qualified"
+    )
     return Description(
         audit._verdict(), audit._lines(), exceeded, grade, audit.counts()["user_leaks"] is None
     )
@@ -183,7 +195,9 @@ def examine_split(split: SplitState, limits: Limits | None = None) -> Audit:
     protocol: Protocol | None = split.protocol
     if split.protocol.name == "from_parts":
         split, protocol = replace(split, log=unordered(split.decoded.log)), None
-    return examine(split.log, split.blanks, limits, protocol, split.sizes["train"] > 0)
+    audit = examine(split.log, split.blanks, limits, protocol, split.sizes["train"] > 0)
+    # Labels that were read from a column show a k-core only by its reason.
+    return replace(audit, _looked_ahead="k_core") if "k_core" in split.reasons else audit
 
 
 def unordered(log: LogState) -> LogState:
@@ -207,7 +221,7 @@ def examine(
         if limit is not None and key in unknown:
             need = log.need_common_order if log.has_order else log.need_clock
             need(f"A limit on {key}")
-    [result] = run(replace(AUDIT, timeless=ALWAYS), log, blanks)
+    [result] = run(AUDIT, log, blanks)
     found = {
         row.pop("part"): row for row in log.engine.records("engine.all", step=result["outcomes"])
     }
@@ -216,13 +230,12 @@ def examine(
         for part in ("validation", "test")
     }
     limits = {**_DEFAULT_LIMITS, **(limits or {})}
-    if not log.has_order and limits["user_leaks"] is not None:
-        warn(
-            f"The audit cannot check leaks in time. {no_column(log.rows.schema.names, 'time')} "
-            "If there is no time, lift the limit on user_leaks."
-        )
+    no_time = (
+        f"leaks in time could not be checked. {no_column(log.rows.schema.names, 'time')} "
+        "If there is no time, pass limits={'user_leaks': None} (--max user_leaks=none)."
+    )
     filled = {"train": trained, "test": counts["test"]["rows"]}
     empty = tuple(part for part in filled if not filled[part])
-    for part in empty:
-        warn(f"{part} is empty, so the audit has nothing to check, and fails.")
-    return Audit(counts, limits, protocol, empty)
+    return Audit(
+        counts, limits, protocol, empty, log.looked_ahead, None if log.has_order else no_time
+    )

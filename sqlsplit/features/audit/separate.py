@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name
-from sqlsplit.core.errors import warn
+from sqlsplit.core.errors import refuse
 from sqlsplit.core.log.key_checks import warn_of_twins
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.types import is_text
@@ -14,7 +14,7 @@ from sqlsplit.core.rows.types import is_text
 
 def warn_of_parts(logs: Mapping[str, LogState]) -> None:
     _warn_of_spellings(logs)
-    _warn_of_histories(logs["train"])
+    _refuse_histories(logs["train"])
 
 
 def _warn_of_spellings(logs: Mapping[str, LogState]) -> None:
@@ -30,13 +30,13 @@ def _warn_of_spellings(logs: Mapping[str, LogState]) -> None:
             warn_of_twins(f"The parts' column {getattr(first.keys, role)!r} holds", ids, Name("id"))
 
 
-def _warn_of_histories(train: LogState) -> None:
+def _refuse_histories(train: LogState) -> None:
     """RecBole's sequential files have a row for each target, with the earlier items beside it."""
     lists = f"{train.keys.item.partition(':')[0]}_list"
     for column in train.rows.schema.names:
         if column.partition(":")[0] == lists:
-            warn(
+            refuse(
                 f"The column {column!r} seems to hold each row's history, which is not read, so "
                 "items that have no row of their own, such as each user's first, are missing. "
-                "Add a train row for each of those, or split the raw log."
+                "Split the raw log, or add a train row for each such item and leave the column out."
             )

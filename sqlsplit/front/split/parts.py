@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import pyarrow as pa
 
@@ -103,6 +103,12 @@ class Parts:
     def sql(self) -> str:
         """A script that gives the same rows in the DuckDB CLI, as the view `split`."""
         return tables.script(self._state)
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError(
+            "A split has five parts, so it does not unpack. Write train, test = split.train, "
+            "split.test, and add .to_pandas() to each for a DataFrame."
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._state,)
