@@ -1,4 +1,4 @@
-"""`sqlsplit evaluate`: compares models on a written task or split, or on folds, from a file each."""
+"""`sqlsplit evaluate`: compares models on a written task, split or folds, from a file each."""
 
 from __future__ import annotations
 

@@ -51,7 +51,9 @@ def recbole(folder, name="data"):
         "item_id_list:token_seq": lambda cell: [items[each] for each in cell.split(" ")],
     }
     parts = {}
-    for part, suffix in {"train": "train", "validation": "valid", "test": "test"}.items():
+    [suffixes] = re.findall(r"benchmark_filename: \[(.*)\]", (folder / "config.yaml").read_text())
+    for suffix in suffixes.split(", "):
+        part = suffix.replace("valid", "validation")
         header, *body = lines(folder / name / f"{name}.{suffix}.inter")
         fields = header.split("\t")
         assert body and fields == [field for field in _FIELDS if field in fields]

@@ -1,8 +1,10 @@
 """A split that a layout cannot express is refused with the reason and a remedy that works."""
 
+import layout_readers as read
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from comparing import log_of
 
 import sqlsplit
 from sqlsplit import holdout_users, leave_last_out, random_split, time_cut
@@ -52,8 +54,6 @@ def refused(split, folder, format, message, **options):
 @pytest.mark.parametrize(
     ("make", "format", "options", "message"),
     [
-        (plain, "recbole", {}, r"needs validation rows.*validation=\.\.\."),
-        (with_context, "recbole", {}, r"8 context rows.*sequential=True"),
         (with_context, "elliot", {}, "8 context rows"),
         (lambda: holdout_users(LOG), "lightgcn", {}, "4 context rows"),
         (lambda: holdout_users(LOG), "ncf", {}, "4 context rows"),
@@ -78,6 +78,9 @@ def test_splits_that_do_not_fit(tmp_path, make, format, options, message):
     ("make", "format", "options", "message", "remedy"),
     [
         (tuned, "lightgcn", {}, r"5 validation rows.*refit\(\)", lambda s: s.refit()),
+        (with_context, "recbole", {}, r"8 context rows.*refit\(\)", lambda s: s.refit()),
+        (lambda: tuned().encode(), "sasrec", {}, r"encode\(1\)", lambda s: s.encode(1)),
+        (lambda: plain().encode(3), "lightgcn", {}, r"encode\(0\)", lambda s: s.encode(0)),
         (tuned, "ncf", {"negatives": 2}, r"refit\(\)", lambda s: s.refit().drop_cold()),
         (
             lambda: leave_last_out(LOG),
@@ -163,3 +166,25 @@ def test_the_command_refuses_and_keeps_the_earlier_export(tmp_path, capsys):
     assert "--drop-cold" in capsys.readouterr().err
     sqlsplit.verify(tmp_path / "out")
     assert (tmp_path / "out" / "train.txt").exists()
+
+
+@pytest.mark.parametrize("format", ["lightgcn", "elliot"])
+def test_a_scored_row_that_no_model_could_hit(tmp_path, format):
+    log = sqlsplit.read(log_of([(7, "a", 1), (7, "b", 2), (7, "a", 3), (8, "a", 1), (8, "b", 2)]))
+    refused(leave_last_out(log), tmp_path, format, r"1 scored row .*user 7\..*dedup\(\)")
+    leave_last_out(log.dedup()).write(tmp_path, format)
+
+
+@pytest.mark.parametrize(
+    ("format", "maps"),
+    [("recbole", ()), ("lightgcn", (0, "{}_list.txt", "org_id remap_id", " "))],
+)
+def test_formulas_in_id_maps(tmp_path, format, maps):
+    log = log_of([("u", item, turn) for turn, item in enumerate(["=1+1", "-7", "a", "@b"])])
+    split = leave_last_out(log, validation=int(format == "recbole"))
+    with pytest.raises(ValueError, match=r"item_.* holds '=1\+1'.*escape_formulas"):
+        split.write(tmp_path, format)
+    split.write(tmp_path, format, escape_formulas=False)
+    assert set(read.maps(tmp_path, *maps)[1].values()) == {"=1+1", "-7", "a", "@b"}
+    split.write(tmp_path, format, overwrite=True, escape_formulas=True)
+    assert set(read.maps(tmp_path, *maps)[1].values()) == {"'=1+1", "-7", "a", "'@b"}

@@ -65,6 +65,24 @@ def test_recbole(log, tmp_path):
     assert {'dataset: "my-log"', "benchmark_filename: [train, valid, test]"} <= set(config)
 
 
+@pytest.mark.parametrize(("target", "second"), [("last", "context"), ("all", "train")])
+def test_recbole_with_no_validation_masks_the_context(log, tmp_path, target, second):
+    split = sqlsplit.time_cut(log, 0.3, validation=0.2, target=target).refit()
+    split.write(tmp_path, "recbole")
+    parts = {part: rows_of(getattr(split, part)) for part in ("train", second, "test")}
+    assert read.recbole(tmp_path) == parts
+    assert "eval_step: 0" in (tmp_path / "config.yaml").read_text()
+
+
+def test_an_encoded_split_keeps_its_indexes(log, tmp_path):
+    split = sqlsplit.leave_last_out(log).encode(5, order="first_seen")
+    split.write(tmp_path, "recbole")
+    _, *lines = read.lines(tmp_path / "data" / "data.test.inter")
+    assert [tuple(line.split("\t")[:2]) for line in lines] == rows_of(split.test, 2)
+    items = {str(row["index"]): row["id"] for row in split.item_map.to_pylist()}
+    assert read.maps(tmp_path, 5)[1] == items
+
+
 @pytest.mark.sampled(4)
 @pytest.mark.parametrize("max_length", [3, None])
 @pytest.mark.parametrize(
@@ -78,12 +96,11 @@ def test_recbole(log, tmp_path):
 def test_sequential_recbole(log, tmp_path, make, max_length):
     split = make(log)
     split.write(tmp_path, "recbole", sequential=True, max_length=max_length)
-    expected = {
-        part: [
-            (*row[:4], row[5]) for row in rows_of(split.sequences(part, max_length), 6) if row[5]
-        ]
-        for part in SCORED
-    }
+    expected = {}
+    for part in SCORED:
+        histories = split.task(part, per="target").sequences(max_length)["history"].to_pylist()
+        rows = zip(rows_of(getattr(split, part)), histories, strict=True)
+        expected[part] = [(*row, history) for row, history in rows if history]
     assert read.recbole(tmp_path) == expected
     assert len(expected["test"]) == split.test.num_rows
     assert settings(tmp_path)["train_targets"] == len(expected["train"])
@@ -95,13 +112,13 @@ def test_sequential_recbole(log, tmp_path, make, max_length):
 
 @pytest.mark.parametrize("validation", [0, 2])
 def test_elliot(log, tmp_path, validation):
-    split = sqlsplit.leave_last_out(log, validation=validation)
+    split = sqlsplit.leave_last_out(log.dedup(), validation=validation)
     split.write(tmp_path, "elliot")
     assert read.elliot(tmp_path) == parts_of(split)
 
 
 def test_lightgcn(log, tmp_path):
-    split = sqlsplit.leave_last_out(log, 5)
+    split = sqlsplit.leave_last_out(log.dedup(), 5)
     assert set(split.test["item_id"].to_pylist()) - set(split.train["item_id"].to_pylist())
     split.write(tmp_path, "lightgcn")
     assert read.lightgcn(tmp_path) == by_user(parts_of(split, 2))
@@ -113,7 +130,9 @@ def test_ncf(log, tmp_path):
     split.write(tmp_path, "ncf", negatives=5, negative_seed=3)
     parts, negatives = read.ncf(tmp_path)
     assert parts == parts_of(split)
-    assert negatives == list(map(sorted, split.negatives(5, seed=3)["negatives"].to_pylist()))
+    task = split.task(per="target", negatives=5, seed=3)
+    drawn = [row for row in rows_of(task.candidates, 2) if row not in rows_of(task.targets, 2)]
+    assert [(str(n), item) for n, own in enumerate(negatives) for item in own] == drawn
 
 
 @pytest.mark.parametrize("short_users", ["drop", "train"])
@@ -133,19 +152,19 @@ def test_sasrec_orders_ties_as_the_split_did(log, tmp_path):
 
 
 @pytest.mark.slow
-def test_an_encoded_or_loaded_split_exports_the_same_files(log, tmp_path):
+def test_a_loaded_split_exports_the_same_files(log, tmp_path):
     split = sqlsplit.leave_last_out(log).drop_cold()
     split.write(tmp_path / "stored")
     files = []
-    for number, each in enumerate([split, split.encode(5), sqlsplit.load(tmp_path / "stored")]):
+    for number, each in enumerate([split, sqlsplit.load(tmp_path / "stored")]):
         each.write(tmp_path / str(number), "ncf", negatives=3)
         files.append(json.loads((tmp_path / str(number) / "manifest.json").read_text())["files"])
-    assert files[0] == files[1] == files[2]
+    assert files[0] == files[1]
 
 
 def exported(folder, options=None, **columns):
     """What follows the ids in the train row of a log of two rows."""
-    table = pa.table({"user_id": [1, 1], "item_id": [1, 1], **columns})
+    table = pa.table({"user_id": [1, 1], "item_id": [1, 2], **columns})
     timed = "timestamp" in columns
     split = sqlsplit.leave_last_out(table) if timed else sqlsplit.random_split(table, 0.5)
     split.write(folder, "elliot", **options or {})

@@ -1,11 +1,12 @@
 {# What frameworks ask of a split, counted. #}
 
-{# How many ratings are missing or not finite, and how many of train's are 0 or less. #}
+{# How many ratings are missing or not finite, and how many of train's are 0 or less. No framework reads context's. #}
 {% macro bad_ratings(ratings) %}
 SELECT
     count(*) FILTER (WHERE NOT coalesce(isfinite(CAST(rating AS DOUBLE)), false)) AS missing,
     count(*) FILTER (WHERE part = 'train' AND rating <= 0) AS not_positive
 FROM {{ ratings }}
+WHERE part <> 'context'
 {% endmacro %}
 
 {# The scored rows whose user or item (`role`) is not in train. #}
@@ -63,8 +64,7 @@ FROM targets INNER JOIN lengths USING (part, target_id)
 {% endmacro %}
 
 {# The users for whom SASRec's loader would not cut the `timelines` of lines.sql as the split does. It leaves a
-   user with under three rows in train, and else takes the last as test, the one before as validation.
-   A port of it also leaves `three_row_users` in train. #}
+   user with under three rows in train, and else takes the last as test, the one before as validation. #}
 {% macro recut(labelled, recency) %}
 WITH ordered AS (
     SELECT
@@ -79,19 +79,25 @@ WITH ordered AS (
 
 SELECT
     count(DISTINCT user_id) FILTER (WHERE part <> loaded) AS size,
-    min(user_id) FILTER (WHERE part <> loaded) AS example,
-    count(*) FILTER (WHERE user_rows = 3 AND row_rank = 1) AS three_row_users
+    min(user_id) FILTER (WHERE part <> loaded) AS example
 FROM ordered
 {% endmacro %}
 
-{# The train, validation and test rows whose user and item another of them has, less one for each pair. #}
+{# The scored rows whose user and item are in train too, or in another scored row. #}
 {% macro repeats(labelled) %}
 WITH pairs AS (
-    SELECT user_id, count(*) AS size
+    SELECT user_id, least(count(*) FILTER (WHERE part <> 'train'), count(*) - 1) AS size
     FROM {{ labelled }}
     WHERE part IN ('train', 'validation', 'test')
     GROUP BY user_id, item_id
 )
 
-SELECT CAST(sum(size - 1) AS BIGINT) AS size, min(user_id) AS example FROM pairs WHERE size > 1
+SELECT CAST(sum(size) AS BIGINT) AS size, min(user_id) AS example FROM pairs WHERE size > 0
+{% endmacro %}
+
+{# A row if the indexes of these `rows`' users or items (`role`) are not each number from `start` on. #}
+{% macro gaps(rows, map, role, start) %}
+SELECT count(*) AS size
+FROM {{ map }} AS ids SEMI JOIN {{ rows }} AS entries ON ids.id = entries.{{ role }}_id
+HAVING min(index) <> {{ start }} OR max(index) <> {{ start }} + count(*) - 1
 {% endmacro %}

@@ -17,7 +17,7 @@ SELECT * FROM {{ labelled }}{% if not histories %} WHERE part <> 'dropped'{% end
 SELECT id AS {{ header[0] }}, index AS {{ header[1] }} FROM {{ map }} ORDER BY {{ map }}.index
 {% endmacro %}
 
-{# The rating of each train, validation and test row: that in `column`, or with none 1. #}
+{# The rating of each row that was not dropped: that in `column`, or with none 1. #}
 {% macro ratings(labelled, rows, column, boolean) %}
 SELECT
     entries.pos,
@@ -33,7 +33,7 @@ FROM {{ labelled }} AS entries
 {% if column %}
 INNER JOIN {{ rows.view }} AS source ON entries.pos = source.{{ rows.position }}
 {% endif %}
-WHERE entries.part IN ('train', 'validation', 'test')
+WHERE entries.part <> 'dropped'
 {% endmacro %}
 
 {# One line for each row of `part`, with its `pos`: user, item, rating and, if the log has one, time.
@@ -101,6 +101,10 @@ SELECT user_id, item_id
 FROM {{ labelled }}
 WHERE part <> 'dropped'
 ORDER BY user_id, {{ recency }}
+{% endmacro %}
+
+{% macro pairs(labelled, part) %}
+SELECT pos, user_id, item_id FROM {{ labelled }} WHERE part = {{ part }}
 {% endmacro %}
 
 {# One line for each user: the user, then the item of each of their rows, in input order. An aggregate

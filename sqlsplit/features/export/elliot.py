@@ -11,11 +11,10 @@ _PARTS: tuple[Part, ...] = ("train", "validation", "test")
 
 
 def write(export: Export, *, rating: str | None = None, implicit: bool = False) -> Manifest:
-    requirements.rows_in(export, "train", "test")
     requirements.no_rows_in(export, "context")
     requirements.no_cold(export, "user")
     rated = ratings.choose(export, rating, implicit)
-    requirements.warn_of_repeats(export)
+    requirements.no_repeats(export)
     encoded = export.encoded(0)
     config = [
         "# Add models and evaluation. Elliot takes these paths from the folder of this file.",

@@ -16,10 +16,10 @@ TAB, SPACE = r"\t", " "
 
 
 class Export:
-    def __init__(self, split: SplitState, format: str, folder: Path, escape: bool) -> None:
+    def __init__(self, split: SplitState, format: str, folder: Path, escape: bool | None) -> None:
         self.engine = split.log.rows.duckdb(f"format={format!r}")
         # Maps and messages give the ids of the log, also for a split that was encoded.
-        self.split = split.decoded
+        self.split, self._encoding = split.decoded, split.encoding
         self.format, self._folder, self._escape = format, folder, escape
 
     def refusal(self, reason: str) -> SplitError:
@@ -29,17 +29,30 @@ class Export:
         self,
         start: int,
         *,
+        as_arrays: bool = False,
         histories: bool = False,
         maps: str = "{}_map.tsv",
         header: tuple[str, str] = ("id", "index"),
         delimiter: str = TAB,
     ) -> SplitState:
-        """The split with indexes for ids, which no separator can upset. Writes the two maps."""
+        """The split with indexes for ids, which no separator can upset. Writes the two maps.
+
+        An encoded split keeps its own. A framework that uses them `as_arrays` needs every index
+        from `start` on.
+        """
         values = {"labelled": self.split.labelled(), "histories": histories}
         rows = self.engine.view("exported", "export/lines.exported", **values)
-        users, items = id_maps(self.split, rows, start)
+        own = self._encoding
+        users, items = (own.users, own.items) if own else id_maps(self.split, rows, start)
         options = self._options(delimiter, header=True, quoted=True)
         for role, ids in (("user", users), ("item", items)):
+            values = {"rows": rows, "map": ids, "role": Sql(role), "start": start}
+            if own and as_arrays and self.engine.records("export/checks.gaps", **values):
+                raise self.refusal(
+                    f"it needs {role} indexes that run from {start} with no gap, unlike this "
+                    f"split's. Make drop_cold().encode({start}) the last steps, or export the "
+                    "split before it is encoded."
+                )
             file, names = self._folder / maps.format(role), list(map(Name, header))
             safe = safe_id_map(self.engine, ids, file.name, self._escape)
             self.engine.copy(file, "export/lines.id_map", options=options, map=safe, header=names)

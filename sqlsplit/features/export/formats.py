@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.split.state import SplitState
-from sqlsplit.features.export import elliot, lightgcn, ncf, recbole, sasrec
+from sqlsplit.features.export import elliot, lightgcn, ncf, recbole, requirements, sasrec
 from sqlsplit.features.export.files import Export
 from sqlsplit.features.store.manifest import Manifest
 from sqlsplit.features.store.writing import write_parts
@@ -30,7 +30,7 @@ _UNSET = {"within_session": True}
 def writer_for(split: SplitState, format: str, **arguments: Any) -> Callable[[Path], Manifest]:
     """What fills a folder, given the frameworks' arguments of `Split.write`."""
     options = {}
-    escape = arguments.pop("escape_formulas", False)
+    escape = arguments.pop("escape_formulas", None)
     for option, value in arguments.items():
         takers = [name for name, write in FRAMEWORKS.items() if option in _options(write)]
         if value is not None and value is not _UNSET.get(option, False):
@@ -45,9 +45,10 @@ def writer_for(split: SplitState, format: str, **arguments: Any) -> Callable[[Pa
 
 
 def export(
-    split: SplitState, format: str, options: Mapping[str, Any], escape: bool, folder: Path
+    split: SplitState, format: str, options: Mapping[str, Any], escape: bool | None, folder: Path
 ) -> Manifest:
-    layout = FRAMEWORKS[format](Export(split, format, folder, escape), **options)
+    requirements.train_and_test(files := Export(split, format, folder, escape))
+    layout = FRAMEWORKS[format](files, **options)
     return {"layout": layout} | ({"escape_formulas": True} if escape else {})
 
 

@@ -10,16 +10,15 @@ _ROWS_IN_A_RANGE = 1_000_000
 
 
 def write(export: Export) -> Manifest:
-    requirements.rows_in(export, "train", "test")
     requirements.no_rows_in(export, "validation", "context")
     requirements.no_cold(export, "user")
-    requirements.warn_of_repeats(export)
-    encoded = export.encoded(0, maps="{}_list.txt", header=("org_id", "remap_id"), delimiter=SPACE)
+    requirements.no_repeats(export)
+    encoded = export.encoded(
+        0, as_arrays=True, maps="{}_list.txt", header=("org_id", "remap_id"), delimiter=SPACE
+    )
     for part in ("train", "test"):
         engine, ranges = export.engine, encoded.sizes[part] // _ROWS_IN_A_RANGE + 1
-        pairs = engine.table(
-            "pairs", "evaluation/matrix.part", labelled=encoded.labelled(), part=part
-        )
+        pairs = engine.table("pairs", "export/lines.pairs", labelled=encoded.labelled(), part=part)
         lines = [
             engine.table("lines", "export/lines.adjacency", pairs=pairs, ranges=ranges, number=n)
             for n in range(ranges)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError
 from sqlsplit.features.evaluation import negatives as sampled
 from sqlsplit.features.export import ratings, requirements
 from sqlsplit.features.export.files import TAB, Export, check_name
 from sqlsplit.features.store.manifest import Manifest
-
-_USUAL_NEGATIVES = 99
 
 
 def write(
@@ -17,11 +15,10 @@ def write(
     name: str = "data",
     rating: str | None = None,
     implicit: bool = False,
-    negatives: int = _USUAL_NEGATIVES,
+    negatives: int = 99,
     negative_seed: int = 0,
 ) -> Manifest:
     check_name(name)
-    requirements.rows_in(export, "train", "test")
     requirements.no_rows_in(export, "validation", "context")
     requirements.no_cold(export, "user", "item")
     rated = ratings.choose(export, rating, implicit, positive=True)
@@ -29,13 +26,7 @@ def write(
         drawn = sampled.negatives(export.split, "test", negatives, "uniform", negative_seed)
     except SplitError as error:
         raise export.refusal(f"{error} Ask for fewer with negatives=... (--negatives).") from None
-    if negatives != _USUAL_NEGATIVES:
-        warn(
-            f"guoyang9's NCF assumes {_USUAL_NEGATIVES} negatives for each test row, and with "
-            f"negatives={negatives} would mix users in its batches. Run it with --test_num_ng "
-            f"{negatives}. The authors' own loader needs no setting."
-        )
-    encoded = export.encoded(0)
+    encoded = export.encoded(0, as_arrays=True)
     assert encoded.encoding is not None
     export.interactions(f"{name}.train.rating", encoded, "train", rated.rows)
     export.interactions(f"{name}.test.rating", encoded, "test", rated.rows)

@@ -6,11 +6,16 @@ from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.features.evaluation import inputs
-from sqlsplit.features.export import ratings, requirements
+from sqlsplit.features.export import ratings
 from sqlsplit.features.export.files import Export, check_name
 from sqlsplit.features.store.manifest import Manifest
 
-_FILES: dict[Part, str] = {"train": "train", "validation": "valid", "test": "test"}
+_FILES: dict[Part, str] = {
+    "train": "train",
+    "validation": "valid",
+    "context": "context",
+    "test": "test",
+}
 _MAX_LENGTH = 50
 
 
@@ -30,24 +35,24 @@ def write(
     if (max_length or not within_session) and not sequential:
         option = "max_length" if max_length else "within_session"
         raise SplitError(f"{option} applies only with sequential=True (--sequential).")
-    requirements.rows_in(export, *_FILES)
+    parts = _parts(export, sequential)
     rated = ratings.choose(export, rating, implicit)
     settings: Manifest = {"name": name, "rating": rated.column, "sequential": sequential}
     config = [
         f'dataset: "{name}"',
         "data_path: .  # the folder of this file, as seen from where RecBole runs",
-        f"benchmark_filename: [{', '.join(_FILES.values())}]",
+        f"benchmark_filename: [{', '.join(_FILES[part] for part in parts)}]",
         "load_col: null",
     ]
+    if "validation" not in parts:
+        config.append("eval_step: 0  # the split has no validation rows, so nothing is tuned")
     if sequential:
         _refuse_leaks(export)
-    else:
-        requirements.no_rows_in(export, "context")
     encoded = export.encoded(0, histories=sequential)
     histories: dict[Part, Step] = {}
     if sequential:
         max_length = max_length or _MAX_LENGTH
-        for part in _FILES:
+        for part in dict.fromkeys(parts):
             lists = inputs.histories(inputs.by_target(encoded, part, within_session), max_length)
             histories[part] = export.engine.table(
                 "histories", "listings.by_target", sequences=lists
@@ -61,11 +66,26 @@ def write(
             f"MAX_ITEM_LIST_LENGTH: {longest}",
             "train_neg_sample_args: null  # remove for a model that trains with the BPR loss",
         ]
-    for part, suffix in _FILES.items():
-        file, lists_of_part = f"{name}/{name}.{suffix}.inter", histories.get(part)
+    for part in dict.fromkeys(parts):
+        file, lists_of_part = f"{name}/{name}.{_FILES[part]}.inter", histories.get(part)
         export.interactions(file, encoded, part, rated.rows, header=True, histories=lists_of_part)
     export.config(config)
     return settings
+
+
+def _parts(export: Export, sequential: bool) -> tuple[Part, Part, Part]:
+    """RecBole reads three files. For test, a general model masks the items of the first two."""
+    sizes = export.split.sizes
+    has_context = sizes["context"] and not sequential
+    if has_context and sizes["validation"]:
+        raise export.refusal(
+            f"a general model has no place for the {sizes['context']:,} context rows beside "
+            "validation's. Export split.refit() (--refit), and score the model's lists with "
+            "split.refit().task().compare(...); or keep them as histories with sequential=True."
+        )
+    if sizes["validation"]:
+        return "train", "validation", "test"
+    return "train", "context" if has_context else "train", "test"
 
 
 def _refuse_leaks(export: Export) -> None:

@@ -1,9 +1,8 @@
-"""What frameworks ask of a split. Each check raises or warns, with the reason and the remedy."""
+"""What frameworks ask of a split. Each check raises with the reason and the remedy."""
 
 from __future__ import annotations
 
 from sqlsplit.core.engine.steps import Sql
-from sqlsplit.core.errors import warn
 from sqlsplit.core.split.state import Part
 from sqlsplit.core.words import counted
 from sqlsplit.features.encoding import Role
@@ -12,20 +11,16 @@ from sqlsplit.features.export.files import Export
 _NO_PLACE = {
     "validation": "Return them to train with refit() (--refit), or split without validation.",
     "context": (
-        "Split with target='all' or 'first', or with fold_in=0; or keep them as histories with "
-        "format='recbole' and sequential=True, or as a part with format='parquet'."
+        "Split with target='all' or 'first', or with fold_in=0; or keep them with "
+        "format='recbole' or format='parquet'."
     ),
 }
 
 
-def rows_in(export: Export, *parts: Part) -> None:
-    for part in parts:
+def train_and_test(export: Export) -> None:
+    for part in ("train", "test"):
         if not export.split.sizes[part]:
-            remedy = (
-                "Split with validation=... (--validation), and do not refit."
-                if part == "validation"
-                else "The split's summary shows where the rows went."
-            )
+            remedy = "The split's summary shows where the rows went."
             raise export.refusal(f"it needs {part} rows, and there are none. {remedy}")
 
 
@@ -53,12 +48,12 @@ def no_cold(export: Export, *roles: Role) -> None:
             )
 
 
-def warn_of_repeats(export: Export) -> None:
+def no_repeats(export: Export) -> None:
     """For frameworks that rank each item once, and never one that the user has in train."""
     [found] = export.engine.records("export/checks.repeats", labelled=export.split.labelled())
     if found["size"]:
-        warn(
-            f"format={export.format!r} expects each user and item once, and this split repeats a "
-            f"pair in {counted(found['size'], 'row')}, as for user {found['example']!r}. Even a "
-            "perfect model may then miss scored rows. Clean the log with dedup() (--dedup)."
+        raise export.refusal(
+            f"it ranks an item once for each user, and would count a miss in "
+            f"{counted(found['size'], 'scored row')} whose user has the item in another row, "
+            f"such as user {found['example']!r}. Clean the log with dedup() (--dedup)."
         )
