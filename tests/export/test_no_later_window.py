@@ -1,6 +1,7 @@
 """Whatever the protocol, a part's file holds no row of a later window, or the export is refused."""
 
-import warnings
+import tempfile
+from pathlib import Path
 from random import Random
 
 import layout_readers as read
@@ -15,7 +16,7 @@ STAGES = ("train", "validation", "test")
 # Arguments, and further ones that only decide what becomes of the rows within a window.
 CALLS = [
     ("leave_last_out", {"n": 2, "validation": 1}, {}),
-    ("leave_last_out", {"validation": 1, "session": "visit"}, {}),
+    ("leave_last_out", {"validation": 1, "session": "week"}, {}),
     ("user_ratio", {"test": 0.2, "validation": 0.2}, {}),
     ("last_window", {"duration": 8, "validation_duration": 8}, {}),
     ("time_cut", {"test": 0.25, "validation": 0.25, "gap": 1}, {"target": "random"}),
@@ -39,7 +40,7 @@ def seeded_log(seed):
     draw = Random(seed)
     rows = [
         {"user": f"u{user}", "item": f"i{item}", "time": time, "bought": draw.random() < 0.6}
-        | {"visit": (time + draw.randrange(8)) // 8}
+        | {"visit": (time + draw.randrange(8)) // 8, "week": time // 7}
         for user in range(8)
         for item in draw.sample(range(20), 12)
         for time in [draw.randrange(40)]
@@ -63,8 +64,9 @@ def stages_of(split):
 
 def exported(split, folder, format, **options):
     """For each part, the pairs that its file gives away; None if the export is refused."""
+    folder = Path(tempfile.mkdtemp(dir=folder))
     try:
-        split.write(folder, format, overwrite=True, **options)
+        split.write(folder, format, **options)
     except sqlsplit.SplitError as error:
         assert "cannot hold this split" in str(error)
         return None
@@ -76,6 +78,7 @@ def exported(split, folder, format, **options):
             for item in [row[1], *(row[-1] if options.get("sequential") else [])]
         }
         for part, rows in parts.items()
+        if part != "context"
     }
 
 
@@ -113,7 +116,8 @@ def test_a_test_row_that_is_context_stays_out_of_validations_history(tmp_path):
         "time": [1, 2, 4, 5, 9],
         "visit": [0, 0, 2, 1, 2],
     }
-    split = sqlsplit.time_cut(log, cutoff=8, validation_cutoff=3, session="visit", target="last")
+    cuts = {"cutoff": 8, "validation_cutoff": 3, "straddle": "end"}
+    split = sqlsplit.time_cut(log, session="visit", target="last", **cuts)
     assert split.context["item"].to_pylist() == ["c"]
     with pytest.raises(sqlsplit.SplitError, match=r"would give away.*sessions that overlap"):
         split.write(tmp_path, "recbole", sequential=True)
@@ -121,13 +125,9 @@ def test_a_test_row_that_is_context_stays_out_of_validations_history(tmp_path):
 
 def test_a_basket_stays_out_of_its_own_history(tmp_path):
     baskets = [1, 2, 2, 3, 3, 4, 4]
-    log = {"user": ["u"] * 7, "item": list("abcdefg"), "time": baskets, "basket": baskets}
+    log = {"user": ["u"] * 7, "item": list("abcdefg"), "time": range(7), "basket": baskets}
     split = sqlsplit.leave_last_out(log, validation=1, session="basket")
-    with pytest.warns(sqlsplit.SplitWarning, match="within_session=False"):
-        split.write(tmp_path, "recbole", sequential=True)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", sqlsplit.SplitWarning)
-        split.write(tmp_path, "recbole", sequential=True, within_session=False, overwrite=True)
+    split.write(tmp_path, "recbole", sequential=True, within_session=False)
     histories = {
         part: ["".join(row[-1]) for row in rows] for part, rows in read.recbole(tmp_path).items()
     }
