@@ -26,27 +26,32 @@
     )
 {%- endmacro %}
 
-{# What keeps two columns from being a date and a clock. `labels` are the user's names for them. #}
-{% macro date_and_clock(source, clock, date, time_of_day, labels) %}
-WITH clocks AS (SELECT DISTINCT trim(CAST({{ time_of_day }} AS STRING)) AS text FROM {{ source }})
-
-SELECT concat(
-    'The second time column ', chr(39), {{ labels[1] }}, chr(39), ' holds ', chr(39), min(text), chr(39),
-    ', which is not a clock such as 9:00, 21:30:05 or 9:30 PM. Write it so, or name one column with time=...'
-) AS problem
-FROM clocks
-WHERE text <> ''
-    AND regexp_replace(text, '^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?$', '') <> ''
-    AND regexp_replace(upper(text), '^(0?[1-9]|1[0-2]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?[^0-9A-Z]?[AP][.]?M[.]?$', '') <> ''
-HAVING count(*) > 0
-UNION ALL
-SELECT concat(
-    'The first time column ', chr(39), {{ labels[0] }}, chr(39), ' holds a time of day in ', count(*),
-    ' rows, counted in UTC. Give a plain date and then a clock, or name one column with time=...'
+{# The time of columns that hold a year, a month, a day and perhaps an hour, a minute and a second, or
+   NULL. A whole number may be a float, as in a frame's column that has gaps. #}
+{% macro from_parts(parts) -%}
+{% set marks = ['-', '-', ' ', ':', ':', ''] %}
+TRY_CAST(
+{% for mark in marks %}
+{% set digits = '[0-9]{4}' if loop.first else '[0-9]+([.][0-9]+)?' if loop.last else '[0-9]+' %}
+    {{ '' if loop.first else '|| ' }}{% if loop.index <= parts | length %}nullif(regexp_extract({{ date_part(parts[loop.index0]) }}, '^({{ digits }})([.]0*)?$', 1), ''){% else %}'0'{% endif %} || '{{ mark }}'
+{% endfor %}
+    AS {{ 'TIMESTAMP_NTZ' if spark else 'TIMESTAMP' }}
 )
-FROM {{ source }} AS source
-WHERE {{ ticks(clock, date, none) }} % {{ 86400 * clock.per_second }} <> 0
-HAVING count(*) > 0
+{%- endmacro %}
+
+{% macro date_part(column) %}trim(CAST(source.{{ column }} AS STRING)){% endmacro %}
+
+{% macro only_user() %}CAST(0 AS BIGINT){% endmacro %}
+
+{% macro with_key(rows, names, position, column, value) %}
+-- The input, with a column for a key that it lacked.
+SELECT
+{% for label, name in rows.names.items() %}
+    source.{{ name }} AS {{ names[label] }},
+{% endfor %}
+    {{ value | indent(4) }} AS {{ names[column] }},
+    source.{{ rows.position }} AS {{ position }}
+FROM {{ rows.view }} AS source
 {% endmacro %}
 
 {% macro ticks(clock, column, position) -%}
@@ -88,6 +93,28 @@ ANTI JOIN {{ step }} ON source.{{ position }} = {{ step }}.pos
 {% if kept %}
 WHERE source.{{ kept }}
 {% endif %}
+{% endmacro %}
+
+{# DuckDB would make a join of so long an IN. Its test of the length is only there because it is quick. #}
+{% macro is_among(text, words) -%}
+{% if spark %}{{ text }} IN ({{ words }})
+{%- else %}CASE WHEN strlen({{ text }}) <= {{ words | map('length') | max }} THEN list_contains([{{ words }}], {{ text }}) END
+{%- endif %}
+{%- endmacro %}
+
+{% macro without_words(events, ids, words) %}
+-- The keys, in which a word that stands for no id is NULL.
+SELECT
+    pos,
+{% for id in ['user_id', 'item_id'] %}
+{% if id in ids %}
+    CASE WHEN {{ is_among('CAST(' ~ id ~ ' AS STRING)', words) }} THEN NULL ELSE {{ id }} END AS {{ id }},
+{% else %}
+    {{ id }},
+{% endif %}
+{% endfor %}
+    ts
+FROM {{ events }}
 {% endmacro %}
 
 {# One filter a branch lets the engine answer from a file's statistics. #}

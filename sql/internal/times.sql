@@ -94,13 +94,10 @@ regexp_replace(
 SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM {{ events }}
 {% endmacro %}
 
-{# `first_unit` and `last_unit` are `per_second` for either end alone. #}
 {% macro span(events) %}
 SELECT
     min(ts) AS first_ts,
     max(ts) AS last_ts,
-    {{ unit('min(ts)', 'min(ts)') | indent(4) }} AS first_unit,
-    {{ unit('max(ts)', 'max(ts)') | indent(4) }} AS last_unit,
     {{ per_second('ts') | indent(4) }} AS per_second
 FROM {{ events }}
 {% endmacro %}

@@ -30,7 +30,8 @@ def parts_arguments(parser: argparse.ArgumentParser, **test: Any) -> None:
 
 def reading_flags(parser: argparse.ArgumentParser) -> None:
     own: dict[str, tuple[Callable[[str], object], str, str]] = {
-        "time": (str, "COLUMN", "The time column if it has no usual name, or two as DATE,CLOCK."),
+        "user": (str, "COLUMN", "The user column, if it has no usual name."),
+        "time": (str, "COLUMN", "The time column, or several: DATE,CLOCK or YEAR,MONTH,DAY."),
         "names": (listed, "A,B,C", "The column names of a file with no header."),
         "delimiter": (_delimiter, "TEXT", "The field separator, or tab, or whitespace."),
         "ties": (_ties, "RULE", "The order at equal times: input, reversed, hash, or columns A,B."),
@@ -41,6 +42,10 @@ def reading_flags(parser: argparse.ArgumentParser) -> None:
         group.add_argument(
             flag(name), type=parse, default=argparse.SUPPRESS, metavar=shown, help=help
         )
+    help = "The log has no user column: all rows are one user's."
+    group.add_argument(
+        "--no-user", dest="user", action="store_false", default=argparse.SUPPRESS, help=help
+    )
 
 
 def cleaning_flags(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +86,7 @@ def log_of(flags: argparse.Namespace) -> Log:
 
 
 def with_options(flags: argparse.Namespace, call: Callable[..., Result]) -> Result:
-    """Call with the reading options. `--time A,B` is two columns, unless one has that name."""
+    """Call with the reading options. `--time A,B` is several columns, unless it names one."""
     options = {k: v for k, v in vars(flags).items() if k in OPTIONS}
     options["connection"] = connection_of(flags)
     if "," not in (time := options.get("time", "")):

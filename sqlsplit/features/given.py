@@ -62,6 +62,10 @@ def _together(logs: Mapping[str, LogState], options: Mapping[str, Any]) -> LogSt
     # One time column is parsed by now, while two come back as they were.
     spent = {"table", "filesystem", "connection", None if first.keys.clock else "time_format"}
     kept = {k: v for k, v in for_typed(options).items() if k not in spent}
+    # A key that reading added is a column by now.
+    kept["user"] = first.keys.user
+    if "time" in kept and not first.keys.clock:
+        kept["time"] = first.keys.time
     with warnings.catch_warnings():
         # Each part has warned of its own missing keys.
         warnings.simplefilter("ignore", SplitWarning)

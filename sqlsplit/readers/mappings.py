@@ -30,7 +30,7 @@ def maps_users(source: Mapping[Any, Any], options: ReadOptions) -> bool:
     length, *others = {len(each) if isinstance(each, Sized) else 0 for each in source.values()}
     if others:
         return True
-    given = (options.user, options.item, *options.date_and_clock)
+    given = (options.user, options.item, *options.time_columns)
     wanted = _VALUES | {name.strip().casefold() for name in given if name}
     usual = any(usual_columns(names, role) for role in ("user", "item", "time"))
     if usual or any(name.strip().casefold() in wanted for name in names):

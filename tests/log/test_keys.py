@@ -145,8 +145,6 @@ def test_a_row_that_lacks_its_date_or_its_clock_has_no_time():
     table = of_times(["9:00", "", None, "9:00"], day=[*DAYS, None])
     with pytest.warns(SplitWarning, match="3 of 4 rows have no time in the column 'day' or 'time'"):
         assert sqlsplit.read(table, time=["day", "time"]).table["item"].to_pylist() == ["a"]
-    with pytest.raises(SplitError, match="a date and a clock"):
-        sqlsplit.read(table, time=["day", "time", "item"])
 
 
 def test_other_keys_keep_the_clock_unless_the_time_changes():
@@ -162,14 +160,6 @@ def test_integers_that_read_as_dates_are_not_taken_for_seconds():
     assert held(sqlsplit.last_window(table, "2h", time_format="%Y%m%d%H")) == ["c"]
     assert held(sqlsplit.last_window(table, "2h", time_unit="s")) == ["b", "c"]
     assert held(sqlsplit.last_window(of_times([2021010199, 2021020100]), "2h")) == ["b"]
-
-
-def test_mixed_units_warn_unless_the_unit_is_given():
-    table = of_times([1600000000000, 1700000000])
-    with pytest.warns(SplitWarning, match="'time'.*in 's' and in 'ms'.*time_unit"):
-        assert held(sqlsplit.leave_last_out(table)) == ["a"]
-    sqlsplit.read(table, time_unit="ms")
-    sqlsplit.read(of_times([0, 1700000000000]))
 
 
 FUNNEL = ["view", "cart", "purchase"]
@@ -231,19 +221,6 @@ def test_huge_integers_that_fit_are_unchanged():
     query = f"SELECT {10**38 - 1}::UHUGEINT AS user, -5::HUGEINT AS item, NULL::UHUGEINT AS other"
     rows = sqlsplit.read(duckdb.sql(query)).table.to_pylist()
     assert rows == [{"user": 10**38 - 1, "item": -5, "other": None}]
-
-
-@pytest.mark.parametrize("infinite", [float("inf"), float("-inf")])
-def test_every_protocol_takes_an_infinite_time_after_one_warning(infinite):
-    table = pa.table({"user": [1] * 4 + [2] * 4, "item": list("abcd") * 2})
-    table = table.append_column("time", [[1.0, 2, 3, infinite, 1, 2, 3, 4]])
-    with pytest.warns(SplitWarning, match="'time' runs from.*inf"):
-        log = sqlsplit.read(table, ties="hash")
-    late = ["d" if infinite > 0 else "c", "d"]
-    assert held(sqlsplit.leave_last_out(log)) == held(sqlsplit.user_ratio(log, 0.25)) == late
-    assert held(sqlsplit.time_cut(log, 0.1, target="random")) == ["d"]
-    assert len(sqlsplit.random_split(log, 0.5).test) == len(sqlsplit.k_fold(log, 2)[0].test) == 4
-    assert len(sqlsplit.holdout_users(log, 0.5, by="newest").fingerprint()) == 16
 
 
 @pytest.mark.parametrize("kind", ["TIMESTAMP", "TIMESTAMPTZ", "DATE"])

@@ -7,7 +7,6 @@ import random
 import sqlite3
 
 import duckdb
-import pyarrow as pa
 import pytest
 from comparing import rows_of
 from texts import HEADER, LONG, columns, saved, table
@@ -188,30 +187,16 @@ def test_a_word_for_no_id(tmp_path, marker):
         split = sqlsplit.leave_last_out(saved(tmp_path, rows))
     assert rows_of(split.test) == [(1, "b", 2)]
     assert split.dropped["drop_reason"].to_pylist() == ["missing_user"] * 2
-    with pytest.warns(SplitWarning, match=f"'{marker}' among ids of text"):
-        assert columns(tmp_path, rows + "u,e,5\n")["user"] == ["1", "1", marker, marker, "u"]
-
-
-@pytest.mark.sampled(3)
-def test_a_word_for_no_id_in_a_frame():
-    users = pa.array(["u", "nan", "v"]).dictionary_encode()
-    with pytest.warns(SplitWarning, match="'nan' among ids of text"):
-        assert sqlsplit.read({"user": users, "item": [1, 2, 3]}).table.num_rows == 3
-
-
-def test_one_id_in_two_spellings(tmp_path):
-    files = [saved(tmp_path, f"{HEADER}{user},a,1\n", user) for user in ("17", "18.0", "17.0")]
-    assert sqlsplit.read(files[:2]).table["user"].to_pylist() == ["17", "18.0"]
-    with pytest.warns(SplitWarning, match=r"'17' and '17\.0'"):
-        assert sqlsplit.read(files).table["user"].to_pylist() == ["17", "18.0", "17.0"]
+    with pytest.raises(SplitError, match=f"holds '{marker}'.*null_words"):
+        table(tmp_path, rows + "u,e,5\n")
 
 
 def test_two_time_columns(tmp_path):
     text = "user_id,item_id,date,time\nu,a,2021-03-01,{}\nu,b,2021-03-02,{}\n"
     path = saved(tmp_path, text.format(1800, 900), "log.csv")
     for source in (path, duckdb.read_csv(path)):
-        with pytest.warns(SplitWarning, match="could be 'time' or 'date'.*time='date'"):
-            assert sqlsplit.leave_last_out(source).test["item_id"].to_pylist() == ["a"]
+        with pytest.raises(SplitError, match=r"could be 'date'.*time='time' or time='date'"):
+            sqlsplit.leave_last_out(source)
     for time, last in (("date", "b"), ("time", "a")):
         assert sqlsplit.leave_last_out(path, time=time).test["item_id"].to_pylist() == [last]
     assert table(tmp_path, text.format(1614600000, 1614700000)).num_rows == 2
@@ -240,18 +225,6 @@ def test_no_advice_for_a_plain_file_of_tabs(tmp_path):
             table(tmp_path, "".join(f"1\t{title}\t5\n" for title in titles))
 
 
-@pytest.mark.parametrize(
-    ("events", "options", "item"),
-    [
-        ([{"aid": 5, "ts": 1}, {"aid": 6, "ts": 2}], {}, "aid"),
-        ([{"aid": 5, "ts": 1}, {"aid": 6, "ts": 2}], {"user": "session", "item": "aid"}, "aid"),
-        ([5, 6], {"user": "session", "item": "events"}, "item_id"),
-    ],
-)
-def test_the_query_that_an_error_gives_unnests_the_items(tmp_path, events, options, item):
-    path = saved(tmp_path, json.dumps({"session": 1, "events": events}), "log.jsonl")
-    with pytest.raises(SplitError, match=r"'events'.*unnest") as error:
-        sqlsplit.read(path, **options)
-    call = str(error.value).rpartition("result: ")[2].rstrip(".").replace("FILE", str(path))
-    log = sqlsplit.read(eval(call, {"duckdb": duckdb}), user="session", item=item)
-    assert log.table[item].to_pylist() == [5, 6]
+def test_a_list_of_items_in_a_record_is_refused(tmp_path):
+    with pytest.raises(SplitError, match=r"'events' holds lists.*Unnest"):
+        table(tmp_path, json.dumps({"user": 1, "events": [5, 6]}), item="events")

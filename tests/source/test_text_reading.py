@@ -132,14 +132,6 @@ def test_quotes_that_enclose_no_field_are_text(tmp_path, delimiter):
         assert columns(tmp_path, content)["title"] == ['"Heroes" live', '"Low', "x"]
 
 
-@pytest.mark.parametrize(
-    ("row", "warning"), [("Total,9,9", "row of totals"), ("1.23457E+15,9,9", "rounded long ids")]
-)
-def test_what_a_spreadsheet_does_to_ids_is_pointed_out(tmp_path, row, warning):
-    with pytest.warns(SplitWarning, match=warning):
-        assert columns(tmp_path, f"{HEADER}1,2,3\n{row}\n")["user"] == ["1", row.split(",")[0]]
-
-
 def test_padding_that_tells_ids_apart_is_kept(tmp_path):
     with pytest.warns(SplitWarning, match="keep their padding"):
         assert columns(tmp_path, HEADER + "a,1,1\na ,1,1\n")["user"] == ["a", "a "]

@@ -1,4 +1,4 @@
-"""What reading, and a change of keys, ask of the key columns."""
+"""What reading, and a change of keys, ask of the key columns. The SQL is in sql/checks/keys.sql."""
 
 from __future__ import annotations
 
@@ -8,80 +8,59 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.steps import Name, Step
-from sqlsplit.core.errors import SplitError, warn
-from sqlsplit.core.log.clock import PER_SECOND
+from sqlsplit.core.engine.steps import Sql, Step
+from sqlsplit.core.errors import SplitError, refuse, warn
 from sqlsplit.core.log.state import Change, LogState
 from sqlsplit.core.rows.columns import other_times
-from sqlsplit.core.rows.options import Keys, ReadOptions
-from sqlsplit.core.rows.rows import Rows
-from sqlsplit.core.rows.types import is_text
+from sqlsplit.core.rows.types import is_text, value_type
 
-# What programs print for no value. Among text it might be a name, but not among integers.
-NO_ID = ("NaN", "nan", "NAN", "null", "Null", "None", "none", "<NA>", "#N/A", "n/a", "undefined")
+# What databases and R write for no value, and then with what other programs print.
+MISSING = ("", "NA", "N/A", "NULL", "\\N")
+NULL_WORDS = (
+    *MISSING,
+    *("NaN", "nan", "NAN", "null", "Null", "None", "none", "<NA>", "#N/A", "n/a", "undefined"),
+)
+# By its width, a float holds every whole number below 2 to this power.
+_EXACT_BITS = {16: 11, 32: 24, 64: 53}
 # No Unix time since March 1973 is below this, but every clock in digits is.
 _LEAST_INSTANT = 100_000_000
-_ODD_IDS = {
-    "rounded": ". If a spreadsheet has rounded long ids, different ones have become the same.",
-    "total": " in its last row, which is read as an interaction. Delete a row of totals.",
-    "marker": (
-        " among ids of text, so it counts as one id. If it stands for none, leave those rows out "
-        "with where."
-    ),
-}
+_MILLISECONDS_TO_1980 = 315_532_800_000
 
 
 def with_checked_keys(log: LogState, step: str, arguments: Mapping[str, Any]) -> LogState:
     """The log after a step that removes the rows with a missing key."""
-    for column in (log.keys.user, log.keys.item):
-        if pa.types.is_nested(kind := log.rows.schema.field(column).type):
-            raise SplitError(f"The id column {column!r} holds {kind}. A row needs one id each.")
+    with_gaps = [Sql(f"{role}_id") for role in ("user", "item") if _check_ids(log, role)]
     if log.keys.time and log.keys.clock:
         _check_date_and_clock(log, log.keys.time, log.keys.clock)
-    elif log.has_times and log.clock.per_second is None:
-        _warn_of_odd_numbers(log)
-    incomplete, size = _incomplete(log)
+    elif log.keys.time and log.clock.per_second is None and log.size:
+        is_named = step == "rekey" or "time" in log.options
+        _check_numeric_time(log, log.keys.time, is_named=is_named)
+    incomplete, size = _incomplete(log, with_gaps)
     return log.after(Change(step, arguments, incomplete if size else None, size))
 
 
-def warn_of_ids(rows: Rows, keys: Keys, source: str, sample: int | None = None) -> None:
-    for label in (keys.user, keys.item):
-        if not is_text(rows.schema.field(label).type):
-            continue
-        holds = f"The column {label!r} of {source} holds"
-        values = {"view": rows.view_of([label]), "column": rows.names[label]}
-        extent = {"position": rows.position, "last": rows.size - 1, "sample": sample}
-        for odd in rows.engine.records(
-            "source/text/probes.odd_ids", markers=NO_ID, **values, **extent
-        ):
-            if odd["kind"] in _ODD_IDS:
-                warn(f"{holds} {odd['text']!r}{_ODD_IDS[odd['kind']]}")
-                continue
-            warn_of_twins(holds, rows.view_of([label]), rows.names[label])
-
-
-def warn_of_twins(holds: str, view: Step, column: Name) -> None:
-    for twin in view.engine.records("source/text/probes.twin_ids", view=view, column=column):
-        warn(
-            f"{holds} {twin['whole']!r} and {twin['text']!r}, which count as different ids. If "
-            "they are one, save every id as an integer, or mend them with derive and rekey."
-        )
-
-
-def warn_of_other_times(rows: Rows, keys: Keys, options: ReadOptions) -> None:
-    """A column of small numbers beside a date may be a clock, or the seconds watched."""
-    if options.time or keys.time is None:
-        return
-    kind, others = rows.schema.field(keys.time).type, other_times(rows.schema.names, keys)
-    if others and (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
-        values = {"view": rows.view_of([keys.time]), "column": rows.names[keys.time]}
-        if not rows.engine.records("source/text/probes.at_least", least=_LEAST_INSTANT, **values):
-            warn(
-                f"The time could be {keys.time!r} or {others[0]!r}, and {keys.time!r} is used, "
-                f"though its numbers are small. Choose with time={keys.time!r} or "
-                f"time={others[0]!r}. A clock written as 18:00 goes with its date, as "
-                f"time={[others[0], keys.time]}."
-            )
+def _check_ids(log: LogState, role: str) -> bool:
+    """Returns whether the column holds null words that stand for no id."""
+    column = getattr(log.keys, role)
+    kind = value_type(log.rows.schema.field(column).type)
+    if pa.types.is_nested(kind):
+        raise SplitError(f"The id column {column!r} holds {kind}. Unnest it, to one id a row.")
+    null_words, exact = log.options.get("null_words"), log.options.get("exact_ids")
+    values: dict[str, object] = {"id": Sql(f"{role}_id"), "column": column}
+    if pa.types.is_floating(kind) and not exact:
+        _check(log, "float_ids", bits=_EXACT_BITS[kind.bit_width], **values)
+    if not is_text(kind):
+        return False
+    extent = {"events": log.events(), "words": NULL_WORDS, "last": log.rows.size - 1}
+    odd_ids = log.engine.records("checks/keys.text_ids", **values, **extent)
+    problems = {odd["kind"]: odd["problem"] for odd in odd_ids}
+    for found, problem in problems.items():
+        is_settled = null_words if found == "word" else exact
+        if found == "fraction" and not is_settled:
+            _check(log, "twin_ids", **values)
+        elif not is_settled:
+            refuse(problem)
+    return "word" in problems and null_words == "missing"
 
 
 def _check_date_and_clock(log: LogState, date: str, clock: str) -> None:
@@ -91,7 +70,7 @@ def _check_date_and_clock(log: LogState, date: str, clock: str) -> None:
             "If they are dates, pass a time_format such as '%Y%m%d'."
         )
     log.engine.check(
-        "keys.date_and_clock",
+        "checks/keys.date_and_clock",
         source=log.rows.view_of([date, clock]),
         clock=log.clock,
         date=log.rows.names[date],
@@ -100,27 +79,45 @@ def _check_date_and_clock(log: LogState, date: str, clock: str) -> None:
     )
 
 
-def _warn_of_odd_numbers(log: LogState) -> None:
-    (first, last), units = log.extremes, {size: unit for unit, size in PER_SECOND.items()}
-    runs = f"The time column {log.keys.time!r} runs from {first} to {last}"
-    if math.inf in (abs(first or 0), abs(last or 0)):
-        warn(f"{runs}, and no duration can be measured from there. Drop those rows with where.")
+def _check_numeric_time(log: LogState, column: str, *, is_named: bool) -> None:
+    first, last = (ts or 0 for ts in log.extremes)
+    largest, kind = max(-first, last), value_type(log.rows.schema.field(column).type)
+    others = [] if is_named else other_times(log.rows.schema.names, log.keys)
+    runs = f"The time column {column!r} runs from {first} to {last}"
+    if largest == math.inf:
+        refuse(f"{runs}. Replace infinite times with null, so that their rows are dropped.")
+    elif kind in (pa.float16(), pa.float32()) and largest >= 2 ** _EXACT_BITS[kind.bit_width]:
+        refuse(
+            f"{runs} in floats of {kind.bit_width} bits, which round different times to one. "
+            "Load the times as integers or as floats of 64 bits."
+        )
+    elif others and last < _LEAST_INSTANT:
+        refuse(
+            f"{runs}, so it may be a clock or a duration, and the time could be {others[0]!r}. "
+            f"Choose with time={column!r} or time={others[0]!r}. A clock written as 18:00 goes "
+            f"with its date, as time={[others[0], column]}."
+        )
     # Times of one unit within 1980 to 2100 differ by a factor of 13 at most.
-    elif log.time_unit is None and first and last > 20 * first > 0:
-        [span] = log.engine.records("times.span", events=log.events(everything=True))
-        early, late = units.get(span["first_unit"]), units.get(span["last_unit"])
-        if early and late and early != late:
-            warn(
-                f"{runs}, which look like times in {early!r} and in {late!r}. Mixed units put "
-                "rows in a wrong order: convert them to one. If they are one, pass time_unit=..."
-            )
+    elif log.time_unit is None and last >= max(20 * first, _MILLISECONDS_TO_1980):
+        _check(log, "mixed_units", column=column)
 
 
-def _incomplete(log: LogState) -> tuple[Step | None, int]:
+def _check(log: LogState, macro: str, **values: object) -> None:
+    for found in log.engine.records(f"checks/keys.{macro}", events=log.events(), **values):
+        refuse(found["problem"])
+
+
+def _incomplete(log: LogState, with_gaps: list[Sql]) -> tuple[Step | None, int]:
+    """`with_gaps` are the ids among which a null word is missing."""
     # A blank clock is missing too.
-    if log.rows.complete >= set(vars(log.keys).values()) - {None} and not log.keys.clock:
+    may_lack = with_gaps or log.keys.clock
+    if log.rows.complete >= set(vars(log.keys).values()) - {None} and not may_lack:
         return None, 0
-    incomplete = log.engine.table("missing", "keys.missing", events=log.events())
+    events = log.events()
+    if with_gaps:
+        values = {"events": events, "ids": with_gaps, "words": NULL_WORDS}
+        events = log.engine.view("gaps", "keys.without_words", **values)
+    incomplete = log.engine.table("missing", "keys.missing", events=events)
     found = log.engine.records("outcomes.counts", step=incomplete)
     for kind in found:
         role = kind["outcome"].removeprefix("missing_")

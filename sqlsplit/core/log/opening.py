@@ -6,18 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-import pyarrow as pa
-
-from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.log.added_keys import with_added_keys
 from sqlsplit.core.log.events import Ties
-from sqlsplit.core.log.key_checks import warn_of_ids, warn_of_other_times, with_checked_keys
+from sqlsplit.core.log.key_checks import with_checked_keys
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import find_column, find_keys
 from sqlsplit.core.rows.options import Keys, ReadOptions, as_json
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.core.rows.types import is_text
 
-_LISTS = pa.ListType | pa.LargeListType | pa.FixedSizeListType
 # A reader's function that parses a time column of text. The core knows no spelling of a time.
 TimeParser: TypeAlias = Callable[[Rows, Keys, ReadOptions], Rows]
 
@@ -25,16 +22,13 @@ TimeParser: TypeAlias = Callable[[Rows, Keys, ReadOptions], Rows]
 def keyed(rows: Rows, options: ReadOptions, parse: TimeParser) -> tuple[Rows, Keys]:
     """The keys of rows that came with their types, and the rows with a time that sorts."""
     options.refuse_those_for_text()
-    lists = [column.name for column in rows.schema if isinstance(column.type, _LISTS)]
-    keys = find_keys(rows.schema.names, options, lists)
-    # A look at every id would slow a split by a third, and on Spark any look costs a job.
-    if (options.timed or options.ordered) and isinstance(rows.engine, DuckDB):
-        warn_of_ids(rows, keys, rows.origin, sample=50_000)
+    keys = find_keys(rows.schema.names, options)
     return _with_time(rows, keys, options, parse), keys
 
 
 def new_log(rows: Rows, keys: Keys, options: ReadOptions) -> LogState:
     options = options.as_lists() if rows.listed else options
+    rows, keys = with_added_keys(rows, keys, options)
     order = _ties(rows, options.ties, options.tie_seed)
     log = LogState(rows, keys, order, options.time_unit, source={"options": options.recorded})
     return with_checked_keys(log, "missing", {})
@@ -63,7 +57,6 @@ def _with_time(rows: Rows, keys: Keys, options: ReadOptions, parse: TimeParser) 
     spelled = keys.time is not None and is_text(rows.schema.field(keys.time).type)
     if spelled or options.time_format is not None:
         return parse(rows, keys, options)
-    warn_of_other_times(rows, keys, options)
     return rows
 
 

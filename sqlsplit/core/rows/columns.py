@@ -10,6 +10,7 @@ from sqlsplit.core.engine.steps import Name
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import Keys, ReadOptions
 
+_ROLES = ("user", "item", "time", "clock")
 # Spelled without case or punctuation. A name in an earlier group beats one in a later group.
 _USUAL = {
     "user": (
@@ -30,53 +31,36 @@ _USUAL = {
         "timems timestampms utctime utctimestamp checkintime",
         "date createdat invoicedate orderdate eventdate tdat reviewtime",
     ),
+    # Recommendations and candidates may have a list in a cell.
+    "items": ("items itemids recommendations recs negatives candidates",),
 }
 
 
-def find_keys(columns: Sequence[str], options: ReadOptions, lists: Sequence[str] = ()) -> Keys:
-    """`lists` are the columns that hold a list in each row."""
-    try:
-        keys = _find_keys(columns, options)
-    except SplitError as error:
-        if lists and not usual_columns(columns, "item") and options.item not in columns:
-            raise SplitError(f"{error} {_unnest(lists[0])}") from None
-        raise
-    if keys.item in lists:
-        raise SplitError(f"The id column {keys.item!r} holds lists. {_unnest(keys.item)}")
-    return keys
-
-
-def _unnest(column: str) -> str:
-    name = column if column.isidentifier() else f'"{column}"'
-    query = f"SELECT * EXCLUDE ({name}), unnest({name}, recursive := true) AS item_id FROM 'FILE'"
-    return (
-        f"A row needs one item, so if {column!r} lists a user's items, unnest it and read the "
-        f"result: duckdb.sql({query!r})."
-    )
-
-
-def _find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
-    time, clock = options.date_and_clock
-    given = {"user": options.user, "item": options.item, "time": time}
-    found = {role: find_column(columns, name, role) for role, name in given.items() if name}
-    if clock:
-        found["clock"] = find_column(columns, clock, "time")
-    for role in ("user", "item", "time") if options.timed else ("user", "item"):
-        if role in found:
-            continue
+def find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
+    """With no user column the item stands in for it, and the parts of a date are no time yet."""
+    times = () if options.has_date_parts else options.time_columns
+    found = {
+        role: find_column(columns, name, "time" if role == "clock" else role)
+        for role, name in zip(_ROLES, (options.user, options.item, *times), strict=False)
+        if name
+    }
+    sought = {"user": options.user is not False, "item": True, "time": options.timed}
+    problems, lacking = [], []
+    for role in (role for role in sought if sought[role] and not getattr(options, role)):
         free = [c for c in columns if c not in found.values()]
-        best = [c for c in free if c == getattr(options.like, role, None)] or usual_columns(
-            free, role
-        )
-        if len(best) > 1:
-            raise SplitError(
-                f"The {role} could be {' or '.join(map(repr, best))}. Choose with {role}=... "
-                + list_columns(columns)
-            )
-        if best:
+        like = [c for c in free if c == getattr(options.like, role, None)]
+        listed = usual_columns(free, "items") if role == "item" and options.like else []
+        if not (best := like or usual_columns(free, role) or listed):
+            lacking += [] if role == "user" and options.like else [role]
+        elif best[1:]:
+            choices = " or ".join(map(repr, best))
+            problems.append(f"The {role} could be {choices}. Choose with {role}=...")
+        else:
             found[role] = best[0]
-        elif role == "item" or (role == "user" and not options.like):
-            raise SplitError(no_column(columns, role))
+    # A log may have no time.
+    if problems or set(lacking) - {"time"}:
+        rest = no_column(columns, *lacking) if lacking else list_columns(columns)
+        raise SplitError(" ".join([*problems, rest]))
     if len(set(found.values())) < len(found):
         raise SplitError(f"user, item and time must be different columns, not {found}.")
     return Keys(
@@ -105,13 +89,13 @@ def usual_columns(columns: Sequence[str], role: str) -> list[str]:
 
 def other_times(columns: Sequence[str], keys: Keys) -> list[str]:
     """The columns that are no key, but whose names say that they might hold the time or date."""
-    usual = {*usual_names("time"), "day"}
-    dated = _plain(keys.time or "") == "time"
+    name = _plain(keys.time or "")
+    usual = {*usual_names("time"), *([] if name.endswith("date") else ["day"])}
     return [
         column
         for column in columns
         if column not in vars(keys).values()
-        and (_plain(column) in usual or (dated and _plain(column).endswith("date")))
+        and (_plain(column) in usual or (name == "time" and _plain(column).endswith("date")))
     ]
 
 
@@ -122,20 +106,24 @@ def usual_names(role: str) -> list[str]:
 def names_keys(cells: Sequence[str], options: ReadOptions) -> bool:
     """Whether the cells of a line include a name for the user and one for the item."""
     folded = {cell.casefold() for cell in cells}
-    wanted = {"user": options.user, "item": options.item}
+    wanted: dict[str, object] = {"user": options.user, "item": options.item}
     if options.like:
         # Such a source may name its queries by another key, or be a catalogue.
-        wanted = {"item": options.like.item}
+        wanted = {"item": next(iter(usual_columns(cells, "items")), options.like.item)}
+    elif options.user is False:
+        del wanted["user"]
     return all(
         (name and str(name).strip().casefold() in folded) or usual_columns(cells, role)
         for role, name in wanted.items()
     )
 
 
-def no_column(columns: Sequence[str], role: str) -> str:
+def no_column(columns: Sequence[str], *roles: str) -> str:
+    arguments = " and ".join(f"{role}=... (--{role})" for role in roles)
+    alone = " If all rows are one user's, pass user=False (--no-user)." * ("user" in roles)
     return (
-        f"No column has a usual name for the {role}. Name it with {role}=... (--{role}). "
-        + list_columns(columns)
+        f"No column has a usual name for the {' or the '.join(roles)}. "
+        f"Name {'them' if roles[1:] else 'it'} with {arguments}.{alone} {list_columns(columns)}"
     )
 
 

@@ -6,11 +6,10 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import wraps
-from typing import Annotated, Any, Literal, TypeAlias, cast
+from typing import Any, Literal, TypeAlias, cast
 
 from sqlsplit.core.arguments import (
     Column,
-    Kind,
     Natural,
     Parameters,
     Result,
@@ -25,16 +24,6 @@ from sqlsplit.core.errors import SplitError
 Source: TypeAlias = Any
 TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
 TIE_RULES = ("input", "reversed", "hash")
-
-
-class _OneOrTwo(Kind):
-    def fits(self, value: Any) -> bool:
-        return isinstance(value, str) or (_is_names(value) and len(value) <= 2)
-
-
-TimeColumns: TypeAlias = Annotated[
-    str | Sequence[str], _OneOrTwo("column", "the name of a column, or those of a date and a clock")
-]
 
 # What a field's metadata may say: it is for text files, it says where the source is and so is not
 # recorded, or it is no option of the user's.
@@ -60,9 +49,10 @@ class ReadOptions:
     """What the user said about a source.
 
     Args:
-        user: The user column, if it has no usual name.
+        user: The user column, if it has no usual name; False if all rows are one user's.
         item: The item column, if it has no usual name.
-        time: The time column, if it has no usual name; or a date column and a clock column.
+        time: The time column, if it has no usual name; or the columns of a date and a clock; or
+            those of a year, a month and a day, and perhaps an hour, a minute and a second.
         names: The column names of a file with no header.
         delimiter: The field separator, if it is not found unaided; whitespace for any run of it.
         encoding: The text encoding, if it is not UTF-8.
@@ -72,6 +62,9 @@ class ReadOptions:
             columns. If unset it is input, and an order that looks wrong is refused.
         tie_seed: The seed that orders equal times when ties are hashed.
         missing: What to do with a row that has no user, item or time.
+        null_words: Whether empty text and words such as null, among ids of text, are missing or
+            ids. If unset they are refused.
+        exact_ids: The ids are right as they are, though they look rounded or alike, as 7 and 7.0.
         quote: The character that encloses a field, if it is not "; empty for none.
         escape: The character before a quote within a field, if it is not a second quote.
         skip: How many lines at the top of each file to pass over.
@@ -85,9 +78,9 @@ class ReadOptions:
         connection: Your DuckDB connection, for its tables, memory limit and threads.
     """
 
-    user: Column | None = None
+    user: str | Literal[False] | None = None
     item: Column | None = None
-    time: TimeColumns | None = None
+    time: str | Sequence[str] | None = None
     names: Sequence[str] | None = field(default=None, metadata=_TEXT)
     delimiter: Text | None = field(default=None, metadata=_TEXT)
     encoding: Text | None = field(default=None, metadata=_TEXT)
@@ -96,6 +89,8 @@ class ReadOptions:
     ties: str | Sequence[str] | None = None
     tie_seed: Seed = 0
     missing: Literal["drop", "error"] = "drop"
+    null_words: Literal["missing", "ids"] | None = None
+    exact_ids: bool = False
     quote: Text | None = field(default=None, metadata=_TEXT)
     escape: Text | None = field(default=None, metadata=_TEXT)
     skip: Natural | None = field(default=None, metadata=_TEXT)
@@ -118,13 +113,16 @@ class ReadOptions:
         """The user's options, checked."""
         kinds = {each.name: each for each in arguments_of(cast(Any, cls))}
         options = cls(**{k: kinds[k].checked(v) if k in kinds else v for k, v in given.items()})
-        if options.names is not None and not _is_names(options.names):
-            raise SplitError(f"names must be a list of column names, not {options.names!r}.")
-        _check_ties(options.ties)
+        for name, (fits, wanted) in _FORMS.items():
+            if (value := getattr(options, name)) is not None and not fits(value):
+                raise SplitError(f"{name} must be {wanted}, not {value!r}.")
         if options.user_delimiter is not None and not options.lists:
             raise SplitError("user_delimiter is for lines of a user and items. Add lists=True.")
-        if options.ordered or options.lists:
-            _check_ordered("lists" if options.lists else "ordered", options.recorded)
+        if (options.ordered or options.lists) and (other := _timing(options.recorded)):
+            raise SplitError(
+                f"{'lists' if options.lists else 'ordered'}=True says that the log has no time, "
+                f"and that the input's order counts. Leave out either it or {other}."
+            )
         return options
 
     def as_lists(self) -> ReadOptions:
@@ -141,11 +139,12 @@ class ReadOptions:
         return not (self.timeless or self.ordered or self.lists)
 
     @property
-    def date_and_clock(self) -> tuple[str | None, str | None]:
-        """The time column, and the second one of a time of two."""
-        if self.time is None or isinstance(self.time, str):
-            return self.time, None
-        return self.time[0], self.time[1] if len(self.time) > 1 else None
+    def time_columns(self) -> tuple[str, ...]:
+        return (self.time,) if isinstance(self.time, str) else tuple(self.time or ())
+
+    @property
+    def has_date_parts(self) -> bool:
+        return len(self.time_columns) > 2
 
     @property
     def recorded(self) -> dict[str, object]:
@@ -170,6 +169,19 @@ class ReadOptions:
                 raise SplitError(f"{option} is for text files, and this source is not one.")
 
 
+# What the options that have no kind must be.
+_FORMS: Mapping[str, tuple[Callable[[Any], bool], str]] = {
+    "user": (lambda user: user is False or isinstance(user, str), "the name of a column, or False"),
+    "time": (
+        lambda time: isinstance(time, str) or (_is_names(time) and len(time) <= 6),
+        "the name of a column, or those of a date and a clock, or of a year, a month and a day",
+    ),
+    "names": (lambda names: _is_names(names), "a list of column names"),
+    "ties": (
+        lambda ties: ties in TIE_RULES if isinstance(ties, str) else _is_names(ties),
+        "'input', 'reversed', 'hash' or a list of columns",
+    ),
+}
 OPTIONS = [each.name for each in fields(ReadOptions) if each.metadata != _OURS]
 TEXT_OPTIONS = [each.name for each in fields(ReadOptions) if each.metadata == _TEXT]
 RECORDED = [each.name for each in fields(ReadOptions) if each.metadata not in (_OURS, _PLACE)]
@@ -200,23 +212,8 @@ def as_json(value: object) -> object:
 
 
 def _is_names(value: object) -> bool:
-    listed = isinstance(value, list | tuple) and len(value) > 0
-    return listed and all(isinstance(name, str) for name in value)  # type: ignore[attr-defined]
-
-
-def _check_ties(ties: object) -> None:
-    if not (ties is None or _is_names(ties) or (isinstance(ties, str) and ties in TIE_RULES)):
-        raise SplitError(
-            f"ties must be 'input', 'reversed', 'hash' or a list of columns, not {ties!r}."
-        )
-
-
-def _check_ordered(option: str, given: Mapping[str, object]) -> None:
-    if other := _timing(given):
-        raise SplitError(
-            f"{option}=True says that the log has no time, and that the input's order counts. "
-            f"Leave out either it or {other}."
-        )
+    listed = value if isinstance(value, list | tuple) else ()
+    return bool(listed) and all(isinstance(name, str) for name in listed)
 
 
 def _timing(given: Mapping[str, object]) -> str | None:

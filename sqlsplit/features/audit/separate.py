@@ -7,27 +7,28 @@ from collections.abc import Mapping
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name
 from sqlsplit.core.errors import refuse
-from sqlsplit.core.log.key_checks import warn_of_twins
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.types import is_text
 
 
 def warn_of_parts(logs: Mapping[str, LogState]) -> None:
-    _warn_of_spellings(logs)
+    _refuse_twin_ids(logs)
     _refuse_histories(logs["train"])
 
 
-def _warn_of_spellings(logs: Mapping[str, LogState]) -> None:
+def _refuse_twin_ids(logs: Mapping[str, LogState]) -> None:
     """Each part was read alone, so 6 in one and 6.0 in another have not met yet."""
     first = logs["train"]
-    if not isinstance(first.engine, DuckDB):
+    if not isinstance(first.engine, DuckDB) or first.options.get("exact_ids"):
         return
     for role in ("user", "item"):
         kinds = (log.rows.schema.field(getattr(log.keys, role)).type for log in logs.values())
         if any(map(is_text, kinds)):
             parts = {part: (log.events(), log.draw_keys()) for part, log in logs.items()}
             ids = first.engine.view("ids", "parts.ids", parts=parts, role=role)
-            warn_of_twins(f"The parts' column {getattr(first.keys, role)!r} holds", ids, Name("id"))
+            values = {"events": ids, "id": Name("id"), "column": getattr(first.keys, role)}
+            for found in first.engine.records("checks/keys.twin_ids", **values):
+                refuse(found["problem"])
 
 
 def _refuse_histories(train: LogState) -> None:

@@ -190,12 +190,10 @@ class Texts:
         return self.engine.records(template, texts=self.view, column=column.name, **values)
 
 
-def keys_in(
-    file: Path, columns: Sequence[str], options: ReadOptions, lists: Sequence[str] = ()
-) -> Keys:
+def keys_in(file: Path, columns: Sequence[str], options: ReadOptions) -> Keys:
     try:
         engine_names(columns)
-        keys = find_keys(columns, options, lists)
+        keys = find_keys(columns, options)
     except SplitError as error:
         raise SplitError(f"{file}: {error}") from None
     check_time_format(columns, keys, options)

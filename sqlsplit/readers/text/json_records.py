@@ -50,11 +50,14 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
 def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
     scan, script = scans(files, [_format(file) for file in files])
     fields = _fields(engine, scan, origin(files))
-    (first,) = engine.records("source/text/probes.json_shape", scan=scan)
-    lists = [field for field, shape in json.loads(first["shape"]).items() if type(shape) is list]
-    keys = keys_in(files[0].path, fields, options, lists)
+    keys = keys_in(files[0].path, fields, options)
+    pointers = {field: "/" + field.replace("~", "~0").replace("/", "~1") for field in fields}
+    # Recommendations may have a list in a cell.
+    for key in () if options.like else (keys.user, keys.item):
+        place = {"pointer": pointers[key], "column": key, "source": origin(files)}
+        engine.check("source/text/probes.nested_id", scan=scan, **place)
     values = {
-        "pointers": ["/" + field.replace("~", "~0").replace("/", "~1") for field in fields],
+        "pointers": list(pointers.values()),
         "time": keys.time,
         # The end of the name, as far as JSON and regular expressions both leave it unescaped.
         "time_key": re.split(r"\W", keys.time or "", flags=re.ASCII)[-1],

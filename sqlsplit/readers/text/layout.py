@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.log.key_checks import MISSING
 from sqlsplit.core.rows.columns import names_keys
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.readers.text.dialect import WHITESPACE, Dialect, dialect_of
 from sqlsplit.readers.text.files import LONGEST, TextFile
 from sqlsplit.readers.text.lists import with_user_pattern
-from sqlsplit.readers.text.readings import MISSING
 
 _DELIMITERS = ("::", "\t", ";", "|", ",", " ")
 _RECORDS = 100

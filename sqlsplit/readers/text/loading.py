@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import SplitError
-from sqlsplit.core.log.key_checks import warn_of_ids, warn_of_other_times
 from sqlsplit.core.rows.columns import other_times
 from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
@@ -34,10 +33,7 @@ def from_text(engine: DuckDB, files: Sequence[Path], options: ReadOptions) -> tu
     else:
         listed = json_lists.read(engine, opened, options)
         rows, keys = listed or json_records.read(engine, opened, options)
-    rows = replace(rows, files=tuple(files))
-    warn_of_ids(rows, keys, origin(opened))
-    warn_of_other_times(rows, keys, options)
-    return rows, keys
+    return replace(rows, files=tuple(files)), keys
 
 
 def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:

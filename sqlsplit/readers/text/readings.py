@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from sqlsplit.core.log.key_checks import NO_ID
+from sqlsplit.core.log.key_checks import MISSING, NULL_WORDS
 
-MISSING = ("", "NA", "N/A", "NULL", "\\N")
-_NO_TIME = (*MISSING, *NO_ID, "NaT")
+_NO_TIME = (*NULL_WORDS, "NaT")
 _NO_JSON = ("NaN",)
 _TYPES = {"integer": "BIGINT", "number": "DOUBLE", "double_time": "DOUBLE", "boolean": "BOOLEAN"}
 _TYPES |= dict.fromkeys(("text", "blank", "id", "unpadded_id"), "VARCHAR")
@@ -123,7 +122,7 @@ JSON_TEXT = Reading("json_text", missing=_NO_JSON)
 
 _INTEGERS = (Reading("integer"), Reading("integer", trimmed=True))
 _IDS = (
-    *(replace(reading, missing=MISSING + NO_ID) for reading in _INTEGERS),
+    *(replace(reading, missing=NULL_WORDS) for reading in _INTEGERS),
     Reading("unpadded_id"),
     Reading("id", trimmed=True),
 )

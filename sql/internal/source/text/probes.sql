@@ -63,41 +63,6 @@ ORDER BY 1
 LIMIT 1
 {%- endmacro %}
 
-{# One id of each kind that deserves a second look: in the first `sample` rows, or with none in all.
-   A `fraction` such as 17.0 may have a twin, 17. The tests before the patterns are only there
-   because they are quick. #}
-{% macro odd_ids(view, column, position, last, markers, sample) -%}
-{% set text %}CAST({{ column }} AS VARCHAR){% endset %}
-SELECT kind, min(text) AS text
-FROM (
-    SELECT {{ text }} AS text, CASE
-{% if not sample %}
-        WHEN CASE WHEN {{ position }} = {{ last }} THEN regexp_full_match({{ text }}, '(?i)(grand )?(totals?|sum):?') END THEN 'total'
-{% endif %}
-        WHEN contains({{ text }}, 'E+') THEN CASE WHEN regexp_full_match({{ text }}, '\d([.,]\d+)?E\+\d\d') THEN 'rounded' END
-        WHEN contains({{ text }}, '.0') THEN CASE WHEN regexp_full_match({{ text }}, '-?\d+\.0+') THEN 'fraction' END
-        WHEN strlen({{ text }}) IN ({{ markers | map("length") | unique | list }}) THEN CASE WHEN list_contains([{{ markers }}], {{ text }}) THEN 'marker' END
-    END AS kind
-    FROM {{ view }}
-{% if sample %}
-    LIMIT {{ sample }}
-{% endif %}
-)
-GROUP BY kind
-HAVING count(kind) > 0
-ORDER BY kind
-{%- endmacro %}
-
-{# The first id that is there both as a whole number and with a fraction of zeros. #}
-{% macro twin_ids(view, column) -%}
-WITH ids AS (SELECT DISTINCT CAST({{ column }} AS VARCHAR) AS text FROM {{ view }})
-SELECT ids.text, wholes.text AS whole
-FROM ids INNER JOIN ids AS wholes ON wholes.text = regexp_extract(ids.text, '^(-?\d+)\.0+$', 1)
-WHERE wholes.text <> ''
-ORDER BY ids.text
-LIMIT 1
-{%- endmacro %}
-
 {# An id that is a column's name. The test of the length is only there because it is quick. #}
 {% macro headings(rows, column, texts) -%}
 SELECT 1 AS found
@@ -107,10 +72,6 @@ WHERE CASE
         THEN lower({{ column }}) IN ({{ texts }})
 END
 LIMIT 1
-{%- endmacro %}
-
-{% macro at_least(view, column, least) -%}
-SELECT 1 AS found FROM {{ view }} WHERE {{ column }} >= {{ least }} LIMIT 1
 {%- endmacro %}
 
 {# A zone's short name, which may stand for several: BST is Britain's and Bangladesh's. #}
@@ -150,9 +111,12 @@ LIMIT {{ sample }}
 {% endif %}
 {%- endmacro %}
 
-{% macro json_shape(scan) -%}
-SELECT CAST(json_structure(json) AS VARCHAR) AS shape
+{% macro nested_id(scan, pointer, column, source) -%}
+SELECT concat(
+    {{ source }}, ': The id column ', chr(39), {{ column }}, chr(39), ' holds lists or objects. Unnest it, to one id a row.'
+) AS problem
 FROM ({{ records(scan) | indent(4) }} LIMIT 1)
+WHERE json_type(json, {{ pointer }}) IN ('ARRAY', 'OBJECT')
 {%- endmacro %}
 
 {# The distinct structures of a column of JSON. A value with a whole number that a double might round
