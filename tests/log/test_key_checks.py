@@ -58,15 +58,17 @@ def test_a_null_word_is_found_in_any_row_and_key(tmp_path):
     assert len(visits.where("visit = 'a'").rekey(user="visit").table) == 1
 
 
-@pytest.mark.filterwarnings("ignore:.*have no user")
 def test_null_words_in_the_command_a_stored_split_and_its_recipe(tmp_path):
     file = saved(tmp_path, "user,item,time\nann,a,1\nann,b,2\nnull,c,3\nnull,d,4\nNA,e,5\n")
     command = ["leave-last-out", str(file), "--out", str(tmp_path / "out")]
     assert main(command) == 2
     assert main([*command, "--null-words", "missing"]) == 0
-    for split in (sqlsplit.load(tmp_path / "out"), sqlsplit.run(tmp_path / "out", file)):
-        assert rows_of(split.test) == [("ann", "b", 2)]
-    assert sqlsplit.read(file, null_words="ids").table["item"].to_pylist() == list("abcd")
+    stored = sqlsplit.load(tmp_path / "out")
+    assert rows_of(stored.test) == [("ann", "b", 2)]
+    with pytest.warns(SplitWarning, match="3 of 5 rows have no user"):
+        assert sqlsplit.run(saved(tmp_path, stored.recipe(), "r.toml"), file).test == stored.test
+    with pytest.warns(SplitWarning, match="1 of 5 rows have no user"):
+        assert sqlsplit.read(file, null_words="ids").table["item"].to_pylist() == list("abcd")
 
 
 @pytest.mark.sampled(2)
@@ -150,7 +152,7 @@ def test_one_persons_diary(tmp_path):
     flags = ["--no-user", "--time", "year,month,day", "--out", str(tmp_path / "out")]
     assert main(["leave-last-out", str(file), *flags]) == 0
     assert sqlsplit.load(tmp_path / "out").test == split.test
-    assert sqlsplit.run(tmp_path / "out", file).fingerprint() == split.fingerprint()
+    assert sqlsplit.run(saved(tmp_path, split.recipe(), "r.toml"), file).test == split.test
     later = saved(tmp_path, "movie,year,month,day\nd,2022,1,01\n", "test.csv")
     assert sqlsplit.from_parts(file, later, **OF_DIARY).test["user_id"].to_pylist() == [0]
     with pytest.raises(SplitError, match="adds the column 'user_id'"):

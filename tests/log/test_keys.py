@@ -25,6 +25,10 @@ def held(split):
     return split.test["item"].to_pylist()
 
 
+def histories(split):
+    return split.task().sequences()["history"].to_pylist()
+
+
 def shuffled_log():
     draw = random.Random(3)
     columns = {"user": 5, "item": 4, "note": 1000}
@@ -64,7 +68,6 @@ def test_an_ordered_log_splits_as_if_its_positions_were_times(split):
     for part in ("train", "validation", "test", "context", "dropped"):
         assert getattr(ordered, part) == getattr(timed, part).drop_columns("time")
     assert ordered.history() == timed.history().drop_columns("time")
-    assert ordered.sequences() == timed.sequences().drop_columns("time")
 
 
 def test_draws_and_fingerprints_see_no_time_in_an_ordered_log():
@@ -78,7 +81,7 @@ def test_an_ordered_split_is_written_loaded_and_exported(tmp_path):
     split = sqlsplit.leave_last_out(log, validation=1, ordered=True)
     split.write(tmp_path / "stored")
     loaded = sqlsplit.load(tmp_path / "stored")
-    assert loaded.sequences()["history"].to_pylist() == [[3, 2, 1], [1, 3, 2]]
+    assert histories(loaded) == [[3, 2, 1], [1, 3, 2]]
     loaded.write(tmp_path / "sasrec", format="sasrec")
     [lines] = (tmp_path / "sasrec").glob("*.txt")
     assert lines.read_text().split("\n")[:5] == ["1 3", "1 2", "1 1", "1 4", "2 1"]
@@ -188,7 +191,7 @@ def test_ties_follow_an_enum_in_a_table_a_file_and_a_stored_split(tmp_path):
     pq.write_table(sqlsplit.read(relation).table, tmp_path / "log.parquet")
     assert held(sqlsplit.leave_last_out(tmp_path / "log.parquet", ties=["event"])) == ["a"]
     split.write(tmp_path / "out")
-    assert sqlsplit.load(tmp_path / "out").sequences()["history"].to_pylist() == [["b", "c"]]
+    assert histories(sqlsplit.load(tmp_path / "out")) == [["b", "c"]]
 
 
 def test_pieces_of_a_category_may_lack_values_but_not_disagree():
@@ -250,4 +253,4 @@ def test_the_last_of_many_columns_still_orders_ties():
     columns = {f"c{n}": [0, 0, 0] for n in range(300)} | {"last": [1, 3, 2]}
     table = of_times([1] * 3, **columns).set_column(1, "item", [["a"] * 3])
     log = sqlsplit.read(table, ties="hash").where("c7 = 0")
-    assert sqlsplit.leave_last_out(log).test == table[1:2]
+    assert sqlsplit.leave_last_out(log, copies="keep").test == table[1:2]

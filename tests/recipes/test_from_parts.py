@@ -91,8 +91,8 @@ HEADER = "user_id,item_id,timestamp\n"
         ("1,x,1\n1,6,2", "1,6.0,2", "'item_id' holds '6' and '6.0'"),
     ],
 )
-def test_parts_that_spell_an_id_differently_warn(files, function, train, test, message):
-    with pytest.warns(sqlsplit.SplitWarning, match=message):
+def test_parts_that_spell_an_id_differently_are_refused(files, function, train, test, message):
+    with pytest.raises(SplitError, match=message):
         function(*files(HEADER + train, HEADER + test))
 
 

@@ -137,7 +137,8 @@ def test_a_clock_may_have_am_or_pm():
     rows = {"user": [1] * 7, "item": range(7), "day": ["2021-03-01"] * 7, "at": clocks}
     backwards = {name: list(column)[::-1] for name, column in rows.items()}
     log = sqlsplit.read(backwards, time=["day", "at"])
-    assert sqlsplit.leave_last_out(log).sequences()["history"].to_pylist() == [list(range(6))]
+    histories = sqlsplit.leave_last_out(log).task().sequences()["history"]
+    assert histories.to_pylist() == [list(range(6))]
     late = sqlsplit.time_cut(log, cutoff="2021-03-01 23:04:59").test
     assert late["at"].to_pylist() == clocks[-1:]
     with pytest.raises(SplitError, match="'13:00 PM', which is not a clock"):

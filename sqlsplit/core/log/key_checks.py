@@ -29,12 +29,12 @@ _MILLISECONDS_TO_1980 = 315_532_800_000
 
 def with_checked_keys(log: LogState, step: str, arguments: Mapping[str, Any]) -> LogState:
     """The log after a step that removes the rows with a missing key."""
-    with_gaps = [Sql(f"{role}_id") for role in ("user", "item") if _check_ids(log, role)]
     if log.keys.time and log.keys.clock:
         _check_date_and_clock(log, log.keys.time, log.keys.clock)
     elif log.keys.time and log.clock.per_second is None and log.size:
         is_named = step == "rekey" or "time" in log.options
         _check_numeric_time(log, log.keys.time, is_named=is_named)
+    with_gaps = [Sql(f"{role}_id") for role in ("user", "item") if _check_ids(log, role)]
     incomplete, size = _incomplete(log, with_gaps)
     return log.after(Change(step, arguments, incomplete if size else None, size))
 
