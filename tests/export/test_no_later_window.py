@@ -116,7 +116,7 @@ def test_a_test_row_that_is_context_stays_out_of_validations_history(tmp_path):
         "time": [1, 2, 4, 5, 9],
         "visit": [0, 0, 2, 1, 2],
     }
-    cuts = {"cutoff": 8, "validation_cutoff": 3, "straddle": "end"}
+    cuts = {"cutoff": 8, "validation_cutoff": 3, "straddle": "later"}
     split = sqlsplit.time_cut(log, session="visit", target="last", **cuts)
     assert split.context["item"].to_pylist() == ["c"]
     with pytest.raises(sqlsplit.SplitError, match=r"would give away.*sessions that overlap"):
