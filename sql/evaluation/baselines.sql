@@ -1,47 +1,65 @@
-{# Recommendations that need no model, as the `lists` of recommendations.sql. They read only train and each
-   query's history, and go through top.sql like any model's, so the same items compete for them. #}
+{# Recommendations that need no model. They read only train and each query's history.
+
+   A baseline is some `lists`: a `list_key`, an item and its `place`. `query_lists` says which list each query
+   gets, `first_items` takes the first k of it that compete, and `filled` adds popular items where those are too few.
+
+   list of ann's query   place   seen   popular   k = 3
+   pot                   1       yes    tea       jam
+   jam                   2              jam       tea
+                                        cup       cup #}
+{% import "evaluation/candidates.sql" as rules %}
+{% import "evaluation/history.sql" as history %}
 {% import "internal/dialect.sql" as dialect %}
+{% import "shared/draw.sql" as draw %}
 
-{# Equal counts go by item id, unless they are to be `tied`, for equal_scores to settle. #}
-{% macro cost(tied, within='') -%}
-{% if tied %}-count(*){% else %}ROW_NUMBER() OVER ({{ within }}ORDER BY count(*) DESC, item_id){% endif %}
-{%- endmacro %}
-
-{% macro popular(labelled, tied) %}
--- The items with the most train rows.
-SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, {{ cost(tied) }} AS cost
-FROM {{ labelled }}
-WHERE part = 'train'
-GROUP BY item_id
-{% endmacro %}
-
-{% macro recent(labelled, window, tied) %}
--- The same within train's last window, or else within the latest tenth of its rows.
-SELECT 0 AS list_user, 0 AS list_key, item_id AS listed, {{ cost(tied) }} AS cost
-FROM {{ labelled }}
-WHERE part = 'train'
-{% if window is none %}
-    AND ts >= ({{ dialect.latest_tenth(labelled, "part = 'train'") }})
+{# `given` has the items of given candidates or a given catalogue, and `own_items` spells the log's own ids. The
+   other baselines order equal counts by this list. #}
+{% macro popular(all_items, given, own_items) %}
+-- Every item that may compete: those with the most train rows first, and of those the smaller draw.
+SELECT
+    0 AS list_key,
+    item_id,
+    ROW_NUMBER() OVER (ORDER BY
+        coalesce(train_rows, 0) DESC,
+        {{ draw.number('baseline', 0, 'coalesce(spelled, CAST(item_id AS STRING))') | indent(8) }}
+    ) AS place
+{% if given is none %}
+FROM {{ all_items }}
 {% else %}
-    AND ts > (SELECT max(ts) FROM {{ labelled }} WHERE part = 'train') - {{ window }}
+FROM (SELECT DISTINCT item_id FROM {{ given }}) AS given LEFT JOIN {{ all_items }} USING (item_id)
 {% endif %}
-GROUP BY item_id
+LEFT JOIN {{ own_items }} ON item_id = id
 {% endmacro %}
 
-{# An item's count grows from query to query, so each count is an entry, which holds `since` its row `until`
-   the item's next. What all of a user's queries know makes one entry, which holds from the start. #}
-{% macro repeat(visible, queries, drawn) %}
--- A user's own items: the most frequent first, and of those the latest.
-WITH users AS (SELECT user_id, min(moment) AS first_query FROM {{ queries }} GROUP BY user_id),
+{% macro recent(labelled, popular, window) %}
+-- The items with the most rows in train's last window, or else in the latest tenth of its rows.
+WITH counts AS (
+    SELECT item_id, count(*) AS times
+    FROM {{ labelled }}
+    WHERE part = 'train'
+{% if window is none %}
+        AND ts >= ({{ dialect.latest_tenth(labelled, "part = 'train'") }})
+{% else %}
+        AND ts > (SELECT max(ts) FROM {{ labelled }} WHERE part = 'train') - {{ window }}
+{% endif %}
+    GROUP BY item_id
+)
 
-steps AS (
-    SELECT
-        user_id,
-        item_id,
-        CASE WHEN {{ 'false' if drawn else "part <> 'train' AND moment >= first_query" }} THEN moment END AS since,
-        count(*) AS added,
-        max(moment) AS latest
-    FROM {{ visible }} INNER JOIN users USING (user_id)
+SELECT list_key, item_id, ROW_NUMBER() OVER (ORDER BY coalesce(times, 0) DESC, popular.place) AS place
+FROM {{ popular }} AS popular LEFT JOIN counts USING (item_id)
+{% endmacro %}
+
+{# Unless histories are `whole`, an item's count grows from query to query. Each count is then an entry, which holds
+   from the moment `since` until the moment `until`. What all of a user's queries know holds from the start. #}
+{% macro repeat(visible, queries, popular, part, whole) %}
+-- Each user's own items, the most frequent first.
+{% if whole %}
+WITH counts AS (SELECT user_id, item_id, count(*) AS times FROM {{ visible }} GROUP BY user_id, item_id)
+{% else %}
+WITH steps AS (
+    SELECT user_id, item_id, CASE WHEN NOT {{ history.is_fitted(part) }} AND moment >= first_query THEN moment END AS since, count(*) AS added
+    FROM {{ visible }}
+    INNER JOIN (SELECT user_id, min(moment) AS first_query FROM {{ queries }} GROUP BY user_id) AS users USING (user_id)
     GROUP BY 1, 2, 3
 ),
 
@@ -49,39 +67,157 @@ counts AS (
     SELECT
         user_id, item_id, since,
         lead(since) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS until,
-        sum(added) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS times,
-        max(latest) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS latest
+        sum(added) OVER (PARTITION BY user_id, item_id ORDER BY since NULLS FIRST) AS times
     FROM steps
 )
+{% endif %}
 
 SELECT
-    user_id AS list_user, 0 AS list_key, item_id AS listed, since, until,
-    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY times DESC, latest DESC) AS cost
-FROM counts
+    user_id AS list_key, item_id,{{ '' if whole else ' since, until,' }}
+    ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY times DESC, popular.place) AS place
+FROM counts INNER JOIN {{ popular }} AS popular USING (item_id)
 {% endmacro %}
 
-{% macro next(labelled, recency, tied) %}
+{% macro next(labelled, popular, recency) %}
 -- For each item, those that most often came right after it in a user's train rows.
-SELECT 0 AS list_user, source AS list_key, item_id AS listed, {{ cost(tied, 'PARTITION BY source ') }} AS cost
-FROM (
-    SELECT item_id, lag(item_id) OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS source
+WITH steps AS (
+    SELECT item_id, lag(item_id) OVER (PARTITION BY user_id ORDER BY {{ recency }}) AS previous
     FROM {{ labelled }}
     WHERE part = 'train'
-) AS steps
-WHERE source IS NOT NULL
-GROUP BY source, item_id
+),
+
+counts AS (SELECT previous, item_id, count(*) AS times FROM steps WHERE previous IS NOT NULL GROUP BY previous, item_id)
+
+SELECT previous AS list_key, item_id, ROW_NUMBER() OVER (PARTITION BY previous ORDER BY times DESC, popular.place) AS place
+FROM counts INNER JOIN {{ popular }} AS popular USING (item_id)
 {% endmacro %}
 
 {# `latest` has each history's last item, as a list of one. #}
-{% macro asked(name, queries, latest) %}
+{% macro query_lists(name, queries, latest) %}
 -- The list that each query gets.
 {% if name == 'next' %}
-SELECT query_index, 0 AS list_user, {{ dialect.unnest('history') }} AS list_key FROM {{ latest }}
+SELECT query_index, user_id, moment, {{ dialect.unnest('history') }} AS list_key FROM {{ queries }} INNER JOIN {{ latest }} USING (query_index)
 {% else %}
-SELECT query_index, {{ 'user_id' if name == 'repeat' else '0' }} AS list_user, 0 AS list_key FROM {{ queries }}
+SELECT query_index, user_id, moment, {{ 'user_id' if name == 'repeat' else '0' }} AS list_key FROM {{ queries }}
 {% endif %}
 {% endmacro %}
 
-{% macro items(lists) %}
-SELECT DISTINCT listed, listed AS item_id FROM {{ lists }}
+{# Only the entries down to the place `depth` are tried, or all if it is none. The queries that are then `short`
+   are tried again, deeper. Lists are `changing` if they have `since` and `until`. #}
+{% macro first_items(lists, query_lists, queries, candidates, catalogue, seen, whole, changing, keys, k, depth) %}
+-- The first k items of each query's list that compete.
+WITH tried AS (SELECT * FROM {{ lists }}{% if depth is not none %} WHERE place <= {{ depth }}{% endif %}),
+
+{% if seen is not none %}
+tried_seen AS (SELECT * FROM {{ seen }} SEMI JOIN tried USING (item_id)),
+
+{% endif %}
+entries AS (
+{% if candidates is not none %}
+    SELECT * FROM {{ candidates }} INNER JOIN {{ query_lists }} USING (query_index) INNER JOIN tried USING (list_key, item_id)
+{% elif changing or (seen is not none and not whole) %}
+    {{ within_reach('tried', query_lists, none if changing else 'tried_seen', k if catalogue is none else none) | trim | indent(4) }}
+{% else %}
+    SELECT * FROM {{ query_lists }} INNER JOIN tried USING (list_key)
+{% endif %}
+),
+
+current_entries AS (
+    SELECT query_index, item_id, place AS list_place
+    FROM entries
+{% if changing %}
+    WHERE (since IS NULL OR since < moment) AND (until IS NULL OR moment <= until)
+{% endif %}
+),
+
+competing AS (
+    {{ rules.competing('current_entries', queries, none, catalogue, none if seen is none else 'tried_seen', keys) | trim | indent(4) }}
+)
+
+SELECT query_index, item_id, ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY list_place) AS place
+FROM competing
+QUALIFY place <= {{ k }}
+{% endmacro %}
+
+{# For speed, where a user has many queries: each run of 256 passes over the entries that none of them can have
+   only once, and stops at the `k`th that all of them can. With no `seen`, the lists are changing. #}
+{% macro within_reach(lists, query_lists, seen, k) %}
+WITH numbered AS (
+    SELECT *, {{ dialect.quotient('ROW_NUMBER() OVER (PARTITION BY user_id, list_key ORDER BY moment)', 256) }} AS run
+    FROM {{ query_lists }}
+),
+
+runs AS (
+    SELECT user_id, list_key, run, min(moment) AS first_moment, max(moment) AS last_moment
+    FROM numbered
+    GROUP BY user_id, list_key, run
+),
+
+possible AS (
+{% if seen is none %}
+    SELECT
+        user_id, list_key, run, item_id, place, since, until,
+        (since IS NULL OR since < first_moment) AND (until IS NULL OR last_moment <= until) AS for_all
+    FROM runs INNER JOIN {{ lists }} USING (list_key)
+    WHERE (since IS NULL OR since < last_moment) AND (until IS NULL OR first_moment <= until)
+{% else %}
+    SELECT user_id, list_key, run, item_id, place, seen.item_id IS NULL OR last_moment <= seen.moment AS for_all
+    FROM runs INNER JOIN {{ lists }} USING (list_key) LEFT JOIN {{ seen }} AS seen USING (user_id, item_id)
+    WHERE seen.item_id IS NULL OR first_moment <= seen.moment
+{% endif %}
+),
+
+counted AS (
+    SELECT *, count(CASE WHEN for_all THEN 1 END) OVER (PARTITION BY user_id, list_key, run ORDER BY place) AS sure
+    FROM possible
+)
+
+SELECT *
+FROM numbered INNER JOIN counted USING (user_id, list_key, run)
+{% if k is not none %}
+WHERE sure < {{ k }} OR (sure = {{ k }} AND for_all)
+{% endif %}
+{% endmacro %}
+
+{% macro short(query_lists, lists, first_items, k, depth) %}
+-- The queries that have fewer than k items, and whose list goes on.
+SELECT *
+FROM {{ query_lists }}
+SEMI JOIN (SELECT list_key FROM {{ lists }} WHERE place = {{ depth }} + 1) AS long_lists USING (list_key)
+ANTI JOIN (SELECT query_index FROM {{ first_items }} WHERE place = {{ k }}) AS complete USING (query_index)
+{% endmacro %}
+
+{% macro deepened(first_items, short, deeper) %}
+-- The items of the short queries are those of the deeper try.
+SELECT * FROM {{ first_items }} ANTI JOIN {{ short }} USING (query_index)
+UNION ALL
+SELECT * FROM {{ deeper }}
+{% endmacro %}
+
+{% macro filled(first_items, first_popular, k) %}
+-- A list that ran out goes on with the popular items that it lacks.
+WITH lengths AS (SELECT query_index, count(*) AS length FROM {{ first_items }} GROUP BY query_index),
+
+lacking AS (
+    SELECT query_index, item_id, place AS popular_place, coalesce(length, 0) AS length
+    FROM {{ first_popular }}
+    LEFT JOIN lengths USING (query_index)
+    ANTI JOIN {{ first_items }} USING (query_index, item_id)
+    WHERE coalesce(length, 0) < {{ k }}
+),
+
+added AS (
+    SELECT query_index, item_id, length + ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY popular_place) AS place
+    FROM lacking
+)
+
+SELECT * FROM {{ first_items }}
+UNION ALL
+SELECT * FROM added WHERE place <= {{ k }}
+{% endmacro %}
+
+{% macro listing(lists, queries) %}
+SELECT query_index, user_id, item_id, place AS rank
+FROM {{ lists }} INNER JOIN {{ queries }} USING (query_index)
+ORDER BY query_index, place
 {% endmacro %}

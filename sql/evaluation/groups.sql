@@ -1,5 +1,6 @@
 {# Groups of the `answers` of queries.sql, for `by`. Each of the first four gives a row's `label`, and a
    `value` that puts the groups in order. #}
+{% import "evaluation/history.sql" as history %}
 
 {% macro history_length(answers, lengths) %}
 SELECT
@@ -14,12 +15,8 @@ SELECT pos, CASE WHEN is_head THEN 1 WHEN NOT is_head THEN 2 ELSE 3 END AS value
 FROM {{ answers }} LEFT JOIN {{ train_items }} USING (item_id)
 {% endmacro %}
 
-{% macro has_seen(seen) -%}
-({{ seen }}.item_id IS NOT NULL AND ({{ seen }}.moment IS NULL OR {{ seen }}.moment < queries.moment))
-{%- endmacro %}
-
 {% macro repeat(answers, queries, seen_items) %}
-SELECT answers.pos, {{ has_seen('seen') }} AS value, CASE WHEN value THEN 'repeat' ELSE 'new' END AS label
+SELECT answers.pos, {{ history.has_seen('seen') }} AS value, CASE WHEN value THEN 'repeat' ELSE 'new' END AS label
 FROM {{ answers }} AS answers
 INNER JOIN {{ queries }} AS queries USING (query_index)
 LEFT JOIN {{ seen_items }} AS seen USING (user_id, item_id)

@@ -6,55 +6,64 @@
    ann   c     3     context       c
    ann   d     4     test
 
-   Where time does not say, since the log has none or the context was `drawn`, a history is the
-   user's train and context rows. #}
+   With per='user', a history also holds the user's train rows that lie later, and for test their later
+   validation rows. Where time does not say, since the log has none or the context was `drawn`, a history is
+   those rows and the context. In both cases a user has one history for all queries, which is called `whole`. #}
 {% import "internal/dialect.sql" as dialect %}
 {% import "shared/known.sql" as known %}
 
+{# Whether a row is in a part that comes before `part`, and so is known wherever it lies in time. #}
+{% macro is_fitted(part) -%}
+{% if part == 'test' %}part IN ('train', 'validation'){% elif part == 'validation' %}part = 'train'{% else %}false{% endif %}
+{%- endmacro %}
+
 {# `assigned` is what the protocol said of a row. `cold` rows are those that drop_cold(history=True) took. #}
-{% macro visible(labelled, assigned, cold, moment, part, frozen, fold_in, drawn) %}
--- The rows that any history of this part may hold.
+{% macro allowed(labelled, assigned, cold, moment, part, frozen, fold_in) %}
+-- The rows that a history of this part may hold.
 SELECT *, {{ moment }} AS moment
 FROM {{ labelled }}
-{% if part != 'test' or frozen %}
 ANTI JOIN (
     SELECT pos FROM {{ assigned }}
     WHERE {{ known.hidden('outcome', part, frozen, fold_in) | indent(4) }}
 ) AS hidden USING (pos)
-{% endif %}
 {% if cold is not none %}
 ANTI JOIN (SELECT pos FROM {{ cold }} WHERE outcome = 'cold_history') AS cold USING (pos)
 {% endif %}
-{% if drawn %}
-WHERE part IN ('train', 'context')
-{% endif %}
 {% endmacro %}
 
-{% macro history(visible, queries, drawn) %}
+{% macro visible(allowed, queries, part, drawn) %}
+-- The rows that some query's history holds, or that its user has seen.
+SELECT entries.*
+FROM {{ allowed }} AS entries
+INNER JOIN (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id) AS users USING (user_id)
+WHERE CASE WHEN {{ is_fitted(part) }} THEN true ELSE {{ "part = 'context'" if drawn else 'moment < last_query' }} END
+{% endmacro %}
+
+{% macro history(visible, queries, whole) %}
 -- The rows of each query's history.
 SELECT query_index, user_id, entries.pos, item_id, entries.moment
 FROM {{ visible }} AS entries INNER JOIN {{ queries }} AS queries USING (user_id)
-{% if not drawn %}
+{% if not whole %}
 WHERE entries.moment < queries.moment
 {% endif %}
 {% endmacro %}
 
-{# A query has seen an item if the item's moment is NULL or before its own. Train's items count for all
-   of a user's queries, unless those are themselves train's. #}
-{% macro seen(visible, queries, part, drawn) %}
--- When each user first met each item.
-WITH users AS (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id),
-
-marked AS (
-    SELECT user_id, item_id, ts, moment, last_query, {{ 'true' if drawn else 'false' if part == 'train' else "part = 'train'" }} AS always
-    FROM {{ visible }} INNER JOIN users USING (user_id)
-)
-
-SELECT user_id, item_id, CASE WHEN NOT bool_or(always) THEN min(moment) END AS moment, min(ts) AS first_ts
-FROM marked
-WHERE always OR moment < last_query
+{# A query has seen an item if the item's moment is NULL or before its own. #}
+{% macro seen(visible, part, whole) %}
+-- When each user first saw each item.
+SELECT
+    user_id,
+    item_id,
+    CASE WHEN {{ 'false' if whole else 'NOT bool_or(' ~ is_fitted(part) ~ ')' }} THEN min(moment) END AS moment,
+    CASE WHEN {{ not whole }} THEN min(ts) END AS first_ts
+FROM {{ visible }}
 GROUP BY user_id, item_id
 {% endmacro %}
+
+{# Whether the row of `queries` has seen the item that was looked up in `seen`. #}
+{% macro has_seen(seen) -%}
+({{ seen }}.item_id IS NOT NULL AND ({{ seen }}.moment IS NULL OR {{ seen }}.moment < queries.moment))
+{%- endmacro %}
 
 {# `value` is item_id, or pos to fetch other columns by. A `max_length` may be at most 1,000 here. #}
 {% macro sequences(history, queries, value, max_length) %}

@@ -1,181 +1,186 @@
-{# For each scored row, `n` distinct train items that its user never touched. Users publish their
-   seeds, so the result may never change; docs/randomness.md defines it.
+{# For each query, `n` distinct items of the `pool` that are not `excluded` for it. Users publish their seeds,
+   so the result may never change; docs/randomness.md defines it.
 
-   Sampling goes in rounds: each target draws as many tickets as it lacks items, and keeps the items
-   that are new to it. A plain round draws from all tickets and rejects what the user touched. Later
-   rounds serve users who touched most of them: they draw only among the tickets that are not `taken`,
-   and so always gain. #}
+   Sampling goes in rounds: each query draws as many tickets as it lacks items, and keeps the items that are new
+   to it. A plain round draws from all tickets, and rejects what is excluded. Late rounds serve the queries for which
+   most tickets are: they draw only among the tickets that are left, and so always gain. #}
 {% import "shared/draw.sql" as draw %}
 
-{# Train's items in the order of their ids. Each holds `weight` tickets from number `low` on: one, or
-   by popularity one for each of its train rows. #}
-{% macro catalogue(labelled, by) %}
-SELECT item_id, weight, CAST(sum(weight) OVER (ORDER BY item_id) - weight AS BIGINT) AS low
-FROM (
-    SELECT item_id, {{ 'count(*)' if by == 'popularity' else '1' }} AS weight
-    FROM {{ labelled }}
-    WHERE part = 'train'
-    GROUP BY item_id
-) AS items
-{% endmacro %}
+{% macro plain_rounds() %}8{% endmacro %}
 
-{% macro tickets(catalogue) %}
-SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM {{ catalogue }}
-{% endmacro %}
-
-{# Each scored row with no negatives yet, and the one md5 that all its draws follow from. #}
-{% macro targets(labelled, keys, part, seed) %}
+{# Each item holds `weight` tickets from number `low` on: one, or by popularity one for each of its rows. #}
+{% macro pool(all_items, own_items, negatives_by, from_train) %}
+{% set rows = 'train_rows' if from_train else 'all_rows' %}
+-- The items to draw from, in the order of the log's own ids.
 SELECT
-    target_id,
-    user_id,
-    {{ draw.number('negatives', seed, [draw.row_key(keys), 'occurrence']) }} AS draw,
+    item_id,
+    {{ rows if negatives_by == 'popularity' else '1' }} AS weight,
+    CAST(sum(weight) OVER (ORDER BY own) - weight AS BIGINT) AS low
+FROM {{ all_items }} INNER JOIN {{ own_items }} ON item_id = id
+WHERE {{ rows }} > 0
+{% endmacro %}
+
+{% macro tickets(pool) %}
+SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM {{ pool }}
+{% endmacro %}
+
+{# The `owner` of an exclusion is a user if seen items are excluded, and else a query. #}
+{% macro excluded(touched, targets, exclude_seen) %}
+-- What may not be drawn: all that the user touched, or only the query's relevant items.
+{% if exclude_seen %}
+SELECT user_id AS owner, item_id FROM {{ touched }}
+{% else %}
+SELECT query_index AS owner, item_id FROM {{ targets }}
+{% endif %}
+{% endmacro %}
+
+{% macro start(queries, scored, keys, exclude_seen, seed) %}
+-- Each query with no negatives yet, and the one md5 that all its draws follow from.
+WITH first_rows AS (
+    SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, {{ keys.time }} ORDER BY moment) - 1 AS occurrence
+    FROM {{ scored }} INNER JOIN (SELECT query_index, pos FROM {{ queries }}) AS queries USING (pos)
+)
+
+SELECT
+    query_index,
+    {{ 'user_id' if exclude_seen else 'query_index' }} AS owner,
+    {{ draw.number('negatives', seed, [draw.row_key(keys), 'occurrence']) | indent(4) }} AS draw,
     CAST(0 AS BIGINT) AS round,
     [item_id][:0] AS negatives
-FROM (
-    SELECT *, row_number() OVER (ORDER BY pos) - 1 AS target_id,
-        {{ draw.occurrence(keys) }} AS occurrence
-    FROM {{ labelled }}
-    WHERE part = {{ part }}
-) AS targets
-{% endmacro %}
-
-{# A task draws only for each query's first scored row. #}
-{% macro of_queries(state, queries) %}
-SELECT * FROM {{ state }} SEMI JOIN {{ queries }} USING (target_id)
-{% endmacro %}
-
-{% macro enough_in_train(catalogue, state, n) %}
-SELECT concat('n=', {{ n }}, ' negatives are ', {{ n }} - count(*), ' more than the ', count(*), ' items in train.') AS problem
-FROM {{ catalogue }}
-HAVING count(*) < {{ n }} AND EXISTS (FROM {{ state }})
+FROM first_rows
 {% endmacro %}
 
 {% macro pending(state, n) %}
 SELECT * FROM {{ state }} WHERE len(negatives) < {{ n }}
 {% endmacro %}
 
-{# The runs of tickets whose items a target has, or its user touched. #}
-{% macro taken(pending, touched, catalogue) %}
+{# Of `items` (a `key`, `low` and `weight`): how many of the key's tickets are `skipped` up to each item's end, and
+   how many others are `free_before` it. #}
+{% macro gaps(items, key) -%}
+SELECT {{ key }}, low, CAST(sum(weight) OVER (PARTITION BY {{ key }} ORDER BY low) AS BIGINT) AS skipped, low + weight - skipped AS free_before
+FROM {{ items }}
+{%- endmacro %}
+
+{# The `rows`, each with its `ticket` moved by the `gaps` that lie before it: forwards from a place among the free
+   tickets, or else back to one. A recursive query cannot have an ASOF join. #}
+{% macro moved(rows, gaps, key, forwards) -%}
+SELECT * EXCLUDE (skipped, is_row) REPLACE (ticket {{ '+' if forwards else '-' }} max(skipped) OVER (PARTITION BY {{ key }} ORDER BY ticket) AS ticket)
+FROM (
+    SELECT *, 0 AS skipped, true AS is_row FROM {{ rows }}
+    UNION ALL BY NAME
+    SELECT {{ key }}, {{ 'free_before' if forwards else 'low' }} AS ticket, skipped FROM {{ gaps }}
+) AS mixed
+QUALIFY is_row
+{%- endmacro %}
+
+{% macro excluded_gaps(pending, excluded, pool) %}
+-- For the late rounds: the tickets that are excluded for each owner.
 WITH items AS (
-    SELECT target_id, unnest(negatives) AS item_id FROM {{ pending }}
-    UNION
-    SELECT target_id, item_id FROM {{ pending }} INNER JOIN {{ touched }} USING (user_id)
+    SELECT DISTINCT owner, low, weight FROM {{ excluded }} SEMI JOIN {{ pending }} USING (owner) INNER JOIN {{ pool }} USING (item_id)
 )
 
-SELECT target_id, low + weight - skipped AS free_before, max(skipped) AS skipped, count(*) AS items
-FROM (
-    SELECT *, CAST(sum(weight) OVER (PARTITION BY target_id ORDER BY low) AS BIGINT) AS skipped
-    FROM items INNER JOIN {{ catalogue }} USING (item_id)
-) AS runs
-GROUP BY target_id, free_before
+{{ gaps('items', 'owner') }}
 {% endmacro %}
 
-{% macro drawn(pending, taken, total, n) %}
+{# `counts` has how many `tickets` each query draws from, and how many draws it is `lacking`. #}
+{% macro scrambled(counts) %}
 {% set bits = 2 ** 40 - 1 %}
-WITH pools AS (
-{% if taken is none %}
-    -- DISTINCT removes nothing, but spreads these few rows over the threads.
-    SELECT DISTINCT target_id, user_id, draw, round, len(negatives) AS has,
-        {{ total }} AS pool FROM {{ pending }}
-{% else %}
-    SELECT *, len(negatives) AS has, {{ total }} - coalesce(skipped, 0) AS pool
-    FROM {{ pending }}
-    LEFT JOIN (SELECT target_id, max(skipped) AS skipped FROM {{ taken }} GROUP BY target_id) AS totals USING (target_id)
-{% endif %}
+-- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
+WITH counters AS (
+    SELECT query_index, owner, tickets, draw, ((draw & {{ bits }}) + (round * {{ 2 ** 20 }} + unnest(range(lacking))) * 2654435761) & {{ bits }} AS x
+    FROM {{ counts }}
 ),
 
--- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
-mixed_0 AS (
-    SELECT
-        target_id, user_id, pool, draw,
-        ((draw & {{ bits }}) + (round * {{ 2 ** 20 }} + unnest(range({{ n }} - has))) * 2654435761) & {{ bits }} AS x
-    FROM pools
-)
-{%- for multiplier in [6364137, 7046029, 5210099] %},
+once AS (SELECT * REPLACE ((xor(x, x >> 20) * 6364137 + (draw >> 20)) & {{ bits }} AS x) FROM counters),
 
-mixed_{{ loop.index }} AS (
-    SELECT * REPLACE ((xor(x, x >> 20) * {{ multiplier }}{% if loop.first %} + (draw >> 20){% endif %}) & {{ bits }} AS x) FROM mixed_{{ loop.index0 }}
-)
-{%- endfor +%}
+twice AS (SELECT * REPLACE ((xor(x, x >> 20) * 7046029) & {{ bits }} AS x) FROM once),
 
-{# In a macro, a round may run before the check that reports an empty pool. #}
-SELECT target_id, user_id, xor(x, x >> 20) % {{ 'pool' if taken is none else 'nullif(pool, 0)' }} AS ticket FROM mixed_3
+thrice AS (SELECT * REPLACE ((xor(x, x >> 20) * 5210099) & {{ bits }} AS x) FROM twice)
+
+{# In a macro, a round may run before the check that reports too few items. #}
+SELECT query_index, owner, xor(x, x >> 20) % nullif(tickets, 0) AS ticket FROM thrice
 {% endmacro %}
 
-{% macro next_round(pending, drawn, tickets, touched, taken) %}
+{# In a plain round, `excluded_gaps` is none. #}
+{% macro drawn(pending, pool, excluded_gaps, n) %}
+{% set total %}(SELECT CAST(sum(weight) AS BIGINT) FROM {{ pool }}){% endset %}
+-- The tickets that each query draws in one round.
+{% if excluded_gaps is none %}
+-- DISTINCT removes nothing, but spreads these few rows over the threads.
+WITH counts AS (SELECT DISTINCT query_index, owner, draw, round, {{ n }} - len(negatives) AS lacking, {{ total }} AS tickets FROM {{ pending }})
+
+SELECT * FROM ({{ scrambled('counts') | indent(4) }}) AS draws
+{% else %}
+WITH kept AS (
+    SELECT query_index, owner, low AS ticket, weight
+    FROM (SELECT query_index, owner, unnest(negatives) AS item_id FROM {{ pending }}) AS items INNER JOIN {{ pool }} USING (item_id)
+),
+
+kept_among_free AS (SELECT *, ticket AS low FROM ({{ moved('kept', excluded_gaps, 'owner', false) | indent(4) }}) AS items),
+
+kept_gaps AS ({{ gaps('kept_among_free', 'query_index') | indent(4) }}),
+
+counts AS (
+    SELECT *, {{ n }} - len(negatives) AS lacking, {{ total }} - coalesce(excluded_tickets, 0) - coalesce(kept_tickets, 0) AS tickets
+    FROM {{ pending }}
+    LEFT JOIN (SELECT owner, max(skipped) AS excluded_tickets FROM {{ excluded_gaps }} GROUP BY owner) AS owners USING (owner)
+    LEFT JOIN (SELECT query_index, max(skipped) AS kept_tickets FROM kept_gaps GROUP BY query_index) AS queries USING (query_index)
+),
+
+draws AS ({{ scrambled('counts') | indent(4) }}),
+
+among_free AS ({{ moved('draws', 'kept_gaps', 'query_index', true) | indent(4) }})
+
+{{ moved('among_free', excluded_gaps, 'owner', true) }}
+{% endif %}
+{% endmacro %}
+
+{% macro next_round(pending, drawn, tickets, excluded) %}
+-- Each query keeps the items that are new to it.
 WITH gained AS (
     -- Sorted, since threads fill a list in any order, and so that repeats stand side by side.
-    SELECT drawn.target_id, list_sort(list(tickets.item_id)) AS items
-{% if taken is none %}
-    FROM {{ drawn }} AS drawn
-    INNER JOIN {{ tickets }} AS tickets USING (ticket)
-    ANTI JOIN {{ touched }} AS touched ON drawn.user_id = touched.user_id AND tickets.item_id = touched.item_id
-{% else %}
-    FROM (
-        -- A free ticket moves past the taken ones before it. A recursive query cannot have an ASOF join.
-        SELECT target_id, user_id, ticket + max(skipped) OVER (PARTITION BY target_id ORDER BY ticket) AS ticket
-        FROM (
-            SELECT target_id, user_id, ticket, 0 AS skipped FROM {{ drawn }}
-            UNION ALL
-            SELECT target_id, NULL, free_before, skipped FROM {{ taken }}
-        ) AS mixed
-    ) AS drawn
-    INNER JOIN {{ tickets }} AS tickets USING (ticket)
-    WHERE drawn.user_id IS NOT NULL
-{% endif %}
+    SELECT query_index, list_sort(list(item_id)) AS items
+    FROM {{ drawn }} INNER JOIN {{ tickets }} USING (ticket) ANTI JOIN {{ excluded }} USING (owner, item_id)
     -- Groups of one small number would come out on one thread.
-    GROUP BY drawn.target_id, drawn.user_id
+    GROUP BY query_index, owner
 )
 
 SELECT
-    target_id,
-    user_id,
+    query_index,
+    owner,
     draw,
     round + 1 AS round,
     list_concat(negatives, list_filter(
         items, lambda item, place: (place = 1 OR item <> items[place - 1]) AND NOT list_contains(negatives, item)
     )) AS negatives
-FROM {{ pending }} AS pending LEFT JOIN gained USING (target_id)
+FROM {{ pending }} LEFT JOIN gained USING (query_index)
 {% endmacro %}
 
-{# The rounds as recursive queries, for the macro. Python runs them one by one, which takes less memory. #}
-{% macro recursion(state, catalogue, tickets, touched, n, plain, until) %}
-{% set runs = none if plain else 'taken_now' %}
+{# For the macros: the plain rounds as one recursive query, or with `excluded_gaps` the late ones, of which `n` are
+   enough. Python runs them one by one, which takes less memory. #}
+{% macro rounds(state, pool, tickets, excluded, excluded_gaps, n) %}
+{% set last %}{{ plain_rounds() }}{% if excluded_gaps is not none %} + {{ n }}{% endif %}{% endset %}
 WITH RECURSIVE rounds AS (
-    SELECT * FROM {{ state }} WHERE {{ n }} <= (SELECT count(*) FROM {{ catalogue }})
+    SELECT * FROM {{ state }} WHERE {{ n }} <= (SELECT count(*) FROM {{ pool }})
     UNION ALL (
-        WITH pending_now AS ({{ pending('rounds', n) | trim }} AND round < {{ until }}),
-{% if not plain %}
-        taken_now AS (
-            {{ taken('pending_now', touched, catalogue) | trim | indent(12) }}
-        ),
-{% endif %}
+        WITH pending_now AS ({{ pending('rounds', n) | trim }} AND round < {{ last }}),
+
         drawn_now AS (
-            {{ drawn('pending_now', runs, '(SELECT count(*) FROM ' ~ tickets ~ ')', n) | trim | indent(12) }}
+            {{ drawn('pending_now', pool, excluded_gaps, n) | trim | indent(12) }}
         )
+
         SELECT * FROM (
-            {{ next_round('pending_now', 'drawn_now', tickets, touched, runs) | trim | indent(12) }}
+            {{ next_round('pending_now', 'drawn_now', tickets, excluded) | trim | indent(12) }}
         )
     )
 )
+
+SELECT * FROM rounds WHERE len(negatives) = {{ n }} OR round = {{ last }}
 {% endmacro %}
 
-{% macro first_rounds(state, catalogue, tickets, touched, n, plain_rounds) %}
-{{ recursion(state, catalogue, tickets, touched, n, true, plain_rounds) | trim }}
-SELECT * FROM rounds WHERE len(negatives) = {{ n }} OR round = {{ plain_rounds }}
-{% endmacro %}
-
-{# Each gains an item, so `n` of them are enough, unless the user has too few left. #}
-{% macro later_rounds(state, catalogue, tickets, touched, n, plain_rounds) %}
-{% set last %}{{ plain_rounds }} + {{ n }}{% endset %}
-{{ recursion(state, catalogue, tickets, touched, n, false, last) | trim }}
-{{ completed(['rounds'], n) | trim }}
-{% endmacro %}
-
-{# Each target from the round that completed it. #}
 {% macro completed(rounds, n) %}
+-- Each query from the round that completed it.
 {% for round in rounds %}
-SELECT target_id, negatives FROM {{ round }} WHERE len(negatives) = {{ n }}{{ ' UNION ALL' if not loop.last else '' }}
+SELECT query_index, negatives FROM {{ round }} WHERE len(negatives) = {{ n }}{{ ' UNION ALL' if not loop.last else '' }}
 {% endfor %}
-ORDER BY target_id
 {% endmacro %}

@@ -19,7 +19,7 @@ WITH numbered AS (
 )
 
 SELECT
-    pos, user_id, item_id, ts, target_id,
+    numbered.*,
     {{ moment }} AS moment,
     {{ '0' if per == 'user' else 'target_id' if per == 'target' else 'per_value' }} AS query_key,
 {% if sample is not none %}
@@ -60,14 +60,24 @@ SEMI JOIN (
 {% endif %}
 {% endmacro %}
 
-{# For `Split.sequences(within_session=False)`. #}
-{% macro from_session_starts(queries, visible) %}
--- Move each query back to the first row of its session.
-WITH starts AS (
-    SELECT pos, min(moment) OVER (PARTITION BY user_id, session_id) AS moment FROM {{ visible }}
+{# Some rows are one event with a query's own, and would give its answer away: those of its user that have the
+   `same` columns. For a copy these are the time and the item, and for a basket the time and the session. #}
+{% macro before_same(queries, scored, allowed, same) %}
+-- Move each query's moment back to the first of those rows.
+WITH firsts AS (
+    SELECT user_id, {{ same }}, min(moment) AS first_moment
+    FROM {{ allowed }} SEMI JOIN {{ scored }} USING (user_id, {{ same }})
+    GROUP BY user_id, {{ same }}
+),
+
+starts AS (
+    SELECT user_id, query_key, min(first_moment) AS first_moment
+    FROM {{ scored }} INNER JOIN firsts USING (user_id, {{ same }})
+    GROUP BY user_id, query_key
 )
 
-SELECT query_index, user_id, starts.moment FROM {{ queries }} INNER JOIN starts USING (pos)
+SELECT query_index, user_id, query_key, least(moment, first_moment) AS moment, ts, pos, target_id
+FROM {{ queries }} LEFT JOIN starts USING (user_id, query_key)
 {% endmacro %}
 
 {% macro answers(scored, queries) %}

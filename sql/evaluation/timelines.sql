@@ -10,11 +10,11 @@
 {% import "internal/dialect.sql" as dialect %}
 
 {# `entries` are `visible` rows, or `seen` items. #}
-{% macro timelines(entries, queries, value, drawn) %}
+{% macro timelines(entries, queries, value, whole) %}
 -- Each user's rows and queries in one order, with the number of rows so far.
 WITH mixed AS (
     SELECT user_id, moment, 1 AS is_row, {{ value }} AS value, NULL AS query_index
-    FROM {{ entries }} SEMI JOIN {{ queries }} USING (user_id)
+    FROM {{ entries }}
     UNION ALL
     SELECT user_id, moment, 0, NULL, query_index FROM {{ queries }}
 )
@@ -22,7 +22,7 @@ WITH mixed AS (
 SELECT
     user_id, value, query_index,
     count(nullif(is_row, 0)) OVER (
-        PARTITION BY user_id ORDER BY {{ 'is_row DESC, ' if drawn else '' }}moment NULLS FIRST{{ '' if drawn else ', is_row' }} ROWS UNBOUNDED PRECEDING
+        PARTITION BY user_id ORDER BY {{ 'is_row DESC, ' if whole else '' }}moment NULLS FIRST{{ '' if whole else ', is_row' }} ROWS UNBOUNDED PRECEDING
     ) AS row_rank
 FROM mixed
 {% endmacro %}

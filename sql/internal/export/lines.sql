@@ -85,7 +85,7 @@ WITH targets AS (
 
 indexed AS (
     SELECT target_id, list_sort(list(index)) AS negatives
-    FROM (SELECT target_id, unnest(negatives) AS id FROM {{ drawn }}) AS each_one
+    FROM (SELECT query_index AS target_id, unnest(negatives) AS id FROM {{ drawn }}) AS each_one
     INNER JOIN {{ items }} USING (id)
     GROUP BY target_id
 )

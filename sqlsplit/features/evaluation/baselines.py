@@ -1,19 +1,17 @@
-"""Recommendations that need no model."""
+"""Recommendations that need no model: runs the steps of sql/evaluation/baselines.sql."""
 
 from __future__ import annotations
 
-import json
-from dataclasses import replace
-
 import pyarrow as pa
 
+from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.clock import Ticks
-from sqlsplit.features.evaluation import frames, inputs
-from sqlsplit.features.evaluation.forms import Request
-from sqlsplit.features.evaluation.lists import BASELINE, MADE_FOR, Lists, contending, made_for
-from sqlsplit.features.evaluation.scoring import Measure, Scores
+from sqlsplit.features.evaluation import inputs
 from sqlsplit.features.evaluation.task import TaskState
+
+# The first try reads this many times k entries of a list, and each further one as many times more.
+_DEEPER = 3
 
 
 def possible(task: TaskState) -> list[str]:
@@ -26,37 +24,58 @@ def possible(task: TaskState) -> list[str]:
     return [name for name, fit in fits.items() if fit]
 
 
-def lists_of(
-    task: TaskState, name: str, request: Request, window: Ticks | None = None, tied: bool = False
-) -> Lists:
+def as_table(task: TaskState, name: str, k: int, window: Ticks | None) -> pa.Table:
+    """query_index, the user, the item and rank."""
+    found = task.result("evaluation/baselines.listing", lists=lists(task, name, k, window))
+    return inputs.named(task.log, found)
+
+
+def lists(task: TaskState, name: str, k: int, window: Ticks | None = None) -> Step:
+    """query_index, item_id and place of each query's first k items."""
+    _check(task, name, window)
+    given = task.candidates or task.catalogue
+    popular = task.kept("popular", lambda: task.table("evaluation/baselines.popular", given=given))
+    if name == "popular":
+        return task.kept((name, k), lambda: _first_items(task, name, popular, k))
+    values = {"popular": popular, "window": window, "recency": task.log.recency}
+    first = _first_items(task, name, task.table(f"evaluation/baselines.{name}", **values), k)
+    if name == "recent" or task.engine.count(first) == k * task.size:
+        return first
+    values = {"first_items": first, "first_popular": lists(task, "popular", k), "k": k}
+    return task.table("evaluation/baselines.filled", **values)
+
+
+def _check(task: TaskState, name: str, window: Ticks | None) -> None:
+    task.need_held_out("baseline")
+    if window is not None and name != "recent":
+        raise SplitError(f"window is for the baseline 'recent', not {name!r}.")
+    if name == "repeat" and task.exclude_seen:
+        raise SplitError(
+            "The baseline 'repeat' lists seen items, which this task excludes. Make the task with "
+            "exclude_seen=False."
+        )
     if name == "recent":
         task.log.need_common_order("baseline('recent')")
     if name == "next":
         task.log.need_time("baseline('next')")
-    if name == "repeat" and task.on_spark:
-        task.log.need_time("On Spark, baseline('repeat')")
-    if name in ("repeat", "next"):
         task.need_order(in_train=True)
-    values = {"window": window, "tied": tied, "recency": task.log.recency}
-    entries = task.table(f"evaluation/baselines.{name}", **values)
-    if task.catalogue:
-        entries = task.table("depths.ever_available", lists=entries)
+
+
+def _first_items(task: TaskState, name: str, entries: Step, k: int) -> Step:
     latest = inputs.histories(task, 1) if name == "next" else None
-    asked = task.table("evaluation/baselines.asked", name=name, latest=latest)
-    items = task.table("evaluation/baselines.items", lists=entries)
-    lists = contending(task, request, entries, items, asked, dated=name == "repeat")
-    return replace(lists, built_in=True)
+    query_lists = task.table("evaluation/baselines.query_lists", name=name, latest=latest)
+    same = {"lists": entries, "changing": name == "repeat" and not task.whole, "k": k}
 
+    def down_to(depth: int | None, query_lists: Step) -> Step:
+        values = {"query_lists": query_lists, "depth": depth, **same}
+        first = task.table("evaluation/baselines.first_items", **values)
+        if depth is None:
+            return first
+        short = task.table("evaluation/baselines.short", first_items=first, **values)
+        if not task.engine.count(short):
+            return first
+        values = {"first_items": first, "short": short, "deeper": down_to(depth * _DEEPER, short)}
+        return task.view("evaluation/baselines.deepened", **values)
 
-def as_table(task: TaskState, name: str, k: int, window: Ticks | None) -> pa.Table:
-    """query_index, the user, the item and rank."""
-    task.need_held_out("baseline")
-    if window is not None and name != "recent":
-        raise SplitError(f"window is for the baseline 'recent', not {name!r}.")
-    if task.exclude_seen and name == "repeat":
-        raise SplitError("The baseline 'repeat' lists only seen items. Leave out exclude_seen.")
-    scores = Scores(task, Measure.of(k), lists_of(task, name, Request(k), window), "id")
-    if task.on_spark:
-        return frames.as_baseline(scores.listing(), name)
-    stamp = {BASELINE: name, MADE_FOR: json.dumps(made_for(task, k))}
-    return scores.listing().select(range(4)).replace_schema_metadata(stamp)
+    whole_lists = task.candidates or k >= task.catalogue_size
+    return down_to(None if whole_lists else k * _DEEPER, query_lists)

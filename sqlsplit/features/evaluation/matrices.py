@@ -6,86 +6,58 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.steps import Name, Step
-from sqlsplit.core.errors import SplitError, missing_extra, warn
+from sqlsplit.core.engine.steps import Name
+from sqlsplit.core.errors import SplitError, missing_extra
 from sqlsplit.core.rows.columns import find_column
 from sqlsplit.core.split.state import Part, SplitState
-from sqlsplit.core.words import counted
 from sqlsplit.features import encoding
 from sqlsplit.features.evaluation.task import TaskState
 
 
 def of_part(split: SplitState, part: Part, value: str | None) -> Any:
-    shape = _shape(split, "matrix")
+    shape, engine = encoding.shape(split, "matrix"), split.log.engine
     if part == "context" and split.sizes["validation"] and not split.drawn_context:
-        engine, values = (
-            split.log.engine,
-            {"labelled": split.labelled(), "moment": split.log.moment},
-        )
-        late = engine.view("late", "checks/evaluation.late_context", **values)
-        if users := engine.count(late):
-            warn(
-                f"context mixes windows: for {counted(users, 'user')} it holds rows from "
-                "validation's future. Fold users in with history_matrix(part)."
-            )
+        values = {"labelled": split.labelled(), "moment": split.log.moment}
+        engine.check("checks/task.mixed_context", **values)
     labelled = split.labelled(everything=part == "dropped")
-    entries = split.log.engine.view("part", "parts.only", labelled=labelled, part=part)
-    return _matrix(split, entries, shape, part, value)
+    entries = engine.view("part", "parts.only", labelled=labelled, part=part)
+    values = {"entries": entries, "axis": Name("user_id"), **_values(split, value)}
+    cells = engine.fetch("evaluation/matrix.cells", **values)
+    return _matrix(cells, shape, f"value={value!r} is missing in some rows of {part}.")
 
 
-def of_history(task: TaskState, value: str | None, axis: str = "query_index") -> Any:
-    """With a row for each query, or for each user index."""
-    users, items = _shape(task.split, "history_matrix")
-    shape = task.size if axis == "query_index" else users, items
-    name, shared = f"{task.part}'s history", None if task.per == "user" else task
-    return _matrix(task.split, task.history, shape, name, value, axis, shared)
+def of_history(task: TaskState, value: str | None) -> Any:
+    """With a row for each query."""
+    _, items = encoding.shape(task.split, "history_matrix")
+    cells = task.fetch(
+        "evaluation/matrix.cells" if task.whole else "evaluation/matrix.running_cells",
+        entries=task.history,
+        axis=Name("query_index"),
+        **_values(task.split, value),
+    )
+    gaps = f"value={value!r} is missing in some rows of {task.part}'s history."
+    return _matrix(cells, (task.size, items), gaps)
 
 
-def _shape(split: SplitState, feature: str) -> tuple[int, int]:
-    users, items = encoding.shape(split, feature)
-    assert split.encoding is not None
-    log, start = split.log, split.encoding.start
-    if log.size < log.rows.size:
-        [kept] = log.engine.records("checks/evaluation.cleaned_shape", events=log.events())
-        if 2 * kept["users"] * kept["items"] < (users - start) * (items - start):
-            warn(
-                f"The matrix is {users:,} by {items:,}, but only {counted(kept['users'], 'user')} "
-                f"and {counted(kept['items'], 'item')} survived cleaning. "
-                "encode(ids='cleaned') numbers those alone."
-            )
-    return users, items
+def _values(split: SplitState, value: str | None) -> dict[str, Any]:
+    """The rows, and the column of them that is summed."""
+    rows = split.log.rows
+    if value is None:
+        return {"rows": rows, "column": None}
+    value = find_column(rows.schema.names, value, "value")
+    kind = rows.schema.field(value).type
+    if not (encoding.is_numeric(kind) or pa.types.is_boolean(kind)):
+        raise SplitError(f"value={value!r} holds {kind}, not numbers.")
+    return {"rows": rows, "column": rows.names[value]}
 
 
-def _matrix(
-    split: SplitState,
-    entries: Step,
-    shape: tuple[int, int],
-    name: str,
-    value: str | None,
-    axis: str = "user_id",
-    shared: TaskState | None = None,
-) -> Any:
-    """`shared` is the task of these `entries`, if its users may have several queries."""
+def _matrix(cells: pa.Table, shape: tuple[int, int], if_missing: str) -> Any:
     try:
         from scipy.sparse import csr_array
     except ImportError:
         raise missing_extra("matrix", "scipy", "stats") from None
-    rows = split.log.rows
-    if value is not None:
-        value = find_column(rows.schema.names, value, "value")
-        kind = rows.schema.field(value).type
-        if not (encoding.is_numeric(kind) or pa.types.is_boolean(kind)):
-            raise SplitError(f"value={value!r} holds {kind}, not numbers.")
-    column = None if value is None else rows.names[value]
-    if shared:
-        cells = shared.fetch("evaluation/matrix.running_cells", rows=rows, column=column)
-    else:
-        cells = rows.duckdb("matrix").arrow(
-            "evaluation/matrix.cells", entries=entries, axis=Name(axis), rows=rows, column=column
-        )
-    if missing := cells["value"].null_count:
-        where = counted(missing, "cell" if shared else "row")
-        raise SplitError(f"value={value!r} is missing in {where} of {name}.")
+    if cells["value"].null_count:
+        raise SplitError(if_missing)
     users, items, values = (column.to_numpy() for column in cells.columns)
     # Compiled solvers, such as implicit's, take 32-bit indices only.
     width = "int32" if max(*shape, len(values)) < 2**31 else "int64"

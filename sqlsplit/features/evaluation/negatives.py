@@ -1,66 +1,39 @@
-"""For each scored row, items that its user never touched."""
+"""Runs the rounds of sql/evaluation/negatives.sql."""
 
 from __future__ import annotations
 
-import itertools
-
 from sqlsplit.core.engine.steps import Step
-from sqlsplit.core.rules.rule import ALWAYS, Rule, Stage, check
-from sqlsplit.core.split.state import Part, SplitState
-
-# Part of the definition of the draws: see sql/evaluation/negatives.sql.
-_PLAIN_ROUNDS = 8
-_GIVEN = {"plain_rounds": _PLAIN_ROUNDS}
-
-# The same steps as below, for the macro, which has no loop but recursion.
-NEGATIVES = Rule(
-    "negatives",
-    [
-        Stage("catalogue", "evaluation/negatives.catalogue"),
-        Stage("tickets", "evaluation/negatives.tickets"),
-        Stage("state", "evaluation/negatives.targets"),
-        Stage("problem", "evaluation/negatives.enough_in_train"),
-        Stage("state", "evaluation/negatives.first_rounds", given=_GIVEN),
-        Stage("pending", "evaluation/negatives.pending", stored=False),
-        Stage("taken", "evaluation/negatives.taken"),
-        check("evaluation.enough_items"),
-        Stage("outcomes", "evaluation/negatives.later_rounds", given=_GIVEN),
-    ],
-    timeless=ALWAYS,
-)
+from sqlsplit.core.errors import SplitError
+from sqlsplit.features.evaluation.task import TaskState
 
 
-def negatives(
-    split: SplitState, part: Part, n: int, by: str, seed: int, queries: Step | None = None
-) -> Step:
-    """target_id and negatives, for the part's rows in order, or those that begin `queries`."""
-    log, engine = split.log, split.log.rows.duckdb("negatives")
+def drawn(task: TaskState, n: int, from_train: bool = False) -> Step:
+    """query_index and a list of `n` negatives, of the catalogue or `from_train` alone."""
+    if task.on_spark:
+        raise SplitError(
+            "Drawing negatives needs DuckDB, and this split is on Spark. Give them as a "
+            "DataFrame of query_index or the user, and the item; or write the split to Parquet "
+            "and open it with sqlsplit.load."
+        )
 
     def table(name: str, **values: object) -> Step:
-        return engine.table(name, f"evaluation/negatives.{name}", **values)
+        return task.table(f"evaluation/negatives.{name}", n=n, **values)
 
-    catalogue = table("catalogue", labelled=split.labelled(), by=by)
-    tickets, touched = table("tickets", catalogue=catalogue), log.events(everything=True)
-    if part == "train":
+    touched = task.log.events(everything=True)
+    if task.part == "train":
         # Which items were held out is no more a training example's to know than a model's.
-        touched = engine.view("touched", "parts.only", labelled=split.labelled(), part=part)
-    keys, total = log.draw_keys(), engine.count(tickets)
-    scored = engine.view("scored", "parts.only", labelled=split.labelled(rest=True), part=part)
-    rounds = [table("targets", labelled=split.for_windows(scored), keys=keys, part=part, seed=seed)]
-    if queries:
-        rounds = [table("of_queries", state=rounds[0], queries=queries)]
-    engine.check("evaluation/negatives.enough_in_train", catalogue=catalogue, state=rounds[0], n=n)
-    for number in itertools.count():
-        pending = engine.view("pending", "evaluation/negatives.pending", state=rounds[-1], n=n)
-        if not engine.count(pending):
-            break
-        taken = None
-        if number >= _PLAIN_ROUNDS:
-            values = {"pending": pending, "catalogue": catalogue}
-            taken = table("taken", touched=touched, **values)
-            engine.check("checks/evaluation.enough_items", taken=taken, n=n, **values)
-        state = {"pending": pending, "taken": taken}
-        drawn = table("drawn", total=total, n=n, **state)
-        rounds.append(table("next_round", drawn=drawn, tickets=tickets, touched=touched, **state))
-        engine.release(drawn)
-    return engine.view("negatives", "evaluation/negatives.completed", rounds=rounds, n=n)
+        from_train, touched = True, task.view("parts.only")
+    pool, start = table("pool", from_train=from_train), table("start")
+    excluded = task.view("evaluation/negatives.excluded", touched=touched)
+    task.check("checks/task.enough_negatives", start=start, excluded=excluded, pool=pool, n=n)
+    steps = {"pool": pool, "tickets": table("tickets", pool=pool), "excluded": excluded}
+    plain_rounds = int(task.engine.expression("evaluation/negatives.plain_rounds"))
+    rounds, gaps = [start], None
+    while task.engine.count(pending := table("pending", state=rounds[-1])):
+        if len(rounds) == plain_rounds + 1:
+            gaps = table("excluded_gaps", pending=pending, **steps)
+        tickets = table("drawn", pending=pending, excluded_gaps=gaps, **steps)
+        rounds.append(table("next_round", pending=pending, drawn=tickets, **steps))
+        task.engine.release(tickets)
+        task.engine.release(pending)
+    return task.view("evaluation/negatives.completed", rounds=rounds, n=n)

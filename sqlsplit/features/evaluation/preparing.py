@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError, warn
@@ -15,43 +15,97 @@ from sqlsplit.core.rows.columns import find_column, list_columns
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.rows.types import is_text
 from sqlsplit.core.split.state import SplitState
-from sqlsplit.features.encoding import id_type
+from sqlsplit.features.encoding import column_type, id_type, is_numeric
+from sqlsplit.features.evaluation import negatives
 from sqlsplit.features.evaluation.forms import is_by_row
 from sqlsplit.features.evaluation.item_tables import ItemTable
-from sqlsplit.features.evaluation.negatives import negatives
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.features.evaluation.terms import Terms
 from sqlsplit.readers.text import with_parsed_time
 
-# A target of a kind that no drawn negative is gives itself away, if more than this share are.
-_ODD_SHARE = 0.1
 _BOUNDS = {"opening": "available_from", "closing": "available_until"}
 
 
 def prepare(
-    split: SplitState, terms: Terms, stated: Mapping[str, bool], sources: Mapping[str, Any]
+    split: SplitState,
+    terms: Terms,
+    *,
+    exclude_seen: bool | None,
+    frozen: bool | None,
+    sources: Mapping[str, Any],
 ) -> TaskState:
-    """`stated` says whether the user gave `exclude_seen` and `frozen`."""
-    task = TaskState(split, replace(terms, per=_per(split.log, terms.per, terms.part)))
-    negatives, candidates, ids = sources["negatives"], sources["candidates"], terms.ids
-    task.need_rows()
-    _refuse_our_names(task)
-    if task.on_spark and task.part == "train":
-        split.log.need_time("On Spark, a task of train")
-    if task.frozen and task.part != "train":
-        split.need_windows()
+    """`sources` are the arguments negatives, candidates and features, as they were given."""
+    negatives, candidates = sources["negatives"], sources["candidates"]
     if negatives is not None and candidates is not None:
         raise SplitError("Give negatives or candidates, not both: each says which items compete.")
-    if task.per_column or task.terms.relevance is not None:
-        task.check("checks/evaluation.scored")
-    if negatives is not None:
-        task = _with_negatives(task, negatives, ids == "log")
-    elif isinstance(candidates, str) and candidates == "scored":
-        task = _with_own_rows(task)
-    elif candidates is not None:
-        task = _with_candidates(task, candidates, ids == "log")
-    given = {name: sources[name] for name in sources if getattr(task.terms, name) == "given"}
-    return task.having(sources=given) if given else task
+    if not split.sizes[terms.part]:
+        raise SplitError(f"{terms.part} is empty, so there is nothing to score.")
+    if frozen and terms.part != "train":
+        split.need_windows()
+    terms = replace(
+        terms,
+        per=_per(split.log, terms.per, terms.part),
+        exclude_seen=_repeats_are_rare(split) if exclude_seen is None else exclude_seen,
+        frozen=bool(frozen),
+        negatives=_negatives(negatives, terms.negatives_by),
+        candidates=_candidates(candidates),
+        rating=terms.rating and _rating(split.log, terms.rating),
+        features=None if sources["features"] is None else "given",
+    )
+    if terms.sample is None and not isinstance(terms.negatives, int):
+        terms = replace(terms, seed=0)
+    given = {name: source for name, source in sources.items() if getattr(terms, name) == "given"}
+    task = TaskState(split, terms, given)
+    _check_rows(task)
+    if frozen is None and (terms.relevance or split.protocol.arguments.get("eligible")):
+        task.check("checks/task.frozen")
+    if exclude_seen is None and task.exclude_seen:
+        task.check("checks/task.exclude_seen")
+    return _with_competing_items(task)
+
+
+def _repeats_are_rare(split: SplitState) -> bool:
+    log = split.decoded.log
+    [found] = log.engine.records("evaluation/terms.exclude_seen", events=log.events())
+    return bool(found["exclude_seen"])
+
+
+def _negatives(given: Any, by: str) -> int | Literal["given"] | None:
+    if not isinstance(given, numbers.Number):
+        if by != "uniform":
+            raise SplitError(f"negatives_by={by!r} needs a number to draw, as in negatives=100.")
+        return None if given is None else "given"
+    if not isinstance(given, numbers.Integral) or given is True or int(given) < 1:
+        raise SplitError(f"negatives must be a whole number above 0 or a source, not {given!r}.")
+    return int(given)
+
+
+def _candidates(given: Any) -> Literal["scored", "given"] | None:
+    if given is None:
+        return None
+    return "scored" if isinstance(given, str) and given == "scored" else "given"
+
+
+def _rating(log: LogState, rating: str) -> str:
+    column = find_column(log.rows.schema.names, rating, "rating")
+    if not is_numeric(kind := log.rows.schema.field(column).type):
+        raise SplitError(f"rating={rating!r} holds {kind}, not numbers.")
+    return column
+
+
+def _check_rows(task: TaskState) -> None:
+    log, terms = task.log, task.terms
+    _refuse_our_names(task)
+    if task.on_spark and task.part == "train":
+        log.need_time("On Spark, a task of train")
+    if task.per_column or terms.relevance is not None:
+        task.check("checks/task.scored")
+    has_values = "value" in log.rows.schema.names and is_numeric(column_type(log.rows, "value"))
+    if has_values and terms.relevance is None and terms.rating is None:
+        task.check("checks/task.dislikes", labelled=task.split.labelled(value="value"))
+    if task.per == "target" and log.checks_ties and not task.drawn:
+        tied = task.table("checks/task.tied_last_rows")
+        task.check("checks/ties.in_histories_order", whole_log=log.events(), tied=tied)
 
 
 def _per(log: LogState, per: str, part: str) -> str:
@@ -81,79 +135,34 @@ def _refuse_our_names(task: TaskState) -> None:
             )
 
 
-def _only(task: TaskState, listed: Step, **terms: Any) -> TaskState:
-    if task.seen:
-        listed = task.table("evaluation/candidates.competing", offers=listed)
-    return task.having(candidates=listed, terms=replace(task.terms, **terms))
-
-
-def _with_own_rows(task: TaskState) -> TaskState:
-    if task.terms.relevance is None or task.per == "target":
-        raise SplitError(
-            "candidates='scored' ranks a query's own rows, so it needs relevance to tell them "
-            "apart, and several rows a query: per='user' or a column, not per='target'."
-        )
-    return _only(task, task.table("evaluation/candidates.own_rows"), candidates="scored")
-
-
-def _with_negatives(task: TaskState, given: Any, own_ids: bool) -> TaskState:
-    if isinstance(given, numbers.Number):
-        if not (isinstance(given, numbers.Integral) and given is not True and int(given) > 0):
+def _with_competing_items(task: TaskState) -> TaskState:
+    terms = task.terms
+    if isinstance(terms.negatives, int):
+        drawn = negatives.drawn(task, terms.negatives)
+        candidates = task.table("evaluation/candidates.drawn", negatives=drawn)
+    elif terms.negatives:
+        candidates = _by_query(task, _item_table(task, "negatives"), task.targets)
+    elif terms.candidates == "scored":
+        if terms.relevance is None or task.per == "target":
             raise SplitError(
-                f"negatives must be a whole number above 0 or a source, not {given!r}."
+                "candidates='scored' ranks a query's own rows, so it needs relevance to tell them "
+                "apart, and several rows a query: per='user' or a column, not per='target'."
             )
-        if task.on_spark:
-            raise SplitError(
-                "Drawing negatives needs DuckDB, and this split is on Spark. Give them as a "
-                "DataFrame of query_index or the user, and the item; or write the split to Parquet "
-                "and open it with sqlsplit.load."
-            )
-        count = int(given)
-        drawn = negatives(
-            task.split, task.part, count, task.terms.negatives_by, task.seed, task.queries
-        )
-        listed = task.table("evaluation/candidates.drawn", negatives=drawn)
-        task = _only(task, listed, negatives=count)
+        candidates = task.table("evaluation/candidates.own_rows")
+    elif terms.candidates:
+        source = _item_table(task, "candidates")
+        if not (source.has_user or source.key(task)):
+            return _with_catalogue(task, source)
+        candidates = _by_query(task, source, None)
     else:
-        offer = _offer(task, given, "negatives")
-        task = _only(task, _listed(task, offer, own_ids, task.targets), negatives="given")
-    odd, targets = task.target_counts["cold_or_seen"], task.target_counts["targets"]
-    if odd > _ODD_SHARE * targets and task.part != "train":
-        warn(
-            f"{odd:,} of the {targets:,} targets are cold or were seen before, and no drawn "
-            "negative is, so a model can find them by that alone. Call drop_cold() and drop_seen() "
-            "on the split, or leave out negatives."
-        )
-    return task
+        return task
+    if task.exclude_seen:
+        candidates = task.competing(candidates)
+    return task.having(candidates=candidates)
 
 
-def _with_candidates(task: TaskState, given: Any, own_ids: bool) -> TaskState:
-    offer = _offer(task, given, "candidates")
-    if offer.has_user or offer.key(task):
-        if any(map(offer.column, _BOUNDS.values())):
-            raise SplitError(
-                "available_from and available_until bound a catalogue's items, but these "
-                "candidates have a user or a query's key too. Leave out the one or the other."
-            )
-        return _only(task, _listed(task, offer, own_ids, None), candidates="given")
-    lists = offer.lists(task, None, "place")
-    offer.need_complete(task, lists, None, "place")
-    bounds = {name: _bound(task, offer, column) for name, column in _BOUNDS.items()}
-    items = _items(task, offer, lists, own_ids, quiet=True)
-    catalogue = task.table("evaluation/candidates.catalogue", lists=lists, items=items, **bounds)
-    dated, columns = any(bounds.values()), offer.log.rows.schema.names
-    if not dated and len(columns) > 1 and offer.log.rows.size > 1.5 * task.engine.count(items):
-        warn(
-            "The candidates name no query, and so are one catalogue for all, yet their items "
-            f"recur. If they are by query, give them a column {task.log.keys.user!r} or "
-            f"query_index, or pass per=COLUMN. {list_columns(columns)}"
-        )
-    return task.having(
-        catalogue=catalogue, dated=dated, terms=replace(task.terms, candidates="given")
-    )
-
-
-def _offer(task: TaskState, given: Any, noun: str) -> ItemTable:
+def _item_table(task: TaskState, noun: str) -> ItemTable:
+    given = task.sources[noun]
     if isinstance(given, set | frozenset | range) or (
         is_by_row(given) and not hasattr(given, "tocsr")
     ):
@@ -166,54 +175,80 @@ def _offer(task: TaskState, given: Any, noun: str) -> ItemTable:
     return ItemTable.of(task.split, given, noun)
 
 
-def _listed(task: TaskState, offer: ItemTable, own_ids: bool, targets: Step | None) -> Step:
-    key = offer.key(task)
-    lists = offer.lists(task, key, "place")
-    offer.need_complete(task, lists, key, "place")
-    names = task.table("depths.extents", lists=lists, depth=None)
-    asked = offer.query_lists(task, names, key, own_ids)
-    if lacking := task.size - task.engine.count(asked):
-        problem = f"{lacking:,} of the {task.size:,} queries have no {offer.noun}"
+def _by_query(task: TaskState, source: ItemTable, targets: Step | None) -> Step:
+    """The source's items for each query, and for negatives the `targets`."""
+    if any(map(source.column, _BOUNDS.values())):
+        raise SplitError(
+            "available_from and available_until bound a catalogue's items, but these "
+            f"{source.noun} have a user or a query's key too. Leave out the one or the other."
+        )
+    by_row = targets and source.column("target_id") and not source.column("query_index")
+    keyed = TaskState(task.split, Terms(task.part, per="target")) if by_row else task
+    key = source.key(keyed)
+    lists = source.lists(keyed, key, "place")
+    source.need_complete(keyed, lists, key, "place")
+    names = task.table("evaluation/candidates.list_names", lists=lists)
+    query_lists = source.query_lists(keyed, names, key, task.terms.ids == "log")
+    if by_row:
+        query_lists = task.table("evaluation/candidates.united", row_lists=query_lists)
+    [found] = task.records("evaluation/candidates.unlisted", query_lists=query_lists)
+    if lacking := found["size"]:
+        problem = f"{lacking:,} of the {task.size:,} queries have no {source.noun}"
         if targets or lacking == task.size:
             raise SplitError(
                 f"{problem}. Were they made for this part, and in these ids (ids=...)?"
             )
         warn(f"{problem}, and count as misses.")
-    items = _items(task, offer, lists, own_ids)
-    return task.table(
-        "evaluation/candidates.listed", lists=lists, asked=asked, items=items, targets=targets
-    )
+    values = {"lists": lists, "query_lists": query_lists, "targets": targets}
+    return task.table("evaluation/candidates.listed", items=_items(task, source, lists), **values)
 
 
-def _items(
-    task: TaskState, offer: ItemTable, lists: Step, own_ids: bool, quiet: bool = False
-) -> Step:
-    matches = offer.matches(task, lists, "item", own_ids)
-    keep, encoded = "none", task.split.encoding is not None
-    if not encoded and offer.is_like(task.log, "item"):
+def _with_catalogue(task: TaskState, source: ItemTable) -> TaskState:
+    lists = source.lists(task, None, "place")
+    source.need_complete(task, lists, None, "place")
+    bounds = {name: _bound(task, source, column) for name, column in _BOUNDS.items()}
+    items, dated = _items(task, source, lists), any(bounds.values())
+    columns = source.log.rows.schema.names
+    others = set(columns) - {source.log.keys.item, *map(source.column, [*_BOUNDS.values(), "fold"])}
+    if others and not dated and source.log.size > task.engine.count(items):
+        raise SplitError(
+            "The candidates name no query, yet their items recur. If they are by query, give them "
+            f"a column {task.log.keys.user!r} or query_index, or pass per=COLUMN. If they are one "
+            f"catalogue for all, give only its items. {list_columns(columns)}"
+        )
+    catalogue = task.table("evaluation/candidates.catalogue", lists=lists, items=items, **bounds)
+    return task.having(catalogue=catalogue, dated=dated)
+
+
+def _items(task: TaskState, source: ItemTable, lists: Step) -> Step:
+    """An item that the log lacks competes under its own id, if the log's ids can hold that."""
+    own_ids, encoded = task.terms.ids == "log", task.split.encoding is not None
+    matches = source.matches(task, lists, "item", own_ids)
+    keep = "none"
+    if not encoded and source.is_like(task.log, "item"):
         keep = "id"
     elif not encoded and is_text(id_type(task.log, "item")):
         keep = "text"
-    if matches.unknown:
-        problem = matches.problem
-        if not matches.known or (encoded and not own_ids):
-            advice = "If they are the log's own ids, pass ids='log'." if encoded else ""
-            raise SplitError(f"{problem} {advice}".strip())
-        if keep == "none" and not quiet:
-            warn(f"{problem} They have no id here, and do not compete.")
+    if matches.unknown and (keep == "none" or not matches.known):
+        advice = matches.unlike
+        if encoded and own_ids:
+            advice = "They have no index, so leave them out, or make the task before encode()."
+        elif encoded:
+            advice = "If they are the log's own ids, pass ids='log'."
+        raise SplitError(f"{matches.problem} {advice}".strip())
     return task.table("evaluation/recommendations.items", matches=matches.step, keep=keep)
 
 
-def _bound(task: TaskState, offer: ItemTable, name: str) -> Step | None:
+def _bound(task: TaskState, source: ItemTable, name: str) -> Step | None:
     """A column of the catalogue, on the log's clock."""
-    if (column := offer.column(name)) is None:
+    if (column := source.column(name)) is None:
         return None
-    log, keys = task.log, replace(offer.log.keys, time=column, clock=None)
+    log, keys = task.log, replace(source.log.keys, time=column, clock=None)
     log.need_clock(name)
-    rows = offer.log.rows
+    rows = source.log.rows
     if is_text(rows.schema.field(column).type):
         rows = with_parsed_time(rows, keys, ReadOptions(timeless=True))
-    timed = LogState(rows, keys, offer.log.ties, None)
+    timed = LogState(rows, keys, source.log.ties, None)
     ours, theirs, times = log.clock.per_second, timed.clock.per_second, 1
     if theirs and not ours:
         times = PER_SECOND.get(log.time_unit or "") or log.found_unit(name, "a date")

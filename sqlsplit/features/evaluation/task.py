@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, cast
 
 import pyarrow as pa
@@ -18,6 +19,7 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log import expressions
 from sqlsplit.core.log.events import DrawKeys
 from sqlsplit.core.log.state import LogState
+from sqlsplit.core.rows.columns import find_column
 from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.features.encoding import Role, is_numeric
 from sqlsplit.features.evaluation.terms import Terms
@@ -36,10 +38,10 @@ class TaskState:
     # A given catalogue's periods of availability, and whether any has a bound.
     catalogue: Step | None = None
     dated: bool = False
+    # item_id and feature.
+    features: Step | None = None
     # For an export: a column of sessions, at whose starts the histories end.
     session: str | None = None
-    # The task that this one has its queries from.
-    base: TaskState | None = None
     _kept: dict[object, Any] = field(default_factory=dict, init=False)
 
     def kept(self, key: object, make: Callable[[], Result]) -> Result:
@@ -78,8 +80,10 @@ class TaskState:
         )
 
     def having(self, **changes: Any) -> TaskState:
-        """The same queries and targets, with other members."""
-        return replace(self, base=self, **changes)
+        """The same task with these members. It keeps the steps that are made, so they must hold."""
+        task = copy.copy(self)
+        vars(task).update(changes)
+        return task
 
     def _filled(self, template: str, values: Mapping[str, object]) -> dict[str, object]:
         def member(name: str) -> object:
@@ -129,14 +133,13 @@ class TaskState:
     def on_spark(self) -> bool:
         return self.log.rows.engine.dialect == "spark"
 
-    @property
+    @cached_property
     def labelled(self) -> Step:
         labelled = self.split.labelled()
         if not self.on_spark:
             return labelled
         # Spark would join the whole log with its labels at each mention.
-        store = partial(self.engine.table_if_used, "labelled", "engine.all", step=labelled)
-        return self.base.labelled if self.base else self.kept("labelled", store)
+        return self.engine.table_if_used("labelled", "engine.all", step=labelled)
 
     @cached_property
     def keys(self) -> DrawKeys:
@@ -156,6 +159,11 @@ class TaskState:
         return self.split.drawn_context and self.part != "train"
 
     @property
+    def whole(self) -> bool:
+        """Whether a user has one history for all of their queries."""
+        return self.per == "user" or self.drawn
+
+    @property
     def per_column(self) -> str | None:
         return None if self.per in ("user", "target") else self.per
 
@@ -163,21 +171,44 @@ class TaskState:
 
     @cached_property
     def scored(self) -> Step:
-        if self.base:
-            return self.base.scored
-        labelled = self.split.labelled(per_value=self.per) if self.per_column else self.labelled
+        labelled = self._labelled_with(per_value=self.per_column, session_id=self._sessions)
         return self.table("evaluation/queries.scored", labelled=labelled, grades=self._grades())
 
     @cached_property
     def queries(self) -> Step:
-        if self.base:
-            return self.base.queries
         queries = self.engine.numbered(self.table("evaluation/queries.queries"), "query_index")
         if self.per == "target" or not self.drawn:
-            self._check_ties("at_queries", queries=queries)
-        if self.session:
-            return self.table("evaluation/queries.from_session_starts", queries=queries)
+            self._check_ties("at_queries", queries=queries, visible=self.allowed)
+        for same in self._hidden_beside_targets():
+            queries = self.table("evaluation/queries.before_same", queries=queries, same=Sql(same))
         return queries
+
+    def _hidden_beside_targets(self) -> list[str]:
+        """Each set of columns by which a row is one event with a target, and so no history."""
+        if self.drawn or not self.may_see_held_out_rows:
+            return []
+        wanted = {
+            "ts, item_id": self.split.drops_copies,
+            "ts, session_id": self._sessions and self.log.has_times,
+            "session_id": self.session,
+        }
+        return [columns for columns in wanted if wanted[columns]]
+
+    @property
+    def may_see_held_out_rows(self) -> bool:
+        """False if each history is just its user's train and validation rows."""
+        sizes = self.split.sizes
+        return self.per != "user" or bool(sizes["context"] or sizes["dropped"])
+
+    @property
+    def _sessions(self) -> str | None:
+        column = self.session or self.split.protocol.arguments.get("session")
+        return column and find_column(self.log.rows.schema.names, column, "session")
+
+    def _labelled_with(self, **columns: str | None) -> Step:
+        """With those further columns of the log that are set."""
+        wanted = {ours: theirs for ours, theirs in columns.items() if theirs}
+        return self.split.labelled(**wanted) if wanted else self.labelled
 
     @cached_property
     def size(self) -> int:
@@ -213,15 +244,23 @@ class TaskState:
     # Their histories.
 
     @cached_property
-    def visible(self) -> Step:
+    def allowed(self) -> Step:
+        return self._allowed(self.terms.frozen)
+
+    def _allowed(self, frozen: bool) -> Step:
         split = self.split
         return self.view(
-            "evaluation/history.visible",
-            labelled=split.labelled(session_id=self.session) if self.session else self.labelled,
+            "evaluation/history.allowed",
+            labelled=self._labelled_with(session_id=self._sessions),
             assigned=split.assigned,
             cold=split.labels if "cold_history" in split.outcomes else None,
+            frozen=frozen,
             fold_in=split.folds_in,
         )
+
+    @cached_property
+    def visible(self) -> Step:
+        return self.view("evaluation/history.visible")
 
     @cached_property
     def history(self) -> Step:
@@ -234,8 +273,6 @@ class TaskState:
     @cached_property
     def seen_items(self) -> Step:
         """What each query has seen, whether or not that is excluded."""
-        if self.base and self.base.frozen == self.frozen:
-            return self.base.seen_items
         return self.table("evaluation/history.seen")
 
     @property
@@ -267,8 +304,6 @@ class TaskState:
     @cached_property
     def all_items(self) -> Step:
         """The catalogue: item_id, and each item's number of cleaned rows and of train rows."""
-        if self.base:
-            return self.base.all_items
         warm = "cold_item" in self.split.outcomes or any(
             step.name == "drop_cold" and step.arguments["items"] for step in self.split.filters
         )
@@ -276,20 +311,31 @@ class TaskState:
 
     @cached_property
     def catalogue_size(self) -> int:
-        return self.engine.count(self.all_items)
+        return int(self.records("evaluation/terms.catalogue_size")[0]["size"])
+
+    @property
+    def own_users(self) -> Step:
+        return self.known("user", own_ids=True)
+
+    @property
+    def own_items(self) -> Step:
+        return self.known("item", own_ids=True)
 
     @cached_property
     def sizes(self) -> Step:
-        lengths = None
-        if self.seen and not self.catalogue:
-            lengths = self.view("evaluation/timelines.lengths", timelines=self.seen_timelines)
-        items = self.known("item")
-        return self.table("evaluation/candidates.sizes", items=items, seen_lengths=lengths)
+        return self.table("evaluation/candidates.sizes")
 
     @cached_property
     def reachable(self) -> Step:
         """The targets that compete."""
-        return self.table("evaluation/candidates.competing", offers=self.targets)
+        targets = self.targets
+        if self.candidates is None and self.catalogue is None:
+            targets = self.view("evaluation/candidates.in_catalogue", entries=targets)
+        return self.competing(targets)
+
+    def competing(self, entries: Step) -> Step:
+        """Those of the entries (query_index, item_id and more) that compete."""
+        return self.table("evaluation/candidates.competing", entries=entries)
 
     @cached_property
     def train_items(self) -> Step:
@@ -300,14 +346,28 @@ class TaskState:
         return self.table("evaluation/metrics.audiences")
 
     @cached_property
-    def target_counts(self) -> Record:
-        """How many targets are cold, or seen."""
-        return self.records("evaluation/terms.doubts", met=self.seen_items, met_at_cut=None)[0]
+    def ratings(self) -> Step | None:
+        """query_index, pos, item_id and rating of each query's rows."""
+        if self.terms.rating is None:
+            return None
+        events = self.log.events(rating=self.terms.rating)
+        return self.table("evaluation/terms.ratings", events=events)
+
+    @cached_property
+    def target_counts(self) -> Step:
+        """One row: how many targets there are, and how many are cold or seen."""
+        seen = seen_at_cut = self.table("evaluation/terms.seen_targets")
+        if self.may_see_held_out_rows and not self.terms.frozen and self.part != "train":
+            visible = self.view("evaluation/history.visible", allowed=self._allowed(frozen=True))
+            seen_at_cut = self.table("evaluation/terms.seen_targets", visible=visible)
+        values = {"seen_targets": seen, "seen_at_cut": seen_at_cut}
+        return self.table("evaluation/terms.target_counts", **values)
 
     def need_order(self, value: str = "item_id", in_train: bool = False) -> None:
         """For what shows the order of a history's rows, which on Spark must have no ties."""
         if self.on_spark:
-            values = {"value": Sql(value), "in_train": in_train}
+            rows = {"visible": self.allowed} if in_train else {"drawn": self.whole}
+            values = {"value": Sql(value), "in_train": in_train, **rows}
             self.kept((value, in_train), lambda: self._check_ties("in_histories", **values))
 
     def _check_ties(self, check: str, **values: object) -> None:
@@ -320,10 +380,6 @@ class TaskState:
         if self.ordered:
             return recency
         return self.engine.expression("shared/order.by_item", recency=recency)
-
-    def need_rows(self) -> None:
-        if not self.split.sizes[self.part]:
-            raise SplitError(f"{self.part} is empty, so there is nothing to score.")
 
     def need_held_out(self, method: str) -> None:
         if self.part == "train":

@@ -28,7 +28,9 @@ class Terms:
     ids: str = "split"
     sample: int | None = None
     seed: int = 0
-    equal_scores: str = "id"
+    equal_scores: str = "mean"
+    rating: str | None = None
+    features: Literal["given"] | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """Every term, as JSON can hold it."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from sqlsplit.core.errors import SplitError
 from sqlsplit.features.evaluation import negatives as sampled
+from sqlsplit.features.evaluation.task import TaskState
+from sqlsplit.features.evaluation.terms import Terms
 from sqlsplit.features.export import ratings, requirements
 from sqlsplit.features.export.files import TAB, Export, check_name
 from sqlsplit.features.store.manifest import Manifest
@@ -22,8 +24,9 @@ def write(
     requirements.no_rows_in(export, "validation", "context")
     requirements.no_cold(export, "user", "item")
     rated = ratings.choose(export, rating, implicit, positive=True)
+    task = TaskState(export.split, Terms(per="target", exclude_seen=True, seed=negative_seed))
     try:
-        drawn = sampled.negatives(export.split, "test", negatives, "uniform", negative_seed)
+        drawn = sampled.drawn(task, negatives, from_train=True)
     except SplitError as error:
         raise export.refusal(f"{error} Ask for fewer with negatives=... (--negatives).") from None
     encoded = export.encoded(0, as_arrays=True)

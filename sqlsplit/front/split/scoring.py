@@ -33,7 +33,9 @@ class Scoring(Inputs):
         ids: Literal["split", "log"] = "split",
         sample: Positive | None = None,
         seed: Seed = 0,
-        equal_scores: Literal["id", "worst", "best"] = "id",
+        equal_scores: Literal["mean", "id", "worst", "best"] = "mean",
+        rating: Column | None = None,
+        features: Any = None,
     ) -> Task:
         """Fix the terms of an evaluation once, for every model and baseline.
 
@@ -53,7 +55,10 @@ class Scoring(Inputs):
             ids: Whether negatives and candidates hold an encoded split's indexes or the log's ids.
             sample: Only this many of the users, drawn by seed.
             seed: The seed of the sample and of drawn negatives.
-            equal_scores: Order items with one score by id, or put relevant ones last or first.
+            equal_scores: Take each metric's mean over all orders of the items that have one score.
+                Or order them by id, or with the relevant ones last (worst) or first (best).
+            rating: The column that models predict, for the metrics rmse and mae.
+            features: For the metric diversity: a source with a row for each item and feature.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.task().evaluate({1: [7, 8]})["mrr"]
@@ -65,18 +70,18 @@ class Scoring(Inputs):
         terms = Terms(
             part=part,
             per=per,
-            exclude_seen=bool(exclude_seen),
-            frozen=bool(frozen),
             relevance=relevance,
             negatives_by=negatives_by,
             ids=ids,
             sample=sample,
             seed=seed,
             equal_scores=equal_scores,
+            rating=rating,
         )
-        stated = {"exclude_seen": exclude_seen is not None, "frozen": frozen is not None}
-        sources = {"negatives": negatives, "candidates": candidates}
-        return Task(prepare(self._state, terms, stated, sources))
+        sources = {"negatives": negatives, "candidates": candidates, "features": features}
+        return Task(
+            prepare(self._state, terms, exclude_seen=exclude_seen, frozen=frozen, sources=sources)
+        )
 
     @checked
     def evaluate(

@@ -30,7 +30,7 @@ class Task(Scoring, Comparing):
     def baseline(
         self, name: Baseline, k: Positive = 10, *, window: Duration | None = None
     ) -> pa.Table:
-        """Lists from train and each query's own history: `query_index`, user, item and `rank`.
+        """A simple model's lists, filled to `k`: `query_index`, user, item and `rank`.
 
         Args:
             name: The items with the most train rows (popular), the same at train's end (recent),
@@ -40,7 +40,7 @@ class Task(Scoring, Comparing):
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.task().baseline("popular").to_pylist()
-        [{'query_index': 0, 'user': 1, 'item': 7, 'rank': 1}]
+        [{'query_index': 0, 'user': 1, 'item': 8, 'rank': 1}]
         """
         from sqlsplit.features.evaluation import baselines
 
@@ -76,7 +76,7 @@ class Task(Scoring, Comparing):
 
     @checked
     def fingerprint(self) -> str:
-        """A short digest of train, and of each query's user, history, targets and candidates.
+        """A short digest of train, the catalogue, and each query's history and answers.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.task().fingerprint() == split.encode().task().fingerprint()
