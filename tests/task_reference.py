@@ -19,6 +19,7 @@ PROTOCOLS = {
     "eligible": lambda log: sqlsplit.time_cut(log, 0.4, validation=0.2, eligible="liked"),
     "user_ratio": lambda log: sqlsplit.user_ratio(log, 0.3, validation=0.2),
     "last_window": lambda log: sqlsplit.last_window(log, 8, validation_duration=8),
+    "cut_sessions": lambda log: sqlsplit.time_cut(log, 0.4, session="basket", copies="keep"),
     "time_cut": lambda log: sqlsplit.time_cut(log, 0.3, validation=0.3, gap=1),
     "last_target": lambda log: sqlsplit.time_cut(log, 0.3, validation=0.3, target="last"),
     "rolling": lambda log: sqlsplit.rolling(log, 2, 8, validation=8, train_window=12)[0],
@@ -38,12 +39,14 @@ FILTERS = {
     "train_k_core": lambda split: split.train_k_core(3),
     "pick_targets": lambda split: split.pick_targets("last"),
 }
+KINDS = ["all", "all", "given", "catalogue", "scored"]
 LEVELS = {"train": 0, "validation": 1, "test": 2}
 
 
 def random_log(draw, size=110):
+    """Its last rows are copies of earlier ones."""
     times = [draw.randrange(40) for _ in range(size)]
-    return pa.table(
+    log = pa.table(
         {
             "user_id": [draw.randrange(8) * 3 for _ in times],
             "item_id": [100 + int(ITEMS * draw.random() ** 1.5) for _ in times],
@@ -51,9 +54,10 @@ def random_log(draw, size=110):
             "basket": [time // 6 for time in times],
             "stars": [draw.choice([None, 0, 1, 2, 3]) for _ in times],
             "liked": [draw.random() < 0.6 for _ in times],
-            "row": list(range(size)),
         }
     )
+    log = log.take([*range(size - 8), *draw.sample(range(size - 8), 8)])
+    return log.append_column("row", pa.arange(0, size))
 
 
 @dataclass
@@ -65,13 +69,17 @@ class Row:
     cells: dict
     part: str
     reason: str
-    # 1 or 2 if the protocol held it out for validation or test, and whether as context.
+    # 1 or 2 if the protocol held it out for validation or test, and 3 if it dropped it as a copy.
     level: int
     context: bool
 
     @property
     def moment(self):
         return self.time, self.pos
+
+    @property
+    def key(self):
+        return self.user, self.item, self.time
 
 
 @dataclass
@@ -104,13 +112,22 @@ class Case:
         self.rows = self._rows(plain, refit)
         self.items = {row.item for row in self.rows}
         self.train = [row for row in self.rows if row.part == "train"]
+        self.catalogue_rows = [
+            row
+            for row in self.rows
+            if self.filter != "drop_cold" or row.item in {each.item for each in self.train}
+        ]
+        self.catalogue = {row.item for row in self.catalogue_rows}
+        self.has_baskets = protocol in ("sessions", "cut_sessions")
+        self.hides_copies = self.timed and protocol != "cut_sessions"
         parts = [p for p in ("test", "test", "validation", "train") if self._scored(p)]
         self.part = draw.choice(parts)
         self.drawn = protocol in ("timeless", "drawn_fold_in") and self.part != "train"
         self.folds_in = protocol in ("holdout_users", "drawn_fold_in")
+        # Few items make many repeats, so that exclude_seen=None is false.
         self.terms = {
             "per": draw.choice(["target", "basket", "user"][: 2 if self.part == "train" else 3]),
-            "exclude_seen": draw.random() < 0.5,
+            "exclude_seen": draw.choice([True, True, False, None]),
             "frozen": draw.random() < 0.4 and self.part != "train",
             "relevance": draw.choice([None, "stars", "liked AND stars > 0"]),
             "sample": draw.choice([None, None, 3]),
@@ -120,7 +137,7 @@ class Case:
         if not any(map(self.grade, self._scored(self.part))):
             self.terms["relevance"] = None
         self.queries = self._queries()
-        self.listed = self._restrict(draw.choice(["all", "all", "given", "catalogue", "scored"]))
+        self.listed = self._restrict(draw.choice(KINDS))
 
     def __repr__(self):
         return f"{self.filter}, {self.part}, {self.terms}"
@@ -185,19 +202,47 @@ class Case:
         return {name: math.nan if value is None else value for name, value in means.items()}
 
     def baseline(self, name, query, k):
+        train = sorted(self.train, key=lambda row: (row.user, row.moment))
+        items = []
         if name == "repeat":
-            own = sorted(self._known(query), key=lambda row: row.moment, reverse=True)
-            items = [row.item for row in own]
-            ranked = sorted(dict.fromkeys(items), key=items.count, reverse=True)
-        else:
-            items = [row.item for row in self.train]
-            if name == "next":
-                train = sorted(self.train, key=lambda row: (row.user, row.moment))
-                last = [row.item for row in query.history[-1:]]
-                steps = itertools.pairwise(train)
-                items = [b.item for a, b in steps if a.user == b.user and [a.item] == last]
-            ranked = sorted(set(items), key=lambda item: (-items.count(item), item))
-        return [item for item in ranked if item in query.candidates][:k]
+            items = [row.item for row in self._known(query)]
+        elif name == "recent":
+            start = sorted(row.time for row in train)[len(train) * 9 // 10]
+            items = [row.item for row in train if row.time >= start]
+        elif name == "next":
+            last = [row.item for row in query.history[-1:]]
+            steps = itertools.pairwise(train)
+            items = [b.item for a, b in steps if a.user == b.user and [a.item] == last]
+        counts, popular = Counter(items), Counter(row.item for row in train)
+        return sorted(
+            query.candidates, key=lambda i: (-counts[i], -popular[i], drawn("baseline", 0, i))
+        )[:k]
+
+    def negatives(self, query, n, by):
+        """As docs/randomness.md defines them. None if too few items are left."""
+        training = self.part == "train"
+        rows = Counter(row.item for row in (self.train if training else self.catalogue_rows))
+        tickets = [i for i in sorted(rows) for _ in range(rows[i] if by == "popularity" else 1)]
+        excluded = set(self.targets(query))
+        if self.terms["exclude_seen"]:
+            touched = self.train if training else self.rows
+            excluded = {row.item for row in touched if row.user == query.user}
+        if len(rows.keys() - excluded) < n:
+            return None
+        firsts = sorted((each.first for each in self.queries), key=lambda row: row.moment)
+        occurrence = [row.pos for row in firsts if row.key == query.first.key].index(
+            query.first.pos
+        )
+        user, item, time = query.first.key
+        number = drawn(
+            "negatives", self.terms["seed"], len(str(user)), user, item, time * 10**9, occurrence
+        )
+        kept = set()
+        for turn in itertools.count():
+            if len(kept) == n:
+                return kept
+            left = [i for i in tickets if turn < 8 or i not in excluded | kept]
+            kept |= {ticket(number, turn, k, left) for k in range(n - len(kept))} - excluded
 
     def _rows(self, plain, refit):
         def labels(split):
@@ -208,6 +253,8 @@ class Case:
         for pos, (cells, now, before, refitted) in enumerate(zip(*columns, strict=True)):
             held = before[0] != "train" and before[1] != "outside_window"
             level = 0 if not held else 1 if refitted[0] == "train" else 2
+            if before[1] == "duplicate":
+                level = 3
             time = cells["timestamp"] if self.timed else 0
             keys = pos, cells["user_id"], cells["item_id"], time
             rows.append(Row(*keys, cells, *now, level, before[0] == "context"))
@@ -232,26 +279,37 @@ class Case:
         return sorted(queries, key=lambda query: query.key) if per == "target" else queries
 
     def _drawn(self, user):
-        return hashlib.md5(f"sample:{self.terms['seed']}:{user}".encode()).hexdigest()
+        return drawn("sample", self.terms["seed"], user)
+
+    def _is_fitted(self, row):
+        return LEVELS.get(row.part, 3) < LEVELS[self.part]
+
+    def _is_one_event(self, row, target):
+        same_basket = self.has_baskets and row.cells["basket"] == target.cells["basket"]
+        is_copy = self.hides_copies and row.item == target.item
+        return row.time == target.time and (same_basket or is_copy)
 
     def _history(self, query):
-        own = LEVELS[self.part]
+        own, allowed = LEVELS[self.part], []
         for row in self.rows:
             at_cut = not self.terms["frozen"] or (row.context and self.folds_in)
-            allowed = row.level < own or (row.level == own and at_cut)
-            earlier = row.moment < query.first.moment
-            known = row.part in ("train", "context") if self.drawn else earlier
-            if row.user == query.user and allowed and known and row.reason != "cold_history":
-                yield row
+            early = row.level < own or (row.level == own and at_cut)
+            if row.user == query.user and early and row.reason != "cold_history":
+                allowed.append(row)
+        if self.drawn:
+            return [row for row in allowed if self._is_fitted(row) or row.part == "context"]
+        telling = [row for row in allowed if any(self._is_one_event(row, t) for t in query.rows)]
+        end, whole = min(row.moment for row in [query.first, *telling]), self.terms["per"] == "user"
+        return [row for row in allowed if row.moment < end or (whole and self._is_fitted(row))]
 
     def _known(self, query):
-        train = [row for row in self.train if row.user == query.user and self.part != "train"]
-        return list({row.pos: row for row in query.history + train}.values())
+        fitted = [row for row in self.rows if row.user == query.user and self._is_fitted(row)]
+        return list({row.pos: row for row in query.history + fitted}.values())
 
     def _restrict(self, kind):
         """Sets each query's candidates, and says whether the task lists them."""
         draw, items = self.draw, sorted(self.items)
-        sets = [set(items) for _ in self.queries]
+        sets = [self.catalogue for _ in self.queries]
         if kind == "scored" and self.terms["relevance"] and self.terms["per"] != "target":
             sets = [{row.item for row in query.rows} for query in self.queries]
             self.terms["candidates"] = "scored"
@@ -272,6 +330,17 @@ class Case:
         for query, own in zip(self.queries, sets, strict=True):
             query.candidates = own - query.seen if self.terms["exclude_seen"] else own
         return kind != "catalogue" and "candidates" in self.terms
+
+
+def drawn(*fields):
+    return int(hashlib.md5(":".join(map(str, fields)).encode()).hexdigest()[:15], 16)
+
+
+def ticket(d, r, k, tickets):
+    x = (d + (r * 2**20 + k) * 2654435761) % 2**40
+    for multiplier, salt in [(6364137, d >> 20), (7046029, 0), (5210099, 0)]:
+        x = ((x ^ x >> 20) * multiplier + salt) % 2**40
+    return tickets[(x ^ x >> 20) % len(tickets)]
 
 
 def mean(values):

@@ -66,7 +66,8 @@ last_rows AS (
 SELECT pos, user_id, item_id, same_time.ts, coalesce(decides, 0) AS decides
 FROM (SELECT * FROM {{ allowed }} SEMI JOIN last_rows USING (user_id, ts)) AS same_time
 LEFT JOIN last_rows USING (user_id, moment)
-QUALIFY count(*) OVER (PARTITION BY user_id, same_time.ts) > 1
+WINDOW at_once AS (PARTITION BY user_id, same_time.ts)
+QUALIFY min(item_id) OVER at_once < max(item_id) OVER at_once
 {% endmacro %}
 
 {# The steps are those of evaluation/negatives.sql. Only an owner with very many rows can have too few items left. #}

@@ -4,14 +4,15 @@
 {% import "internal/dialect.sql" as dialect %}
 {% import "shared/draw.sql" as draw %}
 
-{# In a log with no time, `ts` is the position, so every further row of a user and item is a repeat. #}
-{% macro exclude_seen(events) %}
+{# In a log that is not `ordered`, every further row of a user and item is a repeat. #}
+{% macro exclude_seen(events, ordered) %}
+{% set time = 'ts' if ordered else 'pos' %}
 -- Seen items are excluded if fewer than 1 in 20 rows repeat a user and item from an earlier time.
 WITH repeated AS (
-    SELECT user_id, item_id, min(ts) AS first_ts FROM {{ events }} GROUP BY user_id, item_id HAVING count(*) > 1
+    SELECT user_id, item_id, min({{ time }}) AS first_time FROM {{ events }} GROUP BY user_id, item_id HAVING count(*) > 1
 )
 
-SELECT 20 * count(CASE WHEN ts > first_ts THEN 1 END) < count(*) AS exclude_seen
+SELECT 20 * count(CASE WHEN {{ time }} > first_time THEN 1 END) < count(*) AS exclude_seen
 FROM {{ events }} LEFT JOIN repeated USING (user_id, item_id)
 {% endmacro %}
 

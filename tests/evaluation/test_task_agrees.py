@@ -9,6 +9,8 @@ import pytest
 from comparing import quietly, rows_of
 from task_reference import LEVELS, PROTOCOLS, Case
 
+import sqlsplit
+
 CASES = [(protocol, seed) for seed in range(4) for protocol in PROTOCOLS]
 # A dated catalogue, less the items that each of a user's queries has seen.
 CASES += [("time_cut", 15), ("random_split", 5)]
@@ -31,16 +33,21 @@ def test_a_task_is_the_references(protocol, seed):
     task, encoded = case.task(), case.task(case.split.encode(1), **terms)
     assert task.fingerprint() == encoded.fingerprint(), case
     check_inputs(case, task)
+    check_baselines(case, task)
     check_scores(case, task, pickle.loads(pickle.dumps(encoded)), order)
-    if case.part != "train":
-        names = ["popular", *["next"] * case.timed, *["repeat"] * (not case.terms["exclude_seen"])]
-        for name in names:
-            expected = [
-                (number, query.user, item, rank)
-                for number, query in enumerate(case.queries)
-                for rank, item in enumerate(case.baseline(name, query, 2), 1)
-            ]
-            assert rows_of(task.baseline(name, 2)) == expected, (name, case)
+
+
+def check_baselines(case, task):
+    names = ["popular", *["recent", "next"] * case.timed]
+    names += ["repeat"] * (not case.terms["exclude_seen"])
+    for name in names * (case.part != "train"):
+        k = case.draw.choice([1, 1, 3])
+        expected = [
+            (number, query.user, item, rank)
+            for number, query in enumerate(case.queries)
+            for rank, item in enumerate(case.baseline(name, query, k), 1)
+        ]
+        assert rows_of(task.baseline(name, k)) == expected, (name, case)
 
 
 def encoded_order(case):
@@ -120,18 +127,27 @@ def check_scores(case, task, encoded, order):
     assert encoded.history_matrix().toarray().tolist() == counts
 
 
-@pytest.mark.sampled(2)
-@pytest.mark.parametrize("per", ["user", "target"])
-def test_the_order_of_candidates_says_nothing_about_the_target(per):
-    split = Case("leave_last_out", 0).split
-    task, drawn = split.task(per=per, negatives=1, seed=3), split.negatives(1, seed=3).to_pylist()
-    rows = rows_of(task.candidates)
-    assert rows == sorted(set(rows))
-    for query in task.queries.to_pylist():
-        own = [row for row in drawn if row["user_id"] == query["user_id"]]
-        own = [row for row in own if query.get("target_id", row["target_id"]) == row["target_id"]]
-        first = min(own, key=lambda row: (row["timestamp"], row["row"]))
-        expected = {*first["negatives"], *(row["item_id"] for row in own)}
-        assert {item for number, item in rows if number == query["query_index"]} == expected
-    given = split.task(per=per, negatives=split.negatives(1, seed=3))
-    assert given.fingerprint() == task.fingerprint()
+@pytest.mark.sampled(5)
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_drawn_negatives_are_the_references(protocol):
+    case = Case(protocol, 7)
+    by = case.draw.choice(["uniform", "popularity"])
+    terms = {"candidates": None, "negatives_by": by}
+    # As many as the fullest query allows take the late rounds.
+    most = next(
+        n for n in range(14, -1, -1) if all(case.negatives(q, n, by) for q in case.queries) or not n
+    )
+    with pytest.raises(sqlsplit.SplitError, match=f"negatives={most + 1} is too many"):
+        case.task(negatives=most + 1, **terms)
+    for n in {most, most // 2} - {0}:
+        task = case.task(negatives=n, **terms)
+        hidden = [query.seen if case.terms["exclude_seen"] else set() for query in case.queries]
+        assert rows_of(task.candidates) == [
+            (number, item)
+            for number, query in enumerate(case.queries)
+            for item in sorted(
+                {*case.negatives(query, n, by), *case.targets(query)} - hidden[number]
+            )
+        ], case
+        encoded = case.task(case.split.encode(), negatives=n, **terms)
+        assert encoded.fingerprint() == task.fingerprint()

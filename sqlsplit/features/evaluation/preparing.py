@@ -54,7 +54,8 @@ def prepare(
     )
     if terms.sample is None and not isinstance(terms.negatives, int):
         terms = replace(terms, seed=0)
-    given = {name: source for name, source in sources.items() if getattr(terms, name) == "given"}
+    nouns = [noun for noun in sources if getattr(terms, noun) == "given"]
+    given = {noun: _item_table(split, sources[noun], noun) for noun in nouns}
     task = TaskState(split, terms, given)
     _check_rows(task)
     if frozen is None and (terms.relevance or split.protocol.arguments.get("eligible")):
@@ -66,7 +67,8 @@ def prepare(
 
 def _repeats_are_rare(split: SplitState) -> bool:
     log = split.decoded.log
-    [found] = log.engine.records("evaluation/terms.exclude_seen", events=log.events())
+    values = {"events": log.events(), "ordered": log.has_order}
+    [found] = log.engine.records("evaluation/terms.exclude_seen", **values)
     return bool(found["exclude_seen"])
 
 
@@ -141,7 +143,7 @@ def _with_competing_items(task: TaskState) -> TaskState:
         drawn = negatives.drawn(task, terms.negatives)
         candidates = task.table("evaluation/candidates.drawn", negatives=drawn)
     elif terms.negatives:
-        candidates = _by_query(task, _item_table(task, "negatives"), task.targets)
+        candidates = _by_query(task, task.sources["negatives"], task.targets)
     elif terms.candidates == "scored":
         if terms.relevance is None or task.per == "target":
             raise SplitError(
@@ -150,7 +152,7 @@ def _with_competing_items(task: TaskState) -> TaskState:
             )
         candidates = task.table("evaluation/candidates.own_rows")
     elif terms.candidates:
-        source = _item_table(task, "candidates")
+        source = task.sources["candidates"]
         if not (source.has_user or source.key(task)):
             return _with_catalogue(task, source)
         candidates = _by_query(task, source, None)
@@ -161,18 +163,18 @@ def _with_competing_items(task: TaskState) -> TaskState:
     return task.having(candidates=candidates)
 
 
-def _item_table(task: TaskState, noun: str) -> ItemTable:
-    given = task.sources[noun]
+def _item_table(split: SplitState, given: Any, noun: str) -> ItemTable:
     if isinstance(given, set | frozenset | range) or (
         is_by_row(given) and not hasattr(given, "tocsr")
     ):
-        item = task.log.keys.item
-        catalogue = f" A catalogue needs only the items, as in {{{item!r}: [...]}}."
-        raise SplitError(
-            f"The {noun} must be a table with {item!r} and the user or query_index, or a dict of "
-            f"each user's items, not a {type(given).__name__}.{catalogue * (noun == 'candidates')}"
-        )
-    return ItemTable.of(task.split, given, noun)
+        item = split.log.keys.item
+        wanted = f"{item!r} and the user or query_index, or a dict of each user's items"
+        if noun == "candidates":
+            wanted += f" (a catalogue needs only the items, as in {{{item!r}: [...]}})"
+        elif noun == "features":
+            wanted = f"{item!r} and a feature in each row"
+        raise SplitError(f"The {noun} must be a table with {wanted}, not a {type(given).__name__}.")
+    return ItemTable.of(split, given, noun)
 
 
 def _by_query(task: TaskState, source: ItemTable, targets: Step | None) -> Step:

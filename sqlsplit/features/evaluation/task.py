@@ -31,7 +31,7 @@ class TaskState:
 
     split: SplitState
     terms: Terms
-    # What the user gave for each term that says "given".
+    # The opened `ItemTable` of each term that says "given".
     sources: Mapping[str, Any] = field(default_factory=dict)
     # Each query's own candidates: query_index and item_id.
     candidates: Step | None = None

@@ -79,9 +79,10 @@ class Scoring(Inputs):
             rating=rating,
         )
         sources = {"negatives": negatives, "candidates": candidates, "features": features}
-        return Task(
-            prepare(self._state, terms, exclude_seen=exclude_seen, frozen=frozen, sources=sources)
+        state = prepare(
+            self._state, terms, exclude_seen=exclude_seen, frozen=frozen, sources=sources
         )
+        return Task(state, self)
 
     @checked
     def evaluate(

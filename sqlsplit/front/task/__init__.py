@@ -19,7 +19,8 @@ Baseline: TypeAlias = Literal["popular", "recent", "repeat", "next"]
 class Task(Scoring, Comparing):
     """The terms of an evaluation: queries, each of which asks for one ranked list.
 
-    `Split.task` makes one. All that a model gets and returns is in the order of `queries`.
+    `Split.task` makes one, and `split` is that split. All that a model gets and returns is in the
+    order of `queries`.
 
     >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
     >>> split.task().sequences().to_pylist()
@@ -95,7 +96,7 @@ class Task(Scoring, Comparing):
         return describing.as_text(self._state)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Task, (self._state,)
+        return Task, (self._state, self.split)
 
     def __deepcopy__(self, memo: object) -> Task:
-        return Task(self._state)
+        return Task(self._state, self.split)

@@ -20,6 +20,8 @@ Batches: TypeAlias = pa.Table | pa.RecordBatchReader
 @dataclass(frozen=True, eq=False, repr=False)
 class Inputs:
     _state: TaskState
+    # A `Split`, whose module imports this one.
+    split: Any
 
     @cached_property
     def queries(self) -> pa.Table:
