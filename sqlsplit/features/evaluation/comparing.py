@@ -58,11 +58,8 @@ class Scorer:
         same = runs.labels(dataset=dataset, fold=fold, model=model, seed=seed)
         segments = self.by and task.kept(("groups", self.by), self._segments)
         if is_baseline:
-            scores = Scores(
-                task, self.measure, baselines.lists_of(task, source, self.measure.request())
-            )
-        else:
-            scores = Scores.of(task, source, self.measure)
+            source = baselines.as_table(task, source, self.measure.cuts[-1], None)
+        scores = Scores.of(task, source, self.measure)
         same |= runs.constants(
             task=describing.fingerprint(task),
             terms=task.terms.stated() | {"catalogue": task.catalogue_size},

@@ -107,7 +107,7 @@ class TaskState:
 
     @property
     def equal_scores(self) -> str:
-        return self.terms.equal_scores
+        return self.terms.equal_scores.replace("mean", "id")
 
     # To go with their last users in lists.py and scoring.py.
     frozen = property(lambda self: self.terms.frozen)
