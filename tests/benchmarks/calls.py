@@ -17,8 +17,8 @@ class Call:
     name: str
     # Ours, then its rivals, by their names in CONTENDERS.
     contenders: list[str]
-    # The target and the aim for the first rival's time divided by ours.
-    target: tuple[float, float | None] | None
+    # The least that the first rival's time divided by ours should be.
+    target: float | None
 
 
 CALLS: list[Call] = []
@@ -123,7 +123,7 @@ call(
     lambda s, log: both(s.leave_last_out(s.read(log).derive(top="rating > 4"), eligible="top")),
     trial(trials.LAST_ELIGIBLE, frames.duckdb_table),
     polars(by_hand.last_eligible),
-    target=(1 / 3, None),
+    target=1 / 3,
 )
 call(
     "time_cut(target=last)",
@@ -131,7 +131,7 @@ call(
     lambda s, log: both(s.time_cut(log, 0.1, target="last")),
     "sqlsplit_cut",
     polars(by_hand.cut_with_last_targets),
-    target=(1 / 2, None),
+    target=1 / 2,
 )
 call(
     "where, then time_cut",
@@ -150,7 +150,7 @@ call(
     _ARROW,
     lambda s, log: both(s.holdout_users(log, fold_in=0)),
     replay(lambda r, log: r.splitters.ColdUserRandomSplitter(0.2, **_USERS).split(log)),
-    target=(1, 3),
+    target=1,
 )
 call(
     "holdout_users()",
@@ -204,7 +204,7 @@ call(
     _ARROW,
     lambda s, log: {"kept": s.read(log).dedup().table},
     polars(by_hand.dedup),
-    target=(1, 2),
+    target=1,
 )
 call(
     "drop_repeats()",
@@ -213,7 +213,7 @@ call(
     replay(
         lambda r, log: r.preprocessing.filters.ConsecutiveDuplicatesFilter(**_USERS).transform(log)
     ),
-    target=(1, 3),
+    target=1,
 )
 call(
     "sessionize(30min)",
@@ -221,7 +221,7 @@ call(
     lambda s, log: s.read(log).sessionize("30min").table,
     trial(trials.SESSIONIZE, frames.duckdb_table),
     polars(by_hand.sessionize),
-    target=(1 / 2.5, None),
+    target=1 / 2.5,
 )
 call("stats()", _ARROW, lambda s, log: [s.read(log).stats()], polars(by_hand.stats))
 
@@ -232,7 +232,7 @@ call(
     lambda _, split: split.drop_seen().test,
     "sqlsplit_last",
     polars(by_hand.drop_seen, _PARTS),
-    target=(1 / 2, 1),
+    target=1 / 2,
 )
 call(
     "drop_cold()",
@@ -252,7 +252,7 @@ call(
     lambda _, split: split.pick_targets(min_history=5).test,
     trial(trials.PICK_TARGETS),
     polars(by_hand.pick_targets, _PARTS),
-    target=(1 / 3, None),
+    target=1 / 3,
 )
 call("summary()", _SPLIT, lambda _, split: [split.summary()], polars(by_hand.summary, _PARTS))
 call("fingerprint()", _SPLIT, lambda _, split: split.fingerprint(), _MD5)
@@ -269,7 +269,7 @@ call(
     lambda _, split: split.history(),
     trial(trials.HISTORY),
     polars(by_hand.history, _PARTS),
-    target=(1 / 2.2, None),
+    target=1 / 2.2,
 )
 call(
     "sequences(max_length=50)",
@@ -277,14 +277,14 @@ call(
     lambda _, split: split.sequences(max_length=50),
     trial(trials.SEQUENCES),
     polars(by_hand.sequences, _PARTS),
-    target=(1 / 1.5, None),
+    target=1 / 1.5,
 )
 call(
     "task().sequences(50)",
     _SPLIT,
     lambda _, split: split.task().sequences(50),
     trial(trials.SEQUENCES),
-    target=(1 / 1.5, None),
+    target=1 / 1.5,
 )
 call(
     "baseline(popular)",
@@ -298,14 +298,14 @@ call(
     _LISTS,
     lambda _, it: [it.split.evaluate(it.recommended)],
     _REPLAY_METRICS,
-    target=(5, 15),
+    target=5,
 )
 call(
     "evaluate(exclude_seen=True)",
     _LISTS,
     lambda _, it: [it.split.evaluate(it.recommended, exclude_seen=True)],
     _REPLAY_METRICS,
-    target=(2, 15),
+    target=2,
 )
 
 _LATEST = "PARTITION BY user_id ORDER BY timestamp DESC"
@@ -313,7 +313,7 @@ macro(
     "leave_last_out, test rows",
     "FROM leave_last_out('log') WHERE split = 'test'",
     f"FROM log QUALIFY row_number() OVER ({_LATEST}) = 1",
-    target=(1 / 3, 1 / 1.5),
+    target=1 / 3,
     floor="FROM numbered SEMI JOIN (SELECT arg_max(pos, timestamp) AS pos FROM numbered "
     "GROUP BY user_id) USING (pos)",
 )
@@ -322,7 +322,7 @@ macro(
     "FROM time_cut('log', 0.1)",
     "SELECT *, CASE WHEN timestamp >= (SELECT quantile_disc(timestamp, 0.9) FROM log) "
     "THEN 'test' ELSE 'train' END AS split FROM log",
-    target=(1 / 2, 1 / 1.5),
+    target=1 / 2,
     floor="SELECT * EXCLUDE (pos), CASE WHEN timestamp >= (SELECT quantile_disc(timestamp, 0.9) "
     "FROM numbered) THEN 'test' ELSE 'train' END AS split FROM numbered ORDER BY pos",
 )

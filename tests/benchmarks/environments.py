@@ -14,6 +14,9 @@ CACHE = Path(tempfile.gettempdir()) / "sqlsplit-benchmarks"
 PEERS = {
     "replay": ["replay-rec==0.22.0 polars==1.44.2 pandas==2.3.3"],
     "rectools": ["rectools==0.19.0 pandas==2.3.3 pyarrow==23.0.1"],
+    "ranx": ["ranx==0.3.21 pyarrow"],
+    # It is compiled here, by the C++ compiler on the path.
+    "recometrics": ["recometrics==0.1.6.post13 pyarrow"],
     # Its splitters need few of its many dependencies.
     "recommenders": ["pandas==2.3.3 scikit-learn pyarrow", "--no-deps recommenders==1.2.1"],
     # Torch goes first, so that it is pinned.

@@ -96,27 +96,38 @@ def polars_split(path):
     )
 
 
-def _recommended(users, items):
-    """A hundred distinct items for each user, with random scores."""
+def arrays_and_lists(path):
+    """Each user's last row, and a hundred distinct scored items for each user.
+
+    A third of the lists hold their user's last item. The scores are random.
+    """
     import numpy as np
 
-    random, users, items = np.random.default_rng(0), np.unique(users), np.unique(items)
-    places = random.integers(len(items), size=(len(users), 1)) + np.arange(100)
-    columns = {"user_id": users.repeat(100), "item_id": items[places.ravel() % len(items)]}
-    return columns | {"score": random.random(100 * len(users))}
+    log = arrow(path)
+    users, items, times = (log[key].to_numpy() for key in ("user_id", "item_id", "timestamp"))
+    moments = np.zeros(users.max() + 1, np.int64)
+    np.maximum.at(moments, users, times * len(users) + np.arange(len(users)))
+    last = moments[np.bincount(users) > 1] % len(users)
+    random, catalogue = np.random.default_rng(0), np.flatnonzero(np.bincount(items))
+    starts = np.where(
+        random.random(len(last)) < 1 / 3,
+        np.searchsorted(catalogue, items[last]),
+        random.integers(len(catalogue), size=len(last)),
+    )
+    listed = catalogue.take(starts[:, None] + np.arange(100), mode="wrap").ravel()
+    test = {"user_id": users[last], "item_id": items[last]}
+    scores = random.random(len(listed))
+    return test, {"user_id": users[last].repeat(100), "item_id": listed, "score": scores}
 
 
 def lists(path):
     import pyarrow as pa
 
-    made = split(path)
-    columns = _recommended(made.test["user_id"].to_numpy(), made.train["item_id"].to_numpy())
-    return SimpleNamespace(split=made, recommended=pa.table(columns))
+    return SimpleNamespace(split=split(path), recommended=pa.table(arrays_and_lists(path)[1]))
 
 
 def polars_lists(path):
     import polars as pl
 
-    made = polars_split(path)
-    columns = _recommended(made.test["user_id"].to_numpy(), made.train["item_id"].to_numpy())
-    return SimpleNamespace(test=made.test, recommended=pl.DataFrame(columns))
+    test, columns = arrays_and_lists(path)
+    return SimpleNamespace(test=pl.DataFrame(test), recommended=pl.DataFrame(columns))

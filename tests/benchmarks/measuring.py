@@ -11,6 +11,7 @@ from pathlib import Path
 
 import checks
 import environments
+import evaluation  # noqa: F401 (it lists its contenders)
 import processes
 import pyarrow.parquet as pq
 from contenders import CONTENDERS

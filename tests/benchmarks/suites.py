@@ -17,6 +17,8 @@ TITLES = {
     "k_core": "10-core",
     "audit": "Audit",
     "negatives": "100 negatives for each user",
+    "scoring": "Scoring 100 items a user, with seen items excluded",
+    "scorers": "Scoring beside other libraries",
     "chain": "A chain of filters",
     "calls": "Every other call",
     "growth": "The same calls on a tenth of the rows",
@@ -29,11 +31,11 @@ _SCRIPTS = ["quick_start", "scoring", "macro_score", "scoring_memory", "comparin
 
 @dataclass(frozen=True)
 class Target:
-    """The rival's time divided by ours must reach `must`, and would ideally reach `aim`."""
+    """Bounds on a contender's time divided by that of the case's first contender."""
 
     rival: str
-    must: float
-    aim: float | None = None
+    least: float = 0
+    most: float | None = None
 
 
 @dataclass(frozen=True)
@@ -89,24 +91,36 @@ def cases(suite, max_rows):
             ]
         case "protocols":
             return [
-                _duel(name, log(), f"sqlsplit_{job}", Target(f"replay_{job}", *target))
+                _duel(name, log(), f"sqlsplit_{job}", Target(f"replay_{job}", target))
                 for name, job, target in [
-                    ("leave_last_out(validation=1)", "validation", (1, 3)),
-                    ("user_ratio(0.2)", "ratio", (1, 3)),
-                    ("time_cut(0.1)", "cut", (2, 4)),
+                    ("leave_last_out(validation=1)", "validation", 1),
+                    ("user_ratio(0.2)", "ratio", 1),
+                    ("time_cut(0.1)", "cut", 2),
                 ]
             ]
         case "csv":
             return [_duel("CSV", log("csv"), "sqlsplit_csv", Target("duckdb_csv", 1 / 2))]
         case "k_core":
-            return [
-                _duel("k_core(10)", log("sparse"), "sqlsplit_core", Target("replay_core", 1, 3))
-            ]
+            return [_duel("k_core(10)", log("sparse"), "sqlsplit_core", Target("replay_core", 1))]
         case "audit":
             return [_duel("audit()", log(), "sqlsplit_audit", Target("sqlsplit_last", 1 / 5))]
         case "negatives":
             target = Target("numpy_negatives", 1 / 2)
             return [_duel("negatives(100)", log(), "sqlsplit_negatives", target)]
+        case "scoring":
+            limits = {"sqlsplit_evaluate": 3, "sqlsplit_fingerprint": 12, "sqlsplit_compare": 20}
+            cold = ["sqlsplit_first_evaluate", "sqlsplit_first_compare"]
+            targets = [Target(name, most=most) for name, most in limits.items()]
+            return [InMemory("lists", log(), ["trial_counting", *limits, *cold], targets)]
+        case "scorers":
+            peers = ["ranx_evaluate", "trec_evaluate", "replay_evaluate"]
+            factors = Target("recometrics_factors", 3)
+            return [
+                InMemory(
+                    "lists", log(), ["sqlsplit_all_items", *peers], [Target(p, 3) for p in peers]
+                ),
+                _duel("64 factors", log(rows=MILLION), "sqlsplit_factors", factors),
+            ]
         case "chain":
             target = Target("sqlsplit_early_filter", 1 / 1.5)
             return [
@@ -119,7 +133,7 @@ def cases(suite, max_rows):
                     call.name,
                     log(),
                     call.contenders,
-                    [Target(call.contenders[1], *call.target)] if call.target else [],
+                    [Target(call.contenders[1], call.target)] if call.target else [],
                 )
                 for call in CALLS
             ]
@@ -133,7 +147,7 @@ def cases(suite, max_rows):
                     log(rows=100 * MILLION),
                     _WRITE,
                     "1GB",
-                    targets=[Target("copy", 1 / 3, 1 / 2)],
+                    targets=[Target("copy", 1 / 3)],
                     peak_limit=1.5 * 2**30,
                 )
             ]
@@ -181,13 +195,13 @@ def _size(rows, everywhere):
     if rows <= MILLION:
         contenders.append("pandas_loop")
     if rows == SIZES[0]:
-        targets = [Target("replay_last", 1, 1.5)]
+        targets = [Target("replay_last", 1)]
     if rows == 10 * MILLION:
         contenders += ["duckdb_window", "duckdb_floor"]
         targets = [
-            Target("replay_last", 10, 15),
-            Target("polars_tuned", 1.4, 2),
-            Target("duckdb_window", 1, 6),
+            Target("replay_last", 10),
+            Target("polars_tuned", 1.4),
+            Target("duckdb_window", 1),
         ]
     return InMemory("shuffled", Log(rows), contenders, targets)
 

@@ -61,15 +61,14 @@ def _rows(case):
 
 
 def _verdict(target, ratio):
-    def wanted(bound):
-        if bound < 1:
-            return f"ours at most {1 / bound:g}{TIMES} this (is {1 / ratio:.2f}{TIMES})"
-        return f"at least {bound:g}{TIMES}"
-
-    words = f"{wanted(target['must'])}: {_met(ratio >= target['must'])}"
-    if aim := target["aim"]:
-        words += f"; aim {max(aim, 1 / aim):g}{TIMES}: {'met' if ratio >= aim else 'not met'}"
-    return words
+    least, most = target["least"], target["most"]
+    if most:
+        return f"at most {most:g}{TIMES}: {_met(ratio <= most)}"
+    if least < 1:
+        return (
+            f"ours at most {1 / least:g}{TIMES} this (is {1 / ratio:.2f}): {_met(ratio >= least)}"
+        )
+    return f"at least {least:g}{TIMES}: {_met(ratio >= least)}"
 
 
 def _growth(cases):

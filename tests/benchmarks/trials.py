@@ -37,3 +37,20 @@ SEQUENCES = f"""
     WHERE {PACKED} < moment
     GROUP BY user_id
 """
+
+# NDCG@10 for one target a user, with seen items excluded. It reads `lists`, `targets` and `seen`.
+COUNTING = """
+    WITH found AS MATERIALIZED (
+        SELECT user_id, item_id, score FROM lists SEMI JOIN targets USING (user_id, item_id)
+    ),
+    at_or_above AS MATERIALIZED (
+        SELECT user_id, lists.item_id, lists.item_id = found.item_id AS is_target
+        FROM lists JOIN found USING (user_id)
+        WHERE lists.score >= found.score
+    ),
+    places AS (
+        SELECT count(*) AS place FROM at_or_above ANTI JOIN seen USING (user_id, item_id)
+        GROUP BY user_id HAVING bool_or(is_target)
+    )
+    SELECT sum(1 / log2(place + 1)) / (SELECT count(*) FROM targets) FROM places WHERE place <= 10
+"""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import calls  # noqa: F401 (it lists its contenders)
 import checks
+import evaluation  # noqa: F401 (so does this)
 import processes
 import pyarrow as pa
 from contenders import CONTENDERS
@@ -38,6 +39,8 @@ def measure(name, path, result_file):
         peak = peak or processes.peak_bytes()
     parts = checks.checksums(contender.parts(result, frame, path), result_file.with_suffix(".npz"))
     measured = {"seconds": min(times), "times": times, "peak_bytes": peak}
+    if isinstance(result, float):
+        measured["check"] = f"NDCG {result:.6f}"
     result_file.write_text(json.dumps(measured | {"parts": parts, "versions": versions}))
 
 
