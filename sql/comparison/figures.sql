@@ -35,7 +35,7 @@ ORDER BY segment, model
 {% macro per_user(scores, metrics) %}
 SELECT
 {% for metric in metrics %}
-    coalesce({{ total(metric) }}, 0) AS total_{{ loop.index }},
+    coalesce(sum({{ metric.column }}), 0) AS total_{{ loop.index }},
     CAST(coalesce(sum(weight_{{ loop.index }}), 0) AS DOUBLE) AS weight_{{ loop.index }},
 {% endfor %}
     segment, model, user_id

@@ -39,20 +39,21 @@ def comparison_flags(parser: ArgumentParser) -> None:
         type=_drop,
         action="append",
         metavar="METRIC=X",
-        help="Exit 1 if a model may be over X worse than --against, as in ndcg@10=0.002. Repeatable.",
+        help="Exit 1 if a model may be over X worse than --against: ndcg@10=0.002. Repeatable.",
     )
     forms = ("text", "markdown", "latex")
     flag("--format", choices=forms, default="text", help="How to print the table.")
-    flag("--digits", type=int, metavar="N", help="How many decimals to show. Default: 4.")
-    flag("--no-intervals", action="store_true", help="Show the means alone.")
+    flag("--digits", type=int, metavar="N", help="The decimals of --format latex. Default: 4.")
+    flag("--no-intervals", action="store_true", help="For --format latex: the means alone.")
     flag("--caption", metavar="TEXT", help="The caption of --format latex.")
     flag("--label", metavar="KEY", help="The label of --format latex.")
 
 
 def comparison_arguments(flags: Namespace) -> dict[str, Any]:
     """What those flags give to `compare`."""
-    if (flags.caption or flags.label) and flags.format != "latex":
-        raise SplitError("--caption and --label are for --format latex.")
+    for_latex = flags.caption or flags.label or flags.no_intervals or flags.digits is not None
+    if for_latex and flags.format != "latex":
+        raise SplitError("--caption, --label, --digits and --no-intervals are for --format latex.")
     drops = dict(flags.max_drop or ())
     if len(drops) < len(flags.max_drop or ()):
         raise SplitError("--max-drop names one metric twice.")
@@ -64,12 +65,13 @@ def result_of(found: Comparison, flags: Namespace) -> Result:
     if flags.json:
         gate = {"passed": found.passed, "reasons": found.reasons} if found.reasons else {}
         return as_json({"users": found.users, "table": found.table.to_pylist(), **gate}), status
-    shown = {"digits": flags.digits, "intervals": not flags.no_intervals}
     if flags.format == "latex":
         # A caption is no place for the gate's verdict.
         sys.stderr.writelines(f"sqlsplit: {legible(reason)}\n" for reason in found.reasons)
-        return found.to_latex(flags.caption, flags.label, **shown), status
-    return (found.to_markdown if flags.format == "markdown" else found.to_text)(**shown), status
+        return found.to_latex(
+            flags.caption, flags.label, digits=flags.digits, intervals=not flags.no_intervals
+        ), status
+    return found.to_markdown() if flags.format == "markdown" else str(found), status
 
 
 def _compare(flags: Namespace) -> Result:

@@ -139,6 +139,12 @@ def test_the_gate_says_why(values, reason):
     assert str(found).endswith(found.reasons[0])
 
 
+def test_a_model_that_lacks_a_data_set_fails_the_gate():
+    runs = [run_of(m, [0.5] * 2, dataset=d) for m, d in (("a", "x"), ("a", "y"), ("b", "x"))]
+    found = sqlsplit.compare(runs, against="a", max_drop={"ndcg": 0})
+    assert found.reasons == ["Failed: b has no ndcg@10 in y."] and not found
+
+
 def test_the_gate_blames_few_seeds_and_is_absent_unless_asked_for():
     runs = [
         run_of("live", [0.5] * 40),

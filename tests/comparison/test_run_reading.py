@@ -84,7 +84,7 @@ def test_every_form_gives_the_same_table(form, runs, tmp_path):
 def test_files_with_other_metrics_share_those_that_all_have(tmp_path):
     both = {"ndcg@5": [0, 1], "ndcg@10": [0, 1]}
     pattern = saved([run_of("a", both | {"auc": [0, 1]}), run_of("b", both)], tmp_path)
-    assert "Not every run has auc." in str(found := sqlsplit.compare(pattern))
+    found = sqlsplit.compare(pattern)
     assert sqlsplit.compare(pattern, metrics="ndcg").table == found.table
     assert sqlsplit.compare(pattern, metrics=["ndcg@10"]).table.num_rows == 2
 
@@ -138,7 +138,7 @@ def on_terms(fold=None, **terms):
         ([A], {"metrics": ["mrr"]}, "metrics must be some of ndcg@10"),
         ([A], {"by": "user"}, "by must be"),
         ([A], {"against": "c"}, "against must be one of 'a'"),
-        ([A, changed(B, dataset="x")], {"against": "a"}, "'x' has no run of 'a'"),
+        ([A, changed(B, dataset="x")], {"against": "a"}, "one of 'b' in 'x', not 'a'"),
         ([A, B], {"max_drop": {"ndcg@10": 0}}, "needs against"),
         ([A, B], {"against": "a", "max_drop": 0.1}, "max_drop must be like"),
         ([A, B], {"against": "a", "max_drop": {"ndcg@5": 0}}, "max_drop names 'ndcg@5'"),

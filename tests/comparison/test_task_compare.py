@@ -37,7 +37,7 @@ def split():
 
 @pytest.fixture(scope="module")
 def task(split):
-    return split.task()
+    return split.task(exclude_seen=False)
 
 
 @pytest.fixture(scope="module")
@@ -101,8 +101,10 @@ def test_compare_is_score_and_then_compare(task, models):
 def test_an_error_names_the_term_or_the_rows_that_differ(split, task):
     live = task.score("popular", model="live")
     others = {
-        "frozen=True and the default frozen": split.task(frozen=True),
-        "the same terms, but their rows differ": split.pick_targets("last").task(),
+        "frozen=True and the default frozen": split.task(exclude_seen=False, frozen=True),
+        "the same terms, but their rows differ": split.pick_targets("last").task(
+            exclude_seen=False
+        ),
     }
     for message, other in others.items():
         with pytest.raises(sqlsplit.SplitError, match=message):
@@ -201,8 +203,9 @@ def test_names_stay_text_in_every_form(task, models):
     figure.canvas.draw()
     pyplot.close(figure)
     [axes], rows = figure.axes, found.table.to_pylist()
-    assert axes.get_yticklabels()[0].get_text() == f"a|b: {shown}"
-    bars = [tuple(bar.lines[2][0].get_segments()[0][:, 0]) for bar in axes.containers]
+    assert axes.get_xticklabels()[0].get_text() == "a|b"
+    assert figure.legends[0].get_texts()[0].get_text().strip() == shown
+    bars = [tuple(bar[:, 1]) for bar in axes.containers[0].lines[2][0].get_segments()]
     assert bars == [pytest.approx((row["low"], row["high"])) for row in rows]
 
 

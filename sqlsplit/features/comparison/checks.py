@@ -61,6 +61,13 @@ def check_groups(runs: Sequence[Record], groups: Sequence[Record]) -> None:
         _check_same(fold, members, "have different queries in their groups. Score them again.")
 
 
+def check_against(runs: Sequence[Record], against: str) -> None:
+    for (name,), own in grouped(runs, "dataset").items():
+        if against not in (models := list(dict.fromkeys(run["model"] for run in own))):
+            listed, where = ", ".join(map(repr, models)), f" in {name!r}" * bool(name)
+            raise SplitError(f"against must be one of {listed}{where}, not {against!r}.")
+
+
 def check_metrics(
     runs: Sequence[Record], chosen: Sequence[Metric], known: Sequence[Metric]
 ) -> None:

@@ -15,10 +15,11 @@ from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError
 from sqlsplit.features.comparison import checks, remarks
 from sqlsplit.features.comparison.checks import KEY, grouped
-from sqlsplit.features.comparison.gate import gate_of
+from sqlsplit.features.comparison.gate import verdict
 from sqlsplit.features.comparison.metrics import DIRECTIONS, ERRORS, Metric, without_k
 from sqlsplit.features.comparison.reading import read_runs
 from sqlsplit.features.comparison.result import Comparison
+from sqlsplit.features.comparison.sheets import sheets_of
 from sqlsplit.features.comparison.statistics import figures, t_distribution
 
 _TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
@@ -50,35 +51,28 @@ def compare_runs(
         checks.check_groups(runs, groups)
     chosen = {key[0]: _chosen(own, known, wanted) for key, own in grouped(runs, "dataset").items()}
     compared = list(dict.fromkeys(metric for own in chosen.values() for metric in own))
-    directions = {metric.name: metric.direction for metric in compared}
-    if unused := set(better or ()) - {*directions, *map(without_k, directions)}:
+    if unused := set(better or ()) - {name for m in compared for name in (m.name, m.kind)}:
         raise SplitError(f"better names {unused.pop()!r}, which is not among the metrics.")
-    judged = list(dict.fromkeys(run["model"] for run in runs if not run["baseline"]))
-    gate = gate_of(max_drop, against, judged, directions)
     if against is not None:
-        _check_everywhere(runs, against, gate.models if gate else ())
+        checks.check_against(runs, against)
 
     found = _figures(engine, rows, groups if by == "group" else runs, compared, by, against)
     found = [row for row in found if any(m.name == row["metric"] for m in chosen[row["dataset"]])]
     sizes = engine.records("comparison/runs.users", rows=rows) if by else found
     users = {row["dataset"]: row["users"] for row in sizes}
-    notes = [*remarks.of_seeds(found), *remarks.of_lists(runs)]
-    left_out = [
-        metric.name
-        for metric in known
-        if any(run[metric.column]["size"] and metric not in chosen[run["dataset"]] for run in runs)
-    ]
-    if left_out and not wanted:
-        notes.append(f"Not every run has {', '.join(left_out)}.")
+    baselines = {run["model"] for run in runs} - {r["model"] for r in runs if not r["baseline"]}
+    passed, reasons = (
+        (None, []) if max_drop is None else verdict(found, max_drop, against, baselines)
+    )
     return Comparison(
-        _table(found, by, against),
-        sum(users.values()),
-        _by=groups[0]["by"] if by == "group" else by,
+        table=_table(found, by, against),
+        users=sum(users.values()),
+        passed=passed,
+        reasons=reasons,
+        _sheets=sheets_of(found, groups[0]["by"] if by == "group" else by, against),
         _against=against,
-        _directions=directions,
-        _terms=tuple(remarks.of_terms(runs, users)),
-        _remarks=tuple(notes),
-        _verdict=gate.verdict(found) if gate else None,
+        _terms=list(remarks.of_terms(runs, users)),
+        _remarks=[*remarks.of_seeds(found), *remarks.of_lists(runs)],
     )
 
 
@@ -119,18 +113,6 @@ def _chosen(runs: Sequence[Record], known: Sequence[Metric], wanted: Sequence[st
         chosen += found
     checks.check_metrics(runs, chosen or present, known)
     return chosen
-
-
-def _check_everywhere(runs: Sequence[Record], against: str, judged: Sequence[str]) -> None:
-    if against not in (models := list(dict.fromkeys(run["model"] for run in runs))):
-        raise SplitError(f"against must be one of {', '.join(map(repr, models))}, not {against!r}.")
-    for (name,), own in grouped(runs, "dataset").items():
-        for model in (against, *judged):
-            if all(run["model"] != model for run in own):
-                raise SplitError(
-                    f"The data set {name!r} has no run of {model!r}. The model that is named as "
-                    "against, and each that max_drop judges, needs runs of every data set."
-                )
 
 
 def _figures(

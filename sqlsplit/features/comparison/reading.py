@@ -27,7 +27,7 @@ _OPTIONAL = ("dataset", "fold", "seed", "terms", "like", "baseline", "format")
 _OPTIONAL_BY_QUERY = ("by", "group", "listed", "ratings")
 _LAYOUT = (*_NEEDED, *_OPTIONAL, *_OPTIONAL_BY_QUERY)
 # The readers keep the spelling of ids, so a model's name is read as one.
-_OPTIONS = ReadOptions(user="user", item="model", timeless=True)
+_OPTIONS = ReadOptions(user="user", item="model", timeless=True, null_words="ids")
 # DuckDB limits the depth of a query, so many sources are joined in a tree.
 _AT_ONCE = 32
 
@@ -93,21 +93,16 @@ def _opened(engine: DuckDB, source: Any) -> Rows:
     try:
         rows, _ = open_source(engine, source, _OPTIONS)
     except SplitError as error:
-        named = ""
-        if isinstance(source, Path):
-            named = f" in {source}"
-        elif isinstance(source, list) and source:
-            named = f" in {source[0]}"
-        raise SplitError(
-            f"Cannot read the runs{named}, as task.score gives them. {error}"
-        ) from None
+        first = source[0] if isinstance(source, list) and source else source
+        where = f" in {first}" if isinstance(first, Path) else ""
+        raise SplitError(f"Cannot read the runs{where}. {error}") from None
+    named = rows.files[0] if rows.files else "A table"
     if lacking := [name for name in _NEEDED if name not in rows.schema.names]:
         raise SplitError(
-            f"{rows.files[0] if rows.files else 'A table'} is no run, as task.score gives one: "
-            f"it lacks the columns {', '.join(lacking)}."
+            f"{named} is no run of task.score: it lacks the columns {', '.join(lacking)}."
         )
     if not rows.size:
-        raise SplitError(f"{rows.files[0] if rows.files else 'A run'} has no rows.")
+        raise SplitError(f"{named} has no rows.")
     return rows
 
 

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from sqlsplit.core.engine.base import Record
 from sqlsplit.core.words import legible
+from sqlsplit.features.comparison.checks import grouped
 from sqlsplit.features.comparison.statistics import LEVEL, NO_GAP
 
 # A data set and a metric.
@@ -22,9 +23,9 @@ class Cell:
     standing: str
     signed: bool = False
 
-    def shown(self, digits: int | None, intervals: bool) -> str:
+    def shown(self, digits: int | None = None) -> str:
         places = digits if digits is not None else 4 if abs(self.value) < 10 else 2
-        margin = f" ± {self.margin:.{places}f}" if intervals and self.margin is not None else ""
+        margin = f" ± {self.margin:.{places}f}" if self.margin is not None else ""
         return f"{self.value:{'+' if self.signed else ''}.{places}f}{margin}"
 
 
@@ -34,8 +35,6 @@ class Sheet:
     names: tuple[str, ...]
     columns: Sequence[Column]
     lines: Mapping[tuple[str, ...], Mapping[Column, Cell]]
-    digits: int | None = None
-    intervals: bool = True
 
     def datasets(self) -> list[tuple[str, int]]:
         """Each name, and how many columns it spans. Empty if no data set has a name."""
@@ -47,10 +46,7 @@ class Sheet:
         """The heading and the lines. `marks` has a pattern for each standing that shows."""
 
         def shown(cell: Cell | None) -> str:
-            if cell is None:
-                return ""
-            figures = escape(cell.shown(self.digits, self.intervals))
-            return marks.get(cell.standing, "{}").format(figures)
+            return marks.get(cell.standing, "{}").format(escape(cell.shown())) if cell else ""
 
         def texts(names: Iterable[str]) -> list[str]:
             return [escape(legible(name)) for name in names]
@@ -61,29 +57,18 @@ class Sheet:
         ]
 
 
-def sheets_of(
-    rows: Sequence[Record], by: str | None, against: str | None, directions: Mapping[str, int]
-) -> list[Sheet]:
+def sheets_of(rows: Sequence[Record], by: str | None, against: str | None) -> list[Sheet]:
     """The means, and with `against` the differences."""
-    gains: dict[object, list[float]] = {}
-    for row in rows:
-        gain = directions[row["metric"]] * row["mean"]
-        gains.setdefault((row.get("group"), _column(row)), []).append(gain)
+    contests = grouped(rows, "dataset", "group", "metric")
 
     def mean(row: Record) -> Cell:
-        rivals = gains[row.get("group"), _column(row)]
-        standing = _standing(row, directions[row["metric"]], rivals, against is None)
+        rivals = contests[row["dataset"], row["group"], row["metric"]]
+        standing = _standing(row, rivals, tested_with_best=against is None)
         return Cell(row["mean"], _margin(row["mean"], row["high"]), standing)
 
-    def difference(row: Record) -> Cell:
-        gap, standing = row["difference"], "plain"
-        if (gain := directions[row["metric"]] * gap) and _is_significant(row):
-            standing = "above" if gain > 0 else "below"
-        return Cell(gap, _margin(gap, row["difference_high"]), standing, signed=True)
-
     sheets = [_sheet(rows, by, "model", mean)]
-    if others := [row for row in rows if row.get("difference") is not None]:
-        sheets.append(_sheet(others, by, f"vs {against}", difference))
+    if against and (others := [row for row in rows if row.get("difference") is not None]):
+        sheets.append(_sheet(others, by, f"vs {against}", _difference))
     return sheets
 
 
@@ -95,7 +80,7 @@ def _sheet(
     names = () if by is None else (by, "users") if with_users else (by,)
     groups: dict[tuple[str, ...], dict[str, dict[Column, Cell]]] = {}
     for row in rows:
-        label = "(missing)" if row.get("group") is None else row["group"]
+        label = "(missing)" if row["group"] is None else row["group"]
         group = (label, f"{row['users']:,}")[: len(names)]
         groups.setdefault(group, {}).setdefault(row["model"], {})[_column(row)] = cell(row)
     lines = {
@@ -108,17 +93,24 @@ def _column(row: Record) -> Column:
     return row["dataset"], row["metric"]
 
 
-def _standing(row: Record, direction: int, gains: list[float], tested_with_best: bool) -> str:
-    """`gains` has each model's mean, times the metric's `direction`."""
-    if not direction:
+def _standing(row: Record, rivals: Sequence[Record], tested_with_best: bool) -> str:
+    gains = [row["direction"] * rival["mean"] for rival in rivals]
+    if not row["direction"]:
         return "plain"
     if len(gains) > 1 and max(gains) - min(gains) < NO_GAP:
         return "tied"
-    if max(gains) - direction * row["mean"] < NO_GAP:
+    if max(gains) - row["direction"] * row["mean"] < NO_GAP:
         return "best"
     if not tested_with_best:
         return "plain"
     return "worse" if _is_significant(row) else "close"
+
+
+def _difference(row: Record) -> Cell:
+    gap, standing = row["difference"], "plain"
+    if row["direction"] and _is_significant(row):
+        standing = "above" if row["direction"] * gap > 0 else "below"
+    return Cell(gap, _margin(gap, row["difference_high"]), standing, signed=True)
 
 
 def _is_significant(row: Record) -> bool:

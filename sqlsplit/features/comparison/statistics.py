@@ -80,8 +80,12 @@ def figures(
     pairs = grouped(engine.records("comparison/figures.variances", **values), "segment")
     rows = []
     for key, own in grouped(means, "segment").items():
-        same = {"segment": key[0], "users": pairs[key][0]["users"]}
         for metric in scales:
+            same = {
+                "segment": key[0],
+                "users": pairs[key][0]["users"],
+                "direction": metric.direction,
+            }
             models = {
                 row["model"]: row[metric.column] for row in own if row[metric.column]["seeds"]
             }
