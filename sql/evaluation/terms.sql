@@ -12,8 +12,9 @@ WITH repeated AS (
     SELECT user_id, item_id, min({{ time }}) AS first_time FROM {{ events }} GROUP BY user_id, item_id HAVING count(*) > 1
 )
 
-SELECT 20 * count(CASE WHEN {{ time }} > first_time THEN 1 END) < count(*) AS exclude_seen
-FROM {{ events }} LEFT JOIN repeated USING (user_id, item_id)
+SELECT 20 * count(*) < (SELECT count(*) FROM {{ events }}) AS exclude_seen
+FROM {{ events }} INNER JOIN repeated USING (user_id, item_id)
+WHERE {{ time }} > first_time
 {% endmacro %}
 
 {% macro seen_targets(targets, queries, visible, part, whole) %}
@@ -90,7 +91,7 @@ SELECT id AS item_id, draw, draw % {{ PRIME }} AS low, draw % {{ PRIME + 38 }} A
 {% endmacro %}
 
 {% macro row_hashes(entries, item_hashes, keys) %}
-{% set time %}coalesce(CAST(({{ keys.time }}) % {{ PRIME }} AS BIGINT), 0){% endset %}
+{% set time %}coalesce({{ dialect.low_bits(keys.time) }} % {{ PRIME }}, 0){% endset %}
 SELECT *, {{ mixed('low', 'high', time) }} AS row_hash FROM {{ entries }} INNER JOIN {{ item_hashes }} USING (item_id)
 {% endmacro %}
 

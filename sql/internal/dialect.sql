@@ -39,6 +39,11 @@
 CAST({{ number }} AS {% if spark %}DECIMAL(38, 0){% else %}HUGEINT{% endif %})
 {%- endmacro %}
 
+{# Such a number modulo 2^60, from 0. DuckDB's own modulo of one is fifty times slower. #}
+{% macro low_bits(number) -%}
+CAST({% if spark %}pmod({{ number }}, {{ 2 ** 60 }}){% else %}({{ number }}) & {{ 2 ** 60 - 1 }}{% endif %} AS BIGINT)
+{%- endmacro %}
+
 {# As a window function: the last `value` that is not NULL. #}
 {% macro last_known(value) -%}
 {% if spark %}last_value({{ value }}) IGNORE NULLS{% else %}last_value({{ value }} IGNORE NULLS){% endif %}
