@@ -81,8 +81,8 @@ def _tasks(
 ) -> Iterator[tuple[tasks.Fold, TaskState, Mapping[str, ItemTable]]]:
     """Each fold's task, with each model's rows for that fold."""
     sources = _sources(flags)
-    for fold, split in tasks.splits_of(flags):
-        models = {}
+    for fold, loaded in tasks.stored(flags):
+        split, models = loaded.split if isinstance(loaded, Task) else loaded, {}
         for name, source in sources.items():
             with naming(name):
                 lists = ItemTable.of(split._state, source, "recommendations")
@@ -91,7 +91,7 @@ def _tasks(
                 models[name] = tasks.of_fold(lists, fold)
         by_target = any(lists.column("target_id") for lists in models.values())
         per = "target" if by_target else "user"
-        yield fold, tasks.task_of(flags, fold, split, per=per)._state, models
+        yield fold, tasks.task_of(flags, fold, loaded, per=per)._state, models
 
 
 def _sources(flags: Namespace) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from sqlsplit.command import reading
 from sqlsplit.command.flags import as_json, connection_of, flags_of, given, running_flags
@@ -16,6 +16,7 @@ from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import OPTIONS
 from sqlsplit.core.split.summary import ShownKeys, aligned
 from sqlsplit.features.store import manifest
+from sqlsplit.features.store.loading import open_folder
 from sqlsplit.front import sources
 from sqlsplit.front.sources import load
 from sqlsplit.front.split import Split
@@ -87,7 +88,7 @@ def _audits(flags: Namespace) -> dict[int | None, Audit]:
         if not place.is_dir() or any(parts[1:]) or vars(flags).keys() & OPTIONS:
             raise SplitError("audit takes TRAIN and TEST, or the folder of a written split alone.")
     return {
-        fold: load(cast(Any, folder), connection=connection_of(flags)).audit(limits=limits)
+        fold: Split(open_folder(folder, connection_of(flags)).split).audit(limits=limits)
         for fold, folder in manifest.folds(place).items()
     }
 

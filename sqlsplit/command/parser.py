@@ -27,13 +27,13 @@ _PROTOCOLS = {
 # Each has a function that adds its flags to a parser, and returns its `Action`.
 _COMMANDS = {name: ("splitting.protocol", summary) for name, summary in _PROTOCOLS.items()} | {
     "from_parts": ("splitting.parts", "Take another tool's files as a split."),
-    "run": ("recipes.run", "Make a split from a recipe and a raw log, and check it."),
+    "run": ("recipes.run", "Make a split or a task from a recipe and a raw log, and check it."),
     "recipes": ("recipes.recipes", "List the papers' recipes, or print one."),
     "stats": ("inspecting.stats", "Describe a log: rows, users, items, density, time span, ties."),
     "describe": ("inspecting.describe", "Describe a written split for a paper."),
     "audit": ("inspecting.audit", "Count what train gives away, in a split made by any tool."),
-    "queries": ("queries.queries", "Write a task's queries, histories and candidates to a file."),
-    "evaluate": ("evaluate.add", "Compare models' recommendations on a written split."),
+    "task": ("tasks.task", "Fix the terms of an evaluation, and write its queries for a model."),
+    "evaluate": ("evaluate.add", "Compare models' recommendations on a written task or split."),
     "compare": ("compare.compare", "Make one table from saved runs, and gate a release."),
     "verify": ("inspecting.verify", "Check that a written split's files match its manifest."),
     "macros": ("macros.macros", "Print the macro file for the DuckDB CLI."),

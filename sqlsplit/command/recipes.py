@@ -13,13 +13,16 @@ from sqlsplit.features.recipes import rebuilding
 from sqlsplit.features.recipes.rebuilding import PAPERS
 from sqlsplit.front import sources
 from sqlsplit.front.log import read
+from sqlsplit.front.split import Split
 
 
 def run(parser: ArgumentParser) -> Action:
-    help = "A paper's recipe by name, a TOML file, or the folder of a written split."
+    help = "A paper's recipe by name, a TOML file, or a written folder."
     parser.add_argument("recipe", metavar="RECIPE", help=help)
     reading.files_argument(parser)
     flags_of(parser, sources.run)
+    help = "A source that the recipe's task was given, as in candidates=items.csv. Repeatable."
+    parser.add_argument("--given", action="append", default=[], metavar="TERM=FILE", help=help)
     reading.reading_flags(parser)
     results.result_flags(parser)
     running_flags(parser)
@@ -29,6 +32,7 @@ def run(parser: ArgumentParser) -> Action:
 def _run(flags: Namespace) -> Result:
     results.check_output(flags)
     source, own = reading.source_of(flags), given(flags, sources.run)
+    own["sources"] = dict(each.partition("=")[::2] for each in flags.given)
     try:
         rebuilt = reading.with_options(
             flags, lambda **options: rebuilding.rebuild(flags.recipe, source, options, read, **own)
@@ -36,7 +40,9 @@ def _run(flags: Namespace) -> Result:
     except rebuilding.MismatchError as error:
         print(f"sqlsplit: {error}", file=sys.stderr)
         return "", 1
-    return results.hand_on(flags, {None: rebuilt.split}, check=rebuilt.checked)
+    if not isinstance(rebuilt.made, Split):
+        return results.hand_on_task(flags, rebuilt.made, check=rebuilt.checked)
+    return results.hand_on(flags, {None: rebuilt.made}, check=rebuilt.checked)
 
 
 def recipes(parser: ArgumentParser) -> Action:

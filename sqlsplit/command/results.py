@@ -1,10 +1,10 @@
-"""What becomes of a split that a subcommand made: the steps after it, and the output."""
+"""What becomes of what a subcommand made: the steps after a split, and the output."""
 
 from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,6 @@ _PLACES = {"train_k_core": -1, "pick_targets": 1}
 _STEPS = ["refit", *sorted(FILTERS, key=lambda name: _PLACES.get(name, 0)), "encode"]
 _COLD = {"both": {}, "users": {"items": False}, "items": {"users": False}}
 _OUTPUT = ("out", "report", "save_recipe", "describe", "json")
-_FILES = ("report", "save_recipe")
 
 
 def result_flags(parser: argparse.ArgumentParser) -> None:
@@ -41,20 +40,24 @@ def result_flags(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag(name), **options)
         for other in filter(None, others):
             group.add_argument(flag(f"{name}_{other.name}"), **options_of(other))
+    output = output_flags(parser, Split.write)
+    output("--report", metavar="FILE", help="Write an HTML report.")
+    output("--sql", action="store_true", help="Print the script, and write nothing.")
+
+
+def output_flags(
+    parser: argparse.ArgumentParser, write: Callable[..., None], needs_out: bool = False
+) -> Callable[..., object]:
+    """For a split or a task, given its method `write`. The result adds a flag to their group."""
     group = parser.add_argument_group("output")
-    group.add_argument("--out", metavar="DIR", help="Write the split here; folds go to fold=N/.")
-    flags_of(group, Split.write)
-    group.add_argument("--report", metavar="FILE", help="Write an HTML report.")
-    group.add_argument("--save-recipe", metavar="FILE", help="Write the recipe, for sqlsplit run.")
+    add = group.add_argument
+    add("--out", metavar="DIR", required=needs_out, help="Write it here; folds go to fold=N/.")
+    flags_of(group, write)
+    add("--save-recipe", metavar="FILE", help="Write the recipe, for sqlsplit run.")
     [format] = arguments_of(Split.describe)
-    group.add_argument(
-        "--describe",
-        nargs="?",
-        const=format.default,
-        choices=format.kind.choices,
-        help=summary(Split.describe),
-    )
-    group.add_argument("--sql", action="store_true", help="Print the script, and write nothing.")
+    help = "Print a description for a paper."
+    add("--describe", nargs="?", const=format.default, choices=format.kind.choices, help=help)
+    return add
 
 
 def check_output(flags: argparse.Namespace, folded: bool = False) -> None:
@@ -64,14 +67,15 @@ def check_output(flags: argparse.Namespace, folded: bool = False) -> None:
     needless = given(flags, Split.write).keys() - {"fingerprint", "overwrite"}
     if needless and not flags.out:
         raise SplitError(f"{flag(min(needless))} needs --out.")
-    places = [locate(getattr(flags, name)) for name in ("out", *_FILES) if getattr(flags, name)]
-    if len({place.resolve() for place in places}) < len(places):
-        raise SplitError("--out, --report and --save-recipe need names of their own.")
-    if places and not folded:
-        _check_places(flags, None, None)
+    if not folded:
+        check_places(flags, None)
 
 
-def _check_places(flags: argparse.Namespace, fold: int | None, split: Split | None) -> None:
+def check_places(flags: argparse.Namespace, fold: int | None, split: Split | None = None) -> None:
+    """Refuse what may not be written, before anything is."""
+    names = [_of_fold(name, fold) for name in (flags.report, flags.save_recipe) if name]
+    if not (names or flags.out):
+        return
     from sqlsplit.features.store import output, writing
 
     overwrite = getattr(flags, "overwrite", False)
@@ -79,13 +83,14 @@ def _check_places(flags: argparse.Namespace, fold: int | None, split: Split | No
         writing.check(split._state, _folder_of(flags, fold), overwrite=overwrite)
     elif flags.out:
         output.check_folder(_folder_of(flags, fold), overwrite=overwrite)
-    inputs = [*getattr(flags, "files", ()), *([flags.recipe] if "recipe" in flags else [])]
-    inputs = [*map(Path, inputs), *(split._state.log.rows.files if split else ())]
-    for name in filter(None, (flags.report, flags.save_recipe)):
-        output.check_file(_of_fold(name, fold), overwrite=overwrite, inputs=inputs)
+    typed = [*getattr(flags, "files", ()), *([flags.recipe] if "recipe" in flags else [])]
+    inputs = [*map(Path, typed), *(split._state.log.rows.files if split else ())]
+    files = [output.check_file(name, overwrite=overwrite, inputs=inputs) for name in names]
+    if len(set(files)) < len(files):
+        raise SplitError("--report and --save-recipe name the same file.")
 
 
-def check_folds(flags: argparse.Namespace, folds: Collection[int | None], count: int) -> None:
+def check_folds(flags: argparse.Namespace, count: int) -> None:
     """Folds of two runs must not end in one folder."""
     out, names = locate(flags.out), [f"fold={fold}" for fold in range(count)]
     with reaching(out):
@@ -102,20 +107,39 @@ def hand_on(flags: argparse.Namespace, made: Mapping[int | None, Split], **notes
     splits = {fold: _finished(split, flags) for fold, split in made.items()}
     if flags.sql:
         return "\n".join(split.sql for split in splits.values()).rstrip(), 0
-    # Before any fold is written, so that a refusal leaves all as it was.
-    for fold, split in splits.items() if flags.out or flags.report or flags.save_recipe else ():
-        _check_places(flags, fold, split)
+    for fold, split in splits.items():
+        check_places(flags, fold, split)
     if "check" in notes and splits[None] is not made[None]:
         notes["check"] += " (before the steps that the flags added)"
-    results = [(split, notes | _written(split, fold, flags)) for fold, split in splits.items()]
+    return written(flags, splits.items(), **notes)
+
+
+def hand_on_task(flags: argparse.Namespace, task: Any, **notes: str) -> Result:
+    """The same for the task that a recipe gave."""
+    for_splits = given(flags, Split.write).keys() - given(flags, type(task).write)
+    if for_splits or flags.report or flags.sql or _finished(task.split, flags) is not task.split:
+        raise SplitError(
+            "The recipe gives a task. Of the flags for steps and output, that takes only --out, "
+            "--overwrite, --max-length, --save-recipe and --describe."
+        )
+    return written(flags, [(None, task)], **notes)
+
+
+def written(
+    flags: argparse.Namespace, made: Iterable[tuple[int | None, Any]], **notes: str
+) -> Result:
+    """Write and print each fold's split or task."""
+    shown: dict[int | None, Any] = {}
+    for fold, each in made:
+        extra = notes | _write(each, fold, flags)
+        shown[fold] = each.summary() | extra if flags.json else _printed(each, **extra)
     if flags.json:
-        summaries = [split.summary() | extra for split, extra in results]
-        return as_json(summaries[0] if None in splits else summaries), 0
-    return "\n\n".join(_printed(split, **extra) for split, extra in results), 0
+        return as_json(shown.get(None, list(shown.values()))), 0
+    return "\n\n".join(shown.values()), 0
 
 
-def _printed(split: Split, description: str = "", **extra: str) -> str:
-    lines = [str(split), *(f"{key}: {value}" for key, value in extra.items())]
+def _printed(made: object, description: str = "", **extra: str) -> str:
+    lines = [str(made), *(f"{key}: {value}" for key, value in extra.items())]
     return "\n".join([*lines, "", description]).rstrip()
 
 
@@ -131,23 +155,23 @@ def _finished(split: Split, flags: argparse.Namespace) -> Split:
     return split
 
 
-def _written(split: Split, fold: int | None, flags: argparse.Namespace) -> dict[str, str]:
+def _write(made: Any, fold: int | None, flags: argparse.Namespace) -> dict[str, str]:
     """Write what was asked for, and say what there is to add to the summary."""
-    extra, writing, written = {}, given(flags, Split.write), {}
+    extra, writing, stated = {}, given(flags, type(made).write), {}
     overwrite = writing.get("overwrite", False)
-    recipe = flags.save_recipe and split.recipe()
+    recipe = flags.save_recipe and made.recipe()
     if flags.out:
         from sqlsplit.features.store import manifest
 
         out: Any = _folder_of(flags, fold)
-        split.write(out, **writing)
+        made.write(out, **writing)
         extra["folder"] = str(out)
-        written = manifest.read(out) if "fingerprint" in writing else {}
+        stated = manifest.read(out) if "fingerprint" in writing else {}
     if "fingerprint" in writing:
-        extra["fingerprint"] = written.get("fingerprint") or split.fingerprint()
+        extra["fingerprint"] = stated.get("fingerprint") or made.fingerprint()
     if flags.report:
         extra["report"] = _of_fold(flags.report, fold)
-        split.report(extra["report"], overwrite=overwrite)
+        made.report(extra["report"], overwrite=overwrite)
     if recipe:
         from sqlsplit.features.store import output
 
@@ -155,7 +179,7 @@ def _written(split: Split, fold: int | None, flags: argparse.Namespace) -> dict[
         with output.file(extra["recipe"], overwrite=overwrite) as staged:
             staged.write_text(recipe, encoding="utf-8")
     if flags.describe:
-        extra["description"] = split.describe(flags.describe)
+        extra["description"] = made.describe(flags.describe)
     return extra
 
 

@@ -47,7 +47,7 @@ def _split(flags: Namespace) -> Result:
     else:
         raise SplitError(f"--fold must be from 0 to {count - 1}, not {flags.fold}.")
     if flags.out:
-        results.check_folds(flags, folds, count)
+        results.check_folds(flags, count)
     return results.hand_on(flags, folds)
 
 

@@ -19,23 +19,42 @@ if TYPE_CHECKING:
 
 
 @checked
-def load(folder: Folder, *, filesystem: Any = None, connection: Connection | None = None) -> Split:
-    """Open a split that was written as Parquet, CSV or TSV, after checking its files.
+def load(
+    folder: Folder,
+    *,
+    filesystem: Any = None,
+    connection: Connection | None = None,
+    trusted: bool = False,
+) -> Any:
+    """The `Split` or the `Task` that was written to a folder, after checking its files.
 
     Args:
-        folder: The folder that `Split.write` filled: a path, or an s3:// or gs:// URL.
+        folder: The folder that `write` filled: a path, or an s3:// or gs:// URL.
         filesystem: The pyarrow or fsspec file system that holds it.
         connection: Your DuckDB connection, for its memory limit and threads.
+        trusted: Let the SQL of a stored task's relevance reach beyond the log's columns.
 
     >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
     >>> split.write("splits/example", overwrite=True)
     >>> sqlsplit.load("splits/example").test.num_rows
     1
     """
-    from sqlsplit.features.store.loading import open_split
+    from sqlsplit.features.recipes import tasks
+    from sqlsplit.features.store.loading import open_folder
     from sqlsplit.readers.locations import locate
 
-    return Split(open_split(locate(folder, filesystem), connection))
+    place = locate(folder, filesystem)
+    state, stated, here = open_folder(place, connection)
+    if stated is None:
+        return Split(state)
+    sources = {term: here / f"{term}.parquet" for term in tasks.given(stated)}
+    task = tasks.remade(Split(state), stated, sources, trusted)
+    if (found := task.fingerprint()) != stated.get("fingerprint"):
+        raise SplitError(
+            f"{place / 'manifest.json'} states a task with the fingerprint "
+            f"{stated.get('fingerprint')!r}, but its terms and files give {found!r}."
+        )
+    return task
 
 
 @checked
@@ -63,15 +82,21 @@ def run(
     *,
     check: bool = True,
     trusted: bool = False,
+    negatives: Source = None,
+    candidates: Source = None,
+    features: Source = None,
     **options: Any,
-) -> Split:
-    """Make a split from a recipe and a raw log. Reading options are laid over the recipe's.
+) -> Any:
+    """Make a recipe's `Split` or `Task` from a raw log. Reading options override the recipe's.
 
     Args:
-        recipe: A paper's recipe by name, a TOML file, or the folder of a written split.
+        recipe: A paper's recipe by name, a TOML file, or a written folder.
         source: Anything that `read` takes.
         check: Raise if the result is not what the recipe expects.
         trusted: Let the recipe's SQL reach beyond the log's columns, to files for example.
+        negatives: The source of negatives that the recipe's task was given.
+        candidates: The same for its candidates.
+        features: The same for its items' features.
 
     >>> log = {"user": [1] * 20, "item": list(range(20)), "time": list(range(20))}
     >>> sqlsplit.run("tgb", log).test["item"].to_pylist()
@@ -79,8 +104,11 @@ def run(
     """
     from sqlsplit.features.recipes.rebuilding import rebuild
 
-    split: Split = rebuild(recipe, source, options, read, check=check, trusted=trusted).split
-    return split
+    terms = {"negatives": negatives, "candidates": candidates, "features": features}
+    sources = {term: given for term, given in terms.items() if given is not None}
+    return rebuild(
+        recipe, source, options, read, check=check, trusted=trusted, sources=sources
+    ).made
 
 
 @reads

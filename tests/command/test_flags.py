@@ -167,7 +167,7 @@ def test_persistent_macros_outlast_the_session(command, duckdb_cli, tmp_path):
         ("leave-last-out --save-recipe y-fold1.csv", "y-fold1.csv exists. Pass overwrite"),
         ("leave-last-out --report y-fold1.csv", "y-fold1.csv exists. Pass overwrite"),
         ("k-fold -k 2 --save-recipe y.csv", "y-fold1.csv exists"),
-        ("leave-last-out --report a --save-recipe ./a", "names of their own"),
+        ("leave-last-out --report a --save-recipe ./a", "the same file"),
     ],
 )
 def test_other_files_are_kept_and_nothing_is_written(command, tmp_path, words, message):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlsplit.core.catalogue import BEFORE
 from sqlsplit.core.split.state import SplitState
-from sqlsplit.core.split.summary import ShownKeys, making
+from sqlsplit.core.split.summary import ShownKeys
 from sqlsplit.core.version import VERSION
 from sqlsplit.core.words import counted
 from sqlsplit.features.latex import as_code, latex
@@ -23,7 +23,7 @@ _HEADER = ("Data", "Rows", "Users", "Items", "Rows per user", "Density")
 
 
 def describe(split: SplitState, format: str) -> str:
-    made = making(split) | record.steps_taken(split) | {"counts": split.sizes}
+    made = record.steps_taken(split)
     table, percent = (_latex, latex("%")) if format == "latex" else (_markdown, "%")
     code = partial(as_code, format=format)
     return f"{table(_lines(split))}\n\n{_paragraph(split, made, code, percent)}\n"
@@ -58,6 +58,9 @@ def _paragraph(split: SplitState, made: Record, code: Callable[[str], str], perc
     if missing := made["rows"] - complete_rows(made):
         sentences.append(f"We removed {missing:,} with no user, item or time")
     sentences += _steps(split, made, code, percent)
+    cleaned = sum(each["removed"] for each in made["cleaning"] if each["name"] == "dedup")
+    if (copies := made["dropped"].get("duplicate", 0) - cleaned) > 0:
+        sentences.append(f"We removed {copies:,} that were exact copies of a held-out interaction")
     if split.log.keys.time is not None:
         sentences.append(
             f"A user's interactions at equal times were ordered by {_ties(made, code)}"
@@ -105,6 +108,8 @@ def _instant(keys: ShownKeys, ts: Any) -> str:
 def _ties(made: Record, code: Callable[[str], str]) -> str:
     if made["ties"] == "hash":
         return f"a hash with seed {made['tie_seed']}"
+    if made["ties"] == "reversed":
+        return "their place in the input, from last to first"
     columns = [] if made["ties"] == "input" else made["ties"]
     return ", then by ".join([*map(code, columns), "their place in the input"])
 

@@ -53,9 +53,13 @@ _TYPES = """
 _OFFERED = ("input_row", "user_id", "item_id", "timestamp")
 
 
+def columns_of(log: LogState) -> list[str]:
+    return [*log.rows.schema.names, *_OFFERED]
+
+
 def check_steps(steps: Sequence[Call], log: LogState) -> None:
     """Each step's SQL may read the log's columns, and those that earlier steps added."""
-    columns = [*log.rows.schema.names, *_OFFERED]
+    columns = columns_of(log)
     for step in steps:
         for name, sql in step.sql.items():
             check(sql, columns, log.engine.dialect)
@@ -117,6 +121,6 @@ def _nodes(tree: object) -> Iterator[dict[str, Any]]:
 
 def _refusal(sql: str, fault: str) -> SplitError:
     return SplitError(
-        f"{sql!r} {fault}. A recipe's SQL may only compute on the log's own columns. If you have "
-        "read the recipe and trust it, pass trusted=True (--trusted)."
+        f"{sql!r} {fault}. Stored SQL may only compute on the log's own columns. If you have "
+        "read it and trust it, pass trusted=True (--trusted)."
     )

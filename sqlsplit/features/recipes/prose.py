@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from sqlsplit.core.arguments import number
+from sqlsplit.core.catalogue import PROTOCOLS
 from sqlsplit.core.words import counted
 from sqlsplit.features.recipes.wording import Wording, listed
 
@@ -17,6 +18,10 @@ def sentences_of(step: Wording) -> list[str]:
     """With no full stops."""
     name = step.call.name
     sentences = list(_STEPS[name](step)) if name in _STEPS else [f"We applied {step.code(name)}"]
+    if name in PROTOCOLS and step["copies"] == "keep":
+        sentences.append("Exact copies of a held-out interaction were not removed")
+    if name in PROTOCOLS and step["look_ahead"]:
+        sentences.append("Later interactions were allowed to influence the training set")
     if unsaid := step.unsaid():
         sentences.append(f"This step also had {listed(unsaid)}")
     return sentences
@@ -40,7 +45,11 @@ def derive(step: Wording) -> Sentences:
 
 @_step
 def dedup(step: Wording) -> Sentences:
-    yield f"We kept only the {step['keep']} interaction of each user with each item"
+    if step["by"]:
+        same = listed(list(map(step.code, step["by"])))
+        yield f"Of interactions with the same {same}, we kept only the {step['keep']}"
+    else:
+        yield f"We kept only the {step['keep']} interaction of each user with each item"
 
 
 @_step

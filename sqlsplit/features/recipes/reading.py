@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pyarrow as pa
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import TEXT_OPTIONS, Source
+from sqlsplit.features.recipes.recipe import Recipe
 from sqlsplit.readers.sources import for_typed
 
 # How the reader refuses an option that is for another kind of source, and a key that is not there.
@@ -26,11 +28,12 @@ _OF_ORDER = ("ordered", "lists")
 def read_with(
     read: Callable[..., Any],
     source: Source,
-    stated: Mapping[str, Any],
+    recipe: Recipe,
     given: Mapping[str, Any],
     any_keys: bool,
 ) -> Any:
-    """`given` is laid over `stated`. With `any_keys`, a stated key gives way to the usual one."""
+    """`given` overrides the recipe. With `any_keys`, a stated key gives way to the usual one."""
+    stated = recipe.read
     if isinstance(getattr(source, "_state", None), LogState):
         return read(source, **given)
     if any(map(given.get, _OF_ORDER)):
@@ -46,10 +49,13 @@ def read_with(
         return read(source, **{**stated, **given})
     except SplitError as error:
         fewer = _without_refused(stated, str(error), any_keys)
+        if recipe.version == 1 and "give quote=" in str(error):
+            # Its release read a file with stray quotes as one with no quoting, unasked.
+            fewer = {"quote": ""} | fewer
         is_spent = isinstance(source, pa.RecordBatchReader) or (type(source), source) == (str, "-")
         if is_spent or {**fewer, **given} == {**stated, **given}:
             raise
-    return read_with(read, source, fewer, given, any_keys)
+    return read_with(read, source, replace(recipe, read=fewer), given, any_keys)
 
 
 def _without_refused(stated: Mapping[str, Any], refusal: str, any_keys: bool) -> dict[str, Any]:

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sqlsplit.core.catalogue import SPLITTING
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError, rebuilding, warn
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import Source
 from sqlsplit.core.words import counted, legible
-from sqlsplit.features.recipes import guard, limits, recorded
+from sqlsplit.features.evaluation.item_tables import ItemTable
+from sqlsplit.features.recipes import guard, limits, recorded, tasks
 from sqlsplit.features.recipes.reading import read_with
 from sqlsplit.features.recipes.recipe import KEPT, Recipe, parsed
-from sqlsplit.features.store import manifest, record
+from sqlsplit.features.store import manifest, migration, record
+from sqlsplit.features.store.fingerprint import fingerprint
+from sqlsplit.features.store.loading import open_folder
+from sqlsplit.features.store.tables import DELIMITERS
 from sqlsplit.readers.locations import Location, Remote, locate, reaching
 
 PAPERS = {file.stem: file for file in sorted(Path(__file__).with_name("papers").glob("*.toml"))}
-_LACKS_OPTIONS = (
-    " The folder is from a release that did not record the reading options. Pass any of names, "
-    "delimiter, encoding, time_format and time_unit that the log was read with."
-)
 
 
 class MismatchError(SplitError):
@@ -33,7 +33,8 @@ class MismatchError(SplitError):
 
 @dataclass(frozen=True)
 class Rebuilt:
-    split: Any
+    # The `Split`, or the `Task` of a recipe that has one.
+    made: Any
     # What it was compared with, in words.
     checked: str
 
@@ -46,8 +47,9 @@ def rebuild(
     *,
     check: bool = True,
     trusted: bool = False,
+    sources: Mapping[str, Source],
 ) -> Rebuilt:
-    """`read` is the front's. It gives the `Log` on which the recipe's steps are called."""
+    """`read` is the front's, and gives a `Log`. `sources` are a task's, by the name of the term."""
     if isinstance(name, str) and "\n" in name:
         raise SplitError(
             "recipe takes a name or a path, not a recipe's text. Save the text first, as in "
@@ -57,62 +59,95 @@ def rebuild(
     place = paper or locate(name)
     # A URL may hold credentials, which a Remote does not print.
     name = str(place if isinstance(place, Remote) else name)
-    with _refusing(name):
-        recipe, written = _open(place, trusted)
+    with _refusing(f"Cannot run {name}: "):
+        recipe = _open(place, check=check, trusted=trusted)
+        recipe = recipe if check else recipe.expecting_nothing()
+        _check_sources(recipe.task or {}, sources)
         if not trusted:
             limits.check_steps(len(recipe.steps))
             for sql in (sql for step in recipe.steps for sql in step.sql.values()):
                 guard.columns_read(sql)
-    lacks = _LACKS_OPTIONS if written and not recorded.has_reading_options(written) else ""
-    try:
-        log = read_with(read, source, recipe.read, options, any_keys=paper is not None)
-    except SplitError as error:
-        raise SplitError(f"{_shown(error)}{lacks}") from None
-    if not trusted:
-        with _refusing(name):
-            guard.check_steps(recipe.steps, log._state)
-    try:
-        rebuilt = _follow(recipe if check else recipe.expecting_nothing(), log)
-    except MismatchError as error:
+    with rebuilding() if "fingerprint" in recipe.expect else nullcontext():
+        with _refusing(""):
+            log = read_with(read, source, recipe, options, any_keys=paper is not None)
+        if not trusted:
+            with _refusing(f"Cannot run {name}: "):
+                guard.check_steps(recipe.steps, log._state)
+        try:
+            rebuilt = _follow(recipe, log)
+        except MismatchError as error:
+            raise MismatchError(
+                f"This is not the split of {name}: {error}.{_of_files(recipe, log._state)} "
+                "check=False (--no-check) gives the split all the same."
+            ) from None
+    if recipe.task is None:
+        return rebuilt
+    with _refusing(f"Cannot make the task of {name}: "):
+        task = tasks.remade(rebuilt.made, recipe.task, _of_fold(rebuilt.made, sources), trusted)
+    if (wanted := recipe.task.get("fingerprint")) is None:
+        return Rebuilt(task, rebuilt.checked)
+    if task.fingerprint() != wanted:
         raise MismatchError(
-            f"This is not the split of {name}: {error}.{_of_files(recipe, log._state)}{lacks} "
-            "check=False (--no-check) gives the split all the same."
-        ) from None
-    if check and written and "fingerprint" not in written:
-        warn(f"{name} was written with no fingerprint, so only its counts were compared.")
-    return rebuilt
+            f"This is the split of {name}, but not its task: the fingerprint is "
+            f"{task.fingerprint()!r}, not {wanted!r}. The terms were edited, or a source is not "
+            "the one that the recipe names. check=False (--no-check) gives the task all the same."
+        )
+    return Rebuilt(task, f"the task's fingerprint is the recipe's, {wanted}")
+
+
+def _check_sources(task: Mapping[str, Any], sources: Mapping[str, Source]) -> None:
+    needed = tasks.given(task)
+    if spare := sorted(sources.keys() - set(needed)):
+        raise SplitError(f"it has no task that was given {spare[0]}.")
+    for term in (term for term in needed if term not in sources):
+        files = [each for each in task.get("files", ()) if each["term"] == term]
+        named = "".join(f", {f['name']!r} with SHA-256 {f.get('sha256', 'unknown')}" for f in files)
+        raise SplitError(
+            f"its task was given {term}{named}. Pass {term}=FILE (--given {term}=FILE)."
+        )
+
+
+def _of_fold(split: Any, sources: Mapping[str, Source]) -> dict[str, ItemTable]:
+    """One file may have served every fold of a backtest."""
+    fold = split._state.protocol.arguments.get("fold")
+    tables = {term: ItemTable.of(split._state, source, term) for term, source in sources.items()}
+    return {
+        term: table.in_fold(fold) if fold is not None and table.column("fold") else table
+        for term, table in tables.items()
+    }
 
 
 @contextmanager
-def _refusing(name: object) -> Iterator[None]:
+def _refusing(prefix: str) -> Iterator[None]:
+    """An error may quote a stranger's recipe."""
     try:
         yield
     except SplitError as error:
-        raise SplitError(f"Cannot run {name}: {_shown(error)}") from None
+        raise SplitError(prefix + "\n".join(map(legible, str(error).split("\n")))) from None
 
 
-def _shown(error: SplitError) -> str:
-    """An error may quote a stranger's recipe."""
-    return "\n".join(map(legible, str(error).split("\n")))
-
-
-def _open(place: Location, trusted: bool) -> tuple[Recipe, manifest.Manifest | None]:
-    """The recipe, and the manifest if that is where it is from."""
+def _open(place: Location, *, check: bool, trusted: bool) -> Recipe:
     with reaching(place):
         if place.is_file():
             with place.open("rb") as file:
-                return parsed(file.read() if trusted else limits.text_of(file)).checked(), None
+                return parsed(file.read() if trusted else limits.text_of(file)).checked()
         if not place.is_dir():
             raise SplitError(
                 "there is no such file. A recipe is a TOML file, the folder of a written split, "
                 f"or one of {', '.join(PAPERS)}."
             )
     written = manifest.read(place)
-    try:
+    with manifest.trusting(place):
         limits.check_values(written)
-        return recorded.recipe_of(written).checked(), written
-    except (LookupError, TypeError, AttributeError) as error:
-        raise manifest.damaged(place, error) from None
+        recipe = recorded.recipe_of(migration.manifest(written)).checked()
+        recipe = replace(recipe, version=1) if written["format_version"] < 3 else recipe
+        if not check or "fingerprint" in recipe.expect:
+            return recipe
+        if written["format"] not in DELIMITERS:
+            warn(f"{place} is an export with no fingerprint, so only its counts are compared.")
+            return recipe
+    stored = fingerprint(open_folder(place, None).split)
+    return replace(recipe, expect={**recipe.expect, "fingerprint": stored})
 
 
 def _follow(recipe: Recipe, log: Any) -> Rebuilt:
@@ -127,12 +162,8 @@ def _follow(recipe: Recipe, log: Any) -> Rebuilt:
     for number, step in enumerate(recipe.steps, 1):
         if step.name in SPLITTING and "cleaned" in published:
             _compare(f"cleaning of {published['name']!r} left", made.stats(), published["cleaned"])
-        try:
+        with _refusing(f"Step {number} of the recipe, {step}, failed: "):
             made = step.renamed(keys).applied_to(made)
-        except SplitError as error:
-            raise SplitError(
-                f"Step {number} of the recipe, {step}, failed: {_shown(error)}"
-            ) from None
         if step.rows is not None:
             wanted = step.rows if isinstance(step.rows, Mapping) else {"rows": step.rows}
             _compare(f"step {number}, {step}, left", _sizes(made), wanted)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlsplit.core.catalogue import AFTER, BEFORE, SPLITTING
@@ -12,14 +12,17 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import RECORDED
 from sqlsplit.core.split.state import PARTS
 from sqlsplit.core.version import VERSION
-from sqlsplit.features.recipes import limits, toml
+from sqlsplit.features.recipes import limits, tasks, toml
 from sqlsplit.features.recipes.steps import Call
+from sqlsplit.features.store import migration
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KEPT = [part for part in PARTS if part != "dropped"]
 
 _NOTES = dict.fromkeys(("about", "source", "file", "matched"), str)
-_TOP = {"version": int, **_NOTES, "read": dict, "steps": list, "expect": dict, "datasets": list}
+_TABLES = {"read": dict, "steps": list, "expect": dict, "datasets": list, "task": dict}
+_TOP = {"version": int, **_NOTES, **_TABLES}
+_FILE = {"name": str, "sha256": str}
 _EXPECT = {"raw_rows": int, "complete_rows": int, "fingerprint": str, "files": list}
 _DATASET = {"name": str, "raw_rows": int, "cleaned": dict, "parts": dict}
 _TYPES = {int: "a whole number", str: "text", list: "a list", dict: "a table"}
@@ -32,11 +35,18 @@ class Recipe:
     expect: Mapping[str, Any] = field(default_factory=dict)
     # Published counts, each for the log that has so many `raw_rows`.
     datasets: Sequence[Mapping[str, Any]] = ()
+    # The terms and fingerprint of a task, for a recipe that ends in one.
+    task: Mapping[str, Any] | None = None
+    # The format that it was written in.
+    version: int = FORMAT_VERSION
 
     def checked(self) -> Recipe:
         _table(self.read, "[read]", dict.fromkeys(RECORDED, object))
         for file in _table(self.expect, "[expect]", _EXPECT).get("files", ()):
-            _table(file, "a file of [expect]", {"name": str, "sha256": str}, "name")
+            _table(file, "a file of [expect]", _FILE, "name")
+        tasks.check(task := self.task or {})
+        for file in _table({"files": task.get("files", [])}, "[task]", _EXPECT)["files"]:
+            _table(file, "a file of [task]", {"term": str, **_FILE}, "term", "name")
         for each in self.datasets:
             _table(each, "[[datasets]]", _DATASET, "name", "raw_rows")
             _counts(each.get("cleaned", {}), "cleaned", ["rows", "users", "items"])
@@ -62,7 +72,9 @@ class Recipe:
         return self
 
     def expecting_nothing(self) -> Recipe:
-        return Recipe(self.read, [Call(step.name, step.arguments) for step in self.steps])
+        steps = [replace(step, rows=None) for step in self.steps]
+        task = self.task and {k: v for k, v in self.task.items() if k != "fingerprint"}
+        return replace(self, steps=steps, expect={}, datasets=(), task=task)
 
     def as_toml(self) -> str:
         tables = [
@@ -70,8 +82,9 @@ class Recipe:
             ("[read]", self.read),
             *(("[[steps]]", {step.name: step.arguments, "rows": step.rows}) for step in self.steps),
             ("[expect]", self.expect),
+            ("[task]", {k: v for k, v in (self.task or {}).items() if v != []}),
         ]
-        title = f"# Written by sqlsplit {VERSION}. To make the split: sqlsplit run RECIPE FILE\n"
+        title = f"# Written by sqlsplit {VERSION}. To make it again: sqlsplit run RECIPE FILE\n"
         return title + "\n".join(toml.table(header, table) for header, table in tables if table)
 
 
@@ -90,15 +103,18 @@ def parsed(text: bytes) -> Recipe:
             f"it has version {version}, and this sqlsplit reads up to version {FORMAT_VERSION}. "
             "Install a newer sqlsplit from its repository."
         )
-    if version != FORMAT_VERSION:
+    if version not in (1, FORMAT_VERSION):
         raise SplitError(f"it must begin with version = {FORMAT_VERSION}.")
     _table(document, "its top", _TOP, "steps")
-    return Recipe(
-        document.get("read", {}),
-        [_call(number, step) for number, step in enumerate(document["steps"], 1)],
-        document.get("expect", {}),
-        document.get("datasets", ()),
-    )
+    read = document.get("read", {})
+    steps = [_call(number, step) for number, step in enumerate(document["steps"], 1)]
+    if version == 1:
+        read, given = migration.READING | read, [(step.name, step.arguments) for step in steps]
+        steps = [
+            replace(s, arguments=migration.arguments(s.name, s.arguments, given)) for s in steps
+        ]
+    expect, datasets = document.get("expect", {}), document.get("datasets", ())
+    return Recipe(read, steps, expect, datasets, task=document.get("task"), version=version)
 
 
 def _call(number: int, step: Any) -> Call:

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from io import BytesIO
 from typing import Any
 
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import RECORDED
 from sqlsplit.core.split.state import EARLIER_CLEANING, EARLIER_FILTERS, SplitState
-from sqlsplit.core.split.summary import making
-from sqlsplit.features.recipes import guard, limits
 from sqlsplit.features.recipes.recipe import KEPT, Recipe
 from sqlsplit.features.recipes.steps import Call, shortest
 from sqlsplit.features.store import record
@@ -21,35 +18,26 @@ Record = Mapping[str, Any]
 _FOUND = ("validation", "assigned")
 
 
-def toml_of(split: SplitState) -> str:
-    recipe = recipe_of(record_of(split))
-    text = recipe.as_toml()
-    try:
-        limits.text_of(BytesIO(text.encode()))
-        limits.check_steps(len(recipe.steps))
-        guard.check_steps(recipe.steps, split.log)
-    except SplitError as refusal:
-        warn(f"This recipe runs only with trusted=True. Without it, run will say: {refusal}")
-    return text
-
-
-def record_of(split: SplitState) -> Record:
-    figures = {"counts": split.sizes, "fingerprint": fingerprint(split)}
-    rebuilding = record.for_rebuilding(split, record.source_files(split.log))
-    return making(split) | rebuilding | figures
+def toml_of(split: SplitState, task: Record | None = None) -> str:
+    made = record.with_files(split, record.source_files(split.log))
+    return recipe_of(made | {"fingerprint": fingerprint(split), "task": task}).as_toml()
 
 
 def recipe_of(made: Record) -> Recipe:
     if made["protocol"] == "from_parts":
         raise SplitError("A split from from_parts has no raw log, and so no recipe.")
+    options = made["source"].get("options", {})
     expect = {
         "raw_rows": made["rows"],
         "complete_rows": complete_rows(made),
         "fingerprint": made.get("fingerprint"),
-        "files": made.get("source", {}).get("files") or None,
+        "files": made["source"]["files"] or None,
     }
     return Recipe(
-        _reading(made), steps_of(made), {k: v for k, v in expect.items() if v is not None}
+        read={k: v for k, v in options.items() if k in RECORDED and v is not None},
+        steps=steps_of(made),
+        expect={k: v for k, v in expect.items() if v is not None},
+        task=made.get("task"),
     )
 
 
@@ -81,20 +69,6 @@ def _as_it_was_called(made: Record) -> Record:
     return own
 
 
-def has_reading_options(made: Record) -> bool:
-    """The first release kept only the names of the keys, and the order of ties."""
-    return "options" in made.get("source", {})
-
-
-def _reading(made: Record) -> dict[str, Any]:
-    if has_reading_options(made):
-        given = {k: v for k, v in made["source"]["options"].items() if k in RECORDED}
-    else:
-        given = made["columns"] | {"time_unit": made.get("time_unit")}
-        given |= {} if made["ties"] == "input" else {k: made[k] for k in ("ties", "tie_seed")}
-    return {name: value for name, value in given.items() if value is not None}
-
-
 def _from_protocol_on(made: Record) -> list[Call]:
     """`refit` applies the filters afresh, so it may stand before them whenever it was called."""
     protocol = shortest(made["protocol"], made["arguments"])
@@ -107,10 +81,10 @@ def _from_protocol_on(made: Record) -> list[Call]:
     if before := made.get("counts_before_filters"):
         rows[len(refit)] = {part: before[part] for part in KEPT}
     steps = [replace(step, rows=count) for step, count in zip(steps, rows, strict=True)]
-    if (start := made.get("encoded_from")) is None and "encoding" not in made:
+    if "encoding" not in made:
         return steps
-    encode = shortest("encode", made.get("encoding", {"start": start}))
-    place = made.get("source", {}).get("encoded_after")
+    encode = shortest("encode", made["encoding"])
+    place = made["source"].get("encoded_after")
     count = place["filters"] if place else len(filters)
     if refit and place and not place["refit"]:
         later = [*refit, *filters[count:]]

@@ -87,7 +87,7 @@ class Call:
 
 
 def shortest(name: str, arguments: Mapping[str, Any]) -> Call:
-    """A call without the arguments that are as by default. Defaults never change."""
+    """A call without the arguments that are as by default, which the format's version fixes."""
     defaults = {key: p.default for key, p in _parameters(name).items()} if name in STEPS else {}
     return Call(name, {k: v for k, v in arguments.items() if v not in (None, defaults.get(k))})
 

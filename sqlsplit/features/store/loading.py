@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,7 +27,7 @@ from sqlsplit.core.rows.types import for_engine
 from sqlsplit.core.split.state import PARTS, Part, Protocol, SplitState
 from sqlsplit.core.split.tables import REASON, mask_of
 from sqlsplit.features.encoding import with_maps
-from sqlsplit.features.store import formulas, manifest, tables
+from sqlsplit.features.store import formulas, manifest, migration, tables
 from sqlsplit.features.store.columns import CATEGORIES, ids_as, read_categories, schema_from_text
 from sqlsplit.features.store.writing import OUTCOMES
 from sqlsplit.readers.locations import Location, Remote, copy, reaching
@@ -36,9 +37,17 @@ from sqlsplit.readers.types import Categories, converted, plain_schema
 _BATCH = 1 << 17
 
 
-def open_split(folder: Location, connection: Connection | None) -> SplitState:
+class Opened(NamedTuple):
+    split: SplitState
+    # What the manifest holds of a task, if it was one that was written.
+    task: Mapping[str, Any] | None
+    # The folder, or a local copy of it.
+    folder: Path
+
+
+def open_folder(folder: Location, connection: Connection | None) -> Opened:
     engine, stated = DuckDB(connection), manifest.read(folder)
-    here = folder if isinstance(folder, Path) else engine.scratch_folder(engine)
+    here = folder if isinstance(folder, Path) else folder.mirrored(engine.scratch_folder(engine))
     if isinstance(folder, Remote):
         with reaching(folder):
             present = manifest.files_in(folder) & {*stated["files"], manifest.NAME}
@@ -46,17 +55,14 @@ def open_split(folder: Location, connection: Connection | None) -> SplitState:
         stated = manifest.read(here)
     if problems := manifest.mismatches(folder, here):
         raise SplitError(problems)
-    try:
+    with manifest.trusting(folder):
         if stated["format"] not in tables.DELIMITERS:
             raise SplitError(
                 f"{folder} is an export for {stated['format']}, which does not keep every row and "
                 "column. load opens parquet, csv and tsv; verify checks any format."
             )
-        return _Stored(here, folder, stated, engine).split()
-    except SplitError:
-        raise
-    except (KeyError, TypeError, ValueError, ArithmeticError, pa.ArrowException) as error:
-        raise manifest.damaged(folder, error) from None
+        split = _Stored(here, folder, migration.manifest(stated), engine).split()
+        return Opened(split, dict(stated["task"]) if "task" in stated else None, here)
 
 
 class _Stored:
@@ -67,7 +73,7 @@ class _Stored:
         self.folder, self.origin, self.stated, self.engine = folder, origin, stated, engine
         self.keys = Keys(**stated["columns"])
         self.schema = schema_from_text(stated["arrow_schema"])
-        self.start = stated["encoded_from"]
+        self.start = stated.get("encoding", {}).get("start")
         self.outcomes = self._outcomes()
         encoded = {self.keys.user: "user_map.parquet", self.keys.item: "item_map.parquet"}
         self.maps: dict[str, Step] = {}
@@ -97,7 +103,7 @@ class _Stored:
             order,
             stated["time_unit"],
             self._changes("cleaning"),
-            source=stated.get("source", {}),
+            source=stated["source"],
         )
         cuts = {name: Decimal(ticks) for name, ticks in stated["cuts"].items()}
         protocol = Protocol(stated["protocol"], stated["arguments"], cuts)
@@ -108,8 +114,8 @@ class _Stored:
             raise ValueError(f"its counts are not those of the files, {split.sizes}")
         if self.start is None:
             return split
-        arguments = stated.get("encoding", {"start": self.start})
-        return with_maps(split, self.maps[self.keys.user], self.maps[self.keys.item], arguments)
+        users, items = self.maps[self.keys.user], self.maps[self.keys.item]
+        return with_maps(split, users, items, stated["encoding"])
 
     def _files(self, name: str) -> list[str]:
         """The file of that name or, as Spark writes it, the files in the folder of that name."""
@@ -160,7 +166,8 @@ class _Stored:
             escaped=formulas.ESCAPED if self.stated.get("escape_formulas") else None,
             stored=self.outcomes,
         )
-        return replace(rows, view=rows.view.scripted(script))
+        files = tuple(self.folder / name for name in self.stated["files"])
+        return replace(rows, view=rows.view.scripted(script), files=files)
 
     def _categories(self) -> Categories:
         categories = Categories(self.schema)

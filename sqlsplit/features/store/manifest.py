@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
+
+import pyarrow as pa
 
 from sqlsplit.core.arguments import Folder
 from sqlsplit.core.errors import SplitError
 from sqlsplit.readers.locations import BLOCK, Location, Remote, locate, reaching, threads_for
 
 NAME = "manifest.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Manifest: TypeAlias = dict[str, Any]
-
-
-def local_path(path: Folder) -> Path:
-    if not isinstance(place := locate(path), Path):
-        raise SplitError(f"{place} is a URL, and this takes a local path.")
-    return place
+_OF_BAD_VALUES = (
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    OSError,
+    pa.ArrowException,
+)
 
 
 def seal(folder: Path, contents: Manifest) -> None:
@@ -42,7 +48,7 @@ def read(folder: Folder | Remote) -> Manifest:
     file = folder / NAME
     with reaching(folder):
         text = file.read_bytes() if file.is_file() else _refuse_absent(folder)
-    try:
+    with trusting(folder):
         manifest: Manifest = json.loads(text)
         version = manifest["format_version"]
         if version > FORMAT_VERSION:
@@ -58,10 +64,6 @@ def read(folder: Folder | Remote) -> Manifest:
             if not inside or ".." in Path(name).parts or Path(name).is_absolute():
                 raise SplitError(f"{file} lists {name!r}, which is outside its folder.")
             str(entry["sha256"])
-    except SplitError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise damaged(folder, error) from None
     return manifest
 
 
@@ -101,9 +103,18 @@ def files_in(folder: Location) -> set[str]:
     return {f.path.relative_to(folder.path).as_posix() for f in inner if f.is_file()}
 
 
-def damaged(folder: Location, error: Exception) -> SplitError:
-    cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-    return SplitError(f"{folder / NAME} is damaged, or not a manifest of sqlsplit: {cause}")
+@contextmanager
+def trusting(folder: Location) -> Iterator[None]:
+    """For code that takes a manifest at its word. What goes wrong is then the manifest's fault."""
+    try:
+        yield
+    except SplitError:
+        raise
+    except _OF_BAD_VALUES as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise SplitError(
+            f"{folder / NAME} is damaged, or not a manifest of sqlsplit: {cause}"
+        ) from None
 
 
 def mismatches(folder: Folder | Remote, copy: Path | None = None) -> str:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import get_args
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.progress import doing
-from sqlsplit.core.split.state import PARTS, Part, SplitState
-from sqlsplit.core.split.summary import making
-from sqlsplit.core.split.tables import Batch, batches, schema_of
+from sqlsplit.core.split.state import PARTS, SplitState
+from sqlsplit.core.split.tables import batches, schema_of
 from sqlsplit.core.version import VERSION
 from sqlsplit.features.encoding import Role, id_map
 from sqlsplit.features.store import columns, manifest, output, record, tables
@@ -33,34 +31,30 @@ def write(
     split: SplitState,
     folder: Location,
     format: str,
-    overwrite: bool,
-    with_fingerprint: bool,
     fill: Callable[[Path], manifest.Manifest],
+    *,
+    overwrite: bool,
+    with_fingerprint: bool = True,
+    inputs: Collection[Path] = (),
 ) -> None:
     """`fill` writes the format's files into a folder, and returns its entries for the manifest."""
-    libraries = ["duckdb", "pyarrow"]
-    libraries += ["pyspark"] if split.log.engine.dialect == "spark" else []
     engine, scratch = split.log.engine, None
+    libraries = ["duckdb", "pyarrow", *(["pyspark"] if engine.dialect == "spark" else [])]
     if isinstance(folder, Remote) and isinstance(engine, DuckDB):
         scratch = engine.scratch_folder(engine)
     check(split, folder, overwrite=overwrite)
-    inputs = split.log.rows.files
+    inputs = [*inputs, *split.log.rows.files]
     with output.folder(folder, overwrite=overwrite, inputs=inputs, scratch=scratch) as staging:
         with ThreadPoolExecutor(1) as thread:
-            sources = thread.submit(record.checksums, split.log)
+            files = thread.submit(record.source_files, split.log)
             filled = fill(staging)
-        record.warn_of_changes(split.log)
-        contents = {
-            "format": format,
-            **making(split),
-            **record.for_rebuilding(split, sources.result()),
-            "counts": split.sizes,
-            **({"fingerprint": fingerprint(split)} if with_fingerprint else {}),
-            "versions": {"sqlsplit": VERSION} | {name: _version(name) for name in libraries},
-            **filled,
-        }
+        contents = {"format": format, **record.with_files(split, files.result())}
+        # An export lacks rows, so its fingerprint could not be worked out later.
+        if with_fingerprint or format not in tables.DELIMITERS:
+            contents["fingerprint"] = fingerprint(split)
+        contents["versions"] = {"sqlsplit": VERSION} | {name: _version(name) for name in libraries}
         with doing("checksums", lambda: None):
-            manifest.seal(staging, contents)
+            manifest.seal(staging, contents | filled)
 
 
 def check(split: SplitState, folder: Location, *, overwrite: bool) -> None:
@@ -105,7 +99,6 @@ def write_parts(
     return {
         "cuts": {name: str(ticks) for name, ticks in split.protocol.cuts.items()},
         "time_unit": log.time_unit,
-        "encoded_from": split.encoding and split.encoding.start,
         **({"escape_formulas": True} if escape else {}),
         "arrow_schema": columns.schema_as_text(schema),
     }
@@ -130,20 +123,15 @@ def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool | N
         stack.enter_context(doing("writing", lambda: done / size))
         writing: list[Future[None]] = []
         for batch in itertools.chain([first], pieces):
-            cut = _cut(split, batch)
+            cut = {part: batch.part(part) for part in PARTS if split.sizes[part]}
             categories.add(batch.rows)
             for each in writing:
                 each.result()
-            writing = [thread.submit(writers[part], rows) for part, rows in cut.items()]
+            writing = [thread.submit(writers[part], rows) for part, rows in cut.items() if rows]
             done += batch.rows.num_rows
         for each in writing:
             each.result()
     columns.write_categories(folder, categories.values)
-
-
-def _cut(split: SplitState, batch: Batch) -> dict[Part, pa.Table]:
-    parts = {part: batch.part(part) for part in PARTS if split.sizes[part]}
-    return {part: rows for part, rows in parts.items() if rows.num_rows}
 
 
 def _version(library: str) -> str | None:

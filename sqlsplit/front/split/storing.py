@@ -53,7 +53,8 @@ class Storing(Parts):
             folder: Where to: a path, or an s3:// or gs:// URL.
             format: The kind of files.
             overwrite: Replace what an earlier run wrote there.
-            fingerprint: Put the fingerprint in the manifest, at the cost of several splits.
+            fingerprint: Put the fingerprint in the manifest, at the cost of several splits. An
+                export always has it.
             name: For recbole, ncf and sasrec: the data set's name in file names; data if unset.
             rating: For recbole, elliot and ncf: the rating column; if unset the one named rating,
                 overall or stars, and with none every rating is 1.
@@ -92,7 +93,9 @@ class Storing(Parts):
             negative_seed=negative_seed,
             escape_formulas=escape_formulas,
         )
-        writing.write(self._state, place, format, overwrite, fingerprint, fill)
+        writing.write(
+            self._state, place, format, fill, overwrite=overwrite, with_fingerprint=fingerprint
+        )
 
     @checked
     def recipe(self) -> str:
