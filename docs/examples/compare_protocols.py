@@ -46,11 +46,9 @@ def ease(train, known, penalty=500):
 
 def runs(split):
     """A run for each model and seed. On a cluster, each job would save its own as Parquet."""
-    task = split.task(exclude_seen=True)
+    task = split.task()
     train = csr_matrix(split.matrix("train"), dtype=np.float32)
-    # Without the history, the time cut would recommend from a stale profile, or from none.
-    own = train[split.users().to_numpy()]
-    known = csr_matrix(own.maximum(task.history_matrix()), dtype=np.float32)
+    known = csr_matrix(task.history_matrix(), dtype=np.float32)
 
     def run(recommend, **labels):
         return task.score(lambda batch: recommend(batch["query_index"]), K, **labels)
@@ -58,7 +56,7 @@ def runs(split):
     return [
         *(run(als(train, known, seed), model="als", seed=seed) for seed in SEEDS),
         run(ease(train, known), model="ease"),
-        *(task.score(task.baseline(name, K), K, model=name) for name in BASELINES),
+        *(task.score(name, K) for name in BASELINES),
     ]
 
 
