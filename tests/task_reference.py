@@ -132,7 +132,7 @@ class Case:
             "relevance": draw.choice([None, "stars", "liked AND stars > 0"]),
             "sample": draw.choice([None, None, 3]),
             "seed": draw.randrange(5),
-            "equal_scores": draw.choice(["id", "id", "worst", "best"]),
+            "equal_scores": draw.choice(["mean", "id", "worst", "best"]),
         }
         if not any(map(self.grade, self._scored(self.part))):
             self.terms["relevance"] = None
@@ -155,16 +155,31 @@ class Case:
         grades = sorted((self.grade(row), row.item) for row in query.rows)
         return {item: grade for grade, item in grades if grade > 0}
 
+    def listed_items(self, query, scores):
+        """Those of the `scores` that take a place: the query's candidates, and what is no item."""
+        places = query.candidates | self.no_items
+        return {
+            item: score for item, score in scores.items() if item in places and score > -math.inf
+        }
+
     def top(self, query, scores, k):
-        sign = {"id": 0, "worst": 1, "best": -1}[self.terms["equal_scores"]]
-        targets = self.targets(query)
-        order = {i: (-s, sign * targets.get(i, 0), i) for i, s in scores.items() if s > -math.inf}
-        return sorted(order.keys() & query.candidates, key=order.get)[:k]
+        own = self.listed_items(query, scores)
+        return sorted(own, key=lambda item: (-own[item], item in self.no_items, item))[:k]
 
     def figures(self, query, scores, k):
-        top, targets = self.top(query, scores, k), self.targets(query)
-        places = [place for place, item in enumerate(top, 1) if item in targets]
-        ideal = sorted(targets.values(), reverse=True)[:k]
+        targets, own = self.targets(query), self.listed_items(query, scores)
+        grades = {item: targets.get(item, 0) for item in own}
+        rules = {
+            "mean": lambda item: 0,
+            "id": lambda item: (item in self.no_items, item),
+            "worst": grades.get,
+            "best": lambda item: -grades[item],
+        }
+        order = {item: (-own[item], rules[self.terms["equal_scores"]](item)) for item in own}
+        groups = itertools.groupby(sorted(own, key=order.get), order.get)
+        tied = [[grades[item] for item in group] for _, group in groups]
+        shown = self.top(query, scores, k)
+        top = [item for item in shown if item not in self.no_items]
         counts = Counter(row.item for row in self.train)
         audience = Counter(item for _, item in {(row.user, row.item) for row in self.train})
         head = sorted(counts.values(), reverse=True)[(len(counts) - 1) // 5]
@@ -175,18 +190,12 @@ class Case:
             for one in score.keys() & targets
             for other in score.keys() - targets.keys()
         ]
-        return {
-            "hit_rate": float(bool(places)),
-            "precision": len(places) / k,
-            "recall": len(places) / len(targets),
-            "ndcg": sum(targets[top[p - 1]] / math.log2(p + 1) for p in places)
-            / sum(grade / math.log2(p + 1) for p, grade in enumerate(ideal, 1)),
-            "mrr": 1 / places[0] if places else 0,
-            "map": sum(n / place for n, place in enumerate(places, 1)) / len(targets),
+        return over_all_orders(tied, list(targets.values()), k) | {
             "auc": mean(pairs),
             "popularity": mean([counts[item] for item in top]),
             "novelty": mean([math.log2(everyone / (audience[item] or 1)) for item in top]),
             "tail_share": mean([counts[item] < head for item in top]),
+            "invalid_share": mean([item in self.no_items for item in shown]),
         }
 
     def means(self, scores, k):
@@ -329,7 +338,37 @@ class Case:
             )
         for query, own in zip(self.queries, sets, strict=True):
             query.candidates = own - query.seen if self.terms["exclude_seen"] else own
+        given = set().union(*(query.candidates for query in self.queries))
+        if kind == "catalogue" and self.timed:
+            given = {item for item, opens, closes in periods if opens < closes}
+        self.no_items = self.items - self.catalogue - given
         return kind != "catalogue" and "candidates" in self.terms
+
+
+def accuracy(grades, relevant, k):
+    """Of one list's first `grades`, where the query's `relevant` items have these."""
+    places = [place for place, grade in enumerate(grades[:k], 1) if grade]
+    ideal = sorted(relevant, reverse=True)[:k]
+    return {
+        "hit_rate": float(bool(places)),
+        "precision": len(places) / k,
+        "recall": len(places) / len(relevant),
+        "ndcg": sum(grades[place - 1] / math.log2(place + 1) for place in places)
+        / sum(grade / math.log2(place + 1) for place, grade in enumerate(ideal, 1)),
+        "mrr": 1 / places[0] if places else 0,
+        "map": sum(n / place for n, place in enumerate(places, 1)) / len(relevant),
+    }
+
+
+def over_all_orders(tied, relevant, k):
+    """The mean accuracy over every order of each group of `tied` grades."""
+    lists = Counter({(): 1})
+    for group in tied:
+        room = min(len(group), k - len(next(iter(lists))))
+        orders = Counter(itertools.permutations(group, room))
+        lists = Counter({a + b: m * n for a, m in lists.items() for b, n in orders.items()})
+    each = [(accuracy(grades, relevant, k), n / lists.total()) for grades, n in lists.items()]
+    return {name: sum(row[name] * share for row, share in each) for name in each[0][0]}
 
 
 def drawn(*fields):

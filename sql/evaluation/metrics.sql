@@ -1,63 +1,95 @@
-{# The metrics at each `k`, from the `top` of top.sql and the `targets` of queries.sql. `like` takes another
-   tool's definitions; docs/metrics.md sets them side by side. A metric is NULL for a query that it leaves out. #}
+{# The metrics at each `k`. Accuracy and auc follow from the counts of standings.sql, and the others from the
+   `top` of top.sql. `like` takes another tool's definitions; docs/metrics.md sets them side by side. A metric
+   is NULL for a query that it leaves out. #}
 {% import "internal/dialect.sql" as dialect %}
 
 {% macro discount(place, like) -%}
 log2({% if like == 'lenskit' %}greatest({{ place }}, 2){% else %}{{ place }} + 1{% endif %})
 {%- endmacro %}
 
-{# Where `targets` are `grouped` (groups.sql), a list is scored once in each segment, against its targets there. #}
-{% macro accuracy(top, targets, cuts, like, grouped) %}
+{# Each metric is its exact mean over all orders of the items that tie (McSherry and Najork, 2008). A group of
+   `equal` items shares the places after those `above` it, and each of these places holds a relevant item with
+   the same chance. An item that ties with none is a group of one.
+
+   Where `targets` are `grouped` (groups.sql), a list is scored once in each segment, against its targets there.
+   Only LensKit and Ferrari Dacrema need `top`, for a list's length. #}
+{% macro accuracy(standings, targets, cuts, like, grouped, top) %}
 {% set list = 'query_index, segment' if grouped else 'query_index' %}
-WITH placed AS (
+{% set by_length = like in ('lenskit', 'dacrema') %}
+WITH tied AS (
     SELECT
-        {{ list }}, targets.relevance, ideal_place, place,
-        ROW_NUMBER() OVER (PARTITION BY {{ list }} ORDER BY place NULLS LAST) AS nth
-    FROM {{ targets }} AS targets
-    LEFT JOIN (SELECT * FROM {{ top }} WHERE relevance > 0) AS hits USING (query_index, item_id)
+        {{ list }}, k, above, equal,
+        count(*) AS found,
+        {{ dialect.fsum() }}(relevance) AS gain,
+        CAST(sum(count(*)) OVER (PARTITION BY {{ list }}, k ORDER BY above) AS BIGINT) - count(*) AS found_above
+    FROM {{ standings }} INNER JOIN {{ targets }} USING (query_index, item_id) CROSS JOIN {{ cuts }}
+    WHERE above < k
+    GROUP BY {{ list }}, k, above, equal
 ),
 
-counted AS (
+places AS (SELECT *, {{ dialect.each_up_to('least(equal, k - above)') }} AS nth FROM tied),
+
+chances AS (
     SELECT
-        {{ list }},
-        k,
+        {{ list }}, k,
+        above + nth AS place,
+        found / equal AS hit,
+        gain / equal AS gain,
+        -- If this place holds a hit, the mean number of hits down to it.
+        found_above + 1 + (nth - 1) * (found - 1) / greatest(equal - 1, 1) AS hits_so_far,
+        -- C(equal - nth, found - 1) / C(equal, found), as a running product.
+        CASE WHEN found_above = 0 AND nth <= equal - found + 1 THEN found / equal * exp(
+            sum(CASE WHEN nth > 1 THEN ln(greatest(equal - nth - found + 2, 1) / (equal - nth + 1)) ELSE 0 END)
+                OVER (PARTITION BY {{ list }}, k ORDER BY above + nth)
+        ) ELSE 0 END AS first_hit
+    FROM places
+),
+
+achieved AS (
+    SELECT
+        {{ list }}, k,
+        least({{ dialect.fsum() }}(first_hit), 1) AS any_hit,
+        {{ dialect.fsum() }}(hit) AS hits,
+        {{ dialect.fsum() }}(gain / {{ discount('place', like) }}) AS gain,
+        {{ dialect.fsum() }}(first_hit / place) AS reciprocal_rank,
+        {{ dialect.fsum() }}(hit * hits_so_far / place) AS precisions
+    FROM chances
+    GROUP BY {{ list }}, k
+),
+
+ideal AS (
+    SELECT
+        {{ list }}, k,
         count(*) AS relevant,
-        least(count(*), k) AS reachable,
-        count(*) FILTER (WHERE place <= k) AS hits,
-        min(place) FILTER (WHERE place <= k) AS first_hit,
-        {{ dialect.fsum() }}(nth / place) FILTER (WHERE place <= k) AS precisions,
-        {{ dialect.fsum() }}(relevance / {{ discount('place', like) }}) FILTER (WHERE place <= k) AS gain,
+        least(count(*), k) AS most_hits,
         {{ dialect.fsum() }}(relevance / {{ discount('ideal_place', like) }}){{ '' if like == 'dacrema' else ' FILTER (WHERE ideal_place <= k)' }} AS ideal_gain
-    FROM placed CROSS JOIN {{ cuts }}
+    FROM {{ targets }} CROSS JOIN {{ cuts }}
     GROUP BY {{ list }}, k
 )
 
 SELECT
     {{ list }},
     k,
-    CAST(hits > 0 AS DOUBLE) AS hit_rate,
-    coalesce(hits / {{ 'least(shown, k)' if like == 'lenskit' else 'k' }}, 0) AS {{ dialect.quoted('precision') }},
-    hits / {{ 'reachable' if like in ('lenskit', 'mult-vae') else 'relevant' }} AS recall,
+    coalesce({{ 'hits' if like == 'dacrema' else 'any_hit' }}, 0) AS hit_rate,
+    coalesce(hits / {{ 'least(shown, k)' if by_length else 'k' }}, 0) AS {{ dialect.quoted('precision') }},
+    coalesce(hits / {{ 'most_hits' if like in ('lenskit', 'mult-vae') else 'relevant' }}, 0) AS recall,
     coalesce(gain / {{ 'greatest(full_gain, ideal_gain)' if like == 'rectools' else 'ideal_gain' }}, 0) AS ndcg,
-    coalesce(1 / first_hit, 0) AS mrr,
-{% if like in ('lenskit', 'dacrema') %}
-    coalesce(precisions / least(shown, reachable), 0) AS {{ dialect.quoted('map') }}
-{% else %}
-    coalesce(precisions / {{ 'reachable' if like in ('recbole', 'replay') else 'relevant' }}, 0) AS {{ dialect.quoted('map') }}
-{% endif %}
-FROM counted
-{% if like in ('lenskit', 'dacrema') %}
+    coalesce(reciprocal_rank, 0) AS mrr,
+    coalesce(precisions / {{ 'least(shown, most_hits)' if by_length else 'most_hits' if like in ('recbole', 'replay') else 'relevant' }}, 0) AS {{ dialect.quoted('map') }}
+FROM ideal LEFT JOIN achieved USING ({{ list }}, k)
+{% if by_length %}
 LEFT JOIN (SELECT query_index, count(*) AS shown FROM {{ top }} GROUP BY query_index) AS lengths USING (query_index)
 {% elif like == 'rectools' %}
 INNER JOIN (
     SELECT k, {{ dialect.fsum() }}(1 / {{ discount('place', like) }}) AS full_gain
-    FROM (SELECT k, {{ dialect.each_up_to('k') }} AS place FROM {{ cuts }}) AS places
+    FROM (SELECT k, {{ dialect.each_up_to('k') }} AS place FROM {{ cuts }}) AS full_places
     GROUP BY k
 ) AS full_lists USING (k)
 {% endif %}
 {% endmacro %}
 
-{# Relevant items stand at their mean ranks, and any rank past the best possible is a pair in the wrong order. #}
+{# From `standings.among_candidates`. Relevant items stand at their mean ranks, and any rank past the best
+   possible is a pair in the wrong order. #}
 {% macro auc(standings, sizes) %}
 SELECT
     query_index,
@@ -98,27 +130,54 @@ INNER JOIN {{ cuts }} ON place <= k
 GROUP BY query_index, k
 {% endmacro %}
 
-{# Of all lists at once. RecBole divides by all items of the parts, and its padding. #}
+{# The cosines of all pairs of a list's items follow from the sum of their unit vectors, so no pair is formed. #}
+{% macro diversity(top, features, cuts) %}
+WITH vectors AS (
+    SELECT item_id, feature, 1 / sqrt(count(*) OVER (PARTITION BY item_id)) AS weight FROM {{ features }}
+),
+
+sums AS (
+    SELECT query_index, k, sum(weight) * sum(weight) AS squared_sum, sum(weight * weight) AS squares
+    FROM {{ top }} INNER JOIN vectors USING (item_id) INNER JOIN {{ cuts }} ON place <= k
+    GROUP BY query_index, k, feature
+),
+
+pairs AS (
+    SELECT query_index, k, round(sum(squares)) AS items, {{ dialect.fsum() }}(squared_sum - squares) AS cosines
+    FROM sums
+    GROUP BY query_index, k
+)
+
+SELECT query_index, k, greatest(1 - cosines {{ dialect.divided_by('items * (items - 1)') }}, 0) AS diversity FROM pairs WHERE items > 1
+{% endmacro %}
+
+{# Of all lists at once. RecBole and Ferrari Dacrema divide by all items of the parts, and RecBole by its padding too. #}
 {% macro coverage(top, train_items, labelled, cuts, like) %}
 WITH shown AS (
     SELECT min(place) AS place
 {% if like in ('recbole', 'rectools') %}
     FROM {{ top }} WHERE listed IS NOT NULL GROUP BY listed
+{% elif like == 'dacrema' %}
+    FROM {{ top }} SEMI JOIN ({{ items_of_parts(labelled) }}) AS items USING (item_id) GROUP BY item_id
 {% else %}
     FROM {{ top }} SEMI JOIN {{ train_items }} USING (item_id) GROUP BY item_id
 {% endif %}
 )
 
 SELECT k, count(*) FILTER (WHERE place <= k) / (
-{% if like == 'recbole' %}
-    SELECT count(DISTINCT item_id) + 1 FROM {{ labelled }} WHERE part IN ('train', 'validation', 'test')
+{% if like in ('recbole', 'dacrema') %}
+    SELECT count(*){{ ' + 1' if like == 'recbole' else '' }} FROM ({{ items_of_parts(labelled) }}) AS items
 {% else %}
     SELECT greatest(count(*), 1) FROM {{ train_items }}
 {% endif %}
 ) AS coverage
-FROM {{ cuts }} CROSS JOIN shown
+FROM {{ cuts }} LEFT JOIN shown ON true
 GROUP BY k
 {% endmacro %}
+
+{% macro items_of_parts(labelled) -%}
+SELECT DISTINCT item_id FROM {{ labelled }} WHERE part IN ('train', 'validation', 'test')
+{%- endmacro %}
 
 {# The Gini index of how often each train item is shown. Those never shown come first, and add nothing. #}
 {% macro gini(top, train_items, cuts) %}
@@ -133,37 +192,52 @@ FROM shown CROSS JOIN (SELECT count(*) AS items FROM {{ train_items }}) AS train
 GROUP BY k, items
 {% endmacro %}
 
-{# A row for each query and k, with the accuracy and whichever of the others are asked for. #}
-{% macro figures(top, targets, k, like, grouped, standings, sizes, train_items, audiences, labelled, with_coverage, with_gini) %}
+{# `predicted` has each scored row's `rating` and `prediction`. #}
+{% macro errors(predicted) %}
+SELECT
+    query_index,
+    count(*) AS ratings,
+    sqrt({{ dialect.fsum() }}((prediction - rating) * (prediction - rating)) / count(*)) AS rmse,
+    {{ dialect.fsum() }}(abs(prediction - rating)) / count(*) AS mae
+FROM {{ predicted }}
+GROUP BY query_index
+{% endmacro %}
+
+{% macro joined(name, on) -%}
+LEFT JOIN (
+    {{ caller() | trim | indent(4) }}
+) AS {{ name }} USING ({{ on }})
+{%- endmacro %}
+
+{# A row for each query and k, with the metrics of these `names`. A table that they do not need may be none. #}
+{% macro figures(names, k, like, targets, grouped, standings, top, auc_standings, sizes, train_items, audiences, labelled, features, predicted) %}
 WITH cuts AS (SELECT {{ dialect.unnest(dialect.list(k)) }} AS k)
 
-SELECT accuracy.*
-{%- if standings is not none %}, auc{% endif %}
-{%- if audiences is not none %}, popularity, novelty, tail_share, invalid_share{% endif %}
-{%- if with_coverage %}, coalesce(coverage, 0) AS coverage{% endif %}
-{%- if with_gini %}, gini{% endif +%}
+SELECT *
 FROM (
-    {{ accuracy(top, targets, 'cuts', like, grouped) | trim | indent(4) }}
+{% if standings is none %}
+    SELECT DISTINCT query_index, k FROM {{ targets }} CROSS JOIN cuts
+{% else %}
+    {{ accuracy(standings, targets, 'cuts', like, grouped, top) | trim | indent(4) }}
+{% endif %}
 ) AS accuracy
-{% if standings is not none %}
-LEFT JOIN (
-    {{ auc(standings, sizes) | trim | indent(4) }}
-) AS areas USING (query_index)
+{% if 'auc' in names %}
+{% call joined('areas', 'query_index') %}{{ auc(auc_standings, sizes) }}{% endcall +%}
 {% endif %}
 {% if audiences is not none %}
-LEFT JOIN (
-    {{ traits(top, train_items, audiences, 'cuts') | trim | indent(4) }}
-) AS traits USING (query_index, k)
+{% call joined('traits', 'query_index, k') %}{{ traits(top, train_items, audiences, 'cuts') }}{% endcall +%}
 {% endif %}
-{% if with_coverage %}
-LEFT JOIN (
-    {{ coverage(top, train_items, labelled, 'cuts', like) | trim | indent(4) }}
-) AS coverages USING (k)
+{% if 'diversity' in names %}
+{% call joined('diversities', 'query_index, k') %}{{ diversity(top, features, 'cuts') }}{% endcall +%}
 {% endif %}
-{% if with_gini %}
-LEFT JOIN (
-    {{ gini(top, train_items, 'cuts') | trim | indent(4) }}
-) AS ginis USING (k)
+{% if 'coverage' in names %}
+{% call joined('coverages', 'k') %}{{ coverage(top, train_items, labelled, 'cuts', like) }}{% endcall +%}
+{% endif %}
+{% if 'gini' in names %}
+{% call joined('ginis', 'k') %}{{ gini(top, train_items, 'cuts') }}{% endcall +%}
+{% endif %}
+{% if predicted is not none %}
+{% call joined('errors', 'query_index') %}{{ errors(predicted) }}{% endcall +%}
 {% endif %}
 {% endmacro %}
 
@@ -172,10 +246,19 @@ LEFT JOIN (
 CAST(sum(CAST({{ value }} AS DECIMAL({{ 30 if large else 18 }}, 15))) AS DOUBLE) / nullif(count({{ value }}), 0)
 {%- endmacro %}
 
+{# Each metric's mean over the queries. The errors of ratings are pooled over the rated rows. #}
 {% macro means(figures, names) %}
 SELECT
 {% for name in names %}
-    {%+ if name in ('coverage', 'gini') %}max({{ name }}){% else %}{{ mean(name, name == 'popularity') }}{% endif %} AS {{ name }},
+{% if name in ('coverage', 'gini') %}
+    max({{ name }}) AS {{ name }},
+{% elif name == 'rmse' %}
+    sqrt({{ dialect.fsum() }}(ratings * rmse * rmse) / sum(ratings)) AS rmse,
+{% elif name == 'mae' %}
+    {{ dialect.fsum() }}(ratings * mae) / sum(ratings) AS mae,
+{% else %}
+    {{ mean(name, name in ('popularity', 'hit_rate')) }} AS {{ name }},
+{% endif %}
 {% endfor %}
     k
 FROM {{ figures }}

@@ -1,23 +1,27 @@
 {# A source of items by query, such as recommendations, as the other steps read it.
 
-   lists   list_user and list_key, which name a list; `listed`, an item as it was given; and a `cost`
-           that is lower for a better item
-   asked   which list each query gets. One list may serve many queries.
-   items   the log's item_id for each `listed` one, or NULL #}
+   lists         list_user and list_key, which name a list; `listed`, an item as it was given; and a
+                 `cost` that is lower for a better item
+   query_lists   which list each query gets. One list may serve many queries.
+   items         the log's item_id for each `listed` one, or NULL #}
 {% import "internal/dialect.sql" as dialect %}
 
-{# `order` is what the column `ordering` holds. An item scored minus infinity is not listed. #}
-{% macro lists(events, by_user, key, order, nested) %}
+{# `order` is what the column `ordering` holds. A score of minus infinity leaves its place empty. #}
+{% macro lists(events, by_user, key, order) %}
 SELECT
     pos,
     {{ 'user_id' if by_user else '0' }} AS list_user,
     {{ '0' if key is none else 'key_value' }} AS list_key,
-    {{ dialect.unnest('negatives') if nested else 'item_id' }} AS listed,
-    {{ {'place': 'pos', 'rank': 'ordering', 'score': '-ordering', 'whole': '~ordering'}[order] }} AS cost
+    {{ "CASE WHEN ordering = CAST('-inf' AS DOUBLE) THEN NULL ELSE item_id END" if order == 'score' else 'item_id' }} AS listed,
+    {{ {'place': 'pos', 'rank': 'ordering', 'rating': 'ordering', 'score': '-ordering', 'whole': '~ordering'}[order] }} AS cost
 FROM {{ events }}
-{% if order == 'score' %}
-WHERE ordering IS NULL OR ordering > CAST('-inf' AS DOUBLE)
-{% endif %}
+{% endmacro %}
+
+{% macro lengths(lists) %}
+-- A row for each list.
+SELECT list_user, list_key, count(listed) AS given, count(*) - count(cost) AS unranked
+FROM {{ lists }}
+GROUP BY list_user, list_key
 {% endmacro %}
 
 {# The log's users or items. `own` is the column that a source names them by, and `spelled` that as text. #}
@@ -35,7 +39,7 @@ SELECT DISTINCT item_id, item_id, CAST(item_id AS STRING) FROM {{ further }} ANT
    `spelled` makes of the given ones, and there 7.0 is 7. #}
 {% macro matches(lists, column, known, spelled) %}
 SELECT given, min(id) AS id
-FROM (SELECT DISTINCT {{ column }} AS given FROM {{ lists }}) AS offered
+FROM (SELECT DISTINCT {{ column }} AS given FROM {{ lists }}) AS given_ids
 LEFT JOIN {{ known }} AS known ON {{ 'given = own' if spelled is none else plain(spelled) ~ ' = ' ~ plain('known.spelled') }}
 GROUP BY given
 {% endmacro %}
@@ -50,26 +54,69 @@ SELECT
 FROM {{ matches }}
 {% endmacro %}
 
+{# For recommendations, only the catalogue's items and any `given` candidates have an item_id. #}
+{% macro catalogued(matches, all_items, given) %}
+SELECT matches.given AS listed, item_id
+FROM {{ matches }} AS matches
+LEFT JOIN (
+    SELECT item_id FROM {{ all_items }}{% if given is not none %} UNION SELECT item_id FROM {{ given }}{% endif +%}
+) AS items ON id = item_id
+{% endmacro %}
+
 {# Whether a place of a list holds nothing: NULL, or a negative number that is no item. #}
 {% macro is_empty(listed, id) -%}
 ({{ id }} IS NULL AND coalesce(TRY_CAST(CAST({{ listed }} AS STRING) AS DOUBLE) < 0, {{ listed }} IS NULL))
 {%- endmacro %}
 
-{% macro without_padding(lists, items) %}
+{% macro without_padding(lists, matches) %}
 -- Empty places at the end of a list count nowhere.
+WITH places AS (
+    SELECT pos, list_user, list_key, listed, cost, coalesce(is_empty, true) AS is_empty
+    FROM {{ lists }}
+    LEFT JOIN (SELECT given AS listed, {{ is_empty('given', 'id') }} AS is_empty FROM {{ matches }}) AS ids USING (listed)
+),
+
+ends AS (SELECT list_user, list_key, max(cost) AS last_cost FROM places WHERE NOT is_empty GROUP BY list_user, list_key)
+
 SELECT pos, list_user, list_key, listed, cost
-FROM {{ lists }} LEFT JOIN {{ items }} USING (listed)
-QUALIFY cost <= max(CASE WHEN NOT {{ is_empty('listed', 'item_id') }} THEN cost END) OVER (PARTITION BY list_user, list_key)
+FROM places INNER JOIN ends USING (list_user, list_key)
+WHERE NOT is_empty OR cost < last_cost
 {% endmacro %}
 
 {# `names` has a row for each list. `key` is the column of `queries` that a list_key stands for. #}
-{% macro asked(names, users, queries, key) %}
+{% macro query_lists(names, users, queries, key) %}
 SELECT query_index, list_user, list_key
 FROM {{ names }} AS lists
 {% if users is not none %}
 INNER JOIN {{ users }} AS users ON list_user = users.given
 {% endif %}
 INNER JOIN {{ queries }} AS queries ON {{ names_query(users, key) }}
+{% endmacro %}
+
+{# `list_keys` are those of list_user and list_key that tell the lists apart. #}
+{% macro entries(lists, list_keys, items, query_lists, candidates) %}
+-- The entries of each query's list.
+{% set columns = 'query_index, item_id, listed, cost, pos' %}
+WITH named AS (SELECT * FROM {{ lists }} LEFT JOIN {{ items }} USING (listed)){{ '' if candidates is none else ',' }}
+
+{% if candidates is none %}
+SELECT {{ columns }} FROM {{ query_lists }} INNER JOIN named USING ({{ list_keys }})
+{% else %}
+-- A long list may serve many queries, so it is looked up by their few candidates.
+wanted AS {{ '' if spark else 'MATERIALIZED ' }}(SELECT * FROM {{ candidates }} INNER JOIN {{ query_lists }} USING (query_index))
+
+SELECT {{ columns }} FROM wanted INNER JOIN named USING ({{ list_keys }}, item_id)
+UNION ALL
+SELECT {{ columns }} FROM {{ query_lists }} INNER JOIN named USING ({{ list_keys }}) WHERE item_id IS NULL
+{% endif %}
+{% endmacro %}
+
+{# From `events` with a `feature`, or with a list of them if they are `nested`. #}
+{% macro features(events, nested, matches) %}
+SELECT DISTINCT id AS item_id, CAST(feature AS STRING) AS feature
+FROM (SELECT item_id AS given, {{ dialect.unnest('feature') if nested else 'feature' }} AS feature FROM {{ events }}) AS pairs
+INNER JOIN {{ matches }} USING (given)
+WHERE id IS NOT NULL AND CAST(feature AS STRING) <> ''
 {% endmacro %}
 
 {# The number 7.0 is 7, but the texts 'v1.0' and 'v1' are two keys. #}

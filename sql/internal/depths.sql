@@ -1,62 +1,49 @@
-{# For speed: a list may be far longer than k, so only its entries down to some depth are tried. The queries
-   that are then short of k are tried again, deeper. The result is that of evaluation/top.sql on whole lists. #}
+{# For speed: most entries of a long list cannot change a figure, so a list is read only down to a `cutoff`.
+   The results are those of the whole lists. `list_keys` are the columns that tell the lists apart. #}
 {% import "internal/shortcuts.sql" as shortcuts %}
 
-{# Each list's size and costs. None of its first `depth` entries costs more than `worst`. #}
-{% macro extents(lists, depth) %}
-{% if depth is none or (depth <= 1000 and not spark) %}
-{{ shallow(lists, depth) }}
+{% macro at_last_target(lists, list_keys, items, query_lists, targets) %}
+-- What comes after a list's last relevant item counts in no accuracy metric.
+WITH relevant AS {{ '' if spark else 'MATERIALIZED ' }}(
+    SELECT {{ list_keys }}, listed
+    FROM {{ targets }} INNER JOIN {{ query_lists }} USING (query_index) INNER JOIN {{ items }} USING (item_id)
+)
+
+SELECT {{ list_keys }}, max(cost) AS cutoff
+FROM {{ lists }} SEMI JOIN relevant USING ({{ list_keys }}, listed)
+GROUP BY {{ list_keys }}
+{% endmacro %}
+
+{% macro at_depth(lists, list_keys, depth) %}
+-- The cost of each list's entry at this depth, and of its last.
+{% if depth <= 1000 and not spark %}
+SELECT {{ list_keys }}, min(cost, {{ depth }})[-1] AS cutoff, max(cost) AS last_cost
+FROM {{ lists }}
 {% else %}
-SELECT
-    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
-    max(cost) FILTER (WHERE place <= {{ depth }}) AS worst
-FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY list_user, list_key ORDER BY cost) AS place FROM {{ lists }}) AS placed
-GROUP BY list_user, list_key
+SELECT {{ list_keys }}, max(cost) FILTER (WHERE place <= {{ depth }}) AS cutoff, max(cost) AS last_cost
+FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY {{ list_keys }} ORDER BY cost) AS place FROM {{ lists }}) AS placed
 {% endif %}
+GROUP BY {{ list_keys }}
 {% endmacro %}
 
-{% macro shallow(lists, depth) %}
-SELECT
-    list_user, list_key, count(*) AS given, count(cost) AS costed, min(cost) AS least_cost, max(cost) AS greatest_cost,
-    {{ 'max(cost)' if depth is none else 'min(cost, ' ~ depth ~ ')[-1]' }} AS worst
-FROM {{ lists }}
-GROUP BY list_user, list_key
+{% macro cut(lists, list_keys, cutoffs, columns) %}
+SELECT {{ columns }}
+{% call shortcuts.matching('cost <= cutoff') %}{{ lists }} INNER JOIN {{ cutoffs }} USING ({{ list_keys }}){% endcall +%}
 {% endmacro %}
 
-{# `names` leaves out a key that all lists share, since a join on one small number is much the faster. #}
-{% macro near(lists, extents, names) %}
-SELECT *
-{% call shortcuts.matching('cost <= worst') %}{{ lists }} INNER JOIN (SELECT {{ names }}, worst FROM {{ extents }}) AS ends USING ({{ names }}){% endcall +%}
-{% endmacro %}
-
-{% macro short(asked, extents, contenders, k) %}
+{% macro too_shallow(query_lists, list_keys, cutoffs, contenders, k) %}
+-- The queries that have fewer than k items so far, and more on their list.
 SELECT query_index, list_user, list_key
-FROM {{ asked }}
-INNER JOIN {{ extents }} USING (list_user, list_key)
+FROM {{ query_lists }}
+INNER JOIN {{ cutoffs }} USING ({{ list_keys }})
 ANTI JOIN (SELECT query_index FROM {{ contenders }} GROUP BY query_index HAVING count(*) >= {{ k }}) AS full_lists USING (query_index)
-WHERE worst < greatest_cost
+WHERE cutoff < last_cost
 {% endmacro %}
 
-{% macro their_lists(lists, asked) %}
-SELECT * FROM {{ lists }} SEMI JOIN {{ asked }} USING (list_user, list_key)
+{% macro their_lists(lists, list_keys, query_lists) %}
+SELECT * FROM {{ lists }} SEMI JOIN {{ query_lists }} USING ({{ list_keys }})
 {% endmacro %}
 
-{% macro settled(contenders, asked) %}
-SELECT * FROM {{ contenders }} ANTI JOIN {{ asked }} USING (query_index)
-{% endmacro %}
-
-{# A list that lacks a key or a cost, which is quicker to find here than among its rows. #}
-{% macro gaps(extents) %}
-SELECT 1 AS found FROM {{ extents }} WHERE list_user IS NULL OR list_key IS NULL OR costed < given LIMIT 1
-{% endmacro %}
-
-{# A baseline's entries, less those whose item no query can have, which each would else pass over. #}
-{% macro ever_available(lists, catalogue, queries, keys) %}
-WITH span AS (SELECT min({{ keys.time }}) AS earliest, max({{ keys.time }}) AS latest FROM {{ queries }})
-
-SELECT *
-FROM {{ lists }}
-SEMI JOIN (
-    SELECT item_id AS listed FROM {{ catalogue }} CROSS JOIN span WHERE opens <= latest AND earliest < closes
-) AS available USING (listed)
+{% macro deep_enough(contenders, too_shallow) %}
+SELECT * FROM {{ contenders }} ANTI JOIN {{ too_shallow }} USING (query_index)
 {% endmacro %}

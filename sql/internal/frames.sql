@@ -18,14 +18,3 @@ SELECT * FROM {{ queries }} INNER JOIN {{ histories }} USING (query_index)
 {% endif %}
 ORDER BY query_index
 {% endmacro %}
-
-{# `same` has the type and the value of each column that is the same in all rows. #}
-{% macro run(by_query, same, metrics) %}
-SELECT
-{% for type, value in same %}
-    CAST({{ value }} AS {{ {'string': 'STRING', 'int64': 'BIGINT', 'bool': 'BOOLEAN'}[type] }}) AS c{{ loop.index }},
-{% endfor %}
-    query_index, spelled{% for _ in metrics %}, m{{ loop.index }}{% endfor +%}
-FROM {{ by_query }}
-ORDER BY query_index
-{% endmacro %}

@@ -15,19 +15,23 @@ ORDER BY queries.query_index
 {% endmacro %}
 
 {# A score is found again from its cost, by the `order` of recommendations.sql. #}
-{% macro top(top, queries, order) %}
+{% macro top(top, queries, targets, order) %}
 SELECT
     query_index, user_id, item_id, place AS rank,
     CAST({{ {'score': '-cost', 'whole': '~cost'}.get(order, 'NULL') }} AS DOUBLE) AS score,
     coalesce(relevance, 0) AS relevance
-FROM {{ top }} INNER JOIN {{ queries }} USING (query_index)
+FROM {{ top }} INNER JOIN {{ queries }} USING (query_index) LEFT JOIN {{ targets }} USING (query_index, item_id)
 ORDER BY query_index, place
 {% endmacro %}
 
-{# `columns` has the metric and the k of each. `segments` is set for groups. #}
-{% macro by_query(figures, queries, own_users, segments, columns) %}
+{# `columns` has the metric and the k of each. `segments` is set for groups, and `query_lists` if a query may lack a list. #}
+{% macro by_query(figures, queries, own_users, segments, query_lists, rated, columns) %}
 SELECT
-    query_index, user_id, target_id, spelled{{ '' if segments is none else ', segment, label' }},
+    query_index, spelled{{ '' if segments is none else ', label' }},
+    {{ 'true' if query_lists is none else 'bool_or(list_key IS NOT NULL)' }} AS listed,
+{% if rated %}
+    max(ratings) AS ratings,
+{% endif %}
 {% for name, k in columns %}
     CAST(max(CASE WHEN k = {{ k }} THEN {{ name }} END) AS DOUBLE) AS m{{ loop.index }}{{ '' if loop.last else ',' }}
 {% endfor %}
@@ -35,7 +39,10 @@ FROM {{ figures }} INNER JOIN {{ queries }} USING (query_index) INNER JOIN {{ ow
 {% if segments is not none %}
 INNER JOIN (SELECT segment, min(label) AS label FROM {{ segments }} GROUP BY segment) AS labels USING (segment)
 {% endif %}
-GROUP BY ALL
+{% if query_lists is not none %}
+LEFT JOIN {{ query_lists }} USING (query_index)
+{% endif %}
+GROUP BY query_index, spelled{{ '' if segments is none else ', segment, label' }}
 ORDER BY query_index{{ '' if segments is none else ', segment' }}
 {% endmacro %}
 
@@ -64,6 +71,10 @@ SELECT user_id, value FROM {{ timelines }} WHERE query_index IS NULL ORDER BY us
 {% macro column(name) %}{{ name }}{% endmacro %}
 
 {% macro in_fold(name, fold) %}CAST({{ name }} AS BIGINT) = {{ fold }}{% endmacro %}
+
+{% macro items(step) %}
+SELECT DISTINCT item_id FROM {{ step }}
+{% endmacro %}
 
 {% macro values(events) %}
 SELECT count(DISTINCT value) AS size FROM {{ events }}

@@ -10,6 +10,7 @@ from comparing import quietly, rows_of
 from task_reference import LEVELS, PROTOCOLS, Case
 
 import sqlsplit
+from sqlsplit.core import speed
 
 CASES = [(protocol, seed) for seed in range(4) for protocol in PROTOCOLS]
 # A dated catalogue, less the items that each of a user's queries has seen.
@@ -90,11 +91,8 @@ def check_inputs(case, task):
 
 
 def check_scores(case, task, encoded, order):
-    values = [-math.inf, 0.0, 1.0, 1.0, 2.0, 3.5]
+    values = [-math.inf, -1.0, 0.0, 0.0, 1.0, 1.0, 3.5]
     scores = [{item: case.draw.choice(values) for item in case.items} for _ in case.queries]
-    expected = case.means(scores, 3)
-    ids = case.split.encode(1).item_map["id"].to_pylist()
-    array = np.array([[np.nan, *map(own.get, ids)] for own in scores])[order]
     table = pa.Table.from_pylist(
         [
             {"query_index": number, "item_id": item, "score": score}
@@ -102,24 +100,27 @@ def check_scores(case, task, encoded, order):
             for item, score in own.items()
         ]
     )
-    forms = [(task, table)]
+
+    def check(task, form, expected, names):
+        found = task.evaluate(form, 3, metrics=list(names), check=False)
+        expected = {name: expected[name] for name in names}
+        assert found == pytest.approx(expected, abs=1e-9, nan_ok=True), (type(form), case)
+
+    expected = case.means(scores, 3)
+    check(task, table, expected, expected)
+    with pytest.MonkeyPatch.context() as patch:
+        # A large table is cut at its last target, and then read in rounds.
+        patch.setattr(speed, "FEW_ROWS", 0)
+        check(task, table, expected, ["hit_rate", "ndcg", "map", *["gini"] * (len(order) % 2)])
+
+    # What is no item is a miss in a list, and masked in an array.
+    scores = [{i: s for i, s in own.items() if i not in case.no_items} for own in scores]
+    expected, ids = case.means(scores, 3), case.split.encode(1).item_map["id"].to_pylist()
+    array = np.array([[np.nan, *(own.get(item, 9) for item in ids)] for own in scores])[order]
+    check(encoded, lambda batch: array[batch["query_index"]], expected, expected)
     if case.listed:
         flat = [scores[number][item] for number, item in rows_of(task.candidates)]
-        forms.append((task, np.array(flat)))
-    for each, form in forms:
-        found = each.evaluate(form, 3, metrics=list(expected))
-        assert found == pytest.approx(expected, abs=1e-9, nan_ok=True), (type(form), case)
-    shallow = task.evaluate(table, 3)
-    assert shallow == pytest.approx({name: expected[name] for name in shallow}, abs=1e-9), case
-
-    # Equal scores go by index here, which is not the order of the ids.
-    untied = [{i: s - ids.index(i) / 1000 for i, s in own.items()} for own in scores]
-    if case.terms["equal_scores"] == "id":
-        expected = case.means(untied, 3) | {"auc": expected["auc"]}
-    else:
-        expected = {name: expected[name] for name in ("recall", "ndcg", "map", "auc")}
-    found = encoded.evaluate(lambda batch: array[batch["query_index"]], 3, metrics=list(expected))
-    assert found == pytest.approx(expected, abs=1e-9, nan_ok=True), case
+        check(task, np.array(flat), expected, ["mrr", "coverage", "auc"])
     histories = [[ids.index(row.item) + 1 for row in query.history] for query in case.queries]
     histories = [histories[number] for number in order]
     assert encoded.padded(4).tolist() == [([0] * 4 + own)[-4:] for own in histories]

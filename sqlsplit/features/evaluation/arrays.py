@@ -3,89 +3,141 @@
 from __future__ import annotations
 
 import numbers
+import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from sqlsplit.core.errors import missing_extra, warn
+from sqlsplit.core.errors import SplitError, missing_extra
 from sqlsplit.features import encoding
 from sqlsplit.features.evaluation import inputs
-from sqlsplit.features.evaluation.forms import Request, check_shape, is_by_row, is_lists, is_pair
+from sqlsplit.features.evaluation.item_tables import table_of_lists
+from sqlsplit.features.evaluation.list_checks import SWITCH
+from sqlsplit.features.evaluation.measure import Measure
 from sqlsplit.features.evaluation.task import TaskState
-from sqlsplit.readers.mappings import table_of
+
+if TYPE_CHECKING:
+    from sqlsplit.features.evaluation.cells import Cells
 
 # How many scores one batch of queries has.
 BATCH_CELLS = 1 << 23
+# The rows of a sparse matrix in one batch, however wide it is.
+_SPARSE_BATCH = 1 << 13
 
 
-@dataclass(frozen=True)
-class Narrowed:
-    """Scores that need no further step: each cell competes, and none is repeated."""
-
-    # The `contenders` and `standings` of sql/evaluation/top.sql.
-    cells: pa.Table
-    standings: pa.Table | None
-    order: str
-    # How many queries have a cell.
-    listed: int
-    may_tie: bool
+def is_by_row(source: Any) -> bool:
+    """A frame has a shape too, but also names for its columns. A list may hold paths."""
+    if isinstance(source, list | tuple):
+        return len(source) > 0 and not isinstance(source[0], str | os.PathLike)
+    if isinstance(source, pa.Array | pa.ChunkedArray):
+        return not pa.types.is_struct(source.type)
+    is_frame = hasattr(type(source), "columns") or hasattr(type(source), "schema")
+    return not is_frame and (callable(source) or hasattr(source, "shape"))
 
 
-def narrowed(task: TaskState, source: Any, request: Request) -> Narrowed | pa.Table:
-    """Scores come back narrowed, and ranked items as a table of them by query_index."""
-    whose = f"users of split.users({task.part!r})" if request.of_split else "rows of task.queries"
+def read(
+    task: TaskState, source: Any, measure: Measure, check: bool
+) -> dict[str, pa.Table] | pa.Table:
+    """Scores as the tables of `Cells.of`, and ranked items as one table by query_index."""
+    task.log.rows.duckdb("An array or a function, unlike a DataFrame of scores,")
     if isinstance(source, pa.Array | pa.ChunkedArray) and pa.types.is_nested(source.type):
         source = [row or [] for row in source.to_pylist()]
-    if is_lists(source) and not _may_be_counts(task, source):
-        check_shape((len(source), 0), task.size, whose)
-        table = table_of(dict(enumerate(source)), mixed=not request.of_split)
-        table = table.rename_columns({"user_id": "query_index"})
-        if "score" in table.column_names:
-            return table
-        return table.append_column("rank", pa.arange(0, len(table)))
+    if _is_lists(source) and not _may_be_scores(task, source):
+        _need_rows((len(source), 0), task.size)
+        table = table_of_lists(dict(enumerate(source))).rename_columns({"user_id": "query_index"})
+        has_score = "score" in table.column_names
+        return table if has_score else table.append_column("rank", pa.arange(0, len(table)))
+    cells = _cells(task)
+    pieces = [cells.of(*batch, measure) for batch in _batches(task, source)]
+    tables = {
+        name: pa.concat_tables([piece[name] for piece in pieces if name in piece])
+        for name in set().union(*pieces)
+    }
+    if check and "pairs" in tables and cells.are_distances(tables["pairs"]):
+        raise SplitError(
+            "The floats beside the items rise along the rows, as distances do, but a greater "
+            f"score is better. Give the items alone or the negated distances, or {SWITCH}."
+        )
+    return tables.get("pairs", tables.get("ranks", tables))
+
+
+def predictions(task: TaskState, source: Any) -> pa.Table:
+    """The cells of the rated rows: query_index, item_id and score."""
+    assert task.ratings is not None
+    cells, rows = _cells(task), task.sorted(task.ratings, "query_index item_id").combine_chunks()
+    return pa.concat_tables(cells.predictions(rows, *batch) for batch in _batches(task, source))
+
+
+def _cells(task: TaskState) -> Cells:
     try:
-        from sqlsplit.features.evaluation import cells
+        from sqlsplit.features.evaluation.cells import Cells
     except ImportError:
         raise missing_extra("Scoring an array", "numpy", "stats") from None
-    if not (callable(source) or hasattr(source, "shape") or is_pair(source)):
-        source = cells.as_array(source)
-    if task.candidates and len(getattr(source, "shape", ())) == 1:
-        pieces = [cells.narrowed(task, request, 0, task.size, source)]
-    else:
-        size = max(BATCH_CELLS // _width(task), 1)
-        ask = _asking(task, source, whose, request.of_split)
-        batches = _batches(task.size, size, callable(source), request.of_split)
-        pieces = [cells.narrowed(task, request, *batch, ask(*batch)) for batch in batches]
-    tables, standings = zip(*pieces, strict=True)
-    table = pa.concat_tables(tables)
-    if "cost" not in table.column_names:
-        return table
-    order = "whole" if pa.types.is_integer(table["cost"].type) else "score"
-    counted = None if standings[0] is None else pa.concat_tables(standings)
-    return Narrowed(table, counted, order, *cells.listed_and_tied(table))
+    return task.kept("cells", lambda: Cells(task))
 
 
-def warn_of_order(by_target: TaskState, sources: Iterable[Any]) -> None:
-    """For a split that gave rows by target, where an array's rows go by user."""
-    if not any(is_by_row(source) and not callable(source) for source in sources):
-        return
-    [order] = by_target.kept("order", lambda: by_target.records("checks/evaluation.out_of_order"))
-    if order["found"]:
-        warn(
-            "An array's rows are read in the order of users(), but sequences() or negatives() gave "
-            "their rows in another. If the array follows those, the figures are wrong: take inputs "
-            "and scores from one split.task(per='target')."
+def _batches(task: TaskState, source: Any) -> Iterator[tuple[int, int, Any]]:
+    """Runs of queries, each as its first, its end, and the model's rows for it."""
+    from sqlsplit.features.evaluation.cells import as_array
+
+    def checked(given: Any, rows: int) -> Any:
+        if _is_pair(given):
+            return tuple(checked(each, rows) for each in given)
+        array = as_array(given)
+        is_column = array.shape[1:] == (1,) and (array.dtype.kind == "f" or array.shape[0] != rows)
+        if task.candidates and (array.ndim == 1 or is_column):
+            return array.ravel()
+        _need_rows(array.shape, rows)
+        return array
+
+    if not callable(source):
+        source = checked(source, task.size)
+        if _is_pair(source) or source.ndim == 1:
+            yield 0, task.size, source
+            return
+    size = _SPARSE_BATCH if hasattr(source, "tocsr") else max(BATCH_CELLS // _width(task), 1)
+    shown = callable(source) and task.size > size and sys.stderr and sys.stderr.isatty()
+    for first in range(0, task.size, size):
+        last = min(first + size, task.size)
+        if not callable(source):
+            yield first, last, source[first:last]
+            continue
+        queries = task.kept("queries", lambda: inputs.queries(task))[first:last]
+        given = source({name: queries[name].to_numpy().copy() for name in queries.column_names})
+        yield first, last, checked(given, last - first)
+        if shown:
+            line = f"Scored {last:,} of {task.size:,} queries" * (last < task.size)
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+
+def _need_rows(shape: tuple[int, ...], rows: int) -> None:
+    if len(shape) != 2 or shape[0] != rows:
+        raise SplitError(
+            f"The array has the shape {shape}, but needs two axes, and a row for each of the "
+            f"{rows:,} queries."
         )
 
 
-def _may_be_counts(task: TaskState, lists: Any) -> bool:
-    """Lists with a whole number for each item index get the checks of such an array."""
-    if task.split.encoding is None:
+def _is_pair(source: Any) -> bool:
+    """Items and their scores, as from `implicit` or `torch.topk`."""
+    return isinstance(source, tuple) and [len(getattr(e, "shape", ())) for e in source] == [2, 2]
+
+
+def _is_lists(source: Any) -> bool:
+    """Lists of ranked items, which need no encoded split. Floats are scores."""
+    if not isinstance(source, list | tuple) or _is_pair(source):
         return False
-    return all(
+    if not all(hasattr(each, "__len__") for each in source):
+        return False
+    value: Any = next(iter(next((row for row in source if len(row)), [None])))
+    return not isinstance(value.tolist() if hasattr(value, "tolist") else value, float)
+
+
+def _may_be_scores(task: TaskState, lists: Any) -> bool:
+    """Lists with a whole number for each item index get the checks of such an array."""
+    return task.split.encoding is not None and all(
         len(row) == _width(task)
         and (hasattr(row, "dtype") or isinstance(row, list | tuple))
         and all(isinstance(each, numbers.Integral) for each in row)
@@ -96,36 +148,3 @@ def _may_be_counts(task: TaskState, lists: Any) -> bool:
 def _width(task: TaskState) -> int:
     """How many item indexes there are."""
     return task.kept("width", lambda: encoding.shape(task.split, "An array or a function")[1])
-
-
-def _asking(task: TaskState, source: Any, whose: str, of_split: bool) -> Callable[[int, int], Any]:
-    """What gives the rows of a run of queries."""
-    if callable(source):
-        queries = task.kept("queries", lambda: inputs.queries(task))
-
-        def ask(first: int, last: int) -> Any:
-            batch = {n: queries[n][first:last].to_numpy().copy() for n in queries.column_names}
-            return source(batch[task.log.keys.user] if of_split else batch)
-
-        return ask
-    if is_pair(source):
-        check_shape(tuple(source[0].shape), task.size, whose)
-        return lambda first, last: tuple(each[first:last] for each in source)
-    check_shape(tuple(source.shape), task.size, whose)
-    rows = source.tocsr() if hasattr(source, "tocsr") else source
-    return lambda first, last: rows[first:last]
-
-
-def _batches(total: int, size: int, shown: bool, of_split: bool) -> Iterator[tuple[int, int]]:
-    shown = shown and total > size and sys.stderr is not None and sys.stderr.isatty()
-    noun = "users" if of_split else "queries"
-    try:
-        for first in range(0, total, size):
-            if shown:
-                print(
-                    f"\rScored {first:,} of {total:,} {noun}", end="", file=sys.stderr, flush=True
-                )
-            yield first, min(first + size, total)
-    finally:
-        if shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -15,10 +15,11 @@ from sqlsplit.core.rows.columns import list_columns
 from sqlsplit.features.comparison import runs
 from sqlsplit.features.comparison.metrics import ACCURACY, ERRORS
 from sqlsplit.features.evaluation import baselines, describing, frames
-from sqlsplit.features.evaluation.scoring import Measure, Scores
+from sqlsplit.features.evaluation.measure import Measure
+from sqlsplit.features.evaluation.ranking import is_baseline
+from sqlsplit.features.evaluation.scoring import Scores
 from sqlsplit.features.evaluation.task import TaskState
 
-_BASELINES = ("popular", "recent", "repeat", "next")
 _GROUPS = ("history_length", "item_popularity", "repeat")
 
 
@@ -44,7 +45,9 @@ class Scorer:
         usual: Sequence[str] = ACCURACY,
     ) -> Scorer:
         task.need_held_out("A run")
-        measure = Measure.of(k, like, metrics, usual if by is None else ACCURACY)
+        measure = Measure.of(
+            task.terms, k, like, ACCURACY if by and not metrics else metrics, usual
+        )
         if by is not None and not set(measure.names) <= set(ACCURACY):
             raise SplitError(f"by groups the targets, so it goes with {', '.join(ACCURACY)} alone.")
         return cls(task, replace(measure, suffixed=True), by, check)
@@ -53,23 +56,20 @@ class Scorer:
         self, source: Any, *, model: object, seed: object, fold: object, dataset: object
     ) -> Any:
         """An Arrow table, or on Spark a DataFrame."""
-        task, is_baseline = self.task, _is_baseline(source)
-        model = source if model is None and is_baseline else model
+        task = self.task
+        model = source if model is None and is_baseline(source) else model
         same = runs.labels(dataset=dataset, fold=fold, model=model, seed=seed)
         segments = self.by and task.kept(("groups", self.by), self._segments)
-        if is_baseline:
-            source = baselines.as_table(task, source, self.measure.cuts[-1], None)
-        scores = Scores.of(task, source, self.measure)
+        scores = Scores.of(task, source, self.measure, self.check)
         same |= runs.constants(
             task=describing.fingerprint(task),
             terms=task.terms.stated() | {"catalogue": task.catalogue_size},
             like=self.measure.like,
-            baseline=is_baseline,
+            baseline=is_baseline(source),
             queries=task.size,
         )
         if task.on_spark:
-            by_query = task.view("listings.by_query", **scores._by_query(None))
-            return frames.run(task, by_query, same, list(self.measure.columns))
+            return frames.run(scores.by_query(), same)
         rows = self._columns(scores.by_query())
         if segments:
             in_groups = self._columns(scores.by_query(segments))
@@ -86,7 +86,7 @@ class Scorer:
             raise SplitError("models must be a dict from each model's name to its recommendations.")
         sources = {_name_and_seed(key): source for key, source in models.items()}
         if with_baselines and set(self.measure.names).isdisjoint(ERRORS):
-            asked_for = list(filter(_is_baseline, sources.values()))
+            asked_for = list(filter(is_baseline, sources.values()))
             for baseline in baselines.possible(self.task):
                 taken = any(name == baseline for name, _ in sources)
                 if baseline not in asked_for:
@@ -134,10 +134,6 @@ def naming(model: str) -> Iterator[None]:
             yield
     except SplitError as error:
         raise SplitError(f"{model}: {error}") from None
-
-
-def _is_baseline(source: object) -> bool:
-    return isinstance(source, str) and source in _BASELINES
 
 
 def _name_and_seed(key: Any) -> tuple[str, object]:

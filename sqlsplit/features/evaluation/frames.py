@@ -13,24 +13,30 @@ from sqlsplit.core.log.state import LogState
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.readers.sources import is_spark
 
-# In the metadata of the column `rank`, where `Task.baseline` made it.
-_BASELINE = "sqlsplit.baseline"
 
-
-def flat(source: Any, noun: str) -> Any:
+def flat(source: Any, item: str, noun: str) -> Any:
     """A row for each item. Spark's ALS gives each user an array of items with their `rating`."""
     if not is_spark(source):
         raise SplitError(
             f"This split is on Spark, so the {noun} must be a Spark DataFrame too, not a "
             f"{type(source).__name__}. Make one with spark.createDataFrame or spark.read."
         )
-    kinds = {column.name: column.dataType for column in source.schema}
-    fields = getattr(getattr(kinds.get("recommendations"), "elementType", None), "names", [])
-    if fields[1:] != ["rating"]:
+    arrays = [column for column in source.schema if hasattr(column.dataType, "elementType")]
+    cell = next((column for column in arrays if column.name in (item, noun)), None)
+    if cell is None or noun == "features":
         return source
-    others = [name for name in source.columns if name != "recommendations"]
-    rows = source.selectExpr("*", "inline(recommendations) AS (sqlsplit_item, sqlsplit_score)")
-    return rows.drop("recommendations").toDF(*others, fields[0], "score")
+    others = [name for name in source.columns if name not in (cell.name, item, "rank")]
+    rows = source.withColumnRenamed(cell.name, "sqlsplit_cell")
+    if getattr(cell.dataType.elementType, "names", [])[1:] in (["rating"], ["score"]):
+        rows = rows.selectExpr("*", "inline_outer(sqlsplit_cell) AS (sqlsplit_item, sqlsplit_by)")
+        by = "score"
+    else:
+        rows = rows.selectExpr(
+            "*", "posexplode_outer(sqlsplit_cell) AS (sqlsplit_by, sqlsplit_item)"
+        )
+        by = "rank"
+    rows = rows.select(*(rows[f"`{name}`"] for name in others), "sqlsplit_item", "sqlsplit_by")
+    return rows.toDF(*others, item, by)
 
 
 def named(log: LogState, frame: Any) -> Any:
@@ -59,18 +65,13 @@ def sequences(task: TaskState, columns: Sequence[str], lists: Step, further: Seq
     return frame.toDF("query_index", keys.user, *columns, *histories)
 
 
-def run(task: TaskState, by_query: Step, same: Mapping[str, pa.Scalar], names: list[str]) -> Any:
-    values = [(str(value.type), value.as_py()) for value in same.values()]
-    frame = task.result("frames.run", by_query=by_query, same=values, metrics=names)
-    return frame.toDF(*same, "query_index", "user", *names)
+def run(by_query: Any, same: Mapping[str, pa.Scalar]) -> Any:
+    """`by_query`, after the columns that are the `same` in all rows."""
+    from pyspark.sql.functions import lit
 
-
-def as_baseline(listing: Any, name: str) -> Any:
-    return listing.drop("score", "relevance").withMetadata("rank", {_BASELINE: name})
-
-
-def is_baseline(source: Any) -> bool:
-    return is_spark(source) and any(_BASELINE in column.metadata for column in source.schema)
+    types = {"string": "string", "int64": "bigint", "bool": "boolean"}
+    constants = [lit(v.as_py()).cast(types[str(v.type)]).alias(name) for name, v in same.items()]
+    return by_query.select(*constants, "*")
 
 
 def _queries(task: TaskState, columns: Sequence[str]) -> Step:

@@ -1,19 +1,17 @@
-"""A source of items by query: recommendations, negatives or candidates."""
+"""A source of items by query: recommendations, negatives, candidates or features."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from sqlsplit.core.engine.steps import Sql, Step
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log import expressions
 from sqlsplit.core.log.events import Ties, id_kind
 from sqlsplit.core.log.state import LogState
@@ -21,14 +19,14 @@ from sqlsplit.core.rows.columns import list_columns, usual_columns
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.rows.types import is_text, value_type
 from sqlsplit.core.split.state import SplitState
-from sqlsplit.features.encoding import Role, id_type, is_numeric
+from sqlsplit.features.encoding import ROLES, Role, id_type, is_numeric, shape
 from sqlsplit.features.evaluation import frames
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.readers.mappings import table_of
 from sqlsplit.readers.sources import open_source
 
 _SHAPE = "Give one row for each user and item, with a number as its score or rank."
-_KEYS = {"score", "rank", "query_index", "target_id"}
+_KEYS = {"score", "prediction", "rank", "query_index", "target_id"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Matches:
     # Set if one side's ids are text, and not the other's.
     unlike: str
 
-    def refuse_strangers(self, strictly: bool) -> None:
+    def refuse_unknown(self, strictly: bool) -> None:
         if self.unknown and self.unlike and (strictly or not self.known):
             raise SplitError(f"{self.problem} {self.unlike}")
         if self.unknown and not self.known:
@@ -62,7 +60,7 @@ class ItemTable:
     ordered: bool = False
 
     @classmethod
-    def of(cls, split: SplitState, source: Any, noun: str, mixed: bool = False) -> ItemTable:
+    def of(cls, split: SplitState, source: Any, noun: str) -> ItemTable:
         """Its key columns have the log's names or, failing that, usual ones."""
         if isinstance(source, ItemTable):
             return source
@@ -71,18 +69,18 @@ class ItemTable:
             source, ordered = source.table, other.has_order and not other.has_times
             options = replace(options, user=other.keys.user, item=other.keys.item)
         elif isinstance(source, Mapping) and not _has_columns(log, source):
-            source, ordered = table_of(source, mixed), True
+            source, ordered = table_of_lists(source), True
+            if noun == "features":
+                source = source.rename_columns([log.keys.item, "feature"])
         if log.engine.dialect == "spark":
-            source = frames.flat(source, noun)
+            source = frames.flat(source, log.keys.item, noun)
         try:
             rows, keys = open_source(log.engine, source, options)
         except SplitError as error:
-            advice = _reading_advice(source, noun, str(error))
-            if not advice and "item=" in str(error):
-                advice = f" For {noun}, call that column {log.keys.item!r}, as the log does."
-            raise SplitError(f"{error}{advice}") from None
-        offered = LogState(rows, keys, Ties("input", 0), None)
-        return cls(offered, noun, ordered or rows.listed)
+            raise SplitError(f"{error}{_advice(log, source, noun, str(error))}") from None
+        table = cls(LogState(rows, keys, Ties("input", 0), None), noun, ordered or rows.listed)
+        unnested = table._unnested(log.keys.item)
+        return table if unnested is None else cls.of(split, unnested, noun)
 
     def in_fold(self, fold: int) -> ItemTable:
         """Its rows whose column `fold` has this number."""
@@ -99,8 +97,24 @@ class ItemTable:
         names = self.log.rows.schema.names
         return next((each for each in names if each.strip().lower() == name.lower()), None)
 
+    @property
+    def columns(self) -> str:
+        return list_columns(self.log.rows.schema.names)
+
+    @property
+    def score(self) -> str | None:
+        return self.column("score") or self.column("prediction")
+
+    def type_of(self, column: str | None) -> pa.DataType:
+        return value_type(self.log.rows.schema.field(column).type)
+
     def key(self, task: TaskState) -> str | None:
         """The column of `queries` by which it names them, beside the user."""
+        if self.column("target_id") and task.per != "target" and self.noun != "negatives":
+            raise SplitError(
+                f"The {self.noun} have a target_id, and this task has per={task.per!r}. "
+                "Make the task with per='target', or give one list for each query."
+            )
         if self.column("query_index"):
             return "query_index"
         if self.column("target_id"):
@@ -110,11 +124,6 @@ class ItemTable:
                     "Spark DataFrame has no order. Name each query by the query_index of "
                     "split.task(per='target').queries."
                 )
-            if task.per != "target" and self.noun != "negatives":
-                raise SplitError(
-                    f"The {self.noun} have a target_id, and this task has per={task.per!r}. "
-                    "Make the task with per='target', or give one list for each query."
-                )
             return "target_id"
         return "query_key" if task.per_column and self.column(task.per) else None
 
@@ -122,15 +131,14 @@ class ItemTable:
     def order(self) -> str:
         """What puts a list in order, as sql/evaluation/recommendations.sql names it."""
         # A file of no rows gives its columns no type to sort by.
-        if not self.log.rows.size and (self.column("rank") or self.column("score")):
+        if not self.log.rows.size:
             return "place"
         if self.column("rank"):
             return "rank"
-        if score := self.column("score"):
-            return "whole" if pa.types.is_integer(self._type(score)) else "score"
+        if self.score:
+            return "whole" if pa.types.is_integer(self.type_of(self.score)) else "score"
         if not self.ordered:
-            columns = list_columns(self.log.rows.schema.names)
-            raise SplitError(f"Recommendations need a column score or rank. {columns}")
+            raise SplitError(f"Recommendations need a column score or rank. {self.columns}")
         return "place"
 
     def lists(self, task: TaskState, key: str | None, order: str) -> Step:
@@ -139,7 +147,7 @@ class ItemTable:
             self._need_numbers(task, used["key_value"])
         if "ordering" in used:
             self._need_numbers(task, used["ordering"])
-        values = {"by_user": self.has_user, "key": key, "order": order, "nested": self._nested}
+        values = {"by_user": self.has_user, "key": key, "order": order}
         return task.view(
             "evaluation/recommendations.lists", events=self.log.events(**used), **values
         )
@@ -163,36 +171,31 @@ class ItemTable:
     ) -> Step:
         """Which list each query gets. `names` has a row for each list."""
         if not (key or self.has_user):
-            columns = list_columns(self.log.rows.schema.names)
             raise SplitError(
-                f"The {self.noun} need a column for the user, or query_index. {columns}"
+                f"The {self.noun} need a column for the user, or query_index. {self.columns}"
             )
         users = None
         if self.has_user:
             matches = self.matches(task, names, "user", own_ids)
-            matches.refuse_strangers(strictly=True)
-            if matches.unknown:
-                encoded = task.split.encoding and not own_ids
-                warn(
-                    matches.problem
-                    + (" The split is encoded: are these the original ids?" if encoded else "")
-                )
+            if not own_ids:
+                self.need_indexes(task, matches, "user")
+            matches.refuse_unknown(strictly=True)
             users = matches.step
         values = {"names": names, "users": users, "key": key}
         if key in ("query_index", "target_id"):
             rows = task.scored if key == "target_id" else task.queries
             what = f"{task.part} row" if key == "target_id" else "query"
             task.check("checks/evaluation.keys", rows=rows, label=key, what=what, **values)
-        asked = task.table("evaluation/recommendations.asked", **values)
+        found = task.table("evaluation/recommendations.query_lists", **values)
         if key == "query_key" and users is None:
-            task.check("checks/evaluation.one_user", asked=asked, noun=self.noun)
-        return asked
+            task.check("checks/evaluation.one_user", query_lists=found, noun=self.noun)
+        return found
 
     def matches(
         self, task: TaskState, lists: Step, role: Role, own_ids: bool, further: Step | None = None
     ) -> Matches:
         log = task.split.decoded.log if own_ids else task.log
-        ours, theirs, spelled = id_type(log, role), self._id_type(role), None
+        ours, theirs, spelled = id_type(log, role), id_type(self.log, role), None
         if not self.is_like(log, role):
             spelled = task.engine.expression("keys.id_key", kind=id_kind(theirs), id=Sql("given"))
         step = task.table(
@@ -213,55 +216,73 @@ class ItemTable:
             unlike = f"They are {theirs}, and the log's are {ours}. Convert them."
         return Matches(step, found["known"], unknown, bool(found["empty"]), problem, unlike)
 
-    def contradicts_itself(self, task: TaskState, lists: Step, extents: Step) -> bool:
-        """Whether it has scores that give another order than its ranks."""
-        if not (self.order == "rank" and (score := self.column("score"))):
-            return False
-        values = {"lists": lists, "extents": extents, "scores": self.log.events(score=score)}
-        return is_numeric(self._type(score)) and bool(
-            task.records("checks/evaluation.against_rank", **values)[0]["rises"]
-        )
+    def need_indexes(self, task: TaskState, matches: Matches, role: Role) -> None:
+        if matches.unknown and task.split.encoding:
+            size = shape(task.split, "encode")[ROLES.index(role)]
+            advice = "pass ids='log'"
+            if self.noun in ("recommendations", "predictions"):
+                advice = "score on the split before encode()"
+            values = {"role": role, "size": size, "noun": self.noun, "advice": advice}
+            task.check("checks/lists.indexes", matches=matches.step, **values)
 
     def is_like(self, log: LogState, role: Role) -> bool:
         """Whether its ids compare with the log's as they are."""
-        ours = value_type(log.rows.schema.field(getattr(log.keys, role)).type)
-        theirs = self._id_type(role)
+        ours, theirs = id_type(log, role), id_type(self.log, role)
         return ours == theirs or any(
             is_kind(ours) and is_kind(theirs) for is_kind in (pa.types.is_integer, is_text)
         )
 
-    @property
-    def _nested(self) -> bool:
-        """As in the table of `Split.negatives`, whose item column holds the targets."""
-        column = self.column("negatives")
-        return self.noun == "negatives" and bool(column) and pa.types.is_nested(self._type(column))
-
     def _columns(self, task: TaskState, key: str | None, order: str) -> dict[str, str]:
         """Those that are read beside the user and the item, under the names that the SQL uses."""
-        wanted = {
-            "key_value": task.per if key == "query_key" else key,
-            "ordering": None if order == "place" else "rank" if order == "rank" else "score",
-            "negatives": "negatives" if self._nested else None,
+        columns = {
+            "key_value": key and self.column(task.per if key == "query_key" else key),
+            "ordering": {"place": None, "rank": self.column("rank")}.get(order, self.score),
         }
-        return {
-            ours: found for ours, name in wanted.items() if name and (found := self.column(name))
-        }
+        return {ours: theirs for ours, theirs in columns.items() if theirs}
 
-    def _type(self, column: str | None) -> pa.DataType:
-        return value_type(self.log.rows.schema.field(column).type)
-
-    def _id_type(self, role: Role) -> pa.DataType:
-        if role == "item" and self._nested:
-            return value_type(self._type(self.column("negatives")).value_type)
-        return self._type(getattr(self.log.keys, role))
+    def _unnested(self, item: str) -> pa.Table | None:
+        """A row for each item, if each cell holds a list of them, or text such as `[7, 8]`."""
+        rows, engine = self.log.rows, self.log.engine
+        cell = self.column(self.noun) or self.log.keys.item
+        scores = self.score and not is_numeric(self.type_of(self.score)) and self.score
+        if engine.dialect == "spark" or self.noun == "features" or not rows.size:
+            return None
+        if is_text(kind := self.type_of(cell)) and (scores or not self.score):
+            [found] = engine.records("cell_lists.spelled", rows=rows, cell=rows.names[cell])
+            if found["problem"]:
+                raise SplitError(found["problem"])
+            if not found["are_lists"]:
+                return None
+        elif not pa.types.is_nested(kind):
+            return None
+        left_out = {cell, self.log.keys.item, self.score, self.column("rank")}
+        kept = [name for name in rows.schema.names if name not in left_out]
+        table = rows.duckdb("A list in one cell").arrow(
+            "cell_lists.unnested",
+            rows=rows,
+            kept=[rows.names[name] for name in kept],
+            cell=rows.names[cell],
+            spelled=is_text(kind),
+            scores=rows.names[scores] if scores else None,
+        )
+        return table.rename_columns([*kept, item, "score" if scores else "rank"])
 
     def _need_numbers(self, task: TaskState, column: str) -> None:
-        kind = self._type(column)
+        kind = self.type_of(column)
         if is_text(kind):
             texts = self.log.events(spelled=column)
             task.check("checks/evaluation.numbers", events=texts, column=column, advice=_SHAPE)
         if self.log.rows.size and not is_numeric(kind):
             raise SplitError(f"The column {column!r} of the {self.noun} holds {kind}. {_SHAPE}")
+
+
+def table_of_lists(lists: Mapping[Any, Any]) -> pa.Table:
+    """As `table_of`, in which an empty list is a row with no item."""
+    sized = {key: own for key, own in lists.items() if isinstance(own, Sized)}
+    first = next(filter(len, sized.values()), [None])
+    is_scored = isinstance(first, Mapping) or isinstance(next(iter(first)), tuple | list)
+    empty = [(None, None) if is_scored else None]
+    return table_of({**lists, **{key: empty for key, own in sized.items() if not len(own)}}, True)
 
 
 def _has_columns(log: LogState, source: Mapping[Any, Any]) -> bool:
@@ -273,21 +294,10 @@ def _has_columns(log: LogState, source: Mapping[Any, Any]) -> bool:
     return bool(named or log.keys.item in names or usual_columns(names, "item"))
 
 
-def _reading_advice(source: Any, noun: str, error: str) -> str:
-    """No reading option can be given here, so say how to read the file first."""
-    if not (isinstance(source, str | os.PathLike) and re.search(r"\w=", error)):
-        return ""
-    cells: list[str] = []
-    with suppress(OSError, ValueError), Path(source).open(errors="replace") as file:
-        cells = file.readline(1 << 16).split()
-    options = "..."
-    if len(cells) == 1 and cells[0].lower().endswith(",prediction"):
-        options = "lists=True, user_delimiter=',', skip=1"
-    elif cells[1:2] == ["Q0"]:
-        options = "names=['user_id', 'q0', 'item_id', 'rank', 'score', 'run']"
-    elif len(cells) == 3 and noun == "recommendations":
-        options = "names=['user_id', 'item_id', 'score']"
-    elif len(cells) > 2:
-        options = "lists=True"
-    call = f"sqlsplit.read({os.fspath(source)!r}, {options})"
-    return f" For {noun}, such options go to read: pass {call}. The command has them as flags."
+def _advice(log: LogState, source: Any, noun: str, error: str) -> str:
+    """No reading option can be given here, so say what to do in its place."""
+    if isinstance(source, str | os.PathLike) and re.search(r"\w=", error):
+        call = f"sqlsplit.read({os.fspath(source)!r}, ...)"
+        return f" For {noun}, such options go to read: pass {call}. The command has them as flags."
+    renaming = f" For {noun}, call that column {log.keys.item!r}, as the log does."
+    return renaming if "item=" in error else ""

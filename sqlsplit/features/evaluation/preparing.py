@@ -17,7 +17,8 @@ from sqlsplit.core.rows.types import is_text
 from sqlsplit.core.split.state import SplitState
 from sqlsplit.features.encoding import column_type, id_type, is_numeric
 from sqlsplit.features.evaluation import negatives
-from sqlsplit.features.evaluation.forms import is_by_row
+from sqlsplit.features.evaluation.arrays import is_by_row
+from sqlsplit.features.evaluation.item_features import features_of
 from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.features.evaluation.terms import Terms
@@ -62,6 +63,8 @@ def prepare(
         task.check("checks/task.frozen")
     if exclude_seen is None and task.exclude_seen:
         task.check("checks/task.exclude_seen")
+    if terms.features:
+        task = task.having(features=features_of(task, given["features"]))
     return _with_competing_items(task)
 
 

@@ -107,15 +107,7 @@ class TaskState:
 
     @property
     def equal_scores(self) -> str:
-        return self.terms.equal_scores.replace("mean", "id")
-
-    # To go with their last users in lists.py and scoring.py.
-    frozen = property(lambda self: self.terms.frozen)
-    seed = property(lambda self: self.terms.seed)
-
-    @property
-    def restriction(self) -> dict[str, Any]:
-        return {k: v for k, v in self.terms.stated().items() if k in ("negatives", "candidates")}
+        return self.terms.equal_scores
 
     @property
     def log(self) -> LogState:

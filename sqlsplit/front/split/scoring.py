@@ -147,7 +147,7 @@ class Scoring(Inputs):
 
 
 def _refuse_arrays(method: str, models: Iterable[Any]) -> None:
-    from sqlsplit.features.evaluation.forms import is_by_row
+    from sqlsplit.features.evaluation.arrays import is_by_row
 
     if any(map(is_by_row, models)):
         raise SplitError(
