@@ -67,6 +67,8 @@ def check_output(flags: argparse.Namespace, folded: bool = False) -> None:
     needless = given(flags, Split.write).keys() - {"fingerprint", "overwrite"}
     if needless and not flags.out:
         raise SplitError(f"{flag(min(needless))} needs --out.")
+    for name in filter(None, (flags.out, flags.report, flags.save_recipe)):
+        locate(name)
     if not folded:
         check_places(flags, None)
 

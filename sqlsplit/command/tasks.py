@@ -16,7 +16,6 @@ from sqlsplit.features.store import manifest
 from sqlsplit.front.sources import load
 from sqlsplit.front.split import Split
 from sqlsplit.front.task import Task
-from sqlsplit.front.task.storing import Storing
 from sqlsplit.readers.locations import locate
 
 Fold: TypeAlias = int | None
@@ -25,7 +24,7 @@ _SOURCES = {"negatives": "N|FILE", "candidates": "scored|FILE", "features": "FIL
 
 def task(parser: ArgumentParser) -> Action:
     task_flags(parser)
-    results.output_flags(parser, Storing.write, needs_out=True)
+    results.output_flags(parser, Task.write, needs_out=True)
     running_flags(parser)
     parser.set_defaults(report=None)
     return _write
@@ -45,7 +44,7 @@ def task_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("the task, if DIR is a split")
     flags_of(group, Split.task)
     for name, shown in _SOURCES.items():
-        help = helps_of(Split.task).get(name)
+        help = helps_of(Split.task)[name]
         group.add_argument(flag(name), metavar=shown, help=help, default=SUPPRESS)
 
 

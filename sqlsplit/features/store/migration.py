@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlsplit.core.rules.protocols import RULES
 
-READING = {"ties": "input"}
+READING = {"ties": "input", "null_words": "ids", "exact_ids": True}
 
 
 def arguments(

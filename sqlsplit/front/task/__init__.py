@@ -11,12 +11,13 @@ from sqlsplit.core.arguments import Duration, Positive, checked
 from sqlsplit.core.rules.binding import bind
 from sqlsplit.front.task.comparing import Comparing
 from sqlsplit.front.task.scoring import Scoring
+from sqlsplit.front.task.storing import Storing
 
 Baseline: TypeAlias = Literal["popular", "recent", "repeat", "next"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Task(Scoring, Comparing):
+class Task(Scoring, Comparing, Storing):
     """The terms of an evaluation: queries, each of which asks for one ranked list.
 
     `Split.task` makes one, and `split` is that split. All that a model gets and returns is in the

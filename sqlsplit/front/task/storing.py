@@ -30,7 +30,7 @@ class Storing(Inputs):
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.task(frozen=True).write("tasks/example")
-        >>> sqlsplit.load("tasks/example").summary()["frozen"]
+        >>> sqlsplit.load("tasks/example").summary()["terms"]["frozen"]
         True
         """
         from sqlsplit.features.evaluation import storing
