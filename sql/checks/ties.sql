@@ -4,22 +4,20 @@
 
 {# Of rows with an `outcome`, those at a time at which their user has different items in different parts. #}
 {% macro at_one_time(source) -%}
-SELECT *, bool_or(outcome = 'test') OVER (PARTITION BY user_id, ts) AS decides_test
-FROM {{ source }}
-QUALIFY min(outcome) OVER (PARTITION BY user_id, ts) < max(outcome) OVER (PARTITION BY user_id, ts)
-    AND min(item_id) OVER (PARTITION BY user_id, ts) < max(item_id) OVER (PARTITION BY user_id, ts)
-    AND bool_or(outcome IN ('validation', 'test')) OVER (PARTITION BY user_id, ts)
+SELECT *
+FROM {{ source }} INNER JOIN (
+    SELECT user_id, ts, bool_or(outcome = 'test') AS decides_test
+    FROM {{ source }}
+    GROUP BY user_id, ts
+    HAVING min(outcome) < max(outcome) AND min(item_id) < max(item_id) AND bool_or(outcome IN ('validation', 'test'))
+) AS mixed USING (user_id, ts)
 {%- endmacro %}
 
 {% macro parted(cleaned, outcomes) %}
 -- The rows at one time that a protocol has parted.
-WITH times AS (
-    SELECT user_id, ts FROM {{ cleaned }} INNER JOIN {{ outcomes }} USING (pos) WHERE outcome IN ('validation', 'test')
-),
-
-beside AS (
+WITH beside AS (
     SELECT pos, user_id, item_id, ts, coalesce(outcome, 'train') AS outcome
-    FROM {{ cleaned }} SEMI JOIN times USING (user_id, ts) LEFT JOIN {{ outcomes }} USING (pos)
+    FROM {{ cleaned }} LEFT JOIN {{ outcomes }} USING (pos)
 )
 
 {{ at_one_time('beside') }}

@@ -14,32 +14,6 @@
 SELECT * FROM {{ events }}
 {% endmacro %}
 
-{% macro last_keys(events, packing, n, validation) %}
--- Only a user's last few rows can be held out, and one more shows that there are more.
-SELECT user_id, packed % {{ packing.size }} AS pos, packed // {{ packing.size }} + {{ packing.first_ts }} AS ts
-FROM (
-{% if n + validation > 1000 %}
-    SELECT user_id, {{ packed_recency(packing) }} AS packed FROM {{ events }}
-{% elif n + validation == 1 %}
-    SELECT user_id, unnest(CASE WHEN tied < latest THEN [tied, latest] WHEN earliest < latest THEN [earliest, latest] ELSE [latest] END) AS packed
-    FROM (
-        SELECT
-            user_id,
-            min(packed) AS earliest,
-            max(packed) AS latest,
-            -- The first row at the last time, found with the position counted backwards.
-            2 * (latest - latest % {{ packing.size }}) - max(packed - 2 * pos) AS tied
-        FROM (SELECT user_id, pos, {{ packed_recency(packing) }} AS packed FROM {{ events }})
-        GROUP BY user_id
-    )
-{% else %}
-    SELECT user_id, unnest(max({{ packed_recency(packing) }}, {{ n + validation + 1 }})) AS packed
-    FROM {{ events }}
-    GROUP BY user_id
-{% endif %}
-)
-{% endmacro %}
-
 {# `FROM` a join, with only the rows that meet a `condition` on both its sides. DuckDB would make that part
    of the join, which then takes three times as long. A column, `matches`, that could raise stays outside. #}
 {% macro matching(condition) -%}
@@ -51,7 +25,7 @@ WHERE matches
 {%- endmacro %}
 
 {% macro last_times(events, n, validation) %}
--- Only rows at a user's last few times can be held out. Their first time shows that there are more.
+-- Only rows at a user's last few times can be held out. A blank row at their first time stands for the rest.
 WITH bounds AS MATERIALIZED (
     SELECT
         user_id,
@@ -65,8 +39,10 @@ WITH bounds AS MATERIALIZED (
     GROUP BY user_id
 )
 
-SELECT * EXCLUDE (first_ts, since, matches)
-{% call matching('ts >= since OR ts = first_ts') %}{{ events }} INNER JOIN bounds USING (user_id){% endcall +%}
+SELECT * EXCLUDE (since, matches)
+{% call matching('ts >= since') %}{{ events }} INNER JOIN (SELECT user_id, since FROM bounds) AS starts USING (user_id){% endcall +%}
+UNION ALL BY NAME
+SELECT user_id, first_ts AS ts, -1 AS pos FROM bounds WHERE first_ts < since
 {% endmacro %}
 
 {% macro from_first_outcome(cleaned, events, outcomes) %}
@@ -207,13 +183,10 @@ SELECT *, CASE WHEN ts {{ after }} test_cut THEN 'test' ELSE 'validation' END AS
 {% call matching(in_window) %}{{ events }} CROSS JOIN {{ cuts }}{% endcall +%}
 {% endmacro %}
 
-{# These three keep the rows among which a boundary can part a tie or a copy. After a rule whose `events` are
-   each user's last few rows, a time matters only if two of them share it. #}
-{% macro at_shared_times(cleaned, events) %}
+{# The next three keep the rows among which a boundary can part a tie or a copy. This one follows `last_times`. #}
+{% macro at_shared_times(events) %}
 -- Only rows at one time can be tied, or copies.
-WITH times AS MATERIALIZED (SELECT user_id, ts FROM {{ events }} GROUP BY user_id, ts HAVING count(*) > 1)
-
-SELECT * FROM {{ cleaned }} SEMI JOIN times USING (user_id, ts)
+SELECT * FROM {{ events }} SEMI JOIN (SELECT user_id, ts FROM {{ events }} GROUP BY user_id, ts HAVING count(*) > 1) AS times USING (user_id, ts)
 {% endmacro %}
 
 {% macro at_first_times(events, outcomes) %}

@@ -107,19 +107,19 @@ def group_in_arrays(rows: _Rows) -> None:
 
 
 def hinted(
-    scan: Name, table: pa.Table, narrow: Sequence[Name] = (), filtered: Sequence[Name] = ()
+    scan: Name, table: pa.Table, narrow: Sequence[Name] | None = None, filtered: Sequence[Name] = ()
 ) -> Sql | None:
     """A registered table in any order, from which the planner can tell its size and small ids.
 
-    The `narrow` columns may come in a smaller type. Queries pick rows by the `filtered` ones, which
-    hold booleans or text.
+    If `narrow` is given, only those columns are bounded, and they may come in a smaller type.
+    Queries pick rows by the `filtered` ones, which hold booleans or text.
     """
     numbers = [column.name for column in table.schema if column.type == pa.int64()]
     if are_few(len(table)) or not numbers or table.num_columns > _MOST_SIZED:
         return None
     small = [
         name
-        for name in table.column_names[:-1][:_MOST_BOUNDED]
+        for name in (table.column_names[:-1][:_MOST_BOUNDED] if narrow is None else narrow)
         if pa.types.is_integer(table[name].type) and _bound(table[name][:1000])
     ]
     found = zip(small, _in_threads(_bound, map(table.column, small)), strict=True)
@@ -127,7 +127,7 @@ def hinted(
     filled = {n: Sql("BOOLEAN" if table[n].type == pa.bool_() else "VARCHAR") for n in filtered}
     filled[Name(numbers[-1])] = Sql("BIGINT")
     values = {"scan": scan, "filled": filled, "size": len(table), "bounds": bounds}
-    return expression("duckdb", "engine.sized", narrow=narrow, **values)
+    return expression("duckdb", "engine.sized", narrow=narrow or (), **values)
 
 
 def extremes(column: pa.ChunkedArray) -> tuple[int | None, int | None]:

@@ -59,6 +59,8 @@ class Events:
     ties: Ties
     # For each tie column, its ordered categories.
     categories: Mapping[str, Sequence[str]]
+    # Whether small ids get the bounds of `speed.hinted`, which pay in sorts and large groups.
+    bounded: bool
 
     def view(
         self,
@@ -101,7 +103,7 @@ class Events:
             tuples={Sql(ours): [names[name] for name in each] for ours, each in tuples.items()},
             categories={names[name]: order for name, order in self.categories.items()},
         )
-        ids = [names[keys.user], names[keys.item]]
+        ids = [names[keys.user], names[keys.item]] if self.bounded else []
         joined = view(source=rows.view_of(used, ids), values=values, removed=removed)
         if not arrays:
             return joined

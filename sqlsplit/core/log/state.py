@@ -127,7 +127,13 @@ class LogState:
         return Outcomes.of(engine, self.removed, 0, self.rows.size).none()
 
     def events(
-        self, *, everything: bool = False, rest: bool = False, parts: Any = None, **columns: Any
+        self,
+        *,
+        everything: bool = False,
+        rest: bool = False,
+        parts: Any = None,
+        bounded: bool = True,
+        **columns: Any,
     ) -> Step:
         """`pos`, `user_id`, `item_id` and `ts` of the rows that cleaning kept, or of `everything`.
 
@@ -135,10 +141,10 @@ class LogState:
         Where `speed.takes_arrays`, `parts` is an Arrow array that becomes the column `part`.
         """
         if parts is not None:
-            return self._new_events(everything, rest, parts, columns)
-        key = (everything and bool(self.removed), rest, *columns.items())
+            return self._new_events(everything, rest, parts, bounded, columns)
+        key = (everything and bool(self.removed), rest, bounded, *columns.items())
         if key not in self._events:
-            self._events[key] = self._new_events(everything, rest, None, columns)
+            self._events[key] = self._new_events(everything, rest, None, bounded, columns)
         return self._events[key]
 
     def draw_keys(self, *, encoded: bool = False) -> DrawKeys:
@@ -248,7 +254,12 @@ class LogState:
         return replace(self, changes=(*self.changes, change))
 
     def _new_events(
-        self, everything: bool, rest: bool, parts: pa.Array | None, columns: Mapping[str, Any]
+        self,
+        everything: bool,
+        rest: bool,
+        parts: pa.Array | None,
+        bounded: bool,
+        columns: Mapping[str, Any],
     ) -> Step:
         if encoding := self.encoding:
             events = encoding.origin.events(
@@ -261,7 +272,7 @@ class LogState:
         if removed and speed.takes_arrays(self.rows):
             arrays["kept"] = self.kept
         categories = {column: self._categories(column) for column in self.ties.columns}
-        keyed = Events(self.rows, self.keys, self.clock, self.ties, categories)
+        keyed = Events(self.rows, self.keys, self.clock, self.ties, categories, bounded)
         return keyed.view(removed, rest, columns, arrays)
 
     def _categories(self, column: str) -> list[str]:

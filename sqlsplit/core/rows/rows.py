@@ -61,7 +61,7 @@ class Rows:
     stamps: Mapping[Path, object] = field(default_factory=dict)
     # The source is a list of items for each user, so it has an order and no time.
     listed: bool = False
-    _narrowed: dict[tuple[str, ...], Step] = field(default_factory=dict, init=False)
+    _narrowed: dict[object, Step] = field(default_factory=dict, init=False)
 
     @property
     def origin(self) -> str:
@@ -98,9 +98,9 @@ class Rows:
         wanted = tuple(dict.fromkeys(columns))
         if self.original is None or self.computed.intersection(wanted):
             return self.view
-        if wanted not in self._narrowed:
-            self._narrowed[wanted] = self.original.narrowed(self, wanted, ids)
-        return self._narrowed[wanted]
+        if (key := (wanted, *ids)) not in self._narrowed:
+            self._narrowed[key] = self.original.narrowed(self, wanted, ids)
+        return self._narrowed[key]
 
     def categories(self, column: str) -> list[Any]:
         """The values of an ordered category from first to last, and none for another column."""

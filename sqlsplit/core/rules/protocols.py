@@ -37,9 +37,10 @@ _CHOSEN = Stage("chosen", "shared/targets.chosen", when=_PICKED)
 _SCORED = Stage("outcomes", "shared/targets.scored", when=_PICKED)
 
 
-def _check_ties(when: Condition = ALWAYS) -> list[Stage]:
+def _check_ties(when: Condition = ALWAYS, *, narrow: Condition = ALWAYS) -> list[Stage]:
     """For a rule that parts a user's rows at one time by their order."""
     return [
+        shortcut("cleaned", "at_scored_times", when=when & narrow & _TIES_MATTER & MANY_ROWS),
         Stage("tied", "checks/ties.parted", when=when & _CHECKS_TIES),
         check("ties.at_boundaries", when=when & _CHECKS_TIES, if_any="tied"),
     ]
@@ -59,8 +60,9 @@ def _left_short(template: str, when: Condition = ALWAYS) -> Stage:
     return Stage("outcomes", template, when=when & _DROPS_COPIES, if_any="duplicates")
 
 
-_LAST_ROW = equal(n=1, validation=0)
-_PLAIN_ROWS = equal(by_session=False, by_eligible=False)
+_PLAIN = equal(by_session=False, by_eligible=False)
+# The shortcut `events` then still holds all rows at a boundary's time.
+_NEAR_ROWS = _TIES_MATTER & _PLAIN & ON_DUCKDB & MANY_ROWS
 LEAVE_LAST_OUT = Rule(
     "leave_last_out",
     [
@@ -68,25 +70,22 @@ LEAVE_LAST_OUT = Rule(
         _IS_BOOLEAN,
         _LAST_ROWS,
         Stage("events", "shared/eligible.candidates", when=_ELIGIBLE),
-        shortcut("events", "last_keys", when=equal(packed_bits=64) & (~_LAST_ROW | MANY_ROWS)),
-        shortcut(
-            "events",
-            "last_times",
-            when=ON_DUCKDB & (equal(packed_bits=None) | equal(packed_bits=128) & ~_LAST_ROW),
-        ),
+        shortcut("events", "last_times", when=ON_DUCKDB & MANY_ROWS),
         Stage("outcomes", "protocols/leave_last_out"),
         _ALL_ROWS,
         shortcut("cleaned", "from_first_outcome", when=_ELIGIBLE & _BY_TIME),
         Stage("outcomes", "shared/eligible.from_targets_on", when=_ELIGIBLE),
         _SET_ASIDE,
         _PLACE,
-        shortcut("cleaned", "at_shared_times", when=_TIES_MATTER & _PLAIN_ROWS & MANY_ROWS),
-        *_check_ties(),
+        shortcut("cleaned", "at_shared_times", when=_NEAR_ROWS),
+        *_check_ties(narrow=~_PLAIN),
         *_drop_copies(),
+        Stage("whole_log", "shortcuts.stored", when=_NEAR_ROWS, shortcut=True, stored=False),
         _left_short("no_train", when=equal(eligible=None, short_users="drop")),
         _left_short("back_to_train", when=_ELIGIBLE | equal(short_users="train")),
         _NO_OVERLAP,
     ],
+    only_scans=equal(session=None, eligible=None),
     extras={"eligible": None, "look_ahead": False, **_COPIES},
 )
 
@@ -101,8 +100,8 @@ USER_RATIO = Rule(
         shortcut("events", "late_rows", when=ON_DUCKDB),
         Stage("outcomes", "protocols/user_ratio.outcomes"),
         _ALL_ROWS,
-        shortcut("cleaned", "at_first_times", when=_TIES_MATTER & _PLAIN_ROWS & MANY_ROWS),
-        *_check_ties(),
+        shortcut("cleaned", "at_first_times", when=_NEAR_ROWS),
+        *_check_ties(narrow=~_PLAIN),
         *_drop_copies(),
         _left_short("no_train", when=equal(short_users="drop")),
         _left_short("back_to_train", when=equal(short_users="train")),
@@ -123,7 +122,7 @@ _ANY_SHARE = given("test") | ~equal(validation=0)
 _VALIDATED = ~equal(validation=0) | given("validation_duration") | given("validation_cutoff")
 _WINDOWS = _VALIDATED | ~equal(gap=0) | _SESSIONS
 _SESSION_PICKED = equal(target="first_session") | equal(target="last_session")
-_OPTIONS = "protocols/time_cut_options"
+_MORE = "protocols/time_cut_options"
 TIME_CUT = Rule(
     "time_cut",
     [
@@ -135,18 +134,18 @@ TIME_CUT = Rule(
         STORED,
         Stage("span", "protocols/time_cut.span"),
         Stage("sizes", "protocols/time_cut.sizes", when=given("test") & equal(quantile=False)),
-        Stage("sizes", f"{_OPTIONS}.sizes", when=_GIVEN_CUT | equal(quantile=True)),
+        Stage("sizes", f"{_MORE}.sizes", when=_GIVEN_CUT | equal(quantile=True)),
         Stage("ranked", "protocols/time_cut.ranked", stored=False),
         Stage("ranges", "shortcuts.ranges_of_cuts", when=_ANY_SHARE, only_saves_time=True),
         shortcut("ranked", "times_near_cuts", when=_ANY_SHARE, only_saves_time=True),
         Stage("cuts", "protocols/time_cut.test_cut", when=given("test")),
-        Stage("cuts", f"{_OPTIONS}.test_cut", when=_GIVEN_CUT),
-        Stage("cuts", f"{_OPTIONS}.validation_cut", when=_VALIDATED, only_saves_time=True),
+        Stage("cuts", f"{_MORE}.test_cut", when=_GIVEN_CUT),
+        Stage("cuts", f"{_MORE}.validation_cut", when=_VALIDATED, only_saves_time=True),
         Stage("cuts", "shared/validation_on_train", when=given("validation_min_rows")),
         check("log.cuts_inside"),
         Stage("events", "shared/sessions.ends", when=_SESSIONS, stored=False),
         Stage("outcomes", "protocols/time_cut.outcomes"),
-        Stage("outcomes", f"{_OPTIONS}.outcomes", when=_WINDOWS, only_saves_time=True),
+        Stage("outcomes", f"{_MORE}.outcomes", when=_WINDOWS, only_saves_time=True),
         Stage("outcomes", "shared/sessions.cut_short", when=_SESSIONS & equal(straddle="cut")),
         _SET_ASIDE,
         _HELD,
@@ -155,7 +154,6 @@ TIME_CUT = Rule(
         _CHOSEN,
         _SCORED,
         _PLACE,
-        shortcut("cleaned", "at_scored_times", when=_TIES_MATTER & _PICKED & MANY_ROWS),
         *_check_ties(when=_PICKED | _ELIGIBLE),
         *_drop_copies(when=_PICKED | _ELIGIBLE | _SESSIONS & equal(straddle="later")),
     ],

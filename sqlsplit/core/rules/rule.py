@@ -118,6 +118,8 @@ class Rule:
     timeless: Condition = NEVER
     # When it compares the times of different users.
     across_users: Condition = NEVER
+    # When it sorts few of the events, so that bounds on their ids would cost more than they save.
+    only_scans: Condition = NEVER
     # The optional arguments that count as 0 if they are unset.
     zeros: Sequence[str] = ()
     # The argument that counts its folds. Stages get the number of each as `fold`.

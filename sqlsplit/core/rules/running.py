@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import takewhile, zip_longest
 from typing import Any
 
@@ -29,12 +30,13 @@ class Scope(dict[str, Any]):
         columns = {ours: self[name] for name, ours in KEY_COLUMNS.items() if self.get(name)}
         if isinstance(self.get("by"), tuple):
             columns["event_key"] = self["by"]
+        events = partial(log.events, bounded=self["bounded"], **columns)
         offered: dict[str, Callable[[], object]] = {
-            "events": lambda: log.events(**columns),
+            "events": events,
             # The same, whatever a stage has put in the place of `events`. Shortcuts may narrow it.
-            "cleaned": lambda: log.events(**columns),
-            "whole_log": lambda: log.events(**columns),
-            "events_with_rest": lambda: log.events(rest=True, **columns),
+            "cleaned": events,
+            "whole_log": events,
+            "events_with_rest": lambda: events(rest=True),
             "recency": lambda: log.recency,
             "moment": lambda: log.moment_by(Sql("pos")),
             "keys": log.draw_keys,
@@ -72,7 +74,8 @@ def run(
         log.need_common_order(rule.name)
     elif not rule.timeless.holds(values):
         log.need_time(rule.name)
-    scope = Scope(log, {**values, **{name: values[name] or 0 for name in rule.zeros}})
+    values |= {name: values[name] or 0 for name in rule.zeros}
+    scope = Scope(log, values | {"bounded": not rule.only_scans.holds(values)})
     chosen = [stage for stage in rule.stages if stage.when.holds(scope)]
     stages = [s for s, then in zip_longest(chosen, chosen[1:]) if not (then and then.replaces(s))]
     # What comes before any fold or order of ties is known runs once.
