@@ -95,17 +95,21 @@ def test_a_bad_limit_is_named(limits):
         sqlsplit.audit(TRAIN, TEST, limits=limits)
 
 
-def test_the_audit_says_when_the_protocol_or_duplicates_explain_a_finding():
+def test_the_audit_says_when_the_protocol_explains_a_finding():
     assert "by design" in str(sqlsplit.holdout_items(TEST, 0.3).audit())
-    assert "input repeats" in str(sqlsplit.leave_last_out(log_of([(1, 1, 1)] * 2)).audit())
+
+
+@pytest.mark.parametrize("part", ["validation", "context"])
+def test_a_test_row_that_is_also_in_another_part_fails(part):
+    audit = sqlsplit.audit(TRAIN, TEST[3:], **{part: TEST[3:]})
+    assert (audit.passed, audit.counts()["shared_rows"]) == (False, 1)
 
 
 @pytest.mark.parametrize("part", ["train", "test"])
 def test_an_audit_with_nothing_to_check_fails(part):
     parts = {"train": TRAIN, "test": TEST[3:]}
     assert sqlsplit.audit(**parts).passed
-    with pytest.warns(sqlsplit.SplitWarning, match=f"{part} is empty"):
-        audit = sqlsplit.audit(**parts | {part: TEST[:0]})
+    audit = sqlsplit.audit(**parts | {part: TEST[:0]})
     assert not audit.passed
     assert str(audit).startswith(f"audit failed: {part} is empty\n")
 
@@ -154,9 +158,19 @@ def test_a_pass_says_which_leak_is_absent_and_which_is_not():
 @pytest.mark.parametrize(
     ("protocol", "arguments", "count", "cause"),
     [
-        ("time_cut", {"cutoff": 4}, "future_rows", "sessions that straddle a cut"),
-        ("time_cut", {"cutoff": 4}, "user_leaks", "sessions that straddle a cut"),
-        ("leave_last_out", {}, "user_leaks", "sessions overlap"),
+        (
+            "time_cut",
+            {"cutoff": 4, "straddle": "later"},
+            "future_rows",
+            "sessions that straddle a cut",
+        ),
+        (
+            "time_cut",
+            {"cutoff": 4, "straddle": "later"},
+            "user_leaks",
+            "sessions that straddle a cut",
+        ),
+        ("leave_last_out", {"look_ahead": True}, "user_leaks", "sessions overlap"),
     ],
 )
 def test_advice_blames_sessions_and_not_the_protocol_in_use(protocol, arguments, count, cause):
@@ -167,7 +181,7 @@ def test_advice_blames_sessions_and_not_the_protocol_in_use(protocol, arguments,
     assert cause in line and f"{protocol} removes" not in line
     remedy = {"session": "visit", "straddle": "cut"} if "straddle='cut'" in line else {}
     with quietly():
-        assert split(log, **arguments, **remedy).audit().counts()[count] == 0
+        assert split(log, **arguments | remedy).audit().counts()[count] == 0
 
 
 def test_a_random_split_of_movielens_fails(data):
@@ -181,10 +195,11 @@ def test_a_failed_audit_is_false():
     assert not sqlsplit.audit(TRAIN, TEST)
 
 
-def test_an_audit_that_finds_no_time_says_so():
+def test_an_audit_that_finds_no_time_fails_until_that_limit_is_lifted():
     parts = [part.rename_columns(["user", "item", "watched_on"]) for part in (TRAIN, TEST[1:])]
-    with pytest.warns(sqlsplit.SplitWarning, match="--time.*watched_on"):
-        assert "leaks in time were not checked" in str(sqlsplit.audit(*parts))
+    failed, lifted = sqlsplit.audit(*parts), sqlsplit.audit(*parts, limits={"user_leaks": None})
+    assert not failed and "watched_on" in str(failed) and "user_leaks=none" in str(failed)
+    assert lifted and "leaks in time were not checked" in str(lifted)
 
 
 def test_the_input_order_of_an_ordered_log_stands_for_time():

@@ -81,7 +81,7 @@ def test_a_drawn_fold_in_keeps_its_history_through_filters_parts_and_files(tmp_p
     assert rows_of(ours.pick_targets("first").history()) == history
     unseen = [row for row in rows_of(ours.test) if row[:2] not in {r[:2] for r in history}]
     assert rows_of(ours.drop_seen().test) == unseen
-    with pytest.warns(sqlsplit.SplitWarning, match="drawn_context=True"):
+    with pytest.raises(sqlsplit.SplitError, match="drawn_context=True"):
         sqlsplit.from_parts(ours.train, ours.test, context=ours.context)
     theirs = sqlsplit.from_parts(ours.train, ours.test, context=ours.context, drawn_context=True)
     theirs.write(tmp_path / "split")
@@ -89,7 +89,7 @@ def test_a_drawn_fold_in_keeps_its_history_through_filters_parts_and_files(tmp_p
         assert rows_of(split.history()) == history
 
 
-def test_ordered_parts_warn_of_context_that_may_be_tests():
+def test_ordered_parts_refuse_context_that_may_be_tests():
     train, validation, context, test = ({"user": [1], "item": [item]} for item in "abcd")
-    with pytest.warns(sqlsplit.SplitWarning, match="1 user with validation, context and test"):
+    with pytest.raises(sqlsplit.SplitError, match="User 1 has validation, context and test"):
         sqlsplit.from_parts(train, test, validation, context, ordered=True)

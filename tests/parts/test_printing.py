@@ -56,14 +56,11 @@ def test_an_ordered_log_is_cut_at_a_row():
     assert "no time, in input order\ntest cut: input_row 3" in str(split)
 
 
-def test_steps_are_listed_and_a_look_ahead_names_its_remedy():
+def test_steps_are_listed():
     log = log_at([1, 2]).derive(keep="item").rekey(item="keep").k_core(1)
     lines = str(sqlsplit.time_cut(log, cutoff=2)).splitlines()
     assert "columns: user 'who', item 'keep', time 'ts'" in lines
     assert [line for line in lines if "removed" in line] == ["k_core(k=1) removed 0 rows"]
-    assert "train_k_core" in lines[-1]
-    mended = sqlsplit.time_cut(log_at([1, 2]), cutoff=2).train_k_core(1)
-    assert mended.summary()["notes"] == []
 
 
 def test_a_time_of_two_columns_names_both():

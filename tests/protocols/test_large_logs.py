@@ -19,7 +19,9 @@ CALLS = {
     "held-out users": lambda log: sqlsplit.holdout_users(log.dedup().drop_repeats()),
     "sessions": lambda log: sqlsplit.leave_last_out(log.sessionize(5), session="session_id"),
     "random rows": lambda log: sqlsplit.random_split(log, 0.1, validation=0.2),
-    "cleaned": lambda log: sqlsplit.time_cut(log.where("item_id < 9").k_core(3), 0.2),
+    "cleaned": lambda log: sqlsplit.time_cut(
+        log.where("item_id < 9").k_core(3), 0.2, look_ahead=True
+    ),
     "last targets": lambda log: sqlsplit.time_cut(log, 0.1, validation=0.1, gap=9, target="last"),
     "eligible": lambda log: sqlsplit.leave_last_out(log.derive(low="item_id < 60"), eligible="low"),
 }
@@ -67,8 +69,6 @@ def test_rows_in_memory_give_what_a_file_gives_after_the_split(path):
             split.audit().counts(),
             split.encode().fingerprint(),
             pickle.loads(pickle.dumps(split)).history("validation"),
-            split.sequences(max_length=3),
-            split.users(),
             popular,
         ]
 

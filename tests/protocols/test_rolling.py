@@ -7,7 +7,7 @@ import pytest
 from shell import call, outcomes
 
 import sqlsplit
-from sqlsplit import SplitError, SplitWarning
+from sqlsplit import SplitError
 
 
 def log_at(times):
@@ -46,14 +46,13 @@ def test_a_window_that_begins_with_the_log_leaves_no_train():
         sqlsplit.rolling(LOG, 1, 40, boundary="test")
 
 
-def test_a_window_past_the_end_of_the_log_warns():
-    with pytest.warns(SplitWarning, match="02:00:00, so 92% .* fold 1 .* earlier end") as warned:
-        sqlsplit.rolling(HOURS, 2, "1d", end="2026-01-04")
-    assert len(warned) == 1
+def test_a_window_that_lies_mostly_past_the_log_is_refused():
+    with pytest.raises(SplitError, match="02:00:00, so over half .* fold 1.* earlier end"):
+        sqlsplit.rolling(HOURS, 2, "1d", end="2026-01-03 14:01")
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_log_that_nearly_fills_the_window_does_not():
-    assert sqlsplit.rolling(HOURS, 1, "1d", end="2026-01-03 04:00")[0].test.num_rows == 22
+def test_a_log_that_fills_half_of_the_window_is_not():
+    assert sqlsplit.rolling(HOURS, 1, "1d", end="2026-01-03 14:00")[0].test.num_rows == 12
     days = log_at([date(2026, 1, 1), date(2026, 1, 2)])
     assert sqlsplit.rolling(days, 1, "1d", end="2026-01-03", boundary="test")[0].test.num_rows == 1
