@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from comparing import log_of, rows_of
 from made_runs import rows_by
+from pages import ROOT
 from scipy import stats
 
 import sqlsplit
@@ -244,6 +245,37 @@ def test_the_command_and_its_saved_runs_have_the_mean_over_queries(split, comman
     status, _, error = command(f"{line} 0")
     assert status == 2 and "--overwrite" in error
     assert command(f"{line} 1")[0] == command(f"{line} 0 --overwrite")[0] == 0
+
+
+@pytest.mark.parametrize("users", [0, 5])
+def test_the_gate_refuses_an_incumbent_that_lacks_most_lists(task, command, users):
+    lists = task.baseline("popular").drop_columns("query_index")
+    pq.write_table(lists, "new.parquet")
+    pq.write_table(lists[: 10 * users], "live.parquet")
+    line = "evaluate split live.parquet new.parquet --against live --max-drop ndcg@10=0.01"
+    status, printed, error = command(line)
+    assert (status, printed) == (2, "") and "live: " in error
+    status, printed, _ = command(f"{line} --no-check")
+    assert (status, "live has no list for" in printed) == ((0, True) if users else (2, False))
+
+
+def test_a_stored_task_keeps_its_terms(split, command):
+    task = split.task(frozen=True, sample=20)
+    task.write("task")
+    assert command("evaluate task --by repeat")[1] == f"{task.compare({}, by='repeat')}\n"
+    status, _, error = command("evaluate task --frozen")
+    assert status == 2 and "Leave out --frozen" in error
+
+
+def test_predicted_ratings_have_the_tasks_errors():
+    split = sqlsplit.user_ratio(ROOT / "docs" / "examples" / "ratings.csv")
+    task, rows = split.task(rating="rating"), split.test.select(["user_id", "item_id"])
+    models = {f"{n} stars": rows.append_column("score", [[n] * len(rows)]) for n in (1.0, 3.5)}
+    found = rows_by(task.compare(models, against="1.0 stars"), "model", "metric")
+    errors = np.array(split.test["rating"]) - 3.5
+    assert found["3.5 stars", "rmse"]["mean"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert found["3.5 stars", "mae"]["mean"] == pytest.approx(np.mean(abs(errors)))
+    assert len(found) == 4
 
 
 @pytest.mark.slow

@@ -65,8 +65,8 @@ def refused(split, folder, format, message, **options):
         (lambda: random_split(UNTIMED, validation=0.2), "recbole", SEQUENTIAL, "needs a time"),
         (lambda: random_split(LOG, validation=0.2), "recbole", SEQUENTIAL, "would give away"),
         (lambda: leave_last_out(LOG, 4, validation=1), "recbole", SEQUENTIAL, "no train row has"),
-        (plain, "ncf", {}, r"more than the 10 items in train.*negatives=\.\.\."),
-        (plain, "ncf", {"negatives": 5}, r"User \d has touched all but 4.*negatives=\.\.\."),
+        (plain, "ncf", {}, "negatives=99 is too many"),
+        (plain, "ncf", {"negatives": 5}, r"only 4 can be drawn for user \d"),
     ],
 )
 def test_splits_that_do_not_fit(tmp_path, make, format, options, message):

@@ -68,7 +68,7 @@ def exported(split, folder, format, **options):
     try:
         split.write(folder, format, **options)
     except sqlsplit.SplitError as error:
-        assert "cannot hold this split" in str(error)
+        assert "cannot hold this split" in str(error) or "is too many" in str(error)
         return None
     parts = read.ncf(folder)[0] if format == "ncf" else getattr(read, format)(folder)
     return {

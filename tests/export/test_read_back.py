@@ -35,7 +35,7 @@ def log():
     draw.shuffle(rows)
     names = ["user_id", "item_id", "rating", "timestamp"]
     table = pa.table(list(map(list, zip(*rows, strict=True))), names=names)
-    return sqlsplit.read(table).where("rating > 0")
+    return sqlsplit.read(table, null_words="ids").where("rating > 0")
 
 
 def rows_of(table, width=4):
@@ -130,9 +130,11 @@ def test_ncf(log, tmp_path):
     split.write(tmp_path, "ncf", negatives=5, negative_seed=3)
     parts, negatives = read.ncf(tmp_path)
     assert parts == parts_of(split)
-    task = split.task(per="target", negatives=5, seed=3)
+    task = split.task(per="target", exclude_seen=True, negatives=5, seed=3)
     drawn = [row for row in rows_of(task.candidates, 2) if row not in rows_of(task.targets, 2)]
-    assert [(str(n), item) for n, own in enumerate(negatives) for item in own] == drawn
+    assert sorted((str(n), item) for n, own in enumerate(negatives) for item in own) == sorted(
+        drawn
+    )
 
 
 @pytest.mark.parametrize("short_users", ["drop", "train"])
@@ -144,7 +146,9 @@ def test_sasrec(log, tmp_path, short_users):
 
 
 def test_sasrec_orders_ties_as_the_split_did(log, tmp_path):
-    split = sqlsplit.leave_last_out(log.table, validation=1, ties="hash", tie_seed=4)
+    split = sqlsplit.leave_last_out(
+        log.table, validation=1, ties="hash", tie_seed=4, null_words="ids"
+    )
     split.write(tmp_path, "sasrec")
     parts = read.sasrec(tmp_path)
     assert parts["test"] == sorted(rows_of(split.test, 2))
@@ -204,7 +208,9 @@ def test_the_rating_of_a_log_with_no_time(tmp_path, columns, options, rating, co
 
 
 def test_recbole_names_no_time_that_the_log_lacks(log, tmp_path):
-    split = sqlsplit.random_split(log.table.drop_columns("timestamp"), validation=0.2)
+    split = sqlsplit.random_split(
+        log.table.drop_columns("timestamp"), validation=0.2, null_words="ids"
+    )
     split.write(tmp_path, "recbole")
     assert read.recbole(tmp_path) == parts_of(split)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from sqlsplit.core.errors import SplitError
 from sqlsplit.features.evaluation import negatives as sampled
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.features.evaluation.terms import Terms
@@ -25,10 +24,7 @@ def write(
     requirements.no_cold(export, "user", "item")
     rated = ratings.choose(export, rating, implicit, positive=True)
     task = TaskState(export.split, Terms(per="target", exclude_seen=True, seed=negative_seed))
-    try:
-        drawn = sampled.drawn(task, negatives, from_train=True)
-    except SplitError as error:
-        raise export.refusal(f"{error} Ask for fewer with negatives=... (--negatives).") from None
+    drawn = sampled.drawn(task, negatives, from_train=True)
     encoded = export.encoded(0, as_arrays=True)
     assert encoded.encoding is not None
     export.interactions(f"{name}.train.rating", encoded, "train", rated.rows)
