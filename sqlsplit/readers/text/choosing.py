@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
@@ -44,8 +43,6 @@ class Texts:
     view: Step
     # What messages call the source.
     origin: str
-    # The column that a message suggests as the date, should the time turn out to be a clock.
-    date: str = "date"
 
     def columns(
         self, labels: Sequence[str], keys: Keys, time_format: str | None, form: Form
@@ -168,21 +165,12 @@ class Texts:
     def _no_time(self, column: Column, nearest: Reading) -> SplitError:
         text = "".join(found["text"] for found in self._probe("misfit", column, reading=nearest))
         holds = f"The time column {column.label!r} of {self.origin} holds {text[:80]!r}"
-        if re.fullmatch(r"\s*\d([.,]\d+)?[eE]\+\d+\s*", text):
-            return SplitError(
-                f"{holds}, a number that has lost its last digits, as happens in a spreadsheet. "
-                "Export the log again with the times in full."
-            )
-        if re.fullmatch(r"\s*\d\d?:\d\d(:[\d.]+)? ?([AP]M)?\s*", text, re.IGNORECASE):
-            return SplitError(
-                f"{holds}, a clock with no date. Give both columns, as in "
-                f"time={[self.date, column.label]}."
-            )
         if nearest.patterns and nearest == readings.formatted(nearest.patterns[0]):
             return SplitError(f"{holds}, which does not fit time_format={nearest.patterns[0]!r}.")
         return SplitError(
             f"{holds}, which is not a time, or not in the form of the column's other values. "
-            "Correct it, give a strptime pattern as time_format, or name another column with time."
+            "Correct it, give a strptime pattern as time_format, or name another column with time. "
+            "A date and a clock in two columns are given as time=['date', 'clock']."
         )
 
     def _probe(self, macro: str, column: Column, **values: object) -> list[Record]:

@@ -13,11 +13,10 @@ import pyarrow as pa
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import QueryError, SplitError, warn
-from sqlsplit.core.rows.columns import engine_names, other_times
+from sqlsplit.core.rows.columns import engine_names
 from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers.text import lists, readings, storing
-from sqlsplit.readers.text.advice import advised
 from sqlsplit.readers.text.choosing import Texts, keys_in
 from sqlsplit.readers.text.files import (
     LONGEST,
@@ -33,6 +32,21 @@ from sqlsplit.readers.text.files import (
 from sqlsplit.readers.text.layout import Layout, find_layout
 
 Tables = Sequence[tuple[TextFile, Layout]]
+_QUOTES = r"""If quotes enclose no fields, give quote="". If \" is a quote, give escape="\\"."""
+# By DuckDB's words: the cause, and what settles it.
+_FAULTS = {
+    "Maximum line size|Parallel CSV Reader": (
+        f"is longer than the limit of {LONGEST:,} bytes, or has a quote that never closes",
+        _QUOTES,
+    ),
+    "Expected Number of Columns": (
+        "has more or fewer fields than there are columns",
+        "Correct it, or the delimiter. names=[...] with header=True replaces a wrong header, and "
+        "lists=True reads lines of a user and then their items.",
+    ),
+    "unterminated quote|invalid state": ("has a quote that does not close its field", _QUOTES),
+    "No user_delimiter": ("has a line with no user_delimiter after its user", "Correct either."),
+}
 
 
 def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
@@ -53,13 +67,12 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
             ]
         scan, script = scans(files, layouts, tidy)
         view = engine.view("texts", "source/text/files.delimited", scan=scan, names=names)
-        texts = Texts(engine, view, origin(files), *other_times(labels, keys)[:1])
+        texts = Texts(engine, view, origin(files))
         try:
             columns = texts.columns(labels, keys, options.time_format, form)
             stored = storing.load(texts, columns, delimited=True, in_arrow=in_arrow)
         except QueryError as error:
-            file = named_in(error, files)
-            fault = advised(_explain(error, files, layouts[0]), file or files[0], options)
+            fault = _explain(error, files)
             continue
         except SplitError:
             # The name of the time column is no time.
@@ -83,21 +96,15 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
 
 
 def _tables(files: Sequence[TextFile], options: ReadOptions) -> tuple[Tables, Keys]:
-    tables: list[tuple[TextFile, Layout]] = []
-    for file in files:
-        try:
-            tables.append((file, layout := find_layout(file, options)))
-            first = tables[0][1].columns
-            if sorted(layout.columns) != sorted(first):
-                raise SplitError(
-                    f"{file.path} has the columns {list(layout.columns)}, "
-                    f"but {files[0].path} has {list(first)}."
-                )
-            if file is files[0]:
-                keys = keys_in(file.path, first, options)
-        except SplitError as error:
-            raise advised(error, file, options) from None
-    return tables, keys
+    tables = [(file, find_layout(file, options)) for file in files]
+    first = tables[0][1].columns
+    for file, layout in tables:
+        if sorted(layout.columns) != sorted(first):
+            raise SplitError(
+                f"{file.path} has the columns {list(layout.columns)}, "
+                f"but {files[0].path} has {list(first)}."
+            )
+    return tables, keys_in(files[0].path, first, options)
 
 
 def _attempts(tables: Tables, options: ReadOptions) -> Iterator[tuple[list[Layout], bool]]:
@@ -201,30 +208,13 @@ def _warn_of_cut_fields(tables: Tables) -> None:
                 return
 
 
-def _explain(error: QueryError, files: Sequence[TextFile], layout: Layout) -> SplitError:
-    text, file = str(error), named_in(error, files)
-    place = str(file.path) if file else origin(files)
+def _explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
+    text, place = str(error), named_in(error, files)
     if line := re.search(r"CSV Error on Line: (\d+)", text):
         place += f", line {line[1]},"
-    original = re.search(r"Original Line: [\r\n]*(.{0,200})", text)
-    shown = f": {original[1].rstrip(chr(13))!r}" if original else ""
-    quotes = ". If quotes enclose no fields, give quote=''"
-    if "Invalid unicode" in text:
-        return wrong_encoding(place)
-    if "Maximum line size" in text or "Parallel CSV Reader" in text:
-        cause = f"is longer than the limit of {LONGEST:,} bytes, or has a quote that never closes"
-    elif counts := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", text):
-        more_or_fewer = "more" if int(counts[2]) > int(counts[1]) else "fewer"
-        cause = f"has {'' if line else 'a line with '}{more_or_fewer} fields than the "
-        cause += f"{counts[1]} columns{shown}"
-        if layout.header and line and int(line[1]) == layout.first_line:
-            cause += ". If the header is at fault, replace it with names=[...] and header=True"
-    elif "No user_delimiter" in text:
-        cause = f"has a line with no user_delimiter after its user{shown}"
-    elif "unterminated quote" in text:
-        cause = f"has a quote that does not close at the end of its field{shown}{quotes}"
-    elif "invalid state" in text:
-        cause = f"has a stray quote, or one among mixed line ends (LF and CRLF){quotes}"
-    else:
-        cause = f"cannot be read, and may be cut off or damaged: {text.splitlines()[0]}"
-    return SplitError(f"{place} {cause.rstrip('.')}.")
+    original = re.search(r"Original Line: [\r\n]*([^\r\n]{0,200})", text)
+    shown = f": {original[1]!r}" if original else ""
+    for mark, (cause, advice) in _FAULTS.items():
+        if re.search(mark, text):
+            return SplitError(f"{place} {cause}{shown}. {advice}")
+    return SplitError(f"{place} cannot be read: {text.splitlines()[0]}")

@@ -148,10 +148,10 @@ def scans(
     return scan, Scan(runs(file.path for file in files), encoding, lenient=tidied)
 
 
-def named_in(error: Exception, files: Sequence[TextFile]) -> TextFile | None:
+def named_in(error: Exception, files: Sequence[TextFile]) -> str:
     """The file that a message of DuckDB's is about."""
-    named = [file for file in files if str(file.readable) in str(error)]
-    return max(named, key=lambda file: len(str(file.path)), default=None)
+    named = [str(file.path) for file in files if str(file.readable) in str(error)]
+    return max(named, key=len, default=origin(files))
 
 
 def origin(files: Sequence[TextFile]) -> str:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sqlsplit.core.engine.connections import BEFORE_2
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import QueryError, SplitError
-from sqlsplit.core.rows.columns import engine_names, other_times
+from sqlsplit.core.rows.columns import engine_names
 from sqlsplit.core.rows.options import TEXT_OPTIONS, Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers.text import readings, storing
@@ -64,7 +64,7 @@ def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tu
     }
     names, _ = engine_names(fields)
     view = engine.view("texts", "source/text/files.json", scan=scan, names=names, **values)
-    texts = Texts(engine, view, origin(files), *other_times(fields, keys)[:1])
+    texts = Texts(engine, view, origin(files))
     columns = texts.columns(fields, keys, options.time_format, readings.JSON)
     # Absent fields take room once typed, so the size of a file is no bound on that of its rows.
     stored = storing.load(texts, columns, delimited=False, in_arrow=False)
@@ -96,8 +96,7 @@ def _fields(engine: DuckDB, scan: Scan, source: str) -> list[str]:
 
 
 def _explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
-    text, file = str(error).splitlines()[0], named_in(error, files)
-    place = str(file.path) if file else origin(files)
+    text, place = str(error).splitlines()[0], named_in(error, files)
     if "maximum_object_size" in text:
         return SplitError(f"{place} has a record longer than the limit of {LONGEST:,} bytes.")
     if found := re.search(

@@ -21,6 +21,10 @@ from sqlsplit.readers.text.lists import with_user_pattern
 
 _DELIMITERS = ("::", "\t", ";", "|", ",", " ")
 _RECORDS = 100
+_OTHER_FORMS = (
+    "Other layouts need lists=True (a user and then their items), delimiter='whitespace' (aligned "
+    "columns), or skip or comment (lines that are no rows)."
+)
 _RENAME = "Give names=[...] with header=True to replace the header."
 
 
@@ -81,8 +85,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         raise SplitError(
             f"{file.path} has no header: line {rows[0].number} is {rows[0]}. Name its "
             f"{rows[0].filled if dialect.delimiter == ' ' else len(rows[0].cells)} columns in "
-            "order with names=[...], as in --names user_id,item_id,rating,timestamp for the "
-            "command."
+            f"order with names=[...], as in --names user_id,item_id,rating,timestamp. {_OTHER_FORMS}"
         )
     if header is not None and header is not records[0]:
         warn(f"Skipped what is above the header of {file.path}, line {header.number}: {records[0]}")
@@ -202,7 +205,7 @@ def _given_columns(
     elif rows and (len(rows[0].cells) < len(names) or any(rows[0].cells[len(names) :])):
         raise SplitError(
             f"names has {len(names)} columns, but line {rows[0].number} of {file.path} has "
-            f"{len(rows[0].cells)}: {rows[0]}. Correct names, the line, or delimiter."
+            f"{len(rows[0].cells)}: {rows[0]}. Correct names or the line. {_OTHER_FORMS}"
         )
     return names
 

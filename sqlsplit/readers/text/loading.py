@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import SplitError
-from sqlsplit.core.rows.columns import other_times
 from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.core.rows.types import is_text, value_type
@@ -53,7 +52,7 @@ def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
             "Cast it to a timestamp or a number first, with to_timestamp for example."
         )
     view = engine.view("texts", "source/text/typed.time_as_text", rows=rows, column=name)
-    texts = Texts(engine, view, rows.origin, *other_times(rows.schema.names, keys)[:1])
+    texts = Texts(engine, view, rows.origin)
     column = texts.time_column(keys.time, name, options.time_format, readings.NUMERIC_TIME)
     reading = texts.settle(*texts.narrow(texts.narrow([column], SAMPLE), None))
     values = {"column": name, "reading": reading}
