@@ -27,7 +27,6 @@ from sqlsplit.readers.text.files import (
     named_in,
     origin,
     scans,
-    wrong_encoding,
 )
 from sqlsplit.readers.text.layout import Layout, find_layout
 
@@ -138,7 +137,7 @@ def _is_untidy(files: Sequence[TextFile]) -> bool:
     """Whether the files have mixed line ends or a line of spaces."""
     ends = set()
     for file in files:
-        for line in lines_of(file, "replace"):
+        for line in lines_of(file):
             text = line.rstrip("\r\n")
             ends.add(line[len(text) :])
             if text.isspace():
@@ -150,7 +149,7 @@ def _has_stray_quote(tables: Tables) -> bool:
     """Whether some field opens a quote that does not close at its end."""
     try:
         for file, layout in tables:
-            deque(layout.dialect.records(lines_of(file, "replace"), strict=True), maxlen=0)
+            deque(layout.dialect.records(lines_of(file), strict=True), maxlen=0)
     except csv.Error:
         return True
     return False
@@ -176,7 +175,7 @@ def _refuse_second_header(tables: Tables, keys: Keys) -> None:
     for file, layout in tables:
         headings = _headings(layout, keys)
         with contextlib.suppress(csv.Error):
-            for number, cells in layout.dialect.records(lines_of(file, "replace")):
+            for number, cells in layout.dialect.records(lines_of(file)):
                 found = {cell.strip('\ufeff"').lower() for cell in cells}
                 if number >= layout.first_line and headings <= found:
                     raise SplitError(

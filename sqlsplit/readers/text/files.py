@@ -18,24 +18,12 @@ import pyarrow as pa
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import ReadOptions
+from sqlsplit.readers.limits import check_unpacked
 
 # The longest line or JSON record, in bytes. DuckDB's buffers are a multiple of it.
 LONGEST = 4_000_000
-_HEAD = 1 << 16
-_IS_NOT_TEXT = (
-    "is not text. What can be read is delimited text or JSON (plain, .gz or .zst), Parquet, "
-    "Arrow IPC, .duckdb files, workbooks and SciPy's .npz, also within a zip or tar archive. "
-    "Pass anything else as a data frame."
-)
-# By the bytes with which a file starts.
-_NOT_TEXT = {
-    rb"\x1f\x8b|\x28\xb5\x2f\xfd|BZh91AY|\xfd7zXZ|7z\xbc\xaf|\x04\x22M\x18": (
-        "is compressed. Unpack it, or end its name in .gz for gzip or .zst for zstd."
-    ),
-    # No encoding of text has seven NULs in a row, and tar and most other formats pad with them.
-    rb"(?s).{0,512}\0{7}": _IS_NOT_TEXT,
-    rb"SQLite format|FEA1\0|\x93NUMPY|\x89HDF|\x80[\x02-\x05]|Obj\x01|%PDF-": _IS_NOT_TEXT,
-}
+_BLOCK = 1 << 16
+_LINE_OF_SPACES = re.compile(r"[\r\n][ \t]+(?![^\r\n])")
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
 
@@ -52,6 +40,9 @@ class TextFile:
     size: int = 0
     # Some line is known to be longer than LONGEST.
     overlong: bool = False
+    line_ends: frozenset[str] = frozenset()
+    has_line_of_spaces: bool = False
+    has_quote: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,48 +60,45 @@ class Scan:
 
 
 def open_text(engine: DuckDB, path: Path, options: ReadOptions) -> TextFile:
-    file = TextFile(path, _codec(options.encoding), path)
-    with _opened(path) as stream:
-        for marks, complaint in _NOT_TEXT.items():
-            if re.match(marks, stream.peek()):
-                raise SplitError(f"{path} {complaint}")
-    if file.codec != "utf-8":
-        file = copied(engine, file, iter)
-    with _opened(file.readable) as stream:
-        lines = iter(partial(stream.readline, LONGEST + 1), b"")
-        start = b"".join([*itertools.islice(lines, options.skip or 0), stream.read(_HEAD)])
-        start += next(lines, b"")
-        size, overlong = _walk(stream, start)
-    try:
-        head = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
-    except UnicodeDecodeError as error:
-        if re.match(rb"(?s)(?!\xff\xfe|\xfe\xff|.?\0).{0,512}[\x02-\x08]", start):
-            raise SplitError(f"{path} {_IS_NOT_TEXT}") from None
-        line = len(error.object[: error.end].splitlines())
-        raise wrong_encoding(f"{path}, line {line},") from None
+    file = _surveyed(TextFile(path, _codec(options.encoding), path))
+    with _opened(file) as text:
+        skipped = itertools.islice(iter(partial(text.readline, LONGEST), ""), options.skip or 0)
+        start = "".join([*skipped, text.read(_BLOCK), text.readline(LONGEST)])
+    head = start.removeprefix("\ufeff")
+    # UTF-16 with no byte order mark is valid UTF-8.
     if "\0" in head[:4]:
-        raise wrong_encoding(str(path))
-    if not head.strip() and len(start) < _HEAD:
+        raise _not_text(file, "it starts with a NUL")
+    if not head.strip() and len(head) < _BLOCK:
         raise SplitError(f"{path} is empty.")
-    has_bom = start.startswith(codecs.BOM_UTF8)
-    return replace(file, head=head, has_bom=has_bom, size=size, overlong=overlong)
+    file = replace(file, head=head, has_bom=head != start)
+    return file if file.codec == "utf-8" else copied(engine, file, iter, keep_bom=True)
 
 
-def _walk(stream: io.BufferedReader, start: bytes) -> tuple[int, bool]:
-    """Go on to the end, for the size and any line that is far too long.
+def _surveyed(file: TextFile) -> TextFile:
+    """The file, with what only a pass over all of it can tell.
 
     DuckDB would pass over a last line that is longer than its buffer, and take a compressed stream
-    that is cut off for a shorter file. The stream raises for that.
+    that is cut off for a shorter file.
     """
-    size, overlong = len(start), max(map(len, start.splitlines()), default=0) > LONGEST
-    while line := stream.readline(LONGEST + 1):
-        overlong |= len(line) > LONGEST and b"\r" not in line
-        if stream.seekable():
-            here = stream.tell()
-            size = stream.seek(min(here + LONGEST, stream.seek(0, io.SEEK_END)))
-        else:
-            size += len(line) + len(stream.read(LONGEST))
-    return size, overlong
+    overlong = spaces = quote = False
+    with _opened(file) as text:
+        while start := text.read(_BLOCK):
+            rest = text.readline(LONGEST + 1)
+            check_unpacked(file.path, text.buffer.tell())
+            overlong |= len(rest.encode()) > LONGEST
+            block = f"\n{start}{rest}"
+            quote |= '"' in block
+            # The test for each character is only there because it is quick.
+            spaces |= (" " in block or "\t" in block) and bool(_LINE_OF_SPACES.search(block))
+        ends = text.newlines or ()
+        return replace(
+            file,
+            size=text.buffer.tell(),
+            overlong=overlong,
+            line_ends=frozenset([ends] if isinstance(ends, str) else ends),
+            has_line_of_spaces=spaces,
+            has_quote=quote,
+        )
 
 
 def copied(
@@ -127,11 +115,11 @@ def copied(
     return replace(file, readable=copy)
 
 
-def lines_of(file: TextFile, errors: str = "strict") -> Iterator[str]:
+def lines_of(file: TextFile) -> Iterator[str]:
     """The lines of the user's file, with their own ends."""
-    with _opened(file.path, file.codec) as stream:
-        codec = "utf-8-sig" if file.codec == "utf-8" else file.codec
-        yield from io.TextIOWrapper(stream, codec, errors, newline="")
+    with _opened(file) as text:
+        text.read(int(file.has_bom))
+        yield from text
 
 
 def scans(
@@ -158,10 +146,10 @@ def origin(files: Sequence[TextFile]) -> str:
     return f"{files[0].path}" + (" and the files after it" if len(files) > 1 else "")
 
 
-def wrong_encoding(place: str, codec: str = "utf-8") -> SplitError:
+def _not_text(file: TextFile, cause: object) -> SplitError:
     return SplitError(
-        f"{place} has bytes that are not {codec.upper()} text. Name the file's encoding, such as "
-        "encoding='cp1252', 'latin-1' or 'utf-16'."
+        f"{file.path} is not {file.codec} text: {cause}. If it is text, name its encoding, as in "
+        "encoding='cp1252' or 'utf-16'. If it is compressed, end its name in .gz or .zst."
     )
 
 
@@ -174,13 +162,14 @@ def _codec(encoding: str | None) -> str:
 
 
 @contextmanager
-def _opened(path: Path, codec: str = "utf-8") -> Iterator[io.BufferedReader]:
-    compression = _COMPRESSIONS.get(path.suffix)
+def _opened(file: TextFile) -> Iterator[io.TextIOWrapper]:
+    compression = _COMPRESSIONS.get(file.path.suffix)
     try:
-        with io.BufferedReader(pa.input_stream(path, compression)) as stream:
-            yield stream
-    except UnicodeError:
-        raise wrong_encoding(str(path), codec) from None
+        stream = pa.input_stream(file.path, compression)
+        with io.TextIOWrapper(stream, file.codec, newline="") as text:
+            yield text
+    except UnicodeError as error:
+        raise _not_text(file, error) from None
     except (OSError, pa.ArrowException) as error:
         hint = f"; the {compression} file may be cut off or damaged" if compression else ""
-        raise SplitError(f"Cannot read {path}{hint}: {error}") from None
+        raise SplitError(f"Cannot read {file.path}{hint}: {error}") from None

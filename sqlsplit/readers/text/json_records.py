@@ -24,7 +24,6 @@ from sqlsplit.readers.text.files import (
     named_in,
     origin,
     scans,
-    wrong_encoding,
 )
 
 _MOST_FIELDS = 1000
@@ -105,8 +104,6 @@ def _explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
         # DuckDB counts records, not lines, and from 2.
         place += f", record {int(found[2]) - 1},"
         text = found[3]
-    if "utf-8" in text.lower():
-        return wrong_encoding(place)
     return SplitError(f"{place} is not valid JSON, or is cut off: {text}.")
 
 

@@ -47,7 +47,7 @@ def warn_of_misreading(
     file: TextFile, dialect: Dialect, first_line: int, options: ReadOptions
 ) -> None:
     """`first_line` is the number of the first that holds a user."""
-    lines = itertools.islice(lines_of(file, "replace"), first_line - 1, _MANY)
+    lines = itertools.islice(lines_of(file), first_line - 1, _MANY)
     rows = (cells for _, cells in dialect.records(lines) if any(cells))
     top = list(itertools.islice(rows, _FEW))
     is_open = options.user_delimiter is None and not dialect.user_pattern
