@@ -32,20 +32,13 @@ class Dialect:
         """DuckDB's reader gives whole lines, and SQL cuts them."""
         return self.lists or self.delimiter == WHITESPACE
 
-    @property
-    def often_unquoted(self) -> bool:
-        """Such formats often have no quoting, and titles that start with a quote."""
-        return self.delimiter in ("\t", "::") and self.quote == '"'
-
     def uncommented(self, line: str) -> str:
         if not self.comment or self.comment not in line:
             return line
         found = self._before_comment.match(line)
         return f"{found[1]}\n" if found else line
 
-    def records(
-        self, lines: Iterable[str], strict: bool = False
-    ) -> Iterator[tuple[int, list[str]]]:
+    def records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         """The cells of each record, with the number of its last line."""
         lines = map(self.uncommented, lines)
         if self.user_pattern:
@@ -61,7 +54,6 @@ class Dialect:
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
             escapechar=None if self.escape in ("", self.quote) else self.escape,
             skipinitialspace=True,
-            strict=strict,
         )
         for row in reader:
             yield reader.line_num, [cell.replace(_MARK, self.delimiter).strip() for cell in row]

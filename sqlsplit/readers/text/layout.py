@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError, refuse
 from sqlsplit.core.log.key_checks import MISSING
 from sqlsplit.core.rows.columns import names_keys
 from sqlsplit.core.rows.options import ReadOptions
@@ -25,7 +25,6 @@ _OTHER_FORMS = (
     "Other layouts need lists=True (a user and then their items), delimiter='whitespace' (aligned "
     "columns), or skip or comment (lines that are no rows)."
 )
-_RENAME = "Give names=[...] with header=True to replace the header."
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,6 @@ class Layout:
     header: tuple[str, ...]
     # The records above the first row of data, as DuckDB counts them.
     skip: int
-    # DuckDB skips by the first line end that it meets, and with another kind may skip every row.
-    mixed_ends: bool
     # The line of the first row. Files that differ in nothing else are read alike.
     first_line: int = field(compare=False)
 
@@ -80,22 +77,24 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
     elif options.names is not None:
         columns = _given_columns(file, options, header, rows)
     elif header is not None:
-        columns = _header_columns(file, header, rows)
+        columns = _header_columns(header, rows)
     else:
         raise SplitError(
             f"{file.path} has no header: line {rows[0].number} is {rows[0]}. Name its "
             f"{rows[0].filled if dialect.delimiter == ' ' else len(rows[0].cells)} columns in "
             f"order with names=[...], as in --names user_id,item_id,rating,timestamp. {_OTHER_FORMS}"
         )
-    if header is not None and header is not records[0]:
-        warn(f"Skipped what is above the header of {file.path}, line {header.number}: {records[0]}")
     first = header or records[0]
-    top = "".join(itertools.islice(io.StringIO(file.head, newline=""), first.number - 1))
-    mixed_ends = len(set(re.findall(r"\r\n?|\n", top + first.text))) > 1
+    above = records[: records.index(first)]
+    if any(r.filled >= first.filled for r in above) and not any(r.has_number for r in rows):
+        refuse(
+            f"The header of {file.path} is on line {first.number}, and above it stands what may be "
+            f"a row: {above[0]}. If it is none, give skip={first.number - 1}."
+        )
     cells = tuple(header.cells if header else ())
     first_line = rows[0].number if rows else first.number + len(first.text.splitlines())
     skip = first.above + bool(header)
-    return Layout(dialect, tuple(columns), cells, skip, mixed_ends, first_line)
+    return Layout(dialect, tuple(columns), cells, skip, first_line)
 
 
 def _delimit(file: TextFile, options: ReadOptions) -> tuple[Dialect, list[_Record]]:
@@ -182,14 +181,17 @@ def _header(records: Sequence[_Record], options: ReadOptions) -> _Record | None:
     return first if below and above_numbers else None
 
 
-def _header_columns(file: TextFile, header: _Record, rows: Sequence[_Record]) -> Sequence[str]:
-    """Unnamed columns are numbered, but for empty ones at the end, which DuckDB passes over."""
+def _header_columns(header: _Record, rows: Sequence[_Record]) -> Sequence[str]:
+    """A column with no name, or with that of an earlier one, gets its number.
+
+    DuckDB passes over empty columns at the end.
+    """
     width = max(n for row in (header, *rows) for n, cell in enumerate(row.cells, 1) if cell)
-    columns = [cell or f"column{n}" for n, cell in enumerate(header.cells[:width], 1)]
-    name, count = Counter(columns).most_common(1)[0]
-    if count > 1:
-        raise SplitError(f"{file.path}: {count} columns are named {name!r}. {_RENAME}")
-    return columns
+    cells = header.cells[:width]
+    return [
+        f"{cell}_{n}" if cell and cell in cells[: n - 1] else cell or f"column{n}"
+        for n, cell in enumerate(cells, 1)
+    ]
 
 
 def _given_columns(

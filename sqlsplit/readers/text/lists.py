@@ -1,4 +1,4 @@
-"""Lines of a user and then their items: where the user ends, and what deserves a warning."""
+"""Lines of a user and then their items: where the user ends, and what does not look like such lines."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError, refuse
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.readers.text.dialect import WHITESPACE, Dialect
 from sqlsplit.readers.text.files import TextFile, lines_of
@@ -43,33 +43,31 @@ def with_user_pattern(dialect: Dialect, file: TextFile, options: ReadOptions) ->
     return replace(dialect, user_pattern=rf"^ *(?:(.*?) *{parting}(.*)|[^{others}]*[ \t]*)$")
 
 
-def warn_of_misreading(
+def refuse_misreading(
     file: TextFile, dialect: Dialect, first_line: int, options: ReadOptions
 ) -> None:
-    """`first_line` is the number of the first that holds a user."""
+    """Any text can be read as lists. `first_line` is the number of the first that holds a user."""
+    if re.match(r"\s*<(!doctype|\?xml|html|head|body|meta|script|div)\b", file.head, re.I):
+        raise SplitError(f"{file.path} is a web page, not lists of items. Download the log again.")
     lines = itertools.islice(lines_of(file), first_line - 1, _MANY)
     rows = (cells for _, cells in dialect.records(lines) if any(cells))
     top = list(itertools.islice(rows, _FEW))
-    is_open = options.user_delimiter is None and not dialect.user_pattern
-    if is_open and (found := _mark_in_users(top)):
-        warn(
-            f"{file.path} has users such as {found[0]!r}. If {found[1]!r} parts the user from "
-            f"the items, give user_delimiter={found[1]!r}. If it is part of the id, give "
-            f"user_delimiter={dialect.delimiter!r}."
-        )
-    elif found := _mark_in_items(top, options.delimiter is not None):
-        user = "" if dialect.user_pattern else f" and user_delimiter={dialect.delimiter!r}"
-        warn(
-            f"{file.path} has items such as {found[0][:80]!r}. If {found[1]!r} parts them, give "
-            f"delimiter={found[1]!r}{user}."
+    user_is_stated = options.user_delimiter is not None or bool(dialect.user_pattern)
+    users = [] if user_is_stated else _marked_users(top)
+    items = [] if user_is_stated and options.delimiter else _marked_items(top, options)
+    if users or items:
+        refuse(
+            f"{file.path} has the id {(users or items)[0][:80]!r}, which seems to hold a separator. "
+            "Give what follows the user as user_delimiter, and what parts the items as delimiter. "
+            f"If the ids are right, give {dialect.delimiter!r} as both."
         )
     # One item a line is a form of its own, in which users repeat.
-    elif is_open and any(len(cells) > 2 for cells in top):
-        users = Counter(cells[0] for cells in itertools.chain(top, rows))
-        if len(users) < 0.95 * users.total():
-            [(user, count)] = users.most_common(1)
-            warn(
-                f"{count:,} lines of {file.path} start with {user!r}, so they become one user. If "
+    if not user_is_stated and any(len(cells) > 2 for cells in top):
+        starts = Counter(cells[0] for cells in itertools.chain(top, rows))
+        if len(starts) < 0.95 * starts.total():
+            [(start, count)] = starts.most_common(1)
+            refuse(
+                f"{count:,} lines of {file.path} start with {start!r}, so they may have no user. If "
                 "lines start with an item or a count, put a user's id before each. If that is "
                 f"the user, say so with user_delimiter={dialect.delimiter!r}."
             )
@@ -79,24 +77,22 @@ def _first_lines(file: TextFile, options: ReadOptions) -> list[str]:
     return [line for line in file.head.splitlines()[options.skip :] if line.strip()][:_FEW]
 
 
-def _mark_in_users(rows: Sequence[list[str]]) -> tuple[str, str] | None:
-    """A mark in most users and no item, but not one of a prefix, as in user:1 and user:2."""
+def _marked_users(rows: Sequence[list[str]]) -> list[str]:
+    """With a mark in most users and no item, but not that of a prefix, as in user:1 and user:2."""
     users = [cells[0] for cells in rows if cells[1:]]
     items = [item for cells in rows for item in cells[1:]]
-    for mark in ("::", *":,;|=", " "):
+    for mark in ":,;|= ":
         marked = [user for user in users if mark in user]
         starts = {user.partition(mark)[0] for user in marked}
-        if not marked or 2 * len(marked) < len(users):
-            continue
         # A name may have a space in it.
         is_id = all(map(str.isdecimal, starts)) or (len(starts) > 1 and mark != " ")
-        if is_id and not any(mark in item.strip(mark) for item in items):
-            return marked[0], mark
-    return None
+        in_items = any(mark in item.strip(mark) for item in items)
+        if 2 * len(marked) >= len(users) > 0 and is_id and not in_items:
+            return marked
+    return []
 
 
-def _mark_in_items(rows: Sequence[list[str]], delimiter_given: bool) -> tuple[str, str] | None:
+def _marked_items(rows: Sequence[list[str]], options: ReadOptions) -> list[str]:
     """Where the user has said what parts items, only a list of numbers is in doubt."""
-    pattern = r"\d+([,;| ]) *\d+([,;| ] *\d+)*$" if delimiter_given else r"[^,;|]+([,;|])"
-    found = (re.match(pattern, item) for cells in rows for item in cells[1:])
-    return next(((each.string, each[1]) for each in found if each), None)
+    pattern = r"\d+([,;| ] *\d+)+$" if options.delimiter else r"[^,;|]+[,;|]"
+    return [item for cells in rows for item in cells[1:] if re.match(pattern, item)]

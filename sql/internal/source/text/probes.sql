@@ -63,15 +63,21 @@ ORDER BY 1
 LIMIT 1
 {%- endmacro %}
 
-{# An id that is a column's name. The test of the length is only there because it is quick. #}
-{% macro headings(rows, column, texts) -%}
-SELECT 1 AS found
+{# The first row whose user and item are both `headings`. The header of a joined file may start with a BOM,
+   which hides a quote. The test of the length is only there because it is quick. #}
+{% macro headers(rows, columns, headings) -%}
+SELECT min({{ rows.position }}) AS pos
 FROM {{ rows.view }}
-WHERE CASE
-    WHEN strlen({{ column }}) IN ({% for text in texts %}strlen({{ text }}){% if not loop.last %}, {% endif %}{% endfor %})
-        THEN lower({{ column }}) IN ({{ texts }})
+WHERE CASE WHEN false
+{% for column in columns %}
+    OR strlen({{ column }}) IN ({% for heading in headings %}strlen({{ heading }}){{ ', ' if not loop.last else '' }}{% endfor %})
+{% endfor %}
+THEN true
+{% for column in columns %}
+    AND list_contains([{{ headings }}], lower(trim({{ column }}, chr(65279) || '"')))
+{% endfor %}
 END
-LIMIT 1
+HAVING count(*) > 0
 {%- endmacro %}
 
 {# A zone's short name, which may stand for several: BST is Britain's and Bangladesh's. #}
@@ -84,15 +90,17 @@ SELECT min(nullif(regexp_extract({{ column }}, '\b[A-Z]{1,2}ST\b'), '')) AS name
 SELECT try_strptime('', [{{ patterns }}]) IS NULL AS unfit
 {%- endmacro %}
 
-{# The first text that looks like whole rows between two stray quotes: it has line breaks, and for
-   each of them the delimiters of one row. #}
+{# A text that looks like whole rows between two stray quotes: it has line breaks, and for each of them
+   the delimiters of one row. Among many texts of several lines, as in reviews, a few do so by chance. #}
 {% macro swallowed_rows(rows, columns, delimiter) -%}
-SELECT text
-FROM (SELECT unnest([{{ columns }}]) AS text FROM {{ rows.view }})
-WHERE CASE WHEN contains(text, chr(10)) THEN
-    len(split(text, {{ delimiter }})) - 1 = (len(split(text, chr(10))) - 1) * {{ rows.names | length - 1 }}
-END
-LIMIT 1
+WITH texts AS (
+    SELECT
+        text,
+        len(split(text, {{ delimiter }})) - 1 = len(regexp_extract_all(text, '[\r\n]+')) * {{ rows.names | length - 1 }} AS is_rows
+    FROM (SELECT unnest([{{ columns }}]) AS text FROM {{ rows.view }})
+    WHERE contains(text, chr(10)) OR contains(text, chr(13))
+)
+SELECT min(text) FILTER (is_rows) AS text FROM texts HAVING 2 * count_if(is_rows) >= count(*)
 {%- endmacro %}
 
 {# The field names of JSON records. Over a sample: a list for each record, in input order. Over all
