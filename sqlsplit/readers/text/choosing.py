@@ -14,10 +14,12 @@ from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.errors import QueryError, SplitError, warn
 from sqlsplit.core.rows.columns import engine_names, find_keys, no_column
 from sqlsplit.core.rows.options import Keys, ReadOptions
-from sqlsplit.readers.text import nesting, readings
+from sqlsplit.readers.text import readings
 from sqlsplit.readers.text.readings import Form, Reading, Readings
 
 SAMPLE = 2048
+# Arrow takes no deeper types.
+_DEEPEST = 50
 _FIRST = {"%d": "day", "%m": "month", "%y": "year"}
 
 
@@ -101,8 +103,7 @@ class Texts:
         if column.rivals:
             return self._among_rivals(column)
         if reading.kind == "nested":
-            structure = nesting.structure(self.engine, self.view, column.name)
-            return replace(reading, structure=structure) if structure else readings.JSON_TEXT
+            return self._structured(column, reading)
         if column.role == "id" and reading.trimmed:
             return self._keep_ids_apart(column, reading)
         return reading
@@ -152,6 +153,15 @@ class Texts:
         single = tuple(replace(reading, patterns=(pattern,)) for pattern in reading.patterns)
         (misfits,) = self._misfits([replace(column, readings=single)], SAMPLE)
         return min(single, key=misfits.__getitem__).patterns[0]
+
+    def _structured(self, column: Column, reading: Reading) -> Reading:
+        if self._probe("too_deep", column, levels=_DEEPEST):
+            raise SplitError(
+                f"The field {column.label!r} of {self.origin} is nested more than {_DEEPEST} levels deep."
+            )
+        for found in self._probe("json_structure", column):
+            return replace(reading, structure=found["structure"])
+        return readings.JSON_TEXT
 
     def _keep_ids_apart(self, column: Column, reading: Reading) -> Reading:
         for pair in self._probe("merged_ids", column, reading=reading):

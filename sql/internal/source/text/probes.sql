@@ -127,17 +127,43 @@ FROM ({{ records(scan) | indent(4) }} LIMIT 1)
 WHERE json_type(json, {{ pointer }}) IN ('ARRAY', 'OBJECT')
 {%- endmacro %}
 
-{# The distinct structures of a column of JSON. A value with a whole number that a double might round
-   has none, and neither has one that is no array or object. #}
-{% macro json_shapes(texts, column, limit) -%}
-SELECT DISTINCT
-    CASE
-        WHEN {{ column }} = '{}' THEN '{}'
-        WHEN {{ column }}[1] IN ('[', '{') AND NOT regexp_matches({{ column }}, '[\[:,]-?\d{16}')
-            THEN CAST(json_structure({{ column }}) AS VARCHAR)
-        ELSE '"JSON"'
-    END AS shape
+{# A JSON value with more `levels` of arrays and objects. DuckDB's functions recurse on each. #}
+{% macro too_deep(texts, column, levels) -%}
+{% set shallow %}{{ '(?:[^"\\[\\]{}]|"(?:[^"\\\\]|\\\\.)*"|[\\[{]' * levels }}[^\[\]{}]*{{ '[\\]}])*' * levels }}{% endset %}
+SELECT 1 AS found
 FROM {{ texts }}
-WHERE {{ column }} <> 'NaN'
-LIMIT {{ limit }}
+WHERE CASE WHEN strlen({{ column }}) > {{ 2 * levels }} THEN NOT regexp_full_match({{ column }}, '{{ shallow }}') END
+LIMIT 1
+{%- endmacro %}
+
+{# The argument for json_transform that holds every value of a column of JSON, or no row if the column is
+   better left as text: with a whole number that a double might round, or with keys that make no struct
+   (over 200, an empty one, or two that differ only in case).
+
+   json_group_structure holds its input in memory, so it gets one value of each shape. read_json would
+   find a type too, but it turns the string "01-02-03" into a date. #}
+{% macro json_structure(texts, column) -%}
+WITH examples AS (
+    SELECT min({{ column }}) AS example, bool_or(regexp_matches({{ column }}, '[\[:,]-?\d{16}')) AS may_round
+    FROM {{ texts }}
+    WHERE {{ column }} <> 'NaN'
+    GROUP BY json_structure({{ column }})
+    ORDER BY example
+    LIMIT 10001
+),
+
+merged AS (
+    SELECT CAST(json_group_structure(CAST(example AS JSON)) AS VARCHAR) AS structure
+    FROM examples
+    HAVING count(*) <= 10000 AND NOT bool_or(may_round)
+)
+
+SELECT regexp_replace(
+    regexp_replace(structure, '"(UBIGINT|HUGEINT)"([,\]}])', '"BIGINT"\2', 'g'), '"NULL"([,\]}])', '"VARCHAR"\1', 'g'
+) AS structure
+FROM (SELECT structure, regexp_extract_all(structure, '"((?:[^"\\]|\\.)*)":', 1) AS keys FROM merged)
+WHERE structure <> '"JSON"'
+    AND len(keys) <= 200
+    AND NOT list_contains(keys, '')
+    AND list_unique(keys) = list_unique(list_transform(keys, lambda key: lower(key)))
 {%- endmacro %}
