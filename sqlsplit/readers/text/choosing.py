@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
@@ -11,7 +12,7 @@ from typing import Literal
 from sqlsplit.core.engine.base import Record
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name, Step
-from sqlsplit.core.errors import QueryError, SplitError, warn
+from sqlsplit.core.errors import QueryError, SplitError, refuse
 from sqlsplit.core.rows.columns import engine_names, find_keys, no_column
 from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.readers.text import readings
@@ -45,13 +46,12 @@ class Texts:
     view: Step
     # What messages call the source.
     origin: str
+    options: ReadOptions
 
-    def columns(
-        self, labels: Sequence[str], keys: Keys, time_format: str | None, form: Form
-    ) -> list[Column]:
+    def columns(self, labels: Sequence[str], keys: Keys, form: Form) -> list[Column]:
         """Each column with every reading that its role allows."""
         return [
-            self.time_column(label, name, time_format, form.numeric_time)
+            self.time_column(label, name, form.numeric_time)
             if label == keys.time
             else Column(label, name, "id", form.ids)
             if label in (keys.user, keys.item)
@@ -60,10 +60,8 @@ class Texts:
             for label, name in engine_names(labels)[0].items()
         ]
 
-    def time_column(
-        self, label: str, name: Name, time_format: str | None, numeric: Readings
-    ) -> Column:
-        if time_format is not None:
+    def time_column(self, label: str, name: Name, numeric: Readings) -> Column:
+        if (time_format := self.options.time_format) is not None:
             reading = readings.formatted(time_format)
             try:
                 self.engine.records("source/text/probes.pattern", patterns=reading.patterns)
@@ -71,10 +69,11 @@ class Texts:
                 raise SplitError(f"time_format={time_format!r} is no pattern: {error}") from None
             column = Column(label, name, "time", (reading,))
             for found in self._probe("short_zone", column) if "%Z" in time_format else ():
-                warn(
-                    f"The column {label!r} of {self.origin} has the zone {found['name']!r}. Such a "
-                    "name may mean another place, or include summer time. Write it as an offset, "
-                    "for %z in time_format, or as a place such as Europe/London."
+                refuse(
+                    f"The column {label!r} of {self.origin} has the zone {found['name']!r}, which "
+                    "may mean another place, or include summer time. Write it as an offset, for "
+                    "%z, or as a place such as Europe/London. If all rows are in that zone, you "
+                    "can put its name in time_format in place of %Z."
                 )
             return column
         # Calendar readings are many and slow to plan, and one integer rules them all out.
@@ -130,9 +129,7 @@ class Texts:
             for found in self._probe("disputed", column, one=one, other=other):
                 if column.role != "time":
                     return readings.TEXT
-                if not other.rare:
-                    raise SplitError(self._dispute(column, found["text"]))
-                warn(f"{self._dispute(column, found['text'])} Until then, the first is used.")
+                refuse(self._dispute(column, found["text"]))
         return one
 
     def _dispute(self, column: Column, text: str) -> str:
@@ -142,8 +139,9 @@ class Texts:
                 f"{holds}, whose comma may mark decimals or thousands. "
                 "Save the times with a decimal point and no grouping."
             )
+        mark = re.findall(r"[-./]", text)[0]
         choices = " or ".join(
-            f"time_format={pattern!r} ({_FIRST[pattern[:2]]} first)"
+            f"time_format={pattern.replace('/', mark)!r} ({_FIRST[pattern[:2]]} first)"
             for pattern in (self._pattern_of(column, rival) for rival in column.rivals)
         )
         return f"{holds}, and no value tells which part comes first. Choose with {choices}."
@@ -165,18 +163,20 @@ class Texts:
 
     def _keep_ids_apart(self, column: Column, reading: Reading) -> Reading:
         for pair in self._probe("merged_ids", column, reading=reading):
-            warn(
-                f"The column {column.label!r} of {self.origin} holds {pair['one']!r} and "
-                f"{pair['other']!r}. Its ids keep their padding, so these two count as different."
-            )
+            if not self.options.exact_ids:
+                refuse(
+                    f"The column {column.label!r} of {self.origin} holds {pair['one']!r} and "
+                    f"{pair['other']!r}. If they are one id, remove the padding. If they are two, "
+                    "pass exact_ids=True."
+                )
             return readings.PADDED_ID
         return reading
 
     def _no_time(self, column: Column, nearest: Reading) -> SplitError:
         text = "".join(found["text"] for found in self._probe("misfit", column, reading=nearest))
         holds = f"The time column {column.label!r} of {self.origin} holds {text[:80]!r}"
-        if nearest.patterns and nearest == readings.formatted(nearest.patterns[0]):
-            return SplitError(f"{holds}, which does not fit time_format={nearest.patterns[0]!r}.")
+        if nearest.time_format:
+            return SplitError(f"{holds}, which does not fit time_format={nearest.time_format!r}.")
         return SplitError(
             f"{holds}, which is not a time, or not in the form of the column's other values. "
             "Correct it, give a strptime pattern as time_format, or name another column with time. "

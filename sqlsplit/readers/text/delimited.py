@@ -62,13 +62,13 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
     view = engine.view(
         "texts", "source/text/files.delimited", scan=scan, names=engine_names(labels)[0]
     )
-    texts = Texts(engine, view, origin(files))
+    texts = Texts(engine, view, origin(files), options)
     commas = any(layout.dialect.delimiter == "," for layout in layouts)
     form = readings.DECIMAL_POINT if commas else readings.DECIMAL_COMMA
     # At worst each byte is an empty int64, and Arrow may then take half the memory limit.
     in_arrow = 8 * sum(file.size for file in files) <= engine.memory_limit() // 2
     try:
-        columns = texts.columns(labels, keys, options.time_format, form)
+        columns = texts.columns(labels, keys, form)
         stored = storing.load(texts, columns, delimited=True, in_arrow=in_arrow)
     except QueryError as error:
         raise _explain(error, files) from None

@@ -63,8 +63,8 @@ def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tu
     }
     names, _ = engine_names(fields)
     view = engine.view("texts", "source/text/files.json", scan=scan, names=names, **values)
-    texts = Texts(engine, view, origin(files))
-    columns = texts.columns(fields, keys, options.time_format, readings.JSON)
+    texts = Texts(engine, view, origin(files), options)
+    columns = texts.columns(fields, keys, readings.JSON)
     # Absent fields take room once typed, so the size of a file is no bound on that of its rows.
     stored = storing.load(texts, columns, delimited=False, in_arrow=False)
     template = "source/text/script.json"

@@ -52,8 +52,8 @@ def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
             "Cast it to a timestamp or a number first, with to_timestamp for example."
         )
     view = engine.view("texts", "source/text/typed.time_as_text", rows=rows, column=name)
-    texts = Texts(engine, view, rows.origin)
-    column = texts.time_column(keys.time, name, options.time_format, readings.NUMERIC_TIME)
+    texts = Texts(engine, view, rows.origin, options)
+    column = texts.time_column(keys.time, name, readings.NUMERIC_TIME)
     reading = texts.settle(*texts.narrow(texts.narrow([column], SAMPLE), None))
     values = {"column": name, "reading": reading}
     parsed = engine.view("parsed", "source/text/typed.parsed_time", rows=rows, **values)

@@ -5,12 +5,14 @@ The SQL of each is the macro of sql/internal/source/text/readings.sql that `kind
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
 from sqlsplit.core.log.key_checks import MISSING, NULL_WORDS
 
 _NO_TIME = (*NULL_WORDS, "NaT")
 _NO_JSON = ("NaN",)
+_DATE = re.compile(r"^(%[dmyY])[-./](%[dm])[-./]")
 _TYPES = {"integer": "BIGINT", "number": "DOUBLE", "double_time": "DOUBLE", "boolean": "BOOLEAN"}
 _TYPES |= dict.fromkeys(("text", "blank", "id", "unpadded_id"), "VARCHAR")
 
@@ -26,10 +28,12 @@ class Reading:
     # Of the kind "pattern": a regular expression to pass first, and strptime patterns to try.
     shape: str = ""
     patterns: tuple[str, ...] = ()
+    # The patterns part a date with slashes, for which the text may also have dashes or points.
+    any_mark: bool = False
+    # The user's own pattern, for messages.
+    time_format: str = ""
     # Where two rivals fit a column and disagree, neither is to be preferred.
     rival: bool = False
-    # A rival so seldom meant that it earns a warning, not an error.
-    rare: bool = False
     # Of the kind "nested": the type, as json_transform takes it.
     structure: str = ""
 
@@ -61,7 +65,9 @@ def _time(kind: str, *, comma: bool = False) -> Reading:
 
 
 def _pattern(shape: str, *patterns: str, rival: bool = False) -> Reading:
-    return replace(_time("pattern"), shape=shape, patterns=patterns, rival=rival)
+    slashed = tuple(_DATE.sub(r"\1/\2/", pattern) for pattern in patterns)
+    any_mark = bool(_DATE.match(patterns[0]))
+    return replace(_time("pattern"), shape=shape, patterns=slashed, any_mark=any_mark, rival=rival)
 
 
 def _with_clock(shape: str, *dates: str, rival: bool = False) -> Reading:
@@ -91,22 +97,13 @@ CALENDAR_TIME = (
     _time("iso_zoned"),
     _time("iso_nanos"),
     _time("zoned_nanos"),
-    *(_with_clock(rf"^\d{{4}}[{mark}]", f"%Y{mark}%m{mark}%d") for mark in "-/."),
+    _with_clock(r"^\d{4}[-./]", "%Y/%m/%d"),
     *(
-        _with_clock(
-            rf"^\d\d?[{mark}]\d\d?[{mark}]{digits}(\D|$)", mark.join([*order, year]), rival=True
-        )
-        for mark in "/.-"
+        _with_clock(rf"^\d\d?[-./]\d\d?[-./]{digits}(\D|$)", f"{order}/{year}", rival=True)
         for year, digits in _YEARS.items()
-        for order in (("%d", "%m"), ("%m", "%d"))
+        for order in ("%d/%m", "%m/%d")
     ),
-    *(
-        replace(
-            _with_clock(rf"^\d\d[{mark}]\d\d[{mark}]\d\d(\D|$)", f"%y{mark}%m{mark}%d", rival=True),
-            rare=mark != "-",
-        )
-        for mark in "/.-"
-    ),
+    _with_clock(r"^\d\d[-./]\d\d[-./]\d\d(\D|$)", "%y/%m/%d", rival=True),
     *(_with_clock(rf"^\d\d?-\pL+-{digits}\b", f"%d-%b-{year}") for year, digits in _YEARS.items()),
     _with_clock(r"^\d\d? \pL+ \d{4}", "%d %b %Y", "%d %B %Y"),
     _with_clock(r"^\pL+ \d\d?,? \d{4}", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
@@ -143,4 +140,5 @@ JSON = Form(
 def formatted(time_format: str) -> Reading:
     """The reading that a user's pattern asks for. As in Python, %z takes Z and %Y four digits."""
     patterns = dict.fromkeys([time_format, time_format.replace("%z", "Z")])
-    return _pattern(r"\d{4}" if "%Y" in time_format else r"\d", *patterns)
+    reading = _pattern(r"\d{4}" if "%Y" in time_format else r"\d", *patterns)
+    return replace(reading, time_format=time_format)

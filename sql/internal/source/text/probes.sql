@@ -80,9 +80,9 @@ END
 HAVING count(*) > 0
 {%- endmacro %}
 
-{# A zone's short name, which may stand for several: BST is Britain's and Bangladesh's. #}
+{# A zone's short name. DuckDB takes BST for Bangladesh's, and gives CET a summer time. #}
 {% macro short_zone(texts, column) -%}
-SELECT min(nullif(regexp_extract({{ column }}, '\b[A-Z]{1,2}ST\b'), '')) AS name FROM {{ texts }} HAVING name IS NOT NULL
+SELECT min(nullif(regexp_extract({{ column }}, '\b([A-Z]{1,2}ST|[CEMW]ET)\b'), '')) AS name FROM {{ texts }} HAVING name IS NOT NULL
 {%- endmacro %}
 
 {# Fails unless these are patterns of strptime. #}

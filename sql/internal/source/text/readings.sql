@@ -157,8 +157,9 @@ coalesce(
 
 {# `shape` keeps out what strptime would let in: the year 10 for %Y, and words such as 'epoch'. #}
 {% macro pattern(text, reading) -%}
+{% set slashed %}regexp_replace({{ text }}, '^(\d+)[-./](\d+)[-./]', '\1/\2/'){% endset %}
 CASE
     WHEN regexp_matches({{ text }}, {{ reading.shape }})
-        THEN try_strptime({{ text }}, [{{ reading.patterns }}])
+        THEN try_strptime({{ slashed if reading.any_mark else text }}, [{{ reading.patterns }}])
 END
 {%- endmacro %}
