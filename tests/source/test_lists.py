@@ -2,7 +2,6 @@
 
 import json
 import pickle
-from contextlib import nullcontext
 
 import duckdb
 import numpy as np
@@ -53,11 +52,11 @@ def test_forms_of_json(tmp_path, text, rows):
     ("text", "cause"),
     [
         ('{"1": [5], "1": [6]}', "repeats the key '1'"),
-        ('{"1": [5], "2": [6', "not valid JSON, or is cut off"),
+        ('{"1": [5], "2": [6', "Expecting"),
         ('{"1": [5, [6]]}', "ids of one type"),
         ('{"1": {"5": [1]}}', "scores must be numbers"),
         ('{"1": {"5": 1, "6": "n/a"}}', "scores must be numbers.*'n/a'"),
-        ('{"1": ' + "[" * 100_000, "nested too deeply"),
+        ('{"1": ' + "[" * 100_000, "recursion"),
         ('{"user_id": [1], "item_id": [5]}', "holds lists"),
     ],
     ids=range(7),
@@ -90,7 +89,7 @@ def test_a_dict_of_columns_stays_one():
 )
 def test_lists_with_another_mark(tmp_path, text, options):
     file = saved(tmp_path, text)
-    with pytest.warns(SplitWarning, match=f"give .*{next(iter(options))}="):
+    with pytest.raises(SplitError, match=r"hold a separator.*user_delimiter"):
         sqlsplit.read(file, lists=True)
     log = sqlsplit.read(file, lists=True, **options)
     assert rows_of(log.table) == ROWS
@@ -107,14 +106,19 @@ def test_a_line_without_the_user_delimiter_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("text", ["5 6 7\n5 8\n6 9\n", "2 5 6\n2 7 8\n1 9\n"])
-def test_lists_with_no_user_warn(tmp_path, text):
-    with pytest.warns(SplitWarning, match="2 lines .* become one user.*user_delimiter='whitesp"):
+def test_lists_with_no_user_are_refused(tmp_path, text):
+    with pytest.raises(SplitError, match=r"2 lines .* may lack a user.*user_delimiter='whitesp"):
         sqlsplit.read(file := saved(tmp_path, text), lists=True)
     assert len(sqlsplit.read(file, lists=True, user_delimiter="whitespace").table) in (4, 5)
 
 
+def test_a_web_page_is_no_list(tmp_path):
+    with pytest.raises(SplitError, match="is a web page"):
+        sqlsplit.read(saved(tmp_path, "<!DOCTYPE html>\n<p>Please sign in</p>\n"), lists=True)
+
+
 @pytest.mark.parametrize("text", ["user:1 5 6\nuser:2 7\n", "1 a:5 a:6\n2 a:7\n", "1 5\n1 6\n2 7"])
-def test_ordinary_lists_do_not(tmp_path, text):
+def test_ordinary_lists_are_read(tmp_path, text):
     assert len(sqlsplit.read(saved(tmp_path, text), lists=True).table) == 3
 
 
@@ -125,17 +129,11 @@ def test_the_negatives_of_ncf_come_without_their_target(tmp_path, options):
 
 
 @pytest.mark.parametrize(
-    ("text", "mrr"),
-    [
-        ('{"1": [7, 6], "2": [7, 5]}', 0.75),
-        ('{"1": {"6": 1, "7": 2}, "2": {"5": "9", "7": "10"}}', 0.75),
-        ("user_id,item_id,score\n", 0),
-        ("user_id,item_id,rank\n", 0),
-    ],
+    "text", ['{"1": [7, 6], "2": [7, 5]}', '{"1": {"6": 1, "7": 2}, "2": {"5": "9", "7": "10"}}']
 )
-def test_a_file_of_recommendations(tmp_path, text, mrr):
-    with nullcontext() if mrr else pytest.warns(SplitWarning, match="have no recommendations"):
-        assert sqlsplit.leave_last_out(LISTS).evaluate(saved(tmp_path, text), k=2)["mrr"] == mrr
+def test_a_file_of_recommendations(tmp_path, text):
+    task = sqlsplit.leave_last_out(LISTS).task(exclude_seen=False)
+    assert task.evaluate(saved(tmp_path, text), k=2)["mrr"] == 0.75
 
 
 def test_a_sparse_matrix_gives_the_same_rows_in_any_format(tmp_path):

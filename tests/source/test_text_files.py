@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import pickle
 
 import duckdb
 import pyarrow as pa
@@ -72,7 +73,7 @@ def test_json_files_keep_their_order_and_share_their_types(tmp_path):
     [
         ("user,item,day\n1,2,3\n", r"b\.txt has the columns"),
         (RECORD, "mix JSON and delimited"),
-        (HEADER + "1,2,3\n1,2\n", r"b\.txt, line 3, has fewer"),
+        (HEADER + "1,2,3\n1,2\n", r"b\.txt, line 3, has more or fewer"),
     ],
 )
 def test_the_odd_file_among_several_is_named(tmp_path, content, message):
@@ -87,13 +88,16 @@ def parquet():
 
 
 BROKEN = {
-    "short.csv": (HEADER + "1,2,3\n1,2\n", "line 3, has fewer fields.*'1,2'"),
-    "long.csv": (LONG + "1,2,3,4\n", "line 50002, has more fields"),
-    "untidy.csv": (HEADER + "1,2,3\r\n \n1,2,3,4\n", "line 4, has more fields"),
+    "short.csv": (HEADER + "1,2,3\n1,2\n", "line 3, has more or fewer fields.*'1,2'"),
+    "long.csv": (LONG + "1,2,3,4\n", "line 50002, has more or fewer fields"),
+    "untidy.csv": (HEADER + "1,2,3\r\n \n1,2,3,4\n", "line 4, has more or fewer fields"),
     "quote.csv": (HEADER + '1,"2,3\n1,2,3\n', "line 2, has a quote that does not close"),
-    "early.csv": (HEADER.encode() + b"1,\xe9,3\n", "line 2, has bytes that are not UTF-8"),
-    "late.csv": (LONG.encode() + b"1,\xe9,3\n", "line 50002, .*encoding="),
+    "early.csv": (HEADER.encode() + b"1,\xe9,3\n", "is not utf-8 text.*0xe9.*encoding="),
+    "late.csv": (LONG.encode() + b"1,\xe9,3\n", "is not utf-8 text.*encoding="),
     "wide.csv": (HEADER.encode("utf-16-le"), "encoding="),
+    "pickle.pkl": (pickle.dumps({"user": [1]}), "is not utf-8 text"),
+    "deep.jsonl": ('{"user": 1, "item": 2, "x": %s}' % ("[" * 1100 + "]" * 1100), "50 levels"),
+    "deeper.jsonl": (RECORD + '{"x": %s}' % ('{"a":' * 200_000 + "1" + "}" * 200_000), "50 levels"),
     "cut.csv.gz": (gz(LONG)[:-999], "cut off"),
     "trailer.csv.gz": (gz(LONG)[:-4], "cut off"),
     "small.csv.gz": (gz(HEADER + "1,2,3\n")[:-9], "cut off"),
@@ -109,8 +113,8 @@ BROKEN = {
     "comment.jsonl": ("# log\n" + RECORD, "record 1, is not valid JSON"),
     "number.jsonl": (RECORD + "7\n", "not a JSON object"),
     "twice.jsonl": ('{"user": 1, "item": 2, "item": 3}', "repeats the field 'item'"),
-    "late.jsonl": (LONG_JSON.encode() + b'{"user": "\xe9"}\n', "not UTF-8"),
-    "fields.json": (json.dumps(dict.fromkeys(range(1001))), "more than 1,000 different fields"),
+    "late.jsonl": (LONG_JSON.encode() + b'{"user": "\xe9"}\n', "not utf-8 text"),
+    "fields.json": (json.dumps(dict.fromkeys(range(1001), 1)), "more than 1,000 different fields"),
 }
 
 
@@ -119,6 +123,13 @@ def test_a_broken_file_is_named_with_the_cause(tmp_path, name):
     content, cause = BROKEN[name]
     with pytest.raises(SplitError, match=f"{name}.*{cause}"):
         columns(tmp_path, content, name)
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.json.gz", '{"1": ['), ("a.csv.gz", HEADER)])
+def test_a_packed_file_is_held_to_the_limit(tmp_path, monkeypatch, name, start):
+    monkeypatch.setattr("sqlsplit.readers.limits.ANY_RATIO", 1000)
+    with pytest.raises(SplitError, match=f"{name} unpacks to more than its limit"):
+        columns(tmp_path, gzip.compress((start + "1,1,1\n" * 200_000).encode()), name)
 
 
 def test_a_missing_file_is_named(tmp_path):
@@ -149,7 +160,9 @@ def test_the_limit_on_a_line_or_record(tmp_path, before, line):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["log.csv", "log.json"])
 def test_a_file_larger_than_the_memory_limit(tmp_path, name):
-    rows = "SELECT range % 50 AS user, range AS item, 0 AS time, repeat(md5(range::TEXT), 12) note"
+    rows = (
+        "SELECT range % 50 AS user, range AS item, range AS time, repeat(md5(range::TEXT), 12) note"
+    )
     duckdb.connect().execute(f"COPY ({rows} FROM range(300000)) TO '{tmp_path / name}'")
     assert (tmp_path / name).stat().st_size > 100_000_000
     settings = {"memory_limit": "100MB", "threads": 1, "temp_directory": str(tmp_path / "spill")}

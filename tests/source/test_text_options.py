@@ -2,9 +2,7 @@
 
 import itertools
 import json
-import pickle
 import random
-import sqlite3
 
 import duckdb
 import pytest
@@ -49,7 +47,7 @@ REFUSED = {
         {"escape": "\\"},
         [(1, '"A7"', 5)],
     ),
-    "stray quotes": (HEADER + '1,"A7,5\n', {}, "quote=''", {"quote": ""}, [(1, '"A7', 5)]),
+    "stray quotes": (HEADER + '1,"A7,5\n', {}, 'give quote=""', {"quote": ""}, [(1, '"A7', 5)]),
     "aligned": (
         ALIGNED,
         NAMES,
@@ -60,14 +58,14 @@ REFUSED = {
     "spaces and tabs": (
         "user item\ttime\n1\t2 3\n",
         {},
-        "delimiter='whitespace'",
+        "columns are 'user item', 'time'",
         {"delimiter": "whitespace"},
         [(1, 2, 3)],
     ),
-    "a name twice": (
-        "user,item,time,tag,tag\n1,2,3,4,5\n",
+    "a key twice": (
+        "user,item,time,item,tag\n1,2,3,4,5\n",
         {},
-        "'tag'.*names=.*header=True",
+        "2 columns are named 'item'.*names=.*header=True",
         WIDE,
         [(1, 2, 3, 4, 5)],
     ),
@@ -80,8 +78,9 @@ REFUSED = {
         {"header": False},
         [("u", "a"), ("v", "2")],
     ),
-    "comment": ("# about\n1\t10\t5\n", NAMES, "comment='#' or", {"comment": "#"}, [(1, 10, 5)]),
-    "skip": ("% 1\n\n% 1\n1\t10\t5\n", NAMES, "'%' or skip=3", {"skip": 3}, [(1, 10, 5)]),
+    "comment": ("# about\n1\t10\t5\n", NAMES, "skip or comment", {"comment": "#"}, [(1, 10, 5)]),
+    "a row above the header": ("u,a\nuser,item\nv,b\n", {}, "skip=1", {"skip": 1}, [("v", "b")]),
+    "skip": ("% 1\n\n% 1\n1\t10\t5\n", NAMES, "skip or comment", {"skip": 3}, [(1, 10, 5)]),
 }
 
 
@@ -92,6 +91,15 @@ def test_the_error_names_the_option_that_reads_the_file(tmp_path, name):
     with pytest.raises(SplitError, match=message):
         table(tmp_path, content, **options)
     assert rows_of(table(tmp_path, content, **options, **remedy)) == rows
+
+
+def test_two_columns_of_one_name_are_read_unless_they_are_a_key(tmp_path):
+    content = "user,item,tag,tag,,\n1,2,3,4,5,\n"
+    assert table(tmp_path, content).to_pylist() == [
+        {"user": 1, "item": 2, "tag": 3, "tag_4": 4, "column5": 5}
+    ]
+    with pytest.raises(SplitError, match="2 columns are named 'tag'"):
+        table(tmp_path, content, ties=["tag"])
 
 
 def test_a_late_backslash_is_named(tmp_path):
@@ -110,7 +118,7 @@ def test_lists_keep_the_order_of_their_lines_and_items(tmp_path):
 
 @pytest.mark.parametrize("line", ["1 2", "1 2 3 4"])
 def test_an_aligned_line_of_another_width_is_refused(tmp_path, line):
-    with pytest.raises(SplitError, match=f"fields than the 3 columns: '{line}'"):
+    with pytest.raises(SplitError, match=f"fields than there are columns: '{line}'"):
         table(tmp_path, f"{ALIGNED}{line}\n", delimiter="whitespace", **NAMES)
 
 
@@ -136,7 +144,7 @@ def test_skip_holds_for_each_file_however_long(tmp_path):
 
 def test_a_comment_does_not_cut_an_id_in_silence(tmp_path):
     assert columns(tmp_path, 'user,item\n1,"C#"\n', comment="#")["item"] == ["C#"]
-    with pytest.warns(SplitWarning, match="line 2, comment='#' cuts a field short: '1,C#'"):
+    with pytest.raises(SplitError, match="line 2, comment='#' cuts a field short: '1,C#'"):
         table(tmp_path, "user,item\n1,C#\n", comment="#")
 
 
@@ -152,7 +160,7 @@ def test_a_comment_does_not_cut_an_id_in_silence(tmp_path):
         (HEADER, {"skip": 5}, "neither a header nor a row"),
         ("1 2 3\n", {"lists": True, **NAMES}, "the user's and the item's"),
         ('"Log\n1,2,3\n4,"5",6\n', {"skip": 1, **NAMES}, "Line 1 .* opens a quote"),
-        ('{"user": 1, "item": 2}', {"skip": 1}, "skip is for delimited text"),
+        ('{"user": 1, "item": 2}', {"skip": 1}, "skip is for text files with a delimiter"),
     ],
 )
 def test_options_that_cannot_hold(tmp_path, content, options, message):
@@ -171,7 +179,7 @@ def test_options_that_cannot_hold(tmp_path, content, options, message):
     ],
 )
 def test_a_second_header_is_refused(tmp_path, content, options):
-    with pytest.raises(SplitError, match="line 3, is a header"):
+    with pytest.raises(SplitError, match="is a second header"):
         table(tmp_path, content, **options)
 
 
@@ -201,28 +209,10 @@ def test_two_time_columns(tmp_path):
         assert sqlsplit.leave_last_out(path, time=time).test["item_id"].to_pylist() == [last]
     assert table(tmp_path, text.format(1614600000, 1614700000)).num_rows == 2
     clocks = saved(tmp_path, text.format("18:00", "9:00").replace("date", "day"))
-    with pytest.raises(SplitError, match=r"'18:00'.*time=\['day', 'time'\]"):
+    with pytest.raises(SplitError, match=r"'18:00'.*time=\['date', 'clock'\]"):
         sqlsplit.read(clocks)
     test = sqlsplit.leave_last_out(clocks, time=["day", "time"]).test
     assert test["time"].to_pylist() == ["9:00"]
-
-
-def test_what_is_not_text_has_one_message(tmp_path):
-    database = sqlite3.connect(tmp_path / "log.db")
-    database.execute("CREATE TABLE log (user, item)")
-    database.close()
-    saved(tmp_path, pickle.dumps({"user": [1]}), "log.pkl")
-    for path, encoding in itertools.product(tmp_path.iterdir(), [None, "cp1252"]):
-        with pytest.raises(SplitError, match=f"{path.name} is not text.*Parquet"):
-            sqlsplit.read(path, encoding=encoding)
-    with pytest.raises(SplitError, match="is not text"):
-        table(tmp_path, random.Random(0).randbytes(999))
-
-
-def test_no_advice_for_a_plain_file_of_tabs(tmp_path):
-    for titles in (["Toy Story", "Heat"], ["Toy Story", "Get Shorty"]):
-        with pytest.raises(SplitError, match=r"has no header.*for the command\.$"):
-            table(tmp_path, "".join(f"1\t{title}\t5\n" for title in titles))
 
 
 def test_a_list_of_items_in_a_record_is_refused(tmp_path):

@@ -109,10 +109,9 @@ def test_a_file_as_people_save_it_gives_the_same_split(tmp_path, form):
     assert rows_of(split.test) == [(1, "é", 3.5, 20), (2, "c", 2, 6)]
 
 
-def test_a_title_above_the_header_is_skipped_with_a_warning(tmp_path):
+def test_a_title_above_the_header_is_skipped(tmp_path):
     content = "\ufeffLog;;;\r\n;;;\r\n USER ;ITEM;r;TIME\r\n1;2;3,5;4\r\n;;;\r\n"
-    with pytest.warns(SplitWarning, match="above the header.*'Log;;;'"):
-        assert columns(tmp_path, content) == {"USER": [1], "ITEM": [2], "r": [3.5], "TIME": [4]}
+    assert columns(tmp_path, content) == {"USER": [1], "ITEM": [2], "r": [3.5], "TIME": [4]}
 
 
 @pytest.mark.parametrize("tail", ["7,7,7\r\n8,8,8\n", "7,7,7\n   \n8,8,8\n"])
@@ -126,15 +125,18 @@ def test_line_ends_and_spaces_in_quotes_are_data(tmp_path):
 
 
 @pytest.mark.parametrize("delimiter", ["\t", "::"])
-def test_quotes_that_enclose_no_field_are_text(tmp_path, delimiter):
+def test_quotes_that_enclose_no_field_are_refused(tmp_path, delimiter):
     content = 'user,item,title\n1,1,"Heroes" live\n1,2,"Low\n1,3,x\n'.replace(",", delimiter)
-    with pytest.warns(SplitWarning, match="do not enclose fields"):
-        assert columns(tmp_path, content)["title"] == ['"Heroes" live', '"Low', "x"]
+    with pytest.raises(SplitError, match=r'line 2, has a quote.*quote=""'):
+        columns(tmp_path, content)
+    assert columns(tmp_path, content, quote="")["title"] == ['"Heroes" live', '"Low', "x"]
 
 
-def test_padding_that_tells_ids_apart_is_kept(tmp_path):
-    with pytest.warns(SplitWarning, match="keep their padding"):
-        assert columns(tmp_path, HEADER + "a,1,1\na ,1,1\n")["user"] == ["a", "a "]
+def test_ids_that_differ_only_in_padding_are_refused(tmp_path):
+    content = HEADER + "a,1,1\na ,1,1\n"
+    with pytest.raises(SplitError, match=r"'a' and 'a '.*exact_ids=True"):
+        columns(tmp_path, content)
+    assert columns(tmp_path, content, exact_ids=True)["user"] == ["a", "a "]
 
 
 def test_columns_may_have_the_names_that_the_reader_uses(tmp_path):
@@ -149,9 +151,16 @@ def test_encoding_and_delimiter(tmp_path, encoding):
     assert columns(tmp_path, content, encoding=encoding, delimiter="~")["item"] == ["€é"]
 
 
-@pytest.mark.parametrize("delimiter", ["\t", "::"])
-def test_two_stray_quotes_do_not_swallow_rows_in_silence(tmp_path, delimiter):
-    lines = ["user,item,time,title", '1,a,1,"Heroes', "1,b,2,Low", '1,c,3,Fame 12"', "1,d,4,x"]
-    (tmp_path / "log.txt").write_text("\n".join(lines).replace(",", delimiter))
-    with pytest.warns(sqlsplit.SplitWarning, match="several rows: 'Heroes"):
-        sqlsplit.read(tmp_path / "log.txt")
+@pytest.mark.parametrize("delimiter", [",", "\t", "::"])
+def test_two_stray_quotes_do_not_swallow_rows(tmp_path, delimiter):
+    content = (HEADER + '1,"a,1\n1,b,2\n\n2,c",3\n2,d,4\n').replace(",", delimiter)
+    with pytest.raises(SplitError, match=r"several rows: 'a.*quote="):
+        columns(tmp_path, content)
+    assert columns(tmp_path, content, quote="")["item"] == ['"a', "b", 'c"', "d"]
+    assert columns(tmp_path, content, quote='"')["time"] == [3, 4]
+
+
+def test_a_review_may_look_like_rows_by_chance(tmp_path):
+    notes = ["Good\nfast, cheap, small", "Bad\nslow", "So\nso"]
+    content = "user,item,note\n" + "".join(f'1,{n},"{note}"\n' for n, note in enumerate(notes))
+    assert columns(tmp_path, content)["note"] == notes

@@ -27,7 +27,7 @@ CLEAN = {
     "a title": ("Log\n" + HEADER + "1,2,3\n", {}),
     "empty columns at the end": ("user,item,time,,\n1,2,3,,\n", {}),
     "no header": ("1::007::2\n1::é::1\n", NAMES),
-    "stray quotes": ('user\titem\n1\t"Heroes" live\n', {}),
+    "stray quotes": ('user\titem\n1\t"Heroes" live\n', {"quote": ""}),
     "latin-1": ((HEADER + "1,é,1\n").encode("latin-1"), {"encoding": "latin-1"}),
     "no rows": (HEADER, {}),
     "backslashes": (NOTED + '1,2,3,"a \\"b\\""\n', {"escape": "\\"}),

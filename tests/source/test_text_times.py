@@ -9,7 +9,7 @@ import pytest
 from texts import HEADER, LONG, saved, table
 
 import sqlsplit
-from sqlsplit import SplitError, SplitWarning
+from sqlsplit import SplitError
 
 pytestmark = pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 
@@ -36,6 +36,7 @@ def times(source, **options):
     [
         (["01/02/2021", "02/01/2021", "01/13/2021"], datetime(2021, 1, 2)),
         (["01.02.2021", "13.01.2021"], datetime(2021, 2, 1)),
+        (["3/4/2020", "28-02-2020"], datetime(2020, 4, 3)),
         (["01/01/2021", "02/02/2021"], datetime(2021, 1, 1)),
         (["21-03-15", "99-03-15"], datetime(2021, 3, 15)),
         (["21-03-15", "21-03-99"], datetime(2015, 3, 21)),
@@ -82,6 +83,9 @@ def test_nanoseconds_keep_their_digits_and_zone(tmp_path, source, clock, zone):
     [
         (["01/02/2021", "02/01/2021"], "'01/02/2021'.*time_format='%d/%m/%Y'.*'%m/%d/%Y'"),
         (["21-03-15"], r"'21-03-15'.*'%d-%m-%y' \(day first\).*'%y-%m-%d' \(year first\)"),
+        (["21.03.15"], r"time_format='%d\.%m\.%y'.*time_format='%y\.%m\.%d'"),
+        (["01-02-2020", "3/4/2020"], "'%d-%m-%Y'.*'%m-%d-%Y'"),
+        (["28-02-2020", "3/15/2020"], "not in the form of the column's other values"),
         (["01-01-15"], "'01-01-15'.*'%y-%m-%d'"),
         (["13/01/2021", "01/13/2021"], "not in the form of the column's other values"),
         (["1.7E+09"], "'1.7E.09'.*spreadsheet"),
@@ -92,9 +96,9 @@ def test_what_fits_two_readings_or_none_is_refused(tmp_path, texts, message):
         times(log_file(tmp_path, texts))
 
 
-def test_a_short_year_after_points_or_slashes_is_last_with_a_warning(tmp_path):
-    with pytest.warns(SplitWarning, match="time_format='%y.%m.%d'"):
-        assert times(log_file(tmp_path, ["21.03.15"])) == [datetime(2015, 3, 21)]
+def test_a_time_format_takes_any_mark_between_the_parts_of_a_date(tmp_path):
+    found = times(log_file(tmp_path, ["01-02-2020", "3/4/2020"]), time_format="%d-%m-%Y")
+    assert found == [datetime(2020, 2, 1), datetime(2020, 4, 3)]
 
 
 def test_the_last_row_can_decide(tmp_path):
@@ -123,7 +127,7 @@ def test_time_format(tmp_path, source, value, time_format, moment):
     ("time_format", "message"),
     [
         ("%d/%m/%Y", "'01/13/2021', which does not fit time_format"),
-        ("%Q", "is no pattern"),
+        ("%Q", "format specifier %Q"),
         ("dd/mm/yyyy", "must be a strptime pattern"),
     ],
 )
@@ -145,9 +149,9 @@ def test_a_clock_may_have_am_or_pm():
         sqlsplit.read(rows | {"at": ["13:00 PM"] * 7}, time=["day", "at"])
 
 
-def test_a_zone_with_a_short_name_warns():
+def test_a_zone_with_a_short_name_is_refused():
     log, pattern = {"user": [1], "item": [1]}, "%Y-%m-%d %H:%M %Z"
     named = sqlsplit.read(log | {"time": ["2026-07-01 12:00 Europe/London"]}, time_format=pattern)
     assert named.stats()["first_time"] == datetime(2026, 7, 1, 11, tzinfo=UTC)
-    with pytest.warns(sqlsplit.SplitWarning, match="the zone 'BST'"):
+    with pytest.raises(SplitError, match="the zone 'BST'"):
         sqlsplit.read(log | {"time": ["2026-07-01 12:00 BST"]}, time_format=pattern)

@@ -19,6 +19,8 @@ def with_added_keys(rows: Rows, keys: Keys, options: ReadOptions) -> tuple[Rows,
         rows = _with_column(rows, user, rows.engine.expression("keys.only_user"), "user=False")
         keys = replace(keys, user=user.name)
     if options.has_date_parts:
+        if options.time_format is not None:
+            raise SplitError("time_format cannot go with a year, a month and a day. Leave it out.")
         labels = [find_column(rows.schema.names, name, "time") for name in options.time_columns]
         parts = [rows.names[label] for label in labels]
         values = {"source": rows.view_of(labels), "parts": parts, "labels": str(labels)}

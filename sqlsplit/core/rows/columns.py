@@ -57,8 +57,8 @@ def find_keys(columns: Sequence[str], options: ReadOptions) -> Keys:
             problems.append(f"The {role} could be {choices}. Choose with {role}=...")
         else:
             found[role] = best[0]
-    # A log may have no time.
-    if problems or set(lacking) - {"time"}:
+    # A log may have no time, unless it is given a format.
+    if problems or (lacking and (options.time_format or lacking != ["time"])):
         rest = no_column(columns, *lacking) if lacking else list_columns(columns)
         raise SplitError(" ".join([*problems, rest]))
     if len(set(found.values())) < len(found):

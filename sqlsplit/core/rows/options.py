@@ -166,16 +166,19 @@ class ReadOptions:
     def refuse_those_for_text(self, but: Sequence[str] = ()) -> None:
         for option in TEXT_OPTIONS:
             if option in self.recorded and option not in but:
-                raise SplitError(f"{option} is for text files, and this source is not one.")
+                raise SplitError(
+                    f"{option} is for text files with a delimiter, unlike this source."
+                )
 
 
-# What the options that have no kind must be.
+# What some options must be, beyond what a kind can say.
 _FORMS: Mapping[str, tuple[Callable[[Any], bool], str]] = {
     "user": (lambda user: user is False or isinstance(user, str), "the name of a column, or False"),
     "time": (
         lambda time: isinstance(time, str) or (_is_names(time) and len(time) <= 6),
         "the name of a column, or those of a date and a clock, or of a year, a month and a day",
     ),
+    "time_format": (lambda pattern: "%" in pattern, "a strptime pattern like '%d/%m/%Y'"),
     "names": (lambda names: _is_names(names), "a list of column names"),
     "ties": (
         lambda ties: ties in TIE_RULES if isinstance(ties, str) else _is_names(ties),

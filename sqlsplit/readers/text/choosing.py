@@ -12,14 +12,13 @@ from typing import Literal
 from sqlsplit.core.engine.base import Record
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name, Step
-from sqlsplit.core.errors import QueryError, SplitError, refuse
-from sqlsplit.core.rows.columns import engine_names, find_keys, no_column
+from sqlsplit.core.errors import SplitError, refuse
+from sqlsplit.core.rows.columns import engine_names, find_keys
 from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.readers.text import readings
 from sqlsplit.readers.text.readings import Form, Reading, Readings
 
 SAMPLE = 2048
-# Arrow takes no deeper types.
 _DEEPEST = 50
 _FIRST = {"%d": "day", "%m": "month", "%y": "year"}
 
@@ -62,12 +61,7 @@ class Texts:
 
     def time_column(self, label: str, name: Name, numeric: Readings) -> Column:
         if (time_format := self.options.time_format) is not None:
-            reading = readings.formatted(time_format)
-            try:
-                self.engine.records("source/text/probes.pattern", patterns=reading.patterns)
-            except QueryError as error:
-                raise SplitError(f"time_format={time_format!r} is no pattern: {error}") from None
-            column = Column(label, name, "time", (reading,))
+            column = Column(label, name, "time", (readings.formatted(time_format),))
             for found in self._probe("short_zone", column) if "%Z" in time_format else ():
                 refuse(
                     f"The column {label!r} of {self.origin} has the zone {found['name']!r}, which "
@@ -154,9 +148,8 @@ class Texts:
 
     def _structured(self, column: Column, reading: Reading) -> Reading:
         if self._probe("too_deep", column, levels=_DEEPEST):
-            raise SplitError(
-                f"The field {column.label!r} of {self.origin} is nested more than {_DEEPEST} levels deep."
-            )
+            field = f"The field {column.label!r} of {self.origin}"
+            raise SplitError(f"{field} is nested past the limit of {_DEEPEST} levels.")
         for found in self._probe("json_structure", column):
             return replace(reading, structure=found["structure"])
         return readings.JSON_TEXT
@@ -179,8 +172,9 @@ class Texts:
             return SplitError(f"{holds}, which does not fit time_format={nearest.time_format!r}.")
         return SplitError(
             f"{holds}, which is not a time, or not in the form of the column's other values. "
-            "Correct it, give a strptime pattern as time_format, or name another column with time. "
-            "A date and a clock in two columns are given as time=['date', 'clock']."
+            "Give a strptime pattern as time_format, or name another column with time, or a date "
+            "and a clock as time=['date', 'clock']. If it is a second header, or a number that a "
+            "spreadsheet has rounded, correct the file."
         )
 
     def _probe(self, macro: str, column: Column, **values: object) -> list[Record]:
@@ -190,20 +184,6 @@ class Texts:
 
 def keys_in(file: Path, columns: Sequence[str], options: ReadOptions) -> Keys:
     try:
-        engine_names(columns)
-        keys = find_keys(columns, options)
+        return find_keys(columns, options)
     except SplitError as error:
         raise SplitError(f"{file}: {error}") from None
-    check_time_format(columns, keys, options)
-    return keys
-
-
-def check_time_format(columns: Sequence[str], keys: Keys, options: ReadOptions) -> None:
-    if options.time_format is None:
-        return
-    if not isinstance(options.time_format, str) or "%" not in options.time_format:
-        raise SplitError(
-            f"time_format must be a strptime pattern like '%d/%m/%Y', not {options.time_format!r}."
-        )
-    if keys.time is None and options.timed:
-        raise SplitError(f"time_format needs a time column. {no_column(columns, 'time')}")

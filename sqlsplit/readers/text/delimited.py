@@ -51,10 +51,10 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
     keys = _keys(files, layouts, options)
     # DuckDB refuses mixed line ends and lines of spaces or, told to be lenient, loses fields.
     ends = {end for file in files for end in file.line_ends}
-    tidy = len(ends) > 1 or any(file.has_line_of_spaces for file in files)
+    tidy = len(ends) > 1 or any("line of spaces" in file.found for file in files)
     if tidy:
         files = [
-            copied(engine, file, layout.dialect.tidied, keep_bom=True)
+            copied(engine, file, layout.dialect.tidied, bom=file.has_bom)
             for file, layout in zip(files, layouts, strict=True)
         ]
     scan, script = scans(files, layouts, tidy)
@@ -74,14 +74,11 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
         raise _explain(error, files) from None
     _refuse_second_header(stored.rows, layouts, keys, texts.origin)
     if options.quote is None:
-        quoted = (each for file, each in zip(files, layouts, strict=True) if file.has_quote)
+        quoted = (each for file, each in zip(files, layouts, strict=True) if "quote" in file.found)
         for delimiter in {layout.dialect.delimiter for layout in quoted}:
             _refuse_swallowed_rows(stored.rows, delimiter, texts.origin)
-    for file, layout in zip(files, layouts, strict=True):
-        if options.comment:
-            _refuse_cut_fields(file, layout)
-        if options.lists:
-            lists.refuse_misreading(file, layout.dialect, layout.first_line, options)
+    for file, layout in zip(files, layouts, strict=True) if options.comment else ():
+        _refuse_cut_fields(file, layout)
     return replace(_scripted(stored, script, layouts[0]), listed=options.lists), keys
 
 

@@ -6,7 +6,6 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import ReadOptions
@@ -35,7 +34,9 @@ class Dialect:
     def uncommented(self, line: str) -> str:
         if not self.comment or self.comment not in line:
             return line
-        found = self._before_comment.match(line)
+        comment, quote = re.escape(self.comment), re.escape(self.quote)
+        quoted = f"|{quote}[^{quote}]*{quote}" if quote else ""
+        found = re.match(f"((?:[^{comment}{quote}]{quoted})*){comment}", line)
         return f"{found[1]}\n" if found else line
 
     def records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
@@ -83,12 +84,6 @@ class Dialect:
         quote, escape = re.escape(self.quote), re.escape(self.escape)
         escaped = quote * 2 if escape == quote else rf"{escape}[\s\S]" if escape else "(?!)"
         return rf"{quote}(?:[^{quote}{escape}]+|{escaped})*({quote}?)"
-
-    @cached_property
-    def _before_comment(self) -> re.Pattern[str]:
-        comment, quote = re.escape(self.comment), re.escape(self.quote)
-        quoted = f"|{quote}[^{quote}]*{quote}" if quote else ""
-        return re.compile(f"((?:[^{comment}{quote}]{quoted})*){comment}")
 
 
 def dialect_of(delimiter: str, options: ReadOptions) -> Dialect:

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import pyarrow as pa
 
@@ -25,6 +25,7 @@ LONGEST = 4_000_000
 _BLOCK = 1 << 16
 _LINE_OF_SPACES = re.compile(r"[\r\n][ \t]+(?![^\r\n])")
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
+Finding = Literal["long line", "line of spaces", "quote"]
 
 
 @dataclass(frozen=True)
@@ -34,22 +35,19 @@ class TextFile:
     # What DuckDB reads: the file itself, or an uncompressed copy in UTF-8.
     readable: Path
     # Whole lines from the start.
-    head: str = ""
-    has_bom: bool = False
-    # In bytes, uncompressed.
-    size: int = 0
-    # Some line is known to be longer than LONGEST.
-    overlong: bool = False
-    line_ends: frozenset[str] = frozenset()
-    has_line_of_spaces: bool = False
-    has_quote: bool = False
+    head: str
+    has_bom: bool
+    # In characters.
+    size: int
+    line_ends: frozenset[str]
+    found: frozenset[Finding]
 
 
 @dataclass(frozen=True)
 class Scan:
     """How DuckDB is to read some files."""
 
-    # Each layout or JSON format, with the consecutive files that share it.
+    # Each layout, with the consecutive files that share it.
     runs: tuple[tuple[object, list[str]], ...]
     encoding: str
     # The files are copies with one kind of line end and no line of spaces.
@@ -60,64 +58,54 @@ class Scan:
 
 
 def open_text(engine: DuckDB, path: Path, options: ReadOptions) -> TextFile:
-    file = _surveyed(TextFile(path, _codec(options.encoding), path))
-    with _opened(file) as text:
-        skipped = itertools.islice(iter(partial(text.readline, LONGEST), ""), options.skip or 0)
+    """Takes a pass over the file, for what DuckDB would lose in silence.
+
+    That is a last line longer than its buffer, and the rest of a compressed stream that is cut off.
+    """
+    codec, size = _codec(options.encoding), 0
+    found: set[Finding] = set()
+    with _opened(path, codec) as text:
+        while start := text.read(_BLOCK):
+            block = start + (rest := text.readline(LONGEST + 1))
+            check_unpacked(path, size := size + len(block))
+            if len(rest.encode()) > LONGEST:
+                found.add("long line")
+            if '"' in block:
+                found.add("quote")
+            # The first two tests are only there because they are quick.
+            if (" " in block or "\t" in block) and _LINE_OF_SPACES.search(f"\n{block}"):
+                found.add("line of spaces")
+        ends = frozenset([text.newlines] if isinstance(text.newlines, str) else text.newlines or ())
+    with _opened(path, codec) as text:
+        skipped = itertools.islice(text, options.skip or 0)
         start = "".join([*skipped, text.read(_BLOCK), text.readline(LONGEST)])
     head = start.removeprefix("\ufeff")
     # UTF-16 with no byte order mark is valid UTF-8.
     if "\0" in head[:4]:
-        raise _not_text(file, "it starts with a NUL")
+        raise _not_text(path, codec, "it starts with a NUL")
     if not head.strip() and len(head) < _BLOCK:
         raise SplitError(f"{path} is empty.")
-    file = replace(file, head=head, has_bom=head != start)
-    return file if file.codec == "utf-8" else copied(engine, file, iter, keep_bom=True)
-
-
-def _surveyed(file: TextFile) -> TextFile:
-    """The file, with what only a pass over all of it can tell.
-
-    DuckDB would pass over a last line that is longer than its buffer, and take a compressed stream
-    that is cut off for a shorter file.
-    """
-    overlong = spaces = quote = False
-    with _opened(file) as text:
-        while start := text.read(_BLOCK):
-            rest = text.readline(LONGEST + 1)
-            check_unpacked(file.path, text.buffer.tell())
-            overlong |= len(rest.encode()) > LONGEST
-            block = f"\n{start}{rest}"
-            quote |= '"' in block
-            # The test for each character is only there because it is quick.
-            spaces |= (" " in block or "\t" in block) and bool(_LINE_OF_SPACES.search(block))
-        ends = text.newlines or ()
-        return replace(
-            file,
-            size=text.buffer.tell(),
-            overlong=overlong,
-            line_ends=frozenset([ends] if isinstance(ends, str) else ends),
-            has_line_of_spaces=spaces,
-            has_quote=quote,
-        )
+    file = TextFile(path, codec, path, head, head != start, size, ends, frozenset(found))
+    return file if codec == "utf-8" else copied(engine, file, bom=file.has_bom)
 
 
 def copied(
     engine: DuckDB,
     file: TextFile,
-    edit: Callable[[Iterable[str]], Iterable[str]],
-    keep_bom: bool = False,
+    edit: Callable[[Iterator[str]], Iterable[str]] = iter,
+    *,
+    bom: bool = False,
 ) -> TextFile:
     """The file, to be read from a scratch copy of its edited lines."""
     copy = engine.scratch_folder(engine) / "copy.txt"
-    codec = "utf-8-sig" if keep_bom and file.has_bom else "utf-8"
-    with copy.open("w", encoding=codec, newline="") as written:
+    with copy.open("w", encoding="utf-8-sig" if bom else "utf-8", newline="") as written:
         written.writelines(edit(lines_of(file)))
     return replace(file, readable=copy)
 
 
 def lines_of(file: TextFile) -> Iterator[str]:
     """The lines of the user's file, with their own ends."""
-    with _opened(file) as text:
+    with _opened(file.path, file.codec) as text:
         text.read(int(file.has_bom))
         yield from text
 
@@ -146,9 +134,9 @@ def origin(files: Sequence[TextFile]) -> str:
     return f"{files[0].path}" + (" and the files after it" if len(files) > 1 else "")
 
 
-def _not_text(file: TextFile, cause: object) -> SplitError:
+def _not_text(path: Path, codec: str, cause: object) -> SplitError:
     return SplitError(
-        f"{file.path} is not {file.codec} text: {cause}. If it is text, name its encoding, as in "
+        f"{path} is not {codec} text: {cause}. If it is text, name its encoding, as in "
         "encoding='cp1252' or 'utf-16'. If it is compressed, end its name in .gz or .zst."
     )
 
@@ -162,14 +150,13 @@ def _codec(encoding: str | None) -> str:
 
 
 @contextmanager
-def _opened(file: TextFile) -> Iterator[io.TextIOWrapper]:
-    compression = _COMPRESSIONS.get(file.path.suffix)
+def _opened(path: Path, codec: str) -> Iterator[io.TextIOWrapper]:
+    compression = _COMPRESSIONS.get(path.suffix)
     try:
-        stream = pa.input_stream(file.path, compression)
-        with io.TextIOWrapper(stream, file.codec, newline="") as text:
+        with io.TextIOWrapper(pa.input_stream(path, compression), codec, newline="") as text:
             yield text
     except UnicodeError as error:
-        raise _not_text(file, error) from None
+        raise _not_text(path, codec, error) from None
     except (OSError, pa.ArrowException) as error:
         hint = f"; the {compression} file may be cut off or damaged" if compression else ""
-        raise SplitError(f"Cannot read {file.path}{hint}: {error}") from None
+        raise SplitError(f"Cannot read {path}{hint}: {error}") from None

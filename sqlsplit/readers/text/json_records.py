@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
 
@@ -12,19 +11,11 @@ from sqlsplit.core.engine.connections import BEFORE_2
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import QueryError, SplitError
 from sqlsplit.core.rows.columns import engine_names
-from sqlsplit.core.rows.options import TEXT_OPTIONS, Keys, ReadOptions
+from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers.text import readings, storing
 from sqlsplit.readers.text.choosing import SAMPLE, Texts, keys_in
-from sqlsplit.readers.text.files import (
-    LONGEST,
-    Scan,
-    TextFile,
-    copied,
-    named_in,
-    origin,
-    scans,
-)
+from sqlsplit.readers.text.files import LONGEST, Scan, TextFile, copied, named_in, origin, scans
 
 _MOST_FIELDS = 1000
 
@@ -35,11 +26,9 @@ def is_json(file: TextFile) -> bool:
 
 
 def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
-    for option in TEXT_OPTIONS:
-        if option != "encoding" and option in options.recorded:
-            raise SplitError(f"{option} is for delimited text, and {files[0].path} is JSON.")
+    options.refuse_those_for_text(but=["encoding"])
     if BEFORE_2:  # Its JSON reader refuses a byte order mark.
-        files = [copied(engine, file, iter) if file.has_bom else file for file in files]
+        files = [copied(engine, file) if file.has_bom else file for file in files]
     try:
         return _load(engine, files, options)
     except QueryError as error:
@@ -47,7 +36,7 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
 
 
 def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
-    scan, script = scans(files, [_format(file) for file in files])
+    scan, script = scans(files, [None] * len(files))
     fields = _fields(engine, scan, origin(files))
     keys = keys_in(files[0].path, fields, options)
     pointers = {field: "/" + field.replace("~", "~0").replace("/", "~1") for field in fields}
@@ -105,15 +94,3 @@ def _explain(error: QueryError, files: Sequence[TextFile]) -> SplitError:
         place += f", record {int(found[2]) - 1},"
         text = found[3]
     return SplitError(f"{place} is not valid JSON, or is cut off: {text}.")
-
-
-def _format(file: TextFile) -> str:
-    """DuckDB's name for an array of objects, one object a line, or objects over several lines."""
-    head = file.head.lstrip()
-    if head.startswith("["):
-        return "array"
-    try:
-        json.loads(head.partition("\n")[0])
-    except (ValueError, RecursionError):
-        return "unstructured"
-    return "newline_delimited"

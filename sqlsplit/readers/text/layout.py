@@ -9,15 +9,15 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sqlsplit.core.errors import SplitError, refuse
 from sqlsplit.core.log.key_checks import MISSING
 from sqlsplit.core.rows.columns import names_keys
 from sqlsplit.core.rows.options import ReadOptions
+from sqlsplit.readers.text import lists
 from sqlsplit.readers.text.dialect import WHITESPACE, Dialect, dialect_of
 from sqlsplit.readers.text.files import LONGEST, TextFile
-from sqlsplit.readers.text.lists import with_user_pattern
 
 _DELIMITERS = ("::", "\t", ";", "|", ",", " ")
 _RECORDS = 100
@@ -35,8 +35,6 @@ class Layout:
     header: tuple[str, ...]
     # The records above the first row of data, as DuckDB counts them.
     skip: int
-    # The line of the first row. Files that differ in nothing else are read alike.
-    first_line: int = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class _Record:
 
 
 def find_layout(file: TextFile, options: ReadOptions) -> Layout:
-    if file.overlong:
+    if "long line" in file.found:
         raise SplitError(f"{file.path} has a line longer than the limit of {LONGEST:,} bytes.")
     dialect, records = _delimit(file, options)
     if not records:
@@ -73,7 +71,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         header = records[0] if options.header else None
     rows = [record for record in records if header is None or record.number > header.number]
     if options.lists:
-        columns = _list_columns(file, options.names, rows)
+        columns = lists.columns(file, dialect, rows[0].number if rows else 1, options)
     elif options.names is not None:
         columns = _given_columns(file, options, header, rows)
     elif header is not None:
@@ -82,7 +80,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
         raise SplitError(
             f"{file.path} has no header: line {rows[0].number} is {rows[0]}. Name its "
             f"{rows[0].filled if dialect.delimiter == ' ' else len(rows[0].cells)} columns in "
-            f"order with names=[...], as in --names user_id,item_id,rating,timestamp. {_OTHER_FORMS}"
+            f"order with names=[...], or --names user_id,item_id,timestamp. {_OTHER_FORMS}"
         )
     first = header or records[0]
     above = records[: records.index(first)]
@@ -92,9 +90,7 @@ def find_layout(file: TextFile, options: ReadOptions) -> Layout:
             f"a row: {above[0]}. If it is none, give skip={first.number - 1}."
         )
     cells = tuple(header.cells if header else ())
-    first_line = rows[0].number if rows else first.number + len(first.text.splitlines())
-    skip = first.above + bool(header)
-    return Layout(dialect, tuple(columns), cells, skip, first_line)
+    return Layout(dialect, tuple(columns), cells, skip=first.above + bool(header))
 
 
 def _delimit(file: TextFile, options: ReadOptions) -> tuple[Dialect, list[_Record]]:
@@ -120,7 +116,7 @@ def _delimit(file: TextFile, options: ReadOptions) -> tuple[Dialect, list[_Recor
     skip = options.skip or int(bool(declared))
     dialects = [dialect_of(delimiter, options) for delimiter in delimiters]
     if options.lists:
-        dialects = [with_user_pattern(dialect, file, options) for dialect in dialects]
+        dialects = [lists.with_user_pattern(dialect, file, options) for dialect in dialects]
     return max(((dialect, _records(file, dialect, skip)) for dialect in dialects), key=merit)
 
 
@@ -210,20 +206,6 @@ def _given_columns(
             f"{len(rows[0].cells)}: {rows[0]}. Correct names or the line. {_OTHER_FORMS}"
         )
     return names
-
-
-def _list_columns(
-    file: TextFile, names: Sequence[str] | None, rows: Sequence[_Record]
-) -> Sequence[str]:
-    if names is not None and len(names) != 2:
-        raise SplitError(f"With lists=True, names are the user's and the item's, not {names}.")
-    if rows and all(len(row.cells) == 1 for row in rows):
-        raise SplitError(
-            f"{file.path} has no user with an item: line {rows[0].number} is {rows[0]}. "
-            "If something other than spaces or tabs parts them, give it as delimiter or "
-            "user_delimiter."
-        )
-    return names or ("user_id", "item_id")
 
 
 def _is_numeric(cell: str) -> bool:

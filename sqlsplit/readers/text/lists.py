@@ -1,4 +1,4 @@
-"""Lines of a user and then their items: where the user ends, and what does not look like such lines."""
+"""Lines of a user and then their items, and what only looks like them."""
 
 from __future__ import annotations
 
@@ -43,21 +43,22 @@ def with_user_pattern(dialect: Dialect, file: TextFile, options: ReadOptions) ->
     return replace(dialect, user_pattern=rf"^ *(?:(.*?) *{parting}(.*)|[^{others}]*[ \t]*)$")
 
 
-def refuse_misreading(
-    file: TextFile, dialect: Dialect, first_line: int, options: ReadOptions
-) -> None:
-    """Any text can be read as lists. `first_line` is the number of the first that holds a user."""
+def columns(file: TextFile, dialect: Dialect, first: int, options: ReadOptions) -> Sequence[str]:
+    """The two names, if the lines from number `first` on look like lists."""
+    if len(names := options.names or ("user_id", "item_id")) != 2:
+        raise SplitError(f"With lists=True, names are the user's and the item's, not {names}.")
     if re.match(r"\s*<(!doctype|\?xml|html|head|body|meta|script|div)\b", file.head, re.I):
         raise SplitError(f"{file.path} is a web page, not lists of items. Download the log again.")
-    lines = itertools.islice(lines_of(file), first_line - 1, _MANY)
+    lines = itertools.islice(lines_of(file), first - 1, _MANY)
     rows = (cells for _, cells in dialect.records(lines) if any(cells))
     top = list(itertools.islice(rows, _FEW))
     user_is_stated = options.user_delimiter is not None or bool(dialect.user_pattern)
     users = [] if user_is_stated else _marked_users(top)
     items = [] if user_is_stated and options.delimiter else _marked_items(top, options)
-    if users or items:
+    alone = top[0] if top and all(len(cells) == 1 for cells in top) else []
+    if odd := users or items or alone:
         refuse(
-            f"{file.path} has the id {(users or items)[0][:80]!r}, which seems to hold a separator. "
+            f"{file.path} has the id {odd[0][:80]!r}, which may hold a separator. "
             "Give what follows the user as user_delimiter, and what parts the items as delimiter. "
             f"If the ids are right, give {dialect.delimiter!r} as both."
         )
@@ -67,10 +68,11 @@ def refuse_misreading(
         if len(starts) < 0.95 * starts.total():
             [(start, count)] = starts.most_common(1)
             refuse(
-                f"{count:,} lines of {file.path} start with {start!r}, so they may have no user. If "
+                f"{count:,} lines of {file.path} start with {start!r}, and may lack a user. If "
                 "lines start with an item or a count, put a user's id before each. If that is "
                 f"the user, say so with user_delimiter={dialect.delimiter!r}."
             )
+    return names
 
 
 def _first_lines(file: TextFile, options: ReadOptions) -> list[str]:

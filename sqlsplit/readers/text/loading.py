@@ -17,7 +17,7 @@ from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.core.rows.types import is_text, value_type
 from sqlsplit.readers.text import delimited, json_lists, json_records, readings, storing
-from sqlsplit.readers.text.choosing import SAMPLE, Texts, check_time_format
+from sqlsplit.readers.text.choosing import SAMPLE, Texts
 from sqlsplit.readers.text.files import open_text, origin
 
 
@@ -29,15 +29,15 @@ def from_text(engine: DuckDB, files: Sequence[Path], options: ReadOptions) -> tu
         raise SplitError(f"{origin(opened)} mix JSON and delimited text. Read one kind at a time.")
     if kinds == {False}:
         rows, keys = delimited.read(engine, opened, options)
+    elif json_lists.maps_users(opened[0], options):
+        rows, keys = json_lists.read(engine, opened, options)
     else:
-        listed = json_lists.read(engine, opened, options)
-        rows, keys = listed or json_records.read(engine, opened, options)
+        rows, keys = json_records.read(engine, opened, options)
     return replace(rows, files=tuple(files)), keys
 
 
 def with_parsed_time(rows: Rows, keys: Keys, options: ReadOptions) -> Rows:
     """The rows of a typed source, with a time column of text or digits parsed."""
-    check_time_format(rows.schema.names, keys, options)
     if keys.time is None:
         return rows
     kind = value_type(rows.schema.field(keys.time).type)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.duck import DuckDB
-from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.rows.arrow import from_table
 from sqlsplit.core.rows.columns import engine_names
 from sqlsplit.core.rows.rows import Rows
@@ -78,9 +75,10 @@ def _in_engine(
     view = engine.view(
         "input", "source/text/typed.numbered", table=table, names=names.values(), position=position
     )
-    rows = from_view(engine, view, list(readings), ())
+    empty = engine.arrow("source/rows.empty", view=view, columns=list(names.values()))
+    schema = with_zones(empty.rename_columns(list(readings)).schema, readings)
     findings = engine.arrow("source/text/typed.findings", table=table)["finding"].to_pylist()
-    return replace(rows, schema=with_zones(rows.schema, readings)), findings
+    return Rows(engine, view, names, position, schema, engine.count(view)), findings
 
 
 def with_zones(fields: Sequence[pa.Field], readings: Mapping[str, Reading]) -> pa.Schema:
@@ -89,11 +87,3 @@ def with_zones(fields: Sequence[pa.Field], readings: Mapping[str, Reading]) -> p
     return pa.schema(
         f.with_type(pa.timestamp("ns", "UTC")) if f.name in zoned else f for f in fields
     )
-
-
-def from_view(engine: DuckDB, view: Step, columns: list[str], files: Iterable[Path]) -> Rows:
-    """Rows that live in the engine alone, named as `engine_names(columns)` says."""
-    names, position = engine_names(columns)
-    empty = engine.arrow("source/rows.empty", view=view, columns=list(names.values()))
-    schema = empty.rename_columns(columns).schema
-    return Rows(engine, view, names, position, schema, engine.count(view), tuple(files))

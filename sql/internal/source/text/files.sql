@@ -1,5 +1,5 @@
-{# Files as columns of text, in input order. A `scan` has `runs`: each is a layout or a JSON format,
-   and the consecutive files that share it. #}
+{# Files as columns of text, in input order. A `scan` has `runs`: each is a layout, and the consecutive
+   files that share it. JSON has one run. #}
 
 {% macro delimited(scan, names) -%}
 {% for layout, files in scan.runs %}
@@ -100,16 +100,10 @@ trim(concat({{ columns }})) = ''
 
 {# JSON records as they are spelled. #}
 {% macro records(scan) -%}
-{% for format, files in scan.runs %}
-{% if not loop.first %}
-
-UNION ALL
-{% endif %}
 SELECT json FROM read_json_objects(
-    [{{ files }}],
-    format = {{ format }}, maximum_object_size = {{ scan.longest }}, hive_partitioning = false
+    [{{ scan.runs[0][1] }}],
+    format = 'auto', maximum_object_size = {{ scan.longest }}, hive_partitioning = false
 )
-{%- endfor %}
 {%- endmacro %}
 
 {# A column for each field. A value keeps its JSON spelling, so the string "7" is no number, but

@@ -85,11 +85,6 @@ HAVING count(*) > 0
 SELECT min(nullif(regexp_extract({{ column }}, '\b([A-Z]{1,2}ST|[CEMW]ET)\b'), '')) AS name FROM {{ texts }} HAVING name IS NOT NULL
 {%- endmacro %}
 
-{# Fails unless these are patterns of strptime. #}
-{% macro pattern(patterns) -%}
-SELECT try_strptime('', [{{ patterns }}]) IS NULL AS unfit
-{%- endmacro %}
-
 {# A text that looks like whole rows between two stray quotes: it has line breaks, and for each of them
    the delimiters of one row. Among many texts of several lines, as in reviews, a few do so by chance. #}
 {% macro swallowed_rows(rows, columns, delimiter) -%}
