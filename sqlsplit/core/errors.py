@@ -5,19 +5,24 @@ from __future__ import annotations
 import inspect
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+from sqlsplit.core.words import legible
+
 _PACKAGE = str(Path(__file__).parents[1])
-_prefix = ContextVar("prefix", default="")
+_reword: ContextVar[Callable[[str], str]] = ContextVar("reword", default=str)
 _rebuilding = ContextVar("rebuilding", default=False)
 _INTERRUPT = re.compile(r"^Query interrupted|(^|executing the UDF: )KeyboardInterrupt(:|$)", re.M)
 
 
 class SplitError(ValueError):
     """The input or an argument is wrong or ambiguous. The message says what settles it."""
+
+    def __str__(self) -> str:
+        return _harmless(super().__str__())
 
 
 class SplitWarning(UserWarning):
@@ -33,17 +38,22 @@ def warn(message: str) -> None:
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
-    warnings.warn(_prefix.get() + message, SplitWarning, stacklevel=level)
+    warnings.warn(_harmless(_reword.get()(message)), SplitWarning, stacklevel=level)
 
 
 @contextmanager
-def prefixed(text: str) -> Iterator[None]:
-    """Say what the warnings in here are about."""
-    token = _prefix.set(text)
+def reworded(change: Callable[[str], str]) -> Iterator[None]:
+    """Change the text of the warnings in here, such as to say what they are about."""
+    outer = _reword.get()
+    token = _reword.set(lambda message: outer(change(message)))
     try:
         yield
     finally:
-        _prefix.reset(token)
+        _reword.reset(token)
+
+
+def prefixed(text: str) -> AbstractContextManager[None]:
+    return reworded(lambda message: text + message)
 
 
 def refuse(message: str) -> None:
@@ -73,3 +83,8 @@ def missing_extra(feature: str, package: str, extra: str) -> SplitError:
         f"{feature} needs {package}: run `pip install {package}`, "
         f'or `pip install ".[{extra}]"` in a clone of sqlsplit.'
     )
+
+
+def _harmless(message: str) -> str:
+    """Messages quote names of files, values and servers' answers, and reach a terminal."""
+    return "\n".join(map(legible, message.split("\n")))
