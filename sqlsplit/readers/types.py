@@ -5,30 +5,27 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlsplit.core.rows.types import retyped
+
 
 def plain(kind: pa.DataType) -> pa.DataType:
-    """The type of the values alone, with no dictionary, view or extension at any depth."""
-    if isinstance(kind, pa.BaseExtensionType):
-        return plain(kind.storage_type)
-    if pa.types.is_dictionary(kind):
-        return plain(kind.value_type)
-    if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(plain(field.type)) for field in kind])
-    if pa.types.is_map(kind):
-        key, item = (f.with_type(plain(f.type)) for f in (kind.key_field, kind.item_field))
-        return pa.map_(key, item, kind.keys_sorted)
-    if _is_list(kind):
-        element = kind.value_field.with_type(plain(kind.value_type))
-        if pa.types.is_fixed_size_list(kind):
-            return pa.list_(element, kind.list_size)
-        return pa.list_(element) if pa.types.is_list(kind) else pa.large_list(element)
-    if pa.types.is_string_view(kind):
-        return pa.large_string()
-    return pa.large_binary() if pa.types.is_binary_view(kind) else kind
+    return plain_schema(pa.schema({"": kind})).types[0]
 
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:
-    return pa.schema(field.with_type(plain(field.type)) for field in schema)
+    """The types of the values alone, with no dictionary, view or extension at any depth."""
+
+    def values_of(kind: pa.DataType) -> pa.DataType:
+        if isinstance(kind, pa.BaseExtensionType):
+            return values_of(kind.storage_type)
+        if pa.types.is_dictionary(kind):
+            return values_of(kind.value_type)
+        if _is_list_view(kind):
+            return pa.large_list(kind.value_field)
+        views = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+        return views.get(kind, kind)
+
+    return retyped(schema, values_of)
 
 
 def converted(table: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -120,6 +117,7 @@ class Categories:
 
 
 def _as(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    """`cast` has no way to a dictionary of numbers, and gives broken lists for list views."""
     if array.type == kind:
         return array
     if isinstance(array.type, pa.BaseExtensionType):
@@ -135,7 +133,7 @@ def _as(array: pa.Array, kind: pa.DataType) -> pa.Array:
         table = pa.table({"": _as(array, plain(kind))})
         categories.add(table)
         return categories.restored(table)[0].chunk(0).cast(kind)
-    if not pa.types.is_nested(kind):
+    if pa.types.is_union(kind) or not pa.types.is_nested(kind):
         return array.cast(kind)
     mask = array.is_null()
     if pa.types.is_struct(kind):
@@ -147,13 +145,11 @@ def _as(array: pa.Array, kind: pa.DataType) -> pa.Array:
     if pa.types.is_map(kind):
         entries = array.view(pa.list_(array.type.field(0)))
         return _as(entries, pa.list_(kind.field(0))).view(kind)
-    if not _is_list(kind):
-        return array.cast(kind)
     sizes = pc.list_value_length(array).fill_null(0).cast(pa.int64())
     offsets = pa.concat_arrays([pa.array([0]), pc.cumulative_sum(sizes)])
     values = _as(array.flatten(), kind.value_type)
     maker = type(pa.nulls(0, kind))
-    if pa.types.is_list_view(kind) or pa.types.is_large_list_view(kind):
+    if _is_list_view(kind):
         return maker.from_arrays(offsets[:-1], sizes, values, type=kind, mask=mask)
     return maker.from_arrays(offsets, values, type=kind, mask=mask)
 
@@ -165,8 +161,8 @@ def _needs_plain(kind: pa.DataType) -> bool:
     return pa.types.is_dictionary(kind) or any(k in views or _needs_plain(k) for k in inner)
 
 
-def _is_list(kind: pa.DataType) -> bool:
-    return hasattr(kind, "value_field") and not pa.types.is_map(kind)
+def _is_list_view(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list_view(kind) or pa.types.is_large_list_view(kind))
 
 
 def _hashable(values: pa.Array) -> pa.Array:

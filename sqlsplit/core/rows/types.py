@@ -39,7 +39,7 @@ def retyped(schema: pa.Schema, stand_in: Callable[[pa.DataType], pa.DataType]) -
         if pa.types.is_struct(kind):
             return old.with_type(pa.struct(new))
         if pa.types.is_map(kind):
-            return old.with_type(pa.map_(*new[0].type))
+            return old.with_type(pa.map_(*new[0].type, kind.keys_sorted))
         if pa.types.is_fixed_size_list(kind):
             return old.with_type(pa.list_(new[0], kind.list_size))
         if pa.types.is_list(kind) or pa.types.is_large_list(kind):
