@@ -20,7 +20,7 @@ from sqlsplit.readers.locations import (
     copy,
     portable,
     reaching,
-    without_secrets,
+    printable,
 )
 
 # Text is unpacked by the end of its name, which a pipe lacks and a URL may.
@@ -71,7 +71,7 @@ class Copies:
     def download(self, url: str) -> Path:
         from sqlsplit.readers.downloads import download
 
-        shown = without_secrets(url)
+        shown = printable(url)
         download(url, file := self.new(unquote(PurePosixPath(shown).name), shown))
         return self._with_suffix(file)
 

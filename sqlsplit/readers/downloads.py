@@ -12,7 +12,7 @@ from urllib.request import Request, urlopen
 
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.progress import doing
-from sqlsplit.readers.locations import without_secrets
+from sqlsplit.readers.locations import printable
 
 SILENT_SECONDS = 60
 _BLOCK = 1 << 16
@@ -20,7 +20,7 @@ _WEB_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 
 
 def download(url: str, file: Path) -> None:
-    shown, size, done = without_secrets(url), None, 0
+    shown, size, done = printable(url), None, 0
     try:
         with (
             doing("downloading", lambda: done / size if size else None),

@@ -70,7 +70,7 @@ def _place(copies: Copies, path: Any, options: ReadOptions) -> Location:
     if is_web_url(path) and options.filesystem is None:
         return copies.download(path)
     with reaching(place := locate(path, options.filesystem)):
-        return place.decoded() if isinstance(place, Remote) else place
+        return place
 
 
 def _files(copies: Copies, path: Any, place: Location) -> list[tuple[Location, Path]]:

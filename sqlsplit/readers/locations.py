@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 import fnmatch
+import glob
 import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 from urllib.parse import unquote
 
-import pyarrow as pa
+from pyarrow.fs import FileSelector, FileSystem, FSSpecHandler, PyFileSystem
 
 from sqlsplit.core.errors import SplitError, raise_if_interrupt
 
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
-
-    from pyarrow.fs import FileSystem
-
 # A secret may hold a slash, and a pattern a question mark. `Path` makes one slash of the two.
 _URL = re.compile(
-    r"(?P<scheme>[A-Za-z][\w+.:-]+):(?P<slashes>//?)(?P<login>(?:[^/@]*:[^@]*@)?(?:[^/]*@)?)"
-    r"(?P<path>.*?)(?P<options>\?[\w-]+=.*)?",
+    r"(?P<scheme>[A-Za-z][\w+.:-]+(?=://)|s3|gs|gcs|https?):(?P<slashes>//?)"
+    r"(?P<login>(?:[^/@]*:[^@]*@)?(?:[^/]*@)?)(?P<path>.*?)(?P<options>\?[\w-]+=.*)?",
     re.S,
 )
-_STORES = ("s3", "gs", "gcs")
 # Each read of an object store is a request.
 BLOCK = 8 << 20
 
@@ -55,14 +51,16 @@ class Remote:
         return self.path.name
 
     @property
+    def parts(self) -> tuple[str, ...]:
+        return self.path.parts
+
+    @property
     def parent(self) -> Remote:
         return replace(self, path=self.path.parent, kind=None)
 
     @property
     def in_bucket(self) -> bool:
-        from sqlsplit.readers.filesystems import has_buckets
-
-        return has_buckets(self.filesystem)
+        return bool(re.search(r"\b(s3a?|gc?s|abfs|az|oss)\b", self.filesystem.type_name))
 
     def resolve(self) -> Remote:
         return self
@@ -78,15 +76,14 @@ class Remote:
 
     def iterdir(self, recursive: bool = False) -> list[Remote]:
         """Without the empty objects by which Hadoop and others mark a folder."""
-        from pyarrow.fs import FileSelector
-
-        found = self.filesystem.get_file_info(FileSelector(self._spelled, allow_not_found=True))
+        folder = str(self.path) if self.parts else ""
+        found = self.filesystem.get_file_info(FileSelector(folder, allow_not_found=True))
         folders = {each.base_name for each in found if not each.is_file}
         # fsspec may answer with another spelling of the folder, so only names are taken from it.
         inner = [
             replace(self / each.base_name, kind=each.type.name)
             for each in found
-            if not (each.size == 0 and each.is_file and _marks(each.base_name, folders))
+            if not (each.size == 0 and (each.base_name in folders or "_$folder$" in each.base_name))
         ]
         deeper = [each.iterdir(True) for each in inner if recursive and each.is_dir()]
         return [*inner, *(each for level in deeper for each in level)]
@@ -98,23 +95,24 @@ class Remote:
     def open(self, mode: str) -> Any:
         if mode == "rb":
             return self.filesystem.open_input_stream(str(self.path), compression=None)
+        path = self._literal()
         # A bucket has no folders, and asking for one could make the bucket.
         if not self.in_bucket:
             self.filesystem.create_dir(str(self.path.parent))
-        return self.filesystem.open_output_stream(str(self.path), compression=None)
+        return self.filesystem.open_output_stream(path, compression=None)
 
     def read_bytes(self) -> bytes:
         with self.open("rb") as file:
             return bytes(file.read())
 
     def rename(self, target: Remote) -> None:
-        self.filesystem.move(str(self.path), str(target.path))
+        self.filesystem.move(self._literal(), target._literal())
 
     def unlink(self) -> None:
-        self.filesystem.delete_file(str(self.path))
+        self.filesystem.delete_file(self._literal())
 
     def check_bucket(self) -> None:
-        bucket = replace(self, path=PurePosixPath(*self.path.parts[:1]), kind=None)
+        bucket = replace(self, path=PurePosixPath(*self.parts[:1]), kind=None)
         # Rights to a folder need not cover its bucket.
         with suppress(OSError):
             if self.in_bucket and not bucket.exists():
@@ -122,26 +120,17 @@ class Remote:
 
     def mirrored(self, scratch: Path) -> Path:
         """Where a copy goes in a local folder. Its path ends as this one does."""
-        if ".." in self.path.parts:
-            raise SplitError(f"{self} has '..' in it. Give the path without.")
         return scratch.joinpath(*map(portable, self.path.relative_to(self.path.anchor).parts))
 
-    def decoded(self) -> Remote:
-        """A URL may spell a space as %20, but a key may also hold those three characters."""
-        if not self.scheme or "%" not in str(self.path):
-            return self
-        parent = self.parent.decoded()
-        if "%" not in self.name or (parent / self.name).exists() or parent.glob(self.name):
-            return parent / self.name
-        return parent / unquote(self.name)
-
-    @property
-    def _spelled(self) -> str:
-        """No file system but the local one calls its root "."."""
-        return str(self.path) if self.path.parts else ""
+    def _literal(self) -> str:
+        """The path, for a change. fsspec would move or delete `run1` in place of `run[1]`."""
+        native = self.filesystem.type_name in ("s3", "gcs", "abfs", "hdfs")
+        if glob.has_magic(str(self.path)) and not native:
+            raise OSError("fsspec takes a name with *, ? or [ for a pattern. Choose another")
+        return str(self.path)
 
     def _kind(self) -> str:
-        if self.kind or not self.path.parts:
+        if self.kind or not self.parts:
             return self.kind or "Directory"
         found = self.filesystem.get_file_info(str(self.path))
         if found.is_file and found.size == 0 and self.in_bucket:
@@ -154,23 +143,18 @@ Location: TypeAlias = Path | Remote
 
 
 def is_url(path: object) -> bool:
-    return isinstance(path, str | os.PathLike) and _url(os.fspath(path)) is not None
+    return isinstance(path, str | os.PathLike) and bool(_URL.fullmatch(os.fspath(path)))
 
 
 def is_web_url(path: object) -> bool:
     return isinstance(path, str) and path.lower().startswith(("http://", "https://"))
 
 
-def without_secrets(web_url: str) -> str:
-    """A signed URL has its secret in the query."""
-    return re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", web_url)[0], count=1)
-
-
 def printable(path: str) -> str:
-    """A path as it was given, but a URL without its credentials."""
+    """A path as it was given, but a URL without its login, and its query, which may sign it."""
     if is_web_url(path):
-        return without_secrets(path)
-    return str(locate(path)) if is_url(path) else path
+        return re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", path)[0], count=1)
+    return f"{url['scheme']}://{url['path']}" if (url := _URL.fullmatch(path)) else path
 
 
 def locate(path: str | os.PathLike[str] | Remote, filesystem: Any = None) -> Location:
@@ -179,56 +163,43 @@ def locate(path: str | os.PathLike[str] | Remote, filesystem: Any = None) -> Loc
         return path
     if not isinstance(path, str | os.PathLike):
         raise SplitError(f"A path must be text or a Path, not a {type(path).__name__}.")
-    text = os.fspath(path)
-    if text == "-":
+    if (text := os.fspath(path)) == "-":
         raise SplitError("A split is a folder of files, so - cannot stand for it. Name a folder.")
-    if (url := _url(text)) is None and filesystem is None:
-        return Path(text).expanduser().absolute()
-    if url and url["scheme"] == "file":
-        return locate(path_in(text, windows=os.name == "nt"), filesystem)
-    scheme, inner = (f"{url['scheme']}://", url["path"]) if url else ("", text)
-    if url and url["slashes"] == "/":
-        raise SplitError(f"{scheme}{inner} has lost a slash. Give a URL as text, not as a Path.")
-    if is_web_url(text) and filesystem is None:
+    filesystem = None if filesystem is None else _as_arrow(filesystem)
+    if (url := _URL.fullmatch(text)) is None:
+        if filesystem is None or filesystem.type_name == "local":
+            return Path(text).expanduser().absolute()
+        return Remote(filesystem, "", PurePosixPath(text))
+    shown, scheme = printable(text), url["scheme"].lower()
+    if url["slashes"] == "/":
+        raise SplitError(f"{shown} has lost a slash. Give a URL as text, not as a Path.")
+    if scheme not in ("s3", "gs", "gcs", "file"):
         raise SplitError(
-            f"{without_secrets(text)} is a URL of the web, from which only a file of rows can be "
-            "read. A recipe or a split is on this machine, in s3:// or gs://, or in a filesystem=."
+            f"{shown} is a URL. s3:// and gs:// are known, and from the web only a file of rows. "
+            "Give the path alone, with its pyarrow or fsspec file system as filesystem=."
         )
-    if url and url["scheme"].lower() not in _STORES:
-        # Only fsspec can say which part of another URL is the path.
-        inner = getattr(filesystem, "_strip_protocol", str)(text.removesuffix(url["options"] or ""))
-        if "://" in inner:
-            raise SplitError(
-                f"{scheme}{url['path']} is a URL, and only s3:// and gs:// are known. Give the "
-                "path alone, with its pyarrow or fsspec file system as filesystem=."
-            )
-    from sqlsplit.readers.filesystems import as_arrow
-
-    filesystem = _from_url(url) if url and filesystem is None else as_arrow(filesystem)
-    if filesystem.type_name == "local" and not url:
-        return locate(text)
-    return Remote(filesystem, scheme, PurePosixPath(inner))
-
-
-def path_in(file_url: str, windows: bool) -> str:
-    path = unquote(re.sub(r"^file://(localhost(?=/))?", "", file_url, flags=re.I))
-    return re.sub(r"^/(?=[A-Za-z]:)", "", path) if windows else path
+    login = url["login"].replace("/", "%2F").replace("@", "%40", url["login"].count("@") - 1)
+    bucket = f"{scheme}://{login}{url['path'].partition('/')[0]}{url['options'] or ''}"
+    try:
+        if scheme == "file":
+            return Path(FileSystem.from_uri(text)[1])
+        filesystem = filesystem or FileSystem.from_uri(bucket)[0]
+    except (OSError, ValueError) as error:
+        # Arrow quotes the URL when it cannot parse it.
+        cause = re.sub(r"\w+://.*", "...", str(error), flags=re.S)
+        raise SplitError(f"Cannot open {shown}: {cause}") from None
+    return Remote(filesystem, f"{scheme}://", PurePosixPath(unquote(url["path"])))
 
 
 def portable(name: str) -> str:
-    """The name with percent signs for what Windows refuses in one."""
+    """The name with percent signs for what Windows refuses in one. It is never `..`."""
     return re.sub(r'[<>:"/\\|?*\0-\x1f]|[. ]$', lambda found: f"%{ord(found[0]):02X}", name)
 
 
 def threads_for(places: Iterable[Location], most: int) -> ThreadPoolExecutor:
-    from concurrent.futures import ThreadPoolExecutor
-
-    systems = [place.filesystem for place in places if isinstance(place, Remote)]
-    if systems:
-        from sqlsplit.readers.filesystems import takes_threads
-
-        most = most if all(map(takes_threads, systems)) else 1
-    return ThreadPoolExecutor(most)
+    """Only disks and buckets take several. Another file system may have one handle for all."""
+    takes_threads = all(isinstance(place, Path) or place.in_bucket for place in places)
+    return ThreadPoolExecutor(most if takes_threads else 1)
 
 
 def copy(pairs: Iterable[tuple[Location, Location]]) -> None:
@@ -247,39 +218,27 @@ def copy(pairs: Iterable[tuple[Location, Location]]) -> None:
 
 
 @contextmanager
-def reaching(place: Location, verb: str = "read") -> Iterator[None]:
-    """A file system's errors as ours. Those of fsspec's have no common base."""
+def reaching(place: Location, verb: str = "read", advice: str = "") -> Iterator[None]:
+    """Errors as ours. Those of fsspec, and of each format's library, have no common base."""
     try:
         yield
     except SplitError:
         raise
     except Exception as error:
-        if isinstance(place, Path) and not isinstance(error, OSError):
+        if isinstance(place, Path) and not advice and not isinstance(error, OSError):
             raise
         raise_if_interrupt(error)
         cause = str(getattr(error, "strerror", None) or error).rstrip(".") or type(error).__name__
-        raise SplitError(f"Cannot {verb} {place}: {cause}.") from None
+        raise SplitError(f"Cannot {verb} {place}: {cause}. {advice}".rstrip()) from None
 
 
-def _marks(name: str, folders: set[str]) -> bool:
-    return name in folders or name.endswith("_$folder$")
-
-
-def _url(text: str) -> re.Match[str] | None:
-    url = _URL.fullmatch(text)
-    known = url and (url["slashes"] == "//" or url["scheme"] in (*_STORES, "http", "https"))
-    return url if known else None
-
-
-def _from_url(url: re.Match[str]) -> FileSystem:
-    from pyarrow.fs import FileSystem
-
-    scheme, shown = url["scheme"].lower(), f"{url['scheme']}://{url['path']}"
-    login, options = url["login"].replace("/", "%2F"), url["options"] or ""
-    login = login.replace("@", "%40", login.count("@") - 1)
-    try:
-        return FileSystem.from_uri(f"{scheme}://{login}{url['path'].partition('/')[0]}{options}")[0]
-    except (OSError, pa.ArrowException) as error:
-        # Arrow quotes the URL when it cannot parse it.
-        cause = re.sub(r"\w+://.*", shown.replace("\\", "/"), str(error), flags=re.S)
-        raise SplitError(f"Cannot open {shown}: {cause}") from None
+def _as_arrow(filesystem: Any) -> FileSystem:
+    if isinstance(filesystem, FileSystem):
+        return filesystem
+    if not hasattr(filesystem, "invalidate_cache"):
+        raise SplitError(
+            f"filesystem must be a pyarrow or fsspec file system, not {type(filesystem).__name__}."
+        )
+    # A listing that it remembers lacks what other clients have written since.
+    filesystem.invalidate_cache()
+    return PyFileSystem(FSSpecHandler(filesystem))

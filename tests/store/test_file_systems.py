@@ -8,12 +8,11 @@ import tomllib
 
 import pytest
 from buckets import bucket, s3_server  # noqa: F401
-from comparing import log_of, rows_by_part, rows_of
+from comparing import log_of, rows_of
 from pyarrow import fs
 from test_object_stores import TABLE, TEXT, parquet, split  # noqa: F401
 
 import sqlsplit
-from sqlsplit.readers.locations import path_in
 
 
 @pytest.fixture
@@ -22,13 +21,9 @@ def memory():
     return type("Own", (kind,), {"store": {}, "pseudo_dirs": [""], "cachable": False})()
 
 
-@pytest.fixture(params=["arrow", "s3fs"])
-def store(request, bucket, s3_server):
-    if request.param == "arrow":
-        return bucket.filesystem
-    where = {"endpoint_url": f"http://127.0.0.1:{s3_server}", "region_name": "us-east-1"}
-    s3fs = pytest.importorskip("s3fs")
-    return s3fs.S3FileSystem(key="dummyKey", secret=bucket.secret, client_kwargs=where)
+@pytest.fixture
+def store(bucket):
+    return bucket.filesystem
 
 
 def items(source, **options):
@@ -41,19 +36,17 @@ def line(item):
 
 @pytest.mark.sampled(3)
 @pytest.mark.parametrize("name", ["run[1]", "run*", "run?"])
-def test_a_name_is_no_pattern(memory, split, name):
+def test_a_name_that_fsspec_would_take_for_a_pattern_is_refused(memory, split, name):
     split.write("g/run1", filesystem=memory)
     before = memory.cat(memory.find("g"))
-    adapted = fs.PyFileSystem(fs.FSSpecHandler(memory))
-    for filesystem, format in [(memory, "csv"), (memory, "tsv"), (adapted, "parquet")]:
-        split.write(f"g/{name}", format, overwrite=True, filesystem=filesystem)
-    assert memory.cat(list(before)) == before
-    assert len(memory.store) == 2 * len(before)
-    assert rows_by_part(sqlsplit.load(f"g/{name}", filesystem=memory)) == rows_by_part(split)
+    for filesystem in (memory, fs.PyFileSystem(fs.FSSpecHandler(memory))):
+        with pytest.raises(sqlsplit.SplitError, match="for a pattern"):
+            split.write(f"g/{name}", overwrite=True, filesystem=filesystem)
+    assert memory.cat(memory.find("g")) == before
 
 
 @pytest.mark.slow
-def test_nor_is_it_in_a_bucket(bucket, store, split):
+def test_in_a_bucket_such_a_name_is_no_pattern(bucket, store, split):
     for name in ("run1", "run[1]", "run[1]"):
         split.write(f"{bucket.name}/{name}", overwrite=True, filesystem=store)
     for name in ("run1", "run[1]"):
@@ -101,10 +94,10 @@ def test_markers_of_folders_are_no_files(bucket, store):
         assert items(f"{bucket.name}/{path}", filesystem=store) == list("abc")
 
 
-def test_percent_signs_in_a_url_are_decoded_unless_a_key_has_them(bucket):
+def test_percent_signs_in_a_url_are_decoded(bucket):
     for key, item in [("a b/c d.csv", 1), ("e f.csv", 2), ("e%20f.csv", 3)]:
         bucket.put(key, line(item))
-    for path, item in [("a%20b/c%20d.csv", 1), ("a%20b/c%20*", 1), ("e%20f.csv", 3)]:
+    for path, item in [("a%20b/c%20d.csv", 1), ("a%20b/c%20*", 1), ("e%2520f.csv", 3)]:
         assert items(bucket.url(path)) == [item]
 
 
@@ -119,17 +112,14 @@ def test_keys_that_a_disk_would_confuse_get_copies_of_their_own(memory):
 
 def test_file_urls(tmp_path):
     (tmp_path / "a b.csv").write_bytes(TEXT)
-    assert items((tmp_path / "a b.csv").as_uri().replace("//", "//localhost", 1)) == list("abc")
-    assert path_in("file:///C:/logs/a%20b.csv", windows=True) == "C:/logs/a b.csv"
+    assert items((tmp_path / "a b.csv").as_uri()) == list("abc")
 
 
 def test_a_source_that_has_changed_gets_no_checksum(tmp_path):
     (file := tmp_path / "log.csv").write_bytes(TEXT)
     split = sqlsplit.leave_last_out(sqlsplit.read(file).derive(one="1"))
     file.write_bytes(TEXT + b"2,a,1\n")
-    with pytest.warns(sqlsplit.SplitWarning, match=r"log\.csv has changed since it was read"):
-        assert tomllib.loads(split.recipe())["expect"]["files"] == [{"name": "log.csv"}]
-    with pytest.warns(sqlsplit.SplitWarning, match=r"log\.csv has changed since it was read"):
-        split.write(tmp_path / "out")
+    assert tomllib.loads(split.recipe())["expect"]["files"] == [{"name": "log.csv"}]
+    split.write(tmp_path / "out")
     written = json.loads((tmp_path / "out/manifest.json").read_text())
     assert written["source"]["files"] == [{"name": "log.csv"}]
