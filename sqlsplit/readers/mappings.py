@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlsplit.core.engine.duck import DuckDB
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError, refuse
 from sqlsplit.core.rows.arrow import from_table
 from sqlsplit.core.rows.columns import find_keys, names_keys, usual_columns
 from sqlsplit.core.rows.options import Keys, ReadOptions
@@ -36,9 +36,9 @@ def maps_users(source: Mapping[Any, Any], options: ReadOptions) -> bool:
     if usual or any(name.strip().casefold() in wanted for name in names):
         return False
     if options.timed and names[1:] and not any(map(str.isdecimal, names)):
-        warn(
-            f"The keys {names[:10]} are taken for users, with {length:,} items each. Say so with "
-            "lists=True or, if they are columns, name two of them with user=... and item=..."
+        refuse(
+            f"The keys {names[:10]} may be users with {length:,} items each, or columns. Give "
+            "lists=True for users, or name two columns with user=... and item=..."
         )
     return True
 
