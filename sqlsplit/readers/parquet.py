@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -39,32 +39,44 @@ def from_parquet(
     if lasting and alike and not any(partitions) and for_engine(schemas[0]).equals(schemas[0]):
         return _in_place(engine, files, schemas[0], sizes, unit)
 
-    def pieces(schema: pa.Schema) -> Iterator[pa.Table]:
-        for file, partition in zip(files, partitions, strict=True):
-            for batch in _batches(file, unit):
-                added = {
-                    name: pa.repeat(pa.scalar(value, pa.string()), len(batch))
-                    for name, value in partition.items()
-                }
-                columns = added | dict(zip(batch.column_names, batch.columns, strict=True))
-                if set(columns) != set(schema.names):
-                    raise SplitError(f"{file} has the columns {list(columns)}, not {schema.names}.")
-                yield pa.table(columns).select(schema.names).cast(schema)
+    partition_of = dict(zip(files, partitions, strict=True))
 
-    try:
-        schema = pa.unify_schemas(schemas, promote_options="permissive")
-    except pa.ArrowException as error:
-        raise SplitError(f"{files[0]} and the files after it do not agree: {error}") from None
-    for name in partitions[0]:
-        schema = schema if name in schema.names else schema.append(pa.field(name, pa.string()))
-    rows = from_stream(engine, schema, pieces(schema))
+    def with_partition(table: pa.Table, file: Path) -> pa.Table:
+        for name, value in partition_of[file].items():
+            if name not in table.column_names:
+                values = pa.repeat(pa.scalar(value, pa.string()), len(table))
+                table = table.append_column(name, values)
+        return table
+
+    empty = {file: own.empty_table() for file, own in zip(files, schemas, strict=True)}
+    rows = from_files(
+        engine,
+        {file: with_partition(table, file).schema for file, table in empty.items()},
+        lambda file: (with_partition(batch, file) for batch in _batches(file, unit)),
+    )
     runs = [
         ([glob.escape(str(file))], [start], _numbers(own), partition)
         for file, start, own, partition in zip(
             files, _starts(sizes), schemas, partitions, strict=True
         )
     ]
-    return replace(rows.scripted("source/rows.parquet", runs=runs), files=tuple(files))
+    return rows.scripted("source/rows.parquet", runs=runs)
+
+
+def from_files(
+    engine: DuckDB, schemas: Mapping[Path, pa.Schema], pieces: Callable[[Path], Iterable[pa.Table]]
+) -> Rows:
+    """A snapshot of files that have the same columns, in any order and in types that unify."""
+    first, names = next((file, schema.names) for file, schema in schemas.items())
+    for file, own in schemas.items():
+        if set(own.names) != set(names):
+            raise SplitError(f"{file} has the columns {own.names}, not {names}.")
+    try:
+        schema = pa.unify_schemas(list(schemas.values()), promote_options="permissive")
+        tables = (each.select(names).cast(schema) for file in schemas for each in pieces(file))
+        return from_stream(engine, schema, tables)
+    except pa.ArrowException as error:
+        raise SplitError(f"{first} and the files after it do not agree: {error}") from None
 
 
 def from_reader(engine: DuckDB, reader: pa.RecordBatchReader) -> Rows:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
@@ -21,6 +21,8 @@ from sqlsplit.readers import mappings
 from sqlsplit.readers.database import stream
 from sqlsplit.readers.files import from_paths
 from sqlsplit.readers.locations import is_url
+from sqlsplit.readers.parquet import from_reader
+from sqlsplit.readers.sparse import cells_of
 from sqlsplit.readers.text import with_parsed_time
 
 _LIBRARIES = ("pandas", "polars", "pyspark", "pyarrow", "scipy")
@@ -36,7 +38,12 @@ def open_source(engine: Engine, source: Source, options: ReadOptions) -> tuple[R
         raise SplitError("Spark DataFrames cannot be mixed with other sources.")
     if not isinstance(engine, DuckDB):
         options.refuse_those_for_paths()
-        rows = _from_frame(engine, source, options)
+        if options.ordered:
+            raise SplitError(
+                "ordered=True needs an input order, which a Spark DataFrame lacks. "
+                "Name a column that numbers the rows with time=..."
+            )
+        rows = cast(Any, engine).rows_of(source)
     elif (table := _named_table(engine, source, options)) is not None:
         rows = _from_object(engine, table)
     elif isinstance(source, str | os.PathLike | list | tuple):
@@ -80,13 +87,9 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
         elif isinstance(source, Relation):
             source = stream(source)
         elif _library(source) == "scipy" and hasattr(source, "tocoo"):
-            from sqlsplit.readers.sparse import cells_of
-
             source = cells_of(source)
         elif isinstance(source, dict):
             source = _copied(pa.table(source))
-        elif isinstance(source, pa.RecordBatch):
-            source = pa.table(source)
         elif _library(source) == "pyarrow" and hasattr(source, "scanner"):
             source = source.scanner().to_reader()
         elif _library(source) == "pyarrow" and hasattr(source, "projected_schema"):
@@ -94,8 +97,6 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
         if isinstance(source, pa.Table):
             return from_table(engine, source)
         if hasattr(source, "__arrow_c_stream__"):
-            from sqlsplit.readers.parquet import from_reader
-
             return from_reader(engine, pa.RecordBatchReader.from_stream(source))
     except SplitError:
         raise
@@ -124,17 +125,6 @@ def _library(source: object) -> str:
     """The frame library of an object or its base classes, told without importing any."""
     modules = [kind.__module__.partition(".")[0] for kind in type(source).__mro__]
     return next((module for module in modules if module in _LIBRARIES), "")
-
-
-def _from_frame(engine: Any, frame: Any, options: ReadOptions) -> Rows:
-    """The engine is Spark's, which numbers a DataFrame's rows itself."""
-    if options.ordered:
-        raise SplitError(
-            "ordered=True needs an input order, which a Spark DataFrame lacks. "
-            "Name a column that numbers the rows with time=..."
-        )
-    rows: Rows = engine.rows_of(frame)
-    return rows
 
 
 def for_typed(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import SplitError, missing_extra
-from sqlsplit.core.rows.arrow import from_table
 from sqlsplit.core.rows.rows import Rows
-from sqlsplit.readers.archives import DAMAGE, limit_of, zip_members
+from sqlsplit.readers.limits import CELL_BYTES, check_unpacked
+from sqlsplit.readers.locations import reaching
+from sqlsplit.readers.parquet import from_files
 
 
 def cells_of(matrix: Any) -> pa.Table:
@@ -28,11 +29,9 @@ def cells_of(matrix: Any) -> pa.Table:
 
 
 def from_npz(engine: DuckDB, files: Sequence[Path]) -> Rows:
-    tables = [_loaded(file) for file in files]
-    try:
-        return from_table(engine, pa.concat_tables(tables, promote_options="permissive"))
-    except pa.ArrowException as error:
-        raise SplitError(f"{files[0]} and the files after it do not agree: {error}") from None
+    tables = {file: _loaded(file) for file in files}
+    schemas = {file: table.schema for file, table in tables.items()}
+    return from_files(engine, schemas, lambda file: [tables[file]])
 
 
 def _loaded(file: Path) -> pa.Table:
@@ -40,18 +39,16 @@ def _loaded(file: Path) -> pa.Table:
         from scipy.sparse import load_npz
     except ImportError:
         raise missing_extra(f"The sparse matrix {file}", "scipy", "stats") from None
-    try:
+    advice = "Load it with SciPy, and pass the matrix"
+    with reaching(file, advice="Only a matrix that scipy.sparse.save_npz wrote can be read."):
         with zipfile.ZipFile(file) as zipped:
-            zip_members(file, zipped, limit_of(file))
+            check_unpacked(file, sum(each.file_size for each in zipped.infolist()), advice)
         # It loads no pickle.
         matrix = load_npz(file)
+        # To unpack diagonals takes memory for each row and column, however few they reach.
+        cells = matrix.data.size + (sum(matrix.shape) if matrix.format == "dia" else 0)
+        check_unpacked(file, cells * CELL_BYTES, advice)
         # SciPy's compiled code trusts the indices.
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
         return cells_of(matrix)
-    except SplitError:
-        raise
-    except (*DAMAGE, KeyError, TypeError, MemoryError, pa.ArrowException) as error:
-        raise SplitError(
-            f"Cannot read {file} as a matrix that scipy.sparse.save_npz wrote: {error}"
-        ) from None

@@ -165,7 +165,7 @@ def test_a_source_larger_than_memory_spills_to_a_folder_that_goes(tmp_path):
         "CREATE VIEW log AS SELECT range % 50 user_id, range item_id, 0 ts, repeat('x', 100) review"
         " FROM range(200000)"
     )
-    split = sqlsplit.leave_last_out("log", connection=connection)
+    split = sqlsplit.leave_last_out("log", connection=connection, ties="input")
     assert list(tmp_path.glob("sqlsplit-*/*.parquet"))
     assert split.test["item_id"].to_pylist() == list(range(199_950, 200_000))
     del split
