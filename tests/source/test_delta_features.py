@@ -12,14 +12,12 @@ import pytest
 from comparing import log_of, rows_of
 
 import sqlsplit
-from sqlsplit import SplitError, SplitWarning
+from sqlsplit import SplitError
 
 deltalake = pytest.importorskip("deltalake")
 pytestmark = pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 
-VERSION = tuple(map(int, deltalake.__version__.split(".")[:2]))
-scanning = pytest.mark.skipif(VERSION < (1, 7), reason="needs deltalake 1.7")
-FEATURES = [None, pytest.param("deletionVectors", marks=scanning)]
+FEATURES = [None, "deletionVectors"]
 ROWS = [(1, "a", 1), (1, "b", 2), (1, "c", 3)]
 TYPES = {"int64": "long", "string": "string", "timestamp[us, tz=UTC]": "timestamp"}
 
@@ -46,13 +44,11 @@ def write(folder, table, feature=None, **added):
     return folder
 
 
-@scanning
 @pytest.mark.parametrize("feature", ["deletionVectors", "columnMapping", "vacuumProtocolCheck"])
 def test_a_reader_feature_changes_no_row_or_type(tmp_path, feature):
     assert sqlsplit.read(write(tmp_path, log_of(ROWS), feature)).table.equals(log_of(ROWS))
 
 
-@scanning
 def test_a_deletion_vector_is_applied_here_and_elsewhere(tmp_path):
     from pyarrow import fs
 
@@ -68,11 +64,10 @@ def test_a_deletion_vector_is_applied_here_and_elsewhere(tmp_path):
     assert rows_of(sqlsplit.read(tmp_path.name, filesystem=elsewhere).table) == ROWS[::2]
 
 
-@scanning
-def test_it_warns_if_the_order_of_a_scan_decides_a_tie(tmp_path):
+def test_it_refuses_if_the_order_of_a_scan_decides_a_tie(tmp_path):
     write(tmp_path, log_of([*ROWS[:2], (1, "c", 2)]), "deletionVectors")
     for options in ({}, {"ordered": True}):
-        with pytest.warns(SplitWarning, match="keeps no order.*ties='hash'"):
+        with pytest.raises(SplitError, match=r"keeps no order.*ties='hash'"):
             sqlsplit.read(tmp_path, **options)
     assert len(sqlsplit.read(tmp_path, ties="hash").table) == 3
 
@@ -91,9 +86,3 @@ def test_a_file_outside_the_table_is_not_read(tmp_path, feature, path):
     pq.write_table(log_of(ROWS), tmp_path / "0.parquet")
     with pytest.raises(SplitError, match="outside its folder"):
         sqlsplit.read(write(folder, log_of(ROWS), feature, path=path.format(tmp_path)))
-
-
-def test_an_older_deltalake_refuses_what_it_would_misread(tmp_path, monkeypatch):
-    monkeypatch.setattr(deltalake, "__version__", "1.6.6")
-    with pytest.raises(SplitError, match=r"Delta table.*deletion vectors.*deltalake 1\.7 or later"):
-        sqlsplit.read(write(tmp_path, log_of(ROWS), "deletionVectors"))

@@ -2,7 +2,7 @@
 
 import sys
 import zipfile
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 import pytest
 
@@ -10,7 +10,7 @@ import sqlsplit
 from sqlsplit import SplitError, SplitWarning
 
 openpyxl = pytest.importorskip("openpyxl")
-pytest.importorskip("fastexcel")
+pytest.importorskip("python_calamine")
 pytestmark = pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 
 HEADER = ("CustomerID", "StockCode", "InvoiceDate", "Price", "Due", "Note")
@@ -27,8 +27,9 @@ def rows_of(table):
 
 @pytest.fixture
 def book(tmp_path):
-    def book(rows=(), **sheets):
+    def book(rows=(), epoch=datetime(1899, 12, 30), **sheets):
         made = openpyxl.Workbook()
+        made.epoch = epoch
         for name, lines in {"Sheet": rows, **sheets}.items():
             sheet = made[name] if name in made else made.create_sheet(name)
             for line in lines:
@@ -69,12 +70,58 @@ def test_numbers_that_are_stored_as_text_are_numbers(book):
     assert rows_of(sqlsplit.read(file).table) == [(1, 2, 0.5), (1, 3, 4)]
 
 
-def test_a_date_and_a_clock_are_one_time(book):
-    day = date(2021, 3, 1)
-    file = book([("user", "item", "day", "at"), (1, 2, day, time(21, 5)), (1, 3, day, time(9))])
-    assert rows_of(sqlsplit.leave_last_out(file, time=["day", "at"]).test) == [
-        (1, 2, datetime(2021, 3, 1), "21:05:00")
+def ods(folder, *rows, repeated=1):
+    content = "".join(
+        f'<table:table-row table:number-rows-repeated="{repeated}">{row}'
+        '<table:table-cell table:number-columns-repeated="1000"/></table:table-row>'
+        for row in rows
+    )
+    content += '<table:table-row table:number-rows-repeated="1048000">'
+    content += '<table:table-cell table:number-columns-repeated="1024"/></table:table-row>'
+    with zipfile.ZipFile(folder / "log.ods", "w") as made:
+        made.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        made.writestr("META-INF/manifest.xml", "<manifest/>")
+        made.writestr("content.xml", f'<a><table:table table:name="S">{content}</table:table></a>')
+    return folder / "log.ods"
+
+
+def cell(kind, value, repeated=1):
+    held = "office:value" if kind == "float" else f"office:{kind}-value"
+    return (
+        f'<table:table-cell office:value-type="{kind}" {held}="{value}" '
+        f'table:number-columns-repeated="{repeated}"/>'
+    )
+
+
+def test_a_date_and_a_clock_are_one_time(book, tmp_path):
+    def last(file):
+        return rows_of(sqlsplit.leave_last_out(file, time=["day", "at"]).test)
+
+    header, day = ("user", "item", "day", "at"), date(2021, 3, 1)
+    expected = [(1, 2, datetime(2021, 3, 1), "21:05:00")]
+    for epoch in (datetime(1899, 12, 30), datetime(1904, 1, 1)):
+        assert (
+            last(book([header, (1, 2, day, time(21, 5)), (1, 3, day, time(9))], epoch)) == expected
+        )
+    rows = [
+        cell("float", 1) + cell("float", item) + cell("date", day) + cell("time", clock)
+        for item, clock in [(2, "PT21H05M00S"), (3, "PT09H00M00S")]
     ]
+    assert last(ods(tmp_path, "".join(cell("string", name) for name in header), *rows)) == expected
+
+
+def test_errors_are_missing_and_a_duration_is_seconds(book):
+    rows = [(1, 2, "#NAME?", timedelta(hours=30), True), (1, 3, 1e-12, "#N/A", False)]
+    assert rows_of(sqlsplit.read(book([("user", "item", "a", "b", "c"), *rows])).table) == [
+        (1, 2, None, 108_000, True),
+        (1, 3, 1e-12, None, False),
+    ]
+
+
+def test_a_pattern_passes_over_the_lock_of_an_open_workbook(book, tmp_path):
+    book([HEADER, *ROWS])
+    (tmp_path / "~$log.xlsx").write_bytes(b"\3Ann")
+    assert rows_of(sqlsplit.read(tmp_path / "*.xlsx").table) == ROWS
 
 
 def test_a_sheet_is_named_also_within_an_archive(book, tmp_path):
@@ -88,22 +135,43 @@ def test_a_sheet_is_named_also_within_an_archive(book, tmp_path):
                 sqlsplit.read(source, table=table)
 
 
-def test_ids_that_a_spreadsheet_has_rounded_warn(book):
-    with pytest.warns(SplitWarning, match="'item' .* 16 digits or more"):
-        sqlsplit.read(book([("user", "item"), (1, 1234567890123450000)]))
+@pytest.mark.parametrize("other", [5, "A5"])
+@pytest.mark.parametrize("number", [1234567890123450000, 12345678901234567890])
+def test_ids_that_a_spreadsheet_may_have_rounded_are_refused(book, number, other):
+    with pytest.raises(SplitError, match=r"'item'.*exact_ids=True"):
+        sqlsplit.read(book([("user", "item"), (1, number), (1, other)]))
+    as_text = book([("user", "item", "size"), (1, str(number), 1e16), (1, "A5", 1)])
+    assert sqlsplit.read(as_text).table["item"].to_pylist() == [str(number), "A5"]
+
+
+def test_a_sheet_that_would_fill_memory_is_refused(book, tmp_path):
+    def with_cell(cell):
+        with (
+            zipfile.ZipFile(book([HEADER, *ROWS])) as old,
+            zipfile.ZipFile(tmp_path / "far.xlsx", "w") as new,
+        ):
+            for name in old.namelist():
+                row = b'<row r="1048576">%s</row></sheetData>' % cell
+                new.writestr(name, old.read(name).replace(b"</sheetData>", row))
+        return tmp_path / "far.xlsx"
+
+    assert rows_of(sqlsplit.read(with_cell(b'<c r="XFD1048576" s="1"/>')).table) == ROWS
+    for make in (
+        lambda: with_cell(b'<c t="n" r="XFD1048576"><v>1</v></c>'),
+        lambda: ods(tmp_path, cell("float", 1, repeated=16384), repeated=10**6),
+        lambda: ods(tmp_path, cell("string", "x" * 10_000, repeated=100), repeated=10**4),
+    ):
+        with pytest.raises(SplitError, match="more than its limit"):
+            sqlsplit.read(make())
 
 
 def test_what_is_refused(book, monkeypatch):
     with pytest.raises(SplitError, match=r"'Sheet' of .*log\.xlsx is empty"):
         sqlsplit.read(file := book())
-    made = openpyxl.Workbook()
-    made.active["A1"] = made.active["XFD1048576"] = 1
-    made.save(file)
-    with pytest.raises(SplitError, match="reaches to XFD1048576, past the limit"):
-        sqlsplit.read(file)
     file.write_bytes(book([HEADER, *ROWS]).read_bytes()[:-100])
-    with pytest.raises(SplitError, match=r"log\.xlsx as a workbook.*cut off"):
+    with pytest.raises(SplitError, match=r"log\.xlsx.*cut off"):
         sqlsplit.read(file)
-    monkeypatch.setitem(sys.modules, "fastexcel", None)
-    with pytest.raises(SplitError, match=r"needs fastexcel.*\.\[excel\]"):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    book([HEADER, *ROWS])
+    with pytest.raises(SplitError, match=r"needs python-calamine.*\.\[excel\]"):
         sqlsplit.read(file)
