@@ -4,27 +4,14 @@ from __future__ import annotations
 
 import shutil
 import sys
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
-from urllib.parse import unquote
+from pathlib import Path
 
-from sqlsplit.core.arguments import Result
 from sqlsplit.core.engine.duck import DuckDB
-from sqlsplit.core.errors import SplitError, SplitWarning, warn
-from sqlsplit.readers.locations import (
-    BLOCK,
-    Location,
-    Remote,
-    copy,
-    portable,
-    reaching,
-    printable,
-)
+from sqlsplit.core.errors import SplitError, reworded
+from sqlsplit.readers.locations import Location, Remote, copy, portable, reaching
 
-# Text is unpacked by the end of its name, which a pipe lacks and a URL may.
-_COMPRESSED = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst"}
 _LONGEST_NAME = 200
 
 
@@ -48,38 +35,26 @@ class Copies:
         return file
 
     def fetch(self, files: Sequence[Location]) -> list[Path]:
-        here: dict[Location, Path] = {}
-        for file in dict.fromkeys(files):
+        here = []
+        for file in files:
+            here.append(file.mirrored(self._folder()) if isinstance(file, Remote) else file)
             if isinstance(file, Remote):
-                here[file] = file.mirrored(self._folder())
-                self.origins[here[file]] = str(file)
-            else:
-                here[file] = file
-        if pairs := [pair for pair in here.items() if isinstance(pair[0], Remote)]:
-            copy(pairs)
-        return [here[file] for file in files]
+                self.origins[here[-1]] = str(file)
+        copy(pair for pair in zip(files, here, strict=True) if isinstance(pair[0], Remote))
+        return here
 
     def stdin(self) -> Path:
-        if not (start := sys.stdin.buffer.read(4) if sys.stdin else b""):
-            raise SplitError("Standard input is empty.")
         file = self.new("stdin", "standard input")
-        with reaching(file.parent, "keep standard input in"), file.open("wb") as written:
-            written.write(start)
-            shutil.copyfileobj(sys.stdin.buffer, written, BLOCK)
-        return self._with_suffix(file)
-
-    def download(self, url: str) -> Path:
-        from sqlsplit.readers.downloads import download
-
-        shown = printable(url)
-        download(url, file := self.new(unquote(PurePosixPath(shown).name), shown))
-        return self._with_suffix(file)
+        with reaching(file, "keep"), file.open("wb") as written:
+            shutil.copyfileobj(sys.stdin.buffer, written)
+        return file
 
     @contextmanager
     def unseen(self) -> Iterator[None]:
-        """An error names the user's files and not their copies, and leaves none of those."""
+        """Messages name the user's files and not their copies, and an error leaves no copy."""
         try:
-            yield
+            with reworded(self._in_users_names):
+                yield
         except BaseException as error:
             if isinstance(error, SplitError):
                 error.args = (self._in_users_names(str(error)),)
@@ -87,34 +62,11 @@ class Copies:
                 shutil.rmtree(self._scratch, ignore_errors=True)
             raise
 
-    def unseen_in_warnings(self, work: Callable[[], Result]) -> Result:
-        caught: list[warnings.WarningMessage] = []
-        try:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", SplitWarning)
-                return work()
-        finally:
-            for each in caught:
-                if each.category is SplitWarning:
-                    warn(self._in_users_names(str(each.message)))
-                else:
-                    warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
-
     def _in_users_names(self, message: str) -> str:
         # The origin of a member may name the copy of its archive.
         for here, origin in reversed(self.origins.items()):
             message = message.replace(str(here), origin)
         return message
-
-    def _with_suffix(self, file: Path) -> Path:
-        with file.open("rb") as opened:
-            start = opened.read(4)
-        for mark, suffix in _COMPRESSED.items():
-            if start.startswith(mark) and file.suffix not in (suffix, ".tgz"):
-                origin = self.origins.pop(file)
-                file = file.rename(f"{file}{suffix}")
-                self.origins[file] = origin
-        return file
 
     def _folder(self) -> Path:
         self._scratch = self._scratch or self.engine.scratch_folder(self.engine)

@@ -3,61 +3,49 @@
 from __future__ import annotations
 
 import base64
-import re
-from http.client import HTTPException, IncompleteRead
-from pathlib import Path
-from urllib.error import HTTPError
+import shutil
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
-from urllib.request import Request, urlopen
+from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.progress import doing
-from sqlsplit.readers.locations import printable
+from sqlsplit.readers.copies import Copies
+from sqlsplit.readers.locations import printable, reaching
 
 SILENT_SECONDS = 60
-_BLOCK = 1 << 16
-_WEB_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 
 
-def download(url: str, file: Path) -> None:
-    shown, size, done = printable(url), None, 0
-    try:
-        with (
-            doing("downloading", lambda: done / size if size else None),
-            urlopen(_request(url), timeout=SILENT_SECONDS) as answer,
-            file.open("wb") as written,
-        ):
-            size = answer.length
-            while block := answer.read(_BLOCK):
-                if not done and _WEB_PAGE.match(block):
-                    raise SplitError(
-                        f"{shown} is a web page. Give the address of the file itself or, if the "
-                        "site asks you to sign in, download it first."
-                    )
-                done += written.write(block)
-            # A body that ends early raises nothing by itself.
-            if answer.length:
-                raise IncompleteRead(b"")
-    except SplitError:
-        raise
-    except HTTPError as error:
-        error.close()
-        cause = f"the server answered {error.code} {' '.join(error.reason.split())}"
-    except (IncompleteRead, ConnectionResetError):
-        cause = f"it was cut off after {done:,}{f' of {size:,}' if size else ''} bytes. Try again"
-    except (OSError, HTTPException, ValueError) as error:
-        cause = str(getattr(error, "reason", error))
-    else:
-        return
-    raise SplitError(f"Cannot download {shown}: {cause.rstrip('.')}.")
+def download(copies: Copies, url: str) -> Path:
+    """The body as it is sent. A Content-Encoding is undone later, as any compression is."""
+    shown = printable(url)
+    file = copies.new(unquote(PurePosixPath(shown).name), origin=shown)
+    with (
+        reaching(file, "download", advice="Check the address, or try again."),
+        build_opener(HTTPCookieProcessor).open(_request(url), timeout=SILENT_SECONDS) as answer,
+        file.open("wb") as written,
+    ):
+        if answer.status != 200:
+            raise OSError(f"the server answered {answer.status}, and not with the whole file")
+        if answer.peek().lstrip().lower().startswith((b"<!doctype html", b"<html")):
+            raise SplitError(
+                f"{shown} is a web page. Give the address of the file itself or, if the site asks "
+                "you to sign in, download it first."
+            )
+        size = answer.length
+        with doing("downloading", lambda: 1 - answer.length / size if size else None):
+            shutil.copyfileobj(answer, written)
+        # A body that ends early raises nothing by itself.
+        if answer.length:
+            raise OSError(f"it was cut off after {written.tell():,} of {size:,} bytes")
+    return file
 
 
 def _request(url: str) -> Request:
     """A login in the URL goes to that server alone, and not to one that it redirects to."""
     parts = urlsplit(url)
     login, _, host = parts.netloc.rpartition("@")
-    path, query = (quote(text, safe="%/:=&?~+!$,;'@()*[]") for text in (parts.path, parts.query))
-    request = Request(parts._replace(netloc=host, path=path, query=query).geturl())
+    request = Request(quote(parts._replace(netloc=host).geturl(), safe="%/:=&?#+!$,;'@()*[]"))
     request.add_header("User-Agent", "sqlsplit")
     if login:
         encoded = base64.b64encode(unquote(login).encode()).decode()

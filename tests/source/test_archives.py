@@ -1,20 +1,25 @@
 """Zip and tar archives, as they are downloaded."""
 
+import bz2
 import gzip
 import hashlib
 import io
+import lzma
 import tarfile
 import tomllib
+import unicodedata
 import zipfile
 
 import duckdb
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from comparing import log_of, rows_of
 
 import sqlsplit
 from sqlsplit import SplitError, SplitWarning
-from sqlsplit.readers import archives
+from sqlsplit.readers import limits
 
 ROWS = [(1, "a", 1), (1, "b", 2)]
 TEXT = b"user_id,item_id,timestamp\n1,a,1\n1,b,2\n"
@@ -72,8 +77,27 @@ def test_one_archive_may_be_within_another(read):
     inner = packed(MOVIELENS, "tar.gz")
     outer = packed({"Yelp/terms.pdf": b"%PDF-", "Yelp/data.tar": inner})
     assert rows_of(read(outer, table="ratings.csv").table) == ROWS
-    with pytest.raises(SplitError, match="third archive"):
-        read(packed({"outer.zip": outer}), table="ratings.csv")
+    with pytest.raises(SplitError, match="more than 4 times over"):
+        read(packed({"b.zip": packed({"a.zip": outer})}), table="ratings.csv")
+
+
+def test_a_compressed_file_may_be_of_any_kind_and_name(read):
+    pq.write_table(log_of(ROWS), parquet := io.BytesIO())
+    for name, data in [
+        ("log.parquet.gz", gzip.compress(parquet.getvalue())),
+        ("log.csv", gzip.compress(TEXT)),
+        ("log.csv.xz", lzma.compress(TEXT)),
+        ("log.csv.bz2", bz2.compress(TEXT)),
+        ("log.tar.zst", pa.compress(packed({"a.csv": TEXT}, "tar"), "zstd", asbytes=True)),
+    ]:
+        assert rows_of(read(data, name).table) == ROWS
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_zips_names_may_be_utf_8_without_the_flag(read, form):
+    name = unicodedata.normalize(form, "évalué.csv").encode()
+    data = packed({"x" * len(name): TEXT, "other.csv": b""}).replace(b"x" * len(name), name)
+    assert rows_of(read(data, table="évalué.csv").table) == ROWS
 
 
 def test_a_name_must_fit_one_member(read):
@@ -86,18 +110,38 @@ def test_a_name_must_fit_one_member(read):
 
 @pytest.mark.parametrize("kind", ["zip", "tar.gz"])
 def test_what_is_refused(read, kind, monkeypatch):
-    for name in ("../log.csv", "/log.csv", "a/../../log.csv", "..\\log.csv", "C:\\log.csv"):
-        with pytest.raises(SplitError, match="a member that leads out of it"):
-            read(packed({name: TEXT}, kind))
     for cut in (5, 60):
         with pytest.raises(SplitError, match=f"Cannot unpack .*log.{kind}.*cut off"):
             read(packed(MOVIELENS, kind)[:-cut], f"log.{kind}", table="ratings.csv")
-    monkeypatch.setattr(archives, "ANY_RATIO", 1000)
+    monkeypatch.setattr(limits, "ANY_RATIO", 1000)
     with pytest.raises(SplitError, match=r"more than its limit of [\d,]+ bytes"):
         read(packed({"log.csv": bytes(2_000_000)}, kind))
-    monkeypatch.setattr(archives, "MOST_MEMBERS", 2)
-    with pytest.raises(SplitError, match="limit of 2 members"):
-        read(packed(MOVIELENS, kind), table="ratings.csv")
+
+
+@pytest.mark.parametrize("length", [1024, 1100])
+def test_a_tar_that_is_cut_at_or_inside_a_header_is_refused(read, length):
+    with pytest.raises(SplitError, match=r"Cannot unpack .*unexpected end"):
+        read(packed({"1.csv": TEXT, "2.csv": TEXT}, "tar")[:length])
+
+
+def test_a_tar_with_an_endless_name_is_refused(read):
+    entry = tarfile.TarInfo("././@LongLink")
+    entry.type, entry.size = tarfile.GNUTYPE_LONGNAME, 3_000_000_000
+    with pytest.raises(SplitError, match="Cannot unpack"):
+        read(gzip.compress(entry.tobuf(tarfile.GNU_FORMAT) + b"a" * 10_000))
+
+
+def test_the_diagonals_of_a_vast_matrix_are_refused(read):
+    pytest.importorskip("scipy.sparse")
+    np.savez(file := io.BytesIO(), format="dia", shape=(2**31, 2**31), data=[[1]], offsets=[0])
+    with pytest.raises(SplitError, match="more than its limit"):
+        read(file.getvalue(), "log.npz")
+
+
+def test_a_members_name_is_not_where_it_is_unpacked(read, tmp_path):
+    for name in ("../../../out.csv", f"{tmp_path}/out.csv"):
+        assert rows_of(read(packed({name: TEXT})).table) == ROWS
+    assert not (tmp_path / "out.csv").exists()
 
 
 def test_a_link_is_not_followed(read, tmp_path):

@@ -23,6 +23,12 @@ FILES = {
     "/page.csv": b"\n<!DOCTYPE html><title>Sign in</title>",
     "/bad.csv": TEXT + b"1\n",
     "/cut.csv": TEXT,
+    "/part.csv": TEXT,
+    "/members.csv": TEXT,
+    "/encoded/ml.zip": gzip.compress(packed({"log.csv": TEXT})),
+    "/encoded/log.csv": gzip.compress(TEXT),
+    "/encoded/once.csv.gz": gzip.compress(TEXT),
+    "/encoded/twice.csv.gz": gzip.compress(gzip.compress(TEXT)),
 }
 
 
@@ -33,8 +39,14 @@ class Handler(BaseHTTPRequestHandler):
         if path == "/silent.csv":
             self.server.over.wait(5)
             return
-        self.send_response(302 if path == "/moved" else 200 if path in FILES else 404)
-        self.send_header("Location", "/log.csv")
+        status = {"/moved": 302, "/part.csv": 206}.get(path, 200 if path in FILES else 404)
+        if path == "/members.csv" and self.headers["Cookie"] != "seen=1":
+            status = 302
+        self.send_response(status, "No \x1b[2J" if path == "/escape.csv" else None)
+        self.send_header("Location", "/log.csv" if path == "/moved" else path)
+        self.send_header("Set-Cookie", "seen=1")
+        if path.startswith("/encoded/"):
+            self.send_header("Content-Encoding", "gzip")
         body = FILES.get(path, b"")
         if path == "/cut.csv" and "chunked" in self.path:
             self.send_header("Transfer-Encoding", "chunked")
@@ -60,9 +72,12 @@ def server(monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("path", ["log.csv", "my log.csv", "my%20log.csv", "export?id=1", "moved"])
-def test_a_url_is_read_like_its_file(server, path):
-    assert rows_of(sqlsplit.read(f"{server.url}/{path}").table) == ROWS
+def test_a_url_is_read_like_its_file(server):
+    paths = ["/log.csv", "/my log.csv", "/my%20log.csv", "/export?id=1", "/moved", "/members.csv"]
+    for path in [*paths, *(path for path in FILES if path.startswith("/encoded/"))]:
+        assert rows_of(sqlsplit.read(server.url + path).table) == ROWS
+    with pytest.raises(SplitError, match=r"log\.csv twice"):
+        sqlsplit.read([f"{server.url}/log.csv"] * 2)
 
 
 def test_the_command_reads_a_member_and_its_recipe_names_no_url(server, tmp_path, capsys):
@@ -85,25 +100,26 @@ def test_a_login_does_not_follow_a_redirect(server):
 
 
 def test_a_download_tells_how_far_it_is(server, monkeypatch):
-    seen, real = [], downloads.urlopen
+    seen = []
 
-    def watched(*given, **named):
-        answer = real(*given, **named)
-        read = answer.read
-        answer.read = lambda _: (seen.append(progress.activity()), read(len(TEXT) // 2))[1]
-        return answer
+    def by_halves(answer, written):
+        for _ in range(2):
+            written.write(answer.read(len(TEXT) // 2))
+            seen.append(progress.activity())
 
-    monkeypatch.setattr(downloads, "urlopen", watched)
+    monkeypatch.setattr(downloads.shutil, "copyfileobj", by_halves)
     sqlsplit.read(f"{server.url}/log.csv")
-    assert seen == [("downloading", share) for share in (0, 0.5, 1)]
+    assert seen == [("downloading", 0.5), ("downloading", 1)]
 
 
 @pytest.mark.parametrize(
     ("path", "cause"),
     [
-        ("none.csv?", ": the server answered 404 Not Found"),
+        ("none.csv?", ": HTTP Error 404: Not Found"),
+        ("escape.csv?", r": HTTP Error 404: No \\x1b"),
+        ("part.csv?", ": the server answered 206"),
         ("cut.csv?", ": it was cut off after 38 of 44 bytes"),
-        ("cut.csv?chunked&", ": it was cut off"),
+        ("cut.csv?chunked&", ": IncompleteRead"),
         ("silent.csv?", ": timed out"),
         ("page.csv?", " is a web page"),
         ("bad.csv?", ", line 4, has fewer fields"),

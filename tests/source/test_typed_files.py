@@ -47,7 +47,7 @@ def test_linked_folders_are_read_once_and_unfinished_ones_never(tmp_path):
 def test_a_list_of_one_folder_keeps_its_partitions(tmp_path):
     for day in "12":
         put(tmp_path / f"_shop={day}" / "0.parquet", "a")
-    assert everything([tmp_path]) == [(1, "a", 0, "1"), (1, "a", 0, "2")]
+    assert rows_of(sqlsplit.read([tmp_path]).table) == [(1, "a", 0, "1"), (1, "a", 0, "2")]
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,22 @@ def test_the_files_of_a_table_format_are_refused(tmp_path, marker, name):
     for source in (table, tmp_path, table / "data", files[0].parent, table / "**" / "*.parquet"):
         with pytest.raises(sqlsplit.SplitError, match=name):
             sqlsplit.read(source)
-    with pytest.warns(sqlsplit.SplitWarning, match=name):
-        assert items(files) == ["a", "b"]
+    for source in (files, files[:1]):
+        with pytest.raises(sqlsplit.SplitError, match=name):
+            sqlsplit.read(source)
+
+
+def test_a_file_that_comes_twice_is_refused(tmp_path):
+    put(file := tmp_path / "a.parquet", "a")
+    (tmp_path / "latest.parquet").symlink_to(file)
+    for source in ([file, file], [file, tmp_path / "a*"], tmp_path / "*.parquet"):
+        with pytest.raises(sqlsplit.SplitError, match=r"a\.parquet twice"):
+            sqlsplit.read(source)
+
+
+def test_control_characters_in_a_name_do_not_reach_the_terminal(tmp_path):
+    with pytest.raises(sqlsplit.SplitError, match=r"a\\x1b\[2J\.csv$"):
+        sqlsplit.read(tmp_path / "a\x1b[2J.csv")
 
 
 @pytest.mark.parametrize("partitions", [None, ["item_id"]])
@@ -120,7 +134,7 @@ def test_arrow_files_and_streams(tmp_path):
     whole = (tmp_path / "0.feather").read_bytes()
     (tmp_path / "0.feather").write_bytes(whole[:-20])
     assert pa.concat_tables([split.train, split.test]).equals(TABLE)
-    with pytest.raises(sqlsplit.SplitError, match=r"0\.feather as Arrow"):
+    with pytest.raises(sqlsplit.SplitError, match=r"0\.feather.*Arrow that is cut off"):
         sqlsplit.read(tmp_path / "0.feather")
 
 
@@ -150,7 +164,7 @@ def test_standard_input_is_any_kind_of_file(monkeypatch):
     pq.write_table(TABLE, parquet := io.BytesIO())
     for data in (text, gzip.compress(text), parquet.getvalue()):
         assert piped(data) == rows_of(TABLE)
-    for data, message in [(b"", "Standard input is empty"), (b"PAR1", "read standard input as")]:
+    for data, message in [(b"", "standard input is empty"), (b"PAR1", "read standard input as")]:
         with pytest.raises(sqlsplit.SplitError, match=message):
             piped(data)
 
