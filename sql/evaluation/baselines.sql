@@ -92,10 +92,14 @@ SELECT previous AS list_key, item_id, ROW_NUMBER() OVER (PARTITION BY previous O
 FROM counts INNER JOIN {{ popular }} AS popular USING (item_id)
 {% endmacro %}
 
-{# `latest` has each history's last item, as a list of one. #}
-{% macro query_lists(name, queries, latest) %}
+{# Where a user has several histories, `latest` has the last item of each, as a list of one. #}
+{% macro query_lists(name, queries, visible, latest) %}
 -- The list that each query gets.
-{% if name == 'next' %}
+{% if name == 'next' and latest is none %}
+SELECT query_index, user_id, moment, list_key
+FROM {{ queries }}
+INNER JOIN (SELECT user_id, max_by(item_id, moment) AS list_key FROM {{ visible }} GROUP BY user_id) AS users USING (user_id)
+{% elif name == 'next' %}
 SELECT query_index, user_id, moment, {{ dialect.unnest('history') }} AS list_key FROM {{ queries }} INNER JOIN {{ latest }} USING (query_index)
 {% else %}
 SELECT query_index, user_id, moment, {{ 'user_id' if name == 'repeat' else '0' }} AS list_key FROM {{ queries }}

@@ -10,8 +10,8 @@ from sqlsplit.core.log.clock import Ticks
 from sqlsplit.features.evaluation import inputs
 from sqlsplit.features.evaluation.task import TaskState
 
-# The first try reads this many times k entries of a list, and each further one as many times more.
-_DEEPER = 3
+# How many times k entries of a list the first try reads, and how many times more each further one.
+_FIRST_DEPTH, _DEEPER = 3, 4
 
 
 def possible(task: TaskState) -> list[str]:
@@ -58,11 +58,12 @@ def _check(task: TaskState, name: str, window: Ticks | None) -> None:
         task.log.need_common_order("baseline('recent')")
     if name == "next":
         task.log.need_time("baseline('next')")
+        task.need_order()
         task.need_order(in_train=True)
 
 
 def _first_items(task: TaskState, name: str, entries: Step, k: int) -> Step:
-    latest = inputs.histories(task, 1) if name == "next" else None
+    latest = inputs.histories(task, 1) if name == "next" and not task.whole else None
     query_lists = task.table("evaluation/baselines.query_lists", name=name, latest=latest)
     same = {"lists": entries, "changing": name == "repeat" and not task.whole, "k": k}
 
@@ -78,4 +79,4 @@ def _first_items(task: TaskState, name: str, entries: Step, k: int) -> Step:
         return task.view("evaluation/baselines.deepened", **values)
 
     whole_lists = task.candidates or k >= task.catalogue_size
-    return down_to(None if whole_lists else k * _DEEPER, query_lists)
+    return down_to(None if whole_lists else k * _FIRST_DEPTH, query_lists)
