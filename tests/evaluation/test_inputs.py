@@ -1,11 +1,10 @@
-"""encode, matrix and sequences."""
+"""encode and matrix."""
 
 import pyarrow as pa
 import pytest
 import reference
 from comparing import log_of, quietly, rows_of
 from hypothesis import given
-from hypothesis import strategies as st
 from strategies import portion, valid_cases
 
 import sqlsplit
@@ -25,7 +24,7 @@ def test_encode_numbers_train_first_and_each_group_sorted():
 @pytest.mark.slow
 @portion(0.6)
 @given(valid_cases(most_cleaning=1))
-def test_the_maps_lead_back_to_the_same_rows_and_order(case):
+def test_the_maps_lead_back_to_the_same_rows(case):
     with quietly():
         split = case.splits(sqlsplit)[0]
     encoded = split.encode()
@@ -35,10 +34,6 @@ def test_the_maps_lead_back_to_the_same_rows_and_order(case):
         for ask in (lambda s: s.train, lambda s: s.test, lambda s: s.dropped):
             decoded = [n if n is None else ids[n] for n in ask(encoded)[column].to_pylist()]
             assert decoded == [v if v == v else None for v in reference.values(ask(split)[column])]
-    histories = encoded.sequences()["history"].to_pylist()
-    assert [[ids[n] for n in items] for items in histories] == split.sequences()[
-        "history"
-    ].to_pylist()
 
 
 def test_a_matrix_has_one_shape_and_sums_repeats():
@@ -48,7 +43,7 @@ def test_a_matrix_has_one_shape_and_sums_repeats():
     assert split.matrix(value="rating").toarray().tolist() == [[2, 4.5, 0, 0], [0, 0, 0, 0]]
     assert split.matrix("test").toarray().tolist() == [[0, 0, 1, 0], [0, 0, 0, 0]]
     assert split.matrix("validation").shape == (2, 4)
-    with pytest.raises(sqlsplit.SplitError, match="'rating' is missing in 1 row of test"):
+    with pytest.raises(sqlsplit.SplitError, match="'rating' is missing in some rows of test"):
         split.matrix("test", "rating")
 
 
@@ -57,34 +52,3 @@ def test_maps_and_matrices_need_an_encoded_split():
     for ask in (split.matrix, lambda: split.user_map):
         with pytest.raises(sqlsplit.SplitError, match=r"encode\(\)"):
             ask()
-
-
-@pytest.mark.slow
-@given(valid_cases(most_cleaning=1), st.sampled_from(["train", "validation", "test"]), st.data())
-def test_sequences_hold_the_earlier_items(case, part, data):
-    max_length = data.draw(st.sampled_from([None, 1, 2]))
-    expected = case.expected()[0]
-    timelines = expected.log.timelines()
-    held = {pos for pos, outcome in expected.held.items() if outcome != "outside_window"}
-    own = {pos for pos in held if expected.held[pos] == "validation"} | expected.for_validation
-    hidden = {"train": held, "validation": held - own, "test": set()}[part]
-    wanted = [
-        [
-            r.item
-            for r in timelines[row.user][: timelines[row.user].index(row)]
-            if r.pos not in hidden
-        ]
-        for row in expected.parts[part]
-    ]
-    with quietly():
-        split = case.splits(sqlsplit)[0]
-    found = split.sequences(part, max_length)
-    assert found["history"].to_pylist() == [items[-(max_length or 99) :] for items in wanted]
-    assert found["target_id"].to_pylist() == list(range(len(wanted)))
-    assert rows_of(found.drop_columns(["target_id", "history"])) == rows_of(getattr(split, part))
-
-
-def test_a_column_that_would_be_added_twice_is_refused():
-    split = sqlsplit.leave_last_out(log_of(ROWS).append_column("history", pa.array(range(5))))
-    with pytest.raises(sqlsplit.SplitError, match="'history'"):
-        split.sequences()

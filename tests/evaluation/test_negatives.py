@@ -1,13 +1,13 @@
+"""Drawn and given negatives. test_task_agrees.py holds the draws to their definition."""
+
+import random
 from collections import Counter
 from itertools import combinations
 
 import duckdb
+import numpy as np
 import pytest
-import reference
-from comparing import log_of, quietly
-from hypothesis import given
-from hypothesis import strategies as st
-from strategies import portion, valid_cases
+from comparing import log_of, rows_of
 
 import sqlsplit
 
@@ -20,86 +20,70 @@ def with_catalogue(weights, rows):
     return sqlsplit.time_cut(log_of(train + rows), cutoff=5)
 
 
-def sampled(row, occurrence, weights, touched, n, seed):
-    """The definition in docs/randomness.md, in plain Python."""
-    draw, mask, chosen = reference.draw("negatives", seed, *row.key, occurrence), 2**40 - 1, []
-    for number in range(999):
-        excluded = touched | set(chosen)
-        tickets = [item for item in sorted(weights) for _ in range(weights[item])]
-        tickets = tickets if number < 8 else [item for item in tickets if item not in excluded]
-        found = set()
-        for k in range(n - len(chosen)):
-            x = (draw + (number * 2**20 + k) * 2654435761) & mask
-            for multiplier, salt in [(6364137, draw >> 20), (7046029, 0), (5210099, 0)]:
-                x = ((x ^ x >> 20) * multiplier + salt) & mask
-            found.add(tickets[(x ^ x >> 20) % len(tickets)])
-        chosen += sorted(found - excluded)
-        if len(chosen) == n:
-            return chosen
-    raise AssertionError("the draws never ended")
+def negatives_of(task):
+    """A set for each query."""
+    found = [set() for _ in range(len(task))]
+    for query, item in set(rows_of(task.candidates)) - {row[:2] for row in rows_of(task.targets)}:
+        found[query].add(item)
+    return found
 
 
 @pytest.mark.sampled(2)
 @pytest.mark.parametrize("by", WAYS)
-def test_three_negatives_are_the_three_untouched_items_and_four_are_refused(by):
-    split = with_catalogue(dict.fromkeys("abcde", 1), [("u", "a", 1), ("u", "b", 5)])
-    assert sorted(split.negatives(3, by=by)["negatives"][0].as_py()) == ["c", "d", "e"]
-    with pytest.raises(sqlsplit.SplitError, match=r"User u .* all but 3 .* 1 short of n=4"):
-        split.negatives(4, by=by)
-    with pytest.raises(sqlsplit.SplitError, match="n=6 negatives are 1 more than the 5 items"):
-        split.negatives(6, by=by)
-
-
-@portion(0.6)
-@given(valid_cases(most_cleaning=1), st.sampled_from(WAYS), st.integers(1, 2), st.integers(0, 9))
-def test_the_draws_are_the_documented_ones(case, by, n, seed):
-    expected = case.expected()[0]
-    weights = Counter(row.item for row in expected.parts["train"])
-    weights = weights if by == "popularity" else dict.fromkeys(weights, 1)
-    pairs = [reference.values(case.table[case.options[role]]) for role in ("user", "item")]
-    touched = {u: {i for v, i in zip(*pairs, strict=True) if v == u} for u in pairs[0]}
-    scored = expected.parts["test"]
-    with quietly():
-        split = case.splits(sqlsplit)[0]
-    if any(len(weights.keys() - touched[row.user]) < n for row in scored):
-        with pytest.raises(sqlsplit.SplitError, match=f"n={n}"):
-            split.negatives(n, by=by)
-        return
-    ordered = sorted(scored, key=lambda row: (row.time, expected.log.rest(row), row.pos))
-    wanted = [
-        sampled(row, twins.index(row), weights, touched[row.user], n, seed)
-        for row in scored
-        for twins in [[other for other in ordered if other.key == row.key]]
-    ]
-    assert split.negatives(n, by=by, seed=seed)["negatives"].to_pylist() == wanted
-
-
-@pytest.mark.sampled(2)
-@pytest.mark.parametrize("by", WAYS)
-def test_a_user_who_has_seen_most_of_the_catalogue(by):
-    weights = {item: 1 + item % 7 for item in range(400)}
-    touched = {item for item in weights if item % 20}
-    rows = [("u", item, 1) for item in touched] + [("u", 1, 5)]
-    [drawn] = with_catalogue(weights, rows).negatives(19, by=by, seed=4)["negatives"].to_pylist()
-    tickets = {i: w + (i in touched) if by == "popularity" else 1 for i, w in weights.items()}
-    assert drawn == sampled(reference.read(log_of(rows)).rows[-1], 0, tickets, touched, 19, 4)
-    assert len(set(drawn) - touched) == 19
+def test_negatives_are_what_the_full_ranking_holds_less_the_relevant_items(by):
+    split = with_catalogue(dict.fromkeys("abcd", 1), [("u", "a", 1), ("u", "b", 5), ("u", "z", 6)])
+    terms = {"per": "target", "negatives_by": by}
+    found = negatives_of(split.task(negatives=4, exclude_seen=False, **terms))
+    assert found == [set("acdz"), set("abcd")]
+    assert negatives_of(split.task(negatives=2, exclude_seen=True, **terms)) == [set("cd")] * 2
+    with pytest.raises(sqlsplit.SplitError, match="of the 5 items, only 2 can be drawn for user u"):
+        split.task(negatives=3, exclude_seen=True, **terms)
+    training = split.task("train", negatives=3, exclude_seen=False, **terms)
+    assert set().union(*negatives_of(training)) == set("abcd")
 
 
 def test_published_seeds_keep_their_negatives():
     split = with_catalogue({item: item for item in range(1, 51)}, [("u", 1, 5)])
-    drawn = [split.negatives(4, by=by, seed=42)["negatives"][0].as_py() for by in WAYS]
-    assert drawn == [[9, 16, 20, 41], [9, 22, 38, 41]]
+    drawn = [negatives_of(split.task(negatives=4, negatives_by=by, seed=42)) for by in WAYS]
+    assert drawn == [[{9, 16, 20, 41}], [{29, 30, 39, 40}]]
 
 
-@pytest.mark.sampled(3)
-@pytest.mark.parametrize("heavy", [1, 2000], ids=["by rejection", "among the free tickets"])
+def test_cold_targets_do_not_stand_out():
+    """Under holdout_items each target is cold, and so is a quarter of the negatives."""
+    draw = random.Random(0)
+    log = log_of([(n % 300, draw.randrange(200), n) for n in range(1500)])
+    split = sqlsplit.holdout_items(log, 0.25)
+    task, cold = split.task(per="target", negatives=40), set(split.test["item_id"].to_pylist())
+    scores = np.array([float(item in cold) for item in task.candidates["item_id"].to_pylist()])
+    assert task.evaluate(scores, 1)["hit_rate"] == pytest.approx(1 / (1 + 40 * 0.25), abs=0.02)
+
+
+def test_repeats_do_not_stand_out():
+    """Each user has 30 of 60 items. A model that lists them has 1 + about 10 to choose from."""
+    draw = random.Random(0)
+    own = [draw.sample(range(60), 30) for _ in range(150)]
+    rows = [(user, i, time) for user, each in enumerate(own) for time, i in enumerate(each * 2)]
+    task = sqlsplit.leave_last_out(log_of(rows)).task(per="target", negatives=20)
+    scores = np.array([float(item in own[query]) for query, item in rows_of(task.candidates)])
+    assert task.evaluate(scores, 1)["hit_rate"] == pytest.approx(1 / 11, abs=0.02)
+
+
+def test_negatives_that_are_given_by_target_are_united():
+    rows = [("u", item, 5 + item) for item in range(3)]
+    split = with_catalogue(dict.fromkeys(range(20), 1), rows)
+    given = {"target_id": [n // 5 for n in range(15)], "item_id": list(range(3, 18))}
+    assert negatives_of(split.task(negatives=given)) == [set(range(3, 18))]
+    by_target = [set(range(first, first + 5)) for first in (3, 8, 13)]
+    assert negatives_of(split.task(per="target", negatives=given)) == by_target
+
+
 @pytest.mark.parametrize("by", WAYS)
-def test_pairs_of_negatives_follow_their_distribution(by, heavy):
+def test_pairs_of_negatives_follow_their_distribution(by):
     weights, users = {"a": 1, "b": 2, "c": 3, "d": 4, "e": 10}, 6000
     rows = [(f"u{user}", "seen", 5) for user in range(users)]
-    lists = with_catalogue(weights | {"seen": heavy}, rows).negatives(2, by=by)["negatives"]
-    found = Counter(frozenset(items) for items in lists.to_pylist())
+    # By popularity, the target's 6,000 rows leave most queries to the late rounds.
+    task = with_catalogue(weights, rows).task(negatives=2, negatives_by=by)
+    found = Counter(map(frozenset, negatives_of(task)))
     chance = {item: w / 20 if by == "popularity" else 0.2 for item, w in weights.items()}
     expected = {
         frozenset((a, b)): users
@@ -120,6 +104,19 @@ def test_100_000_users_and_items_need_no_table_of_both():
         "SELECT range // 2 AS user_id, (range // 2 + range % 2) % 100000 AS item_id,"
         " range % 2 AS timestamp FROM range(200000)"
     )
-    drawn = sqlsplit.leave_last_out(rows, connection=connection).negatives(5).to_pylist()
-    assert len(drawn) == 100_000
-    assert all(len(set(r["negatives"]) - {r["user_id"], r["item_id"]}) == 5 for r in drawn)
+    task = sqlsplit.leave_last_out(rows, connection=connection).task(negatives=5)
+    assert len(task.candidates) == 6 * 100_000
+
+
+@pytest.mark.slow
+def test_a_user_who_saw_nearly_all_needs_no_table_of_queries_and_items():
+    connection = duckdb.connect(config={"memory_limit": "300MB", "temp_directory": ""})
+    rows = connection.sql(
+        "SELECT (range >= 44000)::INT AS user_id, range AS item_id, range % 44000 AS timestamp"
+        " FROM range(44005)"
+    )
+    split = sqlsplit.time_cut(rows, cutoff=22_000, connection=connection)
+    task = split.task(per="target", negatives=5)
+    assert negatives_of(task) == [set(range(44_000, 44_005))] * 22_000
+    with pytest.raises(sqlsplit.SplitError, match="only 5 can be drawn for user 0"):
+        split.task(per="target", negatives=6)

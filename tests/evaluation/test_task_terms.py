@@ -1,5 +1,6 @@
 """The arguments of `Split.task`, and what a task gives a model."""
 
+import json
 import pickle
 from collections import Counter
 from datetime import UTC, date, datetime
@@ -7,7 +8,7 @@ from datetime import UTC, date, datetime
 import pyarrow as pa
 import pytest
 from comparing import quietly, rows_of
-from task_reference import PROTOCOLS, Case
+from task_reference import Case
 
 import sqlsplit
 from sqlsplit import SplitError, SplitWarning
@@ -42,6 +43,12 @@ def split():
         ({"relevance": "bought"}, "relevance='bought' failed"),
         ({"relevance": "'inf'::DOUBLE"}, "infinite"),
         ({"negatives": 1, "candidates": "scored"}, "not both"),
+        ({"negatives_by": "popularity"}, "needs a number to draw"),
+        ({"rating": "stars"}, "stars"),
+        (
+            {"candidates": {"request": [2, 2, 4], "item": [3, 4, 3]}},
+            "no query, yet their items recur",
+        ),
         ({"negatives": 0}, "whole number above 0"),
         ({"negatives": True}, "whole number above 0"),
         ({"negatives": {1: [5]}}, "1 of the 2 queries have no negatives"),
@@ -50,7 +57,7 @@ def split():
         ({"candidates": "scored"}, "needs relevance"),
         ({"candidates": "scored", "relevance": "click", "per": "target"}, "not per='target'"),
         ({"candidates": [3, 4]}, r"as in \{'item': \[...\]\}"),
-        ({"candidates": {3, 4}}, "A catalogue needs only the items"),
+        ({"candidates": {3, 4}}, "a catalogue needs only the items"),
         ({"candidates": pa.table({"id": [3], "index": [0]})}, "call that column 'item'"),
         ({"candidates": {"target_id": [0], "item": [3]}}, "Make the task with per='target'"),
         ({"candidates": {"query_index": [2], "item": [3]}}, "query_index 2 is not that of a"),
@@ -112,11 +119,6 @@ def test_a_relevant_item_is_never_added_to_the_candidates(split):
     assert task.summary()["no_candidate_share"] == 0.75
 
 
-def test_a_first_stage_with_an_unknown_key_is_no_catalogue_in_silence(split):
-    with pytest.warns(SplitWarning, match="one catalogue for all, yet their items recur"):
-        split.task(candidates={"request": [2, 2, 4, 4], "item": [3, 4, 3, 4]})
-
-
 def test_sources_hold_indexes_or_the_logs_ids():
     encoded = shop(item=list("abcdbade")).encode(1)
     own = {1: ["c"], 2: ["e"]}
@@ -127,23 +129,16 @@ def test_sources_hold_indexes_or_the_logs_ids():
         assert rows_of(task.candidates) == [(0, 3), (1, 5)]
     with pytest.raises(SplitError, match="pass ids='log'"):
         encoded.task(candidates=own)
+    for unknown in ({1: ["c"], 2: ["new"]}, {"item": ["c", "new"]}):
+        with pytest.raises(SplitError, match=r"such as 'new'\. They have no index"):
+            encoded.task(candidates=unknown, ids="log")
 
 
 def test_the_authors_negatives_come_from_their_file(split, tmp_path):
     path = tmp_path / "shop.test.negative"
     path.write_text("(1,4)\t5\t1\n(2,4)\t3\t1\n")
-    with pytest.warns(SplitWarning, match="2 of the 2 targets are cold"):
-        task = split.task(relevance="click", negatives=path)
+    task = split.task(relevance="click", negatives=path, exclude_seen=False)
     assert rows_of(task.candidates) == [(0, 1), (0, 4), (0, 5), (1, 1), (1, 3), (1, 4)]
-
-
-def test_the_table_of_negatives_gives_the_task_of_their_number():
-    rows = range(24)
-    log = {"user": [n % 6 for n in rows], "item": [n % 11 for n in rows], "ts": list(rows)}
-    split = sqlsplit.leave_last_out(log)
-    with quietly():
-        given, drawn = (split.task(negatives=n, seed=3) for n in (split.negatives(2, seed=3), 2))
-    assert given.candidates == drawn.candidates
 
 
 DAYS = [datetime(2024, 1, day, tzinfo=UTC) for day in SHOP["ts"]]
@@ -174,8 +169,7 @@ def test_padding_is_on_the_left_and_is_no_item(split):
         task.padded(3)
 
 
-@pytest.mark.sampled(4)
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", ["random_split", "drawn_fold_in"])
 def test_a_matrix_sums_each_querys_history(protocol):
     pytest.importorskip("scipy")
     with quietly():
@@ -194,7 +188,7 @@ def test_a_matrix_needs_the_values_of_its_histories_alone():
     pytest.importorskip("scipy")
     task = shop(late=[1, 1, 1, None] * 2, early=[1, 1, None, 1] * 2).encode().task(per="target")
     assert task.history_matrix("late").sum() == 10
-    with pytest.raises(SplitError, match="value='early' is missing in 2 cells"):
+    with pytest.raises(SplitError, match="value='early' is missing in some rows"):
         task.history_matrix("early")
 
 
@@ -217,3 +211,38 @@ def test_the_fingerprint_has_a_historys_order_only_if_the_log_has_one():
 
     assert fingerprint([7, 8]) == fingerprint([8, 7]) != fingerprint([7, 6])
     assert fingerprint([7, 8], ordered=True) != fingerprint([8, 7], ordered=True)
+
+
+def test_the_terms_and_the_sources_make_the_task_again(split):
+    task = split.task(per="request", candidates={1: [3, 4], 2: [4]}, relevance="click")
+    terms = json.loads(json.dumps(task.summary()["terms"]))
+    assert (terms["exclude_seen"], terms["frozen"], terms["candidates"]) == (True, False, "given")
+    again = task.split.task(**terms | dict(task._state.sources))
+    assert (again.fingerprint(), repr(again)) == (task.fingerprint(), repr(task))
+
+
+@pytest.mark.slow
+def test_the_fingerprint_changes_with_each_thing_that_decides_a_figure():
+    unseen = pa.table({name: [*values, 9] for name, values in SHOP.items()})
+    tasks = [
+        shop().task(),
+        shop().task(exclude_seen=False),
+        shop().task(equal_scores="id"),
+        shop().task(relevance="click + 1"),
+        shop().task(rating="click"),
+        shop().task(rating="request"),
+        shop().task(candidates={"item": [3, 4]}),
+        shop().task(candidates={1: [3], 2: [4]}),
+        shop().task(candidates={1: [3, 77], 2: [4]}),
+        shop(ts=[0, 2, 11, 12, 3, 4, 13, 14]).task(),
+        shop(ts=[1, 1, 11, 12, 3, 4, 13, 14]).task(),
+        shop(ts=[1, 1, 11, 12, 3, 4, 13, 14], item=[2, 1, 3, 4, 2, 1, 4, 5]).task(),
+        # Two catalogues, of the same train and test.
+        *(sqlsplit.leave_last_out(log).task() for log in (unseen, unseen[:-1])),
+    ]
+    assert len({task.fingerprint() for task in tasks}) == len(tasks)
+
+
+def test_a_published_fingerprint_stays(split):
+    assert split.task().fingerprint() == "aea29608159e42af"
+    assert split.task(per="target", negatives=1).fingerprint() == "94c31e5f48a19c34"

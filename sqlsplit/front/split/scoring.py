@@ -86,7 +86,7 @@ class Scoring(Inputs):
 
     @checked
     def evaluate(
-        self, recommendations: Any, k: int | Sequence[int] = 10, **options: Any
+        self, recommendations: Any, k: int | Sequence[int] = 10, **terms: Any
     ) -> dict[str, float]:
         """Short for `split.task(...).evaluate(...)`, for lists that name their user.
 
@@ -94,56 +94,56 @@ class Scoring(Inputs):
             recommendations: A source with users, items and `score` or `rank`, or a dict of each
                 user's ranked items.
             k: How many items of each list count. A list of numbers gives keys such as `ndcg@5`.
-            options: The terms of `task`, and the options of `Task.evaluate`.
+            terms: Those of `task`, and the other arguments of `Task.evaluate`.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.evaluate({1: [7, 8]}, exclude_seen=False)["mrr"]
         0.5
         """
         _refuse_arrays("evaluate", [recommendations])
-        task, others = self._task_and_others(options)
+        task, others = self._task_and_others(terms)
         return task.evaluate(recommendations, k, **others)
 
     @checked
-    def baseline(self, name: Baseline, k: Positive = 10, **options: Any) -> pa.Table:
+    def baseline(self, name: Baseline, k: Positive = 10, **terms: Any) -> pa.Table:
         """Short for `split.task(...).baseline(...)`.
 
         Args:
             name: Which baseline.
             k: The most items in a list.
-            options: The terms of `task`, and the options of `Task.baseline`.
+            terms: Those of `task`, and the other arguments of `Task.baseline`.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.baseline("popular", exclude_seen=False)["item"].to_pylist()
         [7, 8]
         """
-        task, others = self._task_and_others(options)
+        task, others = self._task_and_others(terms)
         return task.baseline(name, k, **others)
 
     @checked
     def compare(
-        self, models: Mapping[Any, Any], k: int | Sequence[int] = 10, **options: Any
+        self, models: Mapping[Any, Any], k: int | Sequence[int] = 10, **terms: Any
     ) -> Comparison:
         """Short for `split.task(...).compare(...)`, for lists that name their user.
 
         Args:
             models: Each model's name, with its recommendations in any form that `evaluate` takes.
             k: How many items of each list count, or a list of such numbers.
-            options: The terms of `task`, and the options of `Task.compare`.
+            terms: Those of `task`, and the other arguments of `Task.compare`.
 
         >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
         >>> split.compare({"mine": {1: [8]}}, 1, metrics=["mrr"]).table["mean"][0].as_py()
         1.0
         """
         _refuse_arrays("compare", models.values() if isinstance(models, Mapping) else [])
-        task, others = self._task_and_others(options)
+        task, others = self._task_and_others(terms)
         return task.compare(models, k, **others)
 
-    def _task_and_others(self, options: Mapping[str, Any]) -> tuple[Task, dict[str, Any]]:
-        """The task of those options that are terms, and the other options."""
+    def _task_and_others(self, given: Mapping[str, Any]) -> tuple[Task, dict[str, Any]]:
+        """The task of those arguments that are terms, and the other arguments."""
         names = inspect.signature(self.task).parameters
-        task = self.task(**{name: value for name, value in options.items() if name in names})
-        return task, {name: value for name, value in options.items() if name not in names}
+        task = self.task(**{name: value for name, value in given.items() if name in names})
+        return task, {name: value for name, value in given.items() if name not in names}
 
 
 def _refuse_arrays(method: str, models: Iterable[Any]) -> None:
