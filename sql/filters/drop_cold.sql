@@ -13,6 +13,8 @@
    unknown item is `cold_history` wherever it is, and then no history holds it, nor does it make its user
    known. #}
 {% import "shared/known.sql" as histories %}
+{# It looks at the flag's text, so that the macro file need not branch on it. #}
+{% macro only_if(flag) %}{% if flag | trim != 'True' %}{{ flag }} AND {% endif %}{% endmacro %}
 -- Drop the scored rows of users and items that the model does not know.
 WITH known_items AS (
     SELECT item_id FROM {{ labelled }} WHERE part = 'train' GROUP BY item_id
@@ -42,9 +44,9 @@ judged AS (
             WHEN known_items.item_id IS NULL AND ({{ items }} OR part NOT IN ('validation', 'test')) THEN 'cold_history'
             WHEN part NOT IN ('validation', 'test') THEN NULL
 {% endif %}
-            WHEN {{ users }} AND NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
+            WHEN {{ only_if(users) }}NOT coalesce(CASE WHEN part = 'test' THEN by_test ELSE by_validation END, false)
                 THEN 'cold_user'
-            WHEN {{ items }} AND known_items.item_id IS NULL THEN 'cold_item'
+            WHEN {{ only_if(items) }}known_items.item_id IS NULL THEN 'cold_item'
         END AS outcome
     FROM {{ labelled }} AS scored
     LEFT JOIN known_users ON scored.user_id = known_users.user_id

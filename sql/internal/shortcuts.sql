@@ -66,7 +66,7 @@ WITH spans AS (
 guesses AS MATERIALIZED (
     SELECT
         user_id,
-        test_rows + validation_rows AS held_rows,
+        held_rows,
         first_ts,
         last_ts - (last_ts - first_ts) * 1.25 * held_rows / row_count AS near,
         last_ts - (last_ts - first_ts) * 2 * held_rows / row_count AS far

@@ -26,7 +26,9 @@ GROUP BY item_id
 {% macro held(draws, test, validation, by) %}
 -- The items that are held out.
 WITH sizes AS (
-    SELECT ceil(count(*) * {{ test }}) AS test_items, ceil(count(*) * {{ validation }}) AS validation_items
+    SELECT
+        ceil(count(*) * {{ test }}) AS test_items,
+        test_items{% if validation is used %} + ceil(count(*) * {{ validation }}){% endif %} AS held_items
     FROM {{ draws }}
 ),
 
@@ -34,9 +36,9 @@ ranked AS (
     {{ order.ranked(draws, ['-arrival', 'draw', 'item_id'] if by == 'newest' else ['draw', 'item_id']) }}
 )
 
-SELECT item_id, CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END AS outcome
+SELECT item_id, {% if validation is used %}CASE WHEN row_rank <= test_items THEN 'test' ELSE 'validation' END{% else %}'test'{% endif %} AS outcome
 FROM ranked CROSS JOIN sizes
-WHERE row_rank <= test_items + validation_items
+WHERE row_rank <= held_items
 {% endmacro %}
 
 {% macro outcomes(events, held) %}

@@ -32,12 +32,12 @@ GROUP BY user_id
 {%- else %}ceil(count(*) * {{ share }}){% endif %}
 {%- endmacro %}
 
-{% macro held(draws, test, test_count, validation, validation_count, by) %}
+{% macro held(draws, test, test_count, validation, validation_count, validated, by) %}
 -- The users who are held out.
 WITH sizes AS (
     SELECT
         {{ how_many(test, test_count) }} AS test_users,
-        {{ how_many(validation, validation_count) }} AS validation_users
+        test_users{% if validated is used %} + {{ how_many(validation, validation_count) }}{% endif %} AS held_users
     FROM {{ draws }}
 ),
 
@@ -45,9 +45,9 @@ ranked AS (
     {{ order.ranked(draws, ['-arrival', 'draw', 'user_id'] if by == 'newest' else ['draw', 'user_id']) }}
 )
 
-SELECT user_id, CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END AS outcome
+SELECT user_id, {% if validated is used %}CASE WHEN row_rank <= test_users THEN 'test' ELSE 'validation' END{% else %}'test'{% endif %} AS outcome
 FROM ranked CROSS JOIN sizes
-WHERE row_rank <= test_users + validation_users
+WHERE row_rank <= held_users
 {% endmacro %}
 
 {% macro all_scored(events, held) %}
@@ -75,7 +75,7 @@ SELECT pos, user_id, outcome AS part, ROW_NUMBER() OVER (PARTITION BY user_id OR
 FROM drawn INNER JOIN {{ held }} USING (user_id)
 {% endmacro %}
 
-{% macro outcomes(timelines, fold_in) %}
+{% macro outcomes(timelines, fold_in, validated) %}
 -- The first of them are context, and the rest are scored.
 WITH sized AS (
     SELECT *, floor(count(*) OVER (PARTITION BY user_id) * {{ fold_in }}) AS context_rows FROM {{ timelines }}
@@ -87,8 +87,10 @@ SELECT
         WHEN row_rank > context_rows AND context_rows > 0 THEN part
         WHEN part = 'test' AND context_rows > 0 THEN 'context'
         WHEN part = 'test' THEN 'short_user'
+{% if validated is used %}
         WHEN context_rows > 0 THEN 'validation_context'
         ELSE 'validation_short_user'
+{% endif %}
     END AS outcome
 FROM sized
 {% endmacro %}

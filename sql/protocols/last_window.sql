@@ -15,8 +15,10 @@ WITH users AS (
     SELECT
         user_id,
         min(ts) AS first_ts,
+{% if validation_duration is used %}
         max(ts) - {{ duration }} AS test_after,
-        max(ts) - {{ duration }} - {{ validation_duration }} AS train_end
+{% endif %}
+        max(ts) - {{ duration }}{% if validation_duration is used %} - {{ validation_duration }}{% endif %} AS train_end
     FROM {{ events }}
     GROUP BY user_id
 )

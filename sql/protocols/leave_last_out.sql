@@ -5,6 +5,7 @@
 
    A user who would keep no train row is dropped, or with short_users='train' stays there whole. Rows that this
    does not return are train. `recency` is the time, then the tie rule; it, sessions and `eligible` are in shared/. #}
+{% set held_rows %}{{ n }}{% if validation is used %} + {{ validation }}{% endif %}{% endset %}
 -- Hold out each user's last rows.
 WITH users AS (
     SELECT user_id, count(*) AS row_count
@@ -17,13 +18,13 @@ latest AS (
         pos, user_id,
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank
     FROM {{ events }}
-    QUALIFY row_rank <= {{ n }} + {{ validation }}
+    QUALIFY row_rank <= {{ held_rows }}
 )
 
 SELECT
     pos,
     CASE
-        WHEN row_count <= {{ n }} + {{ validation }} THEN 'short_user'
+        WHEN row_count <= {{ held_rows }} THEN 'short_user'
 {% if validation is used %}
         WHEN row_rank > {{ n }} THEN 'validation'
 {% endif %}
@@ -31,5 +32,5 @@ SELECT
     END AS outcome
 FROM latest INNER JOIN users USING (user_id)
 {% if short_users == 'train' %}
-WHERE row_count > {{ n }} + {{ validation }}
+WHERE row_count > {{ held_rows }}
 {% endif %}

@@ -14,22 +14,22 @@
 {% import "shared/order.sql" as order %}
 
 {% macro sizes(draws, test, validation) %}
--- How many of all rows are test, and how many validation.
+-- How many of all rows are test, and how many are held out in all.
 SELECT
     CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_rows,
-    CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
+    test_rows{% if validation is used %} + CAST(ceil(count(*) * {{ validation }}) AS BIGINT){% endif %} AS held_rows
 FROM {{ draws }}
 {% endmacro %}
 
-{% macro outcomes(draws, sizes) %}
+{% macro outcomes(draws, sizes, validation) %}
 -- Hold out the rows that have the smallest draws.
 WITH ranked AS (
     {{ order.ranked(draws, ['draw', 'pos']) }}
 )
 
-SELECT pos, CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END AS outcome
+SELECT pos, {% if validation is used %}CASE WHEN row_rank <= test_rows THEN 'test' ELSE 'validation' END{% else %}'test'{% endif %} AS outcome
 FROM ranked CROSS JOIN {{ sizes }}
-WHERE row_rank <= test_rows + validation_rows
+WHERE row_rank <= held_rows
 {% endmacro %}
 
 {% macro per_user(draws, test, validation) %}
@@ -39,7 +39,7 @@ WITH sizes AS (
         user_id,
         count(*) AS row_count,
         CAST(ceil(count(*) * {{ test }}) AS BIGINT) AS test_rows,
-        CAST(ceil(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
+        test_rows{% if validation is used %} + CAST(ceil(count(*) * {{ validation }}) AS BIGINT){% endif %} AS held_rows
     FROM {{ draws }}
     GROUP BY user_id
 ),
@@ -47,13 +47,13 @@ WITH sizes AS (
 drawn AS (
     SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY draw, pos) AS row_rank
     FROM {{ draws }} INNER JOIN sizes USING (user_id)
-    QUALIFY row_rank <= test_rows + validation_rows
+    QUALIFY row_rank <= held_rows
 )
 
 SELECT
     pos,
     CASE
-        WHEN row_count <= test_rows + validation_rows THEN 'short_user'
+        WHEN row_count <= held_rows THEN 'short_user'
         WHEN row_rank <= test_rows THEN 'test'
         ELSE 'validation'
     END AS outcome

@@ -25,17 +25,20 @@ WITH ending AS (
 {% endif %}
 )
 
-SELECT test_end - {{ horizon }} AS test_cut, test_end, test_end - {{ horizon }} - {{ validation }} AS validation_cut
+SELECT test_end - {{ horizon }} AS test_cut, test_end, test_cut{% if validation is used %} - {{ validation }}{% endif %} AS validation_cut
 FROM ending
 {% endmacro %}
 
 {% macro outcomes(events, cuts, folds, fold, end, validation, gap, train_window, boundary) %}
 {% set after, before = ('>', '<=') if boundary == 'train' else ('>=', '<') %}
+{% set train_end %}{{ 'validation_cut' if validation is used else 'test_cut' }}{% if gap is used %} - {{ gap }}{% endif %}{% endset %}
 -- Hold out the windows, and drop what lies outside them and train.
 SELECT
     pos,
     CASE
-        WHEN ts {{ before }} validation_cut - {{ gap }} THEN 'outside_window'
+{% if train_window is used %}
+        WHEN ts {{ before }} {{ train_end }} THEN 'outside_window'
+{% endif %}
         WHEN ts {{ after }} test_end{% if boundary == 'test' and end is none %} AND {{ fold }} < {{ folds }} - 1{% endif %} THEN 'outside_window'
         WHEN ts {{ after }} test_cut THEN 'test'
 {% if gap is used %}
@@ -49,8 +52,8 @@ SELECT
 {% endif %}
     END AS outcome
 FROM {{ events }} CROSS JOIN {{ cuts }}
-WHERE ts {{ after }} validation_cut - {{ gap }}
+WHERE ts {{ after }} {{ train_end }}
 {% if train_window is used %}
-    OR ts {{ before }} validation_cut - {{ gap }} - {{ train_window }}
+    OR ts {{ before }} {{ train_end }} - {{ train_window }}
 {% endif %}
 {% endmacro %}

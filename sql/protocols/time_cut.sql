@@ -15,7 +15,9 @@ FROM {{ events }}
 
 {% macro sizes(span, test, validation) %}
 -- How many of the latest rows are test, and how many are held out in all.
-SELECT ceil(row_count * {{ test }}) AS test_rows, ceil(row_count * ({{ test }} + {{ validation }})) AS held_rows
+SELECT
+    ceil(row_count * {{ test }}) AS test_rows,
+    {%+ if validation is used %}ceil(row_count * ({{ test }} + {{ validation }})){% else %}test_rows{% endif %} AS held_rows
 FROM {{ span }}
 {% endmacro %}
 

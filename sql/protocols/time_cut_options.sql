@@ -27,10 +27,10 @@ WITH later AS (
     WHERE ts {{ after(boundary) }} coalesce({{ cutoff }}, last_ts - {{ test_duration }})
 )
 
-SELECT test_rows, test_rows + ceil(row_count * {{ validation }}) AS held_rows
+SELECT test_rows, test_rows{% if validation is used %} + ceil(row_count * {{ validation }}){% endif %} AS held_rows
 FROM later CROSS JOIN {{ span }}
 {% else %}
-{% set held %}({{ test }} + {{ validation }}){% endset %}
+{% set held %}({{ test }}{% if validation is used %} + {{ validation }}{% endif %}){% endset %}
 SELECT {{ rows_in(test, quantile=true) }} AS test_rows, {{ rows_in(held, quantile=true) }} AS held_rows
 FROM {{ span }}
 {% endif %}

@@ -14,12 +14,12 @@
 
 {% macro sizes(events, test, validation, rounding) %}
 {% set rounded = {'ceil': 'ceil', 'floor': 'floor', 'round': 'round'}[rounding] %}
--- How many of each user's rows are test, and how many validation.
+-- How many of each user's rows are test, and how many are held out in all.
 SELECT
     user_id,
     count(*) AS row_count,
     CAST({{ rounded }}(count(*) * {{ test }}) AS BIGINT) AS test_rows,
-    CAST({{ rounded }}(count(*) * {{ validation }}) AS BIGINT) AS validation_rows
+    test_rows{% if validation is used %} + CAST({{ rounded }}(count(*) * {{ validation }}) AS BIGINT){% endif %} AS held_rows
 FROM {{ events }}
 GROUP BY user_id
 {% endmacro %}
@@ -28,16 +28,16 @@ GROUP BY user_id
 -- Hold out that many of each user's last rows.
 WITH latest AS (
     SELECT
-        pos, row_count, test_rows, validation_rows,
+        pos, row_count, test_rows, held_rows,
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY {{ recency }} DESC) AS row_rank
     FROM {{ events }} INNER JOIN {{ sizes }} USING (user_id)
-    QUALIFY row_rank <= test_rows + validation_rows
+    QUALIFY row_rank <= held_rows
 )
 
 SELECT
     pos,
     CASE
-        WHEN row_count <= test_rows + validation_rows THEN 'short_user'
+        WHEN row_count <= held_rows THEN 'short_user'
 {% if validation is used %}
         WHEN row_rank > test_rows THEN 'validation'
 {% endif %}
@@ -45,6 +45,6 @@ SELECT
     END AS outcome
 FROM latest
 {% if short_users == 'train' %}
-WHERE row_count > test_rows + validation_rows
+WHERE row_count > held_rows
 {% endif %}
 {% endmacro %}

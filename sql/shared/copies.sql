@@ -10,7 +10,7 @@
 
    Copies within one scored part all stay, and so do those of a row that is not scored. #}
 
-{% macro duplicates(cleaned, outcomes) %}
+{% macro duplicates(cleaned, outcomes, validated) %}
 -- The copies of a scored row that are in train, context or an earlier part.
 WITH scored AS (
     SELECT user_id, item_id, ts, bool_or(outcome = 'test') AS in_test
@@ -19,9 +19,14 @@ WITH scored AS (
     GROUP BY user_id, item_id, ts
 )
 
-SELECT pos, user_id, CASE WHEN in_test OR outcome = 'context' THEN 'duplicate' ELSE 'validation_duplicate' END AS outcome
+SELECT
+    pos, user_id,
+    {%+ if validated is used %}CASE WHEN in_test OR outcome = 'context' THEN 'duplicate' ELSE 'validation_duplicate' END{% else %}'duplicate'{% endif %} AS outcome
 FROM {{ cleaned }} INNER JOIN scored USING (user_id, item_id, ts) LEFT JOIN {{ outcomes }} USING (pos)
-WHERE outcome IS NULL OR outcome LIKE '%context' OR (in_test AND outcome LIKE 'validation%')
+WHERE outcome IS NULL OR outcome = 'context'
+{% if validated is used %}
+    OR outcome = 'validation_context' OR (in_test AND outcome LIKE 'validation%')
+{% endif %}
 {% endmacro %}
 
 {% macro dropped(outcomes, duplicates) %}

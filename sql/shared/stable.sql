@@ -7,7 +7,7 @@ WITH scaled AS (SELECT {{ id }}, CAST(draw AS DOUBLE) / 1152921504606846976 AS s
 
 SELECT {{ id }}, CASE WHEN share < CAST({{ test }} AS DOUBLE) THEN 'test' ELSE 'validation' END AS outcome
 FROM scaled
-WHERE share < CAST({{ test }} + {{ validation }} AS DOUBLE)
+WHERE share < CAST({{ test }}{% if validation is used %} + {{ validation }}{% endif %} AS DOUBLE)
 {% endmacro %}
 
 {% macro users(draws, test, validation) %}{{ held(draws, 'user_id', test, validation) }}{% endmacro %}

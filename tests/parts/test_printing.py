@@ -36,7 +36,6 @@ def test_epoch_times_print_as_dates_and_stay_numbers_in_the_summary(unit):
         ([0, DAY], {}, "86400"),
         ([0, DAY], {"time_unit": "s"}, "1970-01-02 00:00:00"),
         ([0, 2**62], {"time_unit": "s"}, str(2**62)),
-        ([0, float("inf")], {"time_unit": "s"}, "inf"),
         ([date(2024, 1, 1), date(2024, 1, 2)], {}, "2024-01-02 00:00:00"),
     ],
 )

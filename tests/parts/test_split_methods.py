@@ -84,7 +84,9 @@ def test_no_history_of_train_or_validation_holds_a_row_that_is_scored_later():
     split = sqlsplit.holdout_items(log, 0.3, validation=0.15)
     assert split.test["item_id"].to_pylist() == ["a", "d"]
     train = split.train["item_id"].to_pylist()
-    assert split.sequences("train")["history"].to_pylist() == [train[:n] for n in range(3)]
+    assert split.task("train", per="target").sequences()["history"].to_pylist() == [
+        train[:n] for n in range(3)
+    ]
     assert set(split.history("validation")["item_id"].to_pylist()) <= set(train)
 
 

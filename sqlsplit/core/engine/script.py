@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections.abc import Mapping
 
 from sqlsplit.core.engine.steps import Query, Shortcut, Sql, Step
 from sqlsplit.core.engine.templates import expression, spell
@@ -28,7 +29,7 @@ def script_of(result: Query) -> str:
             query = value.script or value.query
             assert query is not None
             comment, body = parted(spell("duckdb", query.template, query.values, naming))
-            names[value] = name = f"{value.purpose}_{len(names) + 1}"
+            names[value] = name = _name(value, names)
             # An input is stored, so that it is read and numbered once.
             stored = value.stored or value.script is not None
             values = {"name": Sql(name), "stored": stored, "query": in_one_piece(body)}
@@ -37,6 +38,14 @@ def script_of(result: Query) -> str:
 
     last = spell("duckdb", result.template, result.values, naming)
     return "\n\n".join([*statements, last]) + "\n"
+
+
+def _name(step: Step, earlier: Mapping[Step, str]) -> str:
+    """The step's purpose, and if that is taken, also the step that it follows."""
+    name = f"split_{step.purpose}"
+    if name in earlier.values():
+        name += f"_after_{next(reversed(list(earlier))).purpose}"
+    return f"{name}_{len(earlier)}" if name in earlier.values() else name
 
 
 def in_one_piece(query: str) -> Sql:

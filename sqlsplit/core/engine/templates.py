@@ -33,7 +33,7 @@ _PACKAGE = Path(__file__).parents[2]
 SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
 SOURCES = jinja2.FileSystemLoader([SQL_FOLDER, SQL_FOLDER / "internal"])
 # What is no template, or one of the generator's, which has filters of its own.
-_NOT_COMPILED = ("dbt/", "sqlsplit.sql", "macros/", "internal/macros/")
+_NOT_COMPILED = ("dbt/", "scripts/", "sqlsplit.sql", "macros/", "internal/macros/")
 # Only a wheel has this folder, and only the Jinja that compiled it reads it.
 _COMPILED = f"compiled/jinja-{jinja2.__version__}"
 
