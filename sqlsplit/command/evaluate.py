@@ -68,7 +68,7 @@ def run(flags: Namespace) -> Result:
         )
         seeded = {(name, flags.model_seed): lists for name, lists in models.items()}
         runs += scorer.runs(seeded, not flags.no_baselines, fold=fold, dataset=flags.dataset)
-    by = "fold" if by_fold else flags.by and "group"
+    by: Any = "fold" if by_fold else flags.by and "group"
     found = compare(runs, by=by, connection=connection_of(flags), **testing)
     result = result_of(found, flags)
     if flags.save_runs:

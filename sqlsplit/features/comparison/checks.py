@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -37,9 +36,9 @@ def terms_of(run: Record) -> dict[str, Any]:
         raise SplitError(f"The {named(run)} has damaged terms: {run['terms']!r}.") from None
 
 
-def check_runs(runs: Sequence[Record], metrics: Sequence[Metric]) -> None:
-    for run in runs:
-        if problem := _problem(run, metrics):
+def check_runs(runs: Sequence[Record], groups: Sequence[Record], metrics: Sequence[Metric]) -> None:
+    for run in (*runs, *groups):
+        if problem := (run["by"] is None and _problem(run)) or _bad_value(run, metrics):
             raise SplitError(f"The {named(run)} {problem}")
     for dataset in grouped(runs, "dataset").values():
         _check_terms(dataset)
@@ -87,7 +86,7 @@ def check_metrics(
                 _check_same(fold, sizes, "have {2} for {0:,} and for {1:,} queries.", metric.name)
 
 
-def _problem(run: Record, metrics: Sequence[Metric]) -> str | None:
+def _problem(run: Record) -> str | None:
     if run["format"] not in (None, *map(str, range(1, FORMAT + 1))):
         return f"has format {run['format']}, and this sqlsplit reads {FORMAT}. Upgrade sqlsplit."
     for column in ("model", "task", "queries", *(["terms"] if run["format"] == "2" else [])):
@@ -101,15 +100,17 @@ def _problem(run: Record, metrics: Sequence[Metric]) -> str | None:
         return "lacks some queries, and has others twice."
     if run["with_user"] < run["size"]:
         return "has rows with no user."
+    return None
+
+
+def _bad_value(run: Record, metrics: Sequence[Metric]) -> str | None:
     for metric in metrics:
-        found, (low, high) = run[metric.column], metric.limits
-        if metric.kind == "hit_rate" and run["like"] == "dacrema":
-            high = math.inf  # It counts the hits.
+        found, (low, high) = run[metric.column], metric.limits(run["like"])
         if metric.kind in ERRORS and found["size"] > run["with_ratings"]:
             return f"lacks the column ratings, by which {metric.name} is pooled."
         for value in (found["least"], found["greatest"]) if found["size"] else ():
             # Rounding may leave a perfect list a little above 1.
-            if not (math.isfinite(value) and low - 1e-6 <= value <= high + 1e-6):
+            if not low - 1e-6 <= value <= high + 1e-6:
                 return f"has {value} as {metric.name}, which is a number from {low} to {high}."
     return None
 

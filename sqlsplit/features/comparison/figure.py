@@ -58,6 +58,7 @@ def _draw(axes: Any, sheet: Sheet, column: Column) -> dict[str, Any]:
     ticks = range(0, len(groups), -(-len(groups) // _TICKS))
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if max(map(len, groups)) > 5 else {}
     axes.set_xticks(ticks, [legible(groups[tick]) for tick in ticks], **slant, **_AS_TEXT)
+    axes.set_xlim(-0.5, len(groups) - 0.5)
     axes.set_xlabel(legible(by), **_AS_TEXT)
     axes.set_title(legible(": ".join(filter(None, column))), **_AS_TEXT)
     axes.grid(axis="y", alpha=0.3)

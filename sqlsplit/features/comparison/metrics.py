@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from dataclasses import dataclass
 
@@ -17,6 +16,8 @@ METRICS = (*ACCURACY, "coverage", "auc", *TRAITS, "gini", "diversity", *ERRORS)
 DIRECTIONS = {"higher": 1, "lower": -1}
 
 _BETTER = dict.fromkeys((*ACCURACY, "auc"), "higher") | dict.fromkeys(ERRORS, "lower")
+# Its square is still a float.
+_LARGEST = 1e100
 _NAME = re.compile(f"({'|'.join(METRICS)})(@[0-9]+)?")
 
 
@@ -52,7 +53,8 @@ class Metric:
         """The others are one figure for all lists, which repeats in each row."""
         return self.kind not in ("coverage", "gini")
 
-    @property
-    def limits(self) -> tuple[float, float]:
-        unbounded = self.kind in ("own", "popularity", "novelty", *ERRORS)
-        return -math.inf if self.kind == "own" else 0, math.inf if unbounded else 1
+    def limits(self, like: str | None) -> tuple[float, float]:
+        """The least and the greatest value. Dacrema's hit rate counts the hits."""
+        counts = like == "dacrema" and self.kind == "hit_rate"
+        unbounded = counts or self.kind in ("own", "popularity", "novelty", *ERRORS)
+        return -_LARGEST if self.kind == "own" else 0, _LARGEST if unbounded else 1

@@ -46,7 +46,7 @@ def compare_runs(
     groups = [run for run in inventory if run["by"] is not None]
     if not runs:
         raise SplitError("The runs hold only the rows of their groups. Give them whole.")
-    checks.check_runs(runs, known)
+    checks.check_runs(runs, groups, known)
     if by == "group":
         checks.check_groups(runs, groups)
     chosen = {key[0]: _chosen(own, known, wanted) for key, own in grouped(runs, "dataset").items()}
@@ -58,6 +58,8 @@ def compare_runs(
 
     found = _figures(engine, rows, groups if by == "group" else runs, compared, by, against)
     found = [row for row in found if any(m.name == row["metric"] for m in chosen[row["dataset"]])]
+    if not found:
+        raise SplitError(f"No group has a value of {' or '.join(wanted)}.")
     sizes = engine.records("comparison/runs.users", rows=rows) if by else found
     users = {row["dataset"]: row["users"] for row in sizes}
     baselines = {run["model"] for run in runs} - {r["model"] for r in runs if not r["baseline"]}

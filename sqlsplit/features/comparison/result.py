@@ -110,7 +110,8 @@ class Comparison:
         >>> len(sqlsplit.leave_last_out(log).compare({}, metrics=["ndcg"]).plot().axes)
         1
         """
-        return figure_of(self._sheets[0], " ".join([_TITLE, *self._terms]))
+        figure: Figure = figure_of(self._sheets[0], " ".join([_TITLE, *self._terms]))
+        return figure
 
     def _caption(self, title: str, *more: str) -> str:
         return legible(" ".join([title, *self._notes("Bold:", "†", "↑", "↓"), *more]))
