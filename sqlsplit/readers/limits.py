@@ -17,6 +17,7 @@ ANY_RATIO = 256_000_000
 CELL_BYTES = 32
 # The reference of a cell of an .xlsx that holds something. One with a format alone has no children.
 _REFERENCE = re.compile(rb"""[<:]c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)[^<>]*(?<!/)>""")
+_NO_REFERENCE = re.compile(rb"<(?:\w+:)?c(?=[\s>/])(?![^<>]*\sr=)")
 _HOLDS = re.compile("office:|table:formula")
 
 
@@ -46,6 +47,11 @@ def _xlsx_bytes(xml: IO[bytes]) -> int:
         height = max([height, *map(int, {row for _, row in found})])
         for letters in {column.upper() for column, _ in found}:
             width = max(width, sum((c - 64) * 26**n for n, c in enumerate(reversed(letters))))
+        # A row or a cell with no reference follows the one before it.
+        for row in re.split(rb"<(?:\w+:)?row\b", tags)[1:] if _NO_REFERENCE.search(tags) else []:
+            number = re.match(rb"""[^>]*\sr=["'](\d+)""", row)
+            height = max(height + 1, int(number[1]) if number else 0)
+            width = max(width, len(re.findall(rb"<(?:\w+:)?c\b", row)))
     return height * width * CELL_BYTES
 
 

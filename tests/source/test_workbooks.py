@@ -158,6 +158,7 @@ def test_a_sheet_that_would_fill_memory_is_refused(book, tmp_path):
     assert rows_of(sqlsplit.read(with_cell(b'<c r="XFD1048576" s="1"/>')).table) == ROWS
     for make in (
         lambda: with_cell(b'<c t="n" r="XFD1048576"><v>1</v></c>'),
+        lambda: with_cell(b"<c><v>1</v></c>" * 16384),
         lambda: ods(tmp_path, cell("float", 1, repeated=16384), repeated=10**6),
         lambda: ods(tmp_path, cell("string", "x" * 10_000, repeated=100), repeated=10**4),
     ):
