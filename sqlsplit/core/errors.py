@@ -5,15 +5,15 @@ from __future__ import annotations
 import inspect
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
 from sqlsplit.core.words import legible
 
 _PACKAGE = str(Path(__file__).parents[1])
-_reword: ContextVar[Callable[[str], str]] = ContextVar("reword", default=str)
+_prefix = ContextVar("prefix", default="")
 _rebuilding = ContextVar("rebuilding", default=False)
 _INTERRUPT = re.compile(r"^Query interrupted|(^|executing the UDF: )KeyboardInterrupt(:|$)", re.M)
 
@@ -38,22 +38,17 @@ def warn(message: str) -> None:
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
-    warnings.warn(_harmless(_reword.get()(message)), SplitWarning, stacklevel=level)
+    warnings.warn(_harmless(_prefix.get() + message), SplitWarning, stacklevel=level)
 
 
 @contextmanager
-def reworded(change: Callable[[str], str]) -> Iterator[None]:
-    """Change the text of the warnings in here, such as to say what they are about."""
-    outer = _reword.get()
-    token = _reword.set(lambda message: outer(change(message)))
+def prefixed(text: str) -> Iterator[None]:
+    """Say what the warnings in here are about."""
+    token = _prefix.set(text)
     try:
         yield
     finally:
-        _reword.reset(token)
-
-
-def prefixed(text: str) -> AbstractContextManager[None]:
-    return reworded(lambda message: text + message)
+        _prefix.reset(token)
 
 
 def refuse(message: str) -> None:

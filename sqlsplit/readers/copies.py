@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sqlsplit.core.engine.duck import DuckDB
-from sqlsplit.core.errors import SplitError, reworded
+from sqlsplit.core.errors import SplitError
 from sqlsplit.readers.locations import Location, Remote, copy, portable, reaching
 
 _LONGEST_NAME = 200
@@ -51,22 +51,17 @@ class Copies:
 
     @contextmanager
     def unseen(self) -> Iterator[None]:
-        """Messages name the user's files and not their copies, and an error leaves no copy."""
+        """An error names the user's files and not their copies, and leaves none of those."""
         try:
-            with reworded(self._in_users_names):
-                yield
+            yield
         except BaseException as error:
             if isinstance(error, SplitError):
-                error.args = (self._in_users_names(str(error)),)
+                # The origin of a member may name the copy of its archive.
+                for here, origin in reversed(self.origins.items()):
+                    error.args = (error.args[0].replace(str(here), origin),)
             if self._scratch:
                 shutil.rmtree(self._scratch, ignore_errors=True)
             raise
-
-    def _in_users_names(self, message: str) -> str:
-        # The origin of a member may name the copy of its archive.
-        for here, origin in reversed(self.origins.items()):
-            message = message.replace(str(here), origin)
-        return message
 
     def _folder(self) -> Path:
         self._scratch = self._scratch or self.engine.scratch_folder(self.engine)
