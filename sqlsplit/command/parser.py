@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import importlib
 from collections.abc import Callable, Collection
+from typing import NoReturn
 
 from sqlsplit.core.version import VERSION
+from sqlsplit.core.words import legible
 
 # What to print, and the exit status.
 Result = tuple[str, int]
@@ -40,9 +42,15 @@ _COMMANDS = {name: ("splitting.protocol", summary) for name, summary in _PROTOCO
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It may quote the name of a file that a shell's pattern gave."""
+        super().error(legible(message))
+
+
 def build(only: Collection[str] | None = None) -> argparse.ArgumentParser:
     """With the flags of every subcommand, or `only` of these."""
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="sqlsplit", description="Split interaction logs for recommender evaluation."
     )
     parser.add_argument("--version", action="version", version=f"sqlsplit {VERSION}")

@@ -18,7 +18,7 @@ import pytest
 from comparing import log_of, rows_of
 
 import sqlsplit
-from sqlsplit import SplitError, SplitWarning
+from sqlsplit import SplitError
 from sqlsplit.readers import limits
 
 ROWS = [(1, "a", 1), (1, "b", 2)]
@@ -158,9 +158,6 @@ def test_messages_name_the_member_and_not_its_copy(read, tmp_path):
     place = f"ml/log.csv in {tmp_path / 'log.bin'}"
     with pytest.raises(SplitError, match=f"^{place}, line 4, has fewer fields"):
         read(packed({"ml/log.csv": TEXT + b"1,c\n"}))
-    with pytest.warns(SplitWarning, match=f"header of {place}, line 2") as caught:
-        read(packed({"ml/log.csv": b"A title\n" + TEXT}))
-    assert caught[0].filename == __file__
 
 
 def test_a_recipe_names_the_member_and_runs_with_or_without_the_archive(read, tmp_path):

@@ -13,6 +13,7 @@ from comparing import log_of, rows_of
 from pyarrow import feather
 
 import sqlsplit
+from sqlsplit.command.main import main
 
 TABLE = log_of([(1, "a", 1), (1, "z", 5), (1, "m", 5)])
 
@@ -82,9 +83,12 @@ def test_a_file_that_comes_twice_is_refused(tmp_path):
             sqlsplit.read(source)
 
 
-def test_control_characters_in_a_name_do_not_reach_the_terminal(tmp_path):
+def test_control_characters_in_a_name_do_not_reach_the_terminal(tmp_path, capsys):
     with pytest.raises(sqlsplit.SplitError, match=r"a\\x1b\[2J\.csv$"):
         sqlsplit.read(tmp_path / "a\x1b[2J.csv")
+    with pytest.raises(SystemExit):
+        main(["macros", "-\x1b[2J.csv"])
+    assert "-\\x1b[2J.csv" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("partitions", [None, ["item_id"]])

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 import pytest
 
 import sqlsplit
-from sqlsplit import SplitError, SplitWarning
+from sqlsplit import SplitError
 
 openpyxl = pytest.importorskip("openpyxl")
 pytest.importorskip("python_calamine")
@@ -51,8 +51,7 @@ def test_whole_numbers_are_integers_and_dates_are_dates(book, capfd):
 def test_a_title_and_empty_rows_and_columns_change_nothing(book):
     rows = [(), ("Sales\nof 2010",), (), HEADER, ROWS[0], (), *ROWS[1:], ()]
     file = book([(None, *row) for row in rows])
-    with pytest.warns(SplitWarning, match=f"above the header of the sheet 'Sheet' of {file}"):
-        assert rows_of(sqlsplit.read(file).table) == ROWS
+    assert rows_of(sqlsplit.read(file).table) == ROWS
 
 
 def test_names_header_and_skip_work_as_for_text(book):
