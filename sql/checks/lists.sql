@@ -4,6 +4,7 @@
    `switch` is text that says how to lift a check. Those that take none cannot be lifted. The checks that take
    `entries` (query_index, item_id, listed and cost) need only the whole lists of some of the queries. #}
 {% import "evaluation/candidates.sql" as rules %}
+{% import "evaluation/recommendations.sql" as recommended %}
 
 {# `listed` has the query_index of each query that has a list, and `train_users` the user_id of each user in train. #}
 {% macro missing(listed, queries, train_users, check, switch) %}
@@ -167,6 +168,7 @@ GROUP BY query_index
 SELECT
     count(*) AS lists,
     CAST(coalesce(sum(given), 0) AS BIGINT) AS entries,
-    count(*) FILTER (WHERE list_user IS NULL OR list_key IS NULL OR unranked > 0) AS incomplete
+    count(*) FILTER (WHERE list_user IS NULL OR list_key IS NULL OR ranked < given) AS incomplete,
+    {{ recommended.is_infinite('max(last_cost)') }} AS has_infinite
 FROM {{ lengths }}
 {% endmacro %}

@@ -22,7 +22,7 @@ WITH tied AS (
         count(*) AS found,
         {{ dialect.fsum() }}(relevance) AS gain,
         CAST(sum(count(*)) OVER (PARTITION BY {{ list }}, k ORDER BY above) AS BIGINT) - count(*) AS found_above
-    FROM {{ standings }} INNER JOIN {{ targets }} USING (query_index, item_id) CROSS JOIN {{ cuts }}
+    FROM {{ standings }} AS standings INNER JOIN {{ targets }} USING (query_index, item_id) CROSS JOIN {{ cuts }}
     WHERE above < k
     GROUP BY {{ list }}, k, above, equal
 ),
@@ -94,7 +94,7 @@ INNER JOIN (
 SELECT
     query_index,
     1 - (sum(above + (coalesce(equal, size - above) + 1) / 2) - count(*) * (count(*) + 1) / 2) {{ dialect.divided_by('count(*) * (size - count(*))') }} AS auc
-FROM {{ standings }} INNER JOIN {{ sizes }} USING (query_index)
+FROM {{ standings }} AS standings INNER JOIN {{ sizes }} USING (query_index)
 GROUP BY query_index, size
 HAVING count(*) < size
 {% endmacro %}

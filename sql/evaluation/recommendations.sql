@@ -6,22 +6,15 @@
    items         the log's item_id for each `listed` one, or NULL #}
 {% import "internal/dialect.sql" as dialect %}
 
-{# `order` is what the column `ordering` holds. A score of minus infinity leaves its place empty. #}
+{# `order` is what the column `ordering` holds. #}
 {% macro lists(events, by_user, key, order) %}
 SELECT
     pos,
     {{ 'user_id' if by_user else '0' }} AS list_user,
     {{ '0' if key is none else 'key_value' }} AS list_key,
-    {{ "CASE WHEN ordering = CAST('-inf' AS DOUBLE) THEN NULL ELSE item_id END" if order == 'score' else 'item_id' }} AS listed,
+    item_id AS listed,
     {{ {'place': 'pos', 'rank': 'ordering', 'rating': 'ordering', 'score': '-ordering', 'whole': '~ordering'}[order] }} AS cost
 FROM {{ events }}
-{% endmacro %}
-
-{% macro lengths(lists) %}
--- A row for each list.
-SELECT list_user, list_key, count(listed) AS given, count(*) - count(cost) AS unranked
-FROM {{ lists }}
-GROUP BY list_user, list_key
 {% endmacro %}
 
 {# The log's users or items. `own` is the column that a source names them by, and `spelled` that as text. #}
@@ -68,10 +61,12 @@ LEFT JOIN (
 ({{ id }} IS NULL AND coalesce(TRY_CAST(CAST({{ listed }} AS STRING) AS DOUBLE) < 0, {{ listed }} IS NULL))
 {%- endmacro %}
 
+{% macro is_infinite(cost) %}CAST({{ cost }} AS DOUBLE) = CAST('inf' AS DOUBLE){% endmacro %}
+
 {% macro without_padding(lists, matches) %}
--- Empty places at the end of a list count nowhere.
+-- Empty places at the end of a list count nowhere, nor do items with a score of minus infinity.
 WITH places AS (
-    SELECT pos, list_user, list_key, listed, cost, coalesce(is_empty, true) AS is_empty
+    SELECT pos, list_user, list_key, listed, cost, coalesce(is_empty, true) OR {{ is_infinite('cost') }} AS is_empty
     FROM {{ lists }}
     LEFT JOIN (SELECT given AS listed, {{ is_empty('given', 'id') }} AS is_empty FROM {{ matches }}) AS ids USING (listed)
 ),
@@ -97,12 +92,12 @@ INNER JOIN {{ queries }} AS queries ON {{ names_query(users, key) }}
 {% macro entries(lists, list_keys, items, query_lists, candidates) %}
 -- The entries of each query's list.
 {% set columns = 'query_index, item_id, listed, cost, pos' %}
-WITH named AS (SELECT * FROM {{ lists }} LEFT JOIN {{ items }} USING (listed)){{ '' if candidates is none else ',' }}
-
 {% if candidates is none %}
-SELECT {{ columns }} FROM {{ query_lists }} INNER JOIN named USING ({{ list_keys }})
+SELECT {{ columns }} FROM {{ lists }} INNER JOIN {{ query_lists }} USING ({{ list_keys }}) LEFT JOIN {{ items }} USING (listed)
 {% else %}
 -- A long list may serve many queries, so it is looked up by their few candidates.
+WITH named AS (SELECT * FROM {{ lists }} LEFT JOIN {{ items }} USING (listed)),
+
 wanted AS {{ '' if spark else 'MATERIALIZED ' }}(SELECT * FROM {{ candidates }} INNER JOIN {{ query_lists }} USING (query_index))
 
 SELECT {{ columns }} FROM wanted INNER JOIN named USING ({{ list_keys }}, item_id)

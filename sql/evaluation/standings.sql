@@ -7,12 +7,10 @@
    c     2     yes        1      3       2, 1        3, 1      1, 1
    d     2 #}
 
-{# `equal_scores` is the rule for equal costs, as an expression. With 'mean' they stay equal.
-
-   `omitted` has, for scores in an array, a `cost` and the number of `items` with it that the contenders leave
-   out. None of those is relevant, and their ids come after the contenders' that can reach the top. #}
-{% macro standings(contenders, targets, equal_scores, own_items=none, omitted=none) %}
+{# `equal_scores` is the rule for equal costs, as an expression. With 'mean' they stay equal. #}
+{% macro standings(contenders, targets, equal_scores, own_items=none) %}
 {% set best_first = 'PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap' %}
+{% set by_own_id = own_items is not none and equal_scores == 'id' %}
 -- Count the items above each relevant one, and those that tie with it.
 WITH spans AS (
     SELECT query_index, min(cost) AS best_cost, max(cost) AS worst_cost
@@ -25,22 +23,14 @@ counts AS (
     SELECT
         query_index,
         CASE WHEN cost >= best_cost THEN cost END AS cost,
-        CASE WHEN cost >= best_cost AND {{ equal_scores }} = 'id' THEN {{ 'item_id' if own_items is none else 'own' }} END AS own_id,
+        CASE WHEN cost >= best_cost AND {{ equal_scores }} = 'id' THEN {{ 'own' if by_own_id else 'item_id' }} END AS own_id,
         CASE WHEN relevance > 0 THEN item_id END AS item_id,
         coalesce(relevance, 0) * CASE {{ equal_scores }} WHEN 'worst' THEN 1 WHEN 'best' THEN -1 ELSE 0 END AS handicap,
-        {{ 'count(*)' if omitted is none else 'sum(items)' }} AS items
-{% if omitted is none %}
+        count(*) AS items
     FROM {{ contenders }}
-{% else %}
-    FROM (
-        SELECT query_index, item_id, cost, 1 AS items FROM {{ contenders }}
-        UNION ALL
-        SELECT query_index, NULL, cost, items FROM {{ omitted }}
-    ) AS contenders
-{% endif %}
     INNER JOIN spans USING (query_index)
     LEFT JOIN {{ targets }} USING (query_index, item_id)
-{% if own_items is not none %}
+{% if by_own_id %}
     LEFT JOIN {{ own_items }} ON item_id = id
 {% endif %}
     WHERE cost <= worst_cost
@@ -60,21 +50,15 @@ SELECT query_index, item_id, at_or_above - equal AS above, equal FROM totals WHE
 
 {# For auc, which knows only candidates, and leaves ties as they are. `reachable` are the targets that compete.
    One that the list lacks has no `equal`, and all listed items above it. #}
-{% macro among_candidates(contenders, reachable, omitted=none) %}
+{% macro among_candidates(contenders, reachable) %}
 WITH listed_items AS (SELECT * FROM {{ contenders }} WHERE item_id IS NOT NULL),
 
-lengths AS (
-    SELECT query_index, sum(items) AS listed
-    FROM (
-        SELECT query_index, 1 AS items FROM listed_items{% if omitted is not none %} UNION ALL SELECT query_index, items FROM {{ omitted }}{% endif +%}
-    ) AS entries
-    GROUP BY query_index
-)
+lengths AS (SELECT query_index, count(*) AS listed FROM listed_items GROUP BY query_index)
 
 SELECT query_index, coalesce(above, listed, 0) AS above, equal
 FROM {{ reachable }}
 LEFT JOIN (
-    {{ standings('listed_items', reachable, "'mean'", none, omitted) | trim | indent(4) }}
+    {{ standings('listed_items', reachable, "'mean'") | trim | indent(4) }}
 ) AS standings USING (query_index, item_id)
 LEFT JOIN lengths USING (query_index)
 {% endmacro %}

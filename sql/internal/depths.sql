@@ -14,13 +14,14 @@ FROM {{ lists }} SEMI JOIN relevant USING ({{ list_keys }}, listed)
 GROUP BY {{ list_keys }}
 {% endmacro %}
 
-{% macro at_depth(lists, list_keys, depth) %}
--- The cost of each list's entry at this depth, and of its last.
-{% if depth <= 1000 and not spark %}
-SELECT {{ list_keys }}, min(cost, {{ depth }})[-1] AS cutoff, max(cost) AS last_cost
+{% macro lengths(lists, list_keys, depth) %}
+-- A row for each list, with the cost of its entry at this depth as the `cutoff`.
+{% set counts = 'count(*) AS given, count(cost) AS ranked, max(cost) AS last_cost' %}
+{% if depth is none or (depth <= 1000 and not spark) %}
+SELECT {{ list_keys }}, {{ counts }}, {{ 'max(cost)' if depth is none else 'min(cost, ' ~ depth ~ ')[-1]' }} AS cutoff
 FROM {{ lists }}
 {% else %}
-SELECT {{ list_keys }}, max(cost) FILTER (WHERE place <= {{ depth }}) AS cutoff, max(cost) AS last_cost
+SELECT {{ list_keys }}, {{ counts }}, max(cost) FILTER (WHERE place <= {{ depth }}) AS cutoff
 FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY {{ list_keys }} ORDER BY cost) AS place FROM {{ lists }}) AS placed
 {% endif %}
 GROUP BY {{ list_keys }}
@@ -28,13 +29,13 @@ GROUP BY {{ list_keys }}
 
 {% macro cut(lists, list_keys, cutoffs, columns) %}
 SELECT {{ columns }}
-{% call shortcuts.matching('cost <= cutoff') %}{{ lists }} INNER JOIN {{ cutoffs }} USING ({{ list_keys }}){% endcall +%}
+{% call shortcuts.matching('cost <= cutoff') %}{{ lists }} INNER JOIN (SELECT {{ list_keys }}, cutoff FROM {{ cutoffs }}) AS ends USING ({{ list_keys }}){% endcall +%}
 {% endmacro %}
 
 {% macro too_shallow(query_lists, list_keys, cutoffs, contenders, k) %}
 -- The queries that have fewer than k items so far, and more on their list.
-SELECT query_index, list_user, list_key
-FROM {{ query_lists }}
+SELECT lists.*
+FROM {{ query_lists }} AS lists
 INNER JOIN {{ cutoffs }} USING ({{ list_keys }})
 ANTI JOIN (SELECT query_index FROM {{ contenders }} GROUP BY query_index HAVING count(*) >= {{ k }}) AS full_lists USING (query_index)
 WHERE cutoff < last_cost

@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from comparing import quietly, rows_of
+from scipy.sparse import csr_array
 from task_reference import LEVELS, PROTOCOLS, Case
 
 import sqlsplit
 from sqlsplit.core import speed
+from sqlsplit.features.evaluation import counting
 
 CASES = [(protocol, seed) for seed in range(4) for protocol in PROTOCOLS]
 # A dated catalogue, less the items that each of a user's queries has seen.
@@ -109,15 +111,18 @@ def check_scores(case, task, encoded, order):
     expected = case.means(scores, 3)
     check(task, table, expected, expected)
     with pytest.MonkeyPatch.context() as patch:
-        # A large table is cut at its last target, and then read in rounds.
+        # A large table is read in rounds.
         patch.setattr(speed, "FEW_ROWS", 0)
-        check(task, table, expected, ["hit_rate", "ndcg", "map", *["gini"] * (len(order) % 2)])
+        check(task, table, expected, ["hit_rate", "ndcg", "map", "gini"])
 
     # What is no item is a miss in a list, and masked in an array.
     scores = [{i: s for i, s in own.items() if i not in case.no_items} for own in scores]
     expected, ids = case.means(scores, 3), case.split.encode(1).item_map["id"].to_pylist()
     array = np.array([[np.nan, *(own.get(item, 9) for item in ids)] for own in scores])[order]
     check(encoded, lambda batch: array[batch["query_index"]], expected, expected)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(counting, "_DENSE_SHARE", 2)
+        check(encoded, csr_array(np.nan_to_num(array, neginf=-np.inf)), expected, expected)
     if case.listed:
         flat = [scores[number][item] for number, item in rows_of(task.candidates)]
         check(task, np.array(flat), expected, ["mrr", "coverage", "auc"])

@@ -1,8 +1,7 @@
-"""NumPy's part in scoring: it narrows an array to the few cells that can count in a metric."""
+"""What an array's cells hold: scores of all items or of candidates, ranked items, or pairs."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,14 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from sqlsplit.core.errors import SplitError
-from sqlsplit.features.evaluation.masks import Array, Masks, columns_of, runs, within
+from sqlsplit.features.evaluation.counting import counted, need_numbers
+from sqlsplit.features.evaluation.masks import Array, Masks, columns_of, within
 from sqlsplit.features.evaluation.measure import Measure
 from sqlsplit.features.evaluation.task import TaskState
 
-# So many scores are masked and searched at a time, which the processor's cache holds.
-_CHUNK = 1 << 19
-# A row is dealt into at least this many groups. Its k best cells are in the k best groups.
-_GROUPS = 256
 # Ranked lists that are longer than this are cut here, and others in SQL.
 _LONG_LIST = 1024
 # `implicit` pads a short list with float32's least number as its score.
@@ -63,8 +59,8 @@ class Cells:
     def of(self, first: int, last: int, given: Any, measure: Measure) -> dict[str, pa.Table]:
         """What a model gave for a run of queries, as tables.
 
-        Items come as `ranks`, or as `pairs` with their scores. Scores come as `cells`, which are
-        contenders, with any `omitted` and `auc_standings`, as in sql/evaluation/standings.sql.
+        Items come as `ranks`, or as `pairs` with their scores. Scores of candidates come as
+        `contenders`, and those of all items as the tables of `counted`.
         """
         if isinstance(given, tuple):
             return {"pairs": _paired(first, *sorted(given, key=lambda a: a.dtype.kind == "f"))}
@@ -73,12 +69,9 @@ class Cells:
         if self.task.candidates:
             pairs = within(self.candidates, first, last)
             scores = self._at(pairs, first, given)
-            return {"cells": _cells(pairs["query_index"], pairs["item_id"], scores)}
+            return {"contenders": _contenders(pairs["query_index"], pairs["item_id"], scores)}
         self._need_width(given)
-        is_sparse = hasattr(given, "tocsr") and 20 * given.nnz < np.prod(given.shape)
-        if is_sparse and not self.task.dated:
-            return self._sparse(first, given, measure.k)
-        return self._dense(first, given, measure.k, with_auc=measure.has("auc"))
+        return counted(self.masks, first, given, measure)
 
     def predictions(self, rated: pa.Table, first: int, last: int, given: Any) -> pa.Table:
         if isinstance(given, tuple) or given.ndim == 1 or given.dtype.kind != "f":
@@ -116,92 +109,6 @@ class Cells:
                 "integers, and scores for a task's candidates a flat array."
             )
 
-    def _dense(self, first: int, scores: Any, k: int, with_auc: bool) -> dict[str, pa.Table]:
-        width = self.masks.width
-        groups = min(max(_GROUPS, 4 * k), width)
-        depth, step = -(-width // groups), max(_CHUNK // width, 1)
-        room = np.full((min(step, scores.shape[0]), depth * groups), -np.inf, scores.dtype)
-        cells, omitted, standings = [], [], list[dict[str, Any]]()
-        for start in range(first, first + scores.shape[0], step):
-            chunk = scores[start - first : start - first + step]
-            chunk = chunk.toarray() if hasattr(chunk, "toarray") else chunk
-            masked = self.masks.masked(start, chunk, room)
-            dealt = masked.reshape(-1, depth, groups)
-            tops = dealt.max(axis=1)
-            if np.isnan(tops).any():
-                row, item = np.argwhere(np.isnan(masked))[0]
-                raise _not_a_number(start + row, item)
-            # No cell below its row's k-th best group can count, nor one that is masked.
-            bars = np.full(len(tops), np.finfo(room.dtype).min, room.dtype)
-            if k <= groups:
-                bars = np.maximum(bars, np.partition(tops, groups - k, axis=1)[:, groups - k])
-            is_crowded = (tops == bars[:, None]).sum(axis=1) > 2 * k
-            if len(crowded := np.flatnonzero(is_crowded)):
-                tied = (masked == bars[:, None])[crowded, :width]
-                rows, items, others = self._few_of_tied(start + crowded, tied, k)
-                cells.append((start + crowded[rows], items, bars[crowded[rows]]))
-                omitted.append((start + crowded, bars[crowded], others))
-            rows, group = np.nonzero(_reach(tops, bars, is_crowded))
-            cell, level = np.nonzero(_reach(dealt[rows, :, group], bars[rows], is_crowded[rows]))
-            rows, items = rows[cell], level * groups + group[cell]
-            cells.append((start + rows, items, masked[rows, items]))
-            standings += self._standings(start, masked) if with_auc else []
-        tables = {"cells": _cells(*map(np.concatenate, zip(*cells, strict=True)))}
-        if omitted:
-            tables["omitted"] = _omitted(*map(np.concatenate, zip(*omitted, strict=True)))
-        if with_auc:
-            schema = pa.schema(dict.fromkeys(("query_index", "above", "equal"), pa.int64()))
-            tables["auc_standings"] = pa.Table.from_pylist(standings, schema)
-        return tables
-
-    def _few_of_tied(self, queries: Array, tied: Array, k: int) -> tuple[Array, Array, Array]:
-        """Of many tied cells, the targets and at least the first k by id, and how many are not."""
-        counts = np.array([np.count_nonzero(row) for row in tied])
-        limits = np.minimum(2 * k * self.masks.width // counts + 1, self.masks.width)
-        while True:
-            kept = tied & (self.masks.id_ranks < limits.astype(np.int32)[:, None])
-            is_short = np.array([np.count_nonzero(row) < k for row in kept])
-            if not is_short.any():
-                break
-            limits[is_short] = np.minimum(4 * limits[is_short], self.masks.width)
-        targets = self.masks.targets(queries)
-        kept[targets] = tied[targets]
-        rows, items = np.divmod(np.flatnonzero(kept), self.masks.width)
-        return rows, items, counts - np.bincount(rows, minlength=len(queries))
-
-    def _standings(self, first: int, masked: Array) -> Iterator[dict[str, Any]]:
-        rows, items = self.masks.targets(first + np.arange(len(masked)))
-        owns = np.split(masked[rows, items], np.searchsorted(rows, np.arange(1, len(masked))))
-        for query, (own, ordered) in enumerate(zip(owns, np.sort(masked), strict=True), first):
-            lows, highs = ordered.searchsorted(own, "left"), ordered.searchsorted(own, "right")
-            for score, low, high in zip(own, lows, highs, strict=True):
-                equal = high - low if score > -np.inf else None
-                yield {"query_index": query, "above": len(ordered) - high, "equal": equal}
-
-    def _sparse(self, first: int, scores: Any, k: int) -> dict[str, pa.Table]:
-        """The stored cells, and of the others, which tie at 0, the targets and the first by id."""
-        masks, width = self.masks, self.masks.width
-        scores.sum_duplicates()
-        queries, stored = first + np.arange(scores.shape[0]), scores.tocoo()
-        keys = stored.row.astype(np.int64) * width + stored.col
-        seen = np.ravel_multi_index(masks.seen(queries), scores.shape)
-        kept = masks.competes[stored.col] & ~np.isin(keys, seen)
-        keys, values = keys[kept], stored.data[kept]
-        # Enough of the first ids that k are left, once the stored and the seen ones are taken out.
-        positive = np.bincount(keys[values > 0] // width, minlength=len(queries))
-        needed = (positive < k) * (k + np.diff(scores.indptr) + masks.seen_counts[queries])
-        rows, places = runs(np.zeros_like(needed), np.minimum(needed, len(masks.by_id)))
-        zeros = np.setdiff1d(rows * width + masks.by_id[places], np.concatenate([keys, seen]), True)
-        zeros = zeros[np.arange(len(zeros)) - np.searchsorted(zeros // width, zeros // width) < k]
-        targets = np.ravel_multi_index(masks.targets(queries), scores.shape)
-        keys = np.concatenate([keys, zeros, targets[~np.isin(targets, np.append(keys, zeros))]])
-        rows, items = np.divmod(keys, width)
-        others = masks.sizes[queries] - np.bincount(rows, minlength=len(queries))
-        return {
-            "cells": _cells(first + rows, items, np.pad(values, (0, len(keys) - len(values)))),
-            "omitted": _omitted(queries, np.zeros(len(queries)), others),
-        }
-
     def _ranked(self, first: int, items: Array, measure: Measure) -> pa.Table:
         """Each row's items with their places."""
         width, (rows, length) = self.masks.width, items.shape
@@ -230,31 +137,16 @@ class Cells:
         return np.asarray((self.masks.masked(first, ones, ones) > 0) | ~self.masks.is_item)
 
 
-def _reach(scores: Array, bars: Array, strictly: Array) -> Array:
-    """Which scores reach their row's bar, or `strictly` pass it."""
-    return np.where(strictly[:, None], scores > bars[:, None], scores >= bars[:, None])
-
-
 def _repeats(items: Array) -> bool:
     ordered = np.sort(items, axis=1)
     return bool(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any())
 
 
-def _cells(queries: Any, items: Any, scores: Array) -> pa.Table:
-    if np.isnan(scores).any():
-        place = np.isnan(scores).argmax()
-        raise _not_a_number(queries[place], items[place])
+def _contenders(queries: Any, items: Any, scores: Array) -> pa.Table:
+    need_numbers(queries, items, scores)
     costs = -scores if scores.dtype.kind == "f" else ~scores
     cells = pa.table({"query_index": queries, "item_id": items, "listed": items, "cost": costs})
     return cells.filter(scores > -np.inf)
-
-
-def _omitted(queries: Array, scores: Array, items: Array) -> pa.Table:
-    return pa.table({"query_index": queries, "cost": -scores, "items": items})
-
-
-def _not_a_number(query: int, item: object) -> SplitError:
-    return SplitError(f"The score of query {query} for item {item} is NaN.")
 
 
 def _paired(first: int, items: Array, scores: Array) -> pa.Table:

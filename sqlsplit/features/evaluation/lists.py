@@ -19,6 +19,7 @@ class Lists:
     table: ItemTable
     rows: Step
     items: Step
+    lengths: Step
     query_lists: Step
     # Those of list_user and list_key that tell the lists apart.
     keys: list[Name]
@@ -41,14 +42,16 @@ class Lists:
         )
 
 
-def lists_of(task: TaskState, table: ItemTable, order: str | None = None) -> Lists:
-    key, order = table.key(task), order or table.order
+def lists_of(task: TaskState, table: ItemTable, order: str, depth: int | None) -> Lists:
+    """Each list's cutoff is at this `depth`."""
+    key = table.key(task)
     for column in filter(None, map(table.column, _LABELS)):
         # A column that the log has too describes a row, and no run.
         if column not in task.log.rows.schema.names:
             task.check("checks/lists.one_run", rows=table.log.events(value=column), column=column)
     rows = table.lists(task, key, order)
-    lengths = task.table("evaluation/recommendations.lengths", lists=rows)
+    names = [Name("list_user"), Name("list_key")]
+    lengths = task.table("depths.lengths", lists=rows, list_keys=names, depth=depth)
     [totals] = task.records("checks/lists.totals", lengths=lengths)
     if totals["incomplete"]:
         table.need_complete(task, rows, key, order, with_item=False)
@@ -60,7 +63,7 @@ def lists_of(task: TaskState, table: ItemTable, order: str | None = None) -> Lis
     matches = table.matches(task, rows, "item", own_ids=False, further=given)
     table.need_indexes(task, matches, "item")
     matches.refuse_unknown(strictly=False)
-    if matches.empty:
+    if matches.empty or totals["has_infinite"]:
         values = {"lists": rows, "matches": matches.step}
         rows = task.table("evaluation/recommendations.without_padding", **values)
     served = task.engine.count(query_lists)
@@ -70,8 +73,9 @@ def lists_of(task: TaskState, table: ItemTable, order: str | None = None) -> Lis
         items=task.table(
             "evaluation/recommendations.catalogued", matches=matches.step, given=given
         ),
+        lengths=lengths,
         query_lists=query_lists,
-        keys=[Name("list_user")] * table.has_user + [Name("list_key")] * bool(key),
+        keys=names[:1] * table.has_user + names[1:] * bool(key),
         served=served,
         entry_count=totals["entries"] * served // max(totals["lists"], 1),
         unknown=matches.problem if matches.unknown and not task.split.encoding else "",

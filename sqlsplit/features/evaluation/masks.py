@@ -30,7 +30,13 @@ class Masks:
         self.by_id = by_id[self.competes[by_id]]
         self.id_ranks = np.zeros(self.width, np.int32)
         self.id_ranks[self.by_id] = np.arange(len(self.by_id))
-        queries, self._targets = columns_of(task.sorted(task.reachable, "query_index item_id"))
+        targets = task.sorted(
+            task.reachable, "query_index item_id relevance", "query_index item_id"
+        )
+        queries, self._targets, relevance = columns_of(targets)
+        # A last key, above all others, is no target's.
+        self._keys = np.append(queries * self.width + self._targets, task.size * self.width)
+        self._relevance = np.append(relevance, 0)
         self._target_starts = np.searchsorted(queries, np.arange(task.size + 1))
         # A query has seen the first few of its user's items.
         self._seen = self._seen_starts = self.seen_counts = np.zeros(task.size, np.int64)
@@ -54,6 +60,11 @@ class Masks:
         starts = self._target_starts
         rows, places = runs(starts[queries], starts[queries + 1] - starts[queries])
         return rows, self._targets[places]
+
+    def relevance(self, queries: Array, items: Array) -> Array:
+        keys = queries * self.width + items
+        places = np.searchsorted(self._keys, keys)
+        return np.where((self._keys[places] == keys) & (items >= 0), self._relevance[places], 0)
 
     def seen(self, queries: Array) -> tuple[Array, Array]:
         rows, places = runs(self._seen_starts[queries], self.seen_counts[queries])

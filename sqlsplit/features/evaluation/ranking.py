@@ -1,14 +1,14 @@
-"""From recommendations in any form to the items that contend for each query's first places."""
+"""From recommendations in any form to each query's first items, and its targets' standings."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 
 from sqlsplit.core import speed
-from sqlsplit.core.engine.steps import Name, Step
+from sqlsplit.core.engine.steps import Name, Query, Step
 from sqlsplit.features.evaluation import arrays, baselines, list_checks
 from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.evaluation.lists import Lists, lists_of
@@ -22,15 +22,15 @@ _LIST_COLUMNS = tuple(map(Name, ("pos", "list_user", "list_key", "listed", "cost
 
 @dataclass(frozen=True)
 class Ranking:
-    """The steps of sql/evaluation/top.sql and standings.sql that the metrics start from."""
+    """The steps of sql/evaluation/top.sql and standings.sql, of those that the metrics need."""
 
-    contenders: Step
     # What the costs were made from, as sql/evaluation/recommendations.sql names it.
     order: str
     # Unset if every query has a list.
     query_lists: Step | None = None
-    omitted: Step | None = None
-    auc_standings: Step | None = None
+    top: Step | None = None
+    standings: Step | Query | None = None
+    auc_standings: Step | Query | None = None
 
 
 def is_baseline(source: object) -> bool:
@@ -40,62 +40,65 @@ def is_baseline(source: object) -> bool:
 def ranking_of(task: TaskState, source: Any, measure: Measure, check: bool) -> Ranking:
     if is_baseline(source):
         places = baselines.lists(task, source, measure.k)
-        return Ranking(task.view("evaluation/top.of_places", places=places), "rank")
+        return _ranked(task, task.view("evaluation/top.of_places", places=places), measure, "rank")
     if arrays.is_by_row(source):
         source = arrays.read(task, source, measure, check)
         if isinstance(source, dict):
-            return _of_cells(task, source, measure)
-    lists = lists_of(task, ItemTable.of(task.split, source, "recommendations"))
-    list_checks.run(task, lists, measure, check)
-    return Ranking(_contenders(task, lists, measure), lists.table.order, lists.query_lists)
-
-
-def _of_cells(task: TaskState, tables: dict[str, pa.Table], measure: Measure) -> Ranking:
-    """Scores in an array: each cell competes, and none is repeated."""
-    steps = {name: task.duckdb.register(name, table) for name, table in tables.items()}
-    cells, found = steps.pop("cells"), tables["cells"]
-    if not (speed.are_few(len(found)) or measure.has("auc")) and len(found) > (
-        _DEEPER * measure.k * task.size
-    ):
-        values = {"lists": cells, "list_keys": Name("query_index")}
-        cutoffs = task.table("depths.at_depth", depth=measure.k, **values)
-        columns = list(map(Name, found.column_names))
-        cells = task.table("depths.cut", cutoffs=cutoffs, columns=columns, **values)
-    order = "whole" if pa.types.is_integer(found["cost"].type) else "score"
-    return Ranking(cells, order, **steps)
-
-
-def _contenders(task: TaskState, lists: Lists, measure: Measure) -> Step:
-    """Of no more of the lists than the metrics need, as sql/internal/depths.sql describes."""
-    rows, pending, size = lists.rows, lists.query_lists, lists.entry_count
-    keys = {"list_keys": lists.keys}
-
-    def contenders(rows: object, query_lists: Step) -> Step:
-        entries = lists.entries(task, rows, query_lists, task.candidates)
-        return task.table("evaluation/top.contenders", entries=entries)
-
-    if not (measure.needs_top or measure.has("auc") or speed.are_few(size)):
-        values = {"lists": rows, "items": lists.items, "query_lists": pending, **keys}
-        cutoffs = task.table("depths.at_last_target", **values)
-        rows = task.table("depths.cut", lists=rows, cutoffs=cutoffs, columns=_LIST_COLUMNS, **keys)
-        size = task.engine.count(rows) * size // max(lists.table.log.size, 1)
+            return _of_scores(task, source, measure)
+    table = ItemTable.of(task.split, source, "recommendations")
     # On Spark, reading each query's own list costs less than the jobs of a round.
-    is_whole = (
-        task.candidates
-        or measure.has("auc")
-        or (task.on_spark and size <= max(lists.table.log.size, 1))
-    )
-    if is_whole or speed.are_few(size) or size <= _DEEPER * measure.k * task.size // 2:
-        return contenders(rows, pending)
-    depth, pieces = measure.k, list[Step]()
+    is_own = task.on_spark and (task.per == "user" or table.key(task))
+    # A few entries to spare save most lists a second round.
+    depth = None if task.candidates or measure.has("auc") or is_own else measure.k + 3
+    lists = lists_of(task, table, table.order, depth)
+    list_checks.run(task, lists, measure, check)
+    contenders = _contenders(task, lists, measure.k, depth)
+    return replace(_ranked(task, contenders, measure, table.order), query_lists=lists.query_lists)
+
+
+def _ranked(task: TaskState, contenders: Step, measure: Measure, order: str) -> Ranking:
+    own_items = task.own_items if task.split.encoding else None
+    values = {"contenders": contenders, "own_items": own_items}
+    top = task.table("evaluation/top.top", k=measure.k, **values) if measure.needs_top else None
+    standings = task.query("evaluation/standings.standings", **values)
+    among_candidates = None
+    if measure.has("auc"):
+        among_candidates = task.query("evaluation/standings.among_candidates", **values)
+    return Ranking(order, top=top, standings=standings, auc_standings=among_candidates)
+
+
+def _of_scores(task: TaskState, tables: dict[str, pa.Table], measure: Measure) -> Ranking:
+    steps = {name: task.duckdb.register(name, table) for name, table in tables.items()}
+    if "contenders" not in tables:
+        return Ranking("score", **steps)
+    contenders, found = steps["contenders"], tables["contenders"]
+    if not (speed.are_few(len(found)) or measure.has("auc")):
+        values = {"lists": contenders, "list_keys": Name("query_index")}
+        cutoffs = task.table("depths.lengths", depth=measure.k, **values)
+        columns = list(map(Name, found.column_names))
+        contenders = task.table("depths.cut", cutoffs=cutoffs, columns=columns, **values)
+    order = "whole" if pa.types.is_integer(found["cost"].type) else "score"
+    return _ranked(task, contenders, measure, order)
+
+
+def _contenders(task: TaskState, lists: Lists, k: int, depth: int | None) -> Step:
+    """Of no more of the lists than can reach the first k, as sql/internal/depths.sql describes."""
+    rows, cutoffs, pending, pieces = lists.rows, lists.lengths, lists.query_lists, list[Step]()
+    if depth is None or speed.are_few(lists.entry_count):
+        entries = lists.entries(task, rows, pending, task.candidates)
+        return task.table("evaluation/top.contenders", entries=entries)
     while True:
-        cutoffs = task.table("depths.at_depth", lists=rows, depth=depth, **keys)
-        first = task.query("depths.cut", lists=rows, cutoffs=cutoffs, columns=_LIST_COLUMNS, **keys)
-        found = contenders(first, pending)
-        values = {"query_lists": pending, "cutoffs": cutoffs, "contenders": found, **keys}
-        pending = task.table("depths.too_shallow", k=measure.k, **values)
+        values = {"list_keys": lists.keys, "cutoffs": cutoffs}
+        first = task.query("depths.cut", lists=rows, columns=_LIST_COLUMNS, **values)
+        found = task.table("evaluation/top.contenders", entries=lists.entries(task, first, pending))
+        pending = task.table(
+            "depths.too_shallow", query_lists=pending, contenders=found, k=k, **values
+        )
         if not task.engine.count(pending):
             return task.view("engine.together", steps=[*pieces, found])
         pieces.append(task.view("depths.deep_enough", contenders=found, too_shallow=pending))
-        rows = task.table("depths.their_lists", lists=rows, query_lists=pending, **keys)
         depth *= _DEEPER
+        rows = task.table(
+            "depths.their_lists", lists=rows, list_keys=lists.keys, query_lists=pending
+        )
+        cutoffs = task.table("depths.lengths", lists=rows, list_keys=lists.keys, depth=depth)

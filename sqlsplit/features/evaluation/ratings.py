@@ -25,7 +25,7 @@ def predicted(task: TaskState, source: Any) -> Step:
     table = ItemTable.of(task.split, source, "predictions")
     if table.score is None:
         raise SplitError(f"rmse and mae need a column prediction or score. {table.columns}")
-    lists = lists_of(task, table, order="rating")
+    lists = lists_of(task, table, order="rating", depth=None)
     found = task.table(
         "evaluation/ratings.predicted",
         entries=lists.entries(task, lists.rows, lists.query_lists, None),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -21,8 +20,7 @@ from sqlsplit.features.evaluation.task import TaskState
 class Scores:
     task: TaskState
     measure: Measure
-    # Each is None if no metric needs it.
-    ranking: Ranking | None
+    ranking: Ranking
     predicted: Step | None
 
     @classmethod
@@ -31,7 +29,7 @@ class Scores:
         return cls(
             task,
             measure,
-            ranking=ranking_of(task, source, measure, check) if ranks else None,
+            ranking=ranking_of(task, source, measure, check) if ranks else Ranking("score"),
             predicted=ratings.predicted(task, source) if measure.has(*ERRORS) else None,
         )
 
@@ -51,7 +49,7 @@ class Scores:
             "listings.by_query",
             figures=self._figures(targets),
             segments=segments,
-            query_lists=self.ranking and self.ranking.query_lists,
+            query_lists=self.ranking.query_lists,
             rated=self.predicted is not None,
             columns=[(Name(name), k) for name, k in measure.columns.values()],
         )
@@ -61,8 +59,7 @@ class Scores:
 
     def listing(self) -> pa.Table:
         """The lists as they were scored."""
-        assert self.ranking is not None
-        found = self.task.result("listings.top", top=self._top, order=self.ranking.order)
+        found = self.task.result("listings.top", top=self.ranking.top, order=self.ranking.order)
         return inputs.named(self.task.log, found)
 
     def _figures(self, grouped_targets: Step | None = None) -> Query:
@@ -75,43 +72,12 @@ class Scores:
             like=measure.like,
             targets=grouped_targets or task.targets,
             grouped=grouped_targets is not None,
-            standings=self._standings() if measure.has(*ACCURACY) else None,
-            top=self._top if self.ranking and measure.needs_top else None,
-            auc_standings=self._auc_standings() if measure.has("auc") else None,
+            standings=self.ranking.standings if measure.has(*ACCURACY) else None,
+            top=self.ranking.top,
+            auc_standings=self.ranking.auc_standings,
             sizes=task.sizes if measure.has("auc") else None,
             train_items=task.train_items if measure.needs_top else None,
             audiences=task.audiences if measure.has(*TRAITS) else None,
             features=task.features if measure.has("diversity") else None,
             predicted=self.predicted,
         )
-
-    @cached_property
-    def _top(self) -> Step:
-        assert self.ranking is not None
-        return self.task.table(
-            "evaluation/top.top",
-            contenders=self.ranking.contenders,
-            k=self.measure.k,
-            own_items=self._own_items,
-        )
-
-    def _standings(self) -> Query:
-        assert self.ranking is not None
-        return self.task.query(
-            "evaluation/standings.standings",
-            contenders=self.ranking.contenders,
-            own_items=self._own_items if self.task.equal_scores == "id" else None,
-            omitted=self.ranking.omitted,
-        )
-
-    def _auc_standings(self) -> Step:
-        assert self.ranking is not None
-        return self.ranking.auc_standings or self.task.view(
-            "evaluation/standings.among_candidates",
-            contenders=self.ranking.contenders,
-            omitted=self.ranking.omitted,
-        )
-
-    @property
-    def _own_items(self) -> Step | None:
-        return self.task.own_items if self.task.split.encoding else None
