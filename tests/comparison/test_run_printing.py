@@ -1,6 +1,5 @@
 """A comparison of runs in print, in a notebook, as a figure, and through the real pdfTeX."""
 
-import html
 import re
 import shutil
 import subprocess
@@ -29,7 +28,6 @@ def test_each_data_set_is_a_group_of_columns(runs):
     margin = row["difference_high"] - row["difference"]
     assert lines[10].endswith(f"{row['difference']:.4f} ± {margin:.4f}<")
     assert found.to_markdown().startswith(r"| model | \<ML\> ndcg@10 | A \& B ndcg@10 |")
-    assert html.escape("<ML>") in found._repr_html_() and "<ML>" not in found._repr_html_()
     assert r"\multicolumn{1}{c}{A \& B}" in found.to_latex()
 
 
@@ -61,7 +59,7 @@ def test_every_form_states_the_terms_and_each_data_sets_users():
         run_of("a", [0.5] * 3, dataset="y", like="replay"),
     ]
     found = sqlsplit.compare(runs)
-    for text in (str(found), found.to_markdown(), found.to_latex(), found._repr_html_()):
+    for text in (str(found), found.to_markdown(), found.to_latex(), found._repr_markdown_()):
         assert re.search(r"x: 2 users and 50 items. Terms: .*seen=True\.\sy: 3 users.*replay", text)
 
 

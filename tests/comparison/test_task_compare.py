@@ -1,11 +1,9 @@
 """`task.score`, `task.compare` and `sqlsplit evaluate`: one table, with one mean."""
 
 import doctest
-import html
 import itertools
 import json
 import random
-import re
 from collections import Counter
 
 import numpy as np
@@ -196,8 +194,6 @@ def test_names_stay_text_in_every_form(task, models):
         r"\textbackslash{}n\textbackslash{}x\{\#\} & \textbf{"
     ) in found.to_latex()
     shown = name.replace("\n", r"\n")
-    cells = re.findall("<td>(.*?)</td>", found._repr_html_())
-    assert html.unescape(re.sub("<.*?>", "", cells[2])) == shown
     pyplot = pytest.importorskip("matplotlib.pyplot")
     pyplot.switch_backend("agg")
     figure = found.plot()

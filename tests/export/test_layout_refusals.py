@@ -57,10 +57,10 @@ def refused(split, folder, format, message, **options):
         (with_context, "elliot", {}, "8 context rows"),
         (lambda: holdout_users(LOG), "lightgcn", {}, "4 context rows"),
         (lambda: holdout_users(LOG), "ncf", {}, "4 context rows"),
-        (with_context, "sasrec", {}, "another split for 5 users"),
+        (with_context, "sasrec", {}, "another split for 5 of the users"),
         (lambda: leave_last_out(LOG, 2, validation=1), "sasrec", {}, "n=1 and validation=1"),
-        (plain, "sasrec", {}, "another split for 5 users"),
-        (lambda: tuned().drop_cold(), "sasrec", {}, "for 1 user, such as 0.*no drop_cold"),
+        (plain, "sasrec", {}, "another split for 5 of the users"),
+        (lambda: tuned().drop_cold(), "sasrec", {}, "for 1 of the users, such as 0.*no drop_cold"),
         (lambda: random_split(UNTIMED), "sasrec", {}, "needs a time"),
         (lambda: random_split(UNTIMED, validation=0.2), "recbole", SEQUENTIAL, "needs a time"),
         (lambda: random_split(LOG, validation=0.2), "recbole", SEQUENTIAL, "would give away"),
@@ -117,8 +117,8 @@ def test_an_empty_split(tmp_path, format):
 @pytest.mark.parametrize(
     ("ratings", "message"),
     [
-        ([None] + [1] * 29, "missing or infinite in 1 row\\."),
-        ([float("nan"), float("inf")] + [1.0] * 28, "missing or infinite in 2 rows"),
+        ([None] + [1] * 29, "missing or infinite in 1 of the rows"),
+        ([float("nan"), float("inf")] + [1.0] * 28, "missing or infinite in 2 of the rows"),
         ([0] + [1] * 29, "would skip the 1 train rows"),
         (["good"] * 30, "holds string"),
     ],
@@ -171,7 +171,7 @@ def test_the_command_refuses_and_keeps_the_earlier_export(tmp_path, capsys):
 @pytest.mark.parametrize("format", ["lightgcn", "elliot"])
 def test_a_scored_row_that_no_model_could_hit(tmp_path, format):
     log = sqlsplit.read(log_of([(7, "a", 1), (7, "b", 2), (7, "a", 3), (8, "a", 1), (8, "b", 2)]))
-    refused(leave_last_out(log), tmp_path, format, r"1 scored row .*user 7\..*dedup\(\)")
+    refused(leave_last_out(log), tmp_path, format, r"1 of the scored rows.*user 7\..*dedup\(\)")
     leave_last_out(log.dedup()).write(tmp_path, format)
 
 

@@ -74,6 +74,25 @@ WHERE len(history) > 0
 {% endif %}
 {% endmacro %}
 
+{# The `size` of each row's history, from the `histories` of each part of an encoded split. #}
+{% macro lengths(labelled, histories) %}
+WITH targets AS (
+    SELECT part, original_user, row_number() OVER (PARTITION BY part ORDER BY pos) - 1 AS target_id FROM {{ labelled }}
+),
+
+lengths AS (
+{% for part, step in histories.items() %}
+    SELECT {{ part }} AS part, target_id, len(history) AS size FROM {{ step }}{% if not loop.last %} UNION ALL{% endif +%}
+{% endfor %}
+)
+
+SELECT part, original_user, size FROM targets INNER JOIN lengths USING (part, target_id)
+{% endmacro %}
+
+{% macro measures(lengths) %}
+SELECT count(*) FILTER (WHERE part = 'train' AND size > 0) AS train_targets, max(size) AS longest FROM {{ lengths }}
+{% endmacro %}
+
 {# One line for each test row, in input order: (user,item), then its negatives in rising order.
    `drawn` holds them under their original ids. #}
 {% macro negatives(labelled, drawn, items) %}

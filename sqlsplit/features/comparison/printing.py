@@ -1,14 +1,13 @@
-"""Sheets for a terminal, for Markdown and for a notebook."""
+"""Sheets for a terminal, and as Markdown, which a notebook shows too."""
 
 from __future__ import annotations
 
-import html
 import re
 from dataclasses import replace
 
 from sqlsplit.features.comparison.sheets import Sheet
 
-_ARROWS = {"above": "{}↑", "below": "{}↓"}
+_IN_MARKDOWN = {"best": "**{}**", "close": "{}†", "above": "{}↑", "below": "{}↓"}
 # Not every console has arrows.
 _IN_TEXT = {"best": "{}*", "close": "{}~", "above": "{}>", "below": "{}<"}
 
@@ -21,32 +20,13 @@ def as_text(sheet: Sheet) -> str:
 
 
 def as_markdown(sheet: Sheet) -> str:
-    head, *body = sheet.grid(_markdown, {"best": "**{}**", "close": "{}†", **_ARROWS})
+    head, *body = sheet.grid(_markdown, _IN_MARKDOWN)
     names = len(sheet.names)
     datasets = [name for name, span in sheet.datasets() for _ in range(span)]
     for place, name in enumerate(datasets, names):
         head[place] = f"{_markdown(name)} {head[place]}".lstrip()
     rule = ["---"] * names + ["---:"] * len(sheet.columns)
     return "\n".join(f"| {' | '.join(line)} |" for line in (head, rule, *body))
-
-
-def as_html(sheet: Sheet) -> str:
-    head, *body = sheet.grid(for_notebook, {"best": "<b>{}</b>", "close": "{}†", **_ARROWS})
-    above = "".join(
-        f'<th colspan="{span}" style="text-align: center">{for_notebook(name)}</th>'
-        for name, span in sheet.datasets()
-    )
-    above = above and f'<tr><th colspan="{len(sheet.names)}"></th>{above}</tr>'
-    rows = "".join(f"<tr><td>{'</td><td>'.join(line)}</td></tr>" for line in body)
-    return (
-        f"<table><thead>{above}<tr><th>{'</th><th>'.join(head)}</th></tr></thead>"
-        f"<tbody>{rows}</tbody></table>"
-    )
-
-
-def for_notebook(text: str) -> str:
-    # A notebook would set what stands between two dollars as a formula.
-    return html.escape(text).replace("$", "<span>$</span>")
 
 
 def markdown_notes(text: str) -> str:

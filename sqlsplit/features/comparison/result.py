@@ -97,9 +97,7 @@ class Comparison:
         whole = start + stop + self._caption(_TITLE if intervals else "Means over queries.")
         return as_latex(self._sheets, whole, label, digits, intervals)
 
-    def _repr_html_(self) -> str:
-        notes = printing.for_notebook(self._caption(_TITLE, *self.reasons))
-        return "".join(map(printing.as_html, self._sheets)) + f"<p>{notes}</p>"
+    _repr_markdown_ = to_markdown
 
     def plot(self) -> Figure:
         """A matplotlib figure of the means and their intervals, with a panel for each metric.

@@ -1,1 +1,1 @@
-"""A split in the files that a training framework reads: one module for each framework."""
+"""A split in the files that a training framework reads."""

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from sqlsplit.core.engine.steps import Name, Sql, Step
+from sqlsplit.core.engine.templates import blanks
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.features.encoding import id_maps, with_maps
@@ -24,6 +25,13 @@ class Export:
 
     def refusal(self, reason: str) -> SplitError:
         return SplitError(f"format={self.format!r} cannot hold this split: {reason}")
+
+    def check(self, name: str, **values: object) -> None:
+        """Raise the problem that a check of sql/checks/export.sql finds."""
+        template, values = f"checks/export.{name}", {"labelled": self.split.labelled()} | values
+        for found in self.engine.records(template, **{k: values[k] for k in blanks(template)}):
+            if found["problem"] is not None:
+                raise self.refusal(found["problem"])
 
     def encoded(
         self,
@@ -46,13 +54,8 @@ class Export:
         users, items = (own.users, own.items) if own else id_maps(self.split, rows, start)
         options = self._options(delimiter, header=True, quoted=True)
         for role, ids in (("user", users), ("item", items)):
-            values = {"rows": rows, "map": ids, "role": Sql(role), "start": start}
-            if own and as_arrays and self.engine.records("export/checks.gaps", **values):
-                raise self.refusal(
-                    f"it needs {role} indexes that run from {start} with no gap, unlike this "
-                    f"split's. Make drop_cold().encode({start}) the last steps, or export the "
-                    "split before it is encoded."
-                )
+            if own and as_arrays:
+                self.check("gaps", rows=rows, map=ids, role=Sql(role), start=start)
             file, names = self._folder / maps.format(role), list(map(Name, header))
             safe = safe_id_map(self.engine, ids, file.name, self._escape)
             self.engine.copy(file, "export/lines.id_map", options=options, map=safe, header=names)

@@ -1,4 +1,4 @@
-"""Chooses what writes a format. A framework's options are the keywords of its `write`."""
+"""Chooses what writes a format. A framework's options are the keywords of its function."""
 
 from __future__ import annotations
 
@@ -10,18 +10,17 @@ from typing import Any
 
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.split.state import SplitState
-from sqlsplit.features.export import elliot, lightgcn, ncf, recbole, requirements, sasrec
+from sqlsplit.features.export import layouts, recbole
 from sqlsplit.features.export.files import Export
 from sqlsplit.features.store.manifest import Manifest
 from sqlsplit.features.store.writing import write_parts
 
-# Each writes its files, and returns the settings that it used.
 FRAMEWORKS: dict[str, Callable[..., Manifest]] = {
     "recbole": recbole.write,
-    "elliot": elliot.write,
-    "lightgcn": lightgcn.write,
-    "ncf": ncf.write,
-    "sasrec": sasrec.write,
+    "elliot": layouts.elliot,
+    "lightgcn": layouts.lightgcn,
+    "ncf": layouts.ncf,
+    "sasrec": layouts.sasrec,
 }
 # Any other option is unset if it is None or False.
 _UNSET = {"within_session": True}
@@ -47,7 +46,8 @@ def writer_for(split: SplitState, format: str, **arguments: Any) -> Callable[[Pa
 def export(
     split: SplitState, format: str, options: Mapping[str, Any], escape: bool | None, folder: Path
 ) -> Manifest:
-    requirements.train_and_test(files := Export(split, format, folder, escape))
+    files = Export(split, format, folder, escape)
+    files.check("train_and_test")
     layout = FRAMEWORKS[format](files, **options)
     return {"layout": layout} | ({"escape_formulas": True} if escape else {})
 

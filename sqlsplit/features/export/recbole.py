@@ -4,18 +4,12 @@ from __future__ import annotations
 
 from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError
-from sqlsplit.core.split.state import Part, SplitState
+from sqlsplit.core.split.state import Part
 from sqlsplit.features.evaluation import inputs
 from sqlsplit.features.export import ratings
 from sqlsplit.features.export.files import Export, check_name
 from sqlsplit.features.store.manifest import Manifest
 
-_FILES: dict[Part, str] = {
-    "train": "train",
-    "validation": "valid",
-    "context": "context",
-    "test": "test",
-}
 _MAX_LENGTH = 50
 
 
@@ -36,28 +30,31 @@ def write(
         option = "max_length" if max_length else "within_session"
         raise SplitError(f"{option} applies only with sequential=True (--sequential).")
     parts = _parts(export, sequential)
-    rated = ratings.choose(export, rating, implicit)
-    settings: Manifest = {"name": name, "rating": rated.column, "sequential": sequential}
+    files = {part: part.replace("validation", "valid") for part in parts}
+    column, rated = ratings.choose(export, rating, implicit)
+    settings: Manifest = {"name": name, "rating": column, "sequential": sequential}
     config = [
         f'dataset: "{name}"',
         "data_path: .  # the folder of this file, as seen from where RecBole runs",
-        f"benchmark_filename: [{', '.join(_FILES[part] for part in parts)}]",
+        f"benchmark_filename: [{', '.join(files[part] for part in parts)}]",
         "load_col: null",
     ]
     if "validation" not in parts:
         config.append("eval_step: 0  # the split has no validation rows, so nothing is tuned")
-    if sequential:
-        _refuse_leaks(export)
     encoded = export.encoded(0, histories=sequential)
     histories: dict[Part, Step] = {}
     if sequential:
-        max_length = max_length or _MAX_LENGTH
-        for part in dict.fromkeys(parts):
+        split, engine, max_length = export.split, export.engine, max_length or _MAX_LENGTH
+        split.log.need_time("sequential=True")
+        export.check("leaks", assigned=split.assigned, recency=split.log.recency)
+        for part in files:
             lists = inputs.histories(inputs.by_target(encoded, part, within_session), max_length)
-            histories[part] = export.engine.table(
-                "histories", "listings.by_target", sequences=lists
-            )
-        train_targets, longest = _measure(export, encoded, histories)
+            histories[part] = engine.table("histories", "listings.by_target", sequences=lists)
+        lengths = engine.view(
+            "lengths", "export/lines.lengths", labelled=encoded.labelled(), histories=histories
+        )
+        export.check("histories", lengths=lengths)
+        [(train_targets, longest)] = engine.tuples("export/lines.measures", lengths=lengths)
         settings |= {"max_length": max_length, "train_targets": train_targets}
         settings |= {} if within_session else {"within_session": False}
         config += [
@@ -66,9 +63,9 @@ def write(
             f"MAX_ITEM_LIST_LENGTH: {longest}",
             "train_neg_sample_args: null  # remove for a model that trains with the BPR loss",
         ]
-    for part in dict.fromkeys(parts):
-        file, lists_of_part = f"{name}/{name}.{_FILES[part]}.inter", histories.get(part)
-        export.interactions(file, encoded, part, rated.rows, header=True, histories=lists_of_part)
+    for part, suffix in files.items():
+        file = f"{name}/{name}.{suffix}.inter"
+        export.interactions(file, encoded, part, rated, header=True, histories=histories.get(part))
     export.config(config)
     return settings
 
@@ -86,35 +83,3 @@ def _parts(export: Export, sequential: bool) -> tuple[Part, Part, Part]:
     if sizes["validation"]:
         return "train", "validation", "test"
     return "train", "context" if has_context else "train", "test"
-
-
-def _refuse_leaks(export: Export) -> None:
-    split = export.split
-    split.log.need_time("sequential=True")
-    values = {"assigned": split.assigned, "recency": split.log.recency}
-    [found] = export.engine.records("export/checks.leaks", labelled=split.labelled(), **values)
-    if found["size"]:
-        raise export.refusal(
-            f"the histories of {found['size']:,} train or validation rows would give away rows "
-            f"that are held out from them, as for user {found['example']!r}. Use a protocol "
-            "that keeps time order, such as leave_last_out or time_cut, with no sessions that "
-            "overlap, or leave out sequential."
-        )
-
-
-def _measure(export: Export, encoded: SplitState, histories: dict[Part, Step]) -> tuple[int, int]:
-    """How many train rows have a history, and the longest of all, if a model can use them."""
-    values = {"labelled": encoded.labelled(), "histories": histories}
-    [found] = export.engine.records("export/checks.histories", **values)
-    if found["bare"]:
-        raise export.refusal(
-            f"a sequential model needs a history, and {found['bare']:,} scored rows have none, as "
-            f"for user {found['bare_user']!r}. Drop them with drop_cold(items=False) "
-            "(--drop-cold users). If some remain, add pick_targets(min_history=1)."
-        )
-    if not found["train_targets"]:
-        raise export.refusal(
-            "a sequential model needs a history, and no train row has one. Hold out fewer rows, "
-            "or leave out sequential."
-        )
-    return found["train_targets"], found["longest"]
