@@ -93,7 +93,7 @@ judged AS (
         pos,
         part,
 {% if copies == 'drop' %}
-        (user_id, item_id, ts) IN (SELECT user_id, item_id, ts FROM {{ targets }}) AS is_copy,
+        is_copy,
 {% endif %}
         CASE
             WHEN last_target IS NULL THEN 'no_target'
@@ -105,6 +105,9 @@ judged AS (
         END AS outcome
     FROM {{ labelled }}
     LEFT JOIN ends USING (user_id)
+{% if copies == 'drop' %}
+    LEFT JOIN (SELECT DISTINCT user_id, item_id, ts, true AS is_copy FROM {{ targets }}) AS answers USING (user_id, item_id, ts)
+{% endif %}
     ANTI JOIN {{ targets }} USING (pos)
     WHERE part IN ('validation', 'test', 'context')
 )

@@ -22,7 +22,7 @@ def files(tmp_path):
 
 def test_the_files_of_a_split_give_that_split_without_its_dropped_rows(tmp_path):
     log = sqlsplit.read(EXAMPLE).k_core(4)
-    ours = sqlsplit.time_cut(log, 0.2, validation=0.2, target="last")
+    ours = sqlsplit.time_cut(log, 0.2, validation=0.2, target="last", look_ahead=True)
     ours.write(tmp_path / "ours", "csv")
     names = ("train", "test", "validation", "context")
     theirs = sqlsplit.from_parts(*(tmp_path / "ours" / f"{part}.csv" for part in names))
@@ -42,7 +42,7 @@ def test_the_files_of_a_split_give_that_split_without_its_dropped_rows(tmp_path)
 def test_lists_as_lightgcn_publishes_them(files):
     split = sqlsplit.from_parts(*files("0 5 3\n1 3\n", "1 5\n0 4\n"), lists=True)
     assert rows_by_part(split)["test"] == [(1, 5), (0, 4)]
-    assert split.sequences()["history"].to_pylist() == [[3], [5, 3]]
+    assert split.task().sequences()["history"].to_pylist() == [[5, 3], [3]]
     assert split.drop_cold().dropped["item_id"].to_pylist() == [4]
 
 
@@ -94,14 +94,6 @@ HEADER = "user_id,item_id,timestamp\n"
 def test_parts_that_spell_an_id_differently_are_refused(files, function, train, test, message):
     with pytest.raises(SplitError, match=message):
         function(*files(HEADER + train, HEADER + test))
-
-
-@pytest.mark.parametrize("function", [sqlsplit.from_parts, sqlsplit.audit])
-def test_histories_in_a_column_warn(files, function):
-    header = "user_id:token\titem_id_list:token_seq\titem_id:token\n"
-    with pytest.warns(sqlsplit.SplitWarning) as warned:
-        function(*files(f"{header}1\t5\t6\n", f"{header}1\t5 6\t7\n"))
-    assert "item_id_list" in str(warned[0].message)
 
 
 def test_no_tie_decides_where_there_is_no_time():

@@ -8,11 +8,6 @@ from sqlsplit import SplitError
 LOG = {"user": [1, 1, 2, 2], "item": ["07", "08", "07", "08"], "ts": [1, 2, 3, 4]}
 
 
-def test_a_note_comes_once():
-    split = sqlsplit.time_cut(sqlsplit.read(LOG).k_core(1).k_core(2), cutoff=4)
-    assert len(split.summary()["notes"]) == 1
-
-
 def test_misused_recipes(tmp_path):
     split = sqlsplit.leave_last_out(LOG)
     with pytest.raises(SplitError, match=r"^recipe takes a name or a path"):

@@ -26,8 +26,12 @@ CLEANING = {
     "without_repeats": lambda log: log.k_core(3, without_repeats=True),
 }
 SPLITS = {
-    "leave_last_out": lambda log: sqlsplit.leave_last_out(log, validation=1, **VISITS, **BOUGHT),
-    "user_ratio": lambda log: sqlsplit.user_ratio(log, 0.3, validation=0.1, **VISITS).drop_seen(),
+    "leave_last_out": lambda log: sqlsplit.leave_last_out(
+        log, validation=1, look_ahead=True, **VISITS, **BOUGHT
+    ),
+    "user_ratio": lambda log: sqlsplit.user_ratio(
+        log, 0.3, validation=0.1, session="timestamp"
+    ).drop_seen(),
     "last_window": lambda log: sqlsplit.last_window(log, duration="3d").pick_targets(
         "last", min_history=2, share=0.7
     ),
@@ -39,7 +43,6 @@ SPLITS = {
         validation=0.2,
         validation_min_rows=2,
         quantile=True,
-        straddle="cut",
         target="last_session",
         **VISITS,
     ),
@@ -80,10 +83,12 @@ def test_the_calls_reach_every_template_of_every_rule(monkeypatch):
             call(log)
     rules = [*cleaning.RULES.values(), *protocols.RULES.values(), *filters.FILTERS.values()]
     missed = {stage.template for rule in rules for stage in rule.stages} - rendered
-    # The first has a test of its own below, and Spark runs none of the others.
-    unused = ["last_keys", "last_times", "ranked_users", "stored"]
+    # Spark runs none of these shortcuts. The checks of ties and look-ahead have tests below.
+    unused = ["last_times", "ranked_users", "stored"]
     unused += ["from_first_outcome", "held_by_time", "starts_in_one_sort"]
-    assert missed <= {"checks/ties.repeats", *(f"shortcuts.{name}" for name in unused)}
+    unused += ["at_first_times", "at_scored_times", "at_shared_times"]
+    missed = {template for template in missed if not template.startswith("checks/ties.")}
+    assert missed <= {"checks/log.looked_ahead", *(f"shortcuts.{name}" for name in unused)}
 
 
 @pytest.mark.parametrize("name", CLEANING)
@@ -118,6 +123,19 @@ def test_ties_are_probed_where_there_is_no_input_order(spark):
     for call in (log.drop_repeats, lambda: sqlsplit.leave_last_out(log)):
         with pytest.raises(sqlsplit.SplitError, match="ties='hash'"):
             call()
+
+
+def test_copies_are_dropped_and_a_look_ahead_is_refused(spark):
+    table = log_of([(1, 7, 1), (1, 8, 2), (1, 8, 2), (2, 9, 3), (2, 9, 3)])
+    log, _ = both(spark, table, ties="hash")
+    assert sqlsplit.leave_last_out(log).summary()["dropped"] == {"duplicate": 1, "short_user": 2}
+    assert sqlsplit.leave_last_out(log, short_users="train").train.count() == 3
+    with quietly():
+        held = sqlsplit.holdout_users(log, 0.5, fold_in=0.5, by="newest")
+    assert held.summary()["dropped"] == {"short_user": 2}
+    assert log.dedup(by=["user_id", "timestamp"]).table.count() == 3
+    with pytest.raises(sqlsplit.SplitError, match="look_ahead=True"):
+        sqlsplit.time_cut(log.k_core(2), cutoff=3)
 
 
 def test_ids_that_spark_spells_otherwise_break_ties_alike(spark):

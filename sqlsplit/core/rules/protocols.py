@@ -18,7 +18,8 @@ _SESSIONS, _ELIGIBLE = given("session"), given("eligible")
 _STABLE, _RANKED = equal(stable=True), equal(stable=False)
 _PICKED = ~equal(target="all")
 _DROPS_COPIES, _CHECKS_TIES = equal(has_times=True, copies="drop"), equal(checks_ties=True)
-_TIES_MATTER = _DROPS_COPIES | _CHECKS_TIES
+# Those two then get only the rows at a boundary, from a shortcut.
+_NARROWED = (_DROPS_COPIES | _CHECKS_TIES) & ON_DUCKDB & MANY_ROWS
 # A row's time alone says its outcome, and a shortcut by it pays.
 _BY_TIME = equal(by_session=False) & MANY_ROWS & given("packed_bits")
 _COPIES = {"copies": "drop"}
@@ -40,7 +41,7 @@ _SCORED = Stage("outcomes", "shared/targets.scored", when=_PICKED)
 def _check_ties(when: Condition = ALWAYS, *, narrow: Condition = ALWAYS) -> list[Stage]:
     """For a rule that parts a user's rows at one time by their order."""
     return [
-        shortcut("cleaned", "at_scored_times", when=when & narrow & _TIES_MATTER & MANY_ROWS),
+        shortcut("cleaned", "at_scored_times", when=when & narrow & _NARROWED),
         Stage("tied", "checks/ties.parted", when=when & _CHECKS_TIES),
         check("ties.at_boundaries", when=when & _CHECKS_TIES, if_any="tied"),
     ]
@@ -62,7 +63,7 @@ def _left_short(template: str, when: Condition = ALWAYS) -> Stage:
 
 _PLAIN = equal(by_session=False, by_eligible=False)
 # The shortcut `events` then still holds all rows at a boundary's time.
-_NEAR_ROWS = _TIES_MATTER & _PLAIN & ON_DUCKDB & MANY_ROWS
+_NEAR_ROWS = _NARROWED & _PLAIN
 LEAVE_LAST_OUT = Rule(
     "leave_last_out",
     [

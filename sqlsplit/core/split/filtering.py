@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlsplit.core.catalogue import AFTER
 from sqlsplit.core.engine.steps import Step
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError, refuse, warn
 from sqlsplit.core.log.state import Change
 from sqlsplit.core.rules.binding import bind
 from sqlsplit.core.rules.cleaning import REASONS
@@ -41,6 +41,8 @@ def relabelled(
 
 def refitted(split: SplitState) -> SplitState:
     """Return validation's rows to train, and run the filters again."""
+    if split.protocol.name == "from_column" and split.protocol.validated:
+        _refuse_bare_labels(split)
     assigned = split.log.engine.table("refit", "outcomes.refit", assigned=split.assigned)
     result = replace(split, assigned=assigned, refitted=True, filters=())
     for change in split.filters:
@@ -48,8 +50,6 @@ def refitted(split: SplitState) -> SplitState:
             result = relabelled(result, change.name, {}, _still_filtered(split, change))
         else:
             result = filtered(result, change.name, change.arguments)
-    if split.protocol.name == "from_column" and split.protocol.validated:
-        _warn_of_bare_labels(split)
     return result
 
 
@@ -68,7 +68,7 @@ def _still_filtered(split: SplitState, change: Change) -> Step:
     return split.log.engine.table("filtered", "outcomes.still_filtered", **values)
 
 
-def _warn_of_bare_labels(split: SplitState) -> None:
+def _refuse_bare_labels(split: SplitState) -> None:
     unsure = [
         outcome
         for outcome in replace(split, filters=()).outcomes
@@ -76,7 +76,7 @@ def _warn_of_bare_labels(split: SplitState) -> None:
         and not outcome.startswith("missing_")
     ]
     if unsure and not split.protocol.arguments.get("assigned"):
-        warn(
-            f"The labels do not say which rows of {', '.join(unsure)} were validation's, so "
-            "refit returns only context that seems to be. In SQL, use keep_assigned := true."
+        refuse(
+            f"refit must know which rows of {', '.join(unsure)} were validation's, and the labels "
+            "do not say. Label those rows as train yourself, or keep a macro's column sqlsplit."
         )

@@ -145,8 +145,8 @@ class SplitState:
         if given and self.sizes["context"] and not self.folds_in:
             raise SplitError(
                 f"frozen=True must know whether context came before or after the cut, and {name} "
-                "was not told. Give earlier context as train, or leave later context out; in SQL, "
-                "split with keep_assigned := true."
+                "was not told. Give earlier context as train, or leave later context out. "
+                "If a macro made the labels, keep its column sqlsplit."
             )
         if name == "holdout_users" and arguments.get("eligible"):
             raise SplitError(
