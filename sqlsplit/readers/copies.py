@@ -46,7 +46,8 @@ class Copies:
     def stdin(self) -> Path:
         file = self.new("stdin", "standard input")
         with reaching(file, "keep"), file.open("wb") as written:
-            shutil.copyfileobj(sys.stdin.buffer, written)
+            if sys.stdin:
+                shutil.copyfileobj(sys.stdin.buffer, written)
         return file
 
     @contextmanager

@@ -19,6 +19,7 @@ from sqlsplit.readers.copies import Copies
 from sqlsplit.readers.database import stored_table, stream
 from sqlsplit.readers.delta import from_delta
 from sqlsplit.readers.downloads import download
+from sqlsplit.readers.kinds import kind_of
 from sqlsplit.readers.locations import Location, Remote, is_web_url, locate, printable, reaching
 from sqlsplit.readers.text import from_text, with_parsed_time
 from sqlsplit.readers.workbooks import from_workbooks
@@ -38,18 +39,13 @@ def from_paths(engine: DuckDB, source: Any, options: ReadOptions) -> tuple[Rows,
                 return from_delta(engine, first, options)
             if isinstance(source, list | tuple):
                 finding.refuse_tables(place.parent for place in places if place.is_file())
-            found = [file for pair in zip(paths, places, strict=True) for file in _files(*pair)]
-            _refuse_repeats(found, paths)
-            files = copies.fetch(found)
+        found = [file for pair in zip(paths, places, strict=True) for file in _files(copies, *pair)]
+        _refuse_repeats([file for file, _ in found], paths)
+        files = [here for _, here in found]
         stamps = {file: finding.stamp_of(file) for file in files}
-        partitions = [finding.partition_of(file, first) for file in found if is_folder]
+        partitions = [finding.partition_of(file, first) for file, _ in found if is_folder]
         inner = [unpacked(copies, file, options.table) for file in files]
         kinds = {kind: file for file, kind, _ in reversed(inner)}
-        if is_folder and set(kinds) != {"Parquet"}:
-            raise SplitError(
-                f"{first} is a folder, but not one of Parquet files alone. "
-                f"Name a file, or a pattern such as {str(first / '*.csv')!r}."
-            )
         if len(kinds) > 1:
             listed = " and ".join(f"{kind}, as in {file}," for kind, file in sorted(kinds.items()))
             raise SplitError(f"The source mixes {listed} but one kind is read at a time.")
@@ -69,14 +65,22 @@ def _place(copies: Copies, path: Any, options: ReadOptions) -> Location:
     return locate(path, options.filesystem)
 
 
-def _files(path: Any, place: Location) -> list[Location]:
-    shown = place if isinstance(place, Remote) else path
+def _files(copies: Copies, path: Any, place: Location) -> list[tuple[Location, Path]]:
+    """Each file, and where it is on this machine."""
+    shown = place if isinstance(place, Remote) else Path(path)
     with reaching(place):
-        if place.is_dir() and (place / "manifest.json").exists():
+        is_folder = place.is_dir()
+        if is_folder and (place / "manifest.json").exists():
             raise SplitError(f"{shown} holds a written split. Open it with sqlsplit.load.")
-        if not (files := finding.files_of(place)) and not place.is_dir():
-            raise SplitError(f"No such file, and no table of that name in the connection: {shown}")
-    return files
+        here = copies.fetch(files := finding.files_of(place))
+    if is_folder and {kind_of(file) for file in here} != {"Parquet"}:
+        raise SplitError(
+            f"{shown} is a folder, but not one of Parquet files alone. "
+            f"Name a file, or a pattern such as {str(shown / '*.csv')!r}."
+        )
+    if not files:
+        raise SplitError(f"No such file, and no table of that name in the connection: {shown}")
+    return list(zip(files, here, strict=True))
 
 
 def _refuse_repeats(files: Sequence[Location], paths: Sequence[Any]) -> None:

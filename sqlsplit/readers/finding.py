@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import fnmatch
 import glob
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 from urllib.parse import unquote
@@ -14,6 +16,7 @@ from sqlsplit.core.errors import SplitError, refuse
 from sqlsplit.readers.locations import Location, Remote
 
 Partition: TypeAlias = Mapping[str, str | None]
+_Listing: TypeAlias = Callable[[Location], list[Location]]
 
 DELTA_LOG = "_delta_log"
 # Hidden files, an office program's locks, and what Spark, Hadoop and Dask leave beside the data.
@@ -27,6 +30,10 @@ _TABLE_FORMATS = {
 }
 
 
+def _listed(folder: Location) -> list[Location]:
+    return list(folder.iterdir())
+
+
 def files_of(place: Location) -> list[Location]:
     """Those of a folder at any depth, the file itself, or the matches of a pattern."""
     if place.is_file():
@@ -38,26 +45,29 @@ def files_of(place: Location) -> list[Location]:
     base, levels = place, list[str]()
     while glob.has_magic(str(base)) and base != base.parent and not base.is_dir():
         base, levels = base.parent, [base.name, *levels]
-    found = _matches(base, levels or ["**"], ()) if base.is_dir() else []
+    listed = cache(_listed)
+    found = _matches(base, levels or ["**"], listed) if base.is_dir() else []
     # A folder that a link also leads to is read once, under its own name if it can be.
     files: dict[object, Location] = {}
     for file in sorted(found, key=lambda file: (file.resolve() != file, file.parts)):
         if levels or not file.name.startswith("_"):
             files.setdefault((file.parent.resolve(), file.name), file)
-    refuse_tables([base, *(file.parent for file in files.values())], base)
+    refuse_tables([base, *(file.parent for file in files.values())], base, listed)
     if not files and isinstance(place, Remote):
         place.check_bucket()
     return sorted(files.values(), key=lambda file: file.parts)
 
 
-def refuse_tables(folders: Iterable[Location], base: Location | None = None) -> None:
+def refuse_tables(
+    folders: Iterable[Location], base: Location | None = None, listed: _Listing = _listed
+) -> None:
     """Looks up from each folder as far as `base`, and on for as long as it may be in a table."""
     seen = set()
     for folder in folders:
         while folder not in seen:
             seen.add(folder)
             with suppress(OSError):
-                for mark in filter(_marks_a_table, folder.iterdir()):
+                for mark in filter(_marks_a_table, listed(folder)):
                     refuse(
                         f"{folder} is {_TABLE_FORMATS[mark.name]}, whose files also hold rows that "
                         "were deleted, replaced or never committed. Give a Delta table's folder "
@@ -81,22 +91,23 @@ def stamp_of(file: Path) -> tuple[int, int, int] | None:
 
 
 def _matches(
-    folder: Location, levels: Sequence[str], above: tuple[Location, ...]
+    folder: Location, levels: Sequence[str], listed: _Listing, above: tuple[Location, ...] = ()
 ) -> Iterator[Location]:
-    """A `glob` at each level, so that no wildcard enters _temporary, or goes round a loop."""
+    """`glob` would enter _temporary, go round a loop, and skip a folder that it may not read."""
     level, *rest = levels
     if level == "**":
         if (real := folder.resolve()) not in above:
-            yield from _matches(folder, rest or ["*"], ())
-            for each in folder.glob("*"):
+            yield from _matches(folder, rest or ["*"], listed)
+            for each in listed(folder):
                 if each.is_dir() and not _HIDDEN_FOLDER.fullmatch(each.name):
-                    yield from _matches(each, levels, (*above, real))
+                    yield from _matches(each, levels, listed, (*above, real))
         return
     hidden = _HIDDEN_FOLDER if rest else _HIDDEN_FILE
-    for each in folder.glob(re.sub(r"\*+", "*", level)):
-        if level.startswith((".", "_")) or not hidden.fullmatch(each.name):
+    for each in listed(folder):
+        is_shown = level.startswith((".", "_")) or not hidden.fullmatch(each.name)
+        if is_shown and fnmatch.fnmatch(each.name, level):
             if rest and each.is_dir():
-                yield from _matches(each, rest, ())
+                yield from _matches(each, rest, listed)
             elif not rest and each.is_file():
                 yield each
 

@@ -156,7 +156,7 @@ def test_a_link_is_not_followed(read, tmp_path):
 
 def test_messages_name_the_member_and_not_its_copy(read, tmp_path):
     place = f"ml/log.csv in {tmp_path / 'log.bin'}"
-    with pytest.raises(SplitError, match=f"^{place}, line 4, has fewer fields"):
+    with pytest.raises(SplitError, match=f"^{place}, line 4, has .*fewer fields"):
         read(packed({"ml/log.csv": TEXT + b"1,c\n"}))
 
 

@@ -122,7 +122,7 @@ def test_a_download_tells_how_far_it_is(server, monkeypatch):
         ("cut.csv?chunked&", ": IncompleteRead"),
         ("silent.csv?", ": timed out"),
         ("page.csv?", " is a web page"),
-        ("bad.csv?", ", line 4, has fewer fields"),
+        ("bad.csv?", ", line 4, has .*fewer fields"),
     ],
 )
 def test_a_failure_is_named_and_leaves_nothing(server, tmp_path, monkeypatch, path, cause):

@@ -4,6 +4,7 @@ import gzip
 import io
 import sys
 from datetime import datetime
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -43,6 +44,19 @@ def test_linked_folders_are_read_once_and_unfinished_ones_never(tmp_path):
     for source in (log, log / "**" / "*.parquet", log / "**", log / "*" / "*.parquet"):
         assert items(source) == ["a", "e", "c"]
     assert items([log / "a", log / "_temporary" / "*" / "*"]) == ["a", "0"]
+
+
+def test_a_folder_that_cannot_be_listed_is_not_passed_over(tmp_path, monkeypatch):
+    def iterdir(folder, real=Path.iterdir):
+        if folder.name == "b":
+            raise PermissionError(13, "Permission denied")
+        return real(folder)
+
+    for name in "ab":
+        put(tmp_path / name / "0.parquet", name)
+    monkeypatch.setattr(Path, "iterdir", iterdir)
+    with pytest.raises(sqlsplit.SplitError, match="Permission denied"):
+        sqlsplit.read(tmp_path / "*" / "*.parquet")
 
 
 def test_a_list_of_one_folder_keeps_its_partitions(tmp_path):
