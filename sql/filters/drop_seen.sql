@@ -40,6 +40,7 @@ met AS (
     GROUP BY user_id, item_id
 )
 
+{% set first %}CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END{% endset %}
 SELECT pos, 'seen' AS outcome
 FROM scored INNER JOIN met USING (user_id, item_id)
-WHERE in_train OR CASE WHEN part = 'test' THEN first_for_test ELSE first_for_validation END {{ 'IS NOT NULL' if drawn_context else '< first_scored' }}
+WHERE in_train OR {{ histories.either(drawn_context, first ~ ' IS NOT NULL', first ~ ' < first_scored') }}

@@ -43,12 +43,12 @@ list_transform(
         ['day', 'hour', 'minute', 'second', 'fraction', 'sign', 'zone_hour', 'zone_minute', 'zone_second']
     )],
     lambda iso: coalesce(
-        epoch_us(try_strptime(rpad(replace(iso.day, '-', ''), 8, '1'), ['%Y%m%d', '%GW%V%u'])) // 1000000
-            * CASE WHEN iso.day <> '' THEN 1 END
-            + {{ clock('iso.hour', 'iso.minute', 'iso.second') }}
-            - CAST(iso.sign || '1' AS INTEGER)
-                * ({{ clock('iso.zone_hour', 'iso.zone_minute', 'iso.zone_second') }})
-            + CAST('0.' || iso.fraction || '0' AS DECIMAL(10, 9)),
+        epoch_us(try_strptime(rpad(replace(iso['day'], '-', ''), 8, '1'), ['%Y%m%d', '%GW%V%u'])) // 1000000
+            * CASE WHEN iso['day'] <> '' THEN 1 END
+            + {{ clock("iso['hour']", "iso['minute']", "iso['second']") }}
+            - CAST(iso['sign'] || '1' AS INTEGER)
+                * ({{ clock("iso['zone_hour']", "iso['zone_minute']", "iso['zone_second']") }})
+            + CAST('0.' || iso['fraction'] || '0' AS DECIMAL(10, 9)),
         0.000001 * CASE
             WHEN regexp_full_match({{ text }}, '(?i)[^:]*(:[\d:.]+( UTC| GMT| Z)?)?\s*')
                 THEN epoch_us(TRY_CAST({{ text }} AS TIMESTAMP))

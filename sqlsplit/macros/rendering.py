@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import jinja2
 
@@ -12,17 +12,16 @@ from sqlsplit.core.engine.steps import Name, Sql
 from sqlsplit.core.engine.templates import SOURCES, environment_of
 from sqlsplit.macros.unknown import Unknown, asking
 
-Target = Literal["file", "dbt"]
 # Of the lines that the generator fills.
-WIDTH = 100
+_WIDTH = 120
 # Of any line, and the words before which one that is longer is best broken.
 _LONGEST = 140
 _CLAUSES = ("INNER", "LEFT", "SEMI", "FROM", "WHERE", "ON", "USING", "AND", "OVER", "AS", "=", "||")
 
 
-def rendered(template: str, values: Mapping[str, object], target: Target = "file") -> Sql:
+def rendered(template: str, values: Mapping[str, object]) -> Sql:
     file, _, macro = template.partition(".")
-    found = generating(target).get_template(f"{file}.sql")
+    found = generating().get_template(f"{file}.sql")
     text = getattr(found.module, macro)(**values) if macro else found.render(values)
     return Sql("\n".join(line.rstrip() for line in text.strip().splitlines()))
 
@@ -31,16 +30,16 @@ def literal(value: object) -> Sql:
     return rendered("macros/rules.literal", {"value": value})
 
 
-def listed(items: list[str], indent: int = 0, taken: int = 40, width: int = WIDTH) -> str:
+def listed(items: list[str], indent: int = 0, taken: int = 40) -> str:
     """What stands between a pair of brackets, on a line of which `taken` columns are in use.
 
     A list that does not fit there gets lines of its own, as few as hold it.
     """
-    if taken + len(whole := ", ".join(items)) <= width:
+    if taken + len(whole := ", ".join(items)) <= _WIDTH:
         return whole
     margin, lines = " " * (indent + 4), items[:1]
     for item in items[1:]:
-        if len(f"{margin}{lines[-1]}, {item},") <= width and "\n" not in lines[-1]:
+        if len(f"{margin}{lines[-1]}, {item},") <= _WIDTH and "\n" not in lines[-1]:
             lines[-1] += f", {item}"
         else:
             lines.append(item)
@@ -76,17 +75,16 @@ def _listed_lines(text: str, **options: int) -> Sql:
     return Sql(listed(list(filter(None, items)), **options))
 
 
-def _file_helper(name: str, *values: object) -> Sql:
+def _parameter(name: str) -> Sql:
+    return literal(Name(name)) if name in ("by", "end", "like", "window") else Sql(name)
+
+
+def _helper(name: str, *values: object) -> Sql:
     return Sql(f"sqlsplit_{name}({', '.join(map(literal, values))})")
 
 
-def _dbt_helper(name: str, *values: object) -> Sql:
-    given = [v.name if isinstance(v, Unknown) else repr(str(literal(v))) for v in values]
-    return Sql(f"{{{{ sqlsplit._{name}({', '.join(given)}) }}}}")
-
-
 @cache
-def generating(target: Target) -> jinja2.Environment:
+def generating() -> jinja2.Environment:
     rules = environment_of("duckdb")
 
     def printed(value: Any) -> Any:
@@ -99,7 +97,7 @@ def generating(target: Target) -> jinja2.Environment:
     tests: Mapping[str, Any] = rules.tests
     ours.tests = {name: asking(name, test) for name, test in tests.items()}
     ours.filters = {name: asking(name, each) for name, each in rules.filters.items()}
-    ours.filters.update(name=Name, keyword=Sql, listed=_listed_lines)
-    # A `helper` is a macro that the file and the dbt package each define, to keep a call short.
-    ours.globals = {**rules.globals, "helper": _file_helper if target == "file" else _dbt_helper}
+    ours.filters.update(keyword=Sql, parameter=_parameter, listed=_listed_lines)
+    # A `helper` is a macro that the file defines, to keep a call short.
+    ours.globals = {**rules.globals, "helper": _helper}
     return ours

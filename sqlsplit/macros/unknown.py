@@ -28,8 +28,12 @@ class UnansweredError(Exception):
 class Unknown:
     name: str
     sql: Sql
-    # Every value that it can have, if they are few, by the text that stands for it in dbt.
-    choices: Mapping[str, object] = field(default_factory=dict)
+    # Every value that it can have, if they are few.
+    choices: tuple[object, ...] = ()
+    # It is read from a table, so DuckDB does not know it yet while it binds the call.
+    from_rows: bool = False
+    # What a condition tests in place of `sql`.
+    tested: Sql | None = None
     answers: Mapping[str, bool] = field(default_factory=dict)
 
     def __str__(self) -> Sql:

@@ -7,11 +7,13 @@ The generator follows a template that branches on a choice or a flag, or on `x i
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from sqlsplit.core.engine.script import parted
 from sqlsplit.core.engine.steps import Sql
-from sqlsplit.macros.rendering import Target, rendered
+from sqlsplit.macros.rendering import literal, rendered
 from sqlsplit.macros.unknown import Question, UnansweredError, Unknown
 
 # The number of a case for each blank.
@@ -23,49 +25,87 @@ class BranchError(Exception):
 
 
 @dataclass(frozen=True)
-class Case:
-    """A value to render with, and the texts that it stands for. With none, it is any other."""
+class Variant:
+    """A query, with the SQL that says when it applies, and a name for that case."""
 
-    value: object
-    texts: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Variants:
-    cases: Mapping[str, Sequence[Case]]
-    queries: Mapping[Call, Sql]
-
-    def condition(self, calls: set[Call]) -> list[dict[str, list[Case]]]:
-        """Just these calls, as terms of which one must hold. Each is widened as far as it goes."""
-        left, terms = set(calls), []
-        while left:
-            term = [{n} for n in min(left)]
-            for place, each in enumerate(self.cases.values()):
-                for n in range(len(each)):
-                    if calls.issuperset(itertools.product(*term[:place], {n}, *term[place + 1 :])):
-                        term[place].add(n)
-            left.difference_update(itertools.product(*term))
-            terms.append(
-                {
-                    name: [cases[n] for n in sorted(kept)]
-                    for (name, cases), kept in zip(self.cases.items(), term, strict=True)
-                    if len(kept) < len(cases)
-                }
-            )
-        return terms
+    query: Sql
+    condition: Sql
+    name: Sql
+    from_rows: bool
 
 
-def variants(template: str, values: Mapping[str, object], target: Target) -> Variants:
+def step(template: str, values: Mapping[str, object]) -> tuple[Sql, Sql]:
+    """A template's opening comment, and one query that takes the right branch when it is called."""
+    found = list(variants(template, values))
+    comment = parted(found[0].query)[0].strip()
+    # Blank lines part a template's CTEs. Those that all variants open with are written once.
+    blocks = [parted(each.query)[1].strip().split("\n\n") for each in found]
+    shared = list(os.path.commonprefix([each[:-1] for each in blocks]))
+    while shared and not (shared[0].startswith("WITH") and shared[-1].rstrip(",").endswith(")")):
+        shared.pop()
+    if not found[1:]:
+        return Sql(comment), _joined(blocks[0])
+    own = [_joined(each[len(shared) :]) for each in blocks]
+    queries = [Sql(f"WITH {each}") if shared and shared[-1][-1] == "," else each for each in own]
+    parts = {
+        "shared": Sql(_joined(shared).rstrip(",")),
+        "variants": [replace(v, query=query) for v, query in zip(found, queries, strict=True)],
+    }
+    return Sql(comment), rendered("macros/rules.branches", parts)
+
+
+def variants(template: str, values: Mapping[str, object]) -> Iterator[Variant]:
+    cases, queries = _renderings(template, values)
+    for query in dict.fromkeys(queries.values()):
+        terms = _terms({call for call in queries if queries[call] == query}, cases)
+        unknown = {name: value for name, value in values.items() if isinstance(value, Unknown)}
+        tests = [[one_of(unknown[name], kept) for name, kept in term.items()] for term in terms]
+        words = [_word(name, kept[0]) for name, kept in terms[0].items()]
+        from_rows = any(unknown[name].from_rows for term in terms for name in term)
+        yield Variant(query, any_term(tests), Sql("if_" + "_and_".join(words)), from_rows)
+
+
+def one_of(blank: Unknown, values: Sequence[object]) -> str:
+    """SQL for whether a blank has one of these values. An `Unknown` stands for any but NULL."""
+    subject, named = blank.tested or blank.sql, [each for each in values if each is not None]
+    if not named or isinstance(named[0], Unknown):
+        return f"{subject} IS {'NOT ' if named else ''}NULL"
+    if not named[1:] and isinstance(named[0], bool):
+        test = f"{'' if named[0] else 'NOT '}{subject}"
+    else:
+        test = f"{subject} IN ({literal(named)})" if named[1:] else f"{subject} = {literal(named)}"
+    return test if len(named) == len(values) else f"({subject} IS NULL OR {test})"
+
+
+def any_term(terms: Sequence[Sequence[str]]) -> Sql:
+    """SQL for whether all tests of any one term hold."""
+    texts = [" AND ".join(term) or "true" for term in terms]
+    return Sql(" OR ".join(f"({t})" if texts[1:] and " AND " in t else t for t in texts) or "false")
+
+
+def _joined(blocks: Sequence[str]) -> Sql:
+    return Sql("\n".join(blocks))
+
+
+def _word(name: str, value: object) -> str:
+    if isinstance(value, Unknown) or value is True:
+        return name
+    return f"no_{name}" if value is None or value is False else f"{name}_{value}".replace("-", "_")
+
+
+def _renderings(
+    template: str, values: Mapping[str, object]
+) -> tuple[dict[str, list[object]], dict[Call, Sql]]:
     """Renders the template, and starts again with more cases whenever it asks a new question."""
     asked: dict[str, set[Question]] = {name: set() for name in values}
     while True:
-        cases = {name: _cases(value, asked[name], target) for name, value in values.items()}
+        cases = {name: _cases(value, asked[name]) for name, value in values.items()}
         queries = {}
         try:
             for call in itertools.product(*(range(len(each)) for each in cases.values())):
-                chosen = {name: cases[name][n].value for name, n in zip(cases, call, strict=True)}
-                queries[call] = rendered(template, chosen, target)
-            return Variants(cases, queries)
+                chosen = {name: cases[name][n] for name, n in zip(cases, call, strict=True)}
+                queries[call] = rendered(template, chosen)
+            return cases, queries
         except UnansweredError as error:
             name = error.name
             if error.question in asked[name]:
@@ -77,16 +117,31 @@ def variants(template: str, values: Mapping[str, object], target: Target) -> Var
             asked[name].add(error.question)
 
 
-def _cases(value: object, asked: set[Question], target: Target) -> list[Case]:
+def _cases(value: object, asked: set[Question]) -> list[object]:
     if not (isinstance(value, Unknown) and asked):
-        return [Case(value)]
-    found = [Case(None, ("NULL",))] if "none" in asked and "NULL" not in value.choices else []
+        return [value]
     if value.choices:
-        return found + [Case(choice, (text,)) for text, choice in value.choices.items()]
-    answers = {"none": False} if "none" in asked else {}
-    # In the macro file, what is `used` is always there.
-    if "used" in asked and target == "dbt":
-        zeros = ("0",) if found else ("0", "NULL")
-        found.append(Case(replace(value, answers=answers | {"used": False}), zeros))
-    answers |= {"used": True} if "used" in asked else {}
-    return [*found, Case(replace(value, answers=answers))]
+        return list(value.choices)
+    # What is `used` is always there.
+    answers = {question: question == "used" for question in asked - {"value"}}
+    return [replace(value, answers=answers), *([None] if "none" in asked else [])]
+
+
+def _terms(calls: set[Call], cases: Mapping[str, list[object]]) -> list[dict[str, list[object]]]:
+    """Just these calls, as terms of which one must hold. Each is widened as far as it goes."""
+    left, terms = set(calls), []
+    while left:
+        term = [{n} for n in min(left)]
+        for place, each in enumerate(cases.values()):
+            for n in range(len(each)):
+                if calls.issuperset(itertools.product(*term[:place], {n}, *term[place + 1 :])):
+                    term[place].add(n)
+        left.difference_update(itertools.product(*term))
+        terms.append(
+            {
+                name: [each[n] for n in sorted(kept)]
+                for (name, each), kept in zip(cases.items(), term, strict=True)
+                if len(kept) < len(each)
+            }
+        )
+    return terms

@@ -1,5 +1,7 @@
 {# The twins of `Kind.fits` and core/rules/binding.py. One table of cases in the tests holds both to one answer. #}
 {% import "internal/times.sql" as times %}
+-- The private macros.
+
 -- Arguments: what each kind accepts, and its value.
 
 {{ create }} sqlsplit_require(problem) AS
@@ -7,6 +9,11 @@
 
 {{ create }} sqlsplit_must(label, x, wanted, fits) AS
     CASE WHEN fits IS NOT TRUE THEN concat(label, ' must be ', wanted, ', not ', coalesce(CAST(x AS STRING), 'NULL'), '.') END;
+
+{{ create }} sqlsplit_must_be_flag(label, x) AS sqlsplit_must(label, x, 'true or false', typeof(x) = 'BOOLEAN' AND x IS NOT NULL);
+
+{{ create }} sqlsplit_must_be_in(label, x, choices) AS
+    sqlsplit_must(label, x, '''' || list_aggregate(choices, 'string_agg', ''' or ''') || '''', list_contains(choices, CAST(x AS STRING)));
 
 {{ create }} sqlsplit_number(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(38, 9));
 
@@ -29,7 +36,26 @@
 
 {{ create }} sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_number(x), sqlsplit_instant(x)) IS NOT NULL;
 
-{{ create }} sqlsplit_is_flag(x, least) AS typeof(x) = 'BOOLEAN';
+{{ create }} sqlsplit_must_count(label, x) AS sqlsplit_must(label, x, 'a whole number, 1 or more', x IS NULL OR sqlsplit_is_whole(x, 1));
+
+{{ create }} sqlsplit_must_seed(label, x) AS sqlsplit_must(label, x, 'a whole number', sqlsplit_is_whole(x, -9223372036854775807));
+
+-- One name or a list of names, as a list.
+{{ create }} sqlsplit_names(x) AS CASE WHEN suffix(typeof(x), '[]') THEN TRY_CAST(x AS STRING[]) WHEN x IS NULL THEN [] ELSE [CAST(x AS STRING)] END;
+
+{{ create }} sqlsplit_tie_columns(ties) AS if(typeof(ties) = 'VARCHAR[]', sqlsplit_names(ties), []);
+
+{{ create }} sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit) AS coalesce(
+    sqlsplit_must(
+        'ties', ties, '''input'', ''reversed'', ''hash'' or a list of one to four columns',
+        ties IS NULL OR len(sqlsplit_tie_columns(ties)) BETWEEN 1 AND 4 OR CAST(ties AS STRING) IN ('input', 'reversed', 'hash')
+    ),
+    sqlsplit_must_seed('tie_seed', tie_seed),
+    sqlsplit_must_be_in('missing', missing, ['drop', 'error']),
+    if(null_words IS NULL, NULL, sqlsplit_must_be_in('null_words', null_words, ['missing', 'ids'])),
+    sqlsplit_must_be_flag('exact_ids', exact_ids),
+    if(time_unit IS NULL, NULL, sqlsplit_must_be_in('time_unit', time_unit, ['s', 'ms', 'us', 'ns']))
+);
 
 -- An argument of two kinds, if it is of this one, and else NULL. Once it has been checked, what is no number
 -- is a duration with a unit, which is far quicker to bind than its parser.

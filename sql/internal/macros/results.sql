@@ -1,89 +1,132 @@
-{# Each takes the numbered source, its keys, a rule's last stage and what its checks found. #}
+{# Each takes the `input`, a rule's last stage, and the CTE that raises what its checks found. #}
 {% import "internal/outcomes.sql" as outcomes %}
-{% set TABLES = 'rows_table, keys_table, outcomes_table, problem' %}
-{% set PAYLOAD = "COLUMNS(lambda c: lower(c) NOT IN ('split', 'drop_reason', 'sqlsplit_pos', 'sqlsplit_outcome', 'sqlsplit_part'))" %}
+{% set PAYLOAD = "COLUMNS(lambda c: NOT regexp_matches(lower(c), '^(sqlsplit_|(sqlsplit|split|drop_reason)$)'))" %}
 -- The results: how a rule's outcomes become what its macro returns.
 
--- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
-{{ create }} sqlsplit_label({{ TABLES }}, rule, missing, keep_assigned) AS TABLE
-WITH sqlsplit_joined AS (
-    SELECT * REPLACE (CASE WHEN sqlsplit_outcome IS NULL THEN 'train' ELSE sqlsplit_assigned END AS sqlsplit_assigned)
-    FROM query_table(rows_table)
-    LEFT JOIN (
-        SELECT pos AS sqlsplit_pos, {{ outcomes.unmarked('outcome') }} AS sqlsplit_outcome, outcome AS sqlsplit_assigned
-        FROM query_table(outcomes_table)
-        UNION ALL
-        SELECT pos, outcome, NULL FROM sqlsplit_left_out(keys_table, rule, missing, true)
-    ) USING (sqlsplit_pos)
-)
+-- The reading options that are not at their defaults, under Python's names, as JSON.
+{{ create }} sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session)
+AS nullif(CAST(json_merge_patch('{}', json_object(
+    'user', nullif(user_col, 'user_id'), 'item', nullif(item_col, 'item_id'), 'time', nullif(time_col, 'timestamp'),
+    'ties', ties, 'tie_seed', nullif(tie_seed::BIGINT, 0), 'time_unit', time_unit,
+    'null_words', null_words, 'exact_ids', nullif(exact_ids, false), 'session', session
+)) AS STRING), '{}');
+
+-- The input with its labels, and the column `sqlsplit`, which docs/sql.md describes. `labels_table` has `pos`, `outcome`
+-- and `assigned` of the rows that are not train.
+{{ create }} sqlsplit_remember(
+    input_table, labels_table, checks_table, options, ties, copies,
+    fold := NULL, has_eligible := false, folds_in := false, drawn_context := false, knows_cut := true, warm := false
+) AS TABLE
 SELECT
     {{ PAYLOAD }},
     {{ outcomes.part('sqlsplit_outcome') | indent(4) }} AS split,
-    {{ outcomes.reason('sqlsplit_outcome') }} AS drop_reason
+    {{ outcomes.reason('sqlsplit_outcome') }} AS drop_reason,
+    {
+        'format': CAST(1 AS TINYINT),
+        'user_id': sqlsplit_user,
+        'item_id': sqlsplit_item,
+        'time': sqlsplit_time,
+        'pos': sqlsplit_pos,
+        'tie': sqlsplit_tie,
+        'session_id': sqlsplit_session,
+        'assigned': sqlsplit_assigned,
+        'fold': CAST(fold AS INTEGER),
+        'options': options,
+        'looked_ahead': sqlsplit_looked_ahead,
+        'checks_ties': ties IS NULL AND typeof(sqlsplit_time) <> 'BOOLEAN',
+        'keeps_copies': copies = 'keep' OR typeof(sqlsplit_time) = 'BOOLEAN',
+        'has_eligible': has_eligible,
+        'folds_in': folds_in,
+        'drawn_context': drawn_context OR typeof(sqlsplit_time) = 'BOOLEAN',
+        'knows_cut': sqlsplit_knows_cut,
+        'warm': sqlsplit_warm
+    } AS sqlsplit
 FROM (
-    SELECT * RENAME (sqlsplit_assigned AS assigned)
-    FROM (SELECT COLUMNS(lambda c: c <> 'sqlsplit_assigned' OR keep_assigned IS TRUE) FROM sqlsplit_joined)
+    SELECT * REPLACE (
+        coalesce(sqlsplit_removed, sqlsplit_outcome) AS sqlsplit_outcome,
+        CASE WHEN sqlsplit_removed IS NULL THEN coalesce(sqlsplit_assigned, 'train') END AS sqlsplit_assigned
+    ), knows_cut AS sqlsplit_knows_cut, warm AS sqlsplit_warm
+    FROM query_table(input_table)
+    LEFT JOIN (
+        SELECT pos AS sqlsplit_pos, outcome AS sqlsplit_outcome, assigned AS sqlsplit_assigned FROM query_table(labels_table)
+    ) USING (sqlsplit_pos)
+    WHERE (FROM query_table(checks_table))
+    ORDER BY sqlsplit_pos ASC
+);
+
+-- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
+{{ create }} sqlsplit_label(
+    input_table, outcomes_table, checks_table, rule, options, ties, copies,
+    fold := NULL, has_eligible := false, folds_in := false, drawn_context := false
+) AS TABLE
+WITH sqlsplit_labels AS MATERIALIZED (SELECT pos, {{ outcomes.unmarked('outcome') }} AS outcome, outcome AS assigned FROM query_table(outcomes_table)),
+sqlsplit_checks AS (
+    SELECT (FROM query_table(checks_table)) AND sqlsplit_require(CASE
+        WHEN NOT EXISTS (FROM sqlsplit_labels WHERE assigned IN ('test', 'short_user'))
+            AND EXISTS (FROM query_table(input_table) WHERE sqlsplit_removed IS NULL)
+            THEN 'test is empty: ' || rule || ' puts no row there with these arguments.'
+    END)
 )
-WHERE (SELECT sqlsplit_require(coalesce(problem, CASE
-    WHEN NOT EXISTS (FROM query_table(outcomes_table) WHERE outcome IN ('test', 'short_user'))
-        AND EXISTS (FROM sqlsplit_complete(keys_table))
-        THEN 'test is empty: ' || rule || ' puts no row there with these arguments.'
-END)))
-ORDER BY sqlsplit_pos ASC;
+FROM sqlsplit_remember(input_table, 'sqlsplit_labels', 'sqlsplit_checks', options, ties, copies, fold, has_eligible, folds_in, drawn_context);
 
--- A cleaning step's. With `keep_dropped` its drop_reason takes the place of the source's.
-{{ create }} sqlsplit_keep({{ TABLES }}, rule, missing, keep_dropped) AS TABLE
-SELECT * EXCLUDE (sqlsplit_pos, sqlsplit_stays)
-FROM (SELECT COLUMNS(lambda c: lower(c) <> 'drop_reason' OR keep_dropped IS NOT TRUE) FROM query_table(rows_table))
-LEFT JOIN (
-    SELECT COLUMNS(lambda c: c <> 'drop_reason' OR keep_dropped IS TRUE)
-    FROM (
-        SELECT pos AS sqlsplit_pos, outcome AS drop_reason, false AS sqlsplit_stays FROM query_table(outcomes_table)
-        UNION ALL
-        FROM sqlsplit_left_out(keys_table, rule, missing, keep_dropped IS TRUE)
-    )
-) USING (sqlsplit_pos)
-WHERE (keep_dropped IS TRUE OR sqlsplit_stays IS NOT FALSE) AND (SELECT sqlsplit_require(problem))
-ORDER BY sqlsplit_pos ASC;
+-- A cleaning step's. With `keep_dropped` its drop_reason takes the place of the source's. A step that `looks_ahead`
+-- leaves its name in the column `sqlsplit`, if it removed a row.
+{{ create }} sqlsplit_clean(input_table, outcomes_table, checks_table, keep_dropped, looks_ahead := NULL) AS TABLE
+WITH sqlsplit_judged AS (
+    SELECT
+        *,
+        coalesce(sqlsplit_removed, sqlsplit_outcome) AS sqlsplit_new_reason,
+        {'format': CAST(1 AS TINYINT), 'looked_ahead': coalesce(
+            sqlsplit_looked_ahead, CASE WHEN looks_ahead IS NOT NULL AND EXISTS (FROM query_table(outcomes_table)) THEN looks_ahead END
+        )} AS sqlsplit_new_terms
+    FROM query_table(input_table)
+    LEFT JOIN (SELECT pos AS sqlsplit_pos, outcome AS sqlsplit_outcome FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+    WHERE (keep_dropped OR sqlsplit_new_reason IS NULL) AND (FROM query_table(checks_table))
+    ORDER BY sqlsplit_pos ASC
+)
+SELECT * RENAME (sqlsplit_new_reason AS drop_reason, sqlsplit_new_terms AS sqlsplit)
+FROM (
+    SELECT COLUMNS(lambda c: CASE lower(c)
+        WHEN 'drop_reason' THEN NOT keep_dropped
+        WHEN 'sqlsplit_new_reason' THEN keep_dropped
+        WHEN 'sqlsplit' THEN looks_ahead IS NULL
+        WHEN 'sqlsplit_new_terms' THEN looks_ahead IS NOT NULL
+        ELSE NOT prefix(c, 'sqlsplit_')
+    END)
+    FROM sqlsplit_judged
+);
 
-{{ create }} sqlsplit_add_sessions({{ TABLES }}, rule, missing, keep_dropped) AS TABLE
-WITH sqlsplit_with_sessions AS (
-    FROM query_table(rows_table) LEFT JOIN (SELECT pos AS sqlsplit_pos, session_id FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+{{ create }} sqlsplit_add_columns(input_table, columns_table, checks_table, keep_dropped) AS TABLE
+WITH sqlsplit_wider AS (
+    FROM query_table(input_table) LEFT JOIN (SELECT * RENAME (pos AS sqlsplit_pos) FROM query_table(columns_table)) USING (sqlsplit_pos)
 ),
 sqlsplit_nothing AS (SELECT 0 AS pos, '' AS outcome WHERE false)
-FROM sqlsplit_keep('sqlsplit_with_sessions', keys_table, 'sqlsplit_nothing', problem, rule, missing, keep_dropped);
+FROM sqlsplit_clean('sqlsplit_wider', 'sqlsplit_nothing', checks_table, keep_dropped);
 
--- A filter's.
-{{ create }} sqlsplit_relabel({{ TABLES }}) AS TABLE
+-- A filter's. Targets that are drawn from users who fold in leave a context that time does not order.
+{{ create }} sqlsplit_relabel(input_table, outcomes_table, checks_table, drops_cold_items := false, draws_targets := false) AS TABLE
 SELECT
     {{ PAYLOAD }},
-    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['part']
-        ELSE {{ outcomes.part('sqlsplit_outcome') | indent(8) }}
-    END AS split,
-    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part['reason']
-        ELSE {{ outcomes.reason('sqlsplit_outcome') }}
-    END AS drop_reason
-FROM query_table(rows_table)
-INNER JOIN (SELECT pos AS sqlsplit_pos, struct_pack(part, reason) AS sqlsplit_part FROM sqlsplit_parts(keys_table)) USING (sqlsplit_pos)
-LEFT JOIN (
-    SELECT pos AS sqlsplit_pos, {{ outcomes.unmarked('outcome') }} AS sqlsplit_outcome FROM query_table(outcomes_table)
-) USING (sqlsplit_pos)
-WHERE (SELECT sqlsplit_require(problem))
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part ELSE {{ outcomes.part('sqlsplit_outcome') | indent(4) }} END AS split,
+    CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_reason ELSE {{ outcomes.reason('sqlsplit_outcome') }} END AS drop_reason,
+    struct_update(
+        sqlsplit_state,
+        drawn_context := sqlsplit_drawn_context OR (draws_targets AND sqlsplit_folds_in),
+        warm := sqlsplit_warm OR drops_cold_items
+    ) AS sqlsplit
+FROM query_table(input_table)
+LEFT JOIN (SELECT pos AS sqlsplit_pos, outcome AS sqlsplit_outcome FROM query_table(outcomes_table)) USING (sqlsplit_pos)
+WHERE (FROM query_table(checks_table))
 ORDER BY sqlsplit_pos ASC;
 
-{{ create }} sqlsplit_report({{ TABLES }}) AS TABLE
-FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem)) ORDER BY part DESC;
-
-{{ create }} sqlsplit_as_it_is({{ TABLES }}) AS TABLE
-FROM query_table(outcomes_table) WHERE (SELECT sqlsplit_require(problem));
-
--- What a last stage of task/outputs.sql gives. The second branch has no row, and raises a problem if the first has none.
-{{ create }} sqlsplit_ordered({{ TABLES }}) AS TABLE
-WITH sqlsplit_passed AS MATERIALIZED (SELECT sqlsplit_require(problem))
-SELECT COLUMNS(lambda c: c NOT IN ('sqlsplit_first', 'sqlsplit_second') AND NOT prefix(c, 'sqlsplit_absent'))
-FROM (
-    FROM query_table(outcomes_table) WHERE (FROM sqlsplit_passed)
-    UNION ALL BY NAME
-    SELECT NULL AS sqlsplit_first WHERE NOT (FROM sqlsplit_passed)
-)
-ORDER BY sqlsplit_first ASC, sqlsplit_second ASC;
+-- The audit's. With no time, the counts that go by time are NULL.
+{{ create }} sqlsplit_report(counts_table, checks_table, terms_table) AS TABLE
+SELECT * EXCLUDE (has_times, passed) REPLACE ({% filter listed(taken=200) %}
+{% for name in ['user_leaks', 'future_rows', 'item_leaks', 'tied_users'] %}
+    if(has_times, {{ name }}, NULL) AS {{ name }}
+{% endfor %}
+{% endfilter %})
+FROM query_table(counts_table)
+RIGHT JOIN (SELECT has_times, (FROM query_table(checks_table)) AS passed FROM query_table(terms_table)) ON true
+WHERE CASE WHEN passed THEN part IS NOT NULL END
+ORDER BY part DESC;

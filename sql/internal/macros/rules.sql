@@ -1,10 +1,10 @@
-{# The macro file's header, and how a rule becomes macros. sqlsplit/macros/file.py has the values.
+{# The macro file's header, and how a rule becomes macros. sqlsplit/macros/chains.py has the values.
    The filter `listed` takes one item a line, and puts commas between them on as few lines as hold them. #}
 
 {% macro header(note, version, macros) %}
 -- {{ note }}
 --
--- The macros of sqlsplit {{ version }} for the DuckDB CLI, 1.4.4 or later. See docs/sql.md.
+-- The macros of sqlsplit {{ version }} for the DuckDB CLI, 1.5.5 or later. See docs/sql.md.
 --
 --   .read sql/sqlsplit.sql
 --   FROM leave_last_out('ratings.csv') WHERE split = 'test';
@@ -12,74 +12,78 @@
 {% for macro in macros %}
 --   {{ macro.rule.name.ljust(16) | keyword }}{{ macro.summary }}
 {% endfor %}
+--   fingerprint     One digest of which rows are in which part.
+--   from_column     Adopt a table that another tool has labelled.
+--   task            A row for each query, with its history, candidates and answers.
+--   baseline        Lists that need no model.
+--   score           Each query's metrics.
+--   evaluate        Their means.
+--   difference      How far one model's scores lie above another's.
 --
--- Names that start with sqlsplit_ are private, and may change. The rules are easier to read in the
--- folders beside this file: start with README.md.
+-- The public macros come first. Each is a chain of steps. `events` holds the rows of the log: `pos`, the
+-- place in the input, `user_id`, `item_id`, the time `ts`, and `tie`, which orders the rows of one time.
+-- The last step gives `pos` and `outcome` of the rows that are not train, or that cleaning removes.
+--
+-- Unless a step `applies`, it hands on what the step before it gave. That costs nothing, since DuckDB binds only
+-- the CTE that query_table(if(...)) picks. Names that start with sqlsplit_ are private.
 {% endmacro %}
 
 {% macro literal(value) %}{{ value }}{% endmacro %}
 
-{# Whether `subject` has one of the `values`, or if `negated` none of them. An empty list is any value. #}
-{% macro has(subject, values, negated=false) -%}
-{% set named = values | reject('none') | list %}
-{% if not named %}{{ subject }} IS {{ 'NOT ' if (values == []) != negated else '' }}NULL
-{%- elif none in values %}{{ 'NOT ' if negated else '' }}({{ subject }} IS NULL OR {{ has(subject, named) }})
-{%- elif named[0] is boolean and not named[1:] %}{{ 'NOT ' if named[0] == negated else '' }}{{ subject }}
-{%- elif named[1:] %}{{ subject }} {{ 'NOT ' if negated else '' }}IN ({{ named }})
-{%- else %}{{ subject }} {{ '<>' if negated else '=' }} {{ named }}
-{%- endif %}
-{%- endmacro %}
-
-{# True if all of any one term holds, or if `negated` of none. `blanks` are those of a public macro. #}
-{% macro holds(terms, blanks=none, negated=false) -%}
-{% set within, between = (' OR ', ' AND ') if negated else (' AND ', ' OR ') %}
-{% for term in terms %}
-{% set bracketed = terms[1:] and term | length > 1 %}
-{{ between if not loop.first else '' }}{{ '(' if bracketed else '' }}
-{%- for name, values in term.items() %}
-{{ within if not loop.first else '' }}{{ has(given(blanks[name]) if blanks else ('_' ~ name) | name, values, negated) }}
-{%- endfor %}
-{{ ')' if bracketed else '' }}
-{%- endfor %}
-{%- endmacro %}
-
-{% macro switch(create, name, parameters, body) %}
-{{ create }} sqlsplit_{{ name }}({% filter listed(taken=name | length + 42) %}
-{% for parameter in parameters %}
-    {{ parameter }}
+{# One query from the variants of a template, after the CTEs that they share. A variant that depends on the rows
+   cannot be picked while DuckDB binds the call. #}
+{% macro branches(shared, variants) %}
+{% if variants | selectattr('from_rows') | list %}
+{{ shared }}
+{% for variant in variants %}
+SELECT * FROM (
+    {{ variant.query | indent(4) }}
+) WHERE {{ variant.condition }}{{ '' if loop.last else ' UNION ALL' }}
 {% endfor %}
-{% endfilter %}) AS
-    {{ body | indent(4) }};
+{% else %}
+{{ shared ~ ',\n' if shared else 'WITH ' }}{% for variant in variants %}
+{{ variant.name }} AS (
+    {{ variant.query | indent(4) }}
+){{ '' if loop.last else ',' }}
+{% endfor %}
+{% if not variants[2:] %}
+FROM query_table(if({{ variants[0].condition }}, '{{ variants[0].name }}', '{{ variants[1].name }}'))
+{% else %}
+FROM query_table(CASE
+{% for variant in variants %}
+    WHEN {{ variant.condition }} THEN '{{ variant.name }}'
+{% endfor %}
+END)
+{% endif %}
+{% endif %}
 {% endmacro %}
 
-{# A stage. DuckDB discards the branches that a call does not take while it plans. If the macro is `lazy`, the
-   branches may differ in their columns, and from DuckDB 1.5 on only one is bound. #}
-{% macro private(create, name, comment, parameters, branches, lazy) %}
-{{ comment }}{{ create }} {{ name }}({% filter listed(taken=name | length + 30) %}
-{% for parameter in parameters %}
+{# A step that some calls skip. It then gives the table `otherwise`. #}
+{% macro optional(query, applies, otherwise) -%}
+WITH applied AS (
+    {{ query | indent(4) }}
+)
+FROM query_table(if({{ applies }}, 'applied', {{ otherwise }}))
+{%- endmacro %}
+
+{# A check gives one row: its `problem`, or NULL. #}
+{% macro private(create, link, query, parameters, is_optional) %}
+{% set is_check = link.stage.name == 'problem' %}
+{% set own = link.stage.name | keyword ~ '_table' %}
+{% set more = ['applies := true'] + ([] if is_check or own in parameters else ['otherwise := NULL']) %}
+{{ link.comment }}
+{{ create }} {{ link.private }}({% filter listed(taken=link.private | length + 30) %}
+{% for parameter in parameters + (more if is_optional or is_check else []) %}
     {{ parameter }}
 {% endfor %}
 {% endfilter %}) AS TABLE
-{% if branches | length == 1 %}
-{{ branches[0][0] }};
-{% elif lazy %}
-{% for query, terms in branches %}
-{{ 'WITH ' if loop.first else '' }}sqlsplit_way_{{ loop.index }} AS NOT MATERIALIZED (
+{% if is_check %}
+WITH applied AS (
     {{ query | indent(4) }}
-){{ '' if loop.last else ',' }}
-{% endfor %}
-FROM query_table(CASE
-{% for query, terms in branches[:-1] %}
-    WHEN {{ holds(terms) }} THEN 'sqlsplit_way_{{ loop.index }}'
-{% endfor %}
-    ELSE 'sqlsplit_way_{{ branches | length }}'
-END);
+), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
+SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 {% else %}
-{% for query, terms in branches %}
-SELECT * FROM (
-    {{ query | indent(4) }}
-) WHERE {{ holds(terms) }}{{ ';' if loop.last else '\nUNION ALL' }}
-{% endfor %}
+{{ optional(query, 'applies', own if own in parameters else 'otherwise') if is_optional else query }};
 {% endif %}
 {% endmacro %}
 
@@ -91,190 +95,171 @@ SELECT * FROM (
 {%- endmacro %}
 
 {% macro problem(argument) -%}
-{% set kind, value = argument.kind, argument.name | name %}
-sqlsplit_must({% filter listed(taken=22, width=92) %}
-    {{ argument.name }}, {{ value }}
-    {{ kind.wanted }}
-    {% if argument.default is none %}{{ value }} IS NULL OR {% endif %}{{ fits(kind, value) }}
-    {%- if kind.other %} OR {{ fits(kind.other, value) }}{% endif +%}
-{% endfilter %})
+{% set kind, value = argument.kind, argument.name | parameter %}
+{% if kind.name == 'flag' %}sqlsplit_must_be_flag({{ argument.name }}, {{ value }})
+{%- elif kind.choices %}sqlsplit_must_be_in({{ argument.name }}, {{ value }}, [{{ kind.choices }}])
+{%- else %}sqlsplit_must({{ argument.name }}, {{ value }}, {{ kind.wanted }}, {% if argument.default is none %}{{ value }} IS NULL OR {% endif %}
+{{- fits(kind, value) }}{% if kind.other %} OR {{ fits(kind.other, value) }}{% endif %})
+{%- endif %}
 {%- endmacro %}
 
 {# An argument of two kinds fills two blanks. The one that it does not fit is NULL. #}
 {% macro given(blank) -%}
-{% set value = blank.argument | default('') | name %}
-{% if blank.inputs is defined %}sqlsplit_{{ blank.name | keyword }}({{ blank.inputs | map('name') | list }})
-{%- elif not blank.either %}{{ value }}
+{% set value = blank.argument | parameter %}
+{% if not blank.either %}{{ value }}
 {%- elif blank.kind.needs_unit %}sqlsplit_with_unit({{ value }})
 {%- else %}sqlsplit_if_{{ blank.kind.name | keyword }}({{ value }}, {{ blank.kind.least }})
 {%- endif %}
 {%- endmacro %}
 
-{% macro typed(blank) -%}
-{% set number %}sqlsplit_{{ blank.kind.name | keyword }}({{ given(blank) }}){% endset %}
-{% if blank.kind.name not in ('whole', 'share') %}{{ given(blank) }}
-{%- elif blank.either and blank.unset == 0 %}coalesce({{ number }}, 0)
-{%- else %}{{ number }}
+{# What a stage gets for an argument. #}
+{% macro value(blank, zeros) -%}
+{% set ticks %}(SELECT {{ blank.name | keyword }}_ticks FROM durations){% endset %}
+{% set share %}sqlsplit_share({{ given(blank) }}){% endset %}
+{% if blank.kind.name == 'whole' %}{{ given(blank) }}::BIGINT
+{%- elif blank.kind.name == 'share' %}{{ 'coalesce(' ~ share ~ ', 0)' if blank.either and blank.unset == 0 else share }}
+{%- elif blank.kind.timed %}{{ ticks if blank.name in zeros else 'if(' ~ given(blank) ~ ' IS NULL, NULL, ' ~ ticks ~ ')' }}
+{%- else %}{{ given(blank) }}
 {%- endif %}
 {%- endmacro %}
 
-{# What a stage gets for one of its blanks. #}
-{% macro value(name, link, macro, blanks) -%}
-{% set blank = blanks.get(name) %}
-{% if link.tables[name] %}{{ link.tables[name] }}
-{%- elif name in link.stage.given %}{{ link.stage.given[name] }}
-{%- elif name in ('user_col', 'item_col', 'time_col') %}{{ name | name }}
-{%- elif name != 'per_second' and not blank.kind.timed %}{{ typed(blank) }}
-{%- elif name == 'per_second' or blank.unset is not none or name in macro.rule.zeros -%}
-(SELECT {{ name | keyword }}_value FROM sqlsplit_times)
-{#- DuckDB can tell from the CASE, while it plans, that an argument is unset. #}
-{%- else %}CASE WHEN {{ given(blank) }} IS NOT NULL THEN (SELECT {{ name | keyword }}_value FROM sqlsplit_times) END
-{%- endif %}
-{%- endmacro %}
-
-{% macro call_of(link, macro, blanks) -%}
-FROM {{ link.macro }}({% filter listed(indent=4, taken=link.macro | length + 10) %}
-{% for name in link.tables %}
-    {{ value(name, link, macro, blanks) }}
+{% macro call_of(link, indent) -%}
+FROM {{ link.private }}({% filter listed(indent=indent, taken=link.private | length + (link.cte | length if not indent else 0)) %}
+{% for argument in link.arguments %}
+    {{ argument }}
 {% endfor %}
-{% endfilter %})
-{%- endmacro %}
-
-{# A stage's CTE. Where the stage is skipped, it holds what its name stood for before, or no row. #}
-{% macro cte(link, macro, blanks) -%}
-{% set passes = link.unless and link.otherwise and link.stage.name != 'problem' %}
-{% set stored = link.stage.stored and not (passes and link.stage.name in ('events', 'events_with_rest')) %}
-{{ link.cte }}{{ '_run' if link.unbound else '' }} AS {{ '' if stored else 'NOT ' }}MATERIALIZED (
-    {{ call_of(link, macro, blanks) }}
-{% if link.unless %}
-    WHERE {{ holds(link.unless, blanks, negated=true) }}
+{% if link.when and (link.otherwise or link.stage.name == 'problem') %}
+    applies := {{ link.when }}
 {% endif %}
-{% if passes %}
-    UNION ALL BY NAME
-    FROM {{ link.otherwise }}
-    WHERE {{ holds(link.unless, blanks) }}
+{% if link.otherwise and not link.reads(link.stage.name) %}
+    otherwise := {{ link.otherwise }}
 {% endif %}
-)
-{#- A CTE that nothing reads is not even bound, from DuckDB 1.5 on. #}
-{%- if link.unbound %},
-{{ link.cte }} AS NOT MATERIALIZED (
-    FROM query_table(CASE WHEN {{ holds(link.unbound, blanks) }}
-        THEN '{{ link.otherwise }}' ELSE '{{ link.cte }}_run' END)
-)
-{%- endif %}
+{% endfilter %}){% if link.only_if %} WHERE {{ link.only_if }}{% endif %}
 {%- endmacro %}
 
-{# The first problem that any of the `items` holds. #}
-{% macro first_of(items) -%}
-{% if items[1:] %}coalesce(
-{% for item in items %}
-    {{ item | indent(4) }}{{ ',' if not loop.last else '' }}
-{% endfor %}
-){% else %}{{ items[0] if items else none }}{% endif %}
-{%- endmacro %}
-
-{% macro problems_of_arguments(macro) -%}
-{% set found = namespace(problems=[]) %}
-{% for argument in macro.arguments if argument.kind.name not in ('column', 'text') %}
-{% set found.problems = found.problems + [problem(argument)] %}
-{% endfor %}
-{% for name in macro.misuses %}
-{% set found.problems = found.problems + [given(macro.switches[name])] %}
-{% endfor %}
-{% if macro.rule.folds %}
-{% set folds = macro.rule.folds | name %}
-{% set below %}sqlsplit_must('fold', fold, concat('below ', {{ folds }}), sqlsplit_whole(fold) < sqlsplit_whole({{ folds }})){% endset %}
-{% set found.problems = found.problems + [below] %}
+{% macro cte(link) -%}
+{{ link.comment }}
+{% if link.query %}
+{{ link.cte }} AS {{ '' if link.stage.stored else 'NOT MATERIALIZED ' }}(
+    {{ (optional(link.query, link.when, link.otherwise) if link.otherwise else link.query) | indent(4) }}
+),
+{% else %}
+{{ link.cte }} AS {{ '' if link.stage.stored else 'NOT MATERIALIZED ' }}({{ call_of(link, 0) }}),
 {% endif %}
-{{ first_of(found.problems) }}
 {%- endmacro %}
 
-{% macro problems_of_checks(links) -%}
-{% set found = namespace(problems=[]) %}
-{% for link in links if link.stage.name == 'problem' %}
-{% set found.problems = found.problems + ['(FROM ' ~ link.cte ~ ')'] %}
-{% endfor %}
-{{ first_of(found.problems) }}
+{# Views are bound here, in the public macro. Inside a private one, a view that calls it would count as a recursion. #}
+{% macro source(parameter, cte) -%}
+{{ cte }}_csv AS NOT MATERIALIZED (FROM sqlsplit_csv({{ parameter }})),
+{{ cte }} AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv({{ parameter }}), '{{ cte }}_csv', {{ parameter }}))),
 {%- endmacro %}
 
-{# `timeless` says when the rule works with no time, and is none if it always does. #}
-{% macro public(create, key_columns, macro, blanks, links, timeless) %}
-{% set rule, labelled = macro.rule, macro.labelled %}
-{% set timed = blanks.values() | selectattr('kind.timed') | list %}
-{% set offered = 'offered' in macro.reads %}
-{% set keys %}user_col, item_col, time_col, {{ 'ties, tie_seed' if 'ties' in macro.parameters else "'input', 0" }}{% endset %}
-{% set named %}
-{% for name in key_columns %}{{ given(blanks.get(name ~ '_column', blanks[name])) if name in blanks else none }}{{ ', ' if not loop.last else '' }}{% endfor %}
-{% endset %}
+{# The first CTEs of a macro that takes a labelled table. #}
+{% macro of_split(parameter, rule, needs_time) -%}
+WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table({{ parameter }})),
+{{ caller() if caller is defined else '' -}}
+input AS (FROM sqlsplit_split('sqlsplit_source')),
+terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', '{{ rule }}', needs_time := {{ needs_time }})),
+labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
+{%- endmacro %}
+
+{# A macro's last lines check its arguments, before DuckDB binds anything else. Since they open with a parameter,
+   DuckDB does not look for the private macros until the call. #}
+{% macro checked(parameter, result='result') -%}
+FROM query_table(CASE WHEN {{ parameter }} IS NULL THEN error('sqlsplit: {{ parameter }} must name a table.') WHEN sqlsplit_require(coalesce(
+    {{ caller() | trim | indent(4) }}
+)) THEN '{{ result }}' END);
+{%- endmacro %}
+
+{# What the column `sqlsplit` keeps of a protocol's call. #}
+{% macro remembered(macro) -%}
+{% set own = macro.parameters %}
+{% filter listed(indent=4, taken=200) %}
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, {{ 'session' if 'session' in own else none }})
+    ties, copies
+{% if 'fold' in own %}
+    fold := fold::BIGINT
+{% endif %}
+{% if 'eligible' in own %}
+    has_eligible := eligible IS NOT NULL
+{% endif %}
+{% if 'fold_in_by' in own %}
+    folds_in := true, drawn_context := fold_in_by = 'random'
+{% endif %}
+{% endfilter %}
+{%- endmacro %}
+
+{% macro public(create, macro, links, outcomes, needs_time) %}
+{% set rule, own = macro.rule, macro.parameters %}
+{% set timed = macro.blanks.values() | selectattr('kind.timed') | list %}
+{% set checks = links | selectattr('stage.name', '==', 'problem') | list %}
 -- {{ macro.summary }}
-{{ create }} {{ rule.name | keyword }}({% filter listed %}
-    source{{ ', recommendations' if offered else '' }}
-{% for name, default in macro.parameters.items() %}
-    {{ name | name }} := {{ default }}
+{{ create }} {{ rule.name | keyword }}({% filter listed(taken=50) %}
+    source
+{% for name, default in own.items() %}
+    {{ name | parameter }} := {{ default }}
 {% endfor %}
 {% endfilter %}) AS TABLE
-{# The source is bound out here: inside a macro of the frame, a view that uses the frame would recur. #}
-WITH sqlsplit_given AS NOT MATERIALIZED (FROM query_table(source)),
-{% if offered %}
-sqlsplit_recommended AS NOT MATERIALIZED (FROM query_table(recommendations)),
-sqlsplit_offered AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_recommended', user_col, item_col, {{ given(blanks.per_column) }})),
-{% endif %}
-{% if 'rivals' in macro.reads %}
-sqlsplit_no_source AS NOT MATERIALIZED (SELECT 0 AS item_id WHERE false),
-sqlsplit_restricting AS NOT MATERIALIZED (FROM query_table(coalesce({{ given(blanks.rival_source) }}, 'sqlsplit_no_source'))),
-sqlsplit_rivals AS NOT MATERIALIZED (FROM sqlsplit_offer('sqlsplit_restricting', user_col, item_col, {{ given(blanks.per_column) }})),
-{% endif %}
-sqlsplit_rows AS MATERIALIZED (FROM sqlsplit_input(
-    'sqlsplit_given', {{ rule.name }}, {{ labelled }}, [{{ macro.adds }}
-    {%- if 'keep_assigned' in blanks %}, if(keep_assigned IS TRUE, 'assigned', NULL){% endif %}],
-    {{ keys }}, {{ "'drop'" if labelled else 'missing' }}, {{ 'time_unit' if timed else none }},
-    {{ holds(timeless, blanks, negated=true) if timeless else (timeless is not none) }},
-    {{ named }},
-    {{ problems_of_arguments(macro) | indent(4) }}
-)),
-{% if links | selectattr('unbound') | selectattr('stage.name', '==', 'problem') | list %}
-sqlsplit_no_problem AS NOT MATERIALIZED (SELECT CAST(NULL AS STRING) AS problem),
-{% endif %}
-sqlsplit_keys AS NOT MATERIALIZED (FROM sqlsplit_keyed(
-    'sqlsplit_rows', {{ "'split'" if labelled else none }}, {{ keys }}, {{ named }}
-)),
-{% if labelled %}
-sqlsplit_every_row AS NOT MATERIALIZED (FROM sqlsplit_parts('sqlsplit_keys')),
-sqlsplit_labelled AS NOT MATERIALIZED (FROM sqlsplit_cleaned('sqlsplit_every_row')),
+{% if macro.labelled %}
+{{ of_split('source', rule.name | keyword, needs_time) }}
+assigned AS NOT MATERIALIZED (FROM sqlsplit_assigned('labelled')),
+validation_context AS (FROM sqlsplit_validation_context('labelled')),
 {% else %}
-{% if links | selectattr('tables.events_with_rest', 'defined') | list %}
-sqlsplit_events_with_rest AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value) FROM sqlsplit_complete('sqlsplit_keys')),
+WITH {{ source('source', 'sqlsplit_source') }}
+input AS MATERIALIZED (FROM sqlsplit_log(
+    'sqlsplit_source', source, {{ rule.name }}, user_col, item_col, time_col, ties, tie_seed, null_words,
+    needs_time := {{ needs_time }}{{ ", adds := 'split'" if macro.kind == 'protocol' else ", adds := 'session_id'" if rule.name == 'sessionize' else '' }}
+    {%- for name in ['session', 'eligible'] if name in own %}, {{ name }} := {{ name }}{% endfor %}{{ ', event_cols := "by"' if rule.name == 'dedup' else '' }}
+)),
+terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', {{ rule.name }}, missing, null_words, exact_ids, time_unit, {{ 'keep_dropped' if 'keep_dropped' in own else true }})),
+events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
+{% for link in links if link.reads('events_with_rest') %}
+{% if loop.first %}
+events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 {% endif %}
-sqlsplit_events AS NOT MATERIALIZED (SELECT * EXCLUDE (time_value, rest) FROM sqlsplit_complete('sqlsplit_keys')),
+{% endfor %}
 {% endif %}
 {% if timed %}
-sqlsplit_times AS MATERIALIZED (
+durations AS MATERIALIZED (
     SELECT
 {% for blank in timed %}
-{% set value = 'coalesce(CAST(' ~ given(blank) ~ " AS STRING), '0')" if blank.name in rule.zeros else given(blank) %}
-        sqlsplit_{{ blank.kind.name | keyword }}_on(clock, {{ blank.argument }}, {{ value }})
-            AS {{ blank.name | keyword }}_value,
+        sqlsplit_{{ blank.kind.name | keyword }}_on(clock, {{ blank.argument }}, {{ 'coalesce(CAST(' ~ given(blank) ~ " AS STRING), '0')" if blank.name in rule.zeros else given(blank) }}) AS {{ blank.name | keyword }}_ticks{{ '' if loop.last else ',' }}
 {% endfor %}
-        CASE WHEN clock.dated THEN 1 END AS per_second_value
-    FROM sqlsplit_clock('sqlsplit_keys', time_unit)
+    FROM terms
 ),
 {% endif %}
-{# DuckDB 1.4 copies a whole WITH for each of its CTEs, and cannot store a long one. So a long chain is nested. #}
-{% set groups = links | batch(6 if macro.lazy else links | length) | list %}
-{% for group in groups %}
-{% if not loop.first %}
-FROM (WITH
+{% for link in links if link.stage.name != 'problem' %}
+{{ cte(link) | trim }}
+{% endfor %}
+checks AS (SELECT sqlsplit_require(coalesce(
+    (SELECT problem FROM terms){{ ',' if checks or 'frozen' in own else '' }}
+{% if 'frozen' in own %}
+    (SELECT if(frozen, frozen_problem, NULL) FROM terms){{ ',' if checks else '' }}
 {% endif %}
-{% for link in group %}
-{{ cte(link, macro, blanks) }}{{ ',' if not loop.last else '' }}
+{% for link in checks %}
+    ({{ call_of(link, 4) }}){{ '' if loop.last else ',' }}
 {% endfor %}
+))),
+{% if macro.kind == 'protocol' %}
+result AS (FROM sqlsplit_label('input', {{ outcomes }}, 'checks', {{ rule.name }}, {{ remembered(macro) }}))
+{% elif rule.name == 'sessionize' %}
+result AS (FROM sqlsplit_add_columns('input', {{ outcomes }}, 'checks', keep_dropped))
+{% elif macro.kind == 'cleaning' %}
+result AS (FROM sqlsplit_clean('input', {{ outcomes }}, 'checks', keep_dropped
+    {{- ", looks_ahead := 'k_core'" if rule.name == 'k_core' else ", looks_ahead := if(keep = 'last', 'dedup', NULL)" if rule.name == 'dedup' else '' }}))
+{% elif macro.kind == 'filter' %}
+result AS (FROM sqlsplit_relabel('input', {{ outcomes }}, 'checks'
+    {{- ', drops_cold_items := items' if 'items' in own else ', draws_targets := share IS NOT NULL' if 'share' in own else '' }}))
+{% else %}
+result AS (FROM sqlsplit_report({{ outcomes }}, 'checks', 'terms'))
+{% endif %}
+{% call checked('source') %}
+{% for argument in macro.arguments if argument.kind.name not in ('column', 'columns', 'text') %}
+{{ problem(argument) }},
 {% endfor %}
-FROM sqlsplit_{{ macro.ending | keyword }}(
-    'sqlsplit_rows', 'sqlsplit_keys', '{{ (links | selectattr('stage.name', '==', 'outcomes') | list)[-1].cte }}',
-    {{ problems_of_checks(links) | indent(4) }}
-{%- if not labelled %},
-    {{ rule.name }}, missing
-{%- endif %}
-{%- for name in macro.passes %}, {{ name | name }}{% endfor +%}
-){% for _ in groups[1:] %}){% endfor %};
+{% if rule.folds %}
+sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | parameter }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | parameter }})),
+{% endif %}
+{{ none if macro.labelled else 'sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)' }}
+{% endcall %}
 {% endmacro %}

@@ -1,0 +1,210 @@
+{% import "evaluation/metrics.sql" as metrics %}
+{% import "evaluation/recommendations.sql" as recommended %}
+{% import "macros/task/opening.sql" as task %}
+{% set like = argument('_like', [none] + tools) %}
+{% set SWITCH = "'pass \"check\" := false'" %}
+{% set K = 'list_max(_cuts)' %}
+{% macro joined(name, before, wanted, on) -%}
+with_{{ name }} AS (FROM {{ before }} LEFT JOIN {{ name }} USING ({{ on }})),
+after_{{ name }} AS (FROM query_table(if(list_has_any(_names, [{{ wanted }}]), 'with_{{ name }}', '{{ before }}'))),
+{%- endmacro %}
+-- Scoring.
+
+{{ create }} sqlsplit_cuts(k) AS list_sort(list_distinct(list_transform(sqlsplit_names(k), lambda one: sqlsplit_whole(one))));
+
+{{ create }} sqlsplit_metrics(names) AS if(names IS NULL, [{{ metric_names[:7] }}], sqlsplit_names(names));
+
+{{ create }} sqlsplit_bad_scoring(recommendations, k, names, tool, checked) AS coalesce(
+    sqlsplit_must('recommendations', recommendations, 'the name of a table or file, after the labelled table and the task', typeof(recommendations) = 'VARCHAR'),
+    sqlsplit_must('k', k, 'a whole number, 1 or more, or a list of such', list_bool_and(list_transform(sqlsplit_names(k), lambda one: sqlsplit_is_whole(one, 1) IS TRUE))),
+    if(sqlsplit_metrics(names) = [], 'metrics is empty.', NULL),
+    list_max(list_transform(sqlsplit_metrics(names), lambda one: sqlsplit_must_be_in('A metric', one, [{{ metric_names }}]))),
+    if(tool IS NULL, NULL, sqlsplit_must_be_in('like', tool, [{{ tools }}])),
+    sqlsplit_must_be_flag('check', checked)
+);
+
+{{ create }} sqlsplit_once(entries_table) AS TABLE
+{{ step('evaluation/top.once', entries='query_table(entries_table)') }};
+
+{{ create }} sqlsplit_sizes(queries_table, items_table, candidates_table, catalogue_table, seen_table) AS TABLE
+WITH available AS (
+    FROM query_table(catalogue_table)
+    UNION ALL
+    SELECT item_id, -(1e37::HUGEINT), 1e37::HUGEINT FROM query_table(items_table) WHERE NOT EXISTS (FROM query_table(catalogue_table))
+),
+unrestricted AS (FROM query_table(queries_table) WHERE competing <> 'candidates'),
+restricted AS (FROM query_table(queries_table) WHERE competing = 'candidates')
+FROM (
+    {{ step('evaluation/candidates.sizes', queries='unrestricted', all_items=none, candidates=none, catalogue='available', seen='(SELECT DISTINCT * FROM query_table(seen_table))', whole=true) | indent(4) }}
+)
+UNION ALL
+{{ step('evaluation/candidates.sizes', queries='restricted', all_items=none, candidates='query_table(candidates_table)', catalogue=none, seen=none, whole=true) }};
+
+{{ create }} sqlsplit_scores(source_table, task_table, lists_table, _cuts, _names, _like, _check, user_col, item_col) AS TABLE
+{{ task.opening() }}
+cuts AS (SELECT unnest(_cuts) AS k),
+types AS (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
+list_keys AS (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
+list_columns AS (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
+list_rows AS NOT MATERIALIZED (
+    SELECT *, struct_extract(
+        {'true': sqlsplit_ticks(sqlsplit_rank), 'false': -sqlsplit_ticks(sqlsplit_score)}, sqlsplit_has(sqlsplit_rank)::STRING
+    ) AS sqlsplit_cost
+    FROM sqlsplit_item_rows(lists_table, 'types', user_col, item_col)
+),
+-- Only an item of the catalogue, or a given candidate, has an item_id. A score of minus infinity leaves its place empty.
+known_items AS (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
+given AS (
+    SELECT query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score, sqlsplit_item AS own_id,
+        CASE WHEN CAST(cost AS DOUBLE) < 'inf'::DOUBLE OR cost IS NULL THEN sqlsplit_present(sqlsplit_given_item) END AS listed
+    FROM sqlsplit_by_query('list_rows', 'list_keys', 'list_columns')
+),
+placed AS (
+    SELECT query_index, item_id, listed, cost, score, {{ recommended.is_empty('listed', 'item_id') }} AS is_empty
+    FROM given LEFT JOIN known_items ON item_id = if(listed IS NULL, NULL, own_id)
+),
+lengths AS (
+    SELECT query_index, count(*) AS entries, count(item_id) AS known, count_if(is_empty) AS empty, max(cost) FILTER (NOT is_empty) AS last_cost
+    FROM placed
+    GROUP BY query_index
+),
+-- Empty places at the end of a list count nowhere.
+entries AS NOT MATERIALIZED (
+    SELECT query_index, item_id, listed, cost
+    FROM placed LEFT JOIN (SELECT query_index, last_cost FROM lengths WHERE empty > 0) USING (query_index)
+    WHERE CASE WHEN is_empty THEN cost < last_cost ELSE true END
+),
+competing AS ({{ task.competing("'entries'") }}),
+-- For speed, a list is read only down to its kth entry, unless items recur there.
+cutoffs AS (SELECT query_index, min(cost, least({{ K }}, 1000))[-1] AS cutoff, max(cost) AS last_cost FROM competing GROUP BY query_index),
+shallow AS (
+    {{ step('depths.cut', lists='competing', list_keys='query_index', cutoffs='cutoffs', columns='query_index, item_id, listed, cost') | indent(4) }}
+),
+shallow_contenders AS (FROM sqlsplit_once('shallow')),
+too_shallow AS (
+    SELECT query_index FROM cutoffs ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= {{ K }}) USING (query_index)
+    WHERE cutoff < last_cost
+),
+deep AS (FROM competing SEMI JOIN too_shallow USING (query_index)),
+contenders AS (FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_once('deep')),
+standings AS (
+    {{ step('evaluation/standings.standings', contenders='contenders', targets='task_targets', equal_scores='(SELECT equal_scores FROM task_terms)', own_items=none) | indent(4) }}
+),
+top AS (
+    {{ step('evaluation/top.top', contenders='contenders', k=K, own_items=none) | indent(4) }}
+),
+accuracy AS (
+    {{ step('evaluation/metrics.accuracy', standings='standings', targets='task_targets', cuts='cuts', like=like, grouped=false, top='top') | indent(4) }}
+),
+train_items AS (
+    {{ step('evaluation/metrics.train_items', labelled='labelled') | indent(4) }}
+),
+coverage AS (
+    {{ step('evaluation/metrics.coverage', top='top', train_items='train_items', labelled='labelled', cuts='cuts', like=like) | indent(4) }}
+),
+known_targets AS (FROM task_targets SEMI JOIN known_items USING (item_id)),
+reachable AS ({{ task.competing("'known_targets'") }}),
+sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', 'task_seen')),
+all_contenders AS (FROM sqlsplit_once('competing')),
+auc_standings AS (
+    {{ step('evaluation/standings.among_candidates', contenders='all_contenders', reachable='reachable') | indent(4) }}
+),
+auc AS (
+    {{ step('evaluation/metrics.auc', standings='auc_standings', sizes='sizes') | indent(4) }}
+),
+audiences AS (
+    {{ step('evaluation/metrics.audiences', labelled='labelled') | indent(4) }}
+),
+traits AS (
+    {{ step('evaluation/metrics.traits', top='top', train_items='train_items', audiences='audiences', cuts='cuts') | indent(4) }}
+),
+gini AS (
+    {{ step('evaluation/metrics.gini', top='top', train_items='train_items', cuts='cuts') | indent(4) }}
+),
+{{ joined('coverage', 'accuracy', "'coverage'", 'k') }}
+{{ joined('auc', 'after_coverage', "'auc'", 'query_index') }}
+{{ joined('traits', 'after_auc', "'popularity', 'novelty', 'tail_share', 'invalid_share'", 'query_index, k') }}
+{{ joined('gini', 'after_traits', "'gini'", 'k') }}
+-- The checks of whole lists look at about 100,000 entries, of at least 100 queries.
+some_entries AS (
+    FROM placed WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0 AND NOT is_empty
+),
+warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
+missing AS (
+    {{ step('checks/lists.missing', listed='lengths', queries='task_queries', train_users='warm_queries', check='_check', switch=SWITCH) | indent(4) }}
+),
+several_runs AS (
+    {{ step('checks/lists.one_run', rows="(SELECT sqlsplit_run AS value FROM list_rows WHERE contains(typeof(sqlsplit_run), ','))", column="'model, seed, fold or dataset'") | indent(4) }}
+),
+odd_ranks AS (
+    {{ step('checks/lists.ranks', lists="(SELECT sqlsplit_cost AS cost FROM list_rows WHERE regexp_matches(typeof(sqlsplit_rank), 'FLOAT|DOUBLE|DECIMAL'))") | indent(4) }}
+),
+two_orders AS (
+    {{ step('checks/lists.one_order', entries='(FROM some_entries WHERE cost <> -score)') | indent(4) }}
+),
+recurring AS (
+    {{ step('checks/lists.recurring', entries='some_entries', switch=SWITCH) | indent(4) }}
+),
+warm_items AS (FROM all_items WHERE train_rows > 0),
+warm_sizes AS (
+    SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
+    UNION ALL FROM (
+        {{ step('checks/lists.warm_sizes', entries='some_entries', queries="(FROM task_queries WHERE competing = 'catalogue')", train_items='warm_items', catalogue='task_catalogue') | indent(8) }}
+    )
+),
+partial AS (
+    {{ step('checks/lists.lacking_items', entries='some_entries', queries='(SELECT query_index, user_id FROM task_queries)', own_items='(SELECT user_id, own FROM task_queries)', warm_sizes='warm_sizes') | indent(4) }}
+    UNION ALL
+    {{ step('checks/lists.lacking_candidates', entries='some_entries', candidates='task_candidates', sizes='(SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL)') | indent(4) }}
+),
+sampled AS (
+    {{ step('checks/lists.sampled', entries='some_entries', reachable='reachable', partial='partial', k=K, switch=SWITCH) | indent(4) }}
+),
+made_for_more AS (SELECT coalesce((FROM recurring), (FROM sampled))),
+unchecked AS (SELECT CAST(NULL AS STRING)),
+unreadable AS (
+    SELECT CASE
+        WHEN count(*) = 0 THEN NULL
+        WHEN NOT (SELECT by_query FROM list_columns) THEN 'The recommendations need a column for the user, or query_index.'
+        WHEN NOT sqlsplit_is_number(typeof(first(sqlsplit_ordering))) THEN 'The recommendations need a column score or rank, of numbers.'
+        WHEN bool_or((sqlsplit_has(sqlsplit_given_user) AND sqlsplit_given_user IS NULL) OR (sqlsplit_has(sqlsplit_key) AND sqlsplit_key IS NULL)
+            OR (sqlsplit_cost IS NULL AND sqlsplit_given_item IS NOT NULL))
+            THEN 'A row of the recommendations has no user, no key of its query, or no score or rank.'
+        WHEN (SELECT sum(known) = 0 AND sum(entries) > sum(empty) FROM lengths)
+            THEN 'No item of the recommendations is in the log. Are the ids of one side encoded, and not the other''s?'
+        WHEN EXISTS (
+            FROM list_rows NATURAL JOIN (SELECT *, true AS sqlsplit_any FROM list_keys)
+            WHERE sqlsplit_has(sqlsplit_key) AND sqlsplit_has(sqlsplit_given_user) AND sqlsplit_user IS DISTINCT FROM sqlsplit_query_user
+        ) THEN 'A query_index or target_id of the recommendations is another user''s. Were they made for another part or fold?'
+    END AS problem
+    FROM (SELECT *, struct_extract({'true': sqlsplit_rank, 'false': sqlsplit_score}, sqlsplit_has(sqlsplit_rank)::STRING) AS sqlsplit_ordering FROM list_rows)
+),
+checks AS (SELECT sqlsplit_require(coalesce(
+    (SELECT problem FROM task_terms),
+    (SELECT problem FROM list_columns),
+    (FROM several_runs),
+    (FROM unreadable),
+    (SELECT problem FROM missing WHERE (SELECT queries > 0 FROM task_terms)),
+    (FROM odd_ranks),
+    (FROM two_orders),
+    (FROM query_table(if(_check, 'made_for_more', 'unchecked')))
+)) AS passed),
+figures AS (
+    SELECT COLUMNS(lambda c: c IN ('query_index', 'k', 'listed') OR list_contains(_names, c))
+    FROM (SELECT query_index, entries IS NOT NULL AS listed FROM task_queries LEFT JOIN lengths USING (query_index))
+    INNER JOIN after_gini USING (query_index)
+)
+SELECT * EXCLUDE (passed)
+FROM task_keys INNER JOIN figures USING (query_index) RIGHT JOIN checks ON true
+WHERE CASE WHEN passed THEN query_index IS NOT NULL END
+ORDER BY query_index ASC, k ASC;
+
+{{ create }} sqlsplit_means(figures_table, _names, _shows_k) AS TABLE
+SELECT COLUMNS(lambda c: c <> 'k' OR _shows_k)
+FROM (
+    SELECT k, {{ metrics.mean('COLUMNS(* EXCLUDE (k, listed))', large=true) }} AS '\0',
+        count(*) AS queries, count(*) FILTER (listed) AS listed
+    FROM (SELECT k, listed, COLUMNS(lambda c: list_contains(_names, c)) FROM query_table(figures_table))
+    GROUP BY k
+    ORDER BY k ASC
+);
