@@ -1,4 +1,5 @@
 {# Runs as they were saved, and from them the `scores` of figures.sql. #}
+{% import "checks/runs.sql" as checks %}
 
 {# A data frame turns whole numbers into floats if one is missing, and a text file NULL into ''. #}
 {% macro label(column, is_float) -%}
@@ -45,21 +46,19 @@ GROUP BY ALL
 {% endmacro %}
 
 {# A row for each run, and for each of its groups, in input order, with what shows whether it is whole and like the others. #}
-{% macro inventory(rows, metrics) %}
+{% macro inventory(rows, kinds) %}
 SELECT
     dataset, fold, model, seed, "by", "group", task, terms, "like", format, queries, baseline,
     count(*) AS size,
-    count(user_id) AS with_user,
     count(*) FILTER (WHERE NOT listed) AS unlisted,
-    count(ratings) AS with_ratings,
     max(ratings) AS most_ratings,
-    sum(query_index) = count(*) * (count(*) - 1) // 2 AS is_numbered,
-{% for metric in metrics %}
+    {{ checks.run(kinds) | trim | indent(4) }} AS problem,
+{% for metric in kinds %}
     {'size': count({{ metric }}), 'least': min({{ metric }}), 'greatest': max({{ metric }})} AS {{ metric }},
 {% endfor %}
     sum(hash(user_id)) AS users_digest
 FROM {{ rows }}
-GROUP BY ALL
+GROUP BY dataset, fold, model, seed, "by", "group", task, terms, "like", format, queries, baseline
 ORDER BY min(place)
 {% endmacro %}
 

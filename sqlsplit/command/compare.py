@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from sqlsplit.command.flags import as_json, connection_of, listed, running_flags
 from sqlsplit.command.parser import Action, Result
+from sqlsplit.core.arguments import number
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.words import legible
 from sqlsplit.features.comparison.result import Comparison
@@ -19,13 +20,8 @@ def compare(parser: ArgumentParser) -> Action:
     flag("files", metavar="FILE", nargs="+", help="Saved runs: files, folders or patterns.")
     flag("--by", choices=("fold", "group"), help="Show each fold, or each group of the runs.")
     flag("--metrics", type=listed, metavar="A,B", help="Such as ndcg@10, or a column of yours.")
-    flag(
-        "--better",
-        type=lambda text: text.rpartition("=")[::2],
-        action="append",
-        metavar="METRIC=higher|lower",
-        help="Which way is better in a metric of your own. Repeatable.",
-    )
+    better = "Whether higher or lower is better in a metric of yours: latency=lower. Repeatable."
+    flag("--better", type=_pair, action="append", metavar="METRIC=WAY", help=better)
     comparison_flags(parser)
     running_flags(parser)
     return _compare
@@ -36,7 +32,7 @@ def comparison_flags(parser: ArgumentParser) -> None:
     flag("--against", metavar="MODEL", help="Test each model against this one, not the best.")
     flag(
         "--max-drop",
-        type=_drop,
+        type=_pair,
         action="append",
         metavar="METRIC=X",
         help="Exit 1 if a model may be over X worse than --against: ndcg@10=0.002. Repeatable.",
@@ -68,9 +64,8 @@ def result_of(found: Comparison, flags: Namespace) -> Result:
     if flags.format == "latex":
         # A caption is no place for the gate's verdict.
         sys.stderr.writelines(f"sqlsplit: {legible(reason)}\n" for reason in found.reasons)
-        return found.to_latex(
-            flags.caption, flags.label, digits=flags.digits, intervals=not flags.no_intervals
-        ), status
+        shown = {"digits": flags.digits, "intervals": not flags.no_intervals}
+        return found.to_latex(flags.caption, flags.label, **shown), status
     return found.to_markdown() if flags.format == "markdown" else str(found), status
 
 
@@ -82,9 +77,7 @@ def _compare(flags: Namespace) -> Result:
     return result_of(comparing.compare(flags.files, **options), flags)
 
 
-def _drop(text: str) -> tuple[str, float]:
-    metric, _, drop = text.partition("=")
-    try:
-        return metric.strip(), float(drop)
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not like ndcg@10=0.002") from None
+def _pair(text: str) -> tuple[str, str | float]:
+    """`compare` refuses a value that is of the wrong kind."""
+    metric, _, value = text.partition("=")
+    return metric.strip(), value if number(value) is None else float(value)

@@ -58,7 +58,7 @@ def run(flags: Namespace) -> Result:
     by_fold = flags.by == "fold" and None not in folds
     runs: list[pa.Table] = []
     for fold, task, models in _tasks(flags, len(folds)):
-        scorer = Scorer.of(
+        scorer = Scorer(
             task,
             flags.k,
             metrics=flags.metrics,

@@ -5,18 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρσςτυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
-        re.findall(
-            r"\w+",
-            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "
-            "varsigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon "
-            "Phi Psi Omega",
-        ),
-        strict=True,
-    )
-)
+# The small letters, and those capitals that differ from Latin ones. Unicode writes LAMDA.
+_GREEK = {
+    letter: (name.title() if letter.isupper() else name.lower())
+    for letter in "αβγδεζηθικλμνξπρσςτυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+    for name in [unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")]
+} | {"ς": "varsigma"}
 _SYMBOLS = {"±": "pm", "†": "dagger", "↑": "uparrow", "↓": "downarrow", "→": "rightarrow"}
 _SYMBOLS |= {"≤": "leq", "≥": "geq", "≈": "approx", "∞": "infty", "·": "cdot", "\xd7": "times"}
 _LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l"}
@@ -32,13 +26,8 @@ _SIGNS = {
     # After a line's end, LaTeX would take these for options.
     **{sign: f"{{{sign}}}" for sign in "[*"},
 }
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+_COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+_ACCENTS = dict(zip(_COMBINING, "`'^~=u.\"rHvc", strict=True))
 
 
 def latex(text: str) -> str:

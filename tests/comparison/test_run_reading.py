@@ -183,4 +183,6 @@ def test_the_command_prints_the_table_and_gates(runs, tmp_path, capsys):
     assert (status, json.loads(text)["passed"]) == (1, False)
     status, text, errors = command(*failing, "--format", "latex", "--label", "tab:a")
     assert status == 1 and r"\label{tab:a}" in text and "NA b is worse than 007" in errors
+    assert command(*failing, "--better", "ndcg=lower")[0] == 0
+    assert "must be a number" in command("--against", "007", "--max-drop", "ndcg@10=x")[2]
     assert command("--max-drop", "ndcg@10=0")[0] == command("--caption", "x")[0] == 2

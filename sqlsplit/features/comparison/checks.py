@@ -9,8 +9,7 @@ from typing import Any
 
 from sqlsplit.core.engine.base import Record
 from sqlsplit.core.errors import SplitError
-from sqlsplit.features.comparison.metrics import ERRORS, Metric
-from sqlsplit.features.comparison.runs import FORMAT
+from sqlsplit.features.comparison.metrics import Metric
 
 KEY = ("dataset", "fold", "model", "seed")
 _SAME_TASK = "Score both on one task, or tell them apart with dataset=."
@@ -38,7 +37,7 @@ def terms_of(run: Record) -> dict[str, Any]:
 
 def check_runs(runs: Sequence[Record], groups: Sequence[Record], metrics: Sequence[Metric]) -> None:
     for run in (*runs, *groups):
-        if problem := (run["by"] is None and _problem(run)) or _bad_value(run, metrics):
+        if problem := run["problem"] or _bad_value(run, metrics):
             raise SplitError(f"The {named(run)} {problem}")
     for dataset in grouped(runs, "dataset").values():
         _check_terms(dataset)
@@ -86,28 +85,9 @@ def check_metrics(
                 _check_same(fold, sizes, "have {2} for {0:,} and for {1:,} queries.", metric.name)
 
 
-def _problem(run: Record) -> str | None:
-    if run["format"] not in (None, *map(str, range(1, FORMAT + 1))):
-        return f"has format {run['format']}, and this sqlsplit reads {FORMAT}. Upgrade sqlsplit."
-    for column in ("model", "task", "queries", *(["terms"] if run["format"] == "2" else [])):
-        if run[column] is None:
-            return f"has rows with no {column}."
-    if run["size"] > run["queries"]:
-        return "is given twice. Leave one out, or tell them apart with seed=, fold= or dataset=."
-    if run["size"] < run["queries"]:
-        return f"lacks queries: it has {run['size']:,} of {run['queries']:,}."
-    if not run["is_numbered"]:
-        return "lacks some queries, and has others twice."
-    if run["with_user"] < run["size"]:
-        return "has rows with no user."
-    return None
-
-
 def _bad_value(run: Record, metrics: Sequence[Metric]) -> str | None:
     for metric in metrics:
         found, (low, high) = run[metric.column], metric.limits(run["like"])
-        if metric.kind in ERRORS and found["size"] > run["with_ratings"]:
-            return f"lacks the column ratings, by which {metric.name} is pooled."
         for value in (found["least"], found["greatest"]) if found["size"] else ():
             # Rounding may leave a perfect list a little above 1.
             if not low - 1e-6 <= value <= high + 1e-6:
@@ -116,7 +96,7 @@ def _bad_value(run: Record, metrics: Sequence[Metric]) -> str | None:
 
 
 def _check_terms(runs: Sequence[Record]) -> None:
-    formats = [FORMAT if run["terms"] else 1 for run in runs]
+    formats = [2 if run["terms"] else 1 for run in runs]
     problem = "have the formats {} and {}, whose tasks cannot be matched. Score the older again."
     _check_same(runs, formats, problem)
     terms = list(map(terms_of, runs))

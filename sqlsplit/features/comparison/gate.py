@@ -15,8 +15,10 @@ from sqlsplit.features.comparison.statistics import NO_GAP
 
 def verdict(
     rows: Sequence[Record], max_drop: object, against: str | None, baselines: Collection[str]
-) -> tuple[bool, list[str]]:
+) -> tuple[bool | None, list[str]]:
     """Whether all pass, with a sentence for each failure. What cannot be shown to pass fails."""
+    if max_drop is None:
+        return None, []
     if against is None:
         raise SplitError("max_drop needs against: the model that the others must keep up with.")
     drops = _drops(max_drop, list(dict.fromkeys(r["metric"] for r in rows if r["direction"])))

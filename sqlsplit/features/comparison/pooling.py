@@ -63,9 +63,7 @@ def compare_runs(
     sizes = engine.records("comparison/runs.users", rows=rows) if by else found
     users = {row["dataset"]: row["users"] for row in sizes}
     baselines = {run["model"] for run in runs} - {r["model"] for r in runs if not r["baseline"]}
-    passed, reasons = (
-        (None, []) if max_drop is None else verdict(found, max_drop, against, baselines)
-    )
+    passed, reasons = verdict(found, max_drop, against, baselines)
     return Comparison(
         table=_table(found, by, against),
         users=sum(users.values()),
@@ -94,11 +92,11 @@ def _checked_better(better: Any) -> Mapping[str, str]:
 
 def _inventory(engine: DuckDB, rows: Step, metrics: Sequence[Metric]) -> tuple[Step, list[Record]]:
     """The rows with each baseline once, and an entry for each run and for each of its groups."""
-    columns = [metric.column for metric in metrics]
-    runs = engine.records("comparison/runs.inventory", rows=rows, metrics=columns)
+    kinds = {metric.column: metric.kind for metric in metrics}
+    runs = engine.records("comparison/runs.inventory", rows=rows, kinds=kinds)
     if any(run["baseline"] and run["size"] > (run["queries"] or 0) for run in runs):
-        rows = engine.view("runs", "comparison/runs.baselines_once", rows=rows, metrics=columns)
-        runs = engine.records("comparison/runs.inventory", rows=rows, metrics=columns)
+        rows = engine.view("runs", "comparison/runs.baselines_once", rows=rows, metrics=[*kinds])
+        runs = engine.records("comparison/runs.inventory", rows=rows, kinds=kinds)
     return rows, runs
 
 

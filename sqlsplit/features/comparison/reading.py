@@ -23,9 +23,8 @@ from sqlsplit.readers.locations import is_url, reaching
 from sqlsplit.readers.sources import is_spark, open_source
 
 _NEEDED = ("model", "task", "queries", "query_index", "user")
-_OPTIONAL = ("dataset", "fold", "seed", "terms", "like", "baseline", "format")
-_OPTIONAL_BY_QUERY = ("by", "group", "listed", "ratings")
-_LAYOUT = (*_NEEDED, *_OPTIONAL, *_OPTIONAL_BY_QUERY)
+_OF_THE_RUN = ("dataset", "fold", "seed", "terms", "like", "baseline", "format")
+_LAYOUT = (*_NEEDED, *_OF_THE_RUN, "by", "group", "listed", "ratings")
 # The readers keep the spelling of ids, so a model's name is read as one.
 _OPTIONS = ReadOptions(user="user", item="model", timeless=True, null_words="ids")
 # DuckDB limits the depth of a query, so many sources are joined in a tree.

@@ -1,10 +1,10 @@
-"""Scores models and baselines on a task as runs, and hands those to the comparison."""
+"""Scores models and baselines on a task as runs, which `sqlsplit.compare` takes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -23,18 +23,11 @@ from sqlsplit.features.evaluation.task import TaskState
 _GROUPS = ("history_length", "item_popularity", "repeat")
 
 
-@dataclass(frozen=True)
 class Scorer:
     """Makes runs on one task, all with the same metrics and groups."""
 
-    task: TaskState
-    measure: Measure
-    by: str | None
-    check: bool
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         task: TaskState,
         k: Any,
         *,
@@ -43,14 +36,13 @@ class Scorer:
         by: str | None,
         check: bool,
         usual: Sequence[str] = ACCURACY,
-    ) -> Scorer:
+    ) -> None:
         task.need_held_out("A run")
-        measure = Measure.of(
-            task.terms, k, like, ACCURACY if by and not metrics else metrics, usual
-        )
+        measure = Measure.of(task.terms, k, like, (metrics or ACCURACY) if by else metrics, usual)
         if by is not None and not set(measure.names) <= set(ACCURACY):
             raise SplitError(f"by groups the targets, so it goes with {', '.join(ACCURACY)} alone.")
-        return cls(task, replace(measure, suffixed=True), by, check)
+        self.task, self.by, self.check = task, by, check
+        self.measure = replace(measure, suffixed=True)
 
     def run(
         self, source: Any, *, model: object, seed: object, fold: object, dataset: object
@@ -68,14 +60,12 @@ class Scorer:
             baseline=is_baseline(source),
             queries=task.size,
         )
-        if task.on_spark:
-            return frames.run(scores.by_query(), same)
-        rows = self._columns(scores.by_query())
+        rows = scores.by_query()
         if segments:
-            in_groups = self._columns(scores.by_query(segments))
+            in_groups = scores.by_query(segments)
             in_groups = in_groups.append_column("by", pa.repeat(self.by, len(in_groups)))
             rows = pa.concat_tables([rows, in_groups], promote_options="default")
-        return runs.as_run(rows, same)
+        return frames.run(rows, same) if task.on_spark else runs.as_run(rows, same)
 
     def runs(
         self, models: Any, with_baselines: bool, *, fold: object = None, dataset: object = None
@@ -98,14 +88,6 @@ class Scorer:
             with naming(name):
                 made.append(self.run(source, model=name, seed=seed, fold=fold, dataset=dataset))
         return made
-
-    def _columns(self, by_query: pa.Table) -> pa.Table:
-        """Those that a run keeps, in its types."""
-        types = {"query_index": pa.int64(), "user": pa.string(), "group": pa.string()}
-        types |= {"listed": pa.bool_(), "ratings": pa.int64()}
-        types |= dict.fromkeys(self.measure.columns, pa.float64())
-        kept = [name for name in types if name in by_query.column_names]
-        return pa.table({name: by_query[name].cast(types[name]) for name in kept})
 
     def _segments(self) -> Step:
         task, by, columns = self.task, self.by, self.task.log.rows.schema.names

@@ -54,9 +54,7 @@ class Comparing(Inputs):
         from sqlsplit.features.evaluation.comparing import Scorer
 
         usual = (*ACCURACY, "coverage")
-        scorer = Scorer.of(
-            self._state, k, metrics=metrics, like=like, by=by, check=check, usual=usual
-        )
+        scorer = Scorer(self._state, k, metrics=metrics, like=like, by=by, check=check, usual=usual)
         return scorer.run(recommendations, model=model, seed=seed, fold=fold, dataset=dataset)
 
     @checked
@@ -94,7 +92,7 @@ class Comparing(Inputs):
         from sqlsplit.features.comparison.pooling import compare_runs
         from sqlsplit.features.evaluation.comparing import Scorer
 
-        scorer = Scorer.of(self._state, k, metrics=metrics, like=like, by=by, check=check)
+        scorer = Scorer(self._state, k, metrics=metrics, like=like, by=by, check=check)
         runs = scorer.runs(models, with_baselines=baselines)
         return compare_runs(
             self._state.duckdb, runs, by=by and "group", against=against, max_drop=max_drop
