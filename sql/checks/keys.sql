@@ -14,19 +14,25 @@
    word       one of the `words` that programs print for no value
    rounded    a long number as a spreadsheet shows it, such as 1.23457E+15
    total      the label of a row of totals, at the position `last`
-   fraction   such as 7.0, which is a problem only if it has a twin
+   respelled  7.0, or an id with padding or a separate accent: a problem only if it has a twin
 
    The tests before the patterns are only there because they are quick. #}
 {% macro text_ids(events, id, column, words, last) %}
-WITH ids AS (SELECT pos, CAST({{ id }} AS STRING) AS text FROM {{ events }}),
+WITH ids AS (
+    SELECT CAST({{ id }} AS STRING) AS text, count(*) AS size, max(pos) AS pos FROM {{ events }} GROUP BY {{ id }}
+),
 
 kinds AS (
-    SELECT text, CASE
+    SELECT text, size, CASE
+        WHEN {{ keys.is_among('text', words) }} THEN 'word'
+        WHEN text < '!' OR text LIKE '% ' OR text LIKE '%' || chr(0) OR text LIKE '%' || chr(160) THEN 'respelled'
+{% if not spark %}
+        WHEN nfc_normalize(text) <> text THEN 'respelled'
+{% endif %}
         WHEN contains(text, '+') THEN CASE
             WHEN {{ matches('text', '^[0-9]([.,][0-9]+)?(E[+][0-9]{2}|e[+](1[5-9]|[2-9][0-9]))$') }} THEN 'rounded'
         END
-        WHEN contains(text, '.0') THEN CASE WHEN {{ matches('text', '^-?[0-9]+[.]0+$') }} THEN 'fraction' END
-        WHEN {{ keys.is_among('text', words) }} THEN 'word'
+        WHEN contains(text, '.0') THEN CASE WHEN {{ matches('text', '^-?[0-9]+[.]0+$') }} THEN 'respelled' END
         WHEN pos = {{ last }} THEN CASE WHEN {{ matches('text', '(?i)^(grand )?(totals?|sum):?$') }} THEN 'total' END
     END AS kind
     FROM ids
@@ -34,7 +40,7 @@ kinds AS (
 
 SELECT kind, concat('The column ', {{ quoted(column) }}, ' holds ', {{ quoted('min(text)') }}, CASE kind
     WHEN 'word' THEN concat(
-        ', which may be an id or stand for none. To drop such rows, of which there are ', count(*),
+        ', which may be an id or stand for none. To drop such rows, of which there are ', sum(size),
         ', pass null_words=', {{ quoted("'missing'") }}, '. To keep them, pass null_words=', {{ quoted("'ids'") }}, '.'
     )
     WHEN 'rounded' THEN ', as when a spreadsheet has rounded long ids, so that different ones are now the same. '
@@ -47,17 +53,25 @@ GROUP BY kind
 ORDER BY kind
 {% endmacro %}
 
-{# An id of text that is there both as a whole number and with a fraction of zeros. #}
+{# Two ids of text that differ only in padding, in a fraction of zeros, or in how Unicode spells an accent. #}
 {% macro twin_ids(events, id, column) %}
-WITH ids AS (SELECT DISTINCT CAST({{ id }} AS STRING) AS text FROM {{ events }})
+{% set padding %}' || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || '{% endset %}
+WITH ids AS (SELECT DISTINCT CAST({{ id }} AS STRING) AS text FROM {{ events }}),
+
+trimmed AS (
+    SELECT text, regexp_extract({{ 'text' if spark else 'nfc_normalize(text)' }}, '(?s)^[{{ padding }}]*(.*?)[{{ padding }}]*$', 1) AS bare
+    FROM ids
+)
 
 SELECT concat(
-    'The column ', {{ quoted(column) }}, ' holds ', {{ quoted('wholes.text') }}, ' and ', {{ quoted('ids.text') }},
-    '. If they are one id, save every id as an integer. If they are two, pass exact_ids=True.'
+    'The column ', {{ quoted(column) }}, ' holds ', {{ quoted('min(text)') }}, ' and ', {{ quoted('max(text)') }},
+    ', which differ only in padding, in a fraction of zeros or in how an accent is stored. ',
+    'If they are one id, give it one spelling. If they are two, pass exact_ids=True.'
 ) AS problem
-FROM ids
-INNER JOIN ids AS wholes ON wholes.text = nullif(regexp_extract(ids.text, '^(-?[0-9]+)[.]0+$', 1), '')
-ORDER BY ids.text
+FROM trimmed
+GROUP BY coalesce(nullif(regexp_extract(bare, '^(-?[0-9]+)[.]0+$', 1), ''), bare)
+HAVING count(*) > 1
+ORDER BY problem
 LIMIT 1
 {% endmacro %}
 

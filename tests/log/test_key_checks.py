@@ -76,6 +76,10 @@ def test_null_words_in_the_command_a_stored_split_and_its_recipe(tmp_path):
     ("users", "message"),
     [
         (["7", "8.0", "7.0"], r"'7' and '7\.0'"),
+        (["ann", " ann "], "' ann ' and 'ann'"),
+        (["ann", "ann\xa0"], "differ only in padding"),
+        (["ann", "ann\0"], "differ only in padding"),
+        (["zoe\u0308", "zo\xeb"], "how an accent is stored"),
         (["1.23457E+15", "7"], "rounded long ids"),
         (["1.2345678901234568e+17", "7"], "rounded long ids"),
         (["7", "Total"], "row of totals"),
@@ -91,7 +95,11 @@ def test_ids_that_may_be_merged_or_parted(users, message):
 
 @pytest.mark.parametrize(
     "users",
-    [["7", "8.0", "Total", "a+b@c.org", "1e+05"], [2.0**53 - 1], pa.array([2.0**24 - 1], "float")],
+    [
+        ["7", "8.0", "Total", "a+b@c.org", "1e+05", "x ", "zoe\u0308", "X"],
+        [2.0**53 - 1],
+        pa.array([2.0**24 - 1], "float"),
+    ],
 )
 def test_ids_that_are_in_no_doubt(users):
     assert sqlsplit.read(of_users(users)).table == of_users(users)

@@ -10,7 +10,7 @@ from comparing import rows_of
 from texts import saved
 
 import sqlsplit
-from sqlsplit import SplitError, SplitWarning
+from sqlsplit import SplitError
 
 pytestmark = pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 
@@ -71,7 +71,7 @@ def test_a_dict_of_columns_stays_one():
     with pytest.raises(SplitError, match="usual name for the item"):
         sqlsplit.read({"user": [1], "b": [5]})
     assert len(sqlsplit.read({"user": [1], "b": [5]}, lists=True).table) == 2
-    with pytest.warns(SplitWarning, match="taken for users.*user="):
+    with pytest.raises(SplitError, match=r"may be users.*lists=True"):
         sqlsplit.read({"who": range(20), "what": range(20)})
 
 
@@ -154,5 +154,5 @@ def test_an_npz_of_anything_else_is_refused_and_no_pickle_is_loaded(tmp_path, mo
     matrix = {"format": "csr", "shape": (1, 2), "indices": [0], "indptr": [0, 1], "data": [1]}
     for arrays in ({"dense": np.eye(2)}, matrix | {"data": [None]}, matrix | {"indices": [99]}):
         np.savez(tmp_path / "log.npz", **arrays)
-        with pytest.raises(SplitError, match=r"Cannot read .*log\.npz as a matrix"):
+        with pytest.raises(SplitError, match=r"Cannot read .*log\.npz.* a matrix"):
             sqlsplit.read(tmp_path / "log.npz")

@@ -56,7 +56,7 @@ def _check_ids(log: LogState, role: str) -> bool:
     problems = {odd["kind"]: odd["problem"] for odd in odd_ids}
     for found, problem in problems.items():
         is_settled = null_words if found == "word" else exact
-        if found == "fraction" and not is_settled:
+        if found == "respelled" and not is_settled:
             _check(log, "twin_ids", **values)
         elif not is_settled:
             refuse(problem)

@@ -97,8 +97,10 @@ class Texts:
             return self._among_rivals(column)
         if reading.kind == "nested":
             return self._structured(column, reading)
-        if column.role == "id" and reading.trimmed:
-            return self._keep_ids_apart(column, reading)
+        # Trimming must not merge two ids. The log's checks then ask whether they are one.
+        is_trimmed = column.role == "id" and reading.trimmed
+        if is_trimmed and self._probe("merged_ids", column, reading=reading):
+            return readings.PADDED_ID
         return reading
 
     def _misfits(self, columns: Sequence[Column], sample: int | None) -> list[dict[Reading, int]]:
@@ -153,17 +155,6 @@ class Texts:
         for found in self._probe("json_structure", column):
             return replace(reading, structure=found["structure"])
         return readings.JSON_TEXT
-
-    def _keep_ids_apart(self, column: Column, reading: Reading) -> Reading:
-        for pair in self._probe("merged_ids", column, reading=reading):
-            if not self.options.exact_ids:
-                refuse(
-                    f"The column {column.label!r} of {self.origin} holds {pair['one']!r} and "
-                    f"{pair['other']!r}. If they are one id, remove the padding. If they are two, "
-                    "pass exact_ids=True."
-                )
-            return readings.PADDED_ID
-        return reading
 
     def _no_time(self, column: Column, nearest: Reading) -> SplitError:
         text = "".join(found["text"] for found in self._probe("misfit", column, reading=nearest))

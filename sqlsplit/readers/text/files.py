@@ -23,7 +23,7 @@ from sqlsplit.readers.limits import check_unpacked
 # The longest line or JSON record, in bytes. DuckDB's buffers are a multiple of it.
 LONGEST = 4_000_000
 _BLOCK = 1 << 16
-_LINE_OF_SPACES = re.compile(r"[\r\n][ \t]+(?![^\r\n])")
+_LINE_OF_SPACES = re.compile(r"\n[ \t]+(?![^\n])")
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 Finding = Literal["long line", "line of spaces", "quote"]
 
@@ -72,8 +72,8 @@ def open_text(engine: DuckDB, path: Path, options: ReadOptions) -> TextFile:
                 found.add("long line")
             if '"' in block:
                 found.add("quote")
-            # The first two tests are only there because they are quick.
-            if (" " in block or "\t" in block) and _LINE_OF_SPACES.search(f"\n{block}"):
+            spaced = " " in block or "\t" in block
+            if spaced and _LINE_OF_SPACES.search("\n" + block.replace("\r", "\n")):
                 found.add("line of spaces")
         ends = frozenset([text.newlines] if isinstance(text.newlines, str) else text.newlines or ())
     with _opened(path, codec) as text:
@@ -137,7 +137,7 @@ def origin(files: Sequence[TextFile]) -> str:
 def _not_text(path: Path, codec: str, cause: object) -> SplitError:
     return SplitError(
         f"{path} is not {codec} text: {cause}. If it is text, name its encoding, as in "
-        "encoding='cp1252' or 'utf-16'. If it is compressed, end its name in .gz or .zst."
+        "encoding='cp1252' or 'utf-16'. Load another format yourself, and pass the frame."
     )
 
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 from sqlsplit.core.rows.arrow import from_table
 from sqlsplit.core.rows.columns import engine_names
 from sqlsplit.core.rows.rows import Rows
-from sqlsplit.core.rows.types import cast
 from sqlsplit.readers.text.choosing import SAMPLE, Column, Texts
 from sqlsplit.readers.text.readings import Reading
 
@@ -62,7 +61,7 @@ def _in_arrow(
     """The parts are cut from Arrow, so this spares a copy of every row."""
     checked = texts.engine.arrow("source/text/typed.checked", **values)
     table = checked.drop_columns("finding").rename_columns(list(readings))
-    rows = from_table(texts.engine, cast(table, with_zones(table.schema, readings)))
+    rows = from_table(texts.engine, table.cast(with_zones(table.schema, readings)))
     found = checked["finding"]
     return rows, found.drop_null().unique().to_pylist() if found.null_count < len(found) else []
 

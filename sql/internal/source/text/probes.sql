@@ -52,14 +52,13 @@ WHERE {{ value(one, column) }} <> {{ value(other, column) }}
 LIMIT 1
 {%- endmacro %}
 
-{# Two ids that differ in nothing but their padding, if there are any. #}
+{# A row if two ids differ in nothing but their padding. #}
 {% macro merged_ids(texts, column, reading) -%}
-SELECT min({{ column }}) AS one, max({{ column }}) AS other
+SELECT 1 AS found
 FROM {{ texts }}
 WHERE {{ present(reading, column) }}
 GROUP BY trim({{ column }})
 HAVING min({{ column }}) <> max({{ column }})
-ORDER BY 1
 LIMIT 1
 {%- endmacro %}
 

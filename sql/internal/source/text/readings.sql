@@ -157,7 +157,7 @@ coalesce(
 
 {# `shape` keeps out what strptime would let in: the year 10 for %Y, and words such as 'epoch'. #}
 {% macro pattern(text, reading) -%}
-{% set slashed %}regexp_replace({{ text }}, '^(\d+)[-./](\d+)[-./]', '\1/\2/'){% endset %}
+{% set slashed %}CASE WHEN {{ text }} LIKE '%/%/%' THEN {{ text }} ELSE regexp_replace({{ text }}, '^(\d+)[-./](\d+)[-./]', '\1/\2/') END{% endset %}
 CASE
     WHEN regexp_matches({{ text }}, {{ reading.shape }})
         THEN try_strptime({{ slashed if reading.any_mark else text }}, [{{ reading.patterns }}])
