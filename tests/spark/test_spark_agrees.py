@@ -141,15 +141,11 @@ def test_errors_are_plain_and_the_rest_names_duckdb(spark, untied, tmp_path):
         lambda: split.sql,
         lambda: split.relation("test"),
         split.history,
-        split.sequences,
         split.encode,
-        split.users,
         lambda: split.labels,
         lambda: split.indices("test"),
         lambda: split.to_table("labelled"),
-        lambda: split.evaluate_users(split.test),
-        lambda: split.negatives(1),
-        lambda: split.evaluate(lambda users: users),
+        lambda: split.task().evaluate(lambda users: users),
         lambda: split.write(tmp_path / "csv", "csv"),
         lambda: split.write(tmp_path / "elliot", "elliot"),
         lambda: split.report(tmp_path / "report.html"),
@@ -175,6 +171,6 @@ def test_ids_of_every_type_are_spelled_alike(spark, kinds):
     ids = [ID_COLUMNS[kind].take([n % len(ID_COLUMNS[kind]) for n in places]) for kind in kinds]
     table = pa.table([*ids, places], names=["user_id", "item_id", "timestamp"])
     with quietly():
-        logs = both(spark, table)
+        logs = both(spark, table, exact_ids=True, null_words="ids")
         on_spark, on_duckdb = (sqlsplit.random_split(log, 0.5, stable=True) for log in logs)
     assert on_spark.fingerprint() == on_duckdb.fingerprint()

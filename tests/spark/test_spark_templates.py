@@ -144,7 +144,9 @@ def test_ids_that_spark_spells_otherwise_break_ties_alike(spark):
     users, items = zip(*pairs, strict=True)
     columns = {"user": ID_COLUMNS["float64"].take(users), "item": ID_COLUMNS["binary"].take(items)}
     table = pa.table(columns | {"time": [0.5] * len(pairs)})
-    on_spark, on_duckdb = (sqlsplit.leave_last_out(log) for log in both(spark, table, ties="hash"))
+    on_spark, on_duckdb = (
+        sqlsplit.leave_last_out(log) for log in both(spark, table, ties="hash", exact_ids=True)
+    )
     assert_same_rows(on_spark.test, on_duckdb.test)
 
 
