@@ -38,7 +38,7 @@ def tied_task(tied):
 
 
 def test_a_catalogue_with_dates_and_no_seen_item(spark):
-    twins = Twins(spark, "leave_last_out", 0)
+    twins = Twins(spark, "sessions", 5)
     assert twins.case.terms["exclude_seen"]
     assert "available_from" in twins.case.terms["candidates"].column_names
     assert twins.on_spark.summary() == twins.on_duckdb.summary()
@@ -47,12 +47,12 @@ def test_a_catalogue_with_dates_and_no_seen_item(spark):
 
 
 def test_a_baselines_run_is_the_same_and_can_be_compared(spark, tmp_path):
-    twins = Twins(spark, "k_fold", 2)
-    assert {"candidates": "scored", "frozen": True}.items() <= twins.case.terms.items()
+    twins = Twins(spark, "leave_last_out", 0)
+    assert {"candidates": "scored", "per": "basket"}.items() <= twins.case.terms.items()
     twins.assert_same(lambda task: task.candidates)
     labels = {"model": "it's \\mine", "fold": 2, "like": "rectools"}
     runs = [
-        task.score(task.baseline("repeat", 3), [1, 3], **labels)
+        task.score("repeat", [1, 3], **labels)
         for task in (twins.on_spark, twins.on_duckdb)
     ]
     runs[0].write.parquet(str(tmp_path / "run"))
@@ -62,11 +62,18 @@ def test_a_baselines_run_is_the_same_and_can_be_compared(spark, tmp_path):
 
 
 def test_a_log_with_no_time_has_histories_in_the_order_of_the_items(spark):
-    twins = Twins(spark, "timeless", 1)
+    twins = Twins(spark, "timeless", 0)
     twins.assert_same(lambda task: task.sequences())
     assert twins.on_spark.fingerprint() == twins.on_duckdb.fingerprint()
-    with pytest.raises(sqlsplit.SplitError, match=r"On Spark, baseline\('repeat'\) needs a time"):
-        twins.on_spark.baseline("repeat")
+    twins.assert_same(lambda task: task.baseline("repeat", 2))
+
+
+def test_whole_histories_after_a_random_split(spark):
+    twins = Twins(spark, "k_fold", 4)
+    assert {"per": "user", "exclude_seen": True}.items() <= twins.case.terms.items()
+    assert twins.on_spark.summary() == twins.on_duckdb.summary()
+    assert twins.on_spark.fingerprint() == twins.on_duckdb.fingerprint()
+    twins.assert_same(lambda task: task.baseline("next", 2))
 
 
 def test_the_arrays_of_als_are_scored_as_they_lie(spark, tied):
@@ -106,7 +113,7 @@ def test_what_spark_lacks_is_refused_with_the_way_round(spark, tied, tied_task):
         (lambda: tied_task.evaluate({1: [6]}), "must be a Spark DataFrame too"),
         (lambda: tied_task.sequences(stream=True), "needs DuckDB"),
         (lambda: tied_task.padded(2), "encode"),
-        (lambda: tied_task.compare({}), "needs DuckDB.*sqlsplit.compare"),
+        (lambda: tied_task.compare({}), "unlike task.score, needs DuckDB"),
         (lambda: tied[0].task(negatives=1), "needs DuckDB.*Give them as a DataFrame"),
         (lambda: tied[0].evaluate(by_target), "target_id.* no order.*query_index"),
     ):
