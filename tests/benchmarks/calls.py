@@ -8,7 +8,6 @@ import frames
 import trials
 from contenders import REPLAY_COLUMNS, contender
 
-METRICS = ["HitRate", "Precision", "Recall", "NDCG", "MRR", "MAP"]
 DAY = by_hand.DAY
 
 
@@ -22,6 +21,8 @@ class Call:
 
 
 CALLS: list[Call] = []
+# What these give remembers no answer, so it is loaded only once.
+_UNCHANGED = (frames.arrow, frames.macros, frames.labelled, frames.macro_task, frames.files)
 
 
 def _listed(name, label, work, load, modules, **options):
@@ -44,7 +45,7 @@ def call(name, load, work, *rivals, target=None):
 
         return work(sqlsplit, frame)
 
-    fresh = load not in (frames.arrow, frames.macros)
+    fresh = load not in _UNCHANGED
     names = [_listed(name, "sqlsplit", ours, load, ["sqlsplit.front", "duckdb"], reload=fresh)]
     names += [rival if isinstance(rival, str) else rival(name) for rival in rivals]
     CALLS.append(Call(name, names, target))
@@ -64,13 +65,12 @@ def trial(query, load=frames.duckdb_split):
 
 def replay(work, load=frames.polars):
     def run(frame):
-        import replay.metrics
         import replay.preprocessing.filters
         import replay.splitters
 
         return work(replay, frame)
 
-    modules = ["replay.splitters", "replay.preprocessing.filters", "replay.metrics", "polars"]
+    modules = ["replay.splitters", "replay.preprocessing.filters", "polars"]
     return lambda name: _listed(name, "RePlay on Polars", run, load, modules, environment="replay")
 
 
@@ -92,10 +92,17 @@ def macro(name, query, rival, target=None, floor=None, load=frames.macros):
     call(f"macro {name}", load, lambda _, db: fetched(db, query), *rivals, target=target)
 
 
-def _replay_metrics(replay, lists):
-    metrics = [getattr(replay.metrics, name)(10) for name in METRICS]
-    names = {"query_column": "user_id", "rating_column": "score"}
-    return [replay.metrics.OfflineMetrics(metrics, **names)(lists.recommended, lists.test)]
+def command(arguments):
+    """The command in this process, so less its start. OUT is a new folder: see `frames.files`."""
+
+    def work(_, files):
+        from sqlsplit.command.main import main
+
+        with tempfile.TemporaryDirectory() as folder:
+            paths = {"LOG": files.log, "SPLIT": files.split, "LISTS": files.lists, "OUT": folder}
+            assert main([paths.get(word, word) for word in arguments.split()]) == 0
+
+    call(f"sqlsplit {arguments}", frames.files, work)
 
 
 def _written(split):
@@ -272,18 +279,11 @@ call(
     target=1 / 2.2,
 )
 call(
-    "sequences(max_length=50)",
-    _SPLIT,
-    lambda _, split: split.sequences(max_length=50),
-    trial(trials.SEQUENCES),
-    polars(by_hand.sequences, _PARTS),
-    target=1 / 1.5,
-)
-call(
     "task().sequences(50)",
     _SPLIT,
     lambda _, split: split.task().sequences(50),
     trial(trials.SEQUENCES),
+    polars(by_hand.sequences, _PARTS),
     target=1 / 1.5,
 )
 call(
@@ -292,21 +292,31 @@ call(
     lambda _, split: split.baseline("popular"),
     polars(by_hand.popular, _PARTS),
 )
-_REPLAY_METRICS = replay(_replay_metrics, frames.polars_lists)
+call("baseline(recent)", _SPLIT, lambda _, split: split.baseline("recent"))
+call("baseline(next)", _SPLIT, lambda _, split: split.baseline("next"))
+call("task().fingerprint()", _SPLIT, lambda _, split: split.task().fingerprint())
+call("task().write()", _SPLIT, lambda _, split: _written(split.task()))
+call("task(negatives=100)", _SPLIT, lambda _, split: split.task(negatives=100).candidates)
 call(
-    "evaluate(), 100 items a user",
-    _LISTS,
-    lambda _, it: [it.split.evaluate(it.recommended)],
-    _REPLAY_METRICS,
-    target=5,
+    "task(per=target), next",
+    frames.cut,
+    lambda _, split: [split.task(per="target", sample=5000).evaluate("next")],
 )
+call("evaluate(), 100 items a user", _LISTS, lambda _, it: [it.split.evaluate(it.recommended)])
+call("compare()", _LISTS, lambda _, it: it.split.compare({"model": it.recommended}).table)
+call("evaluate(), sparse scores", frames.sparse_scores, lambda _, it: [it.task.evaluate(it.scores)])
+call("evaluate(), rmse", frames.predictions, lambda _, it: [it.task.evaluate(it.predicted)])
 call(
-    "evaluate(exclude_seen=True)",
-    _LISTS,
-    lambda _, it: [it.split.evaluate(it.recommended, exclude_seen=True)],
-    _REPLAY_METRICS,
-    target=2,
+    "evaluate(), diversity",
+    frames.lists_and_features,
+    lambda _, it: [it.split.evaluate(it.recommended, features=it.features, metrics=["diversity"])],
 )
+
+command("leave-last-out LOG --out OUT")
+command("time-cut LOG --test 0.1 --out OUT")
+command("audit SPLIT --max shared_rows=none")
+command("task SPLIT --out OUT")
+command("evaluate SPLIT LISTS")
 
 _LATEST = "PARTITION BY user_id ORDER BY timestamp DESC"
 macro(
@@ -336,4 +346,15 @@ macro(
     "dedup",
     "FROM dedup('log')",
     "FROM log QUALIFY row_number() OVER (PARTITION BY user_id, item_id ORDER BY timestamp) = 1",
+)
+call("macro task", frames.labelled, lambda _, db: fetched(db, "FROM task('labelled')"))
+call(
+    "macro baseline",
+    frames.macro_task,
+    lambda _, db: fetched(db, "FROM baseline('labelled', 'requests', 'popular')"),
+)
+call(
+    "macro evaluate",
+    frames.macro_task,
+    lambda _, db: fetched(db, "FROM evaluate('labelled', 'requests', 'lists')"),
 )

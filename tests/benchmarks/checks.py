@@ -77,22 +77,25 @@ def audit_passed(counts, split, path):
     return {}
 
 
-def our_negatives(table, split, path):
-    drawn = table["negatives"].combine_chunks().flatten().to_numpy().reshape(table.num_rows, -1)
-    arrays = None, None, split.train["item_id"].to_numpy(), split.test["user_id"].to_numpy()
-    return negatives((table["user_id"].to_numpy(), drawn), arrays, path)
+def our_negatives(result, split, path):
+    queries, candidates = result
+    users = queries["user_id"].to_numpy()
+    pairs = {"user_id": users[candidates["query_index"]], "item_id": candidates["item_id"]}
+    drawn = pa.table(pairs).join(split.test, ["user_id", "item_id"], join_type="left anti")
+    items = drawn.sort_by("user_id")["item_id"].to_numpy().reshape(len(users), -1)
+    return negatives((np.sort(users), items), [split.test["user_id"].to_numpy()], path)
 
 
 def negatives(result, arrays, path):
-    """Fail unless each test user has 100 distinct train items that they never touched."""
-    (users, drawn), (_, _, train_items, targets) = result, arrays
+    """Fail unless each test user has 100 distinct items of the log that they never touched."""
+    (users, drawn), targets = result, arrays[-1]
     log = pq.read_table(path, columns=["user_id", "item_id"])
     items = log["item_id"].to_numpy()
     width = items.max() + 1
     touched = np.sort(log["user_id"].to_numpy() * width + items)
     keys = np.sort(users[:, None] * width + drawn, axis=None)
     assert drawn.shape[1] == 100 and np.array_equal(np.sort(users), np.sort(targets)), "wrong shape"
-    assert np.isin(drawn, train_items).all(), "an item that is not in train"
+    assert np.isin(drawn, items).all(), "an item that is not in the log"
     assert np.diff(keys).all(), "a repeated item"
     assert (touched.take(np.searchsorted(touched, keys), mode="clip") != keys).all(), "a seen item"
     return {}

@@ -118,7 +118,8 @@ def sqlsplit_audit(split):
 
 @ours(load=frames.split, parts=checks.our_negatives, reload=True)
 def sqlsplit_negatives(split):
-    return split.negatives(NEGATIVES)
+    task = split.task(negatives=NEGATIVES, exclude_seen=True)
+    return task.queries, task.candidates
 
 
 @ours("the 20th filter", partial(frames.filtered, times=19))
@@ -287,9 +288,9 @@ def duckdb_csv(path):
 
 @contender("NumPy rejection sampler", frames.split_arrays, ["numpy"], parts=checks.negatives)
 def numpy_negatives(arrays):
-    users, items, train_items, targets = arrays
+    users, items, targets = arrays
     rng = np.random.default_rng(0)
-    catalogue = np.flatnonzero(np.bincount(train_items))
+    catalogue = np.flatnonzero(np.bincount(items))
     width = items.max() + 1
     touched = np.sort(users * width + items)
     # Keys in ascending order make the binary search run through memory once.

@@ -64,7 +64,7 @@ def _tables(path):
 
 @scorer("the counting trial", _tables, ["duckdb"])
 def trial_counting(connection):
-    return connection.sql(trials.COUNTING).fetchone()[0]
+    return connection.sql(trials.COUNTING).fetchall()[0][0]
 
 
 @scorer("sqlsplit", partial(_task, exclude_seen=False))

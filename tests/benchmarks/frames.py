@@ -4,6 +4,7 @@ Libraries are imported where they are used: no environment has them all, and one
 for nothing would count towards a contender's memory.
 """
 
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -72,9 +73,9 @@ def filtered(path, times):
 
 
 def split_arrays(path):
-    """What a sampler needs of the same split: the log's pairs, train's items, the test users."""
+    """What a sampler needs of the same split: the log's pairs, and the test users."""
     log, made = arrow(path), split(path)
-    columns = [log["user_id"], log["item_id"], made.train["item_id"], made.test["user_id"]]
+    columns = [log["user_id"], log["item_id"], made.test["user_id"]]
     return [column.to_numpy() for column in columns]
 
 
@@ -131,3 +132,65 @@ def polars_lists(path):
 
     test, columns = arrays_and_lists(path)
     return SimpleNamespace(test=pl.DataFrame(test), recommended=pl.DataFrame(columns))
+
+
+def cut(path):
+    import sqlsplit
+
+    return sqlsplit.time_cut(arrow(path), 0.1)
+
+
+def lists_and_features(path):
+    """Two of twenty genres for each item."""
+    import numpy as np
+
+    made = lists(path)
+    items = np.unique(arrow(path)["item_id"])
+    made.features = {"item_id": items.repeat(2), "genre": np.c_[items % 7, 7 + items % 13].ravel()}
+    return made
+
+
+def sparse_scores(path):
+    """A task, and ten stored scores for each of its queries."""
+    import numpy as np
+    from scipy.sparse import csr_array
+
+    encoded = split(path).encode()
+    task, random = encoded.task(), np.random.default_rng(0)
+    shape = len(task), len(encoded.item_map)
+    rows = np.arange(len(task)).repeat(10)
+    cells = rows, random.integers(shape[1], size=len(rows))
+    return SimpleNamespace(task=task, scores=csr_array((random.random(len(rows)), cells), shape))
+
+
+def predictions(path):
+    """A task of ratings, and the same prediction for each user and item."""
+    import pyarrow as pa
+
+    made = cut(path)
+    pairs = made.test.group_by(["user_id", "item_id"]).aggregate([])
+    predicted = pairs.append_column("prediction", pa.repeat(3.0, len(pairs)))
+    return SimpleNamespace(task=made.task(rating="rating"), predicted=predicted)
+
+
+def files(path):
+    """The paths of the log, of its written split, and of lists for that split."""
+    import pyarrow.parquet as pq
+
+    made, folder = lists(path), tempfile.TemporaryDirectory()
+    paths = {"log": path, "split": f"{folder.name}/split", "lists": f"{folder.name}/model.parquet"}
+    made.split.write(paths["split"])
+    pq.write_table(made.recommended, paths["lists"])
+    return SimpleNamespace(folder=folder, **paths)
+
+
+def labelled(path):
+    return macros(path).execute("CREATE TABLE labelled AS FROM leave_last_out('log')")
+
+
+def macro_task(path):
+    import pyarrow as pa
+
+    connection = labelled(path).execute("CREATE TABLE requests AS FROM task('labelled')")
+    connection.from_arrow(pa.table(arrays_and_lists(path)[1])).create("lists")
+    return connection

@@ -30,7 +30,7 @@ def main() -> None:
         draw.standard_normal((len(ids), 16), np.float32) for ids in (split.user_map, split.item_map)
     )
     start = time.perf_counter()
-    found = split.evaluate(lambda users: tastes[users] @ traits.T, 10, exclude_seen=True)
+    found = split.task().evaluate(lambda queries: tastes[queries["user_id"]] @ traits.T, 10)
     seconds, peak = time.perf_counter() - start, peak_bytes()
     print(
         f"{len(tastes):,} users by {len(traits):,} items: {seconds:.1f} s, "

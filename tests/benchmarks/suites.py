@@ -22,6 +22,7 @@ TITLES = {
     "chain": "A chain of filters",
     "calls": "Every other call",
     "growth": "The same calls on a tenth of the rows",
+    "skewed": "The same calls on a tenth of the rows, of which one user has a tenth",
     "command": "The command, Parquet to Parquet",
     "spill": "Larger than the memory limit",
     "scripts": "Measured by a script of their own",
@@ -137,8 +138,8 @@ def cases(suite, max_rows):
                 )
                 for call in CALLS
             ]
-        case "growth":
-            tenth = Log(log().rows // 10)
+        case "growth" | "skewed":
+            tenth = Log(log().rows // 10, "whale" if suite == "skewed" else "shuffled")
             return [InMemory(call.name, tenth, call.contenders[:1]) for call in CALLS]
         case "command":
             return [
