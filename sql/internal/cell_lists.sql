@@ -18,17 +18,19 @@ list_transform(
 )
 {%- endmacro %}
 
-{# The `kept` columns, an item, and its score from the list of `scores`, or else its rank. #}
-{% macro unnested(rows, kept, cell, spelled, scores) %}
+{# The `kept` columns, an item, and its score or else its rank. The score is in a list of `scores`, or is `paired`
+   with the item, as in the results of Spark's ALS. #}
+{% macro unnested(rows, kept, cell, spelled, paired, scores) %}
 SELECT
 {% for name in kept %}
     {{ name }},
 {% endfor %}
-    unnest(sqlsplit_items),
-{% if scores is none %}
-    generate_subscripts(sqlsplit_items, 1)
+{% if paired %}
+    unnest(sqlsplit_items, max_depth := 2)
+{% elif scores is none %}
+    unnest(sqlsplit_items), generate_subscripts(sqlsplit_items, 1)
 {% else %}
-    unnest(CAST({{ parsed(scores) | indent(4) if spelled else scores }} AS DOUBLE[]))
+    unnest(sqlsplit_items), unnest(CAST({{ parsed(scores) | indent(4) if spelled else scores }} AS DOUBLE[]))
 {% endif %}
 FROM (
     SELECT *, CASE WHEN len(sqlsplit_cell) > 0 THEN sqlsplit_cell[:] ELSE [NULL] END AS sqlsplit_items

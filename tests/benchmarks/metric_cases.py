@@ -142,6 +142,8 @@ def confirmed(like: str, case: str) -> dict[str, float]:
 
 # As `peer_metrics.py` prints them: a column for each of METRICS, and "-" where the tool has none.
 # Mult-VAE is no package. Its rows are from its notebook's two functions (dawenl/vae_cf, ad103c5).
+# Nor is Ferrari Dacrema's. Its rows are from Base/Evaluation/metrics.py of the repository that
+# published.py names, run with 64-bit floats.
 CONFIRMED = {
     "replay": """
 single   0.5217391304 0.0521739130 0.5217391304 0.2276005310 0.1370082816 0.1370082816 0.8512396694
@@ -182,6 +184,14 @@ many                -            - 0.3478260870 0.3468175142            -       
 first               -            - 0.3913043478 0.3913043478            -            -            -
 short               -            - 0.2853864734 0.2381369864            -            -            -
 unlisted            -            - 0.1884057971 0.2173913043            -            -            -
+""",
+    "dacrema": """
+single   0.5217391304 0.0521739130 0.5217391304 0.2276005310 0.1370082816 0.1370082816 0.8503937008
+long     1.7826086957 0.1782608696 0.4212732919 0.3042995663 0.3693581781 0.1758804101 0.7629629630
+many     1.6521739130 0.3304347826 0.1817151448 0.2210721391 0.5217391304 0.2365217391 0.5472972973
+first    0.3913043478 0.3913043478 0.0285251336 0.0697863662 0.3913043478 0.3913043478 0.1275167785
+short    1.8260869565 0.2927191166 0.2695588228 0.2265174956 0.4011387164 0.2051094214 0.6901408451
+unlisted 0.5652173913 0.2391304348 0.0648194800 0.1086294564 0.3623188406 0.2149758454 0.2253521127
 """,
 }
 

@@ -39,7 +39,9 @@ def ours(case: Case, **options) -> Figures:
     split = sqlsplit.time_cut(pa.table(case.log()), cutoff=TEST_TIME)
     # Some cases have short and missing lists on purpose.
     with warnings.catch_warnings(action="ignore", category=sqlsplit.SplitWarning):
-        return split.task().evaluate(pa.table(case.recommendations()), case.k, **options)
+        return split.task().evaluate(
+            pa.table(case.recommendations()), case.k, check=False, **options
+        )
 
 
 def in_replay(case: Case) -> Figures:

@@ -1,167 +1,122 @@
-"""Every form of recommendations, several k, and other tools' definitions."""
+"""The forms in which a task takes recommendations."""
 
-import io
-import random
-import sys
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from benchmarks.metric_cases import (
-    CASES,
-    CONFIRMED,
-    TEST_TIME,
-    TOLERANCE,
-    confirmed,
-    reference,
-    user_metrics,
+from comparing import quietly, rows_of
+from test_task_terms import SHOP, shop
+
+from sqlsplit import SplitError
+
+# For the candidates 3, 4 and 4, 5, of which 4 is relevant: the first query's is second.
+SCORES = [0.9, 0.1, 0.8, 0.2]
+WIDE = np.array([[9, 9, 9, 0.9, 0.1, 9], [9, 9, 9, 9, 0.8, 0.2]])
+ROWS = {"item": [3, 4, 4, 5], "score": SCORES}
+
+
+@pytest.fixture(scope="module")
+def ranker():
+    return shop().encode(1).task(per="request", relevance="click", candidates="scored")
+
+
+def mrr(task, recommendations, k=2):
+    return task.evaluate(recommendations, k, metrics=["mrr"])["mrr"]
+
+
+@pytest.mark.sampled(4)
+@pytest.mark.parametrize(
+    "recommendations",
+    [
+        SCORES,
+        np.array([9, 1, 8, 2], np.uint8),
+        np.array(SCORES)[:, None],
+        pa.array(SCORES),
+        pa.chunked_array([SCORES[:1], SCORES[1:]]),
+        WIDE,
+        lambda batch: WIDE[batch["query_index"]],
+        np.argsort(-WIDE[:, 1:]) + 1,
+        [[3, 4], [1, 4, 5]],
+        pa.array([[3, 4], [4, 5]]),
+        [{4: 0.1, 3: 0.9}, {5: 0.2, 4: 0.8}],
+        [[(4, 0.1), (3, 0.9)], [(5, 0.2), (4, 0.8)]],
+        [list(row) for row in WIDE.astype(np.float32)],
+        (np.array([[4, 3], [4, 5]]), np.array([[0.1, 0.9], [0.8, 0.2]])),
+        {1: [3, 4], 2: [4, 5]},
+        {"query_index": [0, 0, 1, 1], **ROWS},
+        {"request": [2.0, 2.0, 4.0, 4.0], **ROWS},
+        {"user": [1, 1, 2, 2], "request": ["2", "2", "4", "4"], **ROWS},
+    ],
 )
-from comparing import log_of, quietly
-from scipy.sparse import csr_array
-
-import sqlsplit
-from sqlsplit.features.evaluation import arrays
-
-
-@pytest.fixture(scope="module")
-def split():
-    draw = random.Random(0)
-    rows = [(draw.randrange(12), draw.randrange(25), time) for time in range(120)]
-    return sqlsplit.random_split(log_of(rows), 0.2, validation=0.2).encode(start=1)
-
-
-@pytest.fixture(scope="module")
-def scores(split):
-    """Many tie, and some are infinite."""
-    shape = len(split.users()), split.matrix().shape[1]
-    return np.random.default_rng(0).choice([-np.inf, 0, 1, 2, 3, np.inf], shape)
-
-
-@pytest.mark.sampled(3)
-@pytest.mark.parametrize("case", CASES)
-def test_like_gives_the_figures_that_the_real_tools_gave(case):
-    rankings = CASES[case]
-    split = sqlsplit.time_cut(pa.table(rankings.log()), cutoff=TEST_TIME)
-    for like in CONFIRMED:
-        with quietly():
-            found = split.evaluate(rankings.lists, rankings.k, like=like)
-        expected = reference(rankings, like) | confirmed(like, case)
-        assert found == pytest.approx(expected, abs=TOLERANCE, rel=0), like
-
-
-@pytest.mark.sampled(3)
-@pytest.mark.parametrize("like", [None, "lenskit", "rectools"])
-def test_each_user_and_k_has_its_own_figures(like):
-    case = CASES["short"]
-    log = pa.table(case.log()).rename_columns(["visitor", "sku", "ts"])
-    split = sqlsplit.time_cut(log, cutoff=TEST_TIME)
-    with quietly():
-        found = split.evaluate_users(case.lists, [7, 2], like=like)
-        means = split.evaluate(case.lists, [2, 7], like=like)
-        assert {n: means[f"{n}@2"] for n in reference(case)} == split.evaluate(
-            case.lists, 2, like=like
-        )
-    assert found["visitor"].to_pylist() == sorted(case.relevant)
-    for row in found.to_pylist():
-        user = row.pop("visitor")
-        expected = {
-            f"{name}@{k}": value
-            for k in (2, 7)
-            for name, value in user_metrics(
-                case.lists[user][:k], set(case.relevant[user]), k, like
-            ).items()
-        }
-        assert row == pytest.approx(expected)
-
-
-def test_targets_have_a_row_each():
-    split = sqlsplit.leave_last_out(log_of([("u", item, n) for n, item in enumerate("abc")]), 2)
-    offered = {"user": ["u"] * 3, "item": list("bbc"), "rank": [1, 1, 2], "target_id": [0, 1, 1]}
-    found = split.evaluate_users(offered, [2]).select(["user_id", "target_id", "mrr@2"])
-    assert found.to_pydict() == {"user_id": ["u", "u"], "target_id": [0, 1], "mrr@2": [1, 0.5]}
-
-
-@pytest.mark.slow
-@pytest.mark.sampled(2)
-@pytest.mark.filterwarnings("ignore:.*all items tie")
-@pytest.mark.parametrize("exclude_seen", [False, True])
-def test_every_form_of_one_ranking_gives_the_same_figures(split, scores, exclude_seen, monkeypatch):
-    monkeypatch.setattr(arrays, "BATCH_CELLS", 5 * scores.shape[1])
-    users = split.users().to_pylist()
-    ranked = np.argsort(-scores[:, 1:], axis=1, kind="stable") + 1
-    listed = np.where(np.take_along_axis(scores, ranked, 1) > -np.inf, ranked, -1)
-    table = pa.Table.from_pylist(
-        [
-            {"user_id": user, "item_id": item, "score": scores[row, item]}
-            for row, user in enumerate(users)
-            for item in range(1, scores.shape[1])
-        ]
-    )
-    forms = {
-        "frame": table.to_pandas(),
-        "text": table.cast(pa.schema({"user_id": "string", "item_id": "int8", "score": "double"})),
-        "dict": dict(zip(users, listed, strict=True)),
-        "scores": scores,
-        "halves": scores.astype(np.float16),
-        "sparse": csr_array(scores),
-        "ranked": np.pad(listed.repeat(2, axis=1), [(0, 0), (0, 1)], constant_values=-1),
-        "scoring": lambda batch: scores[np.searchsorted(users, batch)],
-        "ranking": lambda batch: listed[np.searchsorted(users, batch)].tolist(),
-    }
-    kept, expected = scores.copy(), split.evaluate(table, [1, 4], exclude_seen=exclude_seen)
-    assert expected["hit_rate@4"] > 0
-    for name, form in forms.items():
-        assert split.evaluate(form, [1, 4], exclude_seen=exclude_seen) == expected, name
-    assert (scores == kept).all()
-    everything = split.evaluate(table, 99, exclude_seen=exclude_seen)
-    assert split.evaluate(scores, 99, exclude_seen=exclude_seen) == everything
+def test_every_form_gives_the_same_lists(ranker, recommendations):
+    found = ranker.top(recommendations, 2).select(["query_index", "item", "rank", "relevance"])
+    assert rows_of(found) == [(0, 3, 1, 0), (0, 4, 2, 1), (1, 4, 1, 1), (1, 5, 2, 0)]
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    ("recommendations", "message"),
     [
-        (lambda s: s[1:], r"shape \(\d+, \d+\), .* users of split.users\('test'\)"),
-        (lambda s: s[:, 0], "needs two axes"),
-        (lambda s: s[:, 1:], "a score for each of the 26 item indexes, and this one has 25"),
-        (lambda s: np.where(s == 1, np.nan, s), r"score of user \d+ for item \d+ is NaN"),
-        (lambda s: np.full(s.shape, 26), "holds 26, but item indexes go from 1 to 25"),
-        (lambda s: np.full(s.shape, 0), "holds 0, but"),
-        (lambda s: s > 0, "not bool"),
-        (lambda s: lambda users: s[:1], "the batch that the function was given"),
-        (lambda s: lambda users: [[1], [1, 2]], "Cannot read the recommendations"),
-        (lambda s: lambda users: None, "not object"),
+        (SCORES[:3], "these queries have 4, and this one has 3"),
+        ([np.nan, 1, 1, 1], "query 0 for item 3 is NaN"),
+        (pa.array([None, 1.0, 1, 1]), "query 0 for item 3 is NaN"),
+        ([[0, 0, 0, 2, 1, 0], [0, 0, 0, 0, 4, 0]], r"astype\(float\)"),
+        ((np.array([[5, 3], [5, 3]]), np.array([[3, 4], [4, 5]])), "scores as floats"),
+        (WIDE[:1], "a row for each of the 2 queries"),
+        (WIDE[:, :2], "scores for a task's candidates a flat array"),
+        ({"query_index": [0, 0, 1, 2], **ROWS}, "query_index 2 is not that of a query"),
+        ({"query_index": [0, 0, 1, 1], "user": [2, 2, 1, 1], **ROWS}, "of user 2"),
+        ({"target_id": [0, 0, 1, 1], **ROWS}, "this task has per='request'"),
     ],
 )
-def test_a_bad_array_gets_a_plain_error(split, scores, change, message):
-    with pytest.raises(sqlsplit.SplitError, match=message):
-        split.evaluate(change(scores))
+def test_what_does_not_fit_the_queries_is_refused(ranker, recommendations, message):
+    with pytest.raises(SplitError, match=message):
+        ranker.evaluate(recommendations)
 
 
-def test_an_array_needs_an_encoded_split():
-    split = sqlsplit.leave_last_out(log_of([(0, 0, 1), (0, 1, 2)]))
-    for form in (np.ones((1, 2)), lambda users: np.ones((1, 2))):
-        with pytest.raises(sqlsplit.SplitError, match=r"encode\(\)"):
-            split.evaluate(form)
+def test_a_function_of_users_fails_loudly(ranker):
+    with pytest.raises(IndexError):
+        ranker.evaluate(lambda users: WIDE[users])
 
 
-@pytest.mark.parametrize("terminal", [False, True])
-def test_a_terminal_sees_progress(split, scores, terminal, monkeypatch):
-    monkeypatch.setattr(arrays, "BATCH_CELLS", 5 * scores.shape[1])
-    monkeypatch.setattr(sys, "stderr", screen := io.StringIO())
-    screen.isatty = lambda: terminal
-    split.evaluate(lambda users: scores[: len(users)])
-    assert (f"Scored 5 of {len(scores)} users" in screen.getvalue()) == terminal
+def test_the_lists_of_top_are_scored_as_they_were(ranker):
+    assert mrr(ranker, ranker.top(SCORES)) == 0.75
 
 
-@pytest.mark.slow
-def test_lists_that_are_too_short_warn(split, recwarn):
-    split = split.drop_seen()
-    top = split.baseline("popular", 5)
-    split.evaluate(top, 5)
-    split.evaluate(split.baseline("popular", 5, exclude_seen=True), 5, exclude_seen=True)
-    split.evaluate(split.baseline("popular", 99), 99)
-    assert not recwarn
-    with pytest.warns(sqlsplit.SplitWarning, match="fewer than k=5 items once exclude_seen"):
-        split.evaluate(top, 5, exclude_seen=True)
-    with pytest.warns(sqlsplit.SplitWarning, match="fewer than k=50 items, .* lower k"):
-        split.evaluate(top, [5, 50])
+def test_keys_that_are_text_are_compared_whole():
+    split = shop(request=["a", "a", "v1", "v1.0", "b", "b", "c", "c"])
+    task = split.task(per="request", exclude_seen=False)
+    lists = {"user": [1, 1, 2], "request": ["v1", "v1.0", "c"], "item": [4, 3, 5], "rank": [1] * 3}
+    with quietly():
+        assert task.top(lists)["item"].to_pylist() == [4, 3, 5]
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("mean", 0.75), ("worst", 0.5), ("best", 1)])
+def test_a_rule_for_equal_scores_moves_the_figure_and_not_the_lists(rule, expected):
+    task = shop().task(relevance="click", candidates="scored", equal_scores=rule)
+    assert mrr(task, [0, 0, 0, 0]) == expected
+    assert task.top([0, 0, 0, 0])["item"].to_pylist() == [3, 4, 4, 5]
+
+
+@pytest.mark.sampled(4)
+@pytest.mark.parametrize(
+    "ids",
+    [
+        lambda values: pa.array([f"x{9 - v}" for v in values]).dictionary_encode(),
+        lambda values: pa.array([2**63 + v for v in values], pa.uint64()),
+        lambda values: pa.array([v / 2 for v in values]),
+        lambda values: pa.array(values, pa.duration("s")),
+        lambda values: pa.array([-v for v in values]),
+        lambda values: pa.array([bytes([v, 255]) for v in values]),
+        lambda values: pa.array(values, pa.timestamp("us", "Asia/Tokyo")),
+        lambda values: pa.array(map(Decimal, values), pa.decimal128(9, 2)),
+    ],
+)
+def test_what_a_task_gives_it_takes_back_whatever_the_ids(ids):
+    split = shop(**{name: ids(SHOP[name]) for name in ("user", "item", "request")})
+    task = split.task(per="request")
+    perfect = task.queries.take(task.targets["query_index"]).select(["user", "request"])
+    perfect = perfect.append_column("item", task.targets["item"])
+    assert mrr(task, perfect.append_column("rank", pa.arange(0, 4))) == 1
+    listed = split.task(per="request", candidates=perfect)
+    assert listed.candidates == task.targets.select([0, 1])

@@ -243,18 +243,21 @@ class ItemTable:
     def _unnested(self, item: str) -> pa.Table | None:
         """A row for each item, if each cell holds a list of them, or text such as `[7, 8]`."""
         rows, engine = self.log.rows, self.log.engine
-        cell = self.column(self.noun) or self.log.keys.item
-        scores = self.score and not is_numeric(self.type_of(self.score)) and self.score
         if engine.dialect == "spark" or self.noun == "features" or not rows.size:
             return None
-        if is_text(kind := self.type_of(cell)) and (scores or not self.score):
+        cell = self.column(self.noun) or self.log.keys.item
+        scores = None if self.score is None or is_numeric(self.type_of(self.score)) else self.score
+        kind = self.type_of(cell)
+        # In a table with an order of its own, text in brackets is an id.
+        if is_text(kind) and not (self.ordered or self.column("rank") or self.score != scores):
             [found] = engine.records("cell_lists.spelled", rows=rows, cell=rows.names[cell])
             if found["problem"]:
                 raise SplitError(found["problem"])
             if not found["are_lists"]:
                 return None
-        elif not pa.types.is_nested(kind):
+        elif not hasattr(kind, "value_field"):
             return None
+        paired = not is_text(kind) and kind.value_type.num_fields == 2
         left_out = {cell, self.log.keys.item, self.score, self.column("rank")}
         kept = [name for name in rows.schema.names if name not in left_out]
         table = rows.duckdb("A list in one cell").arrow(
@@ -263,23 +266,24 @@ class ItemTable:
             kept=[rows.names[name] for name in kept],
             cell=rows.names[cell],
             spelled=is_text(kind),
-            scores=rows.names[scores] if scores else None,
+            paired=paired,
+            scores=scores and rows.names[scores],
         )
-        return table.rename_columns([*kept, item, "score" if scores else "rank"])
+        return table.rename_columns([*kept, item, "score" if scores or paired else "rank"])
 
     def _need_numbers(self, task: TaskState, column: str) -> None:
         kind = self.type_of(column)
         if is_text(kind):
             texts = self.log.events(spelled=column)
             task.check("checks/evaluation.numbers", events=texts, column=column, advice=_SHAPE)
-        if self.log.rows.size and not is_numeric(kind):
+        if self.log.rows.size and not (is_numeric(kind) or pa.types.is_null(kind)):
             raise SplitError(f"The column {column!r} of the {self.noun} holds {kind}. {_SHAPE}")
 
 
 def table_of_lists(lists: Mapping[Any, Any]) -> pa.Table:
     """As `table_of`, in which an empty list is a row with no item."""
     sized = {key: own for key, own in lists.items() if isinstance(own, Sized)}
-    first = next(filter(len, sized.values()), [None])
+    first: Any = next(filter(len, sized.values()), [None])
     is_scored = isinstance(first, Mapping) or isinstance(next(iter(first)), tuple | list)
     empty = [(None, None) if is_scored else None]
     return table_of({**lists, **{key: empty for key, own in sized.items() if not len(own)}}, True)
