@@ -39,7 +39,6 @@ def load(
     >>> sqlsplit.load("splits/example").test.num_rows
     1
     """
-    from sqlsplit.features.recipes import tasks
     from sqlsplit.features.store.loading import open_folder
     from sqlsplit.readers.locations import locate
 
@@ -47,14 +46,9 @@ def load(
     state, stated, here = open_folder(place, connection)
     if stated is None:
         return Split(state)
-    sources = {term: here / f"{term}.parquet" for term in tasks.given(stated)}
-    task = tasks.remade(Split(state), stated, sources, trusted)
-    if (found := task.fingerprint()) != stated.get("fingerprint"):
-        raise SplitError(
-            f"{place / 'manifest.json'} states a task with the fingerprint "
-            f"{stated.get('fingerprint')!r}, but its terms and files give {found!r}."
-        )
-    return task
+    from sqlsplit.features.recipes import tasks
+
+    return tasks.loaded(Split(state), stated, here, origin=place, trusted=trusted)
 
 
 @checked

@@ -44,11 +44,13 @@ def test_the_later_steps_are_flags(command):
     words = """--sessionize 30d --derive odd=rating%2=1 --rekey user=session_id,ties=odd,rating
         --k-core 2 --without-repeats --rounds 2 --test 60d --validation 1e-1 --encode-ids cleaned
         --pick-targets last --pick-targets-min-history 1 --drop-cold items --drop-cold-history
-        --train-k-core-min-item-rows 3 --encode-order first_seen --out out"""
+        --train-k-core-min-item-rows 3 --encode-order first_seen --look-ahead --out out"""
     assert command("time-cut", EXAMPLE, *words.split())[0] == 0
     log = sqlsplit.read(EXAMPLE).sessionize("30d").derive(odd="rating%2=1")
     log = log.rekey(user="session_id", ties=["odd", "rating"])
-    split = sqlsplit.time_cut(log.k_core(2, without_repeats=True, rounds=2), "60d", validation=0.1)
+    split = sqlsplit.time_cut(
+        log.k_core(2, without_repeats=True, rounds=2), "60d", validation=0.1, look_ahead=True
+    )
     split = split.train_k_core(min_item_rows=3).drop_cold(users=False, history=True)
     split = split.pick_targets("last", min_history=1).encode(ids="cleaned", order="first_seen")
     assert sqlsplit.load("out").recipe() == split.recipe()

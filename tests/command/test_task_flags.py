@@ -1,4 +1,4 @@
-"""`queries` and `evaluate` give what a task gives in Python, on a split and on folds."""
+"""`task` and `evaluate` give what a task gives in Python, on a split and on folds."""
 
 import json
 
@@ -11,6 +11,7 @@ from pages import ROOT
 import sqlsplit
 from sqlsplit.command.main import main
 
+EXAMPLE = ROOT / "docs" / "examples" / "ratings.csv"
 TERMS = {"frozen": True, "relevance": "rating >= 3", "negatives": 5, "sample": 15, "seed": 2}
 FLAGS = ["--frozen", "--relevance", "rating >= 3", "--negatives", 5, "--sample", 15, "--seed", 2]
 
@@ -18,7 +19,7 @@ FLAGS = ["--frozen", "--relevance", "rating >= 3", "--negatives", 5, "--sample",
 @pytest.fixture(scope="module")
 def folds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("folds")
-    splits = sqlsplit.rolling(ROOT / "docs" / "examples" / "ratings.csv", 2, "90d")
+    splits = sqlsplit.rolling(EXAMPLE, 2, "90d")
     for fold, split in enumerate(splits):
         split.write(folder / f"fold={fold}")
     with quietly():
@@ -42,33 +43,46 @@ def lists_of(task, fold, sign=1):
 
 
 @pytest.mark.slow
-def test_queries_hold_the_tasks_histories_and_candidates(command, folds, tmp_path):
+def test_a_task_is_written_for_each_fold_and_evaluated_with_no_flags(command, folds):
     folder, tasks = folds
-    words = ["queries", folder, "--per", "target", *FLAGS, "--max-length", 3, "--columns", "rating"]
-    _, out, _ = command(*words, "--out", "q.parquet", "--json")
-    assert [each["task"] for each in json.loads(out)["tasks"]] == [t.fingerprint() for t in tasks]
-    expected = []
+    words = ["task", folder, "--per", "target", *FLAGS, "--max-length", 3, "--columns", "rating"]
+    _, out, _ = command(*words, "--out", "task", "--save-recipe", "task.toml", "--json")
+    assert [each["queries"] for each in json.loads(out)] == list(map(len, tasks))
     for fold, task in enumerate(tasks):
-        for row in task.sequences(3, ["rating"]).to_pylist():
-            own = [
-                c["item_id"]
-                for c in task.candidates.to_pylist()
-                if c["query_index"] == row["query_index"]
-            ]
-            expected.append({"fold": fold, **row, "candidates": own})
-    assert pq.read_table("q.parquet").to_pylist() == expected
-    assert command(*words, "--out", "q.jsonl")[0] == 0
-    assert list(map(json.loads, (tmp_path / "q.jsonl").read_text().splitlines())) == expected
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["q.jsonl", "q.parquet"]
+        expected, candidates = (
+            task.sequences(3, ["rating"]).to_pylist(),
+            task.candidates.to_pylist(),
+        )
+        for index, row in enumerate(expected):
+            row["candidates"] = [c["item_id"] for c in candidates if c["query_index"] == index]
+        assert pq.ParquetFile(f"task/fold={fold}/queries.parquet").read().to_pylist() == expected
+    lists = pa.concat_tables(lists_of(task, fold) for fold, task in enumerate(tasks))
+    pq.write_table(lists, "mine.parquet")
+    scoring = "mine.parquet", "--metrics", "ndcg", "--no-baselines"
+    stored = command("evaluate", "task", *scoring)
+    assert stored[:2] == (0, command("evaluate", folder, *scoring, "--per", "target", *FLAGS)[1])
+    assert "fixed. Leave out --frozen" in command("evaluate", "task", *scoring, "--frozen")[2]
+    assert command("audit", "task")[0] == command("verify", "task")[0] == 0
+    assert command("run", "task-fold1.toml", EXAMPLE, "--out", "again")[0] == 0
+    assert sqlsplit.load("again").fingerprint() == tasks[1].fingerprint()
+    assert "gives a task" in command("run", "task-fold1.toml", EXAMPLE, "--drop-cold")[2]
 
 
-@pytest.mark.parametrize(
-    ("out", "message"),
-    [("q.csv", "must end in"), ("{}/fold=0/train.parquet", "is a file of a written split")],
-)
-def test_queries_replace_nothing_else(command, folds, out, message):
-    status, _, error = command("queries", folds[0], "--out", out.format(folds[0]), "--overwrite")
-    assert status == 2 and message in error
+def test_a_task_never_replaces_its_split(command, folds):
+    status, _, error = command("task", folds[0], "--out", folds[0], "--overwrite")
+    assert status == 2 and "is the input" in error
+
+
+@pytest.mark.slow
+def test_one_file_of_candidates_serves_every_fold_and_its_recipe(command, folds):
+    items = pa.table({"fold": [0] * 20 + [1] * 30, "item_id": [*range(101, 121), *range(101, 131)]})
+    pq.write_table(items, "items.parquet")
+    words = "--candidates", "items.parquet", "--out", "task", "--save-recipe", "t.toml"
+    assert command("task", folds[0], *words)[0] == 0
+    assert pq.ParquetFile("task/fold=1/candidates.parquet").read() == items.slice(20)
+    assert "--given candidates=FILE" in command("run", "t-fold1.toml", EXAMPLE)[2]
+    _, out, _ = command("run", "t-fold1.toml", EXAMPLE, "--given", "candidates=items.parquet")
+    assert f"the recipe's, {sqlsplit.load('task/fold=1').fingerprint()}" in out
 
 
 def test_folds_are_compared_as_runs_and_the_gate_stops_a_worse_model(command, folds):
@@ -101,7 +115,9 @@ def test_reading_flags_are_for_the_recommendations(command, tmp_path):
     sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]}).write(tmp_path / "s")
     (tmp_path / "kaggle.csv").write_text("customer_id,prediction\n1,7 8\n")
     reading = ["--lists", "--user-delimiter", ",", "--skip", 1]
-    _, out, _ = command("evaluate", "s", "kaggle.csv", *reading, "--metrics", "mrr", "--json")
+    _, out, _ = command(
+        "evaluate", "s", "kaggle.csv", *reading, "--no-exclude-seen", "--metrics", "mrr", "--json"
+    )
     assert json.loads(out)["table"][0]["mean"] == 0.5
 
 

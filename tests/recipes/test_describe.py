@@ -37,6 +37,18 @@ def test_markup_in_users_text_is_escaped():
     assert "by a hash with seed 0" in latex
 
 
+def test_copies_ties_and_looking_ahead_are_put_in_words():
+    copied = {name: [*column, column[2]] for name, column in LOG.items()}
+    text = sqlsplit.leave_last_out(copied, ties="reversed").describe()
+    assert "We removed 1 for being an exact copy of a held-out interaction." in text
+    assert "their place in the input, from last to first." in text
+    log = sqlsplit.read(copied).dedup("last", by=["user", "ts"])
+    text = sqlsplit.time_cut(log, cutoff=4, copies="keep", look_ahead=True).describe()
+    assert "with the same `user` and `ts`, we kept only the last, which left 6" in text
+    assert "were not removed. Later interactions were allowed to influence" in text
+    assert "also had" not in text and "being an exact copy" not in text
+
+
 def test_other_tools_parts_are_described_as_given():
     split = sqlsplit.from_parts({"user": [1, 1], "item": [7, 8]}, {"user": [1], "item": [9]})
     assert "as it was given. The resulting split has 2 training and 1 test" in split.describe()

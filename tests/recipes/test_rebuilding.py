@@ -100,8 +100,8 @@ def test_a_copy_in_another_format_gives_the_same_split(name, log, copy, tmp_path
 @pytest.mark.sampled(2)
 @pytest.mark.parametrize("format", ["csv", "lightgcn"])
 def test_a_written_folder_is_a_recipe(format, log, raw, tmp_path):
-    split = SPLITS["encode refit"](log.dedup())
-    split.write(tmp_path / "split", format, fingerprint=True)
+    split = cut(log.dedup()).train_k_core(6).drop_seen().refit()
+    split.write(tmp_path / "split", format)
     assert rows_by_part(sqlsplit.run(tmp_path / "split", raw)) == rows_by_part(split)
     if format == "csv":
         assert sqlsplit.load(tmp_path / "split").recipe() == split.recipe()
@@ -112,7 +112,7 @@ def test_a_recipe_states_the_source_and_each_count_but_no_path(log, raw):
     kept = sum(rating > 2 for rating in log.table["rating"].to_pylist())
     parts = {p: getattr(split, p).num_rows for p in ("train", "validation", "test", "context")}
     assert tomllib.loads(split.recipe()) == {
-        "version": 1,
+        "version": 2,
         "read": OPTIONS,
         "steps": [
             {"where": {"sql": "rating > 2"}, "rows": kept},
@@ -189,12 +189,13 @@ def test_options_are_laid_over_the_recipe_and_its_keys_never_fall_back(log, tmp_
     assert again.fingerprint() == split.fingerprint()
 
 
-def test_a_folder_with_no_fingerprint_is_checked_by_counts_and_says_so(tmp_path):
-    sqlsplit.leave_last_out(SMALL).write(tmp_path)
-    with pytest.warns(sqlsplit.SplitWarning, match="only its counts were compared"):
-        sqlsplit.run(tmp_path, SMALL)
-    with pytest.raises(SplitError, match="step 1, leave_last_out"):
-        sqlsplit.run(tmp_path, SMALL | {"user": [1, 1, 1, 1, 1, 3]})
+@pytest.mark.parametrize("format", ["parquet", "lightgcn"])
+def test_a_folder_written_with_no_fingerprint_refuses_other_rows(tmp_path, format):
+    split = sqlsplit.leave_last_out(SMALL).drop_cold()
+    split.write(tmp_path, format)
+    assert sqlsplit.run(tmp_path, SMALL).test.equals(split.test)
+    with pytest.raises(SplitError, match="no count differs, but the fingerprint is"):
+        sqlsplit.run(tmp_path, SMALL | {"ts": [0, 2, 8, 3, 9, 4]})
 
 
 def test_a_source_that_is_gone_leaves_only_its_name(tmp_path):
@@ -206,11 +207,8 @@ def test_a_source_that_is_gone_leaves_only_its_name(tmp_path):
 @pytest.mark.sampled(2)
 @pytest.mark.filterwarnings("ignore:.*have no user:sqlsplit.SplitWarning")
 @pytest.mark.parametrize("name", ["parquet", "encoded_csv"])
-def test_a_folder_of_format_1_runs_or_says_what_it_lacks(name, tmp_path):
+def test_a_folder_of_format_1_runs(name, tmp_path):
     stated = json.loads((FORMAT_1 / name / "manifest.json").read_text())["fingerprint"]
     assert sqlsplit.run(FORMAT_1 / name, FORMAT_1 / "log.csv").fingerprint() == stated
     recipe = saved(sqlsplit.load(FORMAT_1 / name), tmp_path)
     assert sqlsplit.run(recipe, FORMAT_1 / "log.csv").fingerprint() == stated
-    (tmp_path / "bare.csv").write_text((FORMAT_1 / "log.csv").read_text().partition("\n")[2])
-    with pytest.raises(SplitError, match="did not record the reading options"):
-        sqlsplit.run(FORMAT_1 / name, tmp_path / "bare.csv")

@@ -17,7 +17,7 @@ PROTOCOL = "[[steps]]\nleave_last_out = {}\n"
 
 @pytest.fixture
 def run(tmp_path):
-    def run(text, source=LOG, version="version = 1\n", **options):
+    def run(text, source=LOG, version="version = 2\n", **options):
         (tmp_path / "recipe.toml").write_text(version + text)
         return sqlsplit.run(tmp_path / "recipe.toml", source, **options)
 
@@ -57,6 +57,9 @@ def with_sql(step, argument, sql):
         ("[[steps]]\nleave_last_out.n = 0", "n must be a whole number, 1 or more"),
         ("[[steps]]\nlast_window = {}", "needs the argument duration"),
         ("[[steps]]\nk_fold = { k = 3, fold = 3 }", "needs a fold from 0 to 2"),
+        (f"task.depth = 1\n{PROTOCOL}", "'depth' is no term of a task"),
+        (f"task.candidates = 'other.csv'\n{PROTOCOL}", 'write candidates = "given"'),
+        (f"task.files = [1]\n{PROTOCOL}", "must be a table"),
         (f"[[steps]]\nderive.x = 1\n{PROTOCOL}", "x must be SQL text"),
     ],
 )
@@ -67,7 +70,7 @@ def test_a_wrong_recipe_is_refused_before_the_source_is_opened(run, text, messag
 
 @pytest.mark.parametrize(
     ("version", "message"),
-    [("version = 2\nnew = 1\n", "Install a newer sqlsplit"), ("", "must begin with version = 1")],
+    [("version = 3\nnew = 1\n", "Install a newer sqlsplit"), ("", "must begin with version = 2")],
 )
 def test_another_version_is_refused(run, version, message):
     with pytest.raises(SplitError, match=message):
@@ -217,13 +220,6 @@ def test_every_alias_of_an_allowed_type_is_allowed():
     aliases = {name for kind, name in types if kind.lower().replace(" ", "_") in allowed}
     for name in aliases - {"JSON", "json", "list", "null"} | {"INT4", "FLOAT8"}:
         assert guard.columns_read(f"ts::{name}") == ["ts"]
-
-
-def test_a_recipe_that_needs_trust_says_so_when_it_is_written(run):
-    split = sqlsplit.leave_last_out(sqlsplit.read(LOG).derive(e="hash(user_id) % 5 = 0"))
-    with pytest.warns(sqlsplit.SplitWarning, match="only with trusted=True.*calls hash"):
-        text = split.recipe()
-    assert run(text, version="", trusted=True).test.equals(split.test)
 
 
 @pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")

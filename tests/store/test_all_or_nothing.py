@@ -102,6 +102,8 @@ def test_the_input_is_never_overwritten(folder):
     split = sqlsplit.leave_last_out(folder / "train.parquet")
     with pytest.raises(sqlsplit.SplitError, match=r"train\.parquet is the input"):
         split.write(folder, overwrite=True)
+    with pytest.raises(sqlsplit.SplitError, match="is the input"):
+        sqlsplit.load(folder).encode().write(folder, overwrite=True)
     assert sqlsplit.load(folder).train.num_rows == 2
 
 
@@ -173,7 +175,7 @@ def test_damage_is_named(folder, check, damage, message):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        ({"format_version": 3, "files": None}, "format version 3.*newer sqlsplit"),
+        ({"format_version": 4, "files": None}, "format version 4.*newer sqlsplit"),
         ({"files": {"../precious": {"sha256": ""}}}, "outside its folder"),
     ],
 )

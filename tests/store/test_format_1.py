@@ -48,9 +48,9 @@ def test_encoded_csv_opens_with_every_row():
 @pytest.mark.parametrize("name", ["parquet", "encoded_csv"])
 def test_a_stored_split_is_the_one_that_is_made_today(name):
     with quietly():
-        log = sqlsplit.read(FOLDER / "log.csv").where("rating > 1")
+        log = sqlsplit.read(FOLDER / "log.csv", ties="input").where("rating > 1")
     cuts = {"cutoff": "2024-03-01", "validation_cutoff": "2024-02-01"}
-    fresh = sqlsplit.time_cut(log, **cuts, target="last").drop_cold()
+    fresh = sqlsplit.time_cut(log, **cuts, target="last", copies="keep").drop_cold()
     fresh = fresh if name == "parquet" else fresh.encode(1)
     stored = sqlsplit.load(FOLDER / name)
     assert rows_by_part(stored) == rows_by_part(fresh)

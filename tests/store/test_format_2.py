@@ -2,6 +2,7 @@
 users have stored, which every release must open."""
 
 import json
+import tomllib
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from comparing import rows_by_part
 import sqlsplit
 
 FOLDER = Path(__file__).with_name("format_2")
+READING = {"ties": "input", "null_words": "ids", "exact_ids": True}
 STEPS = ["view", "cart", "return", "purchase"]
 # Each row as its user, item and time, and a dropped one with its reason.
 STORED = {
@@ -33,8 +35,12 @@ def made(name):
         "timestamp": [int(row[2]) for row in rows],
         "step": pa.DictionaryArray.from_arrays(steps, STEPS, ordered=True),
     }
-    log = sqlsplit.read(pa.table(columns), user="who").where("item_id <> 'gone'")
-    split = sqlsplit.time_cut(log, cutoff=10).train_k_core(min_user_rows=2).pick_targets("last")
+    log = sqlsplit.read(pa.table(columns), user="who", **READING).where("item_id <> 'gone'")
+    split = (
+        sqlsplit.time_cut(log, cutoff=10, copies="keep")
+        .train_k_core(min_user_rows=2)
+        .pick_targets("last")
+    )
     return split.encode(1, ids="cleaned") if name == "encoded_parquet" else split
 
 
@@ -67,6 +73,6 @@ def test_a_stored_split_is_the_one_that_is_made_today(name):
     assert rows_by_part(stored) == rows_by_part(fresh)
     assert stored.summary() == fresh.summary()
     assert stored.history().equals(fresh.history())
-    assert stored.recipe() == fresh.recipe()
+    assert tomllib.loads(stored.recipe()) == tomllib.loads(fresh.recipe())
     manifest = json.loads((FOLDER / name / "manifest.json").read_text())
     assert (manifest["format_version"], manifest["fingerprint"]) == (2, stored.fingerprint())

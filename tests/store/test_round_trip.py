@@ -61,7 +61,7 @@ def test_awkward_ids_and_every_plain_type_survive(tmp_path, format):
     table = log_of([(user, item, n) for user in IDS for n, item in enumerate(IDS)])
     for name, values in payload.items():
         table = table.append_column(name, pa.array(values).take([n % 3 for n in range(len(table))]))
-    split = sqlsplit.leave_last_out(table, 2, validation=3)
+    split = sqlsplit.leave_last_out(table, 2, validation=3, time="timestamp", null_words="ids")
     loaded = reopened(split, tmp_path, format)
     assert all(getattr(loaded, part).equals(getattr(split, part)) for part in PARTS)
 
@@ -84,8 +84,8 @@ def test_a_loaded_split_does_all_that_a_fresh_one_does(tmp_path, format, duckdb_
     for ask in (
         lambda split: split.fingerprint(),
         lambda split: str(split.audit()),
-        lambda split: split.sequences(max_length=3),
-        lambda split: split.negatives(5, by="popularity"),
+        lambda split: split.task().sequences(max_length=3),
+        lambda split: split.task(negatives=5, negatives_by="popularity").candidates,
         lambda split: split.item_map,
         lambda split: split.matrix().toarray().tolist(),
         lambda split: split.drop_seen().drop_cold().dropped,
@@ -124,7 +124,7 @@ def test_the_manifest_says_how_the_split_was_made(tmp_path):
     assert marked == plain | {"fingerprint": split.fingerprint()}
     assert "fingerprint" not in plain
     assert (plain["format_version"], plain["protocol"], plain["ties"]) == (
-        2,
+        3,
         "leave_last_out",
         "hash",
     )
@@ -162,7 +162,7 @@ def test_the_order_that_reading_options_give_comes_back(tmp_path, format, text, 
     (tmp_path / "log.txt").write_text(text)
     split = sqlsplit.leave_last_out(tmp_path / "log.txt", **options)
     loaded = reopened(split, tmp_path / "split", format)
-    assert loaded.sequences().equals(split.sequences())
+    assert loaded.task().sequences().equals(split.task().sequences())
     assert (loaded.summary(), loaded.fingerprint()) == (split.summary(), split.fingerprint())
 
 
@@ -176,7 +176,7 @@ def test_filters_of_train_and_context_come_back(tmp_path):
         rows_by_part,
         lambda split: split.summary(),
         lambda split: split.history("validation"),
-        lambda split: split.sequences(),
+        lambda split: split.task().sequences(),
         lambda split: rows_by_part(split.refit()),
         lambda split: rows_by_part(split.drop_seen()),
     ):

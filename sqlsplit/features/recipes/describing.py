@@ -60,7 +60,7 @@ def _paragraph(split: SplitState, made: Record, code: Callable[[str], str], perc
     sentences += _steps(split, made, code, percent)
     cleaned = sum(each["removed"] for each in made["cleaning"] if each["name"] == "dedup")
     if (copies := made["dropped"].get("duplicate", 0) - cleaned) > 0:
-        sentences.append(f"We removed {copies:,} that were exact copies of a held-out interaction")
+        sentences.append(f"We removed {copies:,} for being an exact copy of a held-out interaction")
     if split.log.keys.time is not None:
         sentences.append(
             f"A user's interactions at equal times were ordered by {_ties(made, code)}"

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from sqlsplit.core.errors import SplitError
+from sqlsplit.core.words import legible
 from sqlsplit.features.evaluation.terms import Terms
 from sqlsplit.features.recipes import guard
+from sqlsplit.features.store import manifest
+from sqlsplit.readers.locations import Location
 
 # The terms that may be a source, and the one word besides "given" that each may be instead.
 SOURCES = {"negatives": None, "candidates": "scored", "features": None}
@@ -35,3 +39,22 @@ def remade(split: Any, record: Mapping[str, Any], sources: Mapping[str, Any], tr
         guard.check(relevance, guard.columns_of(log), log.engine.dialect)
     terms = {name: value for name, value in record.items() if name not in ("fingerprint", "files")}
     return split.task(**{**terms, **sources})
+
+
+def loaded(
+    split: Any, record: Mapping[str, Any], folder: Path, *, origin: Location, trusted: bool
+) -> Any:
+    """The task that was written to `origin`, of which `folder` may be a copy."""
+    sources = {term: folder / f"{term}.parquet" for term in given(record)}
+    try:
+        task = remade(split, record, sources, trusted)
+    except SplitError as error:
+        raise SplitError(
+            f"Cannot make the task of {origin / manifest.NAME}: {legible(str(error))}"
+        ) from None
+    if task.fingerprint() != record.get("fingerprint"):
+        raise SplitError(
+            f"{origin / manifest.NAME} states a task with the fingerprint "
+            f"{record.get('fingerprint')!r}, but its terms and files give {task.fingerprint()!r}."
+        )
+    return task
