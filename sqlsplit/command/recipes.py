@@ -11,6 +11,7 @@ from sqlsplit.command.flags import flags_of, given, running_flags
 from sqlsplit.command.parser import Action, Result
 from sqlsplit.features.recipes import rebuilding
 from sqlsplit.features.recipes.rebuilding import PAPERS
+from sqlsplit.features.recipes.refusals import MismatchError
 from sqlsplit.front import sources
 from sqlsplit.front.log import read
 from sqlsplit.front.split import Split
@@ -37,7 +38,7 @@ def _run(flags: Namespace) -> Result:
         rebuilt = reading.with_options(
             flags, lambda **options: rebuilding.rebuild(flags.recipe, source, options, read, **own)
         )
-    except rebuilding.MismatchError as error:
+    except MismatchError as error:
         print(f"sqlsplit: {error}", file=sys.stderr)
         return "", 1
     if not isinstance(rebuilt.made, Split):

@@ -159,18 +159,14 @@ def _finished(split: Split, flags: argparse.Namespace) -> Split:
 
 def _write(made: Any, fold: int | None, flags: argparse.Namespace) -> dict[str, str]:
     """Write what was asked for, and say what there is to add to the summary."""
-    extra, writing, stated = {}, given(flags, type(made).write), {}
+    extra, writing = {}, given(flags, type(made).write)
     overwrite = writing.get("overwrite", False)
     recipe = flags.save_recipe and made.recipe()
     if flags.out:
-        from sqlsplit.features.store import manifest
-
-        out: Any = _folder_of(flags, fold)
-        made.write(out, **writing)
+        made.write(out := _folder_of(flags, fold), **writing)
         extra["folder"] = str(out)
-        stated = manifest.read(out) if "fingerprint" in writing else {}
     if "fingerprint" in writing:
-        extra["fingerprint"] = stated.get("fingerprint") or made.fingerprint()
+        extra["fingerprint"] = made.fingerprint()
     if flags.report:
         extra["report"] = _of_fold(flags.report, fold)
         made.report(extra["report"], overwrite=overwrite)

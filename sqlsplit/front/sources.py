@@ -46,9 +46,11 @@ def load(
     state, stated, here = open_folder(place, connection)
     if stated is None:
         return Split(state)
-    from sqlsplit.features.recipes import tasks
+    from sqlsplit.features.recipes import refusals, tasks
 
-    return tasks.loaded(Split(state), stated, here, origin=place, trusted=trusted)
+    sources = {term: here / f"{term}.parquet" for term in tasks.given(stated)}
+    with refusals.refusing(f"Cannot make the task of {place / 'manifest.json'}: "):
+        return tasks.remade(Split(state), stated, sources, trusted)
 
 
 @checked

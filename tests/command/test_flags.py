@@ -106,7 +106,7 @@ def test_output_is_utf_8_on_any_console_and_a_dash_is_standard_input():
     ("words", "message"),
     [
         ("--out -", "Name a folder"),
-        ("--out unknown://lake/v1", "only s3:// and gs:// are known"),
+        ("--out unknown://lake/v1", "s3:// and gs:// are known"),
         ("--save-recipe -", "cannot stand for"),
         ("--overwrite --save-recipe log.csv", "log.csv is the input"),
         ("--sql --save-recipe x", "Leave out --save-recipe"),

@@ -28,7 +28,6 @@ def long_log(size=400_000):
 
 
 @pytest.mark.sampled(2)
-@pytest.mark.filterwarnings("ignore:.*all items tie")
 @pytest.mark.parametrize("suffix", ["jsonl", "csv"])
 def test_evaluate_scores_what_a_file_holds_now(suffix, tmp_path):
     # With so little memory, text is kept in the engine rather than in Arrow.
@@ -41,7 +40,7 @@ def test_evaluate_scores_what_a_file_holds_now(suffix, tmp_path):
             pa.csv.write_csv(pa.Table.from_pylist([row] * 7000), file)
         else:
             file.write_text(json.dumps(row))
-        rates.append(split.evaluate(file, 1)["hit_rate"])
+        rates.append(split.evaluate(file, 1, check=False)["hit_rate"])
     assert rates == [1, 0]
 
 

@@ -47,7 +47,7 @@ def test_dollars_are_text(pyplot):
         ({"user": [], "item": [], "time": []}, "There are no rows to draw."),
         ({"user": [None, None], "item": [1, 2], "time": [1, 2]}, "Timelines of 0 users"),
         ({"user": [1, 1], "item": [1, 2]}, "row of the input"),
-        (LOG | {"time": [date(2024, 1, 1)] * 2}, "seconds after 2024-01-01"),
+        (LOG | {"time": [date(2024, 1, 1)] * 2}, "time (UTC)"),
     ],
 )
 def test_logs_with_little_to_show(pyplot, log, text):

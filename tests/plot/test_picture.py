@@ -138,9 +138,9 @@ def test_any_range_has_an_axis_that_holds_it(times):
 
 
 def test_rows_with_no_place_are_counted():
-    picture = of_times([1.0, 2.0, None, float("inf")])
+    picture = of_times([1.0, 2.0, None, None])
     assert totals(picture) == {"train": 2}
-    assert picture.omission == "Not drawn: 2 rows with a missing or infinite time."
+    assert picture.omission == "Not drawn: 2 rows with no time."
 
 
 def test_a_log_without_time_is_drawn_in_input_order():

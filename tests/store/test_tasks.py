@@ -86,7 +86,7 @@ def test_a_recipe_names_a_file_of_candidates_and_needs_it_again(tmp_path):
     with pytest.raises(SplitError, match="no task that was given negatives"):
         sqlsplit.run(recipe, LOG, candidates=file, negatives=file)
     other = {"item": list("cd")}
-    with pytest.raises(SplitError, match="but not its task"):
+    with pytest.raises(SplitError, match="a source is not the one"):
         sqlsplit.run(recipe, LOG, candidates=other)
     assert (
         sqlsplit.run(recipe, LOG, candidates=other, check=False).fingerprint()
@@ -106,7 +106,7 @@ def test_a_changed_file_is_named(folder, name):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        ({"exclude_seen": False}, "states a task with the fingerprint"),
+        ({"exclude_seen": False}, "The terms were edited"),
         ({"relevance": "ts IN (FROM 'other.csv')"}, "has a subquery.*trusted=True"),
         ({"candidates": "other.csv"}, "cannot be 'other.csv'"),
         ({"features": "given"}, r"features\.parquet"),

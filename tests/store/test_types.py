@@ -167,7 +167,7 @@ def test_encoded_ids_of_every_type_come_back(tmp_path, kind, value):
     draw = random.Random(str(kind))
     ids = {"user_id": column(kind, value, draw, False), "item_id": column(kind, value, draw, True)}
     with quietly():
-        split = sqlsplit.leave_last_out(log_with(ids)).encode(1)
+        split = sqlsplit.leave_last_out(log_with(ids), null_words="ids", exact_ids=True).encode(1)
     loaded = reopened(split, tmp_path, draw.choice(["parquet", "csv"]))
     assert unequal(loaded, split) == set()
     assert (loaded.user_map, loaded.item_map) == (split.user_map, split.item_map)

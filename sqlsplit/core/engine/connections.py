@@ -96,5 +96,5 @@ class _Batches:
 
 
 def scannable(table: pa.Table) -> Any:
-    """A new object with the table's rows. DuckDB 1.4 would read a stream only once."""
-    return table.slice(0) if BEFORE_2 else _Batches(table)
+    """A new object with the table's rows."""
+    return _Batches(table)

@@ -115,12 +115,12 @@ def _time_axis(axes: Axes, axis: Axis) -> None:
     from matplotlib import ticker
 
     axes.set_xlim(_x(axis, -0.01 * axis.bins), _x(axis, 1.01 * axis.bins))
-    if axis.dated:
+    if axis.per_second:
         locator = _dates().AutoDateLocator(tz=UTC)
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(_dates().ConciseDateFormatter(locator, tz=UTC))
     else:
-        whole = axis.width >= (axis.per_second or 1)
+        whole = axis.width >= 1
         axes.xaxis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole))
         axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.12g}"))
 
@@ -158,7 +158,7 @@ def _marker(part: Part) -> dict[str, Any]:
 
 def _x(axis: Axis, place: float) -> float:
     """A place in the units of the data, so that callers can zoom and annotate by date or number."""
-    return float(_dates().date2num(axis.moment(place))) if axis.dated else axis.number(place)
+    return float(_dates().date2num(axis.moment(place))) if axis.per_second else axis.number(place)
 
 
 def _dates() -> Any:

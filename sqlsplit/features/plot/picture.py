@@ -82,15 +82,13 @@ class Picture:
     def bars_title(self) -> str:
         if self.time is None:
             return f"Rows per {counted(int(self.axis.width), 'input row')}"
-        if self.axis.per_second:
-            return f"Rows per {self.axis.per_bin}"
-        return f"Rows per time step of {self.axis.per_bin}"
+        return f"Rows per {self.axis.per_bin}"
 
     @property
     def omission(self) -> str:
         if not self.unplaced:
             return ""
-        return f"Not drawn: {counted(self.unplaced, 'row')} with a missing or infinite time."
+        return f"Not drawn: {counted(self.unplaced, 'row')} with no time."
 
 
 def measure(split: SplitState, users: int, feature: str, own_order: bool = False) -> Picture | None:

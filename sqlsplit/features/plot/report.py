@@ -22,26 +22,6 @@ from sqlsplit.features.store.record import source_names
 
 _USERS = 30
 _PER_USER = ("leave_last_out", "user_ratio", "last_window", "holdout_users")
-_REASONS = {
-    "missing_user": "the row has no user",
-    "missing_item": "the row has no item",
-    "missing_time": "the row has no time",
-    "filtered": "the row does not match where",
-    "duplicate": "the row is a copy of another that was kept",
-    "repeat": "the item is that of the user's previous row",
-    "k_core": "the user or the item has too few rows",
-    "train_k_core": "the user or the item has too few train rows",
-    "short_user": "the user has too few rows to split",
-    "gap": "the row lies in the gap before a cut",
-    "after_target": "the row comes after the user's scored row",
-    "no_target": "the user has no row left to score",
-    "straddling": "the row's session began before the cut",
-    "outside_window": "the row lies outside this fold's windows",
-    "cold_user": "the user has no train row, nor context in this part",
-    "cold_item": "the item has no train row",
-    "cold_history": "the item has no train row, and no history holds it",
-    "seen": "the item is in the user's history",
-}
 
 
 def write_report(split: SplitState, summary: Summary, path: Folder, overwrite: bool) -> None:
@@ -63,7 +43,6 @@ def _page(split: SplitState, summary: Summary) -> str:
         table=figures.table(summary, keys),
         # Dropped rows get a table of their own.
         remarks=figures.remarks(summary | {"dropped": {}}, keys),
-        reasons=_REASONS,
         encoded=split.encoding is not None,
         audit=findings.described(findings.examine_split(split)),
         picture=picture,

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ from sqlsplit.core.catalogue import SPLITTING
 from sqlsplit.core.errors import SplitError, rebuilding, warn
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import Source
-from sqlsplit.core.words import counted, legible
+from sqlsplit.core.words import counted
 from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.recipes import guard, limits, recorded, tasks
 from sqlsplit.features.recipes.reading import read_with
 from sqlsplit.features.recipes.recipe import KEPT, Recipe, parsed
+from sqlsplit.features.recipes.refusals import MismatchError, refusing
 from sqlsplit.features.store import manifest, migration, record
 from sqlsplit.features.store.fingerprint import fingerprint
 from sqlsplit.features.store.loading import open_folder
@@ -25,10 +26,6 @@ from sqlsplit.features.store.tables import DELIMITERS
 from sqlsplit.readers.locations import Location, Remote, locate, reaching
 
 PAPERS = {file.stem: file for file in sorted(Path(__file__).with_name("papers").glob("*.toml"))}
-
-
-class MismatchError(SplitError):
-    """The split is not the one that the recipe expects."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ def rebuild(
     place = paper or locate(name)
     # A URL may hold credentials, which a Remote does not print.
     name = str(place if isinstance(place, Remote) else name)
-    with _refusing(f"Cannot run {name}: "):
+    with refusing(f"Cannot run {name}: "):
         recipe = _open(place, check=check, trusted=trusted)
         recipe = recipe if check else recipe.expecting_nothing()
         _check_sources(recipe.task or {}, sources)
@@ -68,10 +65,10 @@ def rebuild(
             for sql in (sql for step in recipe.steps for sql in step.sql.values()):
                 guard.columns_read(sql)
     with rebuilding() if "fingerprint" in recipe.expect else nullcontext():
-        with _refusing(""):
+        with refusing(""):
             log = read_with(read, source, recipe, options, any_keys=paper is not None)
         if not trusted:
-            with _refusing(f"Cannot run {name}: "):
+            with refusing(f"Cannot run {name}: "):
                 guard.check_steps(recipe.steps, log._state)
         try:
             rebuilt = _follow(recipe, log)
@@ -82,17 +79,11 @@ def rebuild(
             ) from None
     if recipe.task is None:
         return rebuilt
-    with _refusing(f"Cannot make the task of {name}: "):
+    with refusing(f"Cannot make the task of {name}: "):
         task = tasks.remade(rebuilt.made, recipe.task, _of_fold(rebuilt.made, sources), trusted)
-    if (wanted := recipe.task.get("fingerprint")) is None:
-        return Rebuilt(task, rebuilt.checked)
-    if task.fingerprint() != wanted:
-        raise MismatchError(
-            f"This is the split of {name}, but not its task: the fingerprint is "
-            f"{task.fingerprint()!r}, not {wanted!r}. The terms were edited, or a source is not "
-            "the one that the recipe names. check=False (--no-check) gives the task all the same."
-        )
-    return Rebuilt(task, f"the task's fingerprint is the recipe's, {wanted}")
+    if "fingerprint" in recipe.task:
+        return Rebuilt(task, f"the task's fingerprint is the recipe's, {task.fingerprint()}")
+    return Rebuilt(task, rebuilt.checked)
 
 
 def _check_sources(task: Mapping[str, Any], sources: Mapping[str, Source]) -> None:
@@ -115,15 +106,6 @@ def _of_fold(split: Any, sources: Mapping[str, Source]) -> dict[str, ItemTable]:
         term: table.in_fold(fold) if fold is not None and table.column("fold") else table
         for term, table in tables.items()
     }
-
-
-@contextmanager
-def _refusing(prefix: str) -> Iterator[None]:
-    """An error may quote a stranger's recipe."""
-    try:
-        yield
-    except SplitError as error:
-        raise SplitError(prefix + "\n".join(map(legible, str(error).split("\n")))) from None
 
 
 def _open(place: Location, *, check: bool, trusted: bool) -> Recipe:
@@ -162,7 +144,7 @@ def _follow(recipe: Recipe, log: Any) -> Rebuilt:
     for number, step in enumerate(recipe.steps, 1):
         if step.name in SPLITTING and "cleaned" in published:
             _compare(f"cleaning of {published['name']!r} left", made.stats(), published["cleaned"])
-        with _refusing(f"Step {number} of the recipe, {step}, failed: "):
+        with refusing(f"Step {number} of the recipe, {step}, failed: "):
             made = step.renamed(keys).applied_to(made)
         if step.rows is not None:
             wanted = step.rows if isinstance(step.rows, Mapping) else {"rows": step.rows}

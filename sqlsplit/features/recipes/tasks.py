@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from sqlsplit.core.errors import SplitError
-from sqlsplit.core.words import legible
 from sqlsplit.features.evaluation.terms import Terms
 from sqlsplit.features.recipes import guard
-from sqlsplit.features.store import manifest
-from sqlsplit.readers.locations import Location
+from sqlsplit.features.recipes.refusals import MismatchError
 
 # The terms that may be a source, and the one word besides "given" that each may be instead.
 SOURCES = {"negatives": None, "candidates": "scored", "features": None}
@@ -32,29 +29,16 @@ def given(record: Mapping[str, Any]) -> list[str]:
 
 
 def remade(split: Any, record: Mapping[str, Any], sources: Mapping[str, Any], trusted: bool) -> Any:
-    """The `Task` of a `Split`. The caller compares its fingerprint."""
+    """The `Task` of a `Split`, which must have the record's fingerprint if that has one."""
     check(record)
     log, relevance = split._state.log, record.get("relevance")
     if not trusted and isinstance(relevance, str) and relevance not in log.rows.names:
         guard.check(relevance, guard.columns_of(log), log.engine.dialect)
     terms = {name: value for name, value in record.items() if name not in ("fingerprint", "files")}
-    return split.task(**{**terms, **sources})
-
-
-def loaded(
-    split: Any, record: Mapping[str, Any], folder: Path, *, origin: Location, trusted: bool
-) -> Any:
-    """The task that was written to `origin`, of which `folder` may be a copy."""
-    sources = {term: folder / f"{term}.parquet" for term in given(record)}
-    try:
-        task = remade(split, record, sources, trusted)
-    except SplitError as error:
-        raise SplitError(
-            f"Cannot make the task of {origin / manifest.NAME}: {legible(str(error))}"
-        ) from None
-    if task.fingerprint() != record.get("fingerprint"):
-        raise SplitError(
-            f"{origin / manifest.NAME} states a task with the fingerprint "
-            f"{record.get('fingerprint')!r}, but its terms and files give {task.fingerprint()!r}."
+    task = split.task(**{**terms, **sources})
+    if "fingerprint" in record and task.fingerprint() != record["fingerprint"]:
+        raise MismatchError(
+            f"its fingerprint is {task.fingerprint()!r}, not {record['fingerprint']!r}. The terms "
+            "were edited, or a source is not the one that the task was given."
         )
     return task

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from sqlsplit.core.arguments import arguments_of, number
+from sqlsplit.core.arguments import arguments_of, number, seconds
 from sqlsplit.core.catalogue import STEPS
 from sqlsplit.core.words import counted
 from sqlsplit.features.recipes.steps import Call
 
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
-_SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "min": 60, "s": 1}
 
 
 @dataclass(frozen=True)
@@ -62,15 +60,13 @@ class Wording:
         if (ticks := number(value)) is not None:
             if self.per_second is None:
                 return f"{value} time unit{'' if ticks == 1 else 's'}"
-            seconds = ticks / self.per_second
-        elif found := re.fullmatch(r"([\d.]+) ?(w|d|h|min|s)", value):
-            seconds = Fraction(found[1]) * _SECONDS[found[2]]
+            length = ticks / self.per_second
         else:
-            return self.text(name)
-        for unit, length in _UNITS.items():
-            if not seconds % length:
-                return counted(seconds // length, unit)
-        return f"{float(seconds)} seconds"
+            length = seconds("duration", value) or Fraction()
+        for unit, size in _UNITS.items():
+            if not length % size:
+                return counted(length // size, unit)
+        return f"{float(length)} seconds"
 
 
 def listed(words: Sequence[str]) -> str:

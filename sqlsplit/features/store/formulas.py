@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from sqlsplit.core.engine.base import Engine
 from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError
+from sqlsplit.core.rows.types import is_text
 
 # What a spreadsheet would run: a formula, or a sign before a call, a link or a command.
 FORMULA = r"(?s)^(?:[\t\r]*=.|[-+@\t\r].*[(|!])"
@@ -35,7 +36,7 @@ def refuse_any(table: pa.Table) -> None:
     for name, column in zip(table.column_names, table.columns, strict=True):
         if re.match(FORMULA, name):
             raise _refusal("The header", name)
-        if _is_text(column):
+        if is_text(column.type):
             for found in column.filter(pc.match_substring_regex(column, FORMULA)):
                 raise _refusal(f"The column {name!r}", found.as_py())
 
@@ -57,10 +58,6 @@ def unescaped(table: pa.Table) -> pa.Table:
 
 
 def _replaced(table: pa.Table, pattern: str, by: str) -> pa.Table:
-    columns = [pc.replace_substring_regex(c, pattern, by) if _is_text(c) else c for c in table]
+    columns = [pc.replace_substring_regex(c, pattern, by) if is_text(c.type) else c for c in table]
     fields = [column.with_name(re.sub(pattern, by, column.name)) for column in table.schema]
     return pa.table(columns, schema=pa.schema(fields))
-
-
-def _is_text(column: pa.ChunkedArray) -> bool:
-    return column.type in (pa.string(), pa.large_string())

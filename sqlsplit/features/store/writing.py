@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from importlib.metadata import PackageNotFoundError, version
+from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
@@ -17,7 +17,6 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.progress import doing
 from sqlsplit.core.split.state import PARTS, SplitState
 from sqlsplit.core.split.tables import batches, schema_of
-from sqlsplit.core.version import VERSION
 from sqlsplit.features.encoding import Role, id_map
 from sqlsplit.features.store import columns, manifest, output, record, tables
 from sqlsplit.features.store.fingerprint import fingerprint
@@ -39,7 +38,12 @@ def write(
 ) -> None:
     """`fill` writes the format's files into a folder, and returns its entries for the manifest."""
     engine, scratch = split.log.engine, None
-    libraries = ["duckdb", "pyarrow", *(["pyspark"] if engine.dialect == "spark" else [])]
+    libraries = [
+        "sqlsplit",
+        "duckdb",
+        "pyarrow",
+        *(["pyspark"] if engine.dialect == "spark" else []),
+    ]
     if isinstance(folder, Remote) and isinstance(engine, DuckDB):
         scratch = engine.scratch_folder(engine)
     check(split, folder, overwrite=overwrite)
@@ -52,7 +56,7 @@ def write(
         # An export lacks rows, so its fingerprint could not be worked out later.
         if with_fingerprint or format not in tables.DELIMITERS:
             contents["fingerprint"] = fingerprint(split)
-        contents["versions"] = {"sqlsplit": VERSION} | {name: _version(name) for name in libraries}
+        contents["versions"] = {name: import_module(name).__version__ for name in libraries}
         with doing("checksums", lambda: None):
             manifest.seal(staging, contents | filled)
 
@@ -132,10 +136,3 @@ def _stream_parts(split: SplitState, format: str, folder: Path, escape: bool | N
         for each in writing:
             each.result()
     columns.write_categories(folder, categories.values)
-
-
-def _version(library: str) -> str | None:
-    try:
-        return version(library)
-    except PackageNotFoundError:
-        return None
