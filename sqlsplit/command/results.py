@@ -166,7 +166,11 @@ def _write(made: Any, fold: int | None, flags: argparse.Namespace) -> dict[str, 
         made.write(out := _folder_of(flags, fold), **writing)
         extra["folder"] = str(out)
     if "fingerprint" in writing:
-        extra["fingerprint"] = made.fingerprint()
+        from sqlsplit.features.store import manifest
+
+        extra["fingerprint"] = (
+            manifest.read(out)["fingerprint"] if flags.out else made.fingerprint()
+        )
     if flags.report:
         extra["report"] = _of_fold(flags.report, fold)
         made.report(extra["report"], overwrite=overwrite)

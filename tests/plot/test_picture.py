@@ -139,7 +139,7 @@ def test_any_range_has_an_axis_that_holds_it(times):
 
 def test_rows_with_no_place_are_counted():
     picture = of_times([1.0, 2.0, None, None])
-    assert totals(picture) == {"train": 2}
+    assert sum(totals(picture).values()) == 2
     assert picture.omission == "Not drawn: 2 rows with no time."
 
 

@@ -137,7 +137,7 @@ def test_a_loaded_split_has_the_same_report_and_keeps_its_files(report, examples
     assert page.text == report(split).text
     assert "ids are encoded" in page.text
     for name in ("train.parquet", "manifest.json"):
-        with pytest.raises(sqlsplit.SplitError, match="is the input|a file of a written split"):
+        with pytest.raises(sqlsplit.SplitError, match=r"is the input|a file of a written split"):
             loaded.report(tmp_path / "split" / name, overwrite=True)
     sqlsplit.verify(tmp_path / "split")
 

@@ -17,6 +17,7 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.progress import doing
 from sqlsplit.core.split.state import PARTS, SplitState
 from sqlsplit.core.split.tables import batches, schema_of
+from sqlsplit.core.version import VERSION
 from sqlsplit.features.encoding import Role, id_map
 from sqlsplit.features.store import columns, manifest, output, record, tables
 from sqlsplit.features.store.fingerprint import fingerprint
@@ -38,12 +39,7 @@ def write(
 ) -> None:
     """`fill` writes the format's files into a folder, and returns its entries for the manifest."""
     engine, scratch = split.log.engine, None
-    libraries = [
-        "sqlsplit",
-        "duckdb",
-        "pyarrow",
-        *(["pyspark"] if engine.dialect == "spark" else []),
-    ]
+    libraries = ["duckdb", "pyarrow", *(["pyspark"] if engine.dialect == "spark" else [])]
     if isinstance(folder, Remote) and isinstance(engine, DuckDB):
         scratch = engine.scratch_folder(engine)
     check(split, folder, overwrite=overwrite)
@@ -56,7 +52,8 @@ def write(
         # An export lacks rows, so its fingerprint could not be worked out later.
         if with_fingerprint or format not in tables.DELIMITERS:
             contents["fingerprint"] = fingerprint(split)
-        contents["versions"] = {name: import_module(name).__version__ for name in libraries}
+        versions = {name: import_module(name).__version__ for name in libraries}
+        contents["versions"] = {"sqlsplit": VERSION} | versions
         with doing("checksums", lambda: None):
             manifest.seal(staging, contents | filled)
 
