@@ -33,3 +33,36 @@ def test_a_date_and_a_clock_are_one_time(spark):
 def test_a_frame_has_no_order_to_stand_in_for_a_time(spark):
     with pytest.raises(sqlsplit.SplitError, match="ordered=True needs an input order"):
         sqlsplit.read(frame_of(spark, id_log("int64")), ordered=True)
+
+
+def test_null_words_are_refused_or_missing(spark):
+    table = pa.table({"user": ["ann", "\\N", "ann", ""], "item": range(4), "time": range(4)})
+    with pytest.raises(sqlsplit.SplitError, match="there are 2, pass null_words='missing'"):
+        sqlsplit.read(frame_of(spark, table))
+    with pytest.warns(sqlsplit.SplitWarning, match="2 of 4 rows have no user"):
+        split = sqlsplit.leave_last_out(frame_of(spark, table), null_words="missing")
+    assert [tuple(row) for row in split.test.collect()] == [("ann", 2, 2)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"user": ["7", " 7.0"]}, r"' 7\.0' and '7'"),
+        ({"user": ["7", "1.23457E+15"]}, "rounded long ids"),
+        ({"user": [7, 2.0**53]}, "lost their last digits"),
+        ({"time": [1700000000, 1600000000000]}, "two units"),
+    ],
+)
+def test_doubtful_keys_are_refused(spark, columns, message):
+    table = pa.table({"user": [1, 2], "item": [1, 2], "time": [1, 2]} | columns)
+    with pytest.raises(sqlsplit.SplitError, match=message):
+        sqlsplit.read(frame_of(spark, table))
+
+
+def test_one_user_and_the_parts_of_a_date(spark):
+    table = pa.table({"item": [1, 2], "y": [2021, 2021], "m": [10, 9], "d": ["02", "30"]})
+    ours, theirs = (
+        sqlsplit.leave_last_out(log, user=False, time=list("ymd"))
+        for log in (table, frame_of(spark, table))
+    )
+    assert ours.fingerprint() == theirs.fingerprint()
