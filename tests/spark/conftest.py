@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
-ONE_PARTITION = r"OVER \((?!\s*PARTITION BY|ORDER BY\s+coalesce\((train_rows|times), 0\)|\) AS is_head)"
+# A window may span all rows only if those are items, in the order of their counts.
+ONE_PARTITION = r"OVER \((?!\s*PARTITION BY|ORDER BY\s+(count|coalesce)\(.*?\) DESC|\) AS is_head)"
 SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",

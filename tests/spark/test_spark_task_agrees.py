@@ -43,7 +43,7 @@ def test_a_catalogue_with_dates_and_no_seen_item(spark):
     assert "available_from" in twins.case.terms["candidates"].column_names
     assert twins.on_spark.summary() == twins.on_duckdb.summary()
     twins.assert_same(lambda task: task.targets)
-    twins.assert_same(lambda task: task.baseline("next", 1))
+    twins.assert_same(lambda task: task.baseline("next", 5))
 
 
 def test_a_baselines_run_is_the_same_and_can_be_compared(spark, tmp_path):
@@ -115,7 +115,7 @@ def test_what_spark_lacks_is_refused_with_the_way_round(spark, tied, tied_task):
         (lambda: tied_task.padded(2), "encode"),
         (lambda: tied_task.compare({}), "unlike task.score, needs DuckDB"),
         (lambda: tied[0].task(negatives=1), "needs DuckDB.*Give them as a DataFrame"),
-        (lambda: tied[0].evaluate(by_target), "target_id.* no order.*query_index"),
+        (lambda: tied_task.evaluate(by_target), "have a target_id"),
     ):
         with pytest.raises(sqlsplit.SplitError, match=message):
             ask()
