@@ -1,7 +1,11 @@
 {# What intervals and tests need of `scores`, which has a row for each query of each run: its `segment` (the
-   models of one segment compete), `model`, `seed` and `user_id`. For each of the `metrics` it has a `column` with
-   the query's total, and beside it the `weight_N` that the mean divides by. Both are NULL where the metric leaves
-   the query out. A metric that `is_root` is the square root of that mean. #}
+   models of one segment compete), `model`, `seed`, `user_id` and `ratings`. For each of the `metrics` it has a `column` with
+   the query's total, which is NULL where the metric leaves the query out. #}
+
+{# What a total is divided by. The errors of ratings are pooled over rated rows, and rmse is the root of that. #}
+{% macro weight(metric) -%}
+{% if metric.kind in ('rmse', 'mae') %}sum(ratings) FILTER (WHERE {{ metric.column }} IS NOT NULL){% else %}count({{ metric.column }}){% endif %}
+{%- endmacro %}
 
 {# A sum of whole numbers does not depend on the order in which threads add them. `scale` is a power of two. #}
 {% macro total(metric) -%}
@@ -13,7 +17,7 @@ CAST(sum(CAST({{ metric.column }} * pow(2, {{ metric.scale }}) AS BIGINT)) AS DO
 WITH per_seed AS (
     SELECT
 {% for metric in metrics %}
-        {{ 'sqrt' if metric.is_root else '' }}({{ total(metric) }} / sum(weight_{{ loop.index }})) AS {{ metric.column }},
+        {{ 'sqrt' if metric.kind == 'rmse' else '' }}({{ total(metric) }} / nullif({{ weight(metric) }}, 0)) AS {{ metric.column }},
 {% endfor %}
         segment, model, seed
     FROM {{ scores }}
@@ -36,7 +40,7 @@ ORDER BY segment, model
 SELECT
 {% for metric in metrics %}
     coalesce(sum({{ metric.column }}), 0) AS total_{{ loop.index }},
-    CAST(coalesce(sum(weight_{{ loop.index }}), 0) AS DOUBLE) AS weight_{{ loop.index }},
+    CAST(coalesce({{ weight(metric) }}, 0) AS DOUBLE) AS weight_{{ loop.index }},
 {% endfor %}
     segment, model, user_id
 FROM {{ scores }}
@@ -53,7 +57,7 @@ WITH pooled AS (
 {% for metric in metrics %}
 {% set n = loop.index %}
         fsum(total_{{ n }}) / nullif(sum(weight_{{ n }}), 0) AS mean_{{ n }},
-        nullif(sum(weight_{{ n }}){% if metric.is_root %} * 2 * sqrt(mean_{{ n }}){% endif %}, 0) AS divisor_{{ n }},
+        nullif(sum(weight_{{ n }}){% if metric.kind == 'rmse' %} * 2 * sqrt(mean_{{ n }}){% endif %}, 0) AS divisor_{{ n }},
 {% endfor %}
         segment, model
     FROM {{ per_user }}

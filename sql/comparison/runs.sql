@@ -68,9 +68,8 @@ ORDER BY min(place)
 SELECT
 {% for metric, kind in kinds.items() %}
     {{ metric }}{% if kind == 'rmse' %} * {{ metric }}{% endif %}{% if kind in ('rmse', 'mae') %} * ratings{% endif %} AS {{ metric }},
-    CASE WHEN own.{{ metric }} IS NOT NULL THEN {{ 'ratings' if kind in ('rmse', 'mae') else 1 }} END AS weight_{{ loop.index }},
 {% endfor %}
-    segment, number AS model, own.seed, user_id
+    segment, number AS model, own.seed, user_id, ratings
 FROM {{ rows }} AS own
 INNER JOIN {{ runs }} AS runs
     ON own.model = runs.model

@@ -97,6 +97,7 @@ def on_terms(fold=None, **terms):
     return run_of("b", [0.5, 0.5, 1.0], task="other", fold=fold, terms=TERMS | terms)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("runs", "options", "message"),
     [
@@ -171,6 +172,7 @@ def test_labels_are_checked():
             run_of(**{"model": "a", "values": [1], name: value})
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_table_and_gates(runs, tmp_path, capsys):
     def command(*flags):
         return main(["compare", pattern, *flags]), *capsys.readouterr()

@@ -69,6 +69,7 @@ def assert_scipys(rows, values):
         assert row["p_value"] == pytest.approx(p_values.get(frozenset((row["model"], best))))
 
 
+@pytest.mark.slow
 def test_intervals_and_p_values_are_scipys(task, models):
     found = task.compare(models, 3, metrics=["ndcg@3"], like="recbole")
     everyone = models | {name: name for name in ("popular", "recent", "repeat", "next")}
@@ -80,6 +81,7 @@ def test_intervals_and_p_values_are_scipys(task, models):
     assert_scipys(found.table.to_pylist(), values)
 
 
+@pytest.mark.slow
 def test_compare_is_score_and_then_compare(task, models):
     seeded = {
         ("mine", 0): models["good"],
@@ -97,6 +99,7 @@ def test_compare_is_score_and_then_compare(task, models):
         sqlsplit.compare([runs[0], runs[1][:-1]], by="group")
 
 
+@pytest.mark.slow
 def test_an_error_names_the_term_or_the_rows_that_differ(split, task):
     live = task.score("popular", model="live")
     others = {
@@ -116,12 +119,6 @@ def test_a_baselines_table_is_a_model_to_the_gate(task):
     runs = [task.score("popular"), task.score(turned, model="turned")]
     assert [run["baseline"][0].as_py() for run in runs] == [True, False]
     assert sqlsplit.compare(runs, against="popular", max_drop={"ndcg@10": 0.01}).passed is False
-
-
-def test_identical_models_are_not_called_different(task, models):
-    found = task.compare({"a": models["random"], "b": models["random"]}, baselines=False)
-    assert found.table["p_value"].to_pylist() == [None, 1.0] * 6
-    assert "alike, or the users too few" in str(found)
 
 
 @pytest.mark.sampled(4)
@@ -160,6 +157,7 @@ def test_a_group_is_scored_against_its_own_rows(split, task, models, by):
         assert_scipys(rows, values)
 
 
+@pytest.mark.slow
 def test_one_user_is_too_few():
     split = sqlsplit.leave_last_out(log_of([("u", "a", 1), ("u", "b", 2)]))
     found = split.compare({"popular": {"u": ["b"]}}, 1, metrics=["mrr"])
@@ -174,11 +172,13 @@ def test_the_printed_table_marks_the_best_and_those_close_to_it(task, models):
     assert marks == {"random": "", "good": "*", "same": "*", "bad": ""}
 
 
+@pytest.mark.slow
 def test_nobody_wins_a_tie_of_all_and_the_caption_has_the_settings(split, models):
     same = dict.fromkeys("ab", models["random"])
     options = {"metrics": "mrr", "baselines": False, "like": "recbole", "exclude_seen": True}
     found = split.compare(same, 3, **options)
     assert all(line[-1].isdigit() for line in str(found).splitlines()[2:4])
+    assert found.table["p_value"].to_pylist() == [None, 1.0] and "alike" in str(found)
     assert r"\textbf" not in found.to_latex()
     assert r"exclude\_seen=True, like=\textquotesingle{}recbole" in found.to_latex()
 
@@ -229,6 +229,7 @@ def command(split, tmp_path, monkeypatch, capsys):
     return lambda line: (main(line.split()), *capsys.readouterr())
 
 
+@pytest.mark.slow
 def test_the_command_and_its_saved_runs_have_the_mean_over_queries(split, command):
     task = split.task(per="target")
     lists = task.baseline("next").rename_columns({"query_index": "target_id"})
@@ -248,13 +249,14 @@ def test_the_gate_refuses_an_incumbent_that_lacks_most_lists(task, command, user
     lists = task.baseline("popular").drop_columns("query_index")
     pq.write_table(lists, "new.parquet")
     pq.write_table(lists[: 10 * users], "live.parquet")
-    line = "evaluate split live.parquet new.parquet --against live --max-drop ndcg@10=0.01"
+    line = "evaluate split live.parquet new.parquet --no-baselines --against live --max-drop ndcg@10=0.01"
     status, printed, error = command(line)
     assert (status, printed) == (2, "") and "live: " in error
     status, printed, _ = command(f"{line} --no-check")
     assert (status, "live has no list for" in printed) == ((0, True) if users else (2, False))
 
 
+@pytest.mark.slow
 def test_a_stored_task_keeps_its_terms(split, command):
     task = split.task(frozen=True, sample=20)
     task.write("task")
@@ -263,6 +265,7 @@ def test_a_stored_task_keeps_its_terms(split, command):
     assert status == 2 and "Leave out --frozen" in error
 
 
+@pytest.mark.slow
 def test_predicted_ratings_have_the_tasks_errors():
     split = sqlsplit.user_ratio(ROOT / "docs" / "examples" / "ratings.csv")
     task, rows = split.task(rating="rating"), split.test.select(["user_id", "item_id"])

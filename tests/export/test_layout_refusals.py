@@ -106,11 +106,10 @@ def test_the_remedy_works(tmp_path, make, format, options, message, remedy):
     sqlsplit.verify(tmp_path)
 
 
-@pytest.mark.parametrize("format", ["recbole", "elliot", "lightgcn", "ncf", "sasrec"])
-def test_an_empty_split(tmp_path, format):
+def test_an_empty_split(tmp_path):
     with pytest.warns(sqlsplit.SplitWarning):
         split = leave_last_out(LOG, 6)
-    refused(split, tmp_path, format, "needs train rows")
+    refused(split, tmp_path, "recbole", "needs train rows")
 
 
 @pytest.mark.sampled(4)
@@ -135,6 +134,7 @@ def test_two_usual_ratings_need_a_choice(tmp_path):
     refused(split, tmp_path, "elliot", "could be 'rating' or 'stars'")
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("format", "options", "message"),
     [

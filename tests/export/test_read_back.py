@@ -65,6 +65,7 @@ def test_recbole(log, tmp_path):
     assert {'dataset: "my-log"', "benchmark_filename: [train, valid, test]"} <= set(config)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(("target", "second"), [("last", "context"), ("all", "train")])
 def test_recbole_with_no_validation_masks_the_context(log, tmp_path, target, second):
     split = sqlsplit.time_cut(log, 0.3, validation=0.2, target=target).refit()

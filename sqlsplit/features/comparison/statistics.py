@@ -70,10 +70,7 @@ def figures(
     engine: Engine, scores: Step, scales: Mapping[Metric, int], against: int | None
 ) -> list[Record]:
     """A row for each segment, metric and model, in that order, unless the metric has no value."""
-    metrics = [
-        {"column": metric.column, "scale": scale, "is_root": metric.kind == "rmse"}
-        for metric, scale in scales.items()
-    ]
+    metrics = [{"column": m.column, "kind": m.kind, "scale": scale} for m, scale in scales.items()]
     means = engine.records("comparison/figures.means", scores=scores, metrics=metrics)
     per_user = engine.table("users", "comparison/figures.per_user", scores=scores, metrics=metrics)
     values = {"per_user": per_user, "metrics": metrics, "against": against}
