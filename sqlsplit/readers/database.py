@@ -9,13 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.connections import (
-    DUCKDB_VERSION,
-    ROW_GROUP,
-    Relation,
-    connect,
-    plain_errors,
-)
+from sqlsplit.core.engine.connections import ROW_GROUP, Relation, connect, plain_errors
 from sqlsplit.core.engine.duck import table_of
 from sqlsplit.core.engine.steps import Name
 from sqlsplit.core.engine.templates import expression, render
@@ -35,8 +29,7 @@ def stream(relation: Relation) -> pa.RecordBatchReader:
         if huge := [name for name, kind in types.items() if kind.id in ("hugeint", "uhugeint")]:
             values = {"columns": {name: Name(name) for name in huge}}
             relation = relation.project(render("duckdb", "source/rows.fitted", values).sql)
-        run = relation.fetch_arrow_reader if DUCKDB_VERSION < (1, 5) else relation.to_arrow_reader
-        reader = run(ROW_GROUP)
+        reader = relation.to_arrow_reader(ROW_GROUP)
     # A dictionary from DuckDB is an ENUM, which sorts in the order of its declaration.
     schema = pa.schema(
         column.with_type(pa.dictionary(column.type.index_type, column.type.value_type, True))

@@ -25,6 +25,9 @@ from sqlsplit.readers.text import from_text
 
 # A spreadsheet keeps 15 digits of a number.
 _ROUNDED = 1e15
+# These are missing values in a column that has a number or a date within its top rows.
+_GAPS = {"n/a", "null", "None", "nan", "NaN", "<NA>", "#N/A"}
+_TOP = 1000
 _DATE = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{6})?$"
 
 
@@ -77,7 +80,12 @@ def _as_csv(copies: Copies, file: Path, table: str | None, rounded: set[str]) ->
         sheet = _sheet(file, CalamineWorkbook.from_filelike(opened), table)
     text = copies.new("sheet.csv", origin=f"the sheet {sheet.name!r} of {file}")
     with reaching(text, "copy"), text.open("w", encoding="utf-8", newline="") as written:
-        csv.writer(written, delimiter=";").writerows(map(spelled, row) for row in sheet.iter_rows())
+        top = islice(sheet.iter_rows(), _TOP)
+        typed = {n for row in top for n, cell in enumerate(row) if not isinstance(cell, str)}
+        csv.writer(written, delimiter=";").writerows(
+            ["" if n in typed and cell in _GAPS else spelled(cell) for n, cell in enumerate(row)]
+            for row in sheet.iter_rows()
+        )
     return text
 
 

@@ -117,6 +117,12 @@ def test_errors_are_missing_and_a_duration_is_seconds(book):
     ]
 
 
+def test_a_word_for_a_gap_is_missing_only_among_numbers(book):
+    rows = [(1, 2, "n/a", "n/a"), (1, 3, 4.5, "good")]
+    table = sqlsplit.read(book([("user", "item", "rating", "note"), *rows])).table
+    assert rows_of(table) == [(1, 2, None, "n/a"), rows[1]]
+
+
 def test_a_pattern_passes_over_the_lock_of_an_open_workbook(book, tmp_path):
     book([HEADER, *ROWS])
     (tmp_path / "~$log.xlsx").write_bytes(b"\3Ann")

@@ -14,7 +14,7 @@ from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name, Step
 from sqlsplit.core.rows.columns import engine_names
 from sqlsplit.core.rows.rows import Original, Rows, bytes_in, rows_per_batch
-from sqlsplit.core.rows.types import cast, for_engine
+from sqlsplit.core.rows.types import for_engine
 
 # DuckDB's infinite timestamps, which are no distance from 1970.
 _INFINITE = 2**63 - 1
@@ -51,7 +51,7 @@ class _Table(Original):
     ) -> pa.Table:
         """Some columns as the engine takes them."""
         table = self.table.select(list(names))
-        table = cast(table, for_engine(table.schema)).rename_columns(list(names.values()))
+        table = table.cast(for_engine(table.schema)).rename_columns(list(names.values()))
         for name, column in {**more, position: self._positions}.items():
             table = table.append_column(name, column)
         return table

@@ -18,11 +18,6 @@ def is_text(kind: pa.DataType) -> bool:
     return value_type(kind) in (pa.string(), pa.large_string(), pa.string_view())
 
 
-def cast(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    """`table.cast`, which would import Arrow's kernels even where no type changes."""
-    return table if table.schema == schema else table.cast(schema)
-
-
 def for_engine(schema: pa.Schema) -> pa.Schema:
     """The schema with a stand-in for each type that DuckDB would refuse or round."""
     return retyped(schema, _for_engine)
