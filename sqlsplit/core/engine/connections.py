@@ -82,7 +82,7 @@ def plain_errors() -> Iterator[None]:
         raise QueryError(text.partition("\n\nLINE ")[0]) from None
 
 
-class _Batches:
+class Scannable:
     """A table that DuckDB scans directly, which is faster than through a dataset."""
 
     def __init__(self, table: pa.Table) -> None:
@@ -93,8 +93,3 @@ class _Batches:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         return self._table.to_reader(ROW_GROUP).__arrow_c_stream__()
-
-
-def scannable(table: pa.Table) -> Any:
-    """A new object with the table's rows."""
-    return _Batches(table)

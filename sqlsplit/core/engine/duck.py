@@ -21,9 +21,9 @@ from sqlsplit.core.engine.connections import (
     ROW_GROUP,
     Connection,
     Relation,
+    Scannable,
     plain_errors,
     private_connection,
-    scannable,
 )
 from sqlsplit.core.engine.steps import Name, Sql, Step
 from sqlsplit.core.engine.templates import expression
@@ -90,7 +90,7 @@ class DuckDB(Engine):
 
     def relation(self, table: pa.Table) -> Relation:
         """Arrow rows as a relation on a cursor of its own, which lives as long as they do."""
-        cursor, rows = self._new_cursor(), scannable(table)
+        cursor, rows = self._new_cursor(), Scannable(table)
         # Only kept, and not closed: the rows may be freed in the middle of one of its calls.
         weakref.finalize(rows, id, cursor).atexit = False
         with plain_errors():
@@ -150,9 +150,9 @@ class DuckDB(Engine):
             # A table has statistics of its own, and keeps the rows' order.
             copy = self.expression("engine.all", step=scan) if step.stored else None
             if not (sql := copy or (step.hinted and step.hinted(scan, table))):
-                self._cursor.register(step.name, scannable(table))
+                self._cursor.register(step.name, Scannable(table))
                 return
-            self._cursor.register(scan, scannable(table))
+            self._cursor.register(scan, Scannable(table))
             weakref.finalize(step, self._unused.append, (scan, False))
         else:
             assert step.query is not None

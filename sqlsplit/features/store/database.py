@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.connections import Connection, Relation, plain_errors, scannable
+from sqlsplit.core.engine.connections import Connection, Relation, Scannable, plain_errors
 from sqlsplit.core.engine.duck import DuckDB, table_of
 from sqlsplit.core.engine.steps import Name
 from sqlsplit.core.engine.templates import expression
@@ -65,7 +65,7 @@ def _create_table(connection: Connection, name: str, rows: pa.Table, replace: bo
     with plain_errors():
         if not replace and table_of(connection, name) is not None:
             raise SplitError(f"The table {name!r} exists. Pass overwrite=True to replace it.")
-        connection.register(scan, scannable(rows))
+        connection.register(scan, Scannable(rows))
         try:
             values = {"name": levels, "scan": scan, "replace": replace}
             connection.execute(expression("duckdb", "database.create", **values))
