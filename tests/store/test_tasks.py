@@ -95,6 +95,19 @@ def test_a_recipe_names_a_file_of_candidates_and_needs_it_again(tmp_path):
     assert sqlsplit.run(recipe, LOG, candidates=file).fingerprint() == stated["fingerprint"]
 
 
+@pytest.mark.parametrize("other", [{"stars": [1, 2, 3, 4, 5, 1]}, {"feature": list("xyy")}])
+def test_other_ratings_or_features_are_not_the_recipes_task(tmp_path, other):
+    log, features = (
+        LOG | {"stars": [1, 2, 3, 4, 5, 5]},
+        {"item": list("abc"), "feature": list("xxy")},
+    )
+    task = sqlsplit.leave_last_out(log).task(rating="stars", features=features)
+    (recipe := tmp_path / "task.toml").write_text(task.recipe())
+    (log if "stars" in other else features).update(other)
+    with pytest.raises(SplitError, match=r"Cannot make the task.*its fingerprint is"):
+        sqlsplit.run(recipe, log, features=features)
+
+
 @pytest.mark.parametrize("name", ["queries.parquet", "candidates.parquet", "manifest.json"])
 def test_a_changed_file_is_named(folder, name):
     changed = (folder / name).read_bytes().replace(b'"frozen": false', b'"frozen": true')

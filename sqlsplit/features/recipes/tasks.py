@@ -39,6 +39,7 @@ def remade(split: Any, record: Mapping[str, Any], sources: Mapping[str, Any], tr
     if "fingerprint" in record and task.fingerprint() != record["fingerprint"]:
         raise MismatchError(
             f"its fingerprint is {task.fingerprint()!r}, not {record['fingerprint']!r}. The terms "
-            "were edited, or a source is not the one that the task was given."
+            "were edited, the log's other columns differ, or a source is not the one that the "
+            "task was given."
         )
     return task
