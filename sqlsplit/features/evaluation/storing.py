@@ -56,7 +56,8 @@ def _rows(task: TaskState, source: ItemTable) -> pa.Table:
 
 
 def _write_queries(task: TaskState, sequences: pa.RecordBatchReader, file: Path) -> None:
-    candidates, schema = task.candidates and inputs.candidate_lists(task), sequences.schema
+    candidates = None if task.candidates is None else inputs.candidate_lists(task)
+    schema = sequences.schema
     if candidates is not None:
         schema = schema.append(pa.field("candidates", candidates.type))
     with pq.ParquetWriter(file, schema) as writer:
