@@ -58,8 +58,9 @@ def test_forms_of_json(tmp_path, text, rows):
         ('{"1": {"5": 1, "6": "n/a"}}', "scores must be numbers.*'n/a'"),
         ('{"1": ' + "[" * 100_000, "recursion"),
         ('{"user_id": [1], "item_id": [5]}', "holds lists"),
+        (json.dumps({"user_id": [1] * 20_000, "item_id": [5] * 20_000}, indent=1), "holds columns"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_json_that_is_refused(tmp_path, text, cause):
     with pytest.raises(SplitError, match=rf"a\.json.*{cause}"):

@@ -216,5 +216,7 @@ def test_two_time_columns(tmp_path):
 
 
 def test_a_list_of_items_in_a_record_is_refused(tmp_path):
-    with pytest.raises(SplitError, match=r"'events' holds lists.*Unnest"):
-        table(tmp_path, json.dumps({"user": 1, "events": [5, 6]}), item="events")
+    first = '{"user": 1, "item": "[5]"}\n'
+    assert columns(tmp_path, first)["item"] == ["[5]"]
+    with pytest.raises(SplitError, match=r"'item' .* holds lists.*Unnest"):
+        table(tmp_path, first + json.dumps({"user": 1, "item": [5, 6]}))

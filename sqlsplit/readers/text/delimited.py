@@ -54,7 +54,7 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
     tidy = len(ends) > 1 or any("line of spaces" in file.found for file in files)
     if tidy:
         files = [
-            copied(engine, file, layout.dialect.tidied, bom=file.has_bom)
+            copied(engine, file, layout.dialect.tidied)
             for file, layout in zip(files, layouts, strict=True)
         ]
     scan, script = scans(files, layouts, tidy)

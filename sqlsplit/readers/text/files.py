@@ -86,19 +86,15 @@ def open_text(engine: DuckDB, path: Path, options: ReadOptions) -> TextFile:
     if not head.strip() and len(head) < _BLOCK:
         raise SplitError(f"{path} is empty.")
     file = TextFile(path, codec, path, head, head != start, size, ends, frozenset(found))
-    return file if codec == "utf-8" else copied(engine, file, bom=file.has_bom)
+    return file if codec == "utf-8" else copied(engine, file, iter)
 
 
 def copied(
-    engine: DuckDB,
-    file: TextFile,
-    edit: Callable[[Iterator[str]], Iterable[str]] = iter,
-    *,
-    bom: bool = False,
+    engine: DuckDB, file: TextFile, edit: Callable[[Iterable[str]], Iterable[str]]
 ) -> TextFile:
     """The file, to be read from a scratch copy of its edited lines."""
     copy = engine.scratch_folder(engine) / "copy.txt"
-    with copy.open("w", encoding="utf-8-sig" if bom else "utf-8", newline="") as written:
+    with copy.open("w", encoding="utf-8-sig" if file.has_bom else "utf-8", newline="") as written:
         written.writelines(edit(lines_of(file)))
     return replace(file, readable=copy)
 

@@ -42,6 +42,9 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
         raise SplitError(
             f"Cannot read {origin(files)} as JSON of each user's items: {error}"
         ) from None
+    # A long object is seen whole only now.
+    if not mappings.maps_users(objects[0], options):
+        raise SplitError(f"{origin(files)} holds columns. Save it with one object for each row.")
     # JSON spells every key as text, so ids there are typed as in a delimited file.
     table = table.set_column(0, "user_id", _typed(table["user_id"]))
     if any(isinstance(own, dict) for _, own in users):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import pyarrow.compute as pc
 
-from sqlsplit.core.engine.connections import BEFORE_2
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import QueryError, SplitError
 from sqlsplit.core.rows.columns import engine_names
@@ -15,7 +15,7 @@ from sqlsplit.core.rows.options import Keys, ReadOptions
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers.text import readings, storing
 from sqlsplit.readers.text.choosing import SAMPLE, Texts, keys_in
-from sqlsplit.readers.text.files import LONGEST, Scan, TextFile, copied, named_in, origin, scans
+from sqlsplit.readers.text.files import LONGEST, Scan, TextFile, named_in, origin, scans
 
 _MOST_FIELDS = 1000
 
@@ -27,8 +27,6 @@ def is_json(file: TextFile) -> bool:
 
 def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tuple[Rows, Keys]:
     options.refuse_those_for_text(but=["encoding"])
-    if BEFORE_2:  # Its JSON reader refuses a byte order mark.
-        files = [copied(engine, file) if file.has_bom else file for file in files]
     try:
         return _load(engine, files, options)
     except QueryError as error:
@@ -39,13 +37,8 @@ def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tu
     scan, script = scans(files, [None] * len(files))
     fields = _fields(engine, scan, origin(files))
     keys = keys_in(files[0].path, fields, options)
-    pointers = {field: "/" + field.replace("~", "~0").replace("/", "~1") for field in fields}
-    # Recommendations may have a list in a cell.
-    for key in () if options.like else (keys.user, keys.item):
-        place = {"pointer": pointers[key], "column": key, "source": origin(files)}
-        engine.check("source/text/probes.nested_id", scan=scan, **place)
     values = {
-        "pointers": list(pointers.values()),
+        "pointers": ["/" + field.replace("~", "~0").replace("/", "~1") for field in fields],
         "time": keys.time,
         # The end of the name, as far as JSON and regular expressions both leave it unescaped.
         "time_key": re.split(r"\W", keys.time or "", flags=re.ASCII)[-1],
@@ -56,6 +49,16 @@ def _load(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tu
     columns = texts.columns(fields, keys, readings.JSON)
     # Absent fields take room once typed, so the size of a file is no bound on that of its rows.
     stored = storing.load(texts, columns, delimited=False, in_arrow=False)
+    ids = [key for key in (keys.user, keys.item) if stored.readings[key].kind == "json_id"]
+    # Recommendations may have a list in a cell.
+    for key in () if options.like else ids:
+        # Typed ids are quicker to scan, but only their JSON tells the string "[5]" from a list.
+        probe = partial(engine.records, "source/text/probes.bracketed", column=names[key])
+        if all(probe(view=each) for each in (stored.rows.view, view)):
+            raise SplitError(
+                f"The id column {key!r} of {texts.origin} holds lists or objects. "
+                "Unnest it, to one id a row."
+            )
     template = "source/text/script.json"
     return stored.rows.scripted(template, scan=script, readings=stored.readings, **values), keys
 

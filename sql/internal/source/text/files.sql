@@ -34,8 +34,7 @@ WHERE CASE
 END
 {%- endmacro %}
 
-{# Each line with its fields. A list may end in its delimiter. Comments are cut here, as DuckDB 1.4
-   leaves some in a file of one column. #}
+{# Each line with its fields. A list may end in its delimiter. #}
 {% macro lines(scan, layout, files) -%}
 {% set dialect = layout.dialect %}
 {% set text %}{% if dialect.comment %}split_part(line, {{ dialect.comment }}, 1){% else %}line{% endif %}{% endset %}
@@ -63,9 +62,9 @@ END
 {%- else %}split(rtrim({{ text }}, ' ' || {{ dialect.delimiter }}), {{ dialect.delimiter }}){% endif %}
 {%- endmacro %}
 
-{# Nothing is left to DuckDB's sniffer. Its defaults go unsaid, but 1.4 has none for `escape`. With
-   `types`, the columns are typed and the lines known to be short. `scan.lenient` is for a script
-   alone: it passes over untidy lines, and would lose fields in silence at any other fault. #}
+{# Nothing is left to DuckDB's sniffer. With `types`, the columns are typed and the lines known to be
+   short. `scan.lenient` is for a script alone: it passes over untidy lines, and would lose fields in
+   silence at any other fault. #}
 {% macro read_csv(scan, layout, files, names, types=none) -%}
 {% set dialect = layout.dialect %}
 read_csv({% if files | length > 1 %}[{{ files }}]{% else %}{{ files }}{% endif %},

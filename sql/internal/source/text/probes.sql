@@ -113,12 +113,8 @@ LIMIT {{ sample }}
 {% endif %}
 {%- endmacro %}
 
-{% macro nested_id(scan, pointer, column, source) -%}
-SELECT concat(
-    {{ source }}, ': The id column ', chr(39), {{ column }}, chr(39), ' holds lists or objects. Unnest it, to one id a row.'
-) AS problem
-FROM ({{ records(scan) | indent(4) }} LIMIT 1)
-WHERE json_type(json, {{ pointer }}) IN ('ARRAY', 'OBJECT')
+{% macro bracketed(view, column) -%}
+SELECT 1 AS found FROM {{ view }} WHERE prefix({{ column }}, '[') OR prefix({{ column }}, '{') LIMIT 1
 {%- endmacro %}
 
 {# A JSON value with more `levels` of arrays and objects. DuckDB's functions recurse on each. #}

@@ -23,7 +23,7 @@
 {%- endmacro %}
 
 {# True for a text that stands for a value, and never true for NULL. DuckDB would turn an IN of
-   this length into a join, after which 1.4 no longer keeps the rows in input order. #}
+   this length into a join, which need not keep the rows in input order. #}
 {% macro present(reading, column) -%}
 NOT list_contains([{{ reading.missing }}], trim({{ column }}))
 {%- endmacro %}
