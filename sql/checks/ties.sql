@@ -23,11 +23,11 @@ WITH beside AS (
 {{ at_one_time('beside') }}
 {% endmacro %}
 
-{% macro among_candidates(candidates, outcomes) %}
+{% macro among_candidates(candidates, targets, outcomes) %}
 -- The rows at one time that pick_targets has parted.
 WITH judged AS (
     SELECT pos, user_id, item_id, ts, coalesce(outcome, part) AS outcome
-    FROM {{ candidates }} LEFT JOIN {{ outcomes }} USING (pos)
+    FROM {{ candidates }} SEMI JOIN {{ targets }} USING (user_id, ts) LEFT JOIN {{ outcomes }} USING (pos)
 )
 
 {{ at_one_time('judged') }}

@@ -25,7 +25,10 @@ WITH ending AS (
 {% endif %}
 )
 
-SELECT test_end - {{ horizon }} AS test_cut, test_end, test_cut{% if validation is used %} - {{ validation }}{% endif %} AS validation_cut
+SELECT
+    test_end - {{ horizon }} AS test_cut,
+    test_end,
+    test_end - {{ horizon }}{% if validation is used %} - {{ validation }}{% endif %} AS validation_cut
 FROM ending
 {% endmacro %}
 

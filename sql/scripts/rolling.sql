@@ -24,7 +24,10 @@ WITH ending AS (
     FROM event_keys
 )
 
-SELECT test_end - getvariable('horizon') AS test_cut, test_end, test_cut AS validation_cut
+SELECT
+    test_end - getvariable('horizon') AS test_cut,
+    test_end,
+    test_end - getvariable('horizon') AS validation_cut
 FROM ending;
 
 -- Hold out the windows, and drop what lies outside them and train.

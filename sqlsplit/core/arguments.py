@@ -87,14 +87,15 @@ Instant: TypeAlias = Annotated[
     ),
 ]
 _SPAN = Kind("duration", "", 1, needs_unit=True)
+_OR_SPAN = f"or a duration {_SUCH_AS}, since a date is a cutoff"
 _COUNT = Kind("whole", "", 2)
 ShareOrDuration: TypeAlias = Annotated[
     float | timedelta | str,
-    Kind("share", f"a share above 0 and below 1, or a duration {_SUCH_AS}", 1, other=_SPAN),
+    Kind("share", f"a share above 0 and below 1, {_OR_SPAN}", 1, other=_SPAN),
 ]
 ShareZeroOrDuration: TypeAlias = Annotated[
     float | timedelta | str,
-    Kind("share", f"a share, 0 or more and below 1, or a duration {_SUCH_AS}", other=_SPAN),
+    Kind("share", f"a share, 0 or more and below 1, {_OR_SPAN}", other=_SPAN),
 ]
 ShareOrCount: TypeAlias = Annotated[
     float, Kind("share", "a share above 0 and below 1, or a whole number above 1", 1, other=_COUNT)
@@ -173,24 +174,13 @@ def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
             raise TypeError(f"{function.__name__}(): {error}") from None
         for each in arguments_of(function):
             if each.name in given.arguments:
-                value = given.arguments[each.name]
-                try:
-                    given.arguments[each.name] = each.checked(value)
-                except SplitError as error:
-                    raise SplitError(f"{error}{_misplaced(function, value)}") from None
+                given.arguments[each.name] = each.checked(given.arguments[each.name])
         return function(*given.args, **given.kwargs)
 
     shown = [p.replace(annotation=_plain(function, p)) for p in signature.parameters.values()]
     returned = _Shown(signature.return_annotation)
     call.__dict__["__signature__"] = signature.replace(parameters=shown, return_annotation=returned)
     return call
-
-
-def _misplaced(function: Callable[..., object], value: object) -> str:
-    """Where a date belongs, if it was given for something else."""
-    names = [f"{each.name}=" for each in arguments_of(function) if each.kind.name == "instant"]
-    is_date = names and number(value) is None and seconds("instant", value) is not None
-    return f" A date goes in {' or '.join(names)}." if is_date else ""
 
 
 @cache

@@ -37,7 +37,9 @@ def test_evaluate_scores_what_a_file_holds_now(suffix, tmp_path):
     for item in (8, 7):
         row = {"user_id": 1, "item_id": item, "score": 1, "note": "x" * 1000}
         if suffix == "csv":
-            pa.csv.write_csv(pa.Table.from_pylist([row] * 7000), file)
+            pa.csv.write_csv(
+                pa.Table.from_pylist([row | {"user_id": user} for user in range(7000)]), file
+            )
         else:
             file.write_text(json.dumps(row))
         rates.append(split.evaluate(file, 1, check=False)["hit_rate"])

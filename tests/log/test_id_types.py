@@ -17,7 +17,7 @@ SEEDS = {name: random.Random(name).randrange(10**6) for name in ID_COLUMNS}
 @pytest.mark.parametrize("name", ID_COLUMNS)
 def test_python_draws_by_the_documented_spelling(name, encoded):
     log = id_log(name, encoded)
-    test = sqlsplit.random_split(log, 0.5, seed=SEEDS[name]).test
+    test = sqlsplit.random_split(log, 0.5, seed=SEEDS[name], exact_ids=True).test
     assert test["timestamp"].to_pylist() == drawn_rows(name, SEEDS[name])
     assert test.schema == log.schema
 
@@ -36,7 +36,8 @@ def test_the_macros_draw_the_same_in_any_time_zone(shell):
     queries = [
         (
             f"CREATE VIEW enums AS {enum};" if source == "enums" else "",
-            call("random_split", source, test=0.5, seed=SEEDS[name]) + " WHERE split = 'test'",
+            call("random_split", source, test=0.5, seed=SEEDS[name], exact_ids=True)
+            + " WHERE split = 'test'",
         )
         for name, source in [*sources, ("string", "enums")]
     ]

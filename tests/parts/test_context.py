@@ -16,6 +16,11 @@ def labelled(**parts):
     return rows.append_column("split", [[part for part, rows in parts.items() for _ in rows]])
 
 
+def after(name, table, drawn_context=False, **arguments):
+    adopted = call("from_column", table, drawn_context=drawn_context)
+    return f"WITH adopted AS ({adopted}) {call(name, 'adopted', **arguments)}"
+
+
 def drawn():
     parts = log_of(TRAIN), log_of(TEST), None, log_of(CONTEXT)
     return sqlsplit.from_parts(*parts, drawn_context=True)
@@ -29,7 +34,7 @@ def test_a_row_that_leaves_the_history_makes_no_user_known(shell):
     with quietly():
         reasons = split.drop_cold(history=True).dropped["drop_reason"].to_pylist()
     table = shell.table(labelled(train=TRAIN, context=[(2, "z", 11)], test=[(2, "a", 12)]))
-    [rows] = shell.run([call("drop_cold", table, history=True)])
+    [rows] = shell.run([after("drop_cold", table, history=True)])
     assert reasons == outcomes(rows)[2:] == ["cold_history", "cold_user"]
 
 
@@ -40,11 +45,11 @@ def test_later_context_makes_a_user_known_only_if_it_was_drawn(shell):
     assert split.audit().counts()["cold_user_rows"] == 1
     with quietly():
         assert split.drop_cold().dropped["drop_reason"].to_pylist() == ["cold_user"]
-    table = shell.table(labelled(train=TRAIN, test=test, context=context))
+    table = shell.table(labelled(train=TRAIN, test=[*test, (2, "a", 13)], context=context))
     names = ("drop_cold", "audit")
-    found = shell.run([call(n, table, drawn_context=d) for n in names for d in (False, True)])
+    found = shell.run([after(n, table, drawn_context=d) for n in names for d in (False, True)])
     assert [outcomes(rows)[2] for rows in found[:2]] == ["cold_user", "test"]
-    assert [rows["cold_user_rows"].to_pylist() for rows in found[2:]] == [[1], [0]]
+    assert [rows["cold_user_rows"].to_pylist() for rows in found[2:]] == [[2], [0]]
 
 
 def test_context_between_validation_rows_makes_no_user_known():
@@ -63,7 +68,7 @@ def test_filters_take_drawn_context_for_history(shell):
         ("pick_targets", {"min_history": 4}, ["context", "test", "test"]),
     ]
     table = shell.table(labelled(train=TRAIN, context=CONTEXT, test=TEST))
-    found = shell.run([call(name, table, drawn_context=True, **given) for name, given, _ in cases])
+    found = shell.run([after(name, table, drawn_context=True, **given) for name, given, _ in cases])
     for (name, given, expected), rows in zip(cases, found, strict=True):
         assert outcomes(rows)[2:] == ["context"] * 3 + expected
         with quietly():

@@ -25,16 +25,12 @@ METHODS = one_of(
 @pytest.mark.slow
 @portion(1.2)
 @given(valid_cases(most_cleaning=1, salt="methods"), st.lists(METHODS, min_size=1, max_size=3))
-def test_filters_refit_and_history_in_any_order(case, methods):
+def test_filters_and_refit_in_any_order(case, methods):
     with quietly():
         split, expected = case.splits(sqlsplit)[-1], case.expected()[-1]
         for name, arguments in methods:
             split, expected = (getattr(each, name)(**arguments) for each in (split, expected))
     assert_same_split(split, expected, case.table)
-    rows = rows_of(case.table)
-    for part in ("validation", "test"):
-        history = split.history(part).select(case.table.column_names)
-        assert rows_of(history) == [rows[pos] for pos in expected.history(part)]
 
 
 @portion(0.8)

@@ -108,7 +108,9 @@ def test_in_the_cli_on_any_threads_and_zone(shell):
     ]
     for kind, result in zip(kinds, shell.run(queries, TZ="Asia/Tokyo"), strict=True):
         assert outcomes(result) == CASES[kind][3].split(), kind
-        assert rows_of(result.drop_columns(["split", "drop_reason"])) == rows_of(CASES[kind][1])
+        assert rows_of(result.drop_columns(["split", "drop_reason", "sqlsplit"])) == rows_of(
+            CASES[kind][1]
+        )
 
 
 def chained(first, second):
@@ -159,6 +161,7 @@ def test_the_future_of_others(shell):
 def test_k_core_runs_to_its_fixed_point(shell):
     table = log("ua ub va vb wb wc xc xd", range(8))
     [result] = shell.run([call("k_core", shell.table(table), k=2)])
+    result = result.drop_columns("sqlsplit")
     assert rows_of(result) == rows_of(sqlsplit.read(table).k_core(2).table) == rows_of(table)[:4]
 
 

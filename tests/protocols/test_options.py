@@ -88,7 +88,8 @@ def test_a_protocol_with_its_refit_and_cold_filter(name, arguments):
 def test_the_macros_and_the_scripts(shell):
     table = shop(2)
     source = shell.table(table, "interactions")
-    queries = [call(name, source, **arguments) for name, arguments in CALLS]
+    first = {"rolling": {"fold": 0}}
+    queries = [call(name, source, **given, **first.get(name, {})) for name, given in CALLS]
     queries += [
         (made(sqlsplit, table, name, arguments).sql, "SELECT split, drop_reason FROM split")
         for name, arguments in CALLS
@@ -136,7 +137,7 @@ def test_k_core_by_rounds_and_with_repeats(shell):
     for arguments, result in zip(CORES, results, strict=True):
         expected = table.take([row.pos for row in reference.read(table).k_core(**arguments).rows])
         assert rows_of(sqlsplit.read(table).k_core(**arguments).table) == rows_of(expected)
-        assert rows_of(result) == rows_of(expected)
+        assert rows_of(result.drop_columns("sqlsplit")) == rows_of(expected)
 
 
 def test_one_round_counts_users_and_items_at_once():

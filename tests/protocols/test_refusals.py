@@ -8,6 +8,7 @@ from comparing import log_of
 from shell import call
 
 import sqlsplit
+from sqlsplit.core.catalogue import ONE_FOLD
 
 LOG = log_of([(n % 3, n % 4, 10 + n) for n in range(10)])
 DATED = LOG.set_column(2, "timestamp", LOG["timestamp"].cast(pa.timestamp("s")))
@@ -80,7 +81,8 @@ def test_in_python(name, table, arguments, message):
 def test_in_the_macros(shell):
     text_time = LOG.set_column(2, "timestamp", LOG["timestamp"].cast(pa.string()))
     refused = [
-        *REFUSED,
+        *((n, t, given | {"fold": 0} if n in ONE_FOLD else given, m) for n, t, given, m in REFUSED),
+        *((name, LOG, {}, "takes what a protocol returns") for name in ("drop_cold", "audit")),
         *((name, LOG, arguments, "test is empty") for name, arguments in NOTHING_HELD_OUT),
         *(
             (name, table.slice(0, size), arguments, message)
@@ -91,8 +93,6 @@ def test_in_the_macros(shell):
                 ("k_fold", LOG, {"fold": 5}, "below 5, not 5"),
                 ("k_core", LOG, {}, "needs k"),
                 ("last_window", LOG, {}, "duration must be"),
-                ("drop_cold", LOG, {}, "no split column"),
-                ("audit", LOG, {}, "no split column"),
             ]
             for size in (10, 0)
         ),
@@ -138,20 +138,10 @@ def test_a_column_named_split_is_just_a_column_in_python():
     assert sqlsplit.leave_last_out(with_column("split")).test["split"].to_pylist() == ["x"] * 3
 
 
-def test_a_macro_overlooks_no_time_column_and_no_label(shell):
+def test_a_macro_overlooks_no_time_column(shell):
     timed = shell.table(LOG.rename_columns(["user_id", "item_id", "Event_Time"]))
-    labelled = shell.table(with_column("split"))
-    results = shell.run(
-        [
-            call("dedup", timed),
-            call("audit", labelled),
-            call("drop_cold", labelled),
-            f"FROM random_split('{timed}', time_col := NULL)",
-        ]
-    )
-    assert results[0].num_rows == LOG.num_rows
-    assert all("holds 'x', which is none of train" in result for result in results[1:3])
-    assert results[3].num_rows == LOG.num_rows
+    results = shell.run([call("dedup", timed), f"FROM random_split('{timed}', time_col := NULL)"])
+    assert [result.num_rows for result in results] == [LOG.num_rows] * 2
 
 
 def test_m_is_neither_minutes_nor_months(shell):

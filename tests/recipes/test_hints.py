@@ -20,7 +20,7 @@ def test_misused_recipes(tmp_path):
 
 
 def test_misplaced_arguments():
-    with pytest.raises(SplitError, match="A date goes in cutoff="):
+    with pytest.raises(SplitError, match="a date is a cutoff"):
         sqlsplit.time_cut(LOG, "2013-03-15")
     with pytest.raises(SplitError, match=r"not 20\.$"):
         sqlsplit.time_cut(LOG, 20)

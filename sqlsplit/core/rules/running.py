@@ -45,7 +45,6 @@ class Scope(dict[str, Any]):
             "has_times": lambda: log.has_times,
             "looked_ahead": lambda: log.looked_ahead,
             "per_second": lambda: log.clock.per_second,
-            "packing": lambda: log.packing,
             "packed_bits": lambda: log.packing and (128 if log.packing.wide else 64),
             "few_rows": lambda: speed.are_few(log.rows.size),
             "joins_removed": lambda: speed.joins_removed(log.plain_rows, log.rows.size - log.size),
@@ -112,9 +111,8 @@ def _run(rule: Rule, stages: Sequence[Stage], scope: Scope) -> list[Step]:
         idle = stage.if_any is not None and not engine.count(scope[stage.if_any])
         if stage.name == "problem":
             if not idle:
-                (engine.guard if stage.guards else engine.check)(
-                    stage.template, **scope.filling(stage)
-                )
+                check = engine.guard if stage.guards else engine.check
+                check(stage.template, **scope.filling(stage))
             continue
         # A step is named for its template, and a rule's own result for the rule.
         last = stage.template.replace(".", "/").rpartition("/")[2]

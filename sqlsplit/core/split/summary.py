@@ -153,13 +153,12 @@ def as_text(summary: Summary, keys: ShownKeys) -> str:
     return "\n".join([title(summary), *aligned(table(summary, keys)), *remarks(summary, keys)])
 
 
-def as_html(summary: Summary, keys: ShownKeys) -> str:
-    def line(cells: Sequence[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    header, *lines = table(summary, keys)
-    return (
-        f"<p><b>{escape(title(summary))}</b></p><table><thead>{line(header, 'th')}</thead>"
-        f"<tbody>{''.join(line(cells, 'td') for cells in lines)}</tbody></table>"
-        + "".join(f"<p>{escape(remark)}</p>" for remark in remarks(summary, keys))
+def as_html(heading: str, lines: Sequence[Sequence[str]], remarks: Sequence[str] = ()) -> str:
+    """A table whose first line is its header, for a notebook."""
+    rows = "".join(
+        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) + "</tr>"
+        for number, line in enumerate(lines)
+        for tag in ["td" if number else "th"]
     )
+    below = "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
+    return f"<p><b>{escape(heading)}</b></p><table>{rows}</table>{below}"

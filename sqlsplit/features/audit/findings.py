@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from html import escape
 
 from sqlsplit.core.arguments import Limits, checked
 from sqlsplit.core.errors import SplitError
@@ -13,7 +12,7 @@ from sqlsplit.core.rows.columns import no_column
 from sqlsplit.core.rules.filters import AUDIT
 from sqlsplit.core.rules.running import run
 from sqlsplit.core.split.state import Protocol, Scored, SplitState
-from sqlsplit.core.split.summary import aligned
+from sqlsplit.core.split.summary import aligned, as_html
 from sqlsplit.core.words import counted
 
 Counts = dict[str, int | None]
@@ -94,12 +93,7 @@ class Audit:
         return "\n".join([self._verdict(), *meanings])
 
     def _repr_html_(self) -> str:
-        lines = "".join(
-            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) + "</tr>"
-            for number, line in enumerate(self._lines())
-            for tag in ["td" if number else "th"]
-        )
-        return f"<p><b>{escape(self._verdict())}</b></p><table>{lines}</table>"
+        return as_html(self._verdict(), self._lines())
 
     def _exceeds(self, key: str) -> bool:
         limit, counts = self._limits.get(key), (part[key] for part in self._counts.values())

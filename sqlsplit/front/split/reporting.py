@@ -102,7 +102,9 @@ class Reporting(Parts):
         return summary.as_text(self._summary, self._shown_keys)
 
     def _repr_html_(self) -> str:
-        return summary.as_html(self._summary, self._shown_keys)
+        made, keys = self._summary, self._shown_keys
+        lines, remarks = summary.table(made, keys), summary.remarks(made, keys)
+        return summary.as_html(summary.title(made), lines, remarks)
 
     @cached_property
     def _summary(self) -> Summary:
