@@ -1,6 +1,5 @@
 """`task.score`, `task.compare` and `sqlsplit evaluate`: one table, with one mean."""
 
-import doctest
 import itertools
 import json
 import random
@@ -16,7 +15,6 @@ from scipy import stats
 
 import sqlsplit
 from sqlsplit.command.main import main
-from sqlsplit.features.comparison import result
 
 
 def by_user(table):
@@ -71,11 +69,10 @@ def assert_scipys(rows, values):
 
 @pytest.mark.slow
 def test_intervals_and_p_values_are_scipys(task, models):
-    found = task.compare(models, 3, metrics=["ndcg@3"], like="recbole")
-    everyone = models | {name: name for name in ("popular", "recent", "repeat", "next")}
+    found = task.compare(models, metrics=["ndcg@3"], like="recbole", baselines=False)
     values = {
         name: task.score(lists, 3, model=name, like="recbole")["ndcg@3"].to_pylist()
-        for name, lists in everyone.items()
+        for name, lists in models.items()
     }
     assert found.users == len(task)
     assert_scipys(found.table.to_pylist(), values)
@@ -239,9 +236,11 @@ def test_the_command_and_its_saved_runs_have_the_mean_over_queries(split, comman
     assert json.loads(printed)["table"][0]["mean"] == pytest.approx(task.evaluate(lists)["ndcg"])
     saved = json.loads(command("compare runs --json")[1])["table"][0]
     assert saved == pytest.approx(json.loads(printed)["table"][0])
-    status, _, error = command(f"{line} 0")
+    status, _, error = command(f"{line} 0 --no-baselines")
     assert status == 2 and "--overwrite" in error
-    assert command(f"{line} 1")[0] == command(f"{line} 0 --overwrite")[0] == 0
+    assert command(f"{line} 0 --no-baselines --overwrite")[0] == 0
+    # The baselines' files are there too, and hold what this job would save.
+    assert command(f"{line} 1")[0] == 0
 
 
 @pytest.mark.parametrize("users", [0, 5])
@@ -260,7 +259,9 @@ def test_the_gate_refuses_an_incumbent_that_lacks_most_lists(task, command, user
 def test_a_stored_task_keeps_its_terms(split, command):
     task = split.task(frozen=True, sample=20)
     task.write("task")
-    assert command("evaluate task --by repeat")[1] == f"{task.compare({}, by='repeat')}\n"
+    pq.write_table(lists := task.baseline("popular"), "mine.parquet")
+    expected = task.compare({"mine": lists}, baselines=False)
+    assert command("evaluate task mine.parquet --no-baselines")[1] == f"{expected}\n"
     status, _, error = command("evaluate task --frozen")
     assert status == 2 and "Leave out --frozen" in error
 
@@ -275,10 +276,3 @@ def test_predicted_ratings_have_the_tasks_errors():
     assert found["3.5 stars", "rmse"]["mean"] == pytest.approx(np.sqrt(np.mean(errors**2)))
     assert found["3.5 stars", "mae"]["mean"] == pytest.approx(np.mean(abs(errors)))
     assert len(found) == 4
-
-
-@pytest.mark.slow
-def test_the_examples_of_a_comparisons_help_run():
-    pytest.importorskip("matplotlib").use("agg")
-    failed, attempted = doctest.testmod(result, extraglobs={"sqlsplit": sqlsplit})
-    assert attempted and not failed

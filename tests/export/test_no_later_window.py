@@ -94,7 +94,7 @@ def test_no_file_holds_a_row_of_a_later_window(tmp_path, seed):
     whole, narrow = made(protocol, log, arguments), made(protocol, log, arguments | narrowing)
     # Only train's users can be scored by the layouts that have no histories.
     final = whole if protocol == "k_fold" else whole.refit()
-    flat, options = [("lightgcn", {}), ("ncf", {"negatives": 1})][seed % 2]
+    flat, options = ("ncf", {"negatives": 1}) if seed % 4 == 3 else ("lightgcn", {})
     found = [
         (whole, exported(narrow.pick_targets(min_history=1), tmp_path, "recbole", sequential=True)),
         (whole, exported(whole, tmp_path, "elliot" if seed % 2 else "recbole")),

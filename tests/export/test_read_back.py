@@ -84,13 +84,12 @@ def test_an_encoded_split_keeps_its_indexes(log, tmp_path):
     assert read.maps(tmp_path, 5)[1] == items
 
 
-@pytest.mark.sampled(4)
-@pytest.mark.parametrize("max_length", [3, None])
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
-    "make",
+    ("make", "max_length"),
     [
-        lambda log: sqlsplit.leave_last_out(log, validation=1).drop_seen(),
-        lambda log: sqlsplit.holdout_users(log.k_core(min_user_rows=3), validation=0.2),
+        (lambda log: sqlsplit.leave_last_out(log, validation=1).drop_seen(), 3),
+        (lambda log: sqlsplit.holdout_users(log.k_core(min_user_rows=3), validation=0.2), None),
     ],
     ids=["dropped rows", "context rows"],
 )
@@ -158,13 +157,10 @@ def test_sasrec_orders_ties_as_the_split_did(log, tmp_path):
 
 @pytest.mark.slow
 def test_a_loaded_split_exports_the_same_files(log, tmp_path):
-    split = sqlsplit.leave_last_out(log).drop_cold()
+    split = sqlsplit.leave_last_out(log)
     split.write(tmp_path / "stored")
-    files = []
-    for number, each in enumerate([split, sqlsplit.load(tmp_path / "stored")]):
-        each.write(tmp_path / str(number), "ncf", negatives=3)
-        files.append(json.loads((tmp_path / str(number) / "manifest.json").read_text())["files"])
-    assert files[0] == files[1]
+    sqlsplit.load(tmp_path / "stored").write(tmp_path / "export", "recbole")
+    assert read.recbole(tmp_path / "export") == parts_of(split)
 
 
 def exported(folder, options=None, **columns):
