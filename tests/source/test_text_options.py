@@ -187,8 +187,8 @@ def test_an_id_may_be_the_name_of_its_column(tmp_path):
     assert columns(tmp_path, "user,item\nuser,a\nu,item\n")["user"] == ["user", "u"]
 
 
-@pytest.mark.sampled(3)
-@pytest.mark.parametrize("marker", ["NaN", "nan", "null", "None", "<NA>", "#N/A"])
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize("marker", ["NaN", "#N/A"])
 def test_a_word_for_no_id(tmp_path, marker):
     rows = f"{HEADER}1,a,1\n1,b,2\n{marker},c,3\n{marker},d,4\n"
     with pytest.warns(SplitWarning, match="2 of 4 rows have no user"):

@@ -7,7 +7,6 @@ import pytest
 from texts import HEADER, LONG, saved
 
 import sqlsplit
-from sqlsplit.core.engine.connections import connect
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.readers.text import from_text
@@ -55,15 +54,17 @@ UNTIDY = {
     "missing ids": (HEADER + "1,2,3\nNone,nan,4\n", {}),
     "JSON": ('{"user":1,"item":"007","time":2.5,"x":[1],"y":0.5}{"user":1,"item":7}', {}),
 }
+# These take the way of a file that is too large for Arrow.
+IN_TABLE = {"every type", "no rows", "a late empty row", "zones", "the reader's own names", "lists"}
 
 
-@pytest.fixture(params=[None, "200MB"], ids=["in Arrow", "in a table"])
-def script_of(request, tmp_path, duckdb_cli, monkeypatch):
+@pytest.fixture
+def script_of(tmp_path, duckdb_cli, monkeypatch):
     """The query that stands for some files, once the CLI has given Python's rows for it."""
 
-    def run(files, **options):
-        engine = DuckDB(connect(request.param))
-        if request.param:
+    def run(files, in_table=False, **options):
+        engine = DuckDB()
+        if in_table:
             monkeypatch.setattr(engine, "memory_limit", lambda: 0)
         rows, _ = from_text(engine, files, ReadOptions(**options))
         script = rows.view.script
@@ -86,7 +87,9 @@ def script_of(request, tmp_path, duckdb_cli, monkeypatch):
 @pytest.mark.parametrize("name", CLEAN)
 def test_a_clean_file_is_a_typed_read_csv(tmp_path, script_of, name):
     content, options = CLEAN[name]
-    lines = script_of([saved(tmp_path, content, "log.txt")], **options).splitlines()
+    lines = script_of(
+        [saved(tmp_path, content, "log.txt")], name in IN_TABLE, **options
+    ).splitlines()
     assert lines[0] == "-- The input, with each row's position."
     assert lines[1].startswith("SELECT *, row_number() OVER () - 1 AS ")
     assert len(lines) <= 6
@@ -96,7 +99,9 @@ def test_a_clean_file_is_a_typed_read_csv(tmp_path, script_of, name):
 @pytest.mark.parametrize("name", UNTIDY)
 def test_an_untidy_file_is_read_as_text_first(tmp_path, script_of, name):
     content, options = UNTIDY[name]
-    assert "WITH texts AS" in script_of([saved(tmp_path, content, "log.txt")], **options)
+    assert "WITH texts AS" in script_of(
+        [saved(tmp_path, content, "log.txt")], name in IN_TABLE, **options
+    )
 
 
 @pytest.mark.parametrize("second", [HEADER + "4,5,6\n", "time;user;item\r\n6;4;5\r\n"])

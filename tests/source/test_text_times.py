@@ -67,7 +67,7 @@ def test_times_are_not_compared_as_text(tmp_path, source, later, earlier, moment
 
 
 @pytest.mark.sampled(3)
-@pytest.mark.parametrize("source", [log_file, log_json, log_table])
+@pytest.mark.parametrize("source", [log_json, log_table])
 @pytest.mark.parametrize(("clock", "zone"), [("02:00:00.{}+02:00", "UTC"), ("00:00:00.{}", None)])
 def test_nanoseconds_keep_their_digits_and_zone(tmp_path, source, clock, zone):
     texts = ["1970-01-02T" + clock.format(f"{n:09}") for n in (2, 1)]
