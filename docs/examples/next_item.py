@@ -57,7 +57,7 @@ def main(path, min_item_rows=20):
     # Indexes start at 1, which leaves 0 for padding.
     split = sqlsplit.leave_last_out(log, validation=1).encode(1, ids="cleaned")
 
-    tuning = split.task("validation", exclude_seen=True)
+    tuning = split.task("validation")
     best_ndcg, best_epoch = -1, 0
     for epoch, model in enumerate(epochs(split), 1):
         ndcg = tuning.evaluate(scores(model, tuning))["ndcg"]
@@ -70,7 +70,7 @@ def main(path, min_item_rows=20):
     print(f"Refitting on train and validation for {best_epoch} epochs.")
     final = split.refit()
     *_, model = islice(epochs(final), best_epoch)
-    test = final.task(exclude_seen=True)
+    test = final.task()
     print(test.compare({"gru": scores(model, test)}, metrics=["hit_rate", "ndcg"]))
 
 

@@ -77,7 +77,7 @@ def features(rows):
 def main():
     events, discounts = synthetic_shop()
     log = sqlsplit.read(events, time="time", time_unit="s")
-    split = sqlsplit.time_cut(log, test="7d", validation="7d", session="day").encode()
+    split = sqlsplit.time_cut(log, cutoff=(DAYS - 7) * DAY, validation="7d").encode()
     # One list for each visit that ends in a purchase, from what was known at the cut.
     terms = {"per": "day", "relevance": "event = 'buy'", "frozen": True}
 
