@@ -64,12 +64,16 @@ def test_ids_of_another_type_match(numbers, tmp_path):
         assert mrr(numbers, given) == 1
     with pytest.raises(SplitError, match="encoded"):
         numbers.evaluate(lists([(0, 1, 1)]))
+    padded = sqlsplit.leave_last_out(log_of([(1, "7", 1), (1, "008", 2)]))
+    with pytest.raises(SplitError, match=r"such as '8'. They are int64, and the log's"):
+        padded.evaluate(lists([(1, 7, 2), (1, 8, 1)]))
 
 
 def test_an_unknown_item_and_an_empty_place_are_misses_and_padding_is_nothing(numbers):
     given = {1: [-1, -1, "Up", "Up", 8, None, -1]}
     with pytest.warns(SplitWarning, match="1 of the 2 items .* Each is a miss"):
-        found = numbers.evaluate(given, 2**63 - 1, metrics=["mrr", "invalid_share"])
+        assert mrr(numbers, given) == 0.2
+    found = numbers.evaluate(given, 2**63 - 1, metrics=["mrr", "invalid_share"])
     assert found == {"mrr": 0.2, "invalid_share": 0.8}
     assert mrr(numbers, {1: {8: -math.inf, 7: 0.0}}) == 0
 

@@ -199,3 +199,11 @@ def test_rmse_and_mae_agree_with_scikit_learn(rated, scores):
 def test_each_rated_row_needs_one_prediction(rated, scores, change, message):
     with pytest.raises(SplitError, match=message):
         rated.task(rating="stars").evaluate(change(scores))
+
+
+@pytest.mark.sampled(2)
+@pytest.mark.parametrize("name", ["popular", "next"])
+def test_a_baselines_auc_is_that_of_its_whole_ranking(split, name):
+    task = split.task(relevance="grade")
+    whole = task.evaluate(task.baseline(name, ITEMS), 1, metrics=["auc", "ndcg"])
+    assert task.evaluate(name, 1, metrics=["auc", "ndcg"]) == near(whole)

@@ -30,7 +30,7 @@ def run(task: TaskState, lists: Lists, measure: Measure, check: bool) -> None:
             _refuse_sampled(task, entries, measure.k)
     if lacking:
         warn(f"{lacking:,} queries whose user is in train have no list, and count as misses.")
-    if lists.unknown:
+    if lists.unknown and not measure.has("invalid_share"):
         warn(f"{lists.unknown} Each is a miss, which the metric invalid_share counts.")
     if task.seen and lists.entry_count < 2 * measure.k * lists.served:
         _warn_of_seen(task, entries, measure.k)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sqlsplit.core.engine.steps import Name, Query, Step
+from sqlsplit.core.rows.types import is_text
+from sqlsplit.features.encoding import id_type
 from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.evaluation.task import TaskState
 
@@ -62,7 +64,8 @@ def lists_of(task: TaskState, table: ItemTable, order: str, depth: int | None) -
     given = given and task.kept("given", lambda: task.table("listings.items", step=given))
     matches = table.matches(task, rows, "item", own_ids=False, further=given)
     table.need_indexes(task, matches, "item")
-    matches.refuse_unknown(strictly=False)
+    # Numbers may have lost what the log's text has, such as leading zeros.
+    matches.refuse_unknown(strictly=is_text(id_type(task.log, "item")))
     if matches.empty or totals["has_infinite"]:
         values = {"lists": rows, "matches": matches.step}
         rows = task.table("evaluation/recommendations.without_padding", **values)

@@ -17,6 +17,8 @@ from sqlsplit.features.evaluation.task import TaskState
 
 # How much deeper each round looks into the lists that were too shallow.
 _DEEPER = 4
+# More places than any list has.
+_ALL = 2**31
 _LIST_COLUMNS = tuple(map(Name, ("pos", "list_user", "list_key", "listed", "cost")))
 
 
@@ -39,7 +41,7 @@ def is_baseline(source: object) -> bool:
 
 def ranking_of(task: TaskState, source: Any, measure: Measure, check: bool) -> Ranking:
     if is_baseline(source):
-        places = baselines.lists(task, source, measure.k)
+        places = baselines.lists(task, source, _ALL if measure.has("auc") else measure.k)
         return _ranked(task, task.view("evaluation/top.of_places", places=places), measure, "rank")
     if arrays.is_by_row(source):
         source = arrays.read(task, source, measure, check)
