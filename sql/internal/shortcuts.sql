@@ -183,10 +183,31 @@ SELECT *, CASE WHEN ts {{ after }} test_cut THEN 'test' ELSE 'validation' END AS
 {% call matching(in_window) %}{{ events }} CROSS JOIN {{ cuts }}{% endcall +%}
 {% endmacro %}
 
-{# The next three keep the rows among which a boundary can part a tie or a copy. This one follows `last_times`. #}
-{% macro at_shared_times(events) %}
+{# The next three keep the rows among which a boundary can part a tie or a copy. This one follows `last_times`.
+   It keeps copies alone once a few counts show that the checks of ties would pass: times rise, and too few rows
+   are tied with a test row. #}
+{% macro at_shared_times(whole_log, events, outcomes, n, validation, checks_ties) %}
 -- Only rows at one time can be tied, or copies.
-SELECT * FROM {{ events }} SEMI JOIN (SELECT user_id, ts FROM {{ events }} GROUP BY user_id, ts HAVING count(*) > 1) AS times USING (user_id, ts)
+WITH doubt AS (
+    SELECT {{ checks_ties }} AND (
+        {{ validation }} > 0
+        OR NOT {{ rises_early(whole_log) }}
+        OR 3 * ((SELECT count(*) FROM {{ events }} WHERE pos >= 0) - count(*)) > count(*) FILTER (WHERE outcome = 'test') / {{ n }}
+    ) AS any_item
+    FROM {{ outcomes }}
+),
+
+shared AS (
+    SELECT user_id, ts, CASE WHEN NOT (FROM doubt) THEN item_id END AS copied
+    FROM {{ events }}
+    WHERE pos >= 0
+    GROUP BY ALL
+    HAVING count(*) > 1
+)
+
+SELECT entries.*
+FROM {{ events }} AS entries INNER JOIN shared USING (user_id, ts)
+WHERE copied IS NULL OR copied = item_id
 {% endmacro %}
 
 {% macro at_first_times(events, outcomes) %}

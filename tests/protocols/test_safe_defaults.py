@@ -13,6 +13,7 @@ from shell import outcomes
 import sqlsplit
 from sqlsplit import SplitError
 from sqlsplit.command.main import main
+from sqlsplit.core import speed
 
 pytestmark = pytest.mark.filterwarnings("error::sqlsplit.SplitWarning")
 
@@ -103,6 +104,18 @@ def test_ties_in_the_order_of_the_catalogue_are_refused(tied, users, sign, refus
     with pytest.raises(reference.Refused):
         reference.leave_last_out(reference.read(log_of(rows)))
     assert set(items(sqlsplit.leave_last_out(log_of(rows), ties="input").test)) == {2 * sign}
+
+
+def test_the_shortcuts_of_a_large_log_hide_no_tie_from_the_checks(monkeypatch):
+    monkeypatch.setattr(speed, "FEW_ROWS", 0)
+    rows = [(user, item, 1 if user < 30 else item) for user in range(89) for item in (1, 2)]
+    one_tie = [(user, "x", time) for user in range(2, 9) for time in (2, 1)]
+    logs = log_of(rows), pa.concat_tables([NEWEST_FIRST, log_of(one_tie)])
+    for protocol in (sqlsplit.leave_last_out, sqlsplit.user_ratio):
+        for log, message in zip(logs, ["30 of 89 users", "newest first"], strict=True):
+            with pytest.raises(SplitError, match=message):
+                protocol(log)
+        assert outcomes(protocol(COPIED).labels) == ["train", "duplicate", "test"]
 
 
 def test_movielens_by_day_is_refused(data):
