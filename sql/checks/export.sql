@@ -2,10 +2,11 @@
    `problem` to report; NULL or no row is a pass. #}
 
 {% macro train_and_test(labelled) %}
-SELECT concat('it needs ', needed, ' rows, and there are none. The summary of the split shows where the rows went.') AS problem
-FROM (VALUES ('train'), ('test')) AS parts (needed)
-WHERE needed NOT IN (SELECT part FROM {{ labelled }})
-ORDER BY needed DESC
+SELECT 'it needs ' || CASE
+    WHEN count(*) FILTER (WHERE part = 'train') = 0 THEN 'train'
+    WHEN count(*) FILTER (WHERE part = 'test') = 0 THEN 'test'
+END || ' rows, and there are none. The summary of the split shows where the rows went.' AS problem
+FROM {{ labelled }}
 {% endmacro %}
 
 {% macro parts(labelled, refused) %}

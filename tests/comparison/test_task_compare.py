@@ -248,7 +248,8 @@ def test_the_gate_refuses_an_incumbent_that_lacks_most_lists(task, command, user
     lists = task.baseline("popular").drop_columns("query_index")
     pq.write_table(lists, "new.parquet")
     pq.write_table(lists[: 10 * users], "live.parquet")
-    line = "evaluate split live.parquet new.parquet --no-baselines --against live --max-drop ndcg@10=0.01"
+    line = "evaluate split live.parquet new.parquet --no-baselines --against live"
+    line += " --max-drop ndcg@10=0.01"
     status, printed, error = command(line)
     assert (status, printed) == (2, "") and "live: " in error
     status, printed, _ = command(f"{line} --no-check")
