@@ -16,8 +16,8 @@ SELECT min(CASE
     )
 {% if has_assigned %}
     WHEN part <> 'dropped' AND (said IS NULL OR (part <> 'context' AND said <> part)) THEN concat(
-        'A ', part, ' row has ', coalesce(chr(39) || said || chr(39), 'NULL'), ' in the column assigned, ',
-        'which should hold what keep_assigned := true put there. If that column is your own, rename it.'
+        'A ', part, ' row has ', coalesce(chr(39) || said || chr(39), 'NULL'), ' as what its protocol assigned. ',
+        'If you changed the labels, leave out the columns assigned and sqlsplit. If assigned is your own, rename it.'
     )
 {% endif %}
 END) AS problem

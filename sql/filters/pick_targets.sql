@@ -46,7 +46,7 @@ WITH timelines AS (
         pos,
         part,
         ROW_NUMBER() OVER (
-            PARTITION BY user_id ORDER BY {% if drawn_context %}{{ histories.known(none, true) }} DESC, {% endif %}{{ recency }}
+            PARTITION BY user_id ORDER BY {% if drawn_context is used %}{{ histories.known('false', drawn_context) }} DESC, {% endif %}{{ recency }}
         ) AS row_rank,
         count(CASE WHEN part = 'test' THEN 1 END) OVER (
             PARTITION BY user_id ORDER BY {{ recency }}
@@ -98,8 +98,8 @@ judged AS (
         CASE
             WHEN last_target IS NULL THEN 'no_target'
             WHEN {{ moment }} < last_target{% if share is used %} OR {{ share }} IS NOT NULL{% endif %} THEN 'context'
-{% if drawn_context %}
-            WHEN {{ histories.known(none, true) }} THEN 'context'
+{% if drawn_context is used %}
+            WHEN {{ histories.known('false', drawn_context) }} THEN 'context'
 {% endif %}
             ELSE 'after_target'
         END AS outcome

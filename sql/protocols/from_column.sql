@@ -8,11 +8,11 @@
        bob   mug   5   dropped          given
 
    Each row's part comes from the log's own column `label`, and a dropped row's reason from `reason`. `said`
-   is what a protocol's macro assigned before any filter, as in outcomes.parquet. Either of these two may be
+   is what a protocol assigned before any filter: the macros' struct, or a column as in outcomes.parquet. Either of these two may be
    absent. The steps run in the order of this file. #}
 {% import "internal/outcomes.sql" as outcomes %}
 
-{% macro given(events, has_reason, has_assigned) %}
+{% macro given(events, has_reason, has_assigned, in_struct=false) %}
 -- Each row's keys, with its labels as text.
 SELECT
     pos,
@@ -20,7 +20,7 @@ SELECT
     ts,
     lower(trim(CAST(label AS STRING))) AS part,
     nullif(trim(CAST({{ 'reason' if has_reason else 'NULL' }} AS STRING)), '') AS reason,
-    nullif(trim(CAST({{ 'said' if has_assigned else 'NULL' }} AS STRING)), '') AS said
+    nullif(trim(CAST({{ 'said.assigned' if in_struct else 'said' if has_assigned else 'NULL' }} AS STRING)), '') AS said
 FROM {{ events }}
 {% endmacro %}
 

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
+from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError
+from sqlsplit.core.log import remembered
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import find_column
 from sqlsplit.core.rules.cleaning import REASONS
@@ -17,10 +21,18 @@ _MOST_REASONS = 50
 
 
 def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
-    columns = _label_columns(log, column)
-    log = _in_order_of_parts(log, columns["label"])
+    columns, terms = _label_columns(log, column), remembered.terms_of(log.rows)
+    if in_struct := "knows_cut" in terms:
+        columns["said"] = remembered.COLUMN
+        log = _in_remembered_order(log)
+    else:
+        log = _in_order_of_parts(log, columns["label"])
     engine, has_assigned = log.engine, "said" in columns
-    known = {"has_reason": "reason" in columns, "has_assigned": has_assigned}
+    known = {
+        "has_reason": "reason" in columns,
+        "has_assigned": has_assigned,
+        "in_struct": in_struct,
+    }
     events = log.events(everything=False, rest=False, parts=None, **columns)
     given = engine.view("given", "protocols/from_column.given", events=events, **known)
     values = {"given": given, "has_assigned": has_assigned}
@@ -37,18 +49,33 @@ def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
     if (cleaning := log.change(EARLIER_CLEANING, {}, removed)).removed:
         log = log.after(cleaning)
     kinds = [each["outcome"] for each in engine.records("outcomes.counts", step=assigned)]
-    traits = {
+    traits: dict[str, Any] = {
         "validation": any(kind.startswith("validation") for kind in kinds),
         "assigned": has_assigned,
         "drawn_context": drawn_context,
     }
-    arguments = {"column": column} | {name: True for name, is_so in traits.items() if is_so}
+    if in_struct:
+        traits |= _traits_of(terms, drawn_context or (terms["drawn_context"] and log.has_times))
+    arguments = {"column": column} | {name: value for name, value in traits.items() if value}
     split = SplitState(log, Protocol("from_column", arguments, {}), assigned)
     if has_assigned and engine.count(filtered):
         split = relabelled(split, EARLIER_FILTERS, {}, filtered)
     if split.sizes["context"] and not split.drawn_context:
         engine.guard("checks/parts.late_context", labelled=given, new_users=True)
     return split.warn_if_empty()
+
+
+def _traits_of(terms: Mapping[str, Any], drawn_context: bool) -> dict[str, Any]:
+    """What a task asks of a split's protocol, from the terms that the macros remembered."""
+    return {
+        "assigned": terms["knows_cut"],
+        "drawn_context": drawn_context,
+        "session": terms["options"].get("session"),
+        "eligible": terms["has_eligible"],
+        "copies": terms["keeps_copies"] and "keep",
+        "folds_in": terms["folds_in"],
+        "warm": terms["warm"],
+    }
 
 
 def _label_columns(log: LogState, column: str) -> dict[str, str]:
@@ -66,12 +93,28 @@ def _label_columns(log: LogState, column: str) -> dict[str, str]:
     return columns
 
 
+def _in_remembered_order(log: LogState) -> LogState:
+    """The input's order settles ties, and a table may have been sorted or partitioned since."""
+    rows, engine, column = log.rows, log.engine, log.rows.names[remembered.COLUMN]
+    engine.check("remembered.one_split", view=rows.view_of([remembered.COLUMN]), column=column)
+    if not (
+        engine.has_input_order and engine.records("remembered.moved", rows=rows, column=column)
+    ):
+        return log
+    return _reordered(log, engine.table("places", "remembered.places", rows=rows, column=column))
+
+
 def _in_order_of_parts(log: LogState, label: str) -> LogState:
     """Only a folder that is partitioned by the label has lost the order of its rows."""
     rows, engine = log.rows, log.engine
     if not any(folder.startswith(f"{label}=") for file in rows.files for folder in file.parts[:-1]):
         return log
     places = engine.table("places", "partitions.places", rows=rows, column=rows.names[label])
+    return _reordered(log, places)
+
+
+def _reordered(log: LogState, places: Step) -> LogState:
+    rows, engine = log.rows, log.engine
     changes = tuple(
         replace(
             change,

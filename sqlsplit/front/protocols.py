@@ -486,7 +486,8 @@ def from_column(
     """Take each row's part from a column, such as a macro, dbt or your own rule has made.
 
     Args:
-        source: A Log, or anything that `read` takes. Its drop_reason and assigned are read too.
+        source: A Log, or anything that `read` takes. Its drop_reason is read too, and so is
+            what the macros remembered in the column sqlsplit.
         column: The column that holds train, validation, test, context or dropped.
         drawn_context: Context was drawn or is new users' fold-in: history whenever it happened.
 

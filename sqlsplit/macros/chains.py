@@ -155,13 +155,13 @@ def _scope(macro: Macro) -> dict[str, Unknown]:
         name: Unknown(name, Sql(f"(SELECT {name} FROM terms)"), choices, from_rows=True)
         for name, choices in _TERMS.items()
     }
-    own = {name: _argument(macro, blank) for name, blank in macro.blanks.items()}
+    own = {name: _argument(blank) for name, blank in macro.blanks.items()}
     # `folds_in` is a column of the labelled rows, since it is read inside an aggregate.
     return terms | own | {name: Unknown(name, Sql(name)) for name in ("ties", "folds_in")}
 
 
-def _argument(macro: Macro, blank: Blank) -> Unknown:
-    sql = rendered("macros/rules.value", {"blank": blank, "zeros": macro.rule.zeros})
+def _argument(blank: Blank) -> Unknown:
+    sql = rendered("macros/rules.value", {"blank": blank})
     tested = rendered("macros/rules.given", {"blank": blank})
     choices = _FLAG if blank.kind.name == "flag" else blank.kind.choices
     return Unknown(blank.name, sql, choices, tested=tested)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sqlsplit.core.arguments import arguments_of
@@ -17,7 +17,7 @@ from sqlsplit.core.version import VERSION
 from sqlsplit.features.comparison.metrics import ERRORS, METRICS
 from sqlsplit.front.task import Task
 from sqlsplit.macros import chains
-from sqlsplit.macros.listing import KEY_DEFAULTS, MACROS, NOTE, OPTIONS
+from sqlsplit.macros.listing import KEY_DEFAULTS, KINDS, MACROS, NOTE, OPTIONS
 from sqlsplit.macros.rendering import folded, rendered
 from sqlsplit.macros.unknown import Unknown
 from sqlsplit.macros.variants import step
@@ -33,9 +33,11 @@ def macro_file(persistent: bool = False) -> str:
     values = {
         "create": create,
         "step": _step,
+        "cte": _cte,
         "argument": _argument,
         "fixed": chains.FIXED,
         "options": OPTIONS,
+        "kinds": KINDS,
         "usual_names": {name: list(_usual_names(role)) for role, name in KEY_DEFAULTS.items()},
         "missing_words": MISSING,
         "null_words": NULL_WORDS,
@@ -69,11 +71,20 @@ def macro_file(persistent: bool = False) -> str:
     return folded("\n\n".join([*public, *private])) + "\n"
 
 
-def _step(template: str, **values: object) -> Sql:
-    """For the macros of a task: a shared template, with the blanks that every macro has filled."""
+def _filled(template: str, values: Mapping[str, object]) -> tuple[Sql, Sql]:
+    """For the macros that are no rule's: a shared template, with the usual blanks filled."""
     fixed = {name: chains.FIXED[name] for name in blanks(template) if name in chains.FIXED}
     named = {n: replace(v, name=n) if isinstance(v, Unknown) else v for n, v in values.items()}
-    return Sql("\n".join(filter(None, step(template, fixed | named))))
+    return step(template, fixed | named)
+
+
+def _step(template: str, /, **values: object) -> Sql:
+    return _filled(template, values)[1]
+
+
+def _cte(name: Sql, template: str, /, **values: object) -> Sql:
+    comment, query = _filled(template, values)
+    return rendered("macros/rules.named", {"name": name, "comment": comment, "query": query})
 
 
 def _argument(sql: Sql, choices: Sequence[object] = (), tested: Sql | None = None) -> Unknown:

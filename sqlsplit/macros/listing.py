@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from sqlsplit.core import arguments
 from sqlsplit.core.arguments import Argument, Blank, Kind, arguments_of
 from sqlsplit.core.engine.steps import Sql
 from sqlsplit.core.engine.templates import blanks
@@ -26,7 +28,15 @@ OPTIONS = {
     **{"missing": "drop", "null_words": None, "exact_ids": False},
 }
 
-_FOLD = Argument("fold", Kind("whole", "a whole number, 0 or more"), inspect.Parameter.empty, "")
+# The kinds of numbers and times, by the names of their annotations in lower case.
+KINDS = {
+    Sql(re.sub(r"\B(?=[A-Z])", "_", name).lower()): kind
+    for name, hint in vars(arguments).items()
+    for kind in getattr(hint, "__metadata__", ())
+    if kind.timed or kind.name in ("whole", "share")
+}
+
+_FOLD = Argument("fold", KINDS[Sql("natural")], inspect.Parameter.empty, "")
 _KEEP_DROPPED = Argument("keep_dropped", Kind("flag", "true or false"), False, "")
 
 

@@ -10,10 +10,11 @@ import jinja2
 
 from sqlsplit.core.engine.steps import Name, Sql
 from sqlsplit.core.engine.templates import SOURCES, environment_of
+from sqlsplit.macros.listing import KINDS
 from sqlsplit.macros.unknown import Unknown, asking
 
 # Of the lines that the generator fills.
-_WIDTH = 120
+_WIDTH = 135
 # Of any line, and the words before which one that is longer is best broken.
 _LONGEST = 140
 _CLAUSES = ("INNER", "LEFT", "SEMI", "FROM", "WHERE", "ON", "USING", "AND", "OVER", "AS", "=", "||")
@@ -98,6 +99,7 @@ def generating() -> jinja2.Environment:
     ours.tests = {name: asking(name, test) for name, test in tests.items()}
     ours.filters = {name: asking(name, each) for name, each in rules.filters.items()}
     ours.filters.update(keyword=Sql, parameter=_parameter, listed=_listed_lines)
+    ours.filters["kind_name"] = {kind: name for name, kind in KINDS.items()}.__getitem__
     # A `helper` is a macro that the file defines, to keep a call short.
     ours.globals = {**rules.globals, "helper": _helper}
     return ours

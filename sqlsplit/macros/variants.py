@@ -7,17 +7,14 @@ The generator follows a template that branches on a choice or a flag, or on `x i
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlsplit.core.engine.script import parted
 from sqlsplit.core.engine.steps import Sql
+from sqlsplit.macros.merging import Call, Merged
 from sqlsplit.macros.rendering import literal, rendered
 from sqlsplit.macros.unknown import Question, UnansweredError, Unknown
-
-# The number of a case for each blank.
-Call = tuple[int, ...]
 
 
 class BranchError(Exception):
@@ -40,7 +37,8 @@ def step(template: str, values: Mapping[str, object]) -> tuple[Sql, Sql]:
     comment = parted(found[0].query)[0].strip()
     # Blank lines part a template's CTEs. Those that all variants open with are written once.
     blocks = [parted(each.query)[1].strip().split("\n\n") for each in found]
-    shared = list(os.path.commonprefix([each[:-1] for each in blocks]))
+    heads = zip(*(each[:-1] for each in blocks), strict=False)
+    shared = [same[0] for same in itertools.takewhile(lambda same: len(set(same)) == 1, heads)]
     while shared and not (shared[0].startswith("WITH") and shared[-1].rstrip(",").endswith(")")):
         shared.pop()
     if not found[1:]:
@@ -56,13 +54,30 @@ def step(template: str, values: Mapping[str, object]) -> tuple[Sql, Sql]:
 
 def variants(template: str, values: Mapping[str, object]) -> Iterator[Variant]:
     cases, queries = _renderings(template, values)
-    for query in dict.fromkeys(queries.values()):
-        terms = _terms({call for call in queries if queries[call] == query}, cases)
-        unknown = {name: value for name, value in values.items() if isinstance(value, Unknown)}
-        tests = [[one_of(unknown[name], kept) for name, kept in term.items()] for term in terms]
+    unknown = {name: value for name, value in values.items() if isinstance(value, Unknown)}
+
+    def condition(calls: set[Call]) -> Sql:
+        terms = _terms(calls, cases)
+        return any_term([[one_of(unknown[name], kept) for name, kept in t.items()] for t in terms])
+
+    for each in _merged(queries, cases):
+        terms = _terms(each.calls, cases)
         words = [_word(name, kept[0]) for name, kept in terms[0].items()]
         from_rows = any(unknown[name].from_rows for term in terms for name in term)
-        yield Variant(query, any_term(tests), Sql("if_" + "_and_".join(words)), from_rows)
+        name = Sql("if_" + "_and_".join(words))
+        yield Variant(Sql(each.query(condition)), condition(each.calls), name, from_rows)
+
+
+def _merged(queries: Mapping[Call, Sql], cases: Mapping[str, list[object]]) -> list[Merged]:
+    """An argument that is given may bring columns with it, so that alone keeps renderings apart."""
+    optional = [n for n, each in enumerate(cases.values()) if isinstance(each[0], Unknown)]
+    first_calls = {query: call for call, query in reversed(queries.items())}
+    groups: dict[Call, list[Merged]] = {}
+    for call, query in queries.items():
+        group = groups.setdefault(tuple(first_calls[query][n] for n in optional), [])
+        if not any(each.absorb(Merged.of(query, call)) for each in group):
+            group.append(Merged.of(query, call))
+    return [each for group in groups.values() for each in group]
 
 
 def one_of(blank: Unknown, values: Sequence[object]) -> str:
@@ -120,7 +135,7 @@ def _renderings(
 def _cases(value: object, asked: set[Question]) -> list[object]:
     if not (isinstance(value, Unknown) and asked):
         return [value]
-    if value.choices:
+    if value.choices and asked != {"used"}:
         return list(value.choices)
     # What is `used` is always there.
     answers = {question: question == "used" for question in asked - {"value"}}

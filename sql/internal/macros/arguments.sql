@@ -1,5 +1,6 @@
 {# The twins of `Kind.fits` and core/rules/binding.py. One table of cases in the tests holds both to one answer. #}
 {% import "internal/times.sql" as times %}
+{% import "macros/rules.sql" as rules %}
 -- The private macros.
 
 -- Arguments: what each kind accepts, and its value.
@@ -19,8 +20,10 @@
 
 {{ create }} sqlsplit_whole(x) AS TRY_CAST(sqlsplit_number(x) AS BIGINT);
 
--- A float means its shortest spelling.
-{{ create }} sqlsplit_share(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(23, 22));
+-- An argument of two kinds is NULL as the one that it is not. A float means its shortest spelling.
+{{ create }} sqlsplit_share(x) AS CASE WHEN TRY_CAST(CAST(x AS STRING) AS DECIMAL(23, 22)) < 1 THEN TRY_CAST(CAST(x AS STRING) AS DECIMAL(23, 22)) END;
+
+{{ create }} sqlsplit_count(x) AS CASE WHEN sqlsplit_whole(x) > 1 THEN sqlsplit_whole(x) END;
 
 {{ create }} sqlsplit_duration(x) AS {{ times.duration('CAST(x AS STRING)') }};
 
@@ -28,7 +31,7 @@
 
 {{ create }} sqlsplit_is_whole(x, least) AS sqlsplit_whole(x) >= least AND sqlsplit_whole(x) = sqlsplit_number(x);
 
-{{ create }} sqlsplit_is_share(x, least) AS sign(sqlsplit_share(x)) >= least AND sqlsplit_share(x) < 1;
+{{ create }} sqlsplit_is_share(x, least) AS sign(sqlsplit_share(x)) >= least;
 
 {{ create }} sqlsplit_is_duration(x, least) AS sign(coalesce(sqlsplit_number(x), sqlsplit_duration(x))) >= least;
 
@@ -36,9 +39,11 @@
 
 {{ create }} sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_number(x), sqlsplit_instant(x)) IS NOT NULL;
 
-{{ create }} sqlsplit_must_count(label, x) AS sqlsplit_must(label, x, 'a whole number, 1 or more', x IS NULL OR sqlsplit_is_whole(x, 1));
-
-{{ create }} sqlsplit_must_seed(label, x) AS sqlsplit_must(label, x, 'a whole number', sqlsplit_is_whole(x, -9223372036854775807));
+{% for name, kind in kinds.items() %}
+{{ create }} sqlsplit_must_be_{{ name }}(label, x, optional := false) AS sqlsplit_must(
+    label, x, {{ kind.wanted }}, (optional AND x IS NULL) OR {{ rules.fits(kind, 'x') }}{{ ' OR ' ~ rules.fits(kind.other, 'x') if kind.other else '' }}
+);
+{% endfor %}
 
 -- One name or a list of names, as a list.
 {{ create }} sqlsplit_names(x) AS CASE WHEN suffix(typeof(x), '[]') THEN TRY_CAST(x AS STRING[]) WHEN x IS NULL THEN [] ELSE [CAST(x AS STRING)] END;
@@ -50,19 +55,14 @@
         'ties', ties, '''input'', ''reversed'', ''hash'' or a list of one to four columns',
         ties IS NULL OR len(sqlsplit_tie_columns(ties)) BETWEEN 1 AND 4 OR CAST(ties AS STRING) IN ('input', 'reversed', 'hash')
     ),
-    sqlsplit_must_seed('tie_seed', tie_seed),
+    sqlsplit_must_be_seed('tie_seed', tie_seed),
     sqlsplit_must_be_in('missing', missing, ['drop', 'error']),
     if(null_words IS NULL, NULL, sqlsplit_must_be_in('null_words', null_words, ['missing', 'ids'])),
     sqlsplit_must_be_flag('exact_ids', exact_ids),
     if(time_unit IS NULL, NULL, sqlsplit_must_be_in('time_unit', time_unit, ['s', 'ms', 'us', 'ns']))
 );
 
--- An argument of two kinds, if it is of this one, and else NULL. Once it has been checked, what is no number
--- is a duration with a unit, which is far quicker to bind than its parser.
-{{ create }} sqlsplit_if_whole(x, least) AS CASE WHEN sqlsplit_is_whole(x, least) THEN x END;
-
-{{ create }} sqlsplit_if_share(x, least) AS CASE WHEN sqlsplit_is_share(x, least) THEN x END;
-
+-- Once it has been checked, what is no number is a duration with a unit, which is far quicker to bind than its parser.
 {{ create }} sqlsplit_with_unit(x) AS CASE WHEN sqlsplit_number(x) IS NULL THEN x END;
 
 -- A number in the type that compares exactly with the time `ts`.

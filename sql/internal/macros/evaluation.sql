@@ -33,12 +33,12 @@ sqlsplit_must_be_in('part', part, ['train', 'validation', 'test']),
 sqlsplit_must('per', per, '''user'', ''target'' or a column', typeof(per) = 'VARCHAR' AND per IS NOT NULL),
 sqlsplit_must_be_flag('exclude_seen', coalesce(exclude_seen, true)),
 sqlsplit_must_be_flag('frozen', coalesce(frozen, true)),
-if(typeof(negatives) = 'VARCHAR', NULL, sqlsplit_must_count('negatives', negatives)),
+if(typeof(negatives) = 'VARCHAR', NULL, sqlsplit_must_be_positive('negatives', negatives, optional := true)),
 sqlsplit_must_be_in('negatives_by', negatives_by, ['uniform', 'popularity']),
-sqlsplit_must_count('sample', sample),
-sqlsplit_must_seed('seed', seed),
+sqlsplit_must_be_positive('sample', sample, optional := true),
+sqlsplit_must_be_seed('seed', seed),
 sqlsplit_must_be_in('equal_scores', equal_scores, ['mean', 'id', 'worst', 'best']),
-sqlsplit_must_count('max_length', max_length),
+sqlsplit_must_be_positive('max_length', max_length, optional := true),
 CASE
     WHEN part = 'train' AND per = 'user' THEN 'A user''s train rows are no one query. Pass per := ''target'', or a column.'
     WHEN negatives IS NOT NULL AND candidates IS NOT NULL THEN 'Give negatives or candidates, not both: each says which items compete.'
@@ -55,8 +55,8 @@ sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
 result AS (FROM sqlsplit_baseline('sqlsplit_source', 'sqlsplit_task', name, k::BIGINT, "window"))
 {% call rules.checked('labelled') %}
 sqlsplit_must_be_in('name', name, ['popular', 'recent', 'repeat', 'next']),
-sqlsplit_must_count('k', coalesce(k, 0)),
-sqlsplit_must('window', "window", 'a duration above 0', "window" IS NULL OR sqlsplit_is_duration("window", 1)),
+sqlsplit_must_be_positive('k', k),
+sqlsplit_must_be_duration('window', "window", optional := true),
 CASE WHEN "window" IS NOT NULL AND name <> 'recent' THEN 'window is for the baseline ''recent''.' END
 {% endcall +%}
 
@@ -83,5 +83,5 @@ sqlsplit_incumbent AS (FROM query_table(incumbent)),
 result AS (FROM sqlsplit_difference('sqlsplit_candidate', 'sqlsplit_incumbent', metric, k::BIGINT))
 {% call rules.checked('candidate') %}
 sqlsplit_must_be_in('metric', metric, [{{ metric_names | reject('in', ['coverage', 'gini']) | list }}]),
-sqlsplit_must_count('k', coalesce(k, 0))
+sqlsplit_must_be_positive('k', k)
 {% endcall %}

@@ -3,9 +3,7 @@
 {{ create }} fingerprint(source, dropped := true) AS TABLE
 {{ rules.of_split('source', 'fingerprint', false) }}
 every_row AS (FROM sqlsplit_every_row('input')),
-sums AS (
-    {{ step('audit/fingerprint', labelled='every_row') | indent(4) }}
-),
+{{ cte('sums', 'audit/fingerprint', labelled='every_row') }},
 result AS (
     SELECT left(sha256(
         string_agg(concat_ws(':', name, coalesce(size, 0), coalesce(total, '0')), chr(10) ORDER BY place ASC)
@@ -41,18 +39,10 @@ events AS (
     FROM input
     WHERE sqlsplit_user IS NOT NULL AND sqlsplit_item IS NOT NULL AND sqlsplit_ts IS NOT NULL
 ),
-given AS (
-    {{ step('protocols/from_column.given', events='events', has_reason=true, has_assigned=true) | indent(4) }}
-),
-stated AS (
-    {{ step('protocols/from_column.stated', given='given', has_assigned=has_assigned, cleaning=cleaning_reasons) | indent(4) }}
-),
-invalid AS (
-    {{ step('checks/labels.valid', given='given', column="'split'", has_assigned=has_assigned, most_reasons=50) | indent(4) }}
-),
-late_context AS (
-    {{ step('checks/parts.late_context', labelled='given', new_users=true) | indent(4) }}
-),
+{{ cte('given', 'protocols/from_column.given', events='events', has_reason=true, has_assigned=true) }},
+{{ cte('stated', 'protocols/from_column.stated', given='given', has_assigned=has_assigned, cleaning=cleaning_reasons) }},
+{{ cte('invalid', 'checks/labels.valid', given='(SELECT * REPLACE (if((SELECT has_assigned FROM columns), said, part) AS said) FROM given)', column="'split'", has_assigned=true, most_reasons=50) }},
+{{ cte('late_context', 'checks/parts.late_context', labelled='given', new_users=true) }},
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (SELECT if(list_contains(names, 'split'), NULL, 'from_column needs a column split, with each row''s part.') FROM columns),

@@ -272,12 +272,8 @@ WITH texts AS NOT MATERIALIZED (SELECT pos, id FROM query_table(ids_table) WHERE
 floats AS NOT MATERIALIZED (
     SELECT typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
 ),
-odd AS (
-    {{ step('checks/keys.text_ids', events='texts', id='id', column='role', words=null_words, last='(SELECT max(pos) FROM texts)') | indent(4) }}
-),
-twins AS (
-    {{ step('checks/keys.twin_ids', events=shortcuts.only_if('texts', "EXISTS (FROM odd WHERE kind = 'fraction')"), id='id', column='role') | indent(4) }}
-),
+{{ cte('odd', 'checks/keys.text_ids', events='texts', id='id', column='role', words=null_words, last='(SELECT max(pos) FROM texts)') }},
+{{ cte('twins', 'checks/keys.twin_ids', events=shortcuts.only_if('texts', "EXISTS (FROM odd WHERE kind = 'fraction')"), id='id', column='role') }},
 {% for name, type, bits in [('floats', 'FLOAT', 24), ('doubles', 'DOUBLE', 53)] %}
 large_{{ name }} AS (
     {{ step('checks/keys.float_ids', events="(FROM floats WHERE type = '" ~ type ~ "')", id='id', column='role', bits=bits) | indent(4) }}

@@ -56,7 +56,7 @@ FROM (
 
 -- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
 {{ create }} sqlsplit_label(
-    input_table, outcomes_table, checks_table, rule, options, ties, copies,
+    input_table, outcomes_table, checks_table, rule, ties, copies, options,
     fold := NULL, has_eligible := false, folds_in := false, drawn_context := false
 ) AS TABLE
 WITH sqlsplit_labels AS MATERIALIZED (SELECT pos, {{ outcomes.unmarked('outcome') }} AS outcome, outcome AS assigned FROM query_table(outcomes_table)),

@@ -58,6 +58,10 @@ END)
 {% endif %}
 {% endmacro %}
 
+{% macro named(name, comment, query) -%}
+{{ comment ~ '\n' if comment else '' }}{{ name }} AS ({{ '\n    ' ~ query | indent(4) ~ '\n' if '\n' in query or query | length > 100 else query }})
+{%- endmacro %}
+
 {# A step that some calls skip. It then gives the table `otherwise`. #}
 {% macro optional(query, applies, otherwise) -%}
 WITH applied AS (
@@ -88,8 +92,7 @@ SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 {% endmacro %}
 
 {% macro fits(kind, value) -%}
-{% if kind.choices %}CAST({{ value }} AS STRING) IN ({{ kind.choices }})
-{%- elif kind.needs_unit %}sqlsplit_has_unit({{ value }}, {{ kind.least }})
+{% if kind.needs_unit %}sqlsplit_has_unit({{ value }}, {{ kind.least }})
 {%- else %}sqlsplit_is_{{ kind.name | keyword }}({{ value }}, {{ kind.least }})
 {%- endif %}
 {%- endmacro %}
@@ -98,8 +101,7 @@ SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 {% set kind, value = argument.kind, argument.name | parameter %}
 {% if kind.name == 'flag' %}sqlsplit_must_be_flag({{ argument.name }}, {{ value }})
 {%- elif kind.choices %}sqlsplit_must_be_in({{ argument.name }}, {{ value }}, [{{ kind.choices }}])
-{%- else %}sqlsplit_must({{ argument.name }}, {{ value }}, {{ kind.wanted }}, {% if argument.default is none %}{{ value }} IS NULL OR {% endif %}
-{{- fits(kind, value) }}{% if kind.other %} OR {{ fits(kind.other, value) }}{% endif %})
+{%- else %}sqlsplit_must_be_{{ kind | kind_name }}({{ argument.name }}, {{ value }}{{ ', optional := true' if argument.default is none else '' }})
 {%- endif %}
 {%- endmacro %}
 
@@ -107,19 +109,17 @@ SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 {% macro given(blank) -%}
 {% set value = blank.argument | parameter %}
 {% if not blank.either %}{{ value }}
-{%- elif blank.kind.needs_unit %}sqlsplit_with_unit({{ value }})
-{%- else %}sqlsplit_if_{{ blank.kind.name | keyword }}({{ value }}, {{ blank.kind.least }})
+{%- elif blank.kind.name == 'share' %}sqlsplit_share({{ value }})
+{%- else %}sqlsplit_{{ 'with_unit' if blank.kind.needs_unit else 'count' }}({{ value }})
 {%- endif %}
 {%- endmacro %}
 
 {# What a stage gets for an argument. #}
-{% macro value(blank, zeros) -%}
-{% set ticks %}(SELECT {{ blank.name | keyword }}_ticks FROM durations){% endset %}
-{% set share %}sqlsplit_share({{ given(blank) }}){% endset %}
-{% if blank.kind.name == 'whole' %}{{ given(blank) }}::BIGINT
-{%- elif blank.kind.name == 'share' %}{{ 'coalesce(' ~ share ~ ', 0)' if blank.either and blank.unset == 0 else share }}
-{%- elif blank.kind.timed %}{{ ticks if blank.name in zeros else 'if(' ~ given(blank) ~ ' IS NULL, NULL, ' ~ ticks ~ ')' }}
-{%- else %}{{ given(blank) }}
+{% macro value(blank) -%}
+{% set share %}sqlsplit_share({{ blank.argument | parameter }}){% endset %}
+{% if blank.kind.name == 'share' %}{{ 'coalesce(' ~ share ~ ', 0)' if blank.either and blank.unset == 0 else share }}
+{%- elif blank.kind.timed %}(SELECT {{ blank.name | keyword }}_ticks FROM durations)
+{%- else %}{{ given(blank) }}{{ '::BIGINT' if blank.kind.name == 'whole' and not blank.either else '' }}
 {%- endif %}
 {%- endmacro %}
 
@@ -138,12 +138,10 @@ FROM {{ link.private }}({% filter listed(indent=indent, taken=link.private | len
 {%- endmacro %}
 
 {% macro cte(link) -%}
-{{ link.comment }}
 {% if link.query %}
-{{ link.cte }} AS {{ '' if link.stage.stored else 'NOT MATERIALIZED ' }}(
-    {{ (optional(link.query, link.when, link.otherwise) if link.otherwise else link.query) | indent(4) }}
-),
+{{ named(link.cte, link.comment, optional(link.query, link.when, link.otherwise) if link.otherwise else link.query) }},
 {% else %}
+{{ link.comment }}
 {{ link.cte }} AS {{ '' if link.stage.stored else 'NOT MATERIALIZED ' }}({{ call_of(link, 0) }}),
 {% endif %}
 {%- endmacro %}
@@ -172,13 +170,13 @@ FROM query_table(CASE WHEN {{ parameter }} IS NULL THEN error('sqlsplit: {{ para
 {%- endmacro %}
 
 {# What the column `sqlsplit` keeps of a protocol's call. #}
-{% macro remembered(macro) -%}
+{% macro remembered(macro, outcomes) -%}
 {% set own = macro.parameters %}
-{% filter listed(indent=4, taken=200) %}
+{% filter listed(taken=200) %}
+    'input', {{ outcomes }}, 'checks', {{ macro.rule.name }}, ties, copies
     sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, {{ 'session' if 'session' in own else none }})
-    ties, copies
 {% if 'fold' in own %}
-    fold := fold::BIGINT
+    fold := fold
 {% endif %}
 {% if 'eligible' in own %}
     has_eligible := eligible IS NOT NULL
@@ -202,8 +200,11 @@ FROM query_table(CASE WHEN {{ parameter }} IS NULL THEN error('sqlsplit: {{ para
 {% endfilter %}) AS TABLE
 {% if macro.labelled %}
 {{ of_split('source', rule.name | keyword, needs_time) }}
-assigned AS NOT MATERIALIZED (FROM sqlsplit_assigned('labelled')),
-validation_context AS (FROM sqlsplit_validation_context('labelled')),
+{% for name in ['assigned', 'validation_context'] %}
+{% for link in links if link.reads(name) %}
+{{ name }} AS (FROM sqlsplit_{{ name }}('labelled')),
+{% endfor %}
+{% endfor %}
 {% else %}
 WITH {{ source('source', 'sqlsplit_source') }}
 input AS MATERIALIZED (FROM sqlsplit_log(
@@ -241,7 +242,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
 {% endfor %}
 ))),
 {% if macro.kind == 'protocol' %}
-result AS (FROM sqlsplit_label('input', {{ outcomes }}, 'checks', {{ rule.name }}, {{ remembered(macro) }}))
+result AS (FROM sqlsplit_label({{ remembered(macro, outcomes) }}))
 {% elif rule.name == 'sessionize' %}
 result AS (FROM sqlsplit_add_columns('input', {{ outcomes }}, 'checks', keep_dropped))
 {% elif macro.kind == 'cleaning' %}
@@ -255,11 +256,13 @@ result AS (FROM sqlsplit_report({{ outcomes }}, 'checks', 'terms'))
 {% endif %}
 {% call checked('source') %}
 {% for argument in macro.arguments if argument.kind.name not in ('column', 'columns', 'text') %}
-{{ problem(argument) }},
+{{ problem(argument) }}{{ '' if loop.last and macro.labelled else ',' }}
+{% else %}
+{{ none if macro.labelled else '' }}
 {% endfor %}
 {% if rule.folds %}
 sqlsplit_must('fold', fold, concat('below ', {{ rule.folds | parameter }}), sqlsplit_whole(fold) < sqlsplit_whole({{ rule.folds | parameter }})),
 {% endif %}
-{{ none if macro.labelled else 'sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)' }}
+{{ '' if macro.labelled else 'sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)' }}
 {% endcall %}
 {% endmacro %}

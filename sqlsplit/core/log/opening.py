@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from sqlsplit.core.log.added_keys import with_added_keys
 from sqlsplit.core.log.events import Ties
 from sqlsplit.core.log.key_checks import with_checked_keys
+from sqlsplit.core.log.remembered import terms_of, with_remembered
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import find_column, find_keys
 from sqlsplit.core.rows.options import Keys, ReadOptions, as_json
@@ -22,15 +23,19 @@ TimeParser: TypeAlias = Callable[[Rows, Keys, ReadOptions], Rows]
 def keyed(rows: Rows, options: ReadOptions, parse: TimeParser) -> tuple[Rows, Keys]:
     """The keys of rows that came with their types, and the rows with a time that sorts."""
     options.refuse_those_for_text()
+    options = with_remembered(options, rows)
     keys = find_keys(rows.schema.names, options)
     return _with_time(rows, keys, options, parse), keys
 
 
 def new_log(rows: Rows, keys: Keys, options: ReadOptions) -> LogState:
-    options = options.as_lists() if rows.listed else options
+    options = options.as_lists() if rows.listed else with_remembered(options, rows)
     rows, keys = with_added_keys(rows, keys, options)
     order = _ties(rows, options.ties, options.tie_seed)
-    log = LogState(rows, keys, order, options.time_unit, source={"options": options.recorded})
+    source: dict[str, Any] = {"options": options.recorded}
+    if step := terms_of(rows).get("looked_ahead"):
+        source["looked_ahead"] = step
+    log = LogState(rows, keys, order, options.time_unit, source=source)
     return with_checked_keys(log, "missing", {})
 
 

@@ -112,7 +112,7 @@ class LogState:
     def looked_ahead(self) -> str | None:
         """The first cleaning step that removed rows because of later ones."""
         steps = (c for c in self.changes if c.name == "k_core" or c.arguments.get("keep") == "last")
-        return next((c.name for c in steps if c.removed), None)
+        return next((c.name for c in steps if c.removed), self.source.get("looked_ahead"))
 
     @cached_property
     def clock(self) -> Clock:

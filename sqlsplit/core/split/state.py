@@ -130,13 +130,15 @@ class SplitState:
             not self.log.has_order
             or arguments.get("drawn_context", False)
             or arguments.get("fold_in_by") == "random"
-            or (self.protocol.name == "holdout_users" and any(shares))
+            or (self.folds_in and any(shares))
         )
 
     @property
     def folds_in(self) -> bool:
         """Whether the protocol's context is what new users bring with them."""
-        return self.protocol.name == "holdout_users" or "drawn_context" in self.protocol.arguments
+        return self.protocol.name == "holdout_users" or any(
+            self.protocol.arguments.get(trait) for trait in ("drawn_context", "folds_in")
+        )
 
     def need_windows(self) -> None:
         """For `frozen`, which must tell what a model knew at the cut from what came after."""
@@ -148,7 +150,7 @@ class SplitState:
                 "was not told. Give earlier context as train, or leave later context out. "
                 "If a macro made the labels, keep its column sqlsplit."
             )
-        if name == "holdout_users" and arguments.get("eligible"):
+        if self.folds_in and arguments.get("eligible"):
             raise SplitError(
                 "frozen=True must tell the fold-in from the context that eligible adds to it. "
                 "Leave out eligible, and give its column to the task as relevance."

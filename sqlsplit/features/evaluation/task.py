@@ -296,7 +296,8 @@ class TaskState:
     @cached_property
     def all_items(self) -> Step:
         """The catalogue: item_id, and each item's number of cleaned rows and of train rows."""
-        warm = "cold_item" in self.split.outcomes or any(
+        warm = "cold_item" in self.split.outcomes or "warm" in self.split.protocol.arguments
+        warm |= any(
             step.name == "drop_cold" and step.arguments["items"] for step in self.split.filters
         )
         return self.table("evaluation/candidates.all_items", warm=warm)

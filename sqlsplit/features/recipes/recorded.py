@@ -15,7 +15,7 @@ from sqlsplit.features.store import record
 from sqlsplit.features.store.fingerprint import fingerprint
 
 Record = Mapping[str, Any]
-_FOUND = ("validation", "assigned")
+_FOUND = ("validation", "assigned", "session", "eligible", "copies", "folds_in", "warm")
 
 
 def toml_of(split: SplitState, task: Record | None = None) -> str:

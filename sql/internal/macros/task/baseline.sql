@@ -29,26 +29,18 @@ pool AS (
     UNION SELECT item_id FROM all_items WHERE EXISTS (FROM task_queries WHERE competing = 'all')
 ),
 own_items AS (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
-popular_lists AS (
-    {{ step('evaluation/baselines.popular', all_items='all_items', given='pool', own_items='own_items') | indent(4) }}
-),
+{{ cte('popular_lists', 'evaluation/baselines.popular', all_items='all_items', given='pool', own_items='own_items') }},
 clock AS (
     SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))), (SELECT first(sqlsplit_options) ->> 'time_unit' FROM sqlsplit_input)) AS clock
     FROM labelled
 ),
-recent_lists AS (
-    {{ step(
-        'evaluation/baselines.recent', labelled='labelled', popular='popular_lists',
-        window=argument("(SELECT sqlsplit_duration_on(clock, 'window', _window) FROM clock)", tested='_window')
-    ) | indent(4) }}
-),
+{{ cte(
+    'recent_lists', 'evaluation/baselines.recent', labelled='labelled', popular='popular_lists',
+    window=argument("(SELECT sqlsplit_duration_on(clock, 'window', _window) FROM clock)", tested='_window')
+) }},
 seen_rows AS (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FROM query_table(task_table)),
-repeat_lists AS (
-    {{ step('evaluation/baselines.repeat', visible='seen_rows', queries=none, popular='popular_lists', part=none, whole=true) | indent(4) }}
-),
-next_lists AS (
-    {{ step('evaluation/baselines.next', labelled='labelled', popular='popular_lists') | indent(4) }}
-),
+{{ cte('repeat_lists', 'evaluation/baselines.repeat', visible='seen_rows', queries=none, popular='popular_lists', part=none, whole=true) }},
+{{ cte('next_lists', 'evaluation/baselines.next', labelled='labelled', popular='popular_lists') }},
 one_for_all AS (SELECT query_index, 0 AS list_key FROM task_queries),
 by_query AS (SELECT query_index, query_index AS list_key FROM task_queries),
 by_last_item AS (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
@@ -56,9 +48,7 @@ first_popular AS (FROM sqlsplit_first_items('popular_lists', 'one_for_all', _k))
 first_own AS (FROM sqlsplit_first_items(
     _name || '_lists', CASE _name WHEN 'repeat' THEN 'by_query' WHEN 'next' THEN 'by_last_item' ELSE 'one_for_all' END, _k
 )),
-filled AS (
-    {{ step('evaluation/baselines.filled', first_items='first_own', first_popular='first_popular', k='_k') | indent(4) }}
-),
+{{ cte('filled', 'evaluation/baselines.filled', first_items='first_own', first_popular='first_popular', k='_k') }},
 checks AS (
     SELECT sqlsplit_require(coalesce(problem, CASE
         WHEN _name IN ('recent', 'next') AND (SELECT NOT sqlsplit_has(first(own_time)) FROM labelled)

@@ -14,12 +14,8 @@ WITH stacked AS (
     SELECT 1, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
 ),
 scores AS (SELECT *, 0 AS segment, CASE WHEN value IS NOT NULL THEN 1 END AS weight_1 FROM stacked WHERE k = _k),
-per_user AS (
-    {{ step('comparison/figures.per_user', scores='scores', metrics=metric) | indent(4) }}
-),
-variances AS (
-    {{ step('comparison/figures.variances', per_user='per_user', metrics=metric, against=none) | indent(4) }}
-),
+{{ cte('per_user', 'comparison/figures.per_user', scores='scores', metrics=metric) }},
+{{ cte('variances', 'comparison/figures.variances', per_user='per_user', metrics=metric, against=none) }},
 means AS (
     SELECT favg(value) FILTER (model = 0) AS candidate, favg(value) FILTER (model = 1) AS incumbent, sqlsplit_require(CASE
         WHEN count(*) = 0 AND EXISTS (FROM stacked) THEN concat('The scores have no row with k = ', _k, '.')

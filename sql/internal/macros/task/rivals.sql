@@ -6,13 +6,11 @@
 ) AS TABLE
 WITH own_items AS (SELECT item_id AS id, item_id AS own FROM query_table(items_table)),
 own_users AS (SELECT DISTINCT user_id AS id, sqlsplit_id_key(user_id) AS spelled FROM query_table(queries_table)),
-pool AS (
-    {{ step(
-        'evaluation/negatives.pool', all_items='query_table(items_table)', own_items='own_items', from_train=from_train,
-        negatives_by=argument('_negatives_by', ['uniform', 'popularity'])
-    ) | indent(4) }}
-),
-tickets AS ({{ step('evaluation/negatives.tickets', pool='pool') }}),
+{{ cte(
+    'pool', 'evaluation/negatives.pool', all_items='query_table(items_table)', own_items='own_items', from_train=from_train,
+    negatives_by=argument('_negatives_by', ['uniform', 'popularity'])
+) }},
+{{ cte('tickets', 'evaluation/negatives.tickets', pool='pool') }},
 -- The owner of an exclusion is a user's first query if seen items are excluded, and else the query itself.
 owners AS (
     SELECT query_index, user_id, exclude_seen, if(exclude_seen, min(query_index) OVER (PARTITION BY user_id), query_index) AS owner
@@ -29,20 +27,12 @@ start AS (
     ) INNER JOIN (SELECT query_index, owner FROM owners) AS owners USING (query_index)
 ),
 state AS (SELECT query_index, owner, draw, round, negatives FROM start),
-too_few AS (
-    {{ step('checks/task.enough_negatives', start='start', queries='query_table(queries_table)', excluded='excluded', pool='pool', own_users='own_users', n=n) | indent(4) }}
-),
+{{ cte('too_few', 'checks/task.enough_negatives', start='start', queries='query_table(queries_table)', excluded='excluded', pool='pool', own_users='own_users', n=n) }},
 feasible AS (FROM state WHERE NOT EXISTS (FROM too_few)),
-plain_rounds AS (
-    {{ step('evaluation/negatives.rounds', state='feasible', excluded_gaps=none, n=n, **drawing) | indent(4) }}
-),
-unfinished AS ({{ step('evaluation/negatives.pending', state='plain_rounds', n=n) }}),
-excluded_gaps AS (
-    {{ step('evaluation/negatives.excluded_gaps', pending='unfinished', excluded='excluded', pool='pool') | indent(4) }}
-),
-late_rounds AS (
-    {{ step('evaluation/negatives.rounds', state='unfinished', excluded_gaps='excluded_gaps', n=n, **drawing) | indent(4) }}
-),
+{{ cte('plain_rounds', 'evaluation/negatives.rounds', state='feasible', excluded_gaps=none, n=n, **drawing) }},
+{{ cte('unfinished', 'evaluation/negatives.pending', state='plain_rounds', n=n) }},
+{{ cte('excluded_gaps', 'evaluation/negatives.excluded_gaps', pending='unfinished', excluded='excluded', pool='pool') }},
+{{ cte('late_rounds', 'evaluation/negatives.rounds', state='unfinished', excluded_gaps='excluded_gaps', n=n, **drawing) }},
 completed AS (
     {{ step('evaluation/negatives.completed', rounds=['plain_rounds', 'late_rounds'], n=n) | indent(4) }}
 )
@@ -64,12 +54,10 @@ bounds AS (
     FROM given_rows
     WHERE NOT (SELECT by_query FROM given_columns)
 ),
-catalogue AS (
-    {{ step(
-        'evaluation/candidates.catalogue', lists='bounds', items='(SELECT DISTINCT listed, listed AS item_id FROM bounds)',
-        opening='(SELECT pos, opens_at AS instant FROM bounds)', closing='(SELECT pos, closes_at AS instant FROM bounds)'
-    ) | indent(4) }}
-),
+{{ cte(
+    'catalogue', 'evaluation/candidates.catalogue', lists='bounds', items='(SELECT DISTINCT listed, listed AS item_id FROM bounds)',
+    opening='(SELECT pos, opens_at AS instant FROM bounds)', closing='(SELECT pos, closes_at AS instant FROM bounds)'
+) }},
 counts AS (
     SELECT
         (SELECT count(DISTINCT query_index) FROM query_table(keys_table)) AS queries,

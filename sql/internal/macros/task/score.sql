@@ -77,9 +77,7 @@ entries AS NOT MATERIALIZED (
 competing AS ({{ task.competing("'entries'") }}),
 -- For speed, a list is read only down to its kth entry, unless items recur there.
 cutoffs AS (SELECT query_index, min(cost, least({{ K }}, 1000))[-1] AS cutoff, max(cost) AS last_cost FROM competing GROUP BY query_index),
-shallow AS (
-    {{ step('depths.cut', lists='competing', list_keys='query_index', cutoffs='cutoffs', columns='query_index, item_id, listed, cost') | indent(4) }}
-),
+{{ cte('shallow', 'depths.cut', lists='competing', list_keys='query_index', cutoffs='cutoffs', columns='query_index, item_id, listed, cost') }},
 shallow_contenders AS (FROM sqlsplit_once('shallow')),
 too_shallow AS (
     SELECT query_index FROM cutoffs ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= {{ K }}) USING (query_index)
@@ -87,40 +85,20 @@ too_shallow AS (
 ),
 deep AS (FROM competing SEMI JOIN too_shallow USING (query_index)),
 contenders AS (FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_once('deep')),
-standings AS (
-    {{ step('evaluation/standings.standings', contenders='contenders', targets='task_targets', equal_scores='(SELECT equal_scores FROM task_terms)', own_items=none) | indent(4) }}
-),
-top AS (
-    {{ step('evaluation/top.top', contenders='contenders', k=K, own_items=none) | indent(4) }}
-),
-accuracy AS (
-    {{ step('evaluation/metrics.accuracy', standings='standings', targets='task_targets', cuts='cuts', like=like, grouped=false, top='top') | indent(4) }}
-),
-train_items AS (
-    {{ step('evaluation/metrics.train_items', labelled='labelled') | indent(4) }}
-),
-coverage AS (
-    {{ step('evaluation/metrics.coverage', top='top', train_items='train_items', labelled='labelled', cuts='cuts', like=like) | indent(4) }}
-),
+{{ cte('standings', 'evaluation/standings.standings', contenders='contenders', targets='task_targets', equal_scores='(SELECT equal_scores FROM task_terms)', own_items=none) }},
+{{ cte('top', 'evaluation/top.top', contenders='contenders', k=K, own_items=none) }},
+{{ cte('accuracy', 'evaluation/metrics.accuracy', standings='standings', targets='task_targets', cuts='cuts', like=like, grouped=false, top='top') }},
+{{ cte('train_items', 'evaluation/metrics.train_items', labelled='labelled') }},
+{{ cte('coverage', 'evaluation/metrics.coverage', top='top', train_items='train_items', labelled='labelled', cuts='cuts', like=like) }},
 known_targets AS (FROM task_targets SEMI JOIN known_items USING (item_id)),
 reachable AS ({{ task.competing("'known_targets'") }}),
 sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', 'task_seen')),
 all_contenders AS (FROM sqlsplit_once('competing')),
-auc_standings AS (
-    {{ step('evaluation/standings.among_candidates', contenders='all_contenders', reachable='reachable') | indent(4) }}
-),
-auc AS (
-    {{ step('evaluation/metrics.auc', standings='auc_standings', sizes='sizes') | indent(4) }}
-),
-audiences AS (
-    {{ step('evaluation/metrics.audiences', labelled='labelled') | indent(4) }}
-),
-traits AS (
-    {{ step('evaluation/metrics.traits', top='top', train_items='train_items', audiences='audiences', cuts='cuts') | indent(4) }}
-),
-gini AS (
-    {{ step('evaluation/metrics.gini', top='top', train_items='train_items', cuts='cuts') | indent(4) }}
-),
+{{ cte('auc_standings', 'evaluation/standings.among_candidates', contenders='all_contenders', reachable='reachable') }},
+{{ cte('auc', 'evaluation/metrics.auc', standings='auc_standings', sizes='sizes') }},
+{{ cte('audiences', 'evaluation/metrics.audiences', labelled='labelled') }},
+{{ cte('traits', 'evaluation/metrics.traits', top='top', train_items='train_items', audiences='audiences', cuts='cuts') }},
+{{ cte('gini', 'evaluation/metrics.gini', top='top', train_items='train_items', cuts='cuts') }},
 {{ joined('coverage', 'accuracy', "'coverage'", 'k') }}
 {{ joined('auc', 'after_coverage', "'auc'", 'query_index') }}
 {{ joined('traits', 'after_auc', "'popularity', 'novelty', 'tail_share', 'invalid_share'", 'query_index, k') }}
@@ -130,21 +108,11 @@ some_entries AS (
     FROM placed WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0 AND NOT is_empty
 ),
 warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
-missing AS (
-    {{ step('checks/lists.missing', listed='lengths', queries='task_queries', train_users='warm_queries', check='_check', switch=SWITCH) | indent(4) }}
-),
-several_runs AS (
-    {{ step('checks/lists.one_run', rows="(SELECT sqlsplit_run AS value FROM list_rows WHERE contains(typeof(sqlsplit_run), ','))", column="'model, seed, fold or dataset'") | indent(4) }}
-),
-odd_ranks AS (
-    {{ step('checks/lists.ranks', lists="(SELECT sqlsplit_cost AS cost FROM list_rows WHERE regexp_matches(typeof(sqlsplit_rank), 'FLOAT|DOUBLE|DECIMAL'))") | indent(4) }}
-),
-two_orders AS (
-    {{ step('checks/lists.one_order', entries='(FROM some_entries WHERE cost <> -score)') | indent(4) }}
-),
-recurring AS (
-    {{ step('checks/lists.recurring', entries='some_entries', switch=SWITCH) | indent(4) }}
-),
+{{ cte('missing', 'checks/lists.missing', listed='lengths', queries='task_queries', train_users='warm_queries', check='_check', switch=SWITCH) }},
+{{ cte('several_runs', 'checks/lists.one_run', rows="(SELECT sqlsplit_run AS value FROM list_rows WHERE contains(typeof(sqlsplit_run), ','))", column="'model, seed, fold or dataset'") }},
+{{ cte('odd_ranks', 'checks/lists.ranks', lists="(SELECT sqlsplit_cost AS cost FROM list_rows WHERE regexp_matches(typeof(sqlsplit_rank), 'FLOAT|DOUBLE|DECIMAL'))") }},
+{{ cte('two_orders', 'checks/lists.one_order', entries='(FROM some_entries WHERE cost <> -score)') }},
+{{ cte('recurring', 'checks/lists.recurring', entries='some_entries', switch=SWITCH) }},
 warm_items AS (FROM all_items WHERE train_rows > 0),
 warm_sizes AS (
     SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
@@ -157,9 +125,7 @@ partial AS (
     UNION ALL
     {{ step('checks/lists.lacking_candidates', entries='some_entries', candidates='task_candidates', sizes='(SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL)') | indent(4) }}
 ),
-sampled AS (
-    {{ step('checks/lists.sampled', entries='some_entries', reachable='reachable', partial='partial', k=K, switch=SWITCH) | indent(4) }}
-),
+{{ cte('sampled', 'checks/lists.sampled', entries='some_entries', reachable='reachable', partial='partial', k=K, switch=SWITCH) }},
 made_for_more AS (SELECT coalesce((FROM recurring), (FROM sampled))),
 unchecked AS (SELECT CAST(NULL AS STRING)),
 unreadable AS (

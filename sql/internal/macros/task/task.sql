@@ -1,7 +1,5 @@
 {# A task's table holds all that scoring needs, so that `score` and `baseline` decide no term again. #}
 {% import "evaluation/history.sql" as history %}
-{% set part = argument('_part', ['train', 'validation', 'test']) %}
-{% set per = argument("if(_per IN ('user', 'target'), _per, 'column')", ['user', 'target', 'column']) %}
 {% macro pick(name) %}COLUMNS(lambda c: lower(c) = lower({{ name }}) OR c = 'sqlsplit_format'){% endmacro %}
 -- Making a task.
 
@@ -33,11 +31,10 @@ INNER JOIN (SELECT user_id, max(moment) AS last_query FROM query_table(queries_t
 WHERE is_fitted OR if((SELECT drawn FROM query_table(terms_table)), part = 'context', moment < last_query);
 
 {{ create }} sqlsplit_seen_targets(targets_table, queries_table, visible_table) AS TABLE
+WITH pairs AS MATERIALIZED (FROM query_table(targets_table) INNER JOIN query_table(queries_table) USING (query_index))
 SELECT DISTINCT query_index, item_id
-FROM query_table(targets_table)
-INNER JOIN query_table(queries_table) AS queries USING (query_index)
-INNER JOIN query_table(visible_table) AS visible USING (user_id, item_id)
-WHERE is_fitted OR visible.moment < queries.moment;
+FROM pairs INNER JOIN query_table(visible_table) AS visible USING (user_id, item_id)
+WHERE is_fitted OR visible.moment < pairs.moment;
 
 -- `_competing` is all, scored, drawn, negatives or candidates.
 {{ create }} sqlsplit_task(
@@ -51,33 +48,32 @@ labelled AS (FROM sqlsplit_labelled('input')),
 own_columns AS (
     SELECT
         sqlsplit_pos AS pos,
-        {{ pick("if(_per IN ('user', 'target'), NULL, _per)") }} AS per_value,
+        {{ pick("if(_per IN ('user', 'target'), NULL, _per)") }} AS of_column,
         {{ pick('_relevance') }} AS grade,
         {{ pick("'value'") }} AS value
     FROM input
     WHERE sqlsplit_part = _part
 ),
 with_columns AS (
-    SELECT labelled.*, sqlsplit_present(per_value) AS per_value, CASE WHEN sqlsplit_is_number(typeof(value)) THEN TRY_CAST(value AS DOUBLE) END AS value
+    SELECT
+        labelled.*,
+        struct_extract(
+            {'user': 0, 'target': pos, 'column': sqlsplit_present(of_column)}, if(_per IN ('user', 'target'), _per, 'column')
+        ) AS per_value,
+        CASE WHEN sqlsplit_is_number(typeof(value)) THEN TRY_CAST(value AS DOUBLE) END AS value
     FROM labelled INNER JOIN own_columns USING (pos)
 ),
 grades AS (SELECT pos, if(_relevance IS NULL, 1, TRY_CAST(grade AS DOUBLE)) AS derived FROM own_columns),
 -- In a log with no time, every further row of a user and item is a repeat.
 ordered AS (SELECT pos, user_id, item_id, if(sqlsplit_has(own_time), ts, pos) AS ts FROM labelled),
-repeats AS (
-    {{ step('evaluation/terms.exclude_seen', events='ordered', ordered=true) | indent(4) }}
-),
+{{ cte('repeats', 'evaluation/terms.exclude_seen', events='ordered', ordered=true) }},
 stated AS (SELECT _exclude_seen AS exclude_seen),
 terms AS (
     SELECT *, drawn_context AND _part <> 'train' AS drawn, drawn OR _per = 'user' AS whole
     FROM split_terms CROSS JOIN query_table(if(_exclude_seen IS NULL, 'repeats', 'stated'))
 ),
-scored AS (
-    {{ step('evaluation/queries.scored', labelled='with_columns', grades='grades', part=part, per=per, sample='_sample', seed='_seed') | indent(4) }}
-),
-first_queries AS (
-    {{ step('evaluation/queries.queries', scored='scored', per=per, sample=argument('_sample')) | indent(4) }}
-),
+{{ cte('scored', 'evaluation/queries.scored', labelled='with_columns', grades='grades', part='_part', per='column', sample='_sample', seed='_seed') }},
+{{ cte('first_queries', 'evaluation/queries.queries', scored='scored', per=argument('_per', ['user', 'target'], tested="if(_per = 'target', _per, 'user')"), sample='coalesce(_sample, 9223372036854775807)') }},
 judged AS (
     SELECT *, {{ fixed.moment }} AS moment, if(part IN ('validation', 'test'), part, assigned) AS outcome
     FROM labelled
@@ -92,23 +88,15 @@ allowed_{{ name }} AS (SELECT *, {{ same }} AS same FROM allowed),
 {% endfor %}
 before_copies AS (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
 queries AS (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
-answers AS (
-    {{ step('evaluation/queries.answers', scored='scored', queries='queries') | indent(4) }}
-),
-targets AS (
-    {{ step('evaluation/queries.targets', answers='answers', grouped=false) | indent(4) }}
-),
+{{ cte('answers', 'evaluation/queries.answers', scored='scored', queries='queries') }},
+{{ cte('targets', 'evaluation/queries.targets', answers='answers', grouped=false) }},
 visible AS (FROM sqlsplit_visible('allowed', 'queries', 'terms', _part)),
 visible_at_cut AS (FROM sqlsplit_visible('allowed_at_cut', 'queries', 'terms', _part)),
 -- A whole history ends after every moment.
 history_ends AS (SELECT * REPLACE (if((SELECT whole FROM terms), '\xFF'::BLOB, moment) AS moment) FROM queries),
-timelines AS (
-    {{ step('evaluation/timelines.timelines', entries='visible', queries='history_ends', value='item_id', whole=false) | indent(4) }}
-),
-lengths AS ({{ step('evaluation/timelines.lengths', timelines='timelines') | indent(4) }}),
-histories AS (
-    {{ step('evaluation/timelines.sequences', timelines='timelines', lengths='lengths', max_length=argument('_max_length')) | indent(4) }}
-),
+{{ cte('timelines', 'evaluation/timelines.timelines', entries='visible', queries='history_ends', value='item_id', whole=false) }},
+{{ cte('lengths', 'evaluation/timelines.lengths', timelines='timelines') }},
+{{ cte('histories', 'evaluation/timelines.sequences', timelines='timelines', lengths='lengths', max_length=argument('_max_length')) }},
 -- The items of the rows that each query has seen. A task that needs none for scoring keeps them if histories are uncut.
 seen AS (
     SELECT query_index, list_sort(list(item_id)) AS seen
@@ -126,14 +114,14 @@ keys AS (
     FROM (SELECT query_index, user_id AS sqlsplit_query_user, target_id, pos AS sqlsplit_pos FROM queries)
     INNER JOIN (SELECT COLUMNS(lambda c: c = 'sqlsplit_pos' OR (lower(c) = lower(_per) AND _per NOT IN ('user', 'target'))) FROM input) USING (sqlsplit_pos)
 ),
-keys_of_rows AS (
-    SELECT COLUMNS(lambda c: c <> 'target_id') FROM keys
+keys_by_target AS (
+    FROM (SELECT COLUMNS(lambda c: c <> 'target_id') FROM keys)
+    INNER JOIN (SELECT query_index, target_id FROM answers INNER JOIN scored USING (pos)) USING (query_index)
 ),
-keys_by_target AS (FROM keys_of_rows INNER JOIN (SELECT query_index, target_id FROM answers INNER JOIN scored USING (pos)) USING (query_index)),
 types AS (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
 touched AS (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
 no_rivals AS (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
-if_scored AS ({{ step('evaluation/candidates.own_rows', answers='answers') | indent(4) }}),
+{{ cte('if_scored', 'evaluation/candidates.own_rows', answers='answers') }},
 if_drawn AS (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part = 'train', _seed)),
 if_negatives AS (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
 if_candidates AS (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
@@ -146,27 +134,13 @@ candidates AS (
 catalogue AS (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods FROM rivals WHERE opens IS NOT NULL),
 seen_targets AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
 seen_at_cut AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
-target_counts AS (
-    {{ step('evaluation/terms.target_counts', targets='targets', all_items='all_items', seen_targets='seen_targets', seen_at_cut='seen_at_cut') | indent(4) }}
-),
-tied AS (
-    {{ step('checks/task.tied_last_rows', allowed='allowed', queries='queries') | indent(4) }}
-),
-bad_order AS (
-    {{ step('checks/ties.in_histories_order', whole_log='labelled', tied='tied', queries='queries') | indent(4) }}
-),
-bad_rows AS (
-    {{ step('checks/task.scored', scored='scored', per='_per') | indent(4) }}
-),
-dislikes AS (
-    {{ step('checks/task.dislikes', labelled='with_columns', part='_part') | indent(4) }}
-),
-unsure_frozen AS (
-    {{ step('checks/task.frozen', target_counts='target_counts') | indent(4) }}
-),
-unsure_seen AS (
-    {{ step('checks/task.exclude_seen', target_counts='target_counts') | indent(4) }}
-),
+{{ cte('target_counts', 'evaluation/terms.target_counts', targets='targets', all_items='all_items', seen_targets='seen_targets', seen_at_cut='seen_at_cut') }},
+{{ cte('tied', 'checks/task.tied_last_rows', allowed='allowed', queries='queries') }},
+{{ cte('bad_order', 'checks/ties.in_histories_order', whole_log='labelled', tied='tied', queries='queries') }},
+{{ cte('bad_rows', 'checks/task.scored', scored='scored', per='_per') }},
+{{ cte('dislikes', 'checks/task.dislikes', labelled='with_columns', part='_part') }},
+{{ cte('unsure_frozen', 'checks/task.frozen', target_counts='target_counts') }},
+{{ cte('unsure_seen', 'checks/task.exclude_seen', target_counts='target_counts') }},
 checks AS (
     SELECT sqlsplit_require(coalesce(
         problem,
