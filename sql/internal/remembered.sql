@@ -1,7 +1,7 @@
 {# The struct `column` of a table that the macros made. sql/internal/macros/results.sql writes it. #}
 
-{% macro terms(view, column, fields) %}
-SELECT {% for field in fields %}{{ column }}.{{ field }} AS {{ field }}{{ '' if loop.last else ', ' }}{% endfor %} FROM {{ view }} LIMIT 1
+{% macro terms(view, column) %}
+SELECT {{ column }}.format AS format, {{ column }}.terms AS terms FROM {{ view }} LIMIT 1
 {% endmacro %}
 
 {% macro one_split(view, column) %}

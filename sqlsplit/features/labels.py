@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,13 +15,15 @@ from sqlsplit.core.split.filtering import relabelled
 from sqlsplit.core.split.state import EARLIER_CLEANING, EARLIER_FILTERS, Protocol, SplitState
 
 _CLEANING = (*REASONS, "missing_user", "missing_item", "missing_time")
+# What a task asks of a split's protocol, and the macros remember.
+_OF_PROTOCOL = ("drawn_context", "folds_in", "session", "eligible", "copies", "warm")
 # Each outcome has a mask of all rows, and a code of one byte.
 _MOST_REASONS = 50
 
 
 def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
     columns, terms = _label_columns(log, column), remembered.terms_of(log.rows)
-    if in_struct := "knows_cut" in terms:
+    if in_struct := remembered.has_labels(log.rows):
         columns["said"] = remembered.COLUMN
         log = _in_remembered_order(log)
     else:
@@ -33,7 +34,7 @@ def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
         "has_assigned": has_assigned,
         "in_struct": in_struct,
     }
-    events = log.events(everything=False, rest=False, parts=None, **columns)
+    events = log.events(everything=False, rest=False, parts=None, bounded=True, **columns)
     given = engine.view("given", "protocols/from_column.given", events=events, **known)
     values = {"given": given, "has_assigned": has_assigned}
     engine.check("checks/labels.valid", column=column, most_reasons=_MOST_REASONS, **values)
@@ -55,27 +56,15 @@ def labelled_by(log: LogState, column: str, drawn_context: bool) -> SplitState:
         "drawn_context": drawn_context,
     }
     if in_struct:
-        traits |= _traits_of(terms, drawn_context or (terms["drawn_context"] and log.has_times))
+        traits |= {name: terms[name] for name in _OF_PROTOCOL if name in terms}
+        traits["assigned"] = "cut_unknown" not in terms
     arguments = {"column": column} | {name: value for name, value in traits.items() if value}
     split = SplitState(log, Protocol("from_column", arguments, {}), assigned)
     if has_assigned and engine.count(filtered):
         split = relabelled(split, EARLIER_FILTERS, {}, filtered)
-    if split.sizes["context"] and not split.drawn_context:
+    if split.sizes["context"] and not (split.drawn_context or in_struct):
         engine.guard("checks/parts.late_context", labelled=given, new_users=True)
     return split.warn_if_empty()
-
-
-def _traits_of(terms: Mapping[str, Any], drawn_context: bool) -> dict[str, Any]:
-    """What a task asks of a split's protocol, from the terms that the macros remembered."""
-    return {
-        "assigned": terms["knows_cut"],
-        "drawn_context": drawn_context,
-        "session": terms["options"].get("session"),
-        "eligible": terms["has_eligible"],
-        "copies": terms["keeps_copies"] and "keep",
-        "folds_in": terms["folds_in"],
-        "warm": terms["warm"],
-    }
 
 
 def _label_columns(log: LogState, column: str) -> dict[str, str]:

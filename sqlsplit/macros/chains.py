@@ -155,6 +155,8 @@ def _scope(macro: Macro) -> dict[str, Unknown]:
         name: Unknown(name, Sql(f"(SELECT {name} FROM terms)"), choices, from_rows=True)
         for name, choices in _TERMS.items()
     }
+    if not macro.labelled:
+        terms["checks_ties"] = Unknown("checks_ties", Sql("ties IS NULL"), _FLAG)
     own = {name: _argument(blank) for name, blank in macro.blanks.items()}
     # `folds_in` is a column of the labelled rows, since it is read inside an aggregate.
     return terms | own | {name: Unknown(name, Sql(name)) for name in ("ties", "folds_in")}
@@ -212,4 +214,11 @@ def _spelled(condition: Condition, scope: Mapping[str, Unknown]) -> Sql:
             return one_of(blank, [test.value if test.equal else blank])
         return f"{blank.tested or blank.sql} <> {literal(test.value)}"
 
-    return any_term([list(map(spelled, term)) for term in condition.terms])
+    # The tests that all terms have are written once.
+    shared = [
+        t for t in next(iter(condition.terms), ()) if all(t in term for term in condition.terms)
+    ]
+    rest = any_term([[spelled(t) for t in term if t not in shared] for term in condition.terms])
+    if not shared:
+        return rest
+    return any_term([[*map(spelled, shared), *([f"({rest})"] if condition.terms[1:] else [])]])

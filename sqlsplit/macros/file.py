@@ -60,7 +60,9 @@ def macro_file(persistent: bool = False) -> str:
     private = [rendered(f"macros/{name}", values) for name in _PRIVATE]
     for uses in map(shared.__getitem__, sorted(shared)):
         _, query, parameters = chains.private(uses[0].stage.template)
-        is_optional = any(link.otherwise for link in uses)
+        is_optional = any(
+            link.when and (link.otherwise or link.stage.name == "problem") for link in uses
+        )
         parts = {
             "link": uses[0],
             "query": query,

@@ -15,7 +15,7 @@ RELEASE = "debbc23"
 METRICS = ["hit_rate", "precision", "recall", "ndcg", "mrr", "map"]
 MEANS = f"SELECT round(avg(COLUMNS({METRICS})), 9) FROM result"
 
-# Each user has 20 rows, of which the last two are test, and a list of 20 scored items.
+# Each user has 20 rows, of which the last two are test, and a list of 100 scored items.
 TABLES = """
 CREATE TABLE log AS
 SELECT
@@ -24,8 +24,8 @@ SELECT
 FROM range($users * 20) AS rows (n);
 
 CREATE TABLE lists AS
-SELECT n // 20 AS user_id, n % 20 * 12 + n // 20 % 2 * 6 AS item_id, hash(n, 2) / 2e19 AS score
-FROM range($users * 20) AS rows (n);
+SELECT n // 100 AS user_id, n % 100 * 4 + n // 100 % 4 AS item_id, hash(n, 2) / 2e19 AS score
+FROM range($users * 100) AS rows (n);
 
 CREATE TABLE labelled AS FROM leave_last_out('log', 2);
 """
@@ -46,7 +46,9 @@ QUALIFY rank <= 10
 """
 SCORES = """
 WITH top AS (
-    SELECT user_id, item_id, row_number() OVER (PARTITION BY user_id ORDER BY score DESC) AS place
+    SELECT
+        user_id, item_id,
+        row_number() OVER (PARTITION BY user_id ORDER BY score DESC, item_id) AS place
     FROM lists ANTI JOIN (FROM labelled WHERE split = 'train') USING (user_id, item_id)
     QUALIFY place <= 10
 ),

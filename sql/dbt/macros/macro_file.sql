@@ -42,9 +42,9 @@
 
 -- Hold out each user's last rows.
 CREATE OR REPLACE MACRO leave_last_out(
-    source, n := 1, validation := 0, session := NULL, short_users := 'drop', eligible := NULL, copies := 'drop',
-    look_ahead := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL,
-    tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, n := 1, validation := 0, session := NULL, short_users := 'drop', eligible := NULL, copies := 'drop', look_ahead := false,
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL,
+    missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -73,29 +73,16 @@ outcomes AS (
             ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY (ts, tie) DESC) AS row_rank
         FROM shortcuts_last_times
         QUALIFY row_rank <= n::BIGINT + validation::BIGINT
-    ),
-    if_short_users_drop AS (
-        SELECT
-            pos,
-            CASE
-                WHEN row_count <= n::BIGINT + validation::BIGINT THEN 'short_user'
-                WHEN row_rank > n::BIGINT THEN 'validation'
-                ELSE 'test'
-            END AS outcome
-        FROM latest INNER JOIN users USING (user_id)
-    ),
-    if_short_users_train AS (
-        SELECT
-            pos,
-            CASE
-                WHEN row_count <= n::BIGINT + validation::BIGINT THEN 'short_user'
-                WHEN row_rank > n::BIGINT THEN 'validation'
-                ELSE 'test'
-            END AS outcome
-        FROM latest INNER JOIN users USING (user_id)
-        WHERE row_count > n::BIGINT + validation::BIGINT
     )
-    FROM query_table(if(short_users = 'drop', 'if_short_users_drop', 'if_short_users_train'))
+    SELECT
+        pos,
+        CASE
+            WHEN row_count <= n::BIGINT + validation::BIGINT THEN 'short_user'
+            WHEN row_rank > n::BIGINT THEN 'validation'
+            ELSE 'test'
+        END AS outcome
+    FROM latest INNER JOIN users USING (user_id)
+    WHERE if(short_users = 'train', row_count > n::BIGINT + validation::BIGINT, true)
 ),
 -- Give every row of a session the outcome of the row that stood for it.
 sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
@@ -109,9 +96,8 @@ eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'eligible_from
 eligible_place AS (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
 -- Only rows at one time can be tied, or copies.
 shortcuts_at_shared_times AS (FROM sqlsplit_shortcuts_at_shared_times(
-    'shortcuts_last_times',
-    applies := (copies = 'drop' AND session IS NULL AND eligible IS NULL) OR (ties IS NULL AND session IS NULL AND eligible IS NULL),
-    otherwise := 'events'
+    'events', 'shortcuts_last_times', 'eligible_place', n::BIGINT, validation::BIGINT, ties IS NULL,
+    applies := session IS NULL AND eligible IS NULL AND (copies = 'drop' OR ties IS NULL), otherwise := 'events'
 )),
 -- Only rows at the time of a scored row can be tied with it.
 shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
@@ -127,30 +113,27 @@ copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times
 copies_dropped AS (FROM sqlsplit_copies_dropped('eligible_place', 'copies_duplicates', applies := copies = 'drop')),
 -- Drop the users whom that leaves no train row.
 copies_no_train AS (FROM sqlsplit_copies_no_train(
-    'events', 'copies_dropped', 'copies_duplicates',
-    applies := eligible IS NULL AND short_users = 'drop' AND copies = 'drop'
+    'events', 'copies_dropped', 'copies_duplicates', applies := eligible IS NULL AND short_users = 'drop' AND copies = 'drop'
 )),
 -- The users whom that leaves no train row stay in train whole.
 copies_back_to_train AS (FROM sqlsplit_copies_back_to_train(
-    'events', 'copies_no_train', 'copies_duplicates',
-    applies := (eligible IS NOT NULL AND copies = 'drop') OR (short_users = 'train' AND copies = 'drop')
+    'events', 'copies_no_train', 'copies_duplicates', applies := copies = 'drop' AND (eligible IS NOT NULL OR short_users = 'train')
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_log_sessions('events', session, applies := session IS NOT NULL)),
     (FROM sqlsplit_check_log_eligible('events', eligible, applies := eligible IS NOT NULL)),
     (FROM sqlsplit_check_ties_at_boundaries('events', 'ties_parted', 'eligible_place', applies := ties IS NULL)),
-    (FROM sqlsplit_check_log_sessions_apart(
-        'events', 'copies_back_to_train', session, applies := session IS NOT NULL AND NOT look_ahead
-    ))
+    (FROM sqlsplit_check_log_sessions_apart('events', 'copies_back_to_train', session, applies := session IS NOT NULL AND NOT look_ahead))
 ))),
-result AS (FROM sqlsplit_label('input', 'copies_back_to_train', 'checks', 'leave_last_out',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session),
-        ties, copies, has_eligible := eligible IS NOT NULL
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'copies_back_to_train', 'checks', 'terms', 'leave_last_out',
+        {'copies': nullif(copies, 'drop'), 'session': session, 'eligible': eligible},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('n', n, 'a whole number, 1 or more', sqlsplit_is_whole(n, 1)),
-    sqlsplit_must('validation', validation, 'a whole number, 0 or more', sqlsplit_is_whole(validation, 0)),
+    sqlsplit_must_be_positive('n', n),
+    sqlsplit_must_be_natural('validation', validation),
     sqlsplit_must_be_in('short_users', short_users, ['drop', 'train']),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
     sqlsplit_must_be_flag('look_ahead', look_ahead),
@@ -160,8 +143,8 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Hold out the last share of each user's rows.
 CREATE OR REPLACE MACRO user_ratio(
     source, test := CAST('0.2' AS DOUBLE), validation := 0, rounding := 'ceil', short_users := 'drop', session := NULL,
-    copies := 'drop', look_ahead := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp',
-    ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    copies := 'drop', look_ahead := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL,
+    tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -218,41 +201,27 @@ outcomes AS (
             ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY (ts, tie) DESC) AS row_rank
         FROM shortcuts_late_rows INNER JOIN sizes USING (user_id)
         QUALIFY row_rank <= held_rows
-    ),
-    if_short_users_drop AS (
-        SELECT
-            pos,
-            CASE
-                WHEN row_count <= held_rows THEN 'short_user'
-                WHEN row_rank > test_rows THEN 'validation'
-                ELSE 'test'
-            END AS outcome
-        FROM latest
-    ),
-    if_short_users_train AS (
-        SELECT
-            pos,
-            CASE
-                WHEN row_count <= held_rows THEN 'short_user'
-                WHEN row_rank > test_rows THEN 'validation'
-                ELSE 'test'
-            END AS outcome
-        FROM latest
-        WHERE row_count > held_rows
     )
-    FROM query_table(if(short_users = 'drop', 'if_short_users_drop', 'if_short_users_train'))
+    SELECT
+        pos,
+        CASE
+            WHEN row_count <= held_rows THEN 'short_user'
+            WHEN row_rank > test_rows THEN 'validation'
+            ELSE 'test'
+        END AS outcome
+    FROM latest
+    WHERE if(short_users = 'train', row_count > held_rows, true)
 ),
 -- Give every row of a session the outcome of the row that stood for it.
 sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
 -- Only rows at the first time of a user's part can be tied with an earlier part.
 shortcuts_at_first_times AS (FROM sqlsplit_shortcuts_at_first_times(
-    'shortcuts_late_rows', 'sessions_all_rows',
-    applies := (copies = 'drop' AND session IS NULL) OR (ties IS NULL AND session IS NULL), otherwise := 'events'
+    'shortcuts_late_rows', 'sessions_all_rows', applies := session IS NULL AND (copies = 'drop' OR ties IS NULL),
+    otherwise := 'events'
 )),
 -- Only rows at the time of a scored row can be tied with it.
 shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
-    'shortcuts_at_first_times', 'sessions_all_rows',
-    applies := (session IS NOT NULL AND copies = 'drop') OR (session IS NOT NULL AND ties IS NULL)
+    'shortcuts_at_first_times', 'sessions_all_rows', applies := session IS NOT NULL AND (copies = 'drop' OR ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
 ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'sessions_all_rows')),
@@ -273,17 +242,15 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM sqlsplit_check_arguments_shares(sqlsplit_share(test), sqlsplit_share(validation))),
     (FROM sqlsplit_check_log_sessions('events', session, applies := session IS NOT NULL)),
     (FROM sqlsplit_check_ties_at_boundaries('events', 'ties_parted', 'sessions_all_rows', applies := ties IS NULL)),
-    (FROM sqlsplit_check_log_sessions_apart(
-        'events', 'copies_back_to_train', session, applies := session IS NOT NULL AND NOT look_ahead
-    ))
+    (FROM sqlsplit_check_log_sessions_apart('events', 'copies_back_to_train', session, applies := session IS NOT NULL AND NOT look_ahead))
 ))),
-result AS (FROM sqlsplit_label('input', 'copies_back_to_train', 'checks', 'user_ratio',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session),
-        ties, copies
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'copies_back_to_train', 'checks', 'terms', 'user_ratio', {'copies': nullif(copies, 'drop'), 'session': session},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('test', test, 'a share above 0 and below 1', sqlsplit_is_share(test, 1)),
-    sqlsplit_must('validation', validation, 'a share, 0 or more and below 1', sqlsplit_is_share(validation, 0)),
+    sqlsplit_must_be_share('test', test),
+    sqlsplit_must_be_share_or_zero('validation', validation),
     sqlsplit_must_be_in('rounding', rounding, ['ceil', 'floor', 'round']),
     sqlsplit_must_be_in('short_users', short_users, ['drop', 'train']),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
@@ -293,9 +260,9 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Hold out each user's last stretch of time.
 CREATE OR REPLACE MACRO last_window(
-    source, duration := NULL, validation_duration := NULL, short_users := 'drop', copies := 'drop',
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0,
-    time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, duration := NULL, validation_duration := NULL, short_users := 'drop', copies := 'drop', user_col := 'user_id',
+    item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop',
+    null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -317,50 +284,32 @@ outcomes AS (
         SELECT
             user_id,
             min(ts) AS first_ts,
-            max(ts) - if(duration IS NULL, NULL, (SELECT duration_ticks FROM durations)) AS test_after,
-            max(ts) - if(duration IS NULL, NULL, (SELECT duration_ticks FROM durations)) - (SELECT validation_duration_ticks
-                FROM durations) AS train_end
+            max(ts) - (SELECT duration_ticks FROM durations) AS test_after,
+            max(ts) - (SELECT duration_ticks FROM durations) - (SELECT validation_duration_ticks FROM durations) AS train_end
         FROM events
         GROUP BY user_id
-    ),
-    if_short_users_drop AS (
-        SELECT
-            pos,
-            CASE
-                WHEN first_ts > train_end THEN 'short_user'
-                WHEN ts <= test_after THEN 'validation'
-                ELSE 'test'
-            END AS outcome
-        FROM events INNER JOIN users USING (user_id)
-        WHERE ts > train_end
-    ),
-    if_short_users_train AS (
-        SELECT
-            pos,
-            CASE
-                WHEN first_ts > train_end THEN 'short_user'
-                WHEN ts <= test_after THEN 'validation'
-                ELSE 'test'
-            END AS outcome
-        FROM events INNER JOIN users USING (user_id)
-        WHERE ts > train_end
-            AND first_ts <= train_end
     )
-    FROM query_table(if(short_users = 'drop', 'if_short_users_drop', 'if_short_users_train'))
+    SELECT
+        pos,
+        CASE
+            WHEN first_ts > train_end THEN 'short_user'
+            WHEN ts <= test_after THEN 'validation'
+            ELSE 'test'
+        END AS outcome
+    FROM events INNER JOIN users USING (user_id)
+    WHERE ts > train_end
+        AND if(short_users = 'train', first_ts <= train_end, true)
 ),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms)
 ))),
-result AS (FROM sqlsplit_label('input', 'outcomes', 'checks', 'last_window',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, NULL),
-        ties, copies
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'outcomes', 'checks', 'terms', 'last_window', {'copies': nullif(copies, 'drop')},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('duration', duration, 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        sqlsplit_is_duration(duration, 1)),
-    sqlsplit_must('validation_duration', validation_duration,
-        'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-            validation_duration IS NULL OR sqlsplit_is_duration(validation_duration, 1)),
+    sqlsplit_must_be_duration('duration', duration),
+    sqlsplit_must_be_duration('validation_duration', validation_duration, optional := true),
     sqlsplit_must_be_in('short_users', short_users, ['drop', 'train']),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
     sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)
@@ -368,11 +317,10 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Cut the whole log at one time, so that train holds nobody's future.
 CREATE OR REPLACE MACRO time_cut(
-    source, test := NULL, cutoff := NULL, validation := 0, validation_cutoff := NULL, gap := NULL, boundary := 'test',
-    target := 'all', session := NULL, seed := 0, eligible := NULL, straddle := 'cut', quantile := false,
-    validation_min_rows := NULL, copies := 'drop', look_ahead := false, user_col := 'user_id', item_col := 'item_id',
-    time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL,
-    exact_ids := false
+    source, test := NULL, cutoff := NULL, validation := 0, validation_cutoff := NULL, gap := NULL, boundary := 'test', target := 'all',
+    session := NULL, seed := 0, eligible := NULL, straddle := 'cut', quantile := false, validation_min_rows := NULL, copies := 'drop',
+    look_ahead := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0,
+    time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -399,45 +347,31 @@ span AS (
 -- How many of the latest rows are test, and how many are held out in all.
 sizes AS (
     SELECT
-        ceil(row_count * sqlsplit_share(sqlsplit_if_share(test, 1))) AS test_rows,
-        ceil(row_count * (sqlsplit_share(sqlsplit_if_share(test, 1)) + coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0)))
-            AS held_rows
+        ceil(row_count * sqlsplit_share(test)) AS test_rows,
+        ceil(row_count * (sqlsplit_share(test) + coalesce(sqlsplit_share(validation), 0))) AS held_rows
     FROM span
 ),
 -- How many rows lie after a given cut or a quantile, and how many are held out in all.
 time_cut_options_sizes AS (
     WITH applied AS (
         WITH if_test AS (
-            SELECT 1 + ceil((row_count - 1) * sqlsplit_share(sqlsplit_if_share(test, 1)))
-                AS test_rows, 1 + ceil((row_count - 1) * (sqlsplit_share(sqlsplit_if_share(test,
-                    1)) + coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0))) AS held_rows
+            SELECT 1 + ceil((row_count - 1) * sqlsplit_share(test))
+                AS test_rows, 1 + ceil((row_count - 1) * (sqlsplit_share(test) + coalesce(sqlsplit_share(validation), 0))) AS held_rows
             FROM span
         ),
-        if_no_test_and_boundary_test AS (
+        if_no_test AS (
             WITH later AS (
                 SELECT count(*) AS test_rows
                 FROM events CROSS JOIN span
-                WHERE ts >= coalesce(if(cutoff IS NULL, NULL, (SELECT cutoff_ticks FROM durations)),
-                    last_ts - if(sqlsplit_with_unit(test) IS NULL, NULL, (SELECT test_duration_ticks FROM durations)))
+                WHERE if(sqlsplit_share(test) IS NULL
+                    AND boundary = 'test',
+                        ts >= coalesce((SELECT cutoff_ticks FROM durations), last_ts - (SELECT test_duration_ticks FROM durations)),
+                            ts > coalesce((SELECT cutoff_ticks FROM durations), last_ts - (SELECT test_duration_ticks FROM durations)))
             )
-            SELECT test_rows, test_rows + ceil(row_count * coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0)) AS held_rows
-            FROM later CROSS JOIN span
-        ),
-        if_no_test_and_boundary_train AS (
-            WITH later AS (
-                SELECT count(*) AS test_rows
-                FROM events CROSS JOIN span
-                WHERE ts > coalesce(if(cutoff IS NULL, NULL, (SELECT cutoff_ticks FROM durations)),
-                    last_ts - if(sqlsplit_with_unit(test) IS NULL, NULL, (SELECT test_duration_ticks FROM durations)))
-            )
-            SELECT test_rows, test_rows + ceil(row_count * coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0)) AS held_rows
+            SELECT test_rows, test_rows + ceil(row_count * coalesce(sqlsplit_share(validation), 0)) AS held_rows
             FROM later CROSS JOIN span
         )
-        FROM query_table(CASE
-            WHEN sqlsplit_if_share(test, 1) IS NOT NULL THEN 'if_test'
-            WHEN sqlsplit_if_share(test, 1) IS NULL AND boundary = 'test' THEN 'if_no_test_and_boundary_test'
-            WHEN sqlsplit_if_share(test, 1) IS NULL AND boundary = 'train' THEN 'if_no_test_and_boundary_train'
-        END)
+        FROM query_table(if(sqlsplit_share(test) IS NOT NULL, 'if_test', 'if_no_test'))
     )
     FROM query_table(if(sqlsplit_with_unit(test) IS NOT NULL OR cutoff IS NOT NULL OR quantile, 'applied', 'sizes'))
 ),
@@ -455,10 +389,10 @@ test_cut AS (
 time_cut_options_test_cut AS (
     WITH applied AS (
         WITH if_test_duration AS (
-            SELECT last_ts - if(sqlsplit_with_unit(test) IS NULL, NULL, (SELECT test_duration_ticks FROM durations)) AS test_cut FROM span
+            SELECT last_ts - (SELECT test_duration_ticks FROM durations) AS test_cut FROM span
         ),
         if_no_test_duration AS (
-            SELECT if(cutoff IS NULL, NULL, (SELECT cutoff_ticks FROM durations)) AS test_cut
+            SELECT (SELECT cutoff_ticks FROM durations) AS test_cut
         )
         FROM query_table(if(sqlsplit_with_unit(test) IS NOT NULL, 'if_test_duration', 'if_no_test_duration'))
     )
@@ -467,19 +401,17 @@ time_cut_options_test_cut AS (
 -- The time at which validation begins.
 time_cut_options_validation_cut AS (
     WITH if_validation_duration AS (
-        SELECT test_cut, test_cut - if(sqlsplit_with_unit(validation) IS NULL, NULL, (SELECT validation_duration_ticks FROM durations))
-            AS validation_cut FROM time_cut_options_test_cut
+        SELECT test_cut, test_cut - (SELECT validation_duration_ticks FROM durations) AS validation_cut FROM time_cut_options_test_cut
     ),
     if_no_validation_duration_and_validation_cutoff AS (
-        SELECT test_cut, if(validation_cutoff IS NULL, NULL, (SELECT validation_cutoff_ticks FROM durations)) AS validation_cut
-            FROM time_cut_options_test_cut
+        SELECT test_cut, (SELECT validation_cutoff_ticks FROM durations) AS validation_cut FROM time_cut_options_test_cut
     ),
     if_no_validation_duration_and_no_validation_cutoff AS (
         SELECT test_cut, validation_cut
         FROM time_cut_options_test_cut CROSS JOIN (
             SELECT max(ts) AS validation_cut
             FROM shortcuts_times_near_cuts CROSS JOIN time_cut_options_sizes
-            WHERE row_rank = held_rows AND coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0) > 0
+            WHERE row_rank = held_rows AND coalesce(sqlsplit_share(validation), 0) > 0
         ) AS earlier
     )
     FROM query_table(CASE
@@ -490,70 +422,50 @@ time_cut_options_validation_cut AS (
 ),
 -- Move validation's cut.
 validation_on_train AS (FROM sqlsplit_validation_on_train(
-    boundary, 'time_cut_options_validation_cut', 'events', quantile,
-    coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0), validation_min_rows::BIGINT,
-    applies := validation_min_rows IS NOT NULL
+    boundary, 'time_cut_options_validation_cut', 'events', quantile, coalesce(sqlsplit_share(validation), 0),
+    validation_min_rows::BIGINT, applies := validation_min_rows IS NOT NULL
 )),
 -- Each row, with the time that decides its side of a cut.
 sessions_ends AS NOT MATERIALIZED (FROM sqlsplit_sessions_ends('events', straddle, applies := session IS NOT NULL)),
 -- Hold out the window after each cut, and drop the gap before it.
 time_cut_options_outcomes AS (
-    WITH if_boundary_test_and_session AS (
+    WITH if_session AS (
         SELECT
             pos,
             CASE
-                WHEN session_end >= test_cut THEN 'test'
-                WHEN ts >= test_cut - (SELECT gap_ticks FROM durations) THEN 'gap'
-                WHEN session_end >= validation_cut THEN 'validation'
+                WHEN if(boundary = 'test' AND session IS NOT NULL, session_end >= test_cut, session_end > test_cut) THEN 'test'
+                WHEN if(boundary = 'test'
+                    AND session IS NOT NULL, ts >= test_cut - (SELECT gap_ticks FROM durations),
+                        ts > test_cut - (SELECT gap_ticks FROM durations)) THEN 'gap'
+                WHEN if(boundary = 'test'
+                    AND session IS NOT NULL, session_end >= validation_cut, session_end > validation_cut) THEN 'validation'
                 ELSE 'validation_gap'
             END AS outcome
         FROM sessions_ends CROSS JOIN validation_on_train
-        WHERE ts >= coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations)
-            OR session_end >= coalesce(validation_cut, test_cut)
+        WHERE if(boundary = 'test'
+            AND session IS NOT NULL, ts >= coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations),
+                ts > coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations))
+            OR if(boundary = 'test'
+                AND session IS NOT NULL, session_end >= coalesce(validation_cut, test_cut),
+                    session_end > coalesce(validation_cut, test_cut))
     ),
-    if_boundary_test_and_no_session AS (
+    if_no_session AS (
         SELECT
             pos,
             CASE
-                WHEN ts >= test_cut THEN 'test'
-                WHEN ts >= test_cut - (SELECT gap_ticks FROM durations) THEN 'gap'
-                WHEN ts >= validation_cut THEN 'validation'
+                WHEN if(boundary = 'test' AND session IS NULL, ts >= test_cut, ts > test_cut) THEN 'test'
+                WHEN if(boundary = 'test'
+                    AND session IS NULL, ts >= test_cut - (SELECT gap_ticks FROM durations),
+                        ts > test_cut - (SELECT gap_ticks FROM durations)) THEN 'gap'
+                WHEN if(boundary = 'test' AND session IS NULL, ts >= validation_cut, ts > validation_cut) THEN 'validation'
                 ELSE 'validation_gap'
             END AS outcome
         FROM sessions_ends CROSS JOIN validation_on_train
-        WHERE ts >= coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations)
-    ),
-    if_boundary_train_and_session AS (
-        SELECT
-            pos,
-            CASE
-                WHEN session_end > test_cut THEN 'test'
-                WHEN ts > test_cut - (SELECT gap_ticks FROM durations) THEN 'gap'
-                WHEN session_end > validation_cut THEN 'validation'
-                ELSE 'validation_gap'
-            END AS outcome
-        FROM sessions_ends CROSS JOIN validation_on_train
-        WHERE ts > coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations)
-            OR session_end > coalesce(validation_cut, test_cut)
-    ),
-    if_boundary_train_and_no_session AS (
-        SELECT
-            pos,
-            CASE
-                WHEN ts > test_cut THEN 'test'
-                WHEN ts > test_cut - (SELECT gap_ticks FROM durations) THEN 'gap'
-                WHEN ts > validation_cut THEN 'validation'
-                ELSE 'validation_gap'
-            END AS outcome
-        FROM sessions_ends CROSS JOIN validation_on_train
-        WHERE ts > coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations)
+        WHERE if(boundary = 'test'
+            AND session IS NULL, ts >= coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations),
+                ts > coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations))
     )
-    FROM query_table(CASE
-        WHEN boundary = 'test' AND session IS NOT NULL THEN 'if_boundary_test_and_session'
-        WHEN boundary = 'test' AND session IS NULL THEN 'if_boundary_test_and_no_session'
-        WHEN boundary = 'train' AND session IS NOT NULL THEN 'if_boundary_train_and_session'
-        WHEN boundary = 'train' AND session IS NULL THEN 'if_boundary_train_and_no_session'
-    END)
+    FROM query_table(if(session IS NOT NULL, 'if_session', 'if_no_session'))
 ),
 -- Drop the rows in a window whose session began before it.
 sessions_cut_short AS (FROM sqlsplit_sessions_cut_short(
@@ -568,9 +480,7 @@ targets_sessions AS (FROM sqlsplit_targets_sessions('targets_held', applies := t
 -- The moment to score in each user's window.
 targets_chosen AS (FROM sqlsplit_targets_chosen('targets_sessions', target, seed::BIGINT)),
 -- Score the rows at that moment.
-targets_scored AS (FROM sqlsplit_targets_scored(
-    'targets_sessions', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all'
-)),
+targets_scored AS (FROM sqlsplit_targets_scored('targets_sessions', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
 eligible_place AS (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
@@ -586,62 +496,45 @@ copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times
 -- Drop those copies.
 copies_dropped AS (FROM sqlsplit_copies_dropped(
     'eligible_place', 'copies_duplicates',
-    applies := (target <> 'all' AND copies = 'drop') OR (eligible IS NOT NULL AND copies = 'drop') OR (session IS NOT NULL
-        AND straddle = 'later' AND copies = 'drop')
+    applies := copies = 'drop' AND (target <> 'all' OR eligible IS NOT NULL OR (session IS NOT NULL AND straddle = 'later'))
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_arguments_time_cut(
-        sqlsplit_share(sqlsplit_if_share(test, 1)),
-        if(sqlsplit_with_unit(test) IS NULL, NULL, (SELECT test_duration_ticks FROM durations)),
-        if(cutoff IS NULL, NULL, (SELECT cutoff_ticks FROM durations)),
-        coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0),
-        if(sqlsplit_with_unit(validation) IS NULL, NULL, (SELECT validation_duration_ticks FROM durations)),
-        if(validation_cutoff IS NULL, NULL, (SELECT validation_cutoff_ticks FROM durations)),
-        validation_min_rows::BIGINT, quantile, session, target, (SELECT per_second FROM terms)
+        sqlsplit_share(test), (SELECT test_duration_ticks FROM durations), (SELECT cutoff_ticks FROM durations),
+        coalesce(sqlsplit_share(validation), 0), (SELECT validation_duration_ticks FROM durations),
+        (SELECT validation_cutoff_ticks FROM durations), validation_min_rows::BIGINT, quantile, session, target,
+        (SELECT per_second FROM terms)
     )),
-    (FROM sqlsplit_check_arguments_shares(
-        sqlsplit_share(sqlsplit_if_share(test, 1)), coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0)
-    )),
+    (FROM sqlsplit_check_arguments_shares(sqlsplit_share(test), coalesce(sqlsplit_share(validation), 0))),
     (FROM sqlsplit_check_log_sessions('events', session, applies := session IS NOT NULL)),
     (FROM sqlsplit_check_log_eligible('events', eligible, applies := eligible IS NOT NULL)),
     (FROM sqlsplit_check_log_looked_ahead((SELECT looked_ahead FROM terms), applies := NOT look_ahead)
         WHERE (SELECT looked_ahead FROM terms) IS NOT NULL AND NOT look_ahead),
     (FROM sqlsplit_check_log_cuts_inside(
-        'span', 'time_cut_options_sizes', 'validation_on_train',
-        coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0),
-        if(validation_cutoff IS NULL, NULL, (SELECT validation_cutoff_ticks FROM durations)),
-        (SELECT gap_ticks FROM durations), boundary, (SELECT per_second FROM terms)
+        'span', 'time_cut_options_sizes', 'validation_on_train', coalesce(sqlsplit_share(validation), 0),
+        (SELECT validation_cutoff_ticks FROM durations), (SELECT gap_ticks FROM durations), boundary, (SELECT per_second FROM terms)
     )),
     (FROM sqlsplit_check_ties_at_boundaries(
-        'events', 'ties_parted', 'eligible_place',
-        applies := (target <> 'all' AND ties IS NULL) OR (eligible IS NOT NULL AND ties IS NULL)
+        'events', 'ties_parted', 'eligible_place', applies := ties IS NULL AND (target <> 'all' OR eligible IS NOT NULL)
     ))
 ))),
-result AS (FROM sqlsplit_label('input', 'copies_dropped', 'checks', 'time_cut',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session),
-        ties, copies, has_eligible := eligible IS NOT NULL
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'copies_dropped', 'checks', 'terms', 'time_cut', {'copies': nullif(copies, 'drop'), 'session': session, 'eligible': eligible},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('test', test, 'a share above 0 and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        test IS NULL OR sqlsplit_is_share(test, 1) OR sqlsplit_has_unit(test, 1)),
-    sqlsplit_must('cutoff', cutoff, 'an ISO date or time such as ''2021-03-01'', or a number (a zone is +01:00 or Europe/Rome)',
-        cutoff IS NULL OR sqlsplit_is_instant(cutoff, 0)),
-    sqlsplit_must('validation', validation,
-        'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-            sqlsplit_is_share(validation, 0) OR sqlsplit_has_unit(validation, 1)),
-    sqlsplit_must('validation_cutoff', validation_cutoff,
-        'an ISO date or time such as ''2021-03-01'', or a number (a zone is +01:00 or Europe/Rome)',
-            validation_cutoff IS NULL OR sqlsplit_is_instant(validation_cutoff, 0)),
-    sqlsplit_must('gap', gap, 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        gap IS NULL OR sqlsplit_is_duration(gap, 0)),
+    sqlsplit_must_be_share_or_duration('test', test, optional := true),
+    sqlsplit_must_be_instant('cutoff', cutoff, optional := true),
+    sqlsplit_must_be_share_zero_or_duration('validation', validation),
+    sqlsplit_must_be_instant('validation_cutoff', validation_cutoff, optional := true),
+    sqlsplit_must_be_pause('gap', gap, optional := true),
     sqlsplit_must_be_in('boundary', boundary, ['test', 'train']),
     sqlsplit_must_be_in('target', target, ['all', 'first', 'last', 'random', 'first_session', 'last_session']),
-    sqlsplit_must('seed', seed, 'a whole number', sqlsplit_is_whole(seed, (-9223372036854775807))),
+    sqlsplit_must_be_seed('seed', seed),
     sqlsplit_must_be_in('straddle', straddle, ['cut', 'later']),
     sqlsplit_must_be_flag('quantile', quantile),
-    sqlsplit_must('validation_min_rows', validation_min_rows, 'a whole number, 1 or more',
-        validation_min_rows IS NULL OR sqlsplit_is_whole(validation_min_rows, 1)),
+    sqlsplit_must_be_positive('validation_min_rows', validation_min_rows, optional := true),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
     sqlsplit_must_be_flag('look_ahead', look_ahead),
     sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)
@@ -649,10 +542,10 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Cut the log at several times, oldest first; the last test window ends with the log.
 CREATE OR REPLACE MACRO rolling(
-    source, folds := NULL, horizon := NULL, step := NULL, train_window := NULL, gap := NULL, target := 'all', seed := 0,
-    fold := NULL, "end" := NULL, validation := NULL, eligible := NULL, boundary := 'train', copies := 'drop',
-    look_ahead := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL,
-    tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, folds := NULL, horizon := NULL, step := NULL, train_window := NULL, gap := NULL, target := 'all', seed := 0, fold := NULL,
+    "end" := NULL, validation := NULL, eligible := NULL, boundary := 'train', copies := 'drop', look_ahead := false,
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL,
+    missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -677,41 +570,47 @@ cuts AS (
     WITH if_step_and_end AS (
         WITH ending AS (
             SELECT
-                if("end" IS NULL, NULL, (SELECT end_ticks FROM durations)) - (folds::BIGINT - 1 - fold::BIGINT) * if(step IS NULL, NULL,
-                    (SELECT step_ticks FROM durations)) AS test_end
+                (SELECT end_ticks FROM durations) - (folds::BIGINT - 1 - fold::BIGINT) * (SELECT step_ticks FROM durations) AS test_end
         )
-        SELECT test_end - if(horizon IS NULL, NULL, (SELECT horizon_ticks FROM durations))
-            AS test_cut, test_end, test_cut - (SELECT validation_ticks FROM durations) AS validation_cut
+        SELECT
+            test_end - (SELECT horizon_ticks FROM durations) AS test_cut,
+            test_end,
+            test_end - (SELECT horizon_ticks FROM durations) - (SELECT validation_ticks FROM durations) AS validation_cut
         FROM ending
     ),
     if_step_and_no_end AS (
         WITH ending AS (
             SELECT
-                max(ts) - (folds::BIGINT - 1 - fold::BIGINT) * if(step IS NULL, NULL, (SELECT step_ticks FROM durations)) AS test_end
+                max(ts) - (folds::BIGINT - 1 - fold::BIGINT) * (SELECT step_ticks FROM durations) AS test_end
             FROM events
         )
-        SELECT test_end - if(horizon IS NULL, NULL, (SELECT horizon_ticks FROM durations))
-            AS test_cut, test_end, test_cut - (SELECT validation_ticks FROM durations) AS validation_cut
+        SELECT
+            test_end - (SELECT horizon_ticks FROM durations) AS test_cut,
+            test_end,
+            test_end - (SELECT horizon_ticks FROM durations) - (SELECT validation_ticks FROM durations) AS validation_cut
         FROM ending
     ),
     if_no_step_and_end AS (
         WITH ending AS (
             SELECT
-                if("end" IS NULL, NULL, (SELECT end_ticks FROM durations)) - (folds::BIGINT - 1 - fold::BIGINT) * if(horizon IS NULL, NULL,
-                    (SELECT horizon_ticks FROM durations)) AS test_end
+                (SELECT end_ticks FROM durations) - (folds::BIGINT - 1 - fold::BIGINT) * (SELECT horizon_ticks FROM durations) AS test_end
         )
-        SELECT test_end - if(horizon IS NULL, NULL, (SELECT horizon_ticks FROM durations))
-            AS test_cut, test_end, test_cut - (SELECT validation_ticks FROM durations) AS validation_cut
+        SELECT
+            test_end - (SELECT horizon_ticks FROM durations) AS test_cut,
+            test_end,
+            test_end - (SELECT horizon_ticks FROM durations) - (SELECT validation_ticks FROM durations) AS validation_cut
         FROM ending
     ),
     if_no_step_and_no_end AS (
         WITH ending AS (
             SELECT
-                max(ts) - (folds::BIGINT - 1 - fold::BIGINT) * if(horizon IS NULL, NULL, (SELECT horizon_ticks FROM durations)) AS test_end
+                max(ts) - (folds::BIGINT - 1 - fold::BIGINT) * (SELECT horizon_ticks FROM durations) AS test_end
             FROM events
         )
-        SELECT test_end - if(horizon IS NULL, NULL, (SELECT horizon_ticks FROM durations))
-            AS test_cut, test_end, test_cut - (SELECT validation_ticks FROM durations) AS validation_cut
+        SELECT
+            test_end - (SELECT horizon_ticks FROM durations) AS test_cut,
+            test_end,
+            test_end - (SELECT horizon_ticks FROM durations) - (SELECT validation_ticks FROM durations) AS validation_cut
         FROM ending
     )
     FROM query_table(CASE
@@ -723,37 +622,29 @@ cuts AS (
 ),
 -- Hold out the windows, and drop what lies outside them and train.
 outcomes AS (
-    WITH if_end_and_boundary_test AS (
+    WITH if_end AS (
         SELECT
             pos,
             CASE
-                WHEN ts < validation_cut - (SELECT gap_ticks FROM durations) THEN 'outside_window'
-                WHEN ts >= test_end THEN 'outside_window'
-                WHEN ts >= test_cut THEN 'test'
-                WHEN ts >= test_cut - (SELECT gap_ticks FROM durations) THEN 'gap'
-                WHEN ts >= validation_cut THEN 'validation'
+                WHEN if("end" IS NOT NULL
+                    AND boundary = 'test', ts < validation_cut - (SELECT gap_ticks FROM durations),
+                        ts <= validation_cut - (SELECT gap_ticks FROM durations)) THEN 'outside_window'
+                WHEN if("end" IS NOT NULL AND boundary = 'test', ts >= test_end, ts > test_end) THEN 'outside_window'
+                WHEN if("end" IS NOT NULL AND boundary = 'test', ts >= test_cut, ts > test_cut) THEN 'test'
+                WHEN if("end" IS NOT NULL
+                    AND boundary = 'test', ts >= test_cut - (SELECT gap_ticks FROM durations),
+                        ts > test_cut - (SELECT gap_ticks FROM durations)) THEN 'gap'
+                WHEN if("end" IS NOT NULL AND boundary = 'test', ts >= validation_cut, ts > validation_cut) THEN 'validation'
                 ELSE 'validation_gap'
             END AS outcome
         FROM events CROSS JOIN cuts
-        WHERE ts >= validation_cut - (SELECT gap_ticks FROM durations)
-            OR ts < validation_cut - (SELECT gap_ticks
-                FROM durations) - if(train_window IS NULL, NULL, (SELECT train_window_ticks FROM durations))
-    ),
-    if_boundary_train AS (
-        SELECT
-            pos,
-            CASE
-                WHEN ts <= validation_cut - (SELECT gap_ticks FROM durations) THEN 'outside_window'
-                WHEN ts > test_end THEN 'outside_window'
-                WHEN ts > test_cut THEN 'test'
-                WHEN ts > test_cut - (SELECT gap_ticks FROM durations) THEN 'gap'
-                WHEN ts > validation_cut THEN 'validation'
-                ELSE 'validation_gap'
-            END AS outcome
-        FROM events CROSS JOIN cuts
-        WHERE ts > validation_cut - (SELECT gap_ticks FROM durations)
-            OR ts <= validation_cut - (SELECT gap_ticks
-                FROM durations) - if(train_window IS NULL, NULL, (SELECT train_window_ticks FROM durations))
+        WHERE if("end" IS NOT NULL
+            AND boundary = 'test', ts >= validation_cut - (SELECT gap_ticks FROM durations),
+                ts > validation_cut - (SELECT gap_ticks FROM durations))
+            OR if("end" IS NOT NULL
+                AND boundary = 'test',
+                    ts < validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations),
+                        ts <= validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations))
     ),
     if_no_end_and_boundary_test AS (
         SELECT
@@ -768,14 +659,9 @@ outcomes AS (
             END AS outcome
         FROM events CROSS JOIN cuts
         WHERE ts >= validation_cut - (SELECT gap_ticks FROM durations)
-            OR ts < validation_cut - (SELECT gap_ticks
-                FROM durations) - if(train_window IS NULL, NULL, (SELECT train_window_ticks FROM durations))
+            OR ts < validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations)
     )
-    FROM query_table(CASE
-        WHEN "end" IS NOT NULL AND boundary = 'test' THEN 'if_end_and_boundary_test'
-        WHEN boundary = 'train' THEN 'if_boundary_train'
-        WHEN "end" IS NULL AND boundary = 'test' THEN 'if_no_end_and_boundary_test'
-    END)
+    FROM query_table(if("end" IS NOT NULL OR boundary = 'train', 'if_end', 'if_no_end_and_boundary_test'))
 ),
 -- Mark the held-out rows that cannot be scored.
 eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'outcomes', applies := eligible IS NOT NULL)),
@@ -799,8 +685,7 @@ ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible
 copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
 -- Drop those copies.
 copies_dropped AS (FROM sqlsplit_copies_dropped(
-    'eligible_place', 'copies_duplicates',
-    applies := (target <> 'all' AND copies = 'drop') OR (eligible IS NOT NULL AND copies = 'drop')
+    'eligible_place', 'copies_duplicates', applies := copies = 'drop' AND (target <> 'all' OR eligible IS NOT NULL)
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
@@ -808,38 +693,29 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM sqlsplit_check_log_looked_ahead((SELECT looked_ahead FROM terms), applies := NOT look_ahead)
         WHERE (SELECT looked_ahead FROM terms) IS NOT NULL AND NOT look_ahead),
     (FROM sqlsplit_check_log_fold_has_train(
-        'events', 'cuts', folds::BIGINT, fold::BIGINT, (SELECT gap_ticks FROM durations), boundary,
-        (SELECT per_second FROM terms)
+        'events', 'cuts', folds::BIGINT, fold::BIGINT, (SELECT gap_ticks FROM durations), boundary, (SELECT per_second FROM terms)
     )),
-    (FROM sqlsplit_check_log_reaches_window(
-        'events', 'cuts', fold::BIGINT, boundary, (SELECT per_second FROM terms), applies := "end" IS NOT NULL
-    )),
+    (FROM sqlsplit_check_log_reaches_window('events', 'cuts', fold::BIGINT, boundary, (SELECT per_second FROM terms),
+        applies := "end" IS NOT NULL)),
     (FROM sqlsplit_check_ties_at_boundaries(
-        'events', 'ties_parted', 'eligible_place',
-        applies := (target <> 'all' AND ties IS NULL) OR (eligible IS NOT NULL AND ties IS NULL)
+        'events', 'ties_parted', 'eligible_place', applies := ties IS NULL AND (target <> 'all' OR eligible IS NOT NULL)
     ))
 ))),
-result AS (FROM sqlsplit_label('input', 'copies_dropped', 'checks', 'rolling',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, NULL),
-        ties, copies, fold := fold::BIGINT, has_eligible := eligible IS NOT NULL
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'copies_dropped', 'checks', 'terms', 'rolling', {'copies': nullif(copies, 'drop'), 'eligible': eligible},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids), fold := fold
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('folds', folds, 'a whole number, 1 or more', sqlsplit_is_whole(folds, 1)),
-    sqlsplit_must('horizon', horizon, 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        sqlsplit_is_duration(horizon, 1)),
-    sqlsplit_must('step', step, 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        step IS NULL OR sqlsplit_is_duration(step, 1)),
-    sqlsplit_must('train_window', train_window, 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        train_window IS NULL OR sqlsplit_is_duration(train_window, 1)),
-    sqlsplit_must('gap', gap, 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        gap IS NULL OR sqlsplit_is_duration(gap, 0)),
+    sqlsplit_must_be_positive('folds', folds),
+    sqlsplit_must_be_duration('horizon', horizon),
+    sqlsplit_must_be_duration('step', step, optional := true),
+    sqlsplit_must_be_duration('train_window', train_window, optional := true),
+    sqlsplit_must_be_pause('gap', gap, optional := true),
     sqlsplit_must_be_in('target', target, ['all', 'first', 'last', 'random']),
-    sqlsplit_must('seed', seed, 'a whole number', sqlsplit_is_whole(seed, (-9223372036854775807))),
-    sqlsplit_must('fold', fold, 'a whole number, 0 or more', sqlsplit_is_whole(fold, 0)),
-    sqlsplit_must('end', "end", 'an ISO date or time such as ''2021-03-01'', or a number (a zone is +01:00 or Europe/Rome)',
-        "end" IS NULL OR sqlsplit_is_instant("end", 0)),
-    sqlsplit_must('validation', validation, 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        validation IS NULL OR sqlsplit_is_duration(validation, 1)),
+    sqlsplit_must_be_seed('seed', seed),
+    sqlsplit_must_be_natural('fold', fold),
+    sqlsplit_must_be_instant('end', "end", optional := true),
+    sqlsplit_must_be_duration('validation', validation, optional := true),
     sqlsplit_must_be_in('boundary', boundary, ['test', 'train']),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
     sqlsplit_must_be_flag('look_ahead', look_ahead),
@@ -849,10 +725,10 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Hold out whole users, with their earliest rows as context.
 CREATE OR REPLACE MACRO holdout_users(
-    source, test := CAST('0.2' AS DOUBLE), validation := 0, fold_in := CAST('0.8' AS DOUBLE), "by" := 'random',
-    seed := 0, fold_in_by := 'time', stable := false, session := NULL, eligible := NULL, copies := 'drop',
-    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0,
-    time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, test := CAST('0.2' AS DOUBLE), validation := 0, fold_in := CAST('0.8' AS DOUBLE), "by" := 'random', seed := 0,
+    fold_in_by := 'time', stable := false, session := NULL, eligible := NULL, copies := 'drop', user_col := 'user_id',
+    item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop',
+    null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -878,9 +754,8 @@ draws AS (
 held AS (
     WITH sizes AS (
         SELECT
-            coalesce(sqlsplit_if_whole(test, 2)::BIGINT, ceil(count(*) * sqlsplit_share(sqlsplit_if_share(test, 1)))) AS test_users,
-            test_users + coalesce(sqlsplit_if_whole(validation, 2)::BIGINT,
-                ceil(count(*) * coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0))) AS held_users
+            coalesce(sqlsplit_count(test), ceil(count(*) * sqlsplit_share(test))) AS test_users,
+            test_users + coalesce(sqlsplit_count(validation), ceil(count(*) * coalesce(sqlsplit_share(validation), 0))) AS held_users
         FROM draws
     ),
     if_by_random AS (
@@ -903,17 +778,12 @@ held AS (
 ),
 -- Hold out what draws below the shares.
 stable_users AS (FROM sqlsplit_stable_users(
-    'draws', sqlsplit_share(sqlsplit_if_share(test, 1)), coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0),
-    applies := stable, otherwise := 'held'
+    'draws', sqlsplit_share(test), coalesce(sqlsplit_share(validation), 0), applies := stable, otherwise := 'held'
 )),
 -- With no fold-in, all their rows are scored.
-all_scored AS NOT MATERIALIZED (
-    SELECT pos, outcome FROM events INNER JOIN stable_users USING (user_id)
-),
+all_scored AS (SELECT pos, outcome FROM events INNER JOIN stable_users USING (user_id)),
 -- Let each session's last row stand for it.
-sessions_last_rows AS (FROM sqlsplit_sessions_last_rows(
-    'events', applies := session IS NOT NULL AND fold_in <> 0 AND fold_in_by = 'time'
-)),
+sessions_last_rows AS (FROM sqlsplit_sessions_last_rows('events', applies := session IS NOT NULL AND fold_in <> 0 AND fold_in_by = 'time')),
 -- Their rows, the earliest first.
 in_time AS (
     SELECT
@@ -986,16 +856,13 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
 )),
 -- The rows at one time that a protocol has parted.
 ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')
-    WHERE (fold_in <> 0 AND fold_in_by = 'time' AND ties IS NULL AND (SELECT has_times FROM terms)) OR (eligible IS NOT NULL
-        AND ties IS NULL AND (SELECT has_times FROM terms))),
+    WHERE ties IS NULL AND (SELECT has_times FROM terms) AND ((fold_in <> 0 AND fold_in_by = 'time') OR eligible IS NOT NULL)),
 -- The copies of a scored row that are in train, context or an earlier part.
 copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')
-    WHERE (fold_in <> 0 AND (SELECT has_times FROM terms) AND copies = 'drop') OR (eligible IS NOT NULL AND (SELECT has_times FROM terms)
-        AND copies = 'drop')),
+    WHERE (SELECT has_times FROM terms) AND copies = 'drop' AND (fold_in <> 0 OR eligible IS NOT NULL)),
 -- Drop those copies.
 copies_dropped AS (FROM sqlsplit_copies_dropped(
-    'eligible_place', 'copies_duplicates',
-    applies := (fold_in <> 0 AND copies = 'drop') OR (eligible IS NOT NULL AND copies = 'drop')
+    'eligible_place', 'copies_duplicates', applies := copies = 'drop' AND (fold_in <> 0 OR eligible IS NOT NULL)
 )),
 -- Drop the users whom that leaves no context.
 copies_no_fold_in AS (FROM sqlsplit_copies_no_fold_in(
@@ -1003,36 +870,31 @@ copies_no_fold_in AS (FROM sqlsplit_copies_no_fold_in(
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
-    (FROM sqlsplit_check_arguments_shares(
-        sqlsplit_share(sqlsplit_if_share(test, 1)), coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0)
-    )),
-    (FROM sqlsplit_check_arguments_stable_ids(
-        "by", sqlsplit_if_whole(test, 2)::BIGINT, sqlsplit_if_whole(validation, 2)::BIGINT, applies := stable
-    )),
+    (FROM sqlsplit_check_arguments_shares(sqlsplit_share(test), coalesce(sqlsplit_share(validation), 0))),
+    (FROM sqlsplit_check_arguments_stable_ids("by", sqlsplit_count(test), sqlsplit_count(validation), applies := stable)),
     (FROM sqlsplit_check_log_sessions('events', session, applies := session IS NOT NULL)),
     (FROM sqlsplit_check_log_eligible('events', eligible, applies := eligible IS NOT NULL)),
     (FROM sqlsplit_check_log_some_stay(
-        'draws', 'users', sqlsplit_share(sqlsplit_if_share(test, 1)), sqlsplit_if_whole(test, 2)::BIGINT,
-        coalesce(sqlsplit_share(sqlsplit_if_share(validation, 0)), 0), sqlsplit_if_whole(validation, 2)::BIGINT,
-        applies := NOT stable
+        'draws', 'users', sqlsplit_share(test), sqlsplit_count(test), coalesce(sqlsplit_share(validation), 0),
+        sqlsplit_count(validation), applies := NOT stable
     )),
     (FROM sqlsplit_check_ties_at_boundaries(
         'events', 'ties_parted', 'eligible_place',
-        applies := (fold_in <> 0 AND fold_in_by = 'time' AND ties IS NULL) OR (eligible IS NOT NULL AND ties IS NULL)
+        applies := ties IS NULL AND ((fold_in <> 0 AND fold_in_by = 'time') OR eligible IS NOT NULL)
     ))
 ))),
-result AS (FROM sqlsplit_label('input', 'copies_no_fold_in', 'checks', 'holdout_users',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session),
-        ties, copies, has_eligible := eligible IS NOT NULL, folds_in := true, drawn_context := fold_in_by = 'random'
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'copies_no_fold_in', 'checks', 'terms', 'holdout_users',
+        {'copies': nullif(copies, 'drop'), 'session': session, 'eligible': eligible, 'folds_in': true,
+            'drawn_context': nullif(fold_in_by = 'random', false)},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('test', test, 'a share above 0 and below 1, or a whole number above 1',
-        sqlsplit_is_share(test, 1) OR sqlsplit_is_whole(test, 2)),
-    sqlsplit_must('validation', validation, 'a share, 0 or more and below 1, or a whole number above 1',
-        sqlsplit_is_share(validation, 0) OR sqlsplit_is_whole(validation, 2)),
-    sqlsplit_must('fold_in', fold_in, 'a share, 0 or more and below 1', sqlsplit_is_share(fold_in, 0)),
+    sqlsplit_must_be_share_or_count('test', test),
+    sqlsplit_must_be_share_zero_or_count('validation', validation),
+    sqlsplit_must_be_share_or_zero('fold_in', fold_in),
     sqlsplit_must_be_in('by', "by", ['random', 'newest']),
-    sqlsplit_must('seed', seed, 'a whole number', sqlsplit_is_whole(seed, (-9223372036854775807))),
+    sqlsplit_must_be_seed('seed', seed),
     sqlsplit_must_be_in('fold_in_by', fold_in_by, ['time', 'random']),
     sqlsplit_must_be_flag('stable', stable),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
@@ -1041,9 +903,9 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Hold out whole items, to evaluate on cold ones.
 CREATE OR REPLACE MACRO holdout_items(
-    source, test := CAST('0.2' AS DOUBLE), validation := 0, "by" := 'random', seed := 0, stable := false,
-    copies := 'drop', user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL,
-    tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, test := CAST('0.2' AS DOUBLE), validation := 0, "by" := 'random', seed := 0, stable := false, copies := 'drop',
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL,
+    missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -1091,30 +953,26 @@ held AS (
     FROM query_table(if("by" = 'random', 'if_by_random', 'if_by_newest'))
 ),
 -- Hold out what draws below the shares.
-stable_items AS (FROM sqlsplit_stable_items(
-    'draws', sqlsplit_share(test), sqlsplit_share(validation), applies := stable, otherwise := 'held'
-)),
+stable_items AS (FROM sqlsplit_stable_items('draws', sqlsplit_share(test), sqlsplit_share(validation), applies := stable,
+    otherwise := 'held')),
 -- All their rows are scored.
-outcomes AS (
-    SELECT pos, outcome FROM events INNER JOIN stable_items USING (item_id)
-),
+outcomes AS (SELECT pos, outcome FROM events INNER JOIN stable_items USING (item_id)),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_arguments_shares(sqlsplit_share(test), sqlsplit_share(validation))),
     (FROM sqlsplit_check_arguments_stable_ids("by", NULL, NULL, applies := stable)),
-    (FROM sqlsplit_check_log_some_stay(
-        'draws', 'items', sqlsplit_share(test), NULL, sqlsplit_share(validation), NULL, applies := NOT stable
-    ))
+    (FROM sqlsplit_check_log_some_stay('draws', 'items', sqlsplit_share(test), NULL, sqlsplit_share(validation), NULL,
+        applies := NOT stable))
 ))),
-result AS (FROM sqlsplit_label('input', 'outcomes', 'checks', 'holdout_items',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, NULL),
-        ties, copies
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'outcomes', 'checks', 'terms', 'holdout_items', {'copies': nullif(copies, 'drop')},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('test', test, 'a share above 0 and below 1', sqlsplit_is_share(test, 1)),
-    sqlsplit_must('validation', validation, 'a share, 0 or more and below 1', sqlsplit_is_share(validation, 0)),
+    sqlsplit_must_be_share('test', test),
+    sqlsplit_must_be_share_or_zero('validation', validation),
     sqlsplit_must_be_in('by', "by", ['random', 'newest']),
-    sqlsplit_must('seed', seed, 'a whole number', sqlsplit_is_whole(seed, (-9223372036854775807))),
+    sqlsplit_must_be_seed('seed', seed),
     sqlsplit_must_be_flag('stable', stable),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
     sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)
@@ -1122,9 +980,9 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Draw rows at random. It trains on the future: use it to compare, or if there is no time.
 CREATE OR REPLACE MACRO random_split(
-    source, test := CAST('0.2' AS DOUBLE), validation := 0, per_user := false, seed := 0, stable := false,
-    session := NULL, copies := 'drop', user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp',
-    ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, test := CAST('0.2' AS DOUBLE), validation := 0, per_user := false, seed := 0, stable := false, session := NULL,
+    copies := 'drop', user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0,
+    time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -1204,19 +1062,18 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM sqlsplit_check_arguments_stable_rows(per_user, applies := stable)),
     (FROM sqlsplit_check_log_sessions('events', session, applies := session IS NOT NULL)),
     (FROM sqlsplit_check_log_some_stay(
-        'draw_rows', 'rows', sqlsplit_share(test), NULL, sqlsplit_share(validation), NULL,
-        applies := NOT stable AND NOT per_user
+        'draw_rows', 'rows', sqlsplit_share(test), NULL, sqlsplit_share(validation), NULL, applies := NOT stable AND NOT per_user
     ))
 ))),
-result AS (FROM sqlsplit_label('input', 'copies_no_train', 'checks', 'random_split',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session),
-        ties, copies
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'copies_no_train', 'checks', 'terms', 'random_split', {'copies': nullif(copies, 'drop'), 'session': session},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('test', test, 'a share above 0 and below 1', sqlsplit_is_share(test, 1)),
-    sqlsplit_must('validation', validation, 'a share, 0 or more and below 1', sqlsplit_is_share(validation, 0)),
+    sqlsplit_must_be_share('test', test),
+    sqlsplit_must_be_share_or_zero('validation', validation),
     sqlsplit_must_be_flag('per_user', per_user),
-    sqlsplit_must('seed', seed, 'a whole number', sqlsplit_is_whole(seed, (-9223372036854775807))),
+    sqlsplit_must_be_seed('seed', seed),
     sqlsplit_must_be_flag('stable', stable),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
     sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)
@@ -1224,9 +1081,8 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Deal rows or users into k folds at random; each is test once. It trains on the future.
 CREATE OR REPLACE MACRO k_fold(
-    source, k := 5, "by" := 'row', seed := 0, fold := NULL, copies := 'drop', user_col := 'user_id',
-    item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop',
-    null_words := NULL, exact_ids := false
+    source, k := 5, "by" := 'row', seed := 0, fold := NULL, copies := 'drop', user_col := 'user_id', item_col := 'item_id',
+    time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -1295,15 +1151,15 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_log_enough_for_folds('places', k::BIGINT, "by"))
 ))),
-result AS (FROM sqlsplit_label('input', 'copies_dropped', 'checks', 'k_fold',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, NULL),
-        ties, copies, fold := fold::BIGINT
-    ))
+result AS (FROM sqlsplit_label(
+    'input', 'copies_dropped', 'checks', 'terms', 'k_fold', {'copies': nullif(copies, 'drop')},
+    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids), fold := fold
+))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('k', k, 'a whole number, 2 or more', sqlsplit_is_whole(k, 2)),
+    sqlsplit_must_be_several('k', k),
     sqlsplit_must_be_in('by', "by", ['row', 'user']),
-    sqlsplit_must('seed', seed, 'a whole number', sqlsplit_is_whole(seed, (-9223372036854775807))),
-    sqlsplit_must('fold', fold, 'a whole number, 0 or more', sqlsplit_is_whole(fold, 0)),
+    sqlsplit_must_be_seed('seed', seed),
+    sqlsplit_must_be_natural('fold', fold),
     sqlsplit_must_be_in('copies', copies, ['drop', 'keep']),
     sqlsplit_must('fold', fold, concat('below ', k), sqlsplit_whole(fold) < sqlsplit_whole(k)),
     sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)
@@ -1312,8 +1168,7 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Keep one row for each user and item, or for each event.
 CREATE OR REPLACE MACRO dedup(
     source, keep := 'first', "by" := NULL, keep_dropped := false, user_col := 'user_id', item_col := 'item_id',
-    time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL,
-    exact_ids := false
+    time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -1325,34 +1180,22 @@ terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'dedup', missing, null_w
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Drop all but one row of each event.
 outcomes AS (
-    WITH if_by_and_keep_first AS (
+    WITH if_by AS (
         SELECT pos, 'duplicate' AS outcome
         FROM events
         WHERE event_key IS NOT NULL
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY event_key ORDER BY (ts, tie)) > 1
+        QUALIFY if("by" IS NOT NULL
+            AND keep = 'first', ROW_NUMBER() OVER (PARTITION BY event_key ORDER BY (ts, tie)) > 1, ROW_NUMBER()
+                OVER (PARTITION BY event_key ORDER BY (ts, tie) DESC) > 1)
     ),
-    if_by_and_keep_last AS (
+    if_no_by AS (
         SELECT pos, 'duplicate' AS outcome
         FROM events
-        WHERE event_key IS NOT NULL
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY event_key ORDER BY (ts, tie) DESC) > 1
-    ),
-    if_no_by_and_keep_first AS (
-        SELECT pos, 'duplicate' AS outcome
-        FROM events
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY (ts, tie)) > 1
-    ),
-    if_no_by_and_keep_last AS (
-        SELECT pos, 'duplicate' AS outcome
-        FROM events
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY (ts, tie) DESC) > 1
+        QUALIFY if("by" IS NULL
+            AND keep = 'first', ROW_NUMBER() OVER (PARTITION BY user_id, item_id ORDER BY (ts, tie)) > 1, ROW_NUMBER()
+                OVER (PARTITION BY user_id, item_id ORDER BY (ts, tie) DESC) > 1)
     )
-    FROM query_table(CASE
-        WHEN "by" IS NOT NULL AND keep = 'first' THEN 'if_by_and_keep_first'
-        WHEN "by" IS NOT NULL AND keep = 'last' THEN 'if_by_and_keep_last'
-        WHEN "by" IS NULL AND keep = 'first' THEN 'if_no_by_and_keep_first'
-        WHEN "by" IS NULL AND keep = 'last' THEN 'if_no_by_and_keep_last'
-    END)
+    FROM query_table(if("by" IS NOT NULL, 'if_by', 'if_no_by'))
 ),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms)
@@ -1366,8 +1209,8 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Remove a row whose item is that of the user's previous row.
 CREATE OR REPLACE MACRO drop_repeats(
-    source, keep_dropped := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL,
-    tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, keep_dropped := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0,
+    time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -1394,9 +1237,9 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Remove users and items with too few rows, again and again, until none is left.
 CREATE OR REPLACE MACRO k_core(
-    source, k := NULL, min_user_rows := NULL, min_item_rows := NULL, rounds := NULL, without_repeats := false,
-    keep_dropped := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL,
-    tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, k := NULL, min_user_rows := NULL, min_item_rows := NULL, rounds := NULL, without_repeats := false, keep_dropped := false,
+    user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL,
+    missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -1455,12 +1298,10 @@ checks AS (SELECT sqlsplit_require(coalesce(
 ))),
 result AS (FROM sqlsplit_clean('input', 'k_core_without_repeats_outcomes', 'checks', keep_dropped, looks_ahead := 'k_core'))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('k', k, 'a whole number, 1 or more', k IS NULL OR sqlsplit_is_whole(k, 1)),
-    sqlsplit_must('min_user_rows', min_user_rows, 'a whole number, 1 or more',
-        min_user_rows IS NULL OR sqlsplit_is_whole(min_user_rows, 1)),
-    sqlsplit_must('min_item_rows', min_item_rows, 'a whole number, 1 or more',
-        min_item_rows IS NULL OR sqlsplit_is_whole(min_item_rows, 1)),
-    sqlsplit_must('rounds', rounds, 'a whole number, 1 or more', rounds IS NULL OR sqlsplit_is_whole(rounds, 1)),
+    sqlsplit_must_be_positive('k', k, optional := true),
+    sqlsplit_must_be_positive('min_user_rows', min_user_rows, optional := true),
+    sqlsplit_must_be_positive('min_item_rows', min_item_rows, optional := true),
+    sqlsplit_must_be_positive('rounds', rounds, optional := true),
     sqlsplit_must_be_flag('without_repeats', without_repeats),
     sqlsplit_must_be_flag('keep_dropped', keep_dropped),
     sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)
@@ -1468,8 +1309,8 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 
 -- Add the column session_id, numbered from 0 across the log.
 CREATE OR REPLACE MACRO sessionize(
-    source, gap := NULL, keep_dropped := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp',
-    ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
+    source, gap := NULL, keep_dropped := false, user_col := 'user_id', item_col := 'item_id', time_col := 'timestamp', ties := NULL,
+    tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -1485,9 +1326,7 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- The time at which each row's session starts, from one sort.
-shortcuts_starts_in_one_sort AS (FROM sqlsplit_shortcuts_starts_in_one_sort(
-    'events', if(gap IS NULL, NULL, (SELECT gap_ticks FROM durations))
-)),
+shortcuts_starts_in_one_sort AS (FROM sqlsplit_shortcuts_starts_in_one_sort('events', (SELECT gap_ticks FROM durations))),
 -- What puts the users in order.
 users AS (
     SELECT user_id, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_order FROM shortcuts_starts_in_one_sort GROUP BY user_id
@@ -1514,8 +1353,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
 ))),
 result AS (FROM sqlsplit_add_columns('input', 'outcomes', 'checks', keep_dropped))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('gap', gap, 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
-        sqlsplit_is_duration(gap, 0)),
+    sqlsplit_must_be_pause('gap', gap),
     sqlsplit_must_be_flag('keep_dropped', keep_dropped),
     sqlsplit_bad_options(ties, tie_seed, missing, null_words, exact_ids, time_unit)
 )) THEN 'result' END);
@@ -1526,7 +1364,6 @@ WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 input AS (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'drop_cold', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
-assigned AS NOT MATERIALIZED (FROM sqlsplit_assigned('labelled')),
 validation_context AS (FROM sqlsplit_validation_context('labelled')),
 -- Drop the scored rows of users and items that the model does not know.
 outcomes AS (
@@ -1600,12 +1437,11 @@ outcomes AS (
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms)
 ))),
-result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks', drops_cold_items := items))
+result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks', 'terms', drops_cold_items := items))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_flag('users', users),
     sqlsplit_must_be_flag('items', items),
-    sqlsplit_must_be_flag('history', history),
-    NULL
+    sqlsplit_must_be_flag('history', history)
 )) THEN 'result' END);
 
 -- Drop scored rows whose item the user has in train, or in their history.
@@ -1614,8 +1450,7 @@ WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 input AS (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'drop_seen', needs_time := true)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
-assigned AS NOT MATERIALIZED (FROM sqlsplit_assigned('labelled')),
-validation_context AS (FROM sqlsplit_validation_context('labelled')),
+assigned AS (FROM sqlsplit_assigned('labelled')),
 -- Drop the scored rows whose item the user has met before.
 outcomes AS (
     WITH scored AS (
@@ -1654,26 +1489,19 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (SELECT if(frozen, frozen_problem, NULL) FROM terms)
 ))),
-result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks'))
+result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks', 'terms'))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must_be_flag('frozen', frozen),
-    NULL
+    sqlsplit_must_be_flag('frozen', frozen)
 )) THEN 'result' END);
 
 -- Take the k-core of train alone, so that no held-out row decides what is in it.
-CREATE OR REPLACE MACRO train_k_core(
-    source, k := NULL, min_user_rows := NULL, min_item_rows := NULL, rounds := NULL
-) AS TABLE
+CREATE OR REPLACE MACRO train_k_core(source, k := NULL, min_user_rows := NULL, min_item_rows := NULL, rounds := NULL) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 input AS (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'train_k_core', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
-assigned AS NOT MATERIALIZED (FROM sqlsplit_assigned('labelled')),
-validation_context AS (FROM sqlsplit_validation_context('labelled')),
 -- The rows of train.
-train AS (
-    SELECT pos, user_id, item_id FROM labelled WHERE part = 'train'
-),
+train AS (SELECT pos, user_id, item_id FROM labelled WHERE part = 'train'),
 -- How many rows each user and each item has to spare.
 k_core_counts AS (FROM sqlsplit_k_core_counts('train', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
 -- Go round until every user and item that is left has enough rows.
@@ -1694,15 +1522,12 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_arguments_a_size(k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT))
 ))),
-result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks'))
+result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks', 'terms'))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
-    sqlsplit_must('k', k, 'a whole number, 1 or more', k IS NULL OR sqlsplit_is_whole(k, 1)),
-    sqlsplit_must('min_user_rows', min_user_rows, 'a whole number, 1 or more',
-        min_user_rows IS NULL OR sqlsplit_is_whole(min_user_rows, 1)),
-    sqlsplit_must('min_item_rows', min_item_rows, 'a whole number, 1 or more',
-        min_item_rows IS NULL OR sqlsplit_is_whole(min_item_rows, 1)),
-    sqlsplit_must('rounds', rounds, 'a whole number, 1 or more', rounds IS NULL OR sqlsplit_is_whole(rounds, 1)),
-    NULL
+    sqlsplit_must_be_positive('k', k, optional := true),
+    sqlsplit_must_be_positive('min_user_rows', min_user_rows, optional := true),
+    sqlsplit_must_be_positive('min_item_rows', min_item_rows, optional := true),
+    sqlsplit_must_be_positive('rounds', rounds, optional := true)
 )) THEN 'result' END);
 
 -- Score fewer of each user's scored rows, chosen after the other filters.
@@ -1711,8 +1536,6 @@ WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 input AS (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'pick_targets', needs_time := target <> 'all' OR min_history <> 0)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
-assigned AS NOT MATERIALIZED (FROM sqlsplit_assigned('labelled')),
-validation_context AS (FROM sqlsplit_validation_context('labelled')),
 -- The scored rows.
 scored AS (
     SELECT *, create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment
@@ -1732,56 +1555,33 @@ new_users AS (
     ) < min_history::BIGINT
 ),
 -- Leave out the scored rows that come too early for such a user.
-with_history AS NOT MATERIALIZED (
+with_history AS (
     WITH applied AS (
-        SELECT * FROM (
-            WITH timelines AS (
-                SELECT
-                    pos,
-                    part,
-                    ROW_NUMBER() OVER (
-                        PARTITION BY user_id ORDER BY (ts, tie)
-                    ) AS row_rank,
-                    count(CASE WHEN part = 'test' THEN 1 END) OVER (
-                        PARTITION BY user_id ORDER BY (ts, tie)
-                    ) AS tests_so_far
-                FROM labelled SEMI JOIN new_users USING (user_id)
-                WHERE part <> 'dropped'
-            ),
-            too_early AS (
-                SELECT pos
-                FROM timelines
-                WHERE CASE WHEN part = 'test' THEN row_rank ELSE row_rank - tests_so_far END <= min_history::BIGINT
-            )
-            SELECT * FROM scored ANTI JOIN too_early USING (pos)
-        ) WHERE NOT (SELECT drawn_context FROM terms) UNION ALL
-        SELECT * FROM (
-            WITH timelines AS (
-                SELECT
-                    pos,
-                    part,
-                    ROW_NUMBER() OVER (
-                        PARTITION BY user_id ORDER BY if(true, part IN ('train', 'context'), NULL) DESC, (ts, tie)
-                    ) AS row_rank,
-                    count(CASE WHEN part = 'test' THEN 1 END) OVER (
-                        PARTITION BY user_id ORDER BY (ts, tie)
-                    ) AS tests_so_far
-                FROM labelled SEMI JOIN new_users USING (user_id)
-                WHERE part <> 'dropped'
-            ),
-            too_early AS (
-                SELECT pos
-                FROM timelines
-                WHERE CASE WHEN part = 'test' THEN row_rank ELSE row_rank - tests_so_far END <= min_history::BIGINT
-            )
-            SELECT * FROM scored ANTI JOIN too_early USING (pos)
-        ) WHERE (SELECT drawn_context FROM terms)
+        WITH timelines AS (
+            SELECT
+                pos,
+                part,
+                ROW_NUMBER() OVER (
+                    PARTITION BY user_id ORDER BY if((SELECT drawn_context FROM terms), part IN ('train', 'context'), false) DESC, (ts, tie)
+                ) AS row_rank,
+                count(CASE WHEN part = 'test' THEN 1 END) OVER (
+                    PARTITION BY user_id ORDER BY (ts, tie)
+                ) AS tests_so_far
+            FROM labelled SEMI JOIN new_users USING (user_id)
+            WHERE part <> 'dropped'
+        ),
+        too_early AS (
+            SELECT pos
+            FROM timelines
+            WHERE CASE WHEN part = 'test' THEN row_rank ELSE row_rank - tests_so_far END <= min_history::BIGINT
+        )
+        SELECT * FROM scored ANTI JOIN too_early USING (pos)
     )
     FROM query_table(if(min_history <> 0, 'applied', 'scored'))
 ),
 -- Those that stay scored.
 targets AS (
-    WITH if_target_all_and_share AS (
+    WITH if_share AS (
         WITH drawn AS (
             SELECT pos, user_id, item_id, ts, part, moment
             FROM with_history
@@ -1795,73 +1595,26 @@ targets AS (
         )
         SELECT pos, user_id, item_id, ts, moment
         FROM drawn
+        QUALIFY CASE
+            WHEN target = 'first' AND share IS NOT NULL THEN ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment) = 1
+            WHEN target = 'last' AND share IS NOT NULL THEN ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment DESC) = 1
+            ELSE true
+        END
     ),
-    if_target_all_and_no_share AS (
+    if_no_share AS (
         WITH drawn AS (
             SELECT pos, user_id, item_id, ts, part, moment
             FROM with_history
         )
         SELECT pos, user_id, item_id, ts, moment
         FROM drawn
-    ),
-    if_target_first_and_share AS (
-        WITH drawn AS (
-            SELECT pos, user_id, item_id, ts, part, moment
-            FROM with_history
-            QUALIFY ROW_NUMBER() OVER (
-                PARTITION BY user_id, part
-                ORDER BY CAST('0x' || substr(md5(concat_ws(
-                    ':', 'pick', seed::BIGINT, length(CAST(sqlsplit_id_key(user_id) AS STRING)),
-                    sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
-                )), 1, 15) AS BIGINT), moment
-            ) <= count(*) OVER (PARTITION BY user_id, part) * sqlsplit_share(share)
-        )
-        SELECT pos, user_id, item_id, ts, moment
-        FROM drawn
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment) = 1
-    ),
-    if_target_first_and_no_share AS (
-        WITH drawn AS (
-            SELECT pos, user_id, item_id, ts, part, moment
-            FROM with_history
-        )
-        SELECT pos, user_id, item_id, ts, moment
-        FROM drawn
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment) = 1
-    ),
-    if_target_last_and_share AS (
-        WITH drawn AS (
-            SELECT pos, user_id, item_id, ts, part, moment
-            FROM with_history
-            QUALIFY ROW_NUMBER() OVER (
-                PARTITION BY user_id, part
-                ORDER BY CAST('0x' || substr(md5(concat_ws(
-                    ':', 'pick', seed::BIGINT, length(CAST(sqlsplit_id_key(user_id) AS STRING)),
-                    sqlsplit_id_key(user_id), sqlsplit_id_key(item_id), sqlsplit_time_key(ts)
-                )), 1, 15) AS BIGINT), moment
-            ) <= count(*) OVER (PARTITION BY user_id, part) * sqlsplit_share(share)
-        )
-        SELECT pos, user_id, item_id, ts, moment
-        FROM drawn
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment DESC) = 1
-    ),
-    if_target_last_and_no_share AS (
-        WITH drawn AS (
-            SELECT pos, user_id, item_id, ts, part, moment
-            FROM with_history
-        )
-        SELECT pos, user_id, item_id, ts, moment
-        FROM drawn
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment DESC) = 1
+        QUALIFY CASE
+            WHEN target = 'first' AND share IS NULL THEN ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment) = 1
+            WHEN target = 'last' AND share IS NULL THEN ROW_NUMBER() OVER (PARTITION BY user_id, part ORDER BY moment DESC) = 1
+            ELSE true
+        END
     )
-    FROM query_table(CASE
-        WHEN target = 'all' AND share IS NOT NULL THEN 'if_target_all_and_share'
-        WHEN target = 'all' AND share IS NULL THEN 'if_target_all_and_no_share'
-        WHEN target = 'first' AND share IS NOT NULL THEN 'if_target_first_and_share'
-        WHEN target = 'first' AND share IS NULL THEN 'if_target_first_and_no_share'
-        WHEN target = 'last' AND share IS NOT NULL THEN 'if_target_last_and_share'
-        WHEN target = 'last' AND share IS NULL THEN 'if_target_last_and_no_share'
-    END)
+    FROM query_table(if(share IS NOT NULL, 'if_share', 'if_no_share'))
 ),
 -- What becomes of the other held-out rows.
 outcomes AS (
@@ -1871,21 +1624,23 @@ outcomes AS (
             SELECT
                 pos,
                 part,
-                (user_id, item_id, ts) IN (SELECT user_id, item_id, ts FROM targets) AS is_copy,
+                is_copy,
                 CASE
                     WHEN last_target IS NULL THEN 'no_target'
                     WHEN create_sort_key((ts, tie), 'ASC NULLS LAST') < last_target OR sqlsplit_share(share) IS NOT NULL THEN 'context'
+                    WHEN if((SELECT drawn_context FROM terms), part IN ('train', 'context'), false) THEN 'context'
                     ELSE 'after_target'
                 END AS outcome
             FROM labelled
             LEFT JOIN ends USING (user_id)
+            LEFT JOIN (SELECT DISTINCT user_id, item_id, ts, true AS is_copy FROM targets) AS answers USING (user_id, item_id, ts)
             ANTI JOIN targets USING (pos)
             WHERE part IN ('validation', 'test', 'context')
         )
         SELECT pos, CASE WHEN is_copy AND outcome = 'context' THEN 'duplicate' ELSE outcome END AS outcome
         FROM judged
         WHERE outcome <> part OR is_copy
-    ) WHERE NOT (SELECT drawn_context FROM terms) AND (SELECT copies FROM terms) = 'drop' UNION ALL
+    ) WHERE (SELECT copies FROM terms) = 'drop' UNION ALL
     SELECT * FROM (
         WITH judged AS (
             SELECT
@@ -1894,6 +1649,7 @@ outcomes AS (
                 CASE
                     WHEN last_target IS NULL THEN 'no_target'
                     WHEN create_sort_key((ts, tie), 'ASC NULLS LAST') < last_target OR sqlsplit_share(share) IS NOT NULL THEN 'context'
+                    WHEN if((SELECT drawn_context FROM terms), part IN ('train', 'context'), false) THEN 'context'
                     ELSE 'after_target'
                 END AS outcome
             FROM labelled
@@ -1902,61 +1658,22 @@ outcomes AS (
             WHERE part IN ('validation', 'test', 'context')
         )
         SELECT pos, outcome FROM judged WHERE outcome <> part
-    ) WHERE NOT (SELECT drawn_context FROM terms) AND (SELECT copies FROM terms) = 'keep' UNION ALL
-    SELECT * FROM (
-        WITH judged AS (
-            SELECT
-                pos,
-                part,
-                (user_id, item_id, ts) IN (SELECT user_id, item_id, ts FROM targets) AS is_copy,
-                CASE
-                    WHEN last_target IS NULL THEN 'no_target'
-                    WHEN create_sort_key((ts, tie), 'ASC NULLS LAST') < last_target OR sqlsplit_share(share) IS NOT NULL THEN 'context'
-                    WHEN if(true, part IN ('train', 'context'), NULL) THEN 'context'
-                    ELSE 'after_target'
-                END AS outcome
-            FROM labelled
-            LEFT JOIN ends USING (user_id)
-            ANTI JOIN targets USING (pos)
-            WHERE part IN ('validation', 'test', 'context')
-        )
-        SELECT pos, CASE WHEN is_copy AND outcome = 'context' THEN 'duplicate' ELSE outcome END AS outcome
-        FROM judged
-        WHERE outcome <> part OR is_copy
-    ) WHERE (SELECT drawn_context FROM terms) AND (SELECT copies FROM terms) = 'drop' UNION ALL
-    SELECT * FROM (
-        WITH judged AS (
-            SELECT
-                pos,
-                part,
-                CASE
-                    WHEN last_target IS NULL THEN 'no_target'
-                    WHEN create_sort_key((ts, tie), 'ASC NULLS LAST') < last_target OR sqlsplit_share(share) IS NOT NULL THEN 'context'
-                    WHEN if(true, part IN ('train', 'context'), NULL) THEN 'context'
-                    ELSE 'after_target'
-                END AS outcome
-            FROM labelled
-            LEFT JOIN ends USING (user_id)
-            ANTI JOIN targets USING (pos)
-            WHERE part IN ('validation', 'test', 'context')
-        )
-        SELECT pos, outcome FROM judged WHERE outcome <> part
-    ) WHERE (SELECT drawn_context FROM terms) AND (SELECT copies FROM terms) = 'keep'
+    ) WHERE (SELECT copies FROM terms) = 'keep'
 ),
 -- The rows at one time that pick_targets has parted.
 ties_among_candidates
-    AS (FROM sqlsplit_ties_among_candidates('with_history', 'outcomes') WHERE (SELECT checks_ties FROM terms) AND target <> 'all'),
+    AS (FROM sqlsplit_ties_among_candidates('with_history', 'targets', 'outcomes')
+        WHERE (SELECT checks_ties FROM terms) AND target <> 'all'),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_ties_at_targets('labelled', 'ties_among_candidates', 'with_history', applies := target <> 'all'))
 ))),
-result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks', draws_targets := share IS NOT NULL))
+result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks', 'terms', draws_targets := share IS NOT NULL))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_in('target', target, ['all', 'first', 'last']),
-    sqlsplit_must('min_history', min_history, 'a whole number, 0 or more', sqlsplit_is_whole(min_history, 0)),
-    sqlsplit_must('share', share, 'a share above 0 and below 1', share IS NULL OR sqlsplit_is_share(share, 1)),
-    sqlsplit_must('seed', seed, 'a whole number', sqlsplit_is_whole(seed, (-9223372036854775807))),
-    NULL
+    sqlsplit_must_be_natural('min_history', min_history),
+    sqlsplit_must_be_share('share', share, optional := true),
+    sqlsplit_must_be_seed('seed', seed)
 )) THEN 'result' END);
 
 -- Count what train gives away about the scored rows.
@@ -1965,12 +1682,9 @@ WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
 input AS (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'audit', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
-assigned AS NOT MATERIALIZED (FROM sqlsplit_assigned('labelled')),
 validation_context AS (FROM sqlsplit_validation_context('labelled')),
 -- The rows of validation and test.
-scored AS (
-    SELECT part, user_id, item_id, ts FROM labelled WHERE part IN ('validation', 'test')
-),
+scored AS (SELECT part, user_id, item_id, ts FROM labelled WHERE part IN ('validation', 'test')),
 -- Count what train gives away about them.
 counts AS (
     WITH users AS (
@@ -2074,8 +1788,7 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Adopt a table that has a column `split`, and perhaps `drop_reason` and `assigned`.
 CREATE OR REPLACE MACRO from_column(
     source, drawn_context := false, folds_in := false, session := NULL, user_col := 'user_id', item_col := 'item_id',
-    time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL,
-    exact_ids := false
+    time_col := 'timestamp', ties := NULL, tie_seed := 0, time_unit := NULL, missing := 'drop', null_words := NULL, exact_ids := false
 ) AS TABLE
 WITH sqlsplit_source_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(source)),
 sqlsplit_source AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(source), 'sqlsplit_source_csv', source))),
@@ -2095,8 +1808,8 @@ events AS (
     FROM input
     WHERE sqlsplit_user IS NOT NULL AND sqlsplit_item IS NOT NULL AND sqlsplit_ts IS NOT NULL
 ),
+-- Each row's keys, with its labels as text.
 given AS (
-    -- Each row's keys, with its labels as text.
     SELECT
         pos,
         user_id,
@@ -2106,8 +1819,8 @@ given AS (
         nullif(trim(CAST(said AS STRING)), '') AS said
     FROM events
 ),
+-- The outcome of each row that is not train, and what the protocol assigned: NULL if cleaning removed it.
 stated AS (
-    -- The outcome of each row that is not train, and what the protocol assigned: NULL if cleaning removed it.
     SELECT * FROM (
         WITH taken AS (
             SELECT *, CASE WHEN part = 'dropped' THEN coalesce(reason, 'given') ELSE part END AS outcome
@@ -2143,49 +1856,29 @@ stated AS (
     ) WHERE (SELECT has_assigned FROM columns)
 ),
 invalid AS (
-    WITH kinds AS (SELECT DISTINCT part, reason, said FROM given)
-    SELECT * FROM (
-        SELECT min(CASE
-            WHEN part IS NULL OR part NOT IN ('train', 'validation', 'test', 'context', 'dropped') THEN concat(
-                'column=', chr(39), 'split', chr(39), ' holds ', coalesce(chr(39) || part || chr(39), 'NULL'),
-                ', not train, validation, test, context or dropped. Make such a column with derive.'
-            )
-            WHEN part <> 'dropped' AND reason IS NOT NULL THEN concat(
-                'A ', part, ' row has the drop_reason ', chr(39), reason, chr(39), '. Only a dropped row may have one.'
-            )
-            WHEN reason IN ('train', 'test', 'context', 'dropped') OR reason LIKE '%validation%' THEN concat(
-                'The drop_reason ', chr(39), reason, chr(39), ' could be taken for a part. Give it another name.'
-            )
-        END) AS problem
-        FROM kinds
-        UNION ALL
-        SELECT concat('drop_reason and assigned may each hold at most ', 50, ' different values.')
-        FROM kinds
-        HAVING greatest(count(DISTINCT reason), count(DISTINCT said)) > 50
-    ) WHERE NOT (SELECT has_assigned FROM columns) UNION ALL
-    SELECT * FROM (
-        SELECT min(CASE
-            WHEN part IS NULL OR part NOT IN ('train', 'validation', 'test', 'context', 'dropped') THEN concat(
-                'column=', chr(39), 'split', chr(39), ' holds ', coalesce(chr(39) || part || chr(39), 'NULL'),
-                ', not train, validation, test, context or dropped. Make such a column with derive.'
-            )
-            WHEN part <> 'dropped' AND reason IS NOT NULL THEN concat(
-                'A ', part, ' row has the drop_reason ', chr(39), reason, chr(39), '. Only a dropped row may have one.'
-            )
-            WHEN reason IN ('train', 'test', 'context', 'dropped') OR reason LIKE '%validation%' THEN concat(
-                'The drop_reason ', chr(39), reason, chr(39), ' could be taken for a part. Give it another name.'
-            )
-            WHEN part <> 'dropped' AND (said IS NULL OR (part <> 'context' AND said <> part)) THEN concat(
-                'A ', part, ' row has ', coalesce(chr(39) || said || chr(39), 'NULL'), ' in the column assigned, ',
-                'which should hold what keep_assigned := true put there. If that column is your own, rename it.'
-            )
-        END) AS problem
-        FROM kinds
-        UNION ALL
-        SELECT concat('drop_reason and assigned may each hold at most ', 50, ' different values.')
-        FROM kinds
-        HAVING greatest(count(DISTINCT reason), count(DISTINCT said)) > 50
-    ) WHERE (SELECT has_assigned FROM columns)
+    WITH kinds AS (SELECT DISTINCT part, reason, said
+        FROM (SELECT * REPLACE (if((SELECT has_assigned FROM columns), said, part) AS said) FROM given))
+    SELECT min(CASE
+        WHEN part IS NULL OR part NOT IN ('train', 'validation', 'test', 'context', 'dropped') THEN concat(
+            'column=', chr(39), 'split', chr(39), ' holds ', coalesce(chr(39) || part || chr(39), 'NULL'),
+            ', not train, validation, test, context or dropped. Make such a column with derive.'
+        )
+        WHEN part <> 'dropped' AND reason IS NOT NULL THEN concat(
+            'A ', part, ' row has the drop_reason ', chr(39), reason, chr(39), '. Only a dropped row may have one.'
+        )
+        WHEN reason IN ('train', 'test', 'context', 'dropped') OR reason LIKE '%validation%' THEN concat(
+            'The drop_reason ', chr(39), reason, chr(39), ' could be taken for a part. Give it another name.'
+        )
+        WHEN part <> 'dropped' AND (said IS NULL OR (part <> 'context' AND said <> part)) THEN concat(
+            'A ', part, ' row has ', coalesce(chr(39) || said || chr(39), 'NULL'), ' as what its protocol assigned. ',
+            'If you changed the labels, leave out the columns assigned and sqlsplit. If assigned is your own, rename it.'
+        )
+    END) AS problem
+    FROM kinds
+    UNION ALL
+    SELECT concat('drop_reason and assigned may each hold at most ', 50, ' different values.')
+    FROM kinds
+    HAVING greatest(count(DISTINCT reason), count(DISTINCT said)) > 50
 ),
 late_context AS (
     SELECT concat(
@@ -2211,14 +1904,19 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM late_context WHERE NOT drawn_context)
 ))),
 unlabelled AS (SELECT COLUMNS(lambda c: lower(c) <> 'assigned') FROM input),
-result AS (FROM sqlsplit_remember(
-    'unlabelled', 'stated', 'checks',
-        sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session), ties, 'drop',
-    folds_in := folds_in OR drawn_context,
-    drawn_context := drawn_context,
-    knows_cut := folds_in OR drawn_context OR (SELECT has_assigned FROM columns) OR NOT EXISTS (FROM given WHERE part = 'context'),
-    warm := EXISTS (FROM stated WHERE outcome = 'cold_item')
-))
+remembered AS (
+    SELECT sqlsplit_with_terms(sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids), {
+        'session': session,
+        'looked_ahead': looked_ahead,
+        'folds_in': nullif(folds_in OR drawn_context, false),
+        'drawn_context': nullif(drawn_context, false),
+        'cut_unknown': nullif(NOT (folds_in OR drawn_context OR has_assigned) AND EXISTS (FROM given WHERE part = 'context'), false),
+        'warm': nullif(EXISTS (FROM stated WHERE outcome = 'cold_item'), false)
+    })
+    FROM terms CROSS JOIN columns
+    WHERE (FROM checks)
+),
+result AS (FROM sqlsplit_remember('unlabelled', 'stated', 'remembered'))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_flag('drawn_context', drawn_context),
     sqlsplit_must_be_flag('folds_in', folds_in),
@@ -2250,12 +1948,12 @@ FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must 
     sqlsplit_must('per', per, '''user'', ''target'' or a column', typeof(per) = 'VARCHAR' AND per IS NOT NULL),
     sqlsplit_must_be_flag('exclude_seen', coalesce(exclude_seen, true)),
     sqlsplit_must_be_flag('frozen', coalesce(frozen, true)),
-    if(typeof(negatives) = 'VARCHAR', NULL, sqlsplit_must_count('negatives', negatives)),
+    if(typeof(negatives) = 'VARCHAR', NULL, sqlsplit_must_be_positive('negatives', negatives, optional := true)),
     sqlsplit_must_be_in('negatives_by', negatives_by, ['uniform', 'popularity']),
-    sqlsplit_must_count('sample', sample),
-    sqlsplit_must_seed('seed', seed),
+    sqlsplit_must_be_positive('sample', sample, optional := true),
+    sqlsplit_must_be_seed('seed', seed),
     sqlsplit_must_be_in('equal_scores', equal_scores, ['mean', 'id', 'worst', 'best']),
-    sqlsplit_must_count('max_length', max_length),
+    sqlsplit_must_be_positive('max_length', max_length, optional := true),
     CASE
         WHEN part = 'train' AND per = 'user' THEN 'A user''s train rows are no one query. Pass per := ''target'', or a column.'
         WHEN negatives IS NOT NULL AND candidates IS NOT NULL THEN 'Give negatives or candidates, not both: each says which items compete.'
@@ -2273,8 +1971,8 @@ sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
 result AS (FROM sqlsplit_baseline('sqlsplit_source', 'sqlsplit_task', name, k::BIGINT, "window"))
 FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_in('name', name, ['popular', 'recent', 'repeat', 'next']),
-    sqlsplit_must_count('k', coalesce(k, 0)),
-    sqlsplit_must('window', "window", 'a duration above 0', "window" IS NULL OR sqlsplit_is_duration("window", 1)),
+    sqlsplit_must_be_positive('k', k),
+    sqlsplit_must_be_duration('window', "window", optional := true),
     CASE WHEN "window" IS NOT NULL AND name <> 'recent' THEN 'window is for the baseline ''recent''.' END
 )) THEN 'result' END);
 
@@ -2318,7 +2016,7 @@ result AS (FROM sqlsplit_difference('sqlsplit_candidate', 'sqlsplit_incumbent', 
 FROM query_table(CASE WHEN candidate IS NULL THEN error('sqlsplit: candidate must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_in('metric', metric,
         ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'auc', 'popularity', 'novelty', 'tail_share', 'invalid_share']),
-    sqlsplit_must_count('k', coalesce(k, 0))
+    sqlsplit_must_be_positive('k', k)
 )) THEN 'result' END);
 
 -- The private macros.
@@ -2341,8 +2039,11 @@ CREATE OR REPLACE MACRO sqlsplit_number(x) AS TRY_CAST(CAST(x AS STRING) AS DECI
 
 CREATE OR REPLACE MACRO sqlsplit_whole(x) AS TRY_CAST(sqlsplit_number(x) AS BIGINT);
 
--- A float means its shortest spelling.
-CREATE OR REPLACE MACRO sqlsplit_share(x) AS TRY_CAST(CAST(x AS STRING) AS DECIMAL(23, 22));
+-- An argument of two kinds is NULL as the one that it is not. A float means its shortest spelling.
+CREATE OR REPLACE MACRO sqlsplit_share(x)
+    AS CASE WHEN TRY_CAST(CAST(x AS STRING) AS DECIMAL(23, 22)) < 1 THEN TRY_CAST(CAST(x AS STRING) AS DECIMAL(23, 22)) END;
+
+CREATE OR REPLACE MACRO sqlsplit_count(x) AS CASE WHEN sqlsplit_whole(x) > 1 THEN sqlsplit_whole(x) END;
 
 CREATE OR REPLACE MACRO sqlsplit_duration(x) AS 0.000000001 * TRY_CAST(coalesce(
     CASE WHEN regexp_full_match(CAST(x AS STRING), '\s*(\d+(\.\d+)?\s*[A-Za-z]+\s*)+') THEN list_reduce(
@@ -2388,7 +2089,7 @@ CREATE OR REPLACE MACRO sqlsplit_instant(x) AS list_transform(
 
 CREATE OR REPLACE MACRO sqlsplit_is_whole(x, least) AS sqlsplit_whole(x) >= least AND sqlsplit_whole(x) = sqlsplit_number(x);
 
-CREATE OR REPLACE MACRO sqlsplit_is_share(x, least) AS sign(sqlsplit_share(x)) >= least AND sqlsplit_share(x) < 1;
+CREATE OR REPLACE MACRO sqlsplit_is_share(x, least) AS sign(sqlsplit_share(x)) >= least;
 
 CREATE OR REPLACE MACRO sqlsplit_is_duration(x, least) AS sign(coalesce(sqlsplit_number(x), sqlsplit_duration(x))) >= least;
 
@@ -2396,11 +2097,40 @@ CREATE OR REPLACE MACRO sqlsplit_has_unit(x, least) AS sqlsplit_number(x) IS NUL
 
 CREATE OR REPLACE MACRO sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_number(x), sqlsplit_instant(x)) IS NOT NULL;
 
-CREATE OR REPLACE MACRO sqlsplit_must_count(label, x)
-    AS sqlsplit_must(label, x, 'a whole number, 1 or more', x IS NULL OR sqlsplit_is_whole(x, 1));
-
-CREATE OR REPLACE MACRO sqlsplit_must_seed(label, x)
-    AS sqlsplit_must(label, x, 'a whole number', sqlsplit_is_whole(x, -9223372036854775807));
+CREATE OR REPLACE MACRO sqlsplit_must_be_natural(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a whole number, 0 or more', (optional AND x IS NULL) OR sqlsplit_is_whole(x, 0));
+CREATE OR REPLACE MACRO sqlsplit_must_be_positive(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a whole number, 1 or more', (optional AND x IS NULL) OR sqlsplit_is_whole(x, 1));
+CREATE OR REPLACE MACRO sqlsplit_must_be_several(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a whole number, 2 or more', (optional AND x IS NULL) OR sqlsplit_is_whole(x, 2));
+CREATE OR REPLACE MACRO sqlsplit_must_be_seed(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a whole number', (optional AND x IS NULL) OR sqlsplit_is_whole(x, (-9223372036854775807)));
+CREATE OR REPLACE MACRO sqlsplit_must_be_share(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a share above 0 and below 1', (optional AND x IS NULL) OR sqlsplit_is_share(x, 1));
+CREATE OR REPLACE MACRO sqlsplit_must_be_share_or_zero(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a share, 0 or more and below 1', (optional AND x IS NULL) OR sqlsplit_is_share(x, 0));
+CREATE OR REPLACE MACRO sqlsplit_must_be_duration(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a duration above 0, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+        (optional AND x IS NULL) OR sqlsplit_is_duration(x, 1));
+CREATE OR REPLACE MACRO sqlsplit_must_be_pause(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a duration, 0 or more, such as ''7d'', ''12h'' or ''30min'' (write months as days)',
+        (optional AND x IS NULL) OR sqlsplit_is_duration(x, 0));
+CREATE OR REPLACE MACRO sqlsplit_must_be_instant(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'an ISO date or time such as ''2021-03-01'', or a number (a zone is +01:00 or Europe/Rome)',
+        (optional AND x IS NULL) OR sqlsplit_is_instant(x, 0));
+CREATE OR REPLACE MACRO sqlsplit_must_be_share_or_duration(label, x, optional := false) AS
+    sqlsplit_must(label, x,
+        'a share above 0 and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days), since a date is a cutoff',
+            (optional AND x IS NULL) OR sqlsplit_is_share(x, 1) OR sqlsplit_has_unit(x, 1));
+CREATE OR REPLACE MACRO sqlsplit_must_be_share_zero_or_duration(label, x, optional := false) AS
+    sqlsplit_must(label, x,
+        'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days), since a date is a cutoff', (optional AND x IS NULL) OR sqlsplit_is_share(x, 0) OR sqlsplit_has_unit(x, 1));
+CREATE OR REPLACE MACRO sqlsplit_must_be_share_or_count(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a share above 0 and below 1, or a whole number above 1',
+        (optional AND x IS NULL) OR sqlsplit_is_share(x, 1) OR sqlsplit_is_whole(x, 2));
+CREATE OR REPLACE MACRO sqlsplit_must_be_share_zero_or_count(label, x, optional := false) AS
+    sqlsplit_must(label, x, 'a share, 0 or more and below 1, or a whole number above 1',
+        (optional AND x IS NULL) OR sqlsplit_is_share(x, 0) OR sqlsplit_is_whole(x, 2));
 
 -- One name or a list of names, as a list.
 CREATE OR REPLACE MACRO sqlsplit_names(x)
@@ -2413,19 +2143,14 @@ CREATE OR REPLACE MACRO sqlsplit_bad_options(ties, tie_seed, missing, null_words
         'ties', ties, '''input'', ''reversed'', ''hash'' or a list of one to four columns',
         ties IS NULL OR len(sqlsplit_tie_columns(ties)) BETWEEN 1 AND 4 OR CAST(ties AS STRING) IN ('input', 'reversed', 'hash')
     ),
-    sqlsplit_must_seed('tie_seed', tie_seed),
+    sqlsplit_must_be_seed('tie_seed', tie_seed),
     sqlsplit_must_be_in('missing', missing, ['drop', 'error']),
     if(null_words IS NULL, NULL, sqlsplit_must_be_in('null_words', null_words, ['missing', 'ids'])),
     sqlsplit_must_be_flag('exact_ids', exact_ids),
     if(time_unit IS NULL, NULL, sqlsplit_must_be_in('time_unit', time_unit, ['s', 'ms', 'us', 'ns']))
 );
 
--- An argument of two kinds, if it is of this one, and else NULL. Once it has been checked, what is no number
--- is a duration with a unit, which is far quicker to bind than its parser.
-CREATE OR REPLACE MACRO sqlsplit_if_whole(x, least) AS CASE WHEN sqlsplit_is_whole(x, least) THEN x END;
-
-CREATE OR REPLACE MACRO sqlsplit_if_share(x, least) AS CASE WHEN sqlsplit_is_share(x, least) THEN x END;
-
+-- Once it has been checked, what is no number is a duration with a unit, which is far quicker to bind than its parser.
 CREATE OR REPLACE MACRO sqlsplit_with_unit(x) AS CASE WHEN sqlsplit_number(x) IS NULL THEN x END;
 
 -- A number in the type that compares exactly with the time `ts`.
@@ -2543,12 +2268,12 @@ CREATE OR REPLACE MACRO sqlsplit_time_key(x) AS CASE typeof(x)
     ELSE CAST(x * 1000000000 AS HUGEINT)
 END;
 
--- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to 3 if it has a usual name
--- for the default key `usual` and is not `named` as another.
-CREATE OR REPLACE MACRO sqlsplit_fit(c, given, usual, named) AS CASE
+-- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to 3 if `given` is a default, and `c`
+-- has a usual name for it and is not named as `one` or the `other` key.
+CREATE OR REPLACE MACRO sqlsplit_fit(c, given, one, other) AS CASE
     WHEN lower(c) = lower(given) THEN 0
-    WHEN list_contains(named, lower(c)) THEN NULL
-    ELSE TRY_CAST(left(split_part(CASE usual
+    WHEN lower(c) = lower(one) OR lower(c) = lower(other) THEN NULL
+    ELSE TRY_CAST(left(split_part(CASE given
         WHEN 'user_id' THEN
             ' userid:1 user:2 uid:2 useridx:2 userindex:2 userkey:2 reviewerid:2'
             || ' visitorid:2 customerid:2 clientid:2 memberid:2 customer:3 visitor:3 reviewer:3'
@@ -2567,6 +2292,10 @@ CREATE OR REPLACE MACRO sqlsplit_fit(c, given, usual, named) AS CASE
             || ' reviewtime:3'
     END, ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ':', 2), 1) AS INTEGER)
 END;
+
+-- Of the columns that are named for their role and fit: a real one, or else the last stand-in.
+CREATE OR REPLACE MACRO sqlsplit_is_found(c, role) AS
+    prefix(c, 'sqlsplit ' || role) AND (prefix(c, 'sqlsplit ' || role || ' 3') OR NOT suffix(c, ' sqlsplit_absent'));
 
 CREATE OR REPLACE MACRO sqlsplit_unknown(names, label, name) AS
     CASE WHEN NOT list_contains(list_transform(names, lambda each: lower(each)), coalesce(lower(name), '')) THEN concat(
@@ -2593,9 +2322,9 @@ CREATE OR REPLACE MACRO sqlsplit_check_columns(source_table, rule, user_col, ite
 WITH sqlsplit_described AS (FROM query_table(source_table)),
 fits AS (
     SELECT
-        sqlsplit_fit(column_name, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]) AS user_fit,
-        sqlsplit_fit(column_name, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]) AS item_fit,
-        sqlsplit_fit(column_name, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) AS time_fit,
+        sqlsplit_fit(column_name, user_col, item_col, time_col) AS user_fit,
+        sqlsplit_fit(column_name, item_col, user_col, time_col) AS item_fit,
+        sqlsplit_fit(column_name, time_col, user_col, item_col) AS time_fit,
         column_name, column_type
     FROM (DESCRIBE sqlsplit_described)
 ),
@@ -2635,36 +2364,24 @@ CREATE OR REPLACE MACRO sqlsplit_log(
 WITH numbered AS (
     SELECT
         *, row_number() OVER () - 1 AS sqlsplit_pos, CAST(NULL AS BOOLEAN) AS sqlsplit_absent, true AS sqlsplit_any,
-        CAST(NULL AS STRING) AS sqlsplit_no_reason, {'format': 1, 'looked_ahead': CAST(NULL AS STRING)} AS sqlsplit_nothing
+        CAST(NULL AS STRING) AS sqlsplit_no_reason, {'format': 1, 'terms': CAST(NULL AS STRING)} AS sqlsplit_nothing
     FROM query_table(source_table)
 ),
 candidates AS (
     SELECT
         *,
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit user 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit user 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit user 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, user_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit user 3 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit item 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit item 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit item 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, item_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit item 3 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 0 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit time 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 1 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit time 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 2 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit time 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, time_col, time_col, [lower(user_col), lower(item_col), lower(time_col)]) = 3 OR c
-            = 'sqlsplit_absent') AS 'sqlsplit time 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, item_col, time_col) = 0 OR c = 'sqlsplit_absent') AS 'sqlsplit user 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, item_col, time_col) = 1 OR c = 'sqlsplit_absent') AS 'sqlsplit user 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, item_col, time_col) = 2 OR c = 'sqlsplit_absent') AS 'sqlsplit user 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, item_col, time_col) = 3 OR c = 'sqlsplit_absent') AS 'sqlsplit user 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, user_col, time_col) = 0 OR c = 'sqlsplit_absent') AS 'sqlsplit item 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, user_col, time_col) = 1 OR c = 'sqlsplit_absent') AS 'sqlsplit item 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, user_col, time_col) = 2 OR c = 'sqlsplit_absent') AS 'sqlsplit item 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, user_col, time_col) = 3 OR c = 'sqlsplit_absent') AS 'sqlsplit item 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, user_col, item_col) = 0 OR c = 'sqlsplit_absent') AS 'sqlsplit time 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, user_col, item_col) = 1 OR c = 'sqlsplit_absent') AS 'sqlsplit time 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, user_col, item_col) = 2 OR c = 'sqlsplit_absent') AS 'sqlsplit time 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, time_col, user_col, item_col) = 3 OR c = 'sqlsplit_absent') AS 'sqlsplit time 3 \0',
         COLUMNS(lambda c: lower(c) = lower(session) OR c = 'sqlsplit_absent') AS sqlsplit_session_value,
         COLUMNS(lambda c: lower(c) = lower(eligible) OR c = 'sqlsplit_absent') AS sqlsplit_eligible_value,
         COLUMNS(lambda c: lower(c) = lower('drop_reason') OR c = 'sqlsplit_no_reason') AS sqlsplit_reason_value,
@@ -2679,12 +2396,9 @@ candidates AS (
 chosen AS (
     SELECT
         COLUMNS(lambda c: NOT prefix(c, 'sqlsplit ')),
-        COLUMNS(lambda c: prefix(c, 'sqlsplit user ') AND (prefix(c, 'sqlsplit user 3') OR NOT suffix(c, ' sqlsplit_absent')))
-            AS sqlsplit_user_value,
-        COLUMNS(lambda c: prefix(c, 'sqlsplit item ') AND (prefix(c, 'sqlsplit item 3') OR NOT suffix(c, ' sqlsplit_absent')))
-            AS sqlsplit_item_value,
-        COLUMNS(lambda c: prefix(c, 'sqlsplit time ') AND (prefix(c, 'sqlsplit time 3') OR NOT suffix(c, ' sqlsplit_absent')))
-            AS sqlsplit_time_value
+        COLUMNS(lambda c: sqlsplit_is_found(c, 'user')) AS sqlsplit_user_value,
+        COLUMNS(lambda c: sqlsplit_is_found(c, 'item')) AS sqlsplit_item_value,
+        COLUMNS(lambda c: sqlsplit_is_found(c, 'time')) AS sqlsplit_time_value
     FROM candidates
 ),
 keyed AS (
@@ -2700,8 +2414,9 @@ keyed AS (
         if(sqlsplit_event_has_gap, NULL, sqlsplit_event_value) AS sqlsplit_event,
         CAST(sqlsplit_reason_value AS STRING) AS sqlsplit_reason,
         struct_extract(
-            {'true': sqlsplit_earlier, 'false': sqlsplit_nothing}, regexp_matches(typeof(sqlsplit_earlier), '^STRUCT.*looked_ahead')::STRING
-        )['looked_ahead'] AS sqlsplit_looked_ahead,
+            {'true': sqlsplit_earlier, 'false': sqlsplit_nothing},
+                regexp_matches(typeof(sqlsplit_earlier), '^STRUCT.*format.*terms')::STRING
+        )['terms'] AS sqlsplit_earlier_terms,
         -- Why no rule sees the row: an earlier step removed it, or it lacks a key.
         CASE
             WHEN sqlsplit_reason IN ('duplicate', 'filtered', 'k_core', 'repeat', 'missing_user', 'missing_item',
@@ -2791,22 +2506,26 @@ floats AS NOT MATERIALIZED (
     SELECT typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
 ),
 odd AS (
-    WITH ids AS (SELECT pos, CAST(id AS STRING) AS text FROM texts),
+    WITH ids AS (
+        SELECT CAST(id AS STRING) AS text, count(*) AS size, max(pos) AS pos FROM texts GROUP BY id
+    ),
     kinds AS (
-        SELECT text, CASE
+        SELECT text, size, CASE
+            WHEN CASE WHEN strlen(text) <= 9 THEN list_contains(['', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null',
+                'None', 'none', '<NA>', '#N/A', 'n/a', 'undefined'], text) END THEN 'word'
+            WHEN text < '!' OR text LIKE '% ' OR text LIKE '%' || chr(0) OR text LIKE '%' || chr(160) THEN 'respelled'
+            WHEN nfc_normalize(text) <> text THEN 'respelled'
             WHEN contains(text, '+') THEN CASE
                 WHEN regexp_matches(text, '^[0-9]([.,][0-9]+)?(E[+][0-9]{2}|e[+](1[5-9]|[2-9][0-9]))$') THEN 'rounded'
             END
-            WHEN contains(text, '.0') THEN CASE WHEN regexp_matches(text, '^-?[0-9]+[.]0+$') THEN 'fraction' END
-            WHEN CASE WHEN strlen(text) <= 9 THEN list_contains(['', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null',
-                'None', 'none', '<NA>', '#N/A', 'n/a', 'undefined'], text) END THEN 'word'
+            WHEN contains(text, '.0') THEN CASE WHEN regexp_matches(text, '^-?[0-9]+[.]0+$') THEN 'respelled' END
             WHEN pos = (SELECT max(pos) FROM texts) THEN CASE WHEN regexp_matches(text, '(?i)^(grand )?(totals?|sum):?$') THEN 'total' END
         END AS kind
         FROM ids
     )
     SELECT kind, concat('The column ', chr(39), role, chr(39), ' holds ', chr(39), min(text), chr(39), CASE kind
         WHEN 'word' THEN concat(
-            ', which may be an id or stand for none. To drop such rows, of which there are ', count(*),
+            ', which may be an id or stand for none. To drop such rows, of which there are ', sum(size),
             ', pass null_words=', chr(39), 'missing', chr(39), '. To keep them, pass null_words=', chr(39), 'ids', chr(39), '.'
         )
         WHEN 'rounded' THEN ', as when a spreadsheet has rounded long ids, so that different ones are now the same. '
@@ -2820,14 +2539,21 @@ odd AS (
 ),
 twins AS (
     WITH ids AS (SELECT DISTINCT CAST(id AS STRING) AS text
-        FROM (FROM texts LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM odd WHERE kind = 'fraction')) THEN 0 END)) AS wanted)
+        FROM (FROM texts LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM odd WHERE kind = 'fraction')) THEN 0 END)) AS wanted),
+    trimmed AS (
+        SELECT text, regexp_extract(nfc_normalize(text), '(?s)^[' || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*(.*?)['
+            || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*$', 1) AS bare
+        FROM ids
+    )
     SELECT concat(
-        'The column ', chr(39), role, chr(39), ' holds ', chr(39), wholes.text, chr(39), ' and ', chr(39), ids.text, chr(39),
-        '. If they are one id, save every id as an integer. If they are two, pass exact_ids=True.'
+        'The column ', chr(39), role, chr(39), ' holds ', chr(39), min(text), chr(39), ' and ', chr(39), max(text), chr(39),
+        ', which differ only in padding, in a fraction of zeros or in how an accent is stored. ',
+        'If they are one id, give it one spelling. If they are two, pass exact_ids=True.'
     ) AS problem
-    FROM ids
-    INNER JOIN ids AS wholes ON wholes.text = nullif(regexp_extract(ids.text, '^(-?[0-9]+)[.]0+$', 1), '')
-    ORDER BY ids.text
+    FROM trimmed
+    GROUP BY coalesce(nullif(regexp_extract(bare, '^(-?[0-9]+)[.]0+$', 1), ''), bare)
+    HAVING count(*) > 1
+    ORDER BY problem
     LIMIT 1
 ),
 large_floats AS (
@@ -2860,7 +2586,7 @@ WITH entries AS NOT MATERIALIZED (
     SELECT
         COLUMNS('^sqlsplit_'),
         if(sqlsplit_removed IS NULL, sqlsplit_ts, NULL) AS ts,
-        missing = 'error' AND sqlsplit_removed IS NOT NULL AND sqlsplit_reason IS NULL AS is_refused
+        if(sqlsplit_reason = sqlsplit_removed, NULL, sqlsplit_reason) AS foreign_reason
     FROM query_table(input_table)
 ),
 sqlsplit_users AS NOT MATERIALIZED (SELECT sqlsplit_pos AS pos, sqlsplit_user AS id FROM query_table(input_table)),
@@ -2889,7 +2615,8 @@ mixed_units AS (
 SELECT
     typeof(first(sqlsplit_time)) <> 'BOOLEAN' AS has_times,
     CASE WHEN sqlsplit_is_dated(typeof(first(sqlsplit_time))) THEN 1 END AS per_second,
-    max(sqlsplit_looked_ahead) AS looked_ahead,
+    count(ts) AS row_count,
+    max(sqlsplit_earlier_terms) ->> 'looked_ahead' AS looked_ahead,
     sqlsplit_clock(ts, per_second IS NOT NULL, time_unit) AS clock,
     coalesce(
         (FROM sqlsplit_check_ids('sqlsplit_users', 'user', null_words, exact_ids)),
@@ -2904,12 +2631,14 @@ SELECT
         CASE WHEN per_second = 1 AND min(ts) BETWEEN -62167219200 AND -59011459200
             THEN 'The time has years of two digits, which could also be days. ' || sqlsplit_time_view('timestamp')
         END,
-        'Row ' || min(sqlsplit_pos + 1) FILTER (is_refused) || ' has no '
-            || substr(min_by(sqlsplit_removed, sqlsplit_pos) FILTER (is_refused), 9) || '. missing := ''drop'' would drop it.',
-        rule || ' adds the column drop_reason, and the source has one that holds '''
-            || min(sqlsplit_reason) FILTER (adds_reasons
-                AND sqlsplit_reason NOT IN ('duplicate', 'filtered', 'k_core', 'repeat', 'missing_user', 'missing_item', 'missing_time'))
+        (
+            SELECT 'Row ' || min(sqlsplit_pos + 1) || ' has no ' || substr(min_by(sqlsplit_removed, sqlsplit_pos), 9)
+                || '. missing := ''drop'' would drop it.'
+            FROM entries WHERE missing = 'error' AND sqlsplit_removed IS NOT NULL AND sqlsplit_reason IS NULL
+        ),
+        CASE WHEN adds_reasons THEN rule || ' adds the column drop_reason, and the source has one that holds ''' || min(foreign_reason)
             || ''', which is no reason of a cleaning step. Rename it in a view, or mark rows to drop as ''filtered''.'
+        END
     ) AS problem
 FROM entries;
 
@@ -2925,15 +2654,15 @@ WITH found AS (
     FROM (
         SELECT *, CAST(NULL AS STRING) AS sqlsplit_no_text, CAST(NULL AS STRUCT(
             format TINYINT, user_id BIGINT, item_id BIGINT, time BIGINT, pos BIGINT, tie BIGINT, session_id BOOLEAN, assigned STRING,
-            fold INTEGER, options STRING, looked_ahead STRING, checks_ties BOOLEAN, keeps_copies BOOLEAN, has_eligible BOOLEAN,
-                folds_in BOOLEAN, drawn_context BOOLEAN, knows_cut BOOLEAN, warm BOOLEAN
+            fold INTEGER, terms STRING
         )) AS sqlsplit_blank
         FROM query_table(source_table)
     )
 ),
 typed AS (
     SELECT *, struct_extract(
-        {'true': sqlsplit_value, 'false': sqlsplit_blank}, regexp_matches(typeof(sqlsplit_value), '^STRUCT.*knows_cut')::STRING
+        {'true': sqlsplit_value, 'false': sqlsplit_blank},
+            regexp_matches(typeof(sqlsplit_value), '^STRUCT.*format.*assigned.*terms')::STRING
     ) AS sqlsplit_state
     FROM found
 )
@@ -2943,14 +2672,10 @@ SELECT
     CAST(sqlsplit_reason_value AS STRING) AS sqlsplit_reason,
 
     sqlsplit_state['format'] AS sqlsplit_format, sqlsplit_state['user_id'] AS sqlsplit_user_id,
-    sqlsplit_state['item_id'] AS sqlsplit_item_id, sqlsplit_state['time'] AS sqlsplit_time,
-    sqlsplit_state['pos'] AS sqlsplit_pos, sqlsplit_state['tie'] AS sqlsplit_tie,
-    sqlsplit_state['session_id'] AS sqlsplit_session_id, sqlsplit_state['assigned'] AS sqlsplit_assigned,
-    sqlsplit_state['fold'] AS sqlsplit_fold, sqlsplit_state['options'] AS sqlsplit_options,
-    sqlsplit_state['checks_ties'] AS sqlsplit_checks_ties, sqlsplit_state['keeps_copies'] AS sqlsplit_keeps_copies,
-    sqlsplit_state['has_eligible'] AS sqlsplit_has_eligible, sqlsplit_state['folds_in'] AS sqlsplit_folds_in,
-    sqlsplit_state['drawn_context'] AS sqlsplit_drawn_context, sqlsplit_state['knows_cut'] AS sqlsplit_knows_cut,
-    sqlsplit_state['warm'] AS sqlsplit_warm
+    sqlsplit_state['item_id'] AS sqlsplit_item_id, sqlsplit_state['time'] AS sqlsplit_time, sqlsplit_state['pos'] AS sqlsplit_pos,
+    sqlsplit_state['tie'] AS sqlsplit_tie, sqlsplit_state['session_id'] AS sqlsplit_session_id,
+    sqlsplit_state['assigned'] AS sqlsplit_assigned, sqlsplit_state['fold'] AS sqlsplit_fold,
+    sqlsplit_state['terms'] AS sqlsplit_terms
 FROM typed;
 
 -- Every row of it, under the names that the rules use.
@@ -2958,7 +2683,8 @@ CREATE OR REPLACE MACRO sqlsplit_every_row(input_table) AS TABLE
 SELECT
     sqlsplit_pos AS pos, sqlsplit_user_id AS user_id, sqlsplit_item_id AS item_id, sqlsplit_time AS own_time,
     sqlsplit_ticks(sqlsplit_time) AS ts, sqlsplit_tie AS tie, sqlsplit_session_id AS session_id,
-    sqlsplit_part AS part, sqlsplit_reason AS reason, sqlsplit_assigned AS assigned, sqlsplit_folds_in AS folds_in
+    sqlsplit_part AS part, sqlsplit_reason AS reason, sqlsplit_assigned
+        AS assigned, contains(coalesce(sqlsplit_terms, ''), '"folds_in":true') AS folds_in
 FROM query_table(input_table);
 
 -- The rows that cleaning kept.
@@ -2994,17 +2720,14 @@ SELECT pos FROM query_table(labelled_table) WHERE part = 'context' AND assigned 
 -- One row: the terms that the table remembers, and any `problem` with it.
 CREATE OR REPLACE MACRO sqlsplit_split_terms(input_table, rule, needs_time) AS TABLE
 SELECT
-    bool_or(sqlsplit_checks_ties) AS checks_ties,
-    bool_or(sqlsplit_keeps_copies) AS keeps_copies,
-    bool_or(sqlsplit_has_eligible) AS has_eligible,
-    bool_or(sqlsplit_folds_in) AS folds_in,
-    bool_or(sqlsplit_drawn_context) AS drawn_context,
-    bool_or(sqlsplit_knows_cut) AS knows_cut,
-    bool_or(sqlsplit_warm) AS warm,
-    if(keeps_copies, 'keep', 'drop') AS copies,
+    first(sqlsplit_terms) AS json,
     typeof(first(sqlsplit_time)) <> 'BOOLEAN' AS has_times,
-    first(sqlsplit_options) AS options,
-    min(sqlsplit_fold) AS fold,
+    has_times AND (json ->> 'ties') IS NULL AS checks_ties,
+    if(has_times, coalesce(json ->> 'copies', 'drop'), 'keep') AS copies,
+    NOT has_times OR (json ->> 'drawn_context') IS NOT NULL AS drawn_context,
+    (json ->> 'eligible') IS NOT NULL AS has_eligible,
+    (json ->> 'folds_in') IS NOT NULL AS folds_in,
+    (json ->> 'warm') IS NOT NULL AS warm,
     CASE
         WHEN count(sqlsplit_format) < count(*) THEN concat(
             rule, ' takes what a protocol returns, with its struct column sqlsplit, and this table lacks it. If another tool or an ',
@@ -3022,7 +2745,7 @@ SELECT
             || ''', which is none of train, validation, test, context, dropped.'
     END AS problem,
     CASE
-        WHEN NOT knows_cut THEN concat(
+        WHEN (json ->> 'cut_unknown') IS NOT NULL THEN concat(
             'frozen must know whether context came before or after the cut, and from_column was not told. ',
             'Give earlier context as train, leave later context out, or split again with a protocol.'
         )
@@ -3035,20 +2758,20 @@ FROM query_table(input_table);
 
 -- The results: how a rule's outcomes become what its macro returns.
 
--- The reading options that are not at their defaults, under Python's names, as JSON.
-CREATE OR REPLACE MACRO sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session)
-AS nullif(CAST(json_merge_patch('{}', json_object(
-    'user', nullif(user_col, 'user_id'), 'item', nullif(item_col, 'item_id'), 'time', nullif(time_col, 'timestamp'),
-    'ties', ties, 'tie_seed', nullif(tie_seed::BIGINT, 0), 'time_unit', time_unit,
-    'null_words', null_words, 'exact_ids', nullif(exact_ids, false), 'session', session
-)) AS STRING), '{}');
+-- The `terms` of the column sqlsplit, with more added. They are JSON, and hold only what is not as by default.
+CREATE OR REPLACE MACRO sqlsplit_with_terms(terms, more)
+    AS nullif(CAST(json_merge_patch(coalesce(terms, '{}'), to_json(more)) AS STRING), '{}');
 
--- The input with its labels, and the column `sqlsplit`, which docs/sql.md describes. `labels_table` has `pos`, `outcome`
--- and `assigned` of the rows that are not train.
-CREATE OR REPLACE MACRO sqlsplit_remember(
-    input_table, labels_table, checks_table, options, ties, copies,
-    fold := NULL, has_eligible := false, folds_in := false, drawn_context := false, knows_cut := true, warm := false
-) AS TABLE
+-- The reading options as terms, under Python's names.
+CREATE OR REPLACE MACRO sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
+    AS sqlsplit_with_terms(NULL, {
+    'user': nullif(user_col, 'user_id'), 'item': nullif(item_col, 'item_id'), 'time': nullif(time_col, 'timestamp'), 'ties': ties,
+    'tie_seed': nullif(tie_seed::BIGINT, 0), 'time_unit': time_unit, 'null_words': null_words, 'exact_ids': nullif(exact_ids, false)
+});
+
+-- The input with its labels, and the column `sqlsplit`, which docs/sql.md describes. `labels_table` has `pos` and `outcome` of
+-- the rows that are not train, and what the protocol `assigned`. `terms_table` has the terms, in one row.
+CREATE OR REPLACE MACRO sqlsplit_remember(input_table, labels_table, terms_table, fold := NULL) AS TABLE
 SELECT
     COLUMNS(lambda c: NOT regexp_matches(lower(c), '^(sqlsplit_|(sqlsplit|split|drop_reason)$)')),
     CASE
@@ -3058,54 +2781,37 @@ SELECT
     END AS split,
     CASE WHEN sqlsplit_outcome NOT IN ('validation', 'test', 'context') THEN sqlsplit_outcome END AS drop_reason,
     {
-        'format': CAST(1 AS TINYINT),
-        'user_id': sqlsplit_user,
-        'item_id': sqlsplit_item,
-        'time': sqlsplit_time,
-        'pos': sqlsplit_pos,
-        'tie': sqlsplit_tie,
-        'session_id': sqlsplit_session,
-        'assigned': sqlsplit_assigned,
-        'fold': CAST(fold AS INTEGER),
-        'options': options,
-        'looked_ahead': sqlsplit_looked_ahead,
-        'checks_ties': ties IS NULL AND typeof(sqlsplit_time) <> 'BOOLEAN',
-        'keeps_copies': copies = 'keep' OR typeof(sqlsplit_time) = 'BOOLEAN',
-        'has_eligible': has_eligible,
-        'folds_in': folds_in,
-        'drawn_context': drawn_context OR typeof(sqlsplit_time) = 'BOOLEAN',
-        'knows_cut': sqlsplit_knows_cut,
-        'warm': sqlsplit_warm
+        'format': CAST(1 AS TINYINT), 'user_id': sqlsplit_user, 'item_id': sqlsplit_item, 'time': sqlsplit_time, 'pos': sqlsplit_pos,
+        'tie': sqlsplit_tie, 'session_id': sqlsplit_session, 'assigned': sqlsplit_assigned, 'fold': CAST(fold AS INTEGER),
+        'terms': sqlsplit_terms
     } AS sqlsplit
 FROM (
     SELECT * REPLACE (
         coalesce(sqlsplit_removed, sqlsplit_outcome) AS sqlsplit_outcome,
         CASE WHEN sqlsplit_removed IS NULL THEN coalesce(sqlsplit_assigned, 'train') END AS sqlsplit_assigned
-    ), knows_cut AS sqlsplit_knows_cut, warm AS sqlsplit_warm
+    )
     FROM query_table(input_table)
     LEFT JOIN (
         SELECT pos AS sqlsplit_pos, outcome AS sqlsplit_outcome, assigned AS sqlsplit_assigned FROM query_table(labels_table)
     ) USING (sqlsplit_pos)
-    WHERE (FROM query_table(checks_table))
+    CROSS JOIN query_table(terms_table) AS terms (sqlsplit_terms)
     ORDER BY sqlsplit_pos ASC
 );
 
 -- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
-CREATE OR REPLACE MACRO sqlsplit_label(
-    input_table, outcomes_table, checks_table, rule, options, ties, copies,
-    fold := NULL, has_eligible := false, folds_in := false, drawn_context := false
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_label(input_table, outcomes_table, checks_table, terms_table, rule, own_terms, options, fold := NULL)
+    AS TABLE
 WITH sqlsplit_labels AS MATERIALIZED (SELECT pos, replace(outcome, 'validation_', '') AS outcome, outcome AS assigned
     FROM query_table(outcomes_table)),
-sqlsplit_checks AS (
-    SELECT (FROM query_table(checks_table)) AND sqlsplit_require(CASE
-        WHEN NOT EXISTS (FROM sqlsplit_labels WHERE assigned IN ('test', 'short_user'))
-            AND EXISTS (FROM query_table(input_table) WHERE sqlsplit_removed IS NULL)
+sqlsplit_terms AS (
+    SELECT sqlsplit_with_terms(sqlsplit_with_terms(options, own_terms), {'looked_ahead': looked_ahead})
+    FROM query_table(terms_table)
+    WHERE CASE WHEN (FROM query_table(checks_table)) THEN sqlsplit_require(CASE
+        WHEN row_count > 0 AND NOT EXISTS (FROM sqlsplit_labels WHERE assigned IN ('test', 'short_user'))
             THEN 'test is empty: ' || rule || ' puts no row there with these arguments.'
-    END)
+    END) END
 )
-FROM sqlsplit_remember(input_table, 'sqlsplit_labels', 'sqlsplit_checks', options, ties, copies, fold, has_eligible, folds_in,
-    drawn_context);
+FROM sqlsplit_remember(input_table, 'sqlsplit_labels', 'sqlsplit_terms', fold);
 
 -- A cleaning step's. With `keep_dropped` its drop_reason takes the place of the source's. A step that `looks_ahead`
 -- leaves its name in the column `sqlsplit`, if it removed a row.
@@ -3114,8 +2820,11 @@ WITH sqlsplit_judged AS (
     SELECT
         *,
         coalesce(sqlsplit_removed, sqlsplit_outcome) AS sqlsplit_new_reason,
-        {'format': CAST(1 AS TINYINT), 'looked_ahead': coalesce(
-            sqlsplit_looked_ahead, CASE WHEN looks_ahead IS NOT NULL AND EXISTS (FROM query_table(outcomes_table)) THEN looks_ahead END
+        {'format': CAST(1 AS TINYINT), 'terms': (
+            SELECT sqlsplit_with_terms(NULL, {'looked_ahead': coalesce(
+                max(sqlsplit_earlier_terms) ->> 'looked_ahead', CASE WHEN EXISTS (FROM query_table(outcomes_table)) THEN looks_ahead END
+            )})
+            FROM query_table(input_table)
         )} AS sqlsplit_new_terms
     FROM query_table(input_table)
     LEFT JOIN (SELECT pos AS sqlsplit_pos, outcome AS sqlsplit_outcome FROM query_table(outcomes_table)) USING (sqlsplit_pos)
@@ -3142,8 +2851,8 @@ sqlsplit_nothing AS (SELECT 0 AS pos, '' AS outcome WHERE false)
 FROM sqlsplit_clean('sqlsplit_wider', 'sqlsplit_nothing', checks_table, keep_dropped);
 
 -- A filter's. Targets that are drawn from users who fold in leave a context that time does not order.
-CREATE OR REPLACE MACRO sqlsplit_relabel(input_table, outcomes_table, checks_table, drops_cold_items := false, draws_targets := false)
-    AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_relabel(input_table, outcomes_table, checks_table, terms_table, drops_cold_items := false,
+    draws_targets := false) AS TABLE
 SELECT
     COLUMNS(lambda c: NOT regexp_matches(lower(c), '^(sqlsplit_|(sqlsplit|split|drop_reason)$)')),
     CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part ELSE CASE
@@ -3153,11 +2862,13 @@ SELECT
     END END AS split,
     CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_reason ELSE CASE WHEN sqlsplit_outcome NOT IN ('validation', 'test',
         'context') THEN sqlsplit_outcome END END AS drop_reason,
-    struct_update(
-        sqlsplit_state,
-        drawn_context := sqlsplit_drawn_context OR (draws_targets AND sqlsplit_folds_in),
-        warm := sqlsplit_warm OR drops_cold_items
-    ) AS sqlsplit
+    struct_update(sqlsplit_state, terms := (
+        SELECT sqlsplit_with_terms(json, {
+            'warm': nullif(warm OR drops_cold_items, false),
+            'drawn_context': nullif((json ->> 'drawn_context') IS NOT NULL OR (draws_targets AND folds_in), false)
+        })
+        FROM query_table(terms_table)
+    )) AS sqlsplit
 FROM query_table(input_table)
 LEFT JOIN (SELECT pos AS sqlsplit_pos, outcome AS sqlsplit_outcome FROM query_table(outcomes_table)) USING (sqlsplit_pos)
 WHERE (FROM query_table(checks_table))
@@ -3190,22 +2901,14 @@ CREATE OR REPLACE MACRO sqlsplit_item_rows(source_table, types_table, user_col, 
 WITH candidates AS (
     SELECT
         * EXCLUDE (sqlsplit_absent),
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, user_col, [lower(user_col), lower(item_col)]) = 0 OR c = 'sqlsplit_absent')
-            AS 'sqlsplit user 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, user_col, [lower(user_col), lower(item_col)]) = 1 OR c = 'sqlsplit_absent')
-            AS 'sqlsplit user 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, user_col, [lower(user_col), lower(item_col)]) = 2 OR c = 'sqlsplit_absent')
-            AS 'sqlsplit user 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, user_col, user_col, [lower(user_col), lower(item_col)]) = 3 OR c = 'sqlsplit_absent')
-            AS 'sqlsplit user 3 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, item_col, [lower(user_col), lower(item_col)]) = 0 OR c = 'sqlsplit_absent')
-            AS 'sqlsplit item 0 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, item_col, [lower(user_col), lower(item_col)]) = 1 OR c = 'sqlsplit_absent')
-            AS 'sqlsplit item 1 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, item_col, [lower(user_col), lower(item_col)]) = 2 OR c = 'sqlsplit_absent')
-            AS 'sqlsplit item 2 \0',
-        COLUMNS(lambda c: sqlsplit_fit(c, item_col, item_col, [lower(user_col), lower(item_col)]) = 3 OR c = 'sqlsplit_absent')
-            AS 'sqlsplit item 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, item_col, NULL) = 0 OR c = 'sqlsplit_absent') AS 'sqlsplit user 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, item_col, NULL) = 1 OR c = 'sqlsplit_absent') AS 'sqlsplit user 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, item_col, NULL) = 2 OR c = 'sqlsplit_absent') AS 'sqlsplit user 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, user_col, item_col, NULL) = 3 OR c = 'sqlsplit_absent') AS 'sqlsplit user 3 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, user_col, NULL) = 0 OR c = 'sqlsplit_absent') AS 'sqlsplit item 0 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, user_col, NULL) = 1 OR c = 'sqlsplit_absent') AS 'sqlsplit item 1 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, user_col, NULL) = 2 OR c = 'sqlsplit_absent') AS 'sqlsplit item 2 \0',
+        COLUMNS(lambda c: sqlsplit_fit(c, item_col, user_col, NULL) = 3 OR c = 'sqlsplit_absent') AS 'sqlsplit item 3 \0',
         COLUMNS('(?i)^(rank|sqlsplit_absent)$') AS sqlsplit_rank,
         COLUMNS('(?i)^(score|prediction|sqlsplit_absent)$') AS sqlsplit_score,
         COLUMNS('(?i)^(query_index|target_id|sqlsplit_absent)$') AS sqlsplit_key,
@@ -3216,10 +2919,8 @@ WITH candidates AS (
 ),
 chosen AS (
     SELECT
-        COLUMNS(lambda c: prefix(c, 'sqlsplit user ') AND (prefix(c, 'sqlsplit user 3') OR NOT suffix(c, ' sqlsplit_absent')))
-            AS sqlsplit_given_user,
-        COLUMNS(lambda c: prefix(c, 'sqlsplit item ') AND (prefix(c, 'sqlsplit item 3') OR NOT suffix(c, ' sqlsplit_absent')))
-            AS sqlsplit_given_item,
+        COLUMNS(lambda c: sqlsplit_is_found(c, 'user')) AS sqlsplit_given_user,
+        COLUMNS(lambda c: sqlsplit_is_found(c, 'item')) AS sqlsplit_given_item,
         COLUMNS(lambda c: NOT prefix(c, 'sqlsplit '))
     FROM candidates
 )
@@ -3240,18 +2941,20 @@ found AS (
         list_sort(list({'fit': item_fit, 'name': column_name, 'type': column_type}) FILTER (item_fit >= 0)) AS item_found,
         list(lower(column_name)) AS names,
         (SELECT list(lower(column_name)) FROM (DESCRIBE sqlsplit_ours)) AS keys
-    FROM (SELECT *, sqlsplit_fit(column_name, user_col, user_col, [lower(user_col), lower(item_col)])
-        AS user_fit, sqlsplit_fit(column_name, item_col, item_col, [lower(user_col), lower(item_col)]) AS item_fit
-            FROM (DESCRIBE sqlsplit_theirs))
+    FROM (SELECT *, sqlsplit_fit(column_name, user_col, item_col, NULL) AS user_fit, sqlsplit_fit(column_name, item_col, user_col, NULL)
+        AS item_fit FROM (DESCRIBE sqlsplit_theirs))
 )
-SELECT user_found IS NOT NULL OR list_has_any(names, keys) AS by_query, 'In the ' || noun || ', ' || coalesce(
-    sqlsplit_unfound(names, 'item_col', item_col, item_found),
-    CASE WHEN user_found IS NOT NULL OR user_col <> 'user_id' THEN sqlsplit_unfound(names, 'user_col', user_col, user_found) END,
-    CASE WHEN suffix(item_found[1]['type'], ']') THEN 'each cell holds a list of items. Give a row for each, with unnest.' END,
-    CASE WHEN list_contains(names, 'target_id') AND NOT list_contains(keys, 'target_id')
-        THEN 'there is a target_id, and the task does not go by target. Make it with per := ''target'', or give one list for each query.'
-    END
-) AS problem
+SELECT
+    user_found IS NOT NULL OR list_has_any(names, keys) AS by_query,
+    list_contains(names, 'rank') AND list_has_any(names, ['score', 'prediction']) AS ranks_and_scores,
+    'In the ' || noun || ', ' || coalesce(
+        sqlsplit_unfound(names, 'item_col', item_col, item_found),
+        CASE WHEN user_found IS NOT NULL OR user_col <> 'user_id' THEN sqlsplit_unfound(names, 'user_col', user_col, user_found) END,
+        CASE WHEN suffix(item_found[1]['type'], ']') THEN 'each cell holds a list of items. Give a row for each, with unnest.' END,
+        CASE WHEN list_contains(names, 'target_id') AND NOT list_contains(keys, 'target_id')
+            THEN 'there is a target_id, and the task does not go by target. Make it with per := ''target'', or give one list a query.'
+        END
+    ) AS problem
 FROM found;
 
 -- The rows, each with the queries that it names. `keys_table` has their keys, with the user as sqlsplit_query_user. NATURAL
@@ -3267,15 +2970,15 @@ CREATE OR REPLACE MACRO sqlsplit_drawn(
 ) AS TABLE
 WITH own_items AS (SELECT item_id AS id, item_id AS own FROM query_table(items_table)),
 own_users AS (SELECT DISTINCT user_id AS id, sqlsplit_id_key(user_id) AS spelled FROM query_table(queries_table)),
+-- The items to draw from, in the order of the log's own ids.
 pool AS (
-    -- The items to draw from, in the order of the log's own ids.
-    WITH if_no_from_train_and_negatives_by_uniform AS (
+    WITH if_negatives_by_uniform AS (
         SELECT
             item_id,
             1 AS weight,
             CAST(sum(weight) OVER (ORDER BY own) - weight AS BIGINT) AS low
         FROM query_table(items_table) INNER JOIN own_items ON item_id = id
-        WHERE all_rows > 0
+        WHERE if(NOT _from_train AND _negatives_by = 'uniform', all_rows > 0, train_rows > 0)
     ),
     if_no_from_train_and_negatives_by_popularity AS (
         SELECT
@@ -3284,14 +2987,6 @@ pool AS (
             CAST(sum(weight) OVER (ORDER BY own) - weight AS BIGINT) AS low
         FROM query_table(items_table) INNER JOIN own_items ON item_id = id
         WHERE all_rows > 0
-    ),
-    if_from_train_and_negatives_by_uniform AS (
-        SELECT
-            item_id,
-            1 AS weight,
-            CAST(sum(weight) OVER (ORDER BY own) - weight AS BIGINT) AS low
-        FROM query_table(items_table) INNER JOIN own_items ON item_id = id
-        WHERE train_rows > 0
     ),
     if_from_train_and_negatives_by_popularity AS (
         SELECT
@@ -3302,9 +2997,8 @@ pool AS (
         WHERE train_rows > 0
     )
     FROM query_table(CASE
-        WHEN NOT _from_train AND _negatives_by = 'uniform' THEN 'if_no_from_train_and_negatives_by_uniform'
+        WHEN _negatives_by = 'uniform' THEN 'if_negatives_by_uniform'
         WHEN NOT _from_train AND _negatives_by = 'popularity' THEN 'if_no_from_train_and_negatives_by_popularity'
-        WHEN _from_train AND _negatives_by = 'uniform' THEN 'if_from_train_and_negatives_by_uniform'
         WHEN _from_train AND _negatives_by = 'popularity' THEN 'if_from_train_and_negatives_by_popularity'
     END)
 ),
@@ -3321,7 +3015,6 @@ excluded AS (
 ),
 start AS (
     SELECT * EXCLUDE (owner), owners.owner FROM (
-        -- Each query with no negatives yet, and the one md5 that all its draws follow from.
         WITH first_rows AS (
             SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY moment) - 1 AS occurrence
             FROM query_table(scored_table) INNER JOIN (SELECT query_index, pos FROM query_table(queries_table)) AS queries USING (pos)
@@ -3405,8 +3098,8 @@ plain_rounds AS (
     SELECT * FROM rounds WHERE len(negatives) = _n OR round = 8
 ),
 unfinished AS (SELECT * FROM plain_rounds WHERE len(negatives) < _n),
+-- For the late rounds: the tickets that are excluded for each owner.
 excluded_gaps AS (
-    -- For the late rounds: the tickets that are excluded for each owner.
     WITH items AS (
         SELECT DISTINCT owner, low, weight FROM excluded SEMI JOIN unfinished USING (owner) INNER JOIN pool USING (item_id)
     )
@@ -3496,11 +3189,9 @@ late_rounds AS (
     SELECT * FROM rounds WHERE len(negatives) = _n OR round = 8 + _n
 ),
 completed AS (
-    -- Each query from the round that completed it.
     SELECT query_index, negatives FROM plain_rounds WHERE len(negatives) = _n UNION ALL
     SELECT query_index, negatives FROM late_rounds WHERE len(negatives) = _n
 )
--- Each query's negatives and its relevant items.
 SELECT query_index, unnest(negatives) AS item_id FROM completed
 UNION ALL
 SELECT query_index, item_id FROM query_table(targets_table)
@@ -3520,8 +3211,8 @@ bounds AS (
     FROM given_rows
     WHERE NOT (SELECT by_query FROM given_columns)
 ),
+-- The periods in which each item is available, from `opens` until before `closes`. None overlap.
 catalogue AS (
-    -- The periods in which each item is available, from `opens` until before `closes`. None overlap.
     WITH periods AS (
         SELECT
             item_id,
@@ -3579,7 +3270,6 @@ FROM given_columns CROSS JOIN counts;
 
 -- The catalogue, with each item's numbers of rows.
 CREATE OR REPLACE MACRO sqlsplit_all_items(labelled_table) AS TABLE
--- The items of the rows that cleaning left, with their numbers of rows.
 SELECT item_id, count(*) AS all_rows, count(CASE WHEN part = 'train' THEN 1 END) AS train_rows
 FROM query_table(labelled_table)
 GROUP BY item_id;
@@ -3589,7 +3279,7 @@ CREATE OR REPLACE MACRO sqlsplit_digest(labelled_table, items_table) AS TABLE
 SELECT md5(concat_ws(
     ':',
     (SELECT bit_xor(md5_number(concat_ws(':', sqlsplit_id_key(item_id), all_rows, train_rows))) FROM query_table(items_table)),
-    (SELECT sum((pos + 1) * (ascii(part) + strlen(part))) FROM query_table(labelled_table)),
+    (SELECT sum((pos + 1) * strlen(part)) FROM query_table(labelled_table)),
     (SELECT bit_xor(md5_number(concat_ws(':', pos, sqlsplit_id_key(user_id)))) FROM query_table(labelled_table) WHERE pos & 255 = 0)
 )) AS digest;
 
@@ -3599,7 +3289,6 @@ CREATE OR REPLACE MACRO sqlsplit_is_fitted(part, _part) AS
 
 -- Moves each query back to before the rows that are one event with its own. `same` tells those apart, beside the time.
 CREATE OR REPLACE MACRO sqlsplit_before_same(queries_table, scored_table, allowed_table) AS TABLE
--- Move each query's moment back to the first of those rows.
 WITH firsts AS (
     SELECT user_id, ts, same, min(moment) AS first_moment
     FROM query_table(allowed_table) SEMI JOIN query_table(scored_table) USING (user_id, ts, same)
@@ -3620,11 +3309,10 @@ INNER JOIN (SELECT user_id, max(moment) AS last_query FROM query_table(queries_t
 WHERE is_fitted OR if((SELECT drawn FROM query_table(terms_table)), part = 'context', moment < last_query);
 
 CREATE OR REPLACE MACRO sqlsplit_seen_targets(targets_table, queries_table, visible_table) AS TABLE
+WITH pairs AS MATERIALIZED (FROM query_table(targets_table) INNER JOIN query_table(queries_table) USING (query_index))
 SELECT DISTINCT query_index, item_id
-FROM query_table(targets_table)
-INNER JOIN query_table(queries_table) AS queries USING (query_index)
-INNER JOIN query_table(visible_table) AS visible USING (user_id, item_id)
-WHERE is_fitted OR visible.moment < queries.moment;
+FROM pairs INNER JOIN query_table(visible_table) AS visible USING (user_id, item_id)
+WHERE is_fitted OR visible.moment < pairs.moment;
 
 -- `_competing` is all, scored, drawn, negatives or candidates.
 CREATE OR REPLACE MACRO sqlsplit_task(
@@ -3638,22 +3326,26 @@ labelled AS (FROM sqlsplit_labelled('input')),
 own_columns AS (
     SELECT
         sqlsplit_pos AS pos,
-        COLUMNS(lambda c: lower(c) = lower(if(_per IN ('user', 'target'), NULL, _per)) OR c = 'sqlsplit_format') AS per_value,
+        COLUMNS(lambda c: lower(c) = lower(if(_per IN ('user', 'target'), NULL, _per)) OR c = 'sqlsplit_format') AS of_column,
         COLUMNS(lambda c: lower(c) = lower(_relevance) OR c = 'sqlsplit_format') AS grade,
         COLUMNS(lambda c: lower(c) = lower('value') OR c = 'sqlsplit_format') AS value
     FROM input
     WHERE sqlsplit_part = _part
 ),
 with_columns AS (
-    SELECT labelled.*, sqlsplit_present(per_value)
-        AS per_value, CASE WHEN sqlsplit_is_number(typeof(value)) THEN TRY_CAST(value AS DOUBLE) END AS value
+    SELECT
+        labelled.*,
+        struct_extract(
+            {'user': 0, 'target': pos, 'column': sqlsplit_present(of_column)}, if(_per IN ('user', 'target'), _per, 'column')
+        ) AS per_value,
+        CASE WHEN sqlsplit_is_number(typeof(value)) THEN TRY_CAST(value AS DOUBLE) END AS value
     FROM labelled INNER JOIN own_columns USING (pos)
 ),
 grades AS (SELECT pos, if(_relevance IS NULL, 1, TRY_CAST(grade AS DOUBLE)) AS derived FROM own_columns),
 -- In a log with no time, every further row of a user and item is a repeat.
 ordered AS (SELECT pos, user_id, item_id, if(sqlsplit_has(own_time), ts, pos) AS ts FROM labelled),
+-- Seen items are excluded if fewer than 1 in 20 rows repeat a user and item from an earlier time.
 repeats AS (
-    -- Seen items are excluded if fewer than 1 in 20 rows repeat a user and item from an earlier time.
     WITH repeated AS (
         SELECT user_id, item_id, min(ts) AS first_time FROM ordered GROUP BY user_id, item_id HAVING count(*) > 1
     )
@@ -3666,52 +3358,23 @@ terms AS (
     SELECT *, drawn_context AND _part <> 'train' AS drawn, drawn OR _per = 'user' AS whole
     FROM split_terms CROSS JOIN query_table(if(_exclude_seen IS NULL, 'repeats', 'stated'))
 ),
+-- The rows of the part, each with the key of its query.
 scored AS (
-    -- The rows of the part, each with the key of its query.
     WITH numbered AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM with_columns WHERE part = _part
-    ),
-    if_per_user AS (
-        SELECT
-            numbered.*,
-            create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment,
-            0 AS query_key,
-            CAST('0x' || substr(md5(concat_ws(
-                ':', 'sample', _seed, sqlsplit_id_key(user_id)
-            )), 1, 15) AS BIGINT) AS draw,
-            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
-        FROM numbered LEFT JOIN grades USING (pos)
-    ),
-    if_per_target AS (
-        SELECT
-            numbered.*,
-            create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment,
-            target_id AS query_key,
-            CAST('0x' || substr(md5(concat_ws(
-                ':', 'sample', _seed, sqlsplit_id_key(user_id)
-            )), 1, 15) AS BIGINT) AS draw,
-            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
-        FROM numbered LEFT JOIN grades USING (pos)
-    ),
-    if_per_column AS (
-        SELECT
-            numbered.*,
-            create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment,
-            per_value AS query_key,
-            CAST('0x' || substr(md5(concat_ws(
-                ':', 'sample', _seed, sqlsplit_id_key(user_id)
-            )), 1, 15) AS BIGINT) AS draw,
-            coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
-        FROM numbered LEFT JOIN grades USING (pos)
     )
-    FROM query_table(CASE
-        WHEN if(_per IN ('user', 'target'), _per, 'column') = 'user' THEN 'if_per_user'
-        WHEN if(_per IN ('user', 'target'), _per, 'column') = 'target' THEN 'if_per_target'
-        WHEN if(_per IN ('user', 'target'), _per, 'column') = 'column' THEN 'if_per_column'
-    END)
+    SELECT
+        numbered.*,
+        create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment,
+        per_value AS query_key,
+        CAST('0x' || substr(md5(concat_ws(
+            ':', 'sample', _seed, sqlsplit_id_key(user_id)
+        )), 1, 15) AS BIGINT) AS draw,
+        coalesce(nullif(CAST(derived AS DOUBLE), CAST('NaN' AS DOUBLE)), 0) AS relevance
+    FROM numbered LEFT JOIN grades USING (pos)
 ),
+-- One row for each query that has a relevant item.
 first_queries AS (
-    -- One row for each query that has a relevant item.
     WITH firsts AS (
         SELECT
             user_id,
@@ -3724,38 +3387,25 @@ first_queries AS (
         GROUP BY user_id, query_key
         HAVING max(relevance) > 0
     ),
-    if_per_user_and_sample AS (
+    if_per_user AS (
         SELECT ROW_NUMBER() OVER (ORDER BY user_id, query_key) - 1 AS query_index, *
         FROM firsts
         SEMI JOIN (
             SELECT user_id
             FROM (SELECT DISTINCT user_id, draw FROM scored WHERE relevance > 0) AS users
-            QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= _sample
+            QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= coalesce(_sample, 9223372036854775807)
         ) AS sampled USING (user_id)
     ),
-    if_per_user_and_no_sample AS (
-        SELECT ROW_NUMBER() OVER (ORDER BY user_id, query_key) - 1 AS query_index, *
-        FROM firsts
-    ),
-    if_per_target_and_sample AS (
+    if_per_target AS (
         SELECT ROW_NUMBER() OVER (ORDER BY query_key) - 1 AS query_index, *
         FROM firsts
         SEMI JOIN (
             SELECT user_id
             FROM (SELECT DISTINCT user_id, draw FROM scored WHERE relevance > 0) AS users
-            QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= _sample
+            QUALIFY ROW_NUMBER() OVER (ORDER BY draw, user_id) <= coalesce(_sample, 9223372036854775807)
         ) AS sampled USING (user_id)
-    ),
-    if_per_target_and_no_sample AS (
-        SELECT ROW_NUMBER() OVER (ORDER BY query_key) - 1 AS query_index, *
-        FROM firsts
     )
-    FROM query_table(CASE
-        WHEN if(_per IN ('user', 'target'), _per, 'column') IN ('user', 'column') AND _sample IS NOT NULL THEN 'if_per_user_and_sample'
-        WHEN if(_per IN ('user', 'target'), _per, 'column') IN ('user', 'column') AND _sample IS NULL THEN 'if_per_user_and_no_sample'
-        WHEN if(_per IN ('user', 'target'), _per, 'column') = 'target' AND _sample IS NOT NULL THEN 'if_per_target_and_sample'
-        WHEN if(_per IN ('user', 'target'), _per, 'column') = 'target' AND _sample IS NULL THEN 'if_per_target_and_no_sample'
-    END)
+    FROM query_table(if(if(_per = 'target', _per, 'user') = 'user', 'if_per_user', 'if_per_target'))
 ),
 judged AS (
     SELECT *, create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment, if(part IN ('validation', 'test'), part, assigned) AS outcome
@@ -3765,19 +3415,19 @@ judged AS (
 allowed AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
 allowed_at_cut AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
 -- No history holds a copy of a target, or the rest of its basket.
-scored_copies AS (SELECT *, item_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT NOT keeps_copies AND NOT drawn FROM terms)),
+scored_copies AS (SELECT *, item_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT copies = 'drop' AND NOT drawn FROM terms)),
 allowed_copies AS (SELECT *, item_id AS same FROM allowed),
 scored_baskets AS (SELECT *, session_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT has_times AND NOT drawn FROM terms)),
 allowed_baskets AS (SELECT *, session_id AS same FROM allowed),
 before_copies AS (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
 queries AS (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
+-- The scored rows of each query.
 answers AS (
-    -- The scored rows of each query.
     SELECT query_index, scored.pos, item_id, relevance
     FROM scored AS scored INNER JOIN queries USING (user_id, query_key)
 ),
+-- Each query's relevant items, with their places in the best list there is.
 targets AS (
-    -- Each query's relevant items, with their places in the best list there is.
     SELECT
         query_index,
         item_id,
@@ -3791,8 +3441,8 @@ visible AS (FROM sqlsplit_visible('allowed', 'queries', 'terms', _part)),
 visible_at_cut AS (FROM sqlsplit_visible('allowed_at_cut', 'queries', 'terms', _part)),
 -- A whole history ends after every moment.
 history_ends AS (SELECT * REPLACE (if((SELECT whole FROM terms), '\xFF'::BLOB, moment) AS moment) FROM queries),
+-- Each user's rows and queries in one order, with the number of rows so far.
 timelines AS (
-    -- Each user's rows and queries in one order, with the number of rows so far.
     WITH mixed AS (
         SELECT user_id, moment, 1 AS is_row, item_id AS value, NULL AS query_index
         FROM visible
@@ -3806,11 +3456,11 @@ timelines AS (
         ) AS row_rank
     FROM mixed
 ),
-lengths AS (-- How many rows come before each query.
-    SELECT query_index, user_id, row_rank AS earlier FROM timelines WHERE query_index IS NOT NULL),
+-- How many rows come before each query.
+lengths AS (SELECT query_index, user_id, row_rank AS earlier FROM timelines WHERE query_index IS NOT NULL),
+-- Each history as a list, oldest first.
+-- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
 histories AS (
-    -- Each history as a list, oldest first.
-    -- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
     WITH if_max_length AS (
         WITH wanted AS (
             SELECT *, earlier // _max_length AS stretch, earlier - greatest(stretch - 1, 0) * _max_length AS last_place
@@ -3860,16 +3510,15 @@ keys AS (
     INNER JOIN (SELECT COLUMNS(lambda c: c = 'sqlsplit_pos' OR (lower(c) = lower(_per) AND _per NOT IN ('user', 'target'))) FROM input)
         USING (sqlsplit_pos)
 ),
-keys_of_rows AS (
-    SELECT COLUMNS(lambda c: c <> 'target_id') FROM keys
+keys_by_target AS (
+    FROM (SELECT COLUMNS(lambda c: c <> 'target_id') FROM keys)
+    INNER JOIN (SELECT query_index, target_id FROM answers INNER JOIN scored USING (pos)) USING (query_index)
 ),
-keys_by_target AS (FROM keys_of_rows
-    INNER JOIN (SELECT query_index, target_id FROM answers INNER JOIN scored USING (pos)) USING (query_index)),
 types AS (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
 touched AS (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
 no_rivals AS (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
-if_scored AS (-- The items of each query's own rows, as for impressions.
-    SELECT DISTINCT query_index, item_id FROM answers),
+-- The items of each query's own rows, as for impressions.
+if_scored AS (SELECT DISTINCT query_index, item_id FROM answers),
 if_drawn AS (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part
     = 'train', _seed)),
 if_negatives AS (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
@@ -3885,8 +3534,8 @@ catalogue AS (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes
     FROM rivals WHERE opens IS NOT NULL),
 seen_targets AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
 seen_at_cut AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
+-- How many targets train lacks, and how many their query has seen.
 target_counts AS (
-    -- How many targets train lacks, and how many their query has seen.
     SELECT
         count(*) AS targets,
         count(CASE WHEN coalesce(train_rows, 0) = 0 THEN 1 END) AS cold,
@@ -4069,10 +3718,10 @@ CREATE OR REPLACE MACRO sqlsplit_task_targets(task_table) AS TABLE
 SELECT query_index, unnest(answers.targets, max_depth := 2), unnest(range(1, len(answers.targets) + 1)) AS ideal_place
 FROM query_table(task_table);
 
--- The seen items that are excluded.
-CREATE OR REPLACE MACRO sqlsplit_task_seen(task_table) AS TABLE
-SELECT query_index AS user_id, unnest(answers.seen) AS item_id, CAST(NULL AS INTEGER) AS moment, CAST(NULL AS BIGINT) AS first_ts
-FROM query_table(task_table)
+-- The seen items that are excluded for these queries.
+CREATE OR REPLACE MACRO sqlsplit_task_seen(task_table, queries_table) AS TABLE
+SELECT query_index, unnest(answers.seen) AS item_id
+FROM query_table(task_table) SEMI JOIN query_table(queries_table) USING (query_index)
 WHERE answers.exclude_seen AND candidates IS NULL;
 
 CREATE OR REPLACE MACRO sqlsplit_task_candidates(task_table) AS TABLE
@@ -4102,47 +3751,29 @@ SELECT
     END AS problem
 FROM query_table(task_table);
 
--- The entries that compete. A task has queries of one kind only, so two of the three branches stop at once.
-CREATE OR REPLACE MACRO sqlsplit_competing(entries_table, queries_table, candidates_table, catalogue_table, seen_table) AS TABLE
+-- The entries of these queries that compete, by what the task has stored. One that is no item stays, as a miss.
+CREATE OR REPLACE MACRO sqlsplit_competing(task_table, entries_table, queries_table) AS TABLE
 SELECT entries.*
 FROM query_table(entries_table) AS entries
-INNER JOIN (FROM query_table(queries_table) WHERE competing = 'all') AS queries ON entries.query_index = queries.query_index
-LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND entries.item_id = seen.item_id
-WHERE entries.item_id IS NULL OR (
-    entries.item_id IS NOT NULL
-    AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
-)
-UNION ALL
-SELECT entries.*
-FROM query_table(entries_table) AS entries
-INNER JOIN (FROM query_table(queries_table) WHERE competing = 'candidates') AS queries ON entries.query_index = queries.query_index
-LEFT JOIN query_table(candidates_table) AS candidates
-    ON entries.query_index = candidates.query_index AND entries.item_id = candidates.item_id
-LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND entries.item_id = seen.item_id
-WHERE entries.item_id IS NULL OR (
-    entries.item_id IS NOT NULL
-    AND candidates.item_id IS NOT NULL
-    AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
-)
-UNION ALL
-SELECT entries.*
-FROM query_table(entries_table) AS entries
-INNER JOIN (FROM query_table(queries_table) WHERE competing = 'catalogue') AS queries ON entries.query_index = queries.query_index
-LEFT JOIN query_table(catalogue_table) AS periods ON entries.item_id = periods.item_id
-LEFT JOIN query_table(seen_table) AS seen ON queries.user_id = seen.user_id AND entries.item_id = seen.item_id
-WHERE entries.item_id IS NULL OR (
-    entries.item_id IS NOT NULL
-    AND opens <= sqlsplit_time_key(ts)
-    AND sqlsplit_time_key(ts) < closes
-    AND (seen.item_id IS NULL OR seen.moment >= queries.moment)
-);
+ANTI JOIN sqlsplit_task_seen(task_table, queries_table) USING (query_index, item_id)
+LEFT JOIN (
+    SELECT query_index, candidates, sqlsplit_time_key(answers.ts) AS instant
+    FROM query_table(task_table)
+    WHERE candidates IS NOT NULL OR answers.has_catalogue
+) AS restricted USING (query_index)
+LEFT JOIN (SELECT item_id, list([opens, closes]) AS periods FROM task_catalogue GROUP BY item_id) USING (item_id)
+WHERE CASE
+    WHEN restricted.query_index IS NULL OR entries.item_id IS NULL THEN true
+    WHEN candidates IS NOT NULL THEN list_contains(candidates, entries.item_id)
+    ELSE len(list_filter(periods, lambda period: period[1] <= instant AND instant < period[2])) > 0
+END;
 
 -- Baselines.
 
 -- The first k items of each query's list that compete. Above them can lie only its seen items and those that are
 -- not always available, so no list is read any deeper.
-CREATE OR REPLACE MACRO sqlsplit_first_items(lists_table, query_lists_table, _k) AS TABLE
-WITH depths AS (
+CREATE OR REPLACE MACRO sqlsplit_first_items(task_table, lists_table, query_lists_table, _k) AS TABLE
+WITH depths AS MATERIALIZED (
     SELECT query_index, list_key, least(length, _k + seen_rows + (SELECT count(*) FROM task_catalogue WHERE least(-opens, closes) < 1e36))
         AS depth
     FROM query_table(query_lists_table)
@@ -4150,17 +3781,17 @@ WITH depths AS (
     INNER JOIN (SELECT list_key, count(*) AS length FROM query_table(lists_table) GROUP BY list_key) USING (list_key)
     WHERE competing <> 'candidates'
 ),
+wanted AS MATERIALIZED (FROM task_candidates INNER JOIN query_table(query_lists_table) USING (query_index)),
 tried AS (
     SELECT query_index, item_id, place AS list_place
     FROM (SELECT query_index, list_key, unnest(range(1, depth + 1)) AS place FROM depths)
         INNER JOIN query_table(lists_table) USING (list_key, place)
     UNION ALL
     SELECT query_index, item_id, place
-    FROM task_candidates INNER JOIN query_table(query_lists_table) USING (query_index)
-        INNER JOIN query_table(lists_table) USING (list_key, item_id)
+    FROM wanted INNER JOIN query_table(lists_table) USING (list_key, item_id)
 )
 SELECT query_index, item_id, ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY list_place ASC) AS place
-FROM sqlsplit_competing('tried', 'task_queries', 'task_candidates', 'task_catalogue', 'task_seen')
+FROM sqlsplit_competing(task_table, 'tried', query_lists_table)
 QUALIFY place <= _k;
 
 CREATE OR REPLACE MACRO sqlsplit_baseline(source_table, task_table, _name, _k, _window) AS TABLE
@@ -4172,7 +3803,6 @@ all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM t
 task_keys AS (FROM sqlsplit_task_keys(task_table)),
 task_queries AS (FROM sqlsplit_task_queries(task_table)),
 task_targets AS (FROM sqlsplit_task_targets(task_table)),
-task_seen AS (FROM sqlsplit_task_seen(task_table)),
 task_candidates AS (FROM sqlsplit_task_candidates(task_table)),
 task_catalogue AS (FROM sqlsplit_task_catalogue(task_table)),
 
@@ -4181,8 +3811,8 @@ pool AS (
     UNION SELECT item_id FROM all_items WHERE EXISTS (FROM task_queries WHERE competing = 'all')
 ),
 own_items AS (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
+-- Every item that may compete: those with the most train rows first, and of those the smaller draw.
 popular_lists AS (
-    -- Every item that may compete: those with the most train rows first, and of those the smaller draw.
     SELECT
         0 AS list_key,
         item_id,
@@ -4197,11 +3827,11 @@ popular_lists AS (
 ),
 clock AS (
     SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))),
-        (SELECT first(sqlsplit_options) ->> 'time_unit' FROM sqlsplit_input)) AS clock
+        (SELECT first(sqlsplit_terms) ->> 'time_unit' FROM sqlsplit_input)) AS clock
     FROM labelled
 ),
+-- The items with the most rows in train's last window, or else in the latest tenth of its rows.
 recent_lists AS (
-    -- The items with the most rows in train's last window, or else in the latest tenth of its rows.
     WITH if_window AS (
         WITH counts AS (
             SELECT item_id, count(*) AS times
@@ -4228,16 +3858,16 @@ recent_lists AS (
     FROM query_table(if(_window IS NOT NULL, 'if_window', 'if_no_window'))
 ),
 seen_rows AS (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FROM query_table(task_table)),
+-- Each user's own items, the most frequent first.
 repeat_lists AS (
-    -- Each user's own items, the most frequent first.
     WITH counts AS (SELECT user_id, item_id, count(*) AS times FROM seen_rows GROUP BY user_id, item_id)
     SELECT
         user_id AS list_key, item_id,
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY times DESC, popular.place) AS place
     FROM counts INNER JOIN popular_lists AS popular USING (item_id)
 ),
+-- For each item, those that most often came right after it in a user's train rows.
 next_lists AS (
-    -- For each item, those that most often came right after it in a user's train rows.
     WITH steps AS (
         SELECT item_id, lag(item_id) OVER (PARTITION BY user_id ORDER BY (ts, tie)) AS previous
         FROM labelled
@@ -4250,12 +3880,12 @@ next_lists AS (
 one_for_all AS (SELECT query_index, 0 AS list_key FROM task_queries),
 by_query AS (SELECT query_index, query_index AS list_key FROM task_queries),
 by_last_item AS (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
-first_popular AS (FROM sqlsplit_first_items('popular_lists', 'one_for_all', _k)),
+first_popular AS (FROM sqlsplit_first_items(task_table, 'popular_lists', 'one_for_all', _k)),
 first_own AS (FROM sqlsplit_first_items(
-    _name || '_lists', CASE _name WHEN 'repeat' THEN 'by_query' WHEN 'next' THEN 'by_last_item' ELSE 'one_for_all' END, _k
+    task_table, _name || '_lists', CASE _name WHEN 'repeat' THEN 'by_query' WHEN 'next' THEN 'by_last_item' ELSE 'one_for_all' END, _k
 )),
+-- A list that ran out goes on with the popular items that it lacks.
 filled AS (
-    -- A list that ran out goes on with the popular items that it lacks.
     WITH lengths AS (SELECT query_index, count(*) AS length FROM first_own GROUP BY query_index),
     lacking AS (
         SELECT query_index, item_id, place AS popular_place, coalesce(length, 0) AS length
@@ -4309,24 +3939,42 @@ CREATE OR REPLACE MACRO sqlsplit_bad_scoring(recommendations, k, names, tool, ch
     sqlsplit_must_be_flag('check', checked)
 );
 
-CREATE OR REPLACE MACRO sqlsplit_once(entries_table) AS TABLE
+-- Models fill the empty places of a list with NULL or a negative number.
+CREATE OR REPLACE MACRO sqlsplit_is_padding(listed) AS coalesce(TRY_CAST(listed AS DOUBLE) < 0, listed IS NULL);
+
+-- The `given` entries, each with its item_id if it is one of the `known_items`, and whether its place is empty.
+CREATE OR REPLACE MACRO sqlsplit_placed(given_table) AS TABLE
+SELECT query_index, item_id, listed, cost, score, item_id IS NULL AND sqlsplit_is_padding(listed) AS is_empty
+FROM query_table(given_table) LEFT JOIN known_items ON item_id = own_id;
+
+-- Those that compete, each item once. Empty places at the end of a list count nowhere.
+CREATE OR REPLACE MACRO sqlsplit_contenders(task_table, given_table, queries_table) AS TABLE
+WITH entries AS (
+    SELECT query_index, item_id, listed, cost
+    FROM sqlsplit_placed(given_table) LEFT JOIN ends USING (query_index)
+    WHERE CASE WHEN is_empty THEN cost < last_filled ELSE true END
+),
+competing AS (FROM sqlsplit_competing(task_table, 'entries', queries_table))
 SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
-FROM query_table(entries_table)
+FROM competing
 WHERE item_id IS NOT NULL
 GROUP BY query_index, item_id
 UNION ALL
-SELECT query_index, item_id, listed, cost FROM query_table(entries_table) WHERE item_id IS NULL;
+SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL;
 
-CREATE OR REPLACE MACRO sqlsplit_sizes(queries_table, items_table, candidates_table, catalogue_table, seen_table) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_sizes(queries_table, items_table, candidates_table, catalogue_table, task_table) AS TABLE
 WITH available AS (
     FROM query_table(catalogue_table)
     UNION ALL
     SELECT item_id, -(1e37::HUGEINT), 1e37::HUGEINT FROM query_table(items_table) WHERE NOT EXISTS (FROM query_table(catalogue_table))
 ),
+seen AS (
+    SELECT DISTINCT query_index AS user_id, item_id, NULL::INTEGER AS moment, NULL::BIGINT AS first_ts
+        FROM sqlsplit_task_seen(task_table, queries_table)
+),
 unrestricted AS (FROM query_table(queries_table) WHERE competing <> 'candidates'),
 restricted AS (FROM query_table(queries_table) WHERE competing = 'candidates')
 FROM (
-    -- How many items compete for each query.
     WITH changes AS (
         SELECT opens AS instant, 1 AS change, NULL AS query_index FROM available
         UNION ALL
@@ -4337,7 +3985,7 @@ FROM (
     -- An available item is lost to a user from when they see it until its period closes.
     periods AS (
         SELECT user_id, moment, opens, closes, CASE WHEN moment IS NOT NULL THEN sqlsplit_time_key(ts) END AS seen_at
-        FROM (SELECT *, first_ts AS ts FROM (SELECT DISTINCT * FROM query_table(seen_table))) AS seen INNER JOIN available USING (item_id)
+        FROM (SELECT *, first_ts AS ts FROM seen) AS seen INNER JOIN available USING (item_id)
     ),
     losses AS (
         SELECT
@@ -4359,7 +4007,6 @@ FROM (
     SELECT query_index, CAST(sum(size) AS BIGINT) AS size FROM sizes WHERE query_index IS NOT NULL GROUP BY query_index
 )
 UNION ALL
--- How many items compete for each query.
 SELECT query_index, count(item_id) AS size FROM restricted LEFT JOIN query_table(candidates_table) USING (query_index) GROUP BY query_index;
 
 CREATE OR REPLACE MACRO sqlsplit_scores(source_table, task_table, lists_table, _cuts, _names, _like, _check, user_col, item_col) AS TABLE
@@ -4371,7 +4018,6 @@ all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM t
 task_keys AS (FROM sqlsplit_task_keys(task_table)),
 task_queries AS (FROM sqlsplit_task_queries(task_table)),
 task_targets AS (FROM sqlsplit_task_targets(task_table)),
-task_seen AS (FROM sqlsplit_task_seen(task_table)),
 task_candidates AS (FROM sqlsplit_task_candidates(task_table)),
 task_catalogue AS (FROM sqlsplit_task_catalogue(task_table)),
 
@@ -4388,49 +4034,40 @@ list_rows AS NOT MATERIALIZED (
 -- Only an item of the catalogue, or a given candidate, has an item_id. A score of minus infinity leaves its place empty.
 known_items AS (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
 given AS (
-    SELECT query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score, sqlsplit_item AS own_id,
-        CASE WHEN CAST(cost AS DOUBLE) < 'inf'::DOUBLE OR cost IS NULL THEN sqlsplit_present(sqlsplit_given_item) END AS listed
+    SELECT
+        query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score,
+        CASE WHEN sqlsplit_is_float(cost)
+            AND CAST(cost AS DOUBLE) = 'inf'::DOUBLE THEN NULL ELSE sqlsplit_present(sqlsplit_given_item) END AS listed,
+        CASE WHEN listed IS NOT NULL THEN sqlsplit_item END AS own_id
     FROM sqlsplit_by_query('list_rows', 'list_keys', 'list_columns')
 ),
-placed AS (
-    SELECT query_index, item_id, listed, cost, score,
-        (item_id IS NULL AND coalesce(TRY_CAST(CAST(listed AS STRING) AS DOUBLE) < 0, listed IS NULL)) AS is_empty
-    FROM given LEFT JOIN known_items ON item_id = if(listed IS NULL, NULL, own_id)
-),
+-- For speed, a list is read only a little past its kth entry, unless too few of those compete.
 lengths AS (
-    SELECT query_index, count(*) AS entries, count(item_id) AS known, count_if(is_empty) AS empty, max(cost) FILTER (NOT is_empty)
-        AS last_cost
-    FROM placed
-    GROUP BY query_index
+    SELECT query_index, count(*) AS entries, min(cost, least(list_max(_cuts) * 5 // 4 + 2, 1000))[-1] AS cutoff, max(cost) AS last_cost
+        FROM given GROUP BY query_index
 ),
--- Empty places at the end of a list count nowhere.
-entries AS NOT MATERIALIZED (
-    SELECT query_index, item_id, listed, cost
-    FROM placed LEFT JOIN (SELECT query_index, last_cost FROM lengths WHERE empty > 0) USING (query_index)
-    WHERE CASE WHEN is_empty THEN cost < last_cost ELSE true END
-),
-competing AS (FROM sqlsplit_competing('entries', 'task_queries', 'task_candidates', 'task_catalogue', 'task_seen')),
--- For speed, a list is read only down to its kth entry, unless items recur there.
-cutoffs AS (SELECT query_index, min(cost, least(list_max(_cuts), 1000))[-1] AS cutoff, max(cost) AS last_cost
-    FROM competing GROUP BY query_index),
 shallow AS (
-    SELECT query_index, item_id, listed, cost
+    SELECT query_index, own_id, listed, cost, score
     FROM (
         SELECT *, coalesce(cost <= cutoff, error('a value is missing')) AS matches
-        FROM competing INNER JOIN (SELECT query_index, cutoff FROM cutoffs) AS ends USING (query_index)
+        FROM given INNER JOIN (SELECT query_index, cutoff FROM lengths) AS ends USING (query_index)
     ) AS joined
     WHERE matches
 ),
-shallow_contenders AS (FROM sqlsplit_once('shallow')),
+padded AS (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
+ends AS (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
+shallow_contenders AS (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
 too_shallow AS (
-    SELECT query_index FROM cutoffs ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= list_max(_cuts))
+    SELECT query_index FROM lengths ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= list_max(_cuts))
         USING (query_index)
     WHERE cutoff < last_cost
 ),
-deep AS (FROM competing SEMI JOIN too_shallow USING (query_index)),
-contenders AS (FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_once('deep')),
+deep AS (FROM given SEMI JOIN too_shallow USING (query_index)),
+contenders AS (
+    FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
+),
+-- Count the items above each relevant one, and those that tie with it.
 standings AS (
-    -- Count the items above each relevant one, and those that tie with it.
     WITH spans AS (
         SELECT query_index, min(cost) AS best_cost, max(cost) AS worst_cost
         FROM contenders SEMI JOIN task_targets USING (query_index, item_id)
@@ -4463,8 +4100,8 @@ standings AS (
     )
     SELECT query_index, item_id, at_or_above - equal AS above, equal FROM totals WHERE item_id IS NOT NULL
 ),
+-- The first items of each query. Equal costs go by the log's own id.
 top AS (
-    -- The first items of each query. Equal costs go by the log's own id.
     SELECT
         query_index, item_id, listed, cost,
         ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, item_id NULLS LAST, listed NULLS LAST) AS place
@@ -4524,42 +4161,10 @@ accuracy AS (
             k,
             coalesce(any_hit, 0) AS hit_rate,
             coalesce(hits / k, 0) AS "precision",
-            coalesce(hits / relevant, 0) AS recall,
+            if(_like = 'mult-vae', coalesce(hits / most_hits, 0), coalesce(hits / relevant, 0)) AS recall,
             coalesce(gain / ideal_gain, 0) AS ndcg,
             coalesce(reciprocal_rank, 0) AS mrr,
-            coalesce(precisions / relevant, 0) AS "map"
-        FROM ideal LEFT JOIN achieved USING (query_index, k)
-    ),
-    if_like_recbole AS (
-        WITH achieved AS (
-            SELECT
-                query_index, k,
-                least(fsum(first_hit), 1) AS any_hit,
-                fsum(hit) AS hits,
-                fsum(gain / log2(place + 1)) AS gain,
-                fsum(first_hit / place) AS reciprocal_rank,
-                fsum(hit * hits_so_far / place) AS precisions
-            FROM chances
-            GROUP BY query_index, k
-        ),
-        ideal AS (
-            SELECT
-                query_index, k,
-                count(*) AS relevant,
-                least(count(*), k) AS most_hits,
-                fsum(relevance / log2(ideal_place + 1)) FILTER (WHERE ideal_place <= k) AS ideal_gain
-            FROM task_targets CROSS JOIN cuts
-            GROUP BY query_index, k
-        )
-        SELECT
-            query_index,
-            k,
-            coalesce(any_hit, 0) AS hit_rate,
-            coalesce(hits / k, 0) AS "precision",
-            coalesce(hits / relevant, 0) AS recall,
-            coalesce(gain / ideal_gain, 0) AS ndcg,
-            coalesce(reciprocal_rank, 0) AS mrr,
-            coalesce(precisions / most_hits, 0) AS "map"
+            if((_like IS NULL OR _like = 'mult-vae'), coalesce(precisions / relevant, 0), coalesce(precisions / most_hits, 0)) AS "map"
         FROM ideal LEFT JOIN achieved USING (query_index, k)
     ),
     if_like_lenskit AS (
@@ -4568,7 +4173,7 @@ accuracy AS (
                 query_index, k,
                 least(fsum(first_hit), 1) AS any_hit,
                 fsum(hit) AS hits,
-                fsum(gain / log2(greatest(place, 2))) AS gain,
+                if(_like = 'lenskit', fsum(gain / log2(greatest(place, 2))), fsum(gain / log2(place + 1))) AS gain,
                 fsum(first_hit / place) AS reciprocal_rank,
                 fsum(hit * hits_so_far / place) AS precisions
             FROM chances
@@ -4579,16 +4184,17 @@ accuracy AS (
                 query_index, k,
                 count(*) AS relevant,
                 least(count(*), k) AS most_hits,
-                fsum(relevance / log2(greatest(ideal_place, 2))) FILTER (WHERE ideal_place <= k) AS ideal_gain
+                if(_like = 'lenskit', fsum(relevance / log2(greatest(ideal_place, 2))) FILTER (WHERE ideal_place <= k),
+                    fsum(relevance / log2(ideal_place + 1))) AS ideal_gain
             FROM task_targets CROSS JOIN cuts
             GROUP BY query_index, k
         )
         SELECT
             query_index,
             k,
-            coalesce(any_hit, 0) AS hit_rate,
+            if(_like = 'lenskit', coalesce(any_hit, 0), coalesce(hits, 0)) AS hit_rate,
             coalesce(hits / least(shown, k), 0) AS "precision",
-            coalesce(hits / most_hits, 0) AS recall,
+            if(_like = 'lenskit', coalesce(hits / most_hits, 0), coalesce(hits / relevant, 0)) AS recall,
             coalesce(gain / ideal_gain, 0) AS ndcg,
             coalesce(reciprocal_rank, 0) AS mrr,
             coalesce(precisions / least(shown, most_hits), 0) AS "map"
@@ -4631,79 +4237,11 @@ accuracy AS (
             FROM (SELECT k, unnest(range(k)) + 1 AS place FROM cuts) AS full_places
             GROUP BY k
         ) AS full_lists USING (k)
-    ),
-    if_like_mult_vae AS (
-        WITH achieved AS (
-            SELECT
-                query_index, k,
-                least(fsum(first_hit), 1) AS any_hit,
-                fsum(hit) AS hits,
-                fsum(gain / log2(place + 1)) AS gain,
-                fsum(first_hit / place) AS reciprocal_rank,
-                fsum(hit * hits_so_far / place) AS precisions
-            FROM chances
-            GROUP BY query_index, k
-        ),
-        ideal AS (
-            SELECT
-                query_index, k,
-                count(*) AS relevant,
-                least(count(*), k) AS most_hits,
-                fsum(relevance / log2(ideal_place + 1)) FILTER (WHERE ideal_place <= k) AS ideal_gain
-            FROM task_targets CROSS JOIN cuts
-            GROUP BY query_index, k
-        )
-        SELECT
-            query_index,
-            k,
-            coalesce(any_hit, 0) AS hit_rate,
-            coalesce(hits / k, 0) AS "precision",
-            coalesce(hits / most_hits, 0) AS recall,
-            coalesce(gain / ideal_gain, 0) AS ndcg,
-            coalesce(reciprocal_rank, 0) AS mrr,
-            coalesce(precisions / relevant, 0) AS "map"
-        FROM ideal LEFT JOIN achieved USING (query_index, k)
-    ),
-    if_like_dacrema AS (
-        WITH achieved AS (
-            SELECT
-                query_index, k,
-                least(fsum(first_hit), 1) AS any_hit,
-                fsum(hit) AS hits,
-                fsum(gain / log2(place + 1)) AS gain,
-                fsum(first_hit / place) AS reciprocal_rank,
-                fsum(hit * hits_so_far / place) AS precisions
-            FROM chances
-            GROUP BY query_index, k
-        ),
-        ideal AS (
-            SELECT
-                query_index, k,
-                count(*) AS relevant,
-                least(count(*), k) AS most_hits,
-                fsum(relevance / log2(ideal_place + 1)) AS ideal_gain
-            FROM task_targets CROSS JOIN cuts
-            GROUP BY query_index, k
-        )
-        SELECT
-            query_index,
-            k,
-            coalesce(hits, 0) AS hit_rate,
-            coalesce(hits / least(shown, k), 0) AS "precision",
-            coalesce(hits / relevant, 0) AS recall,
-            coalesce(gain / ideal_gain, 0) AS ndcg,
-            coalesce(reciprocal_rank, 0) AS mrr,
-            coalesce(precisions / least(shown, most_hits), 0) AS "map"
-        FROM ideal LEFT JOIN achieved USING (query_index, k)
-        LEFT JOIN (SELECT query_index, count(*) AS shown FROM top GROUP BY query_index) AS lengths USING (query_index)
     )
     FROM query_table(CASE
-        WHEN _like IS NULL THEN 'if_no_like'
-        WHEN _like IN ('recbole', 'replay') THEN 'if_like_recbole'
-        WHEN _like = 'lenskit' THEN 'if_like_lenskit'
+        WHEN (_like IS NULL OR _like IN ('recbole', 'replay', 'mult-vae')) THEN 'if_no_like'
+        WHEN _like IN ('lenskit', 'dacrema') THEN 'if_like_lenskit'
         WHEN _like = 'rectools' THEN 'if_like_rectools'
-        WHEN _like = 'mult-vae' THEN 'if_like_mult_vae'
-        WHEN _like = 'dacrema' THEN 'if_like_dacrema'
     END)
 ),
 train_items AS (
@@ -4766,9 +4304,9 @@ coverage AS (
     END)
 ),
 known_targets AS (FROM task_targets SEMI JOIN known_items USING (item_id)),
-reachable AS (FROM sqlsplit_competing('known_targets', 'task_queries', 'task_candidates', 'task_catalogue', 'task_seen')),
-sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', 'task_seen')),
-all_contenders AS (FROM sqlsplit_once('competing')),
+reachable AS (FROM sqlsplit_competing(task_table, 'known_targets', 'task_queries')),
+sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', task_table)),
+all_contenders AS (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
 auc_standings AS (
     WITH listed_items AS (SELECT * FROM all_contenders WHERE item_id IS NOT NULL),
     lengths AS (SELECT query_index, count(*) AS listed FROM listed_items GROUP BY query_index)
@@ -4856,10 +4394,14 @@ after_traits AS (FROM query_table(if(list_has_any(_names, ['popularity', 'novelt
 with_gini AS (FROM after_traits LEFT JOIN gini USING (k)),
 after_gini AS (FROM query_table(if(list_has_any(_names, ['gini']), 'with_gini', 'after_traits'))),
 -- The checks of whole lists look at about 100,000 entries, of at least 100 queries.
-some_entries AS (
-    FROM placed WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
-        AND NOT is_empty
+some_queries AS (
+    SELECT query_index FROM lengths
+        WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
 ),
+some_given AS (FROM given SEMI JOIN some_queries USING (query_index)),
+some_entries AS (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
+some_targets AS (FROM known_targets SEMI JOIN some_queries USING (query_index)),
+some_reachable AS (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
 warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
 missing AS (
     WITH counts AS (
@@ -4903,7 +4445,7 @@ two_orders AS (
     SELECT 'The columns rank and score give different orders. Leave out the one that is not meant.' AS problem
     FROM (
         SELECT score, lag(score) OVER (PARTITION BY query_index ORDER BY cost, score DESC) AS previous
-            FROM (FROM some_entries WHERE cost <> -score)
+            FROM (FROM some_entries WHERE (SELECT ranks_and_scores FROM list_columns))
     ) AS steps
     WHERE score > previous
     LIMIT 1
@@ -4947,9 +4489,9 @@ sampled AS (
     WITH lengths AS (SELECT query_index, count(listed) AS given FROM some_entries GROUP BY query_index),
     held AS (
         SELECT query_index, count(*) = count(found) AS has_targets
-        FROM reachable
+        FROM some_reachable
         LEFT JOIN (
-            SELECT DISTINCT query_index, item_id, true AS found FROM some_entries SEMI JOIN reachable USING (query_index, item_id)
+            SELECT DISTINCT query_index, item_id, true AS found FROM some_entries SEMI JOIN some_reachable USING (query_index, item_id)
         ) AS hits USING (query_index, item_id)
         GROUP BY query_index
     )
@@ -4974,7 +4516,7 @@ unreadable AS (
             AND sqlsplit_key IS NULL)
             OR (sqlsplit_cost IS NULL AND sqlsplit_given_item IS NOT NULL))
             THEN 'A row of the recommendations has no user, no key of its query, or no score or rank.'
-        WHEN (SELECT sum(known) = 0 AND sum(entries) > sum(empty) FROM lengths)
+        WHEN (SELECT count(item_id) = 0 AND count(*) > 0 FROM some_entries)
             THEN 'No item of the recommendations is in the log. Are the ids of one side encoded, and not the other''s?'
         WHEN EXISTS (
             FROM list_rows NATURAL JOIN (SELECT *, true AS sqlsplit_any FROM list_keys)
@@ -5029,11 +4571,11 @@ WITH stacked AS (
     UNION ALL
     SELECT 1, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
 ),
-scores AS (SELECT *, 0 AS segment, CASE WHEN value IS NOT NULL THEN 1 END AS weight_1 FROM stacked WHERE k = _k),
+scores AS (SELECT *, 0 AS segment FROM stacked WHERE k = _k),
 per_user AS (
     SELECT
         coalesce(sum(value), 0) AS total_1,
-        CAST(coalesce(sum(weight_1), 0) AS DOUBLE) AS weight_1,
+        CAST(coalesce(count(value), 0) AS DOUBLE) AS weight_1,
         segment, model, user_id
     FROM scores
     GROUP BY segment, model, user_id
@@ -5087,22 +4629,16 @@ SELECT
 FROM means LEFT JOIN (FROM variances WHERE model < other) ON true
 WHERE passed;
 
-CREATE OR REPLACE MACRO sqlsplit_check_arguments_a_size(_k, _min_user_rows, _min_item_rows, applies := true) AS TABLE
-WITH applied AS (
-    SELECT 'k_core needs k, min_user_rows or min_item_rows.' AS problem
-    WHERE coalesce(_k, _min_user_rows, _min_item_rows) IS NULL
-), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
-SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
+CREATE OR REPLACE MACRO sqlsplit_check_arguments_a_size(_k, _min_user_rows, _min_item_rows) AS TABLE
+SELECT 'k_core needs k, min_user_rows or min_item_rows.' AS problem
+WHERE coalesce(_k, _min_user_rows, _min_item_rows) IS NULL;
 
-CREATE OR REPLACE MACRO sqlsplit_check_arguments_shares(_test, _validation, applies := true) AS TABLE
-WITH applied AS (
-    SELECT concat(
-        'test=', CAST(_test AS DOUBLE), ' and validation=', CAST(_validation AS DOUBLE),
-        ' add up to 1 or more, which leaves no train.'
-    ) AS problem
-    WHERE _test + _validation >= 1
-), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
-SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
+CREATE OR REPLACE MACRO sqlsplit_check_arguments_shares(_test, _validation) AS TABLE
+SELECT concat(
+    'test=', CAST(_test AS DOUBLE), ' and validation=', CAST(_validation AS DOUBLE),
+    ' add up to 1 or more, which leaves no train.'
+) AS problem
+WHERE _test + _validation >= 1;
 
 CREATE OR REPLACE MACRO sqlsplit_check_arguments_stable_ids(_by, _test_count, _validation_count, applies := true) AS TABLE
 WITH applied AS (
@@ -5119,55 +4655,49 @@ WITH applied AS (
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
 CREATE OR REPLACE MACRO sqlsplit_check_arguments_time_cut(
-    _test, _test_duration, _cutoff, _validation, _validation_duration, _validation_cutoff, _validation_min_rows,
-    _quantile, _session, _target, _per_second, applies := true
+    _test, _test_duration, _cutoff, _validation, _validation_duration, _validation_cutoff, _validation_min_rows, _quantile, _session,
+    _target, _per_second
 ) AS TABLE
-WITH applied AS (
-    SELECT CASE
-        WHEN _test IS NULL AND _test_duration IS NULL AND _cutoff IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
-        WHEN (_test IS NOT NULL OR _test_duration IS NOT NULL) AND _cutoff IS NOT NULL THEN concat(
-            'time_cut needs exactly one of test and cutoff, not test=', coalesce(CAST(CAST(_test AS DOUBLE) AS STRING), 'a duration'),
-            ' and cutoff=', sqlsplit_time_text(_cutoff, _per_second), '.'
-        )
-        WHEN (_validation > 0 OR _validation_duration IS NOT NULL) AND _validation_cutoff IS NOT NULL THEN concat(
-            'Give validation=', coalesce(CAST(nullif(CAST(_validation AS DOUBLE), 0) AS STRING), 'a duration'),
-            ' or validation_cutoff=', sqlsplit_time_text(_validation_cutoff, _per_second), ', not both.'
-        )
-        WHEN _validation_min_rows IS NOT NULL AND _validation = 0 THEN 'validation_min_rows needs a share as validation.'
-        WHEN _quantile AND _test IS NULL THEN 'quantile needs a share as test.'
-        WHEN _session IS NULL AND _target LIKE '%session' THEN concat('target=', _target, ' needs session.')
-    END AS problem
-), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
-SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
+SELECT CASE
+    WHEN _test IS NULL AND _test_duration IS NULL AND _cutoff IS NULL THEN 'time_cut needs exactly one of test and cutoff.'
+    WHEN (_test IS NOT NULL OR _test_duration IS NOT NULL) AND _cutoff IS NOT NULL THEN concat(
+        'time_cut needs exactly one of test and cutoff, not test=', coalesce(CAST(CAST(_test AS DOUBLE) AS STRING), 'a duration'),
+        ' and cutoff=', sqlsplit_time_text(_cutoff, _per_second), '.'
+    )
+    WHEN (_validation > 0 OR _validation_duration IS NOT NULL) AND _validation_cutoff IS NOT NULL THEN concat(
+        'Give validation=', coalesce(CAST(nullif(CAST(_validation AS DOUBLE), 0) AS STRING), 'a duration'),
+        ' or validation_cutoff=', sqlsplit_time_text(_validation_cutoff, _per_second), ', not both.'
+    )
+    WHEN _validation_min_rows IS NOT NULL AND _validation = 0 THEN 'validation_min_rows needs a share as validation.'
+    WHEN _quantile AND _test IS NULL THEN 'quantile needs a share as test.'
+    WHEN _session IS NULL AND _target LIKE '%session' THEN concat('target=', _target, ' needs session.')
+END AS problem;
 
 CREATE OR REPLACE MACRO sqlsplit_check_log_cuts_inside(
-    span_table, sizes_table, cuts_table, _validation, _validation_cutoff, _gap, _boundary, _per_second, applies := true
+    span_table, sizes_table, cuts_table, _validation, _validation_cutoff, _gap, _boundary, _per_second
 ) AS TABLE
-WITH applied AS (
-    WITH earliest AS (SELECT test_cut, coalesce(validation_cut, test_cut) AS validation_cut FROM query_table(cuts_table))
-    SELECT CASE
-        WHEN test_cut NOT BETWEEN first_ts AND last_ts
-            THEN concat('cutoff=', sqlsplit_time_text(test_cut, _per_second), ' is outside the log.')
-        WHEN held_rows > row_count THEN concat(
-            'validation=', CAST(_validation AS DOUBLE), ' needs ', CAST(held_rows - row_count AS BIGINT),
-            ' more rows than lie before the cut, which leaves no train.'
-        )
-        WHEN _validation_cutoff >= test_cut THEN concat(
-            'validation_cutoff=', sqlsplit_time_text(validation_cut, _per_second),
-            ' is not before the test cut at ', sqlsplit_time_text(test_cut, _per_second), '.'
-        )
-        WHEN first_ts > validation_cut - _gap OR (first_ts = validation_cut - _gap AND _boundary = 'test') THEN concat(
-            'A cut at ', sqlsplit_time_text(validation_cut, _per_second),
-            CASE WHEN _gap > 0 THEN ' with this gap' ELSE '' END, ' leaves no train.'
-        )
-    END || concat(
-        ' The log has ', row_count, ' rows from ', sqlsplit_time_text(first_ts, _per_second),
-        ' to ', sqlsplit_time_text(last_ts, _per_second), '.'
-    ) AS problem
-    FROM query_table(span_table) CROSS JOIN query_table(sizes_table) CROSS JOIN earliest
-    WHERE row_count > 0
-), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
-SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
+WITH earliest AS (SELECT test_cut, coalesce(validation_cut, test_cut) AS validation_cut FROM query_table(cuts_table))
+SELECT CASE
+    WHEN test_cut NOT BETWEEN first_ts AND last_ts
+        THEN concat('cutoff=', sqlsplit_time_text(test_cut, _per_second), ' is outside the log.')
+    WHEN held_rows > row_count THEN concat(
+        'validation=', CAST(_validation AS DOUBLE), ' needs ', CAST(held_rows - row_count AS BIGINT),
+        ' more rows than lie before the cut, which leaves no train.'
+    )
+    WHEN _validation_cutoff >= test_cut THEN concat(
+        'validation_cutoff=', sqlsplit_time_text(validation_cut, _per_second),
+        ' is not before the test cut at ', sqlsplit_time_text(test_cut, _per_second), '.'
+    )
+    WHEN first_ts > validation_cut - _gap OR (first_ts = validation_cut - _gap AND _boundary = 'test') THEN concat(
+        'A cut at ', sqlsplit_time_text(validation_cut, _per_second),
+        CASE WHEN _gap > 0 THEN ' with this gap' ELSE '' END, ' leaves no train.'
+    )
+END || concat(
+    ' The log has ', row_count, ' rows from ', sqlsplit_time_text(first_ts, _per_second),
+    ' to ', sqlsplit_time_text(last_ts, _per_second), '.'
+) AS problem
+FROM query_table(span_table) CROSS JOIN query_table(sizes_table) CROSS JOIN earliest
+WHERE row_count > 0;
 
 CREATE OR REPLACE MACRO sqlsplit_check_log_eligible(events_table, _eligible, applies := true) AS TABLE
 WITH applied AS (
@@ -5179,30 +4709,22 @@ WITH applied AS (
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
-CREATE OR REPLACE MACRO sqlsplit_check_log_enough_for_folds(places_table, _k, _by, applies := true) AS TABLE
-WITH applied AS (
-    SELECT concat('k=', _k, ' folds need at least as many ', _by, 's, and the log has ', max(places), '.') AS problem
-    FROM query_table(places_table)
-    HAVING max(places) < _k
-), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
-SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
+CREATE OR REPLACE MACRO sqlsplit_check_log_enough_for_folds(places_table, _k, _by) AS TABLE
+SELECT concat('k=', _k, ' folds need at least as many ', _by, 's, and the log has ', max(places), '.') AS problem
+FROM query_table(places_table)
+HAVING max(places) < _k;
 
-CREATE OR REPLACE MACRO sqlsplit_check_log_fold_has_train(
-    events_table, cuts_table, _folds, _fold, _gap, _boundary, _per_second, applies := true
-) AS TABLE
-WITH applied AS (
-    WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table)),
-    train AS (SELECT validation_cut - _gap AS train_end FROM query_table(cuts_table))
-    SELECT concat(
-        'folds=', _folds, ' with these windows and this gap leaves fold ', _fold,
-        ' no train: it would end at ', sqlsplit_time_text(train_end, _per_second),
-        ', and the log runs from ', sqlsplit_time_text(first_ts, _per_second),
-        ' to ', sqlsplit_time_text(last_ts, _per_second), '.'
-    ) AS problem
-    FROM span CROSS JOIN train
-    WHERE train_end < first_ts OR (train_end = first_ts AND _boundary = 'test')
-), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
-SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
+CREATE OR REPLACE MACRO sqlsplit_check_log_fold_has_train(events_table, cuts_table, _folds, _fold, _gap, _boundary, _per_second) AS TABLE
+WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table)),
+train AS (SELECT validation_cut - _gap AS train_end FROM query_table(cuts_table))
+SELECT concat(
+    'folds=', _folds, ' with these windows and this gap leaves fold ', _fold,
+    ' no train: it would end at ', sqlsplit_time_text(train_end, _per_second),
+    ', and the log runs from ', sqlsplit_time_text(first_ts, _per_second),
+    ' to ', sqlsplit_time_text(last_ts, _per_second), '.'
+) AS problem
+FROM span CROSS JOIN train
+WHERE train_end < first_ts OR (train_end = first_ts AND _boundary = 'test');
 
 CREATE OR REPLACE MACRO sqlsplit_check_log_looked_ahead(_looked_ahead, applies := true) AS TABLE
 WITH applied AS (
@@ -5215,9 +4737,7 @@ WITH applied AS (
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
-CREATE OR REPLACE MACRO sqlsplit_check_log_reaches_window(
-    events_table, cuts_table, _fold, _boundary, _per_second, applies := true
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_check_log_reaches_window(events_table, cuts_table, _fold, _boundary, _per_second, applies := true) AS TABLE
 WITH applied AS (
     WITH span AS (SELECT max(ts) AS last_ts, 86400 * CAST(_per_second AS BIGINT) AS whole_day FROM query_table(events_table))
     SELECT concat(
@@ -5242,9 +4762,7 @@ WITH applied AS (
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
-CREATE OR REPLACE MACRO sqlsplit_check_log_sessions_apart(
-    whole_log_table, outcomes_table, _session, applies := true
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_check_log_sessions_apart(whole_log_table, outcomes_table, _session, applies := true) AS TABLE
 WITH applied AS (
     SELECT concat(
         'The sessions of ', count(*), CASE WHEN count(*) = 1 THEN ' user' ELSE ' users' END, ' overlap in time, as for user ',
@@ -5283,9 +4801,7 @@ WITH applied AS (
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
-CREATE OR REPLACE MACRO sqlsplit_check_ties_at_boundaries(
-    whole_log_table, tied_table, outcomes_table, applies := true
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_check_ties_at_boundaries(whole_log_table, tied_table, outcomes_table, applies := true) AS TABLE
 WITH applied AS (
     (
         SELECT concat(
@@ -5327,9 +4843,7 @@ WITH applied AS (
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
-CREATE OR REPLACE MACRO sqlsplit_check_ties_at_targets(
-    whole_log_table, tied_table, candidates_table, applies := true
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_check_ties_at_targets(whole_log_table, tied_table, candidates_table, applies := true) AS TABLE
 WITH applied AS (
     (
         SELECT concat(
@@ -5370,9 +4884,7 @@ WITH applied AS (
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
 -- The users whom that leaves no train row stay in train whole.
-CREATE OR REPLACE MACRO sqlsplit_copies_back_to_train(
-    whole_log_table, outcomes_table, duplicates_table, applies := true
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_copies_back_to_train(whole_log_table, outcomes_table, duplicates_table, applies := true) AS TABLE
 WITH applied AS (
     WITH short AS (
         SELECT pos, user_id, outcome
@@ -5409,9 +4921,7 @@ WHERE outcome IS NULL OR outcome = 'context'
     OR outcome = 'validation_context' OR (in_test AND outcome LIKE 'validation%');
 
 -- Drop the users whom that leaves no context.
-CREATE OR REPLACE MACRO sqlsplit_copies_no_fold_in(
-    whole_log_table, outcomes_table, duplicates_table, held_table, applies := true
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_copies_no_fold_in(whole_log_table, outcomes_table, duplicates_table, held_table, applies := true) AS TABLE
 WITH applied AS (
     WITH short AS (
         SELECT pos, user_id, outcome
@@ -5484,9 +4994,7 @@ WITH applied AS (
 FROM query_table(if(applies, 'applied', events_table));
 
 -- Hold out all that a user did from their first target on.
-CREATE OR REPLACE MACRO sqlsplit_eligible_from_targets_on(
-    events_table, cleaned_table, outcomes_table, _session, applies := true
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_eligible_from_targets_on(events_table, cleaned_table, outcomes_table, _session, applies := true) AS TABLE
 WITH applied AS (
     WITH starts AS (
         SELECT
@@ -5676,9 +5184,7 @@ WITH applied AS (
 FROM query_table(if(applies, 'applied', events_table));
 
 -- Only rows at the first time of a user's part can be tied with an earlier part.
-CREATE OR REPLACE MACRO sqlsplit_shortcuts_at_first_times(
-    events_table, outcomes_table, applies := true, otherwise := NULL
-) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_shortcuts_at_first_times(events_table, outcomes_table, applies := true, otherwise := NULL) AS TABLE
 WITH applied AS (
     WITH times AS MATERIALIZED (
         SELECT user_id, min(ts) AS ts FROM query_table(events_table)
@@ -5700,10 +5206,29 @@ WITH applied AS (
 FROM query_table(if(applies, 'applied', cleaned_table));
 
 -- Only rows at one time can be tied, or copies.
-CREATE OR REPLACE MACRO sqlsplit_shortcuts_at_shared_times(events_table, applies := true, otherwise := NULL) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_shortcuts_at_shared_times(
+    whole_log_table, events_table, outcomes_table, _n, _validation, _checks_ties, applies := true, otherwise := NULL
+) AS TABLE
 WITH applied AS (
-    SELECT * FROM query_table(events_table)
-        SEMI JOIN (SELECT user_id, ts FROM query_table(events_table) GROUP BY user_id, ts HAVING count(*) > 1) AS times USING (user_id, ts)
+    WITH doubt AS (
+        SELECT _checks_ties AND (
+            _validation > 0
+            OR NOT EXISTS (SELECT 1 FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))
+            OR 3 * ((SELECT count(*) FROM query_table(events_table) WHERE pos >= 0) - count(*)) > count(*) FILTER (WHERE outcome
+                = 'test') / _n
+        ) AS any_item
+        FROM query_table(outcomes_table)
+    ),
+    shared AS (
+        SELECT user_id, ts, CASE WHEN NOT (FROM doubt) THEN item_id END AS copied
+        FROM query_table(events_table)
+        WHERE pos >= 0
+        GROUP BY ALL
+        HAVING count(*) > 1
+    )
+    SELECT entries.*
+    FROM query_table(events_table) AS entries INNER JOIN shared USING (user_id, ts)
+    WHERE copied IS NULL OR copied = item_id
 )
 FROM query_table(if(applies, 'applied', otherwise));
 
@@ -5907,10 +5432,11 @@ WITH applied AS (
 FROM query_table(if(applies, 'applied', held_table));
 
 -- The rows at one time that pick_targets has parted.
-CREATE OR REPLACE MACRO sqlsplit_ties_among_candidates(candidates_table, outcomes_table) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_ties_among_candidates(candidates_table, targets_table, outcomes_table) AS TABLE
 WITH judged AS (
     SELECT pos, user_id, item_id, ts, coalesce(outcome, part) AS outcome
-    FROM query_table(candidates_table) LEFT JOIN query_table(outcomes_table) USING (pos)
+    FROM query_table(candidates_table) SEMI JOIN query_table(targets_table) USING (user_id, ts)
+        LEFT JOIN query_table(outcomes_table) USING (pos)
 )
 SELECT *
 FROM judged INNER JOIN (
@@ -5939,80 +5465,21 @@ CREATE OR REPLACE MACRO sqlsplit_validation_on_train(
     _boundary, cuts_table, events_table, _quantile, _validation, _validation_min_rows, applies := true
 ) AS TABLE
 WITH applied AS (
-    WITH if_boundary_test_and_no_quantile AS (
-        WITH earlier AS (
-            SELECT ts
-            FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-            WHERE NOT ts >= test_cut
-            QUALIFY count(*) OVER (PARTITION BY user_id) >= _validation_min_rows
-        ),
-        ranked AS (
-            SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
-        ),
-        found AS (
-            SELECT max(ts) AS validation_cut
-            FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
-            WHERE row_rank = ceil(row_count * _validation)
-        )
-        SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
+    WITH earlier AS (
+        SELECT ts
+        FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
+        WHERE if(_boundary = 'test', NOT ts >= test_cut, NOT ts > test_cut)
+        QUALIFY count(*) OVER (PARTITION BY user_id) >= _validation_min_rows
     ),
-    if_boundary_test_and_quantile AS (
-        WITH earlier AS (
-            SELECT ts
-            FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-            WHERE NOT ts >= test_cut
-            QUALIFY count(*) OVER (PARTITION BY user_id) >= _validation_min_rows
-        ),
-        ranked AS (
-            SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
-        ),
-        found AS (
-            SELECT max(ts) AS validation_cut
-            FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
-            WHERE row_rank = 1 + ceil((row_count - 1) * _validation)
-        )
-        SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
+    ranked AS (
+        SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
     ),
-    if_boundary_train_and_no_quantile AS (
-        WITH earlier AS (
-            SELECT ts
-            FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-            WHERE NOT ts > test_cut
-            QUALIFY count(*) OVER (PARTITION BY user_id) >= _validation_min_rows
-        ),
-        ranked AS (
-            SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
-        ),
-        found AS (
-            SELECT max(ts) AS validation_cut
-            FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
-            WHERE row_rank = ceil(row_count * _validation)
-        )
-        SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
-    ),
-    if_boundary_train_and_quantile AS (
-        WITH earlier AS (
-            SELECT ts
-            FROM query_table(events_table) CROSS JOIN query_table(cuts_table)
-            WHERE NOT ts > test_cut
-            QUALIFY count(*) OVER (PARTITION BY user_id) >= _validation_min_rows
-        ),
-        ranked AS (
-            SELECT *, ROW_NUMBER() OVER (ORDER BY -ts) AS row_rank FROM earlier
-        ),
-        found AS (
-            SELECT max(ts) AS validation_cut
-            FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
-            WHERE row_rank = 1 + ceil((row_count - 1) * _validation)
-        )
-        SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
+    found AS (
+        SELECT max(ts) AS validation_cut
+        FROM ranked CROSS JOIN (SELECT count(*) AS row_count FROM earlier) AS counted
+        WHERE if(NOT _quantile, row_rank = ceil(row_count * _validation), row_rank = 1 + ceil((row_count - 1) * _validation))
     )
-    FROM query_table(CASE
-        WHEN _boundary = 'test' AND NOT _quantile THEN 'if_boundary_test_and_no_quantile'
-        WHEN _boundary = 'test' AND _quantile THEN 'if_boundary_test_and_quantile'
-        WHEN _boundary = 'train' AND NOT _quantile THEN 'if_boundary_train_and_no_quantile'
-        WHEN _boundary = 'train' AND _quantile THEN 'if_boundary_train_and_quantile'
-    END)
+    SELECT test_cut, found.validation_cut FROM query_table(cuts_table) CROSS JOIN found
 )
 FROM query_table(if(applies, 'applied', cuts_table));
 

@@ -40,9 +40,8 @@
 {{ create }} sqlsplit_is_instant(x, least) AS coalesce(sqlsplit_number(x), sqlsplit_instant(x)) IS NOT NULL;
 
 {% for name, kind in kinds.items() %}
-{{ create }} sqlsplit_must_be_{{ name }}(label, x, optional := false) AS sqlsplit_must(
-    label, x, {{ kind.wanted }}, (optional AND x IS NULL) OR {{ rules.fits(kind, 'x') }}{{ ' OR ' ~ rules.fits(kind.other, 'x') if kind.other else '' }}
-);
+{{ create }} sqlsplit_must_be_{{ name }}(label, x, optional := false) AS
+    sqlsplit_must(label, x, {{ kind.wanted }}, (optional AND x IS NULL) OR {{ rules.fits(kind, 'x') }}{{ ' OR ' ~ rules.fits(kind.other, 'x') if kind.other else '' }});
 {% endfor %}
 
 -- One name or a list of names, as a list.

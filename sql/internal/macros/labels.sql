@@ -50,13 +50,19 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM late_context WHERE NOT drawn_context)
 ))),
 unlabelled AS (SELECT COLUMNS(lambda c: lower(c) <> 'assigned') FROM input),
-result AS (FROM sqlsplit_remember(
-    'unlabelled', 'stated', 'checks', sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, session), ties, 'drop',
-    folds_in := folds_in OR drawn_context,
-    drawn_context := drawn_context,
-    knows_cut := folds_in OR drawn_context OR (SELECT has_assigned FROM columns) OR NOT EXISTS (FROM given WHERE part = 'context'),
-    warm := EXISTS (FROM stated WHERE outcome = 'cold_item')
-))
+remembered AS (
+    SELECT sqlsplit_with_terms({{ rules.OPTIONS }}, {
+        'session': session,
+        'looked_ahead': looked_ahead,
+        'folds_in': nullif(folds_in OR drawn_context, false),
+        'drawn_context': nullif(drawn_context, false),
+        'cut_unknown': nullif(NOT (folds_in OR drawn_context OR has_assigned) AND EXISTS (FROM given WHERE part = 'context'), false),
+        'warm': nullif(EXISTS (FROM stated WHERE outcome = 'cold_item'), false)
+    })
+    FROM terms CROSS JOIN columns
+    WHERE (FROM checks)
+),
+result AS (FROM sqlsplit_remember('unlabelled', 'stated', 'remembered'))
 {% call rules.checked('source') %}
 sqlsplit_must_be_flag('drawn_context', drawn_context),
 sqlsplit_must_be_flag('folds_in', folds_in),

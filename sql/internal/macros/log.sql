@@ -75,12 +75,12 @@ END;
     ELSE {{ keys.time_key('decimal', 'x') }}
 END;
 
--- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to {{ PLACES[-1] }} if it has a usual name
--- for the default key `usual` and is not `named` as another.
-{{ create }} sqlsplit_fit(c, given, usual, named) AS CASE
+-- How well the column `c` serves as the key `given`: 0 if it is that, and 1 to {{ PLACES[-1] }} if `given` is a default, and `c`
+-- has a usual name for it and is not named as `one` or the `other` key.
+{{ create }} sqlsplit_fit(c, given, one, other) AS CASE
     WHEN lower(c) = lower(given) THEN 0
-    WHEN list_contains(named, lower(c)) THEN NULL
-    ELSE TRY_CAST(left(split_part(CASE usual
+    WHEN lower(c) = lower(one) OR lower(c) = lower(other) THEN NULL
+    ELSE TRY_CAST(left(split_part(CASE given
 {% for default, fits in usual_names.items() %}
         WHEN {{ default }} THEN
 {% for line in fits | batch(7) %}
@@ -89,6 +89,10 @@ END;
 {% endfor %}
     END, ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ':', 2), 1) AS INTEGER)
 END;
+
+-- Of the columns that are named for their role and fit: a real one, or else the last stand-in.
+{{ create }} sqlsplit_is_found(c, role) AS
+    prefix(c, 'sqlsplit ' || role) AND (prefix(c, 'sqlsplit ' || role || ' {{ PLACES[-1] }}') OR NOT suffix(c, ' sqlsplit_absent'));
 
 {{ create }} sqlsplit_unknown(names, label, name) AS
     CASE WHEN NOT list_contains(list_transform(names, lambda each: lower(each)), coalesce(lower(name), '')) THEN concat(
@@ -109,7 +113,7 @@ END;
     '") FROM read_csv(''log.csv'', types := {''', name, ''': ''VARCHAR''}).'
 );
 
-{% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col, {{ role }}_col, [lower(user_col), lower(item_col), lower(time_col)]){% endmacro %}
+{% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col{% for other in ROLES if other != role %}, {{ other }}_col{% endfor %}){% endmacro %}
 -- What is wrong with a log's columns.
 {{ create }} sqlsplit_check_columns(source_table, rule, user_col, item_col, time_col, ties, needs_time, adds, session, eligible, event_cols) AS TABLE
 WITH sqlsplit_described AS (FROM query_table(source_table)),
@@ -161,7 +165,7 @@ struct_pack(*COLUMNS(lambda c: c = 'sqlsplit_absent' OR NOT (prefix(c, 'sqlsplit
 WITH numbered AS (
     SELECT
         *, row_number() OVER () - 1 AS sqlsplit_pos, CAST(NULL AS BOOLEAN) AS sqlsplit_absent, true AS sqlsplit_any,
-        CAST(NULL AS STRING) AS sqlsplit_no_reason, {'format': 1, 'looked_ahead': CAST(NULL AS STRING)} AS sqlsplit_nothing
+        CAST(NULL AS STRING) AS sqlsplit_no_reason, {'format': 1, 'terms': CAST(NULL AS STRING)} AS sqlsplit_nothing
     FROM query_table(source_table)
 ),
 candidates AS (
@@ -184,7 +188,7 @@ chosen AS (
     SELECT
         COLUMNS(lambda c: NOT prefix(c, 'sqlsplit ')),
 {% for role in ROLES %}
-        COLUMNS(lambda c: prefix(c, 'sqlsplit {{ role }} ') AND (prefix(c, 'sqlsplit {{ role }} {{ PLACES[-1] }}') OR NOT suffix(c, ' sqlsplit_absent'))) AS sqlsplit_{{ role }}_value{{ '' if loop.last else ',' }}
+        COLUMNS(lambda c: sqlsplit_is_found(c, '{{ role }}')) AS sqlsplit_{{ role }}_value{{ '' if loop.last else ',' }}
 {% endfor %}
     FROM candidates
 ),
@@ -201,8 +205,8 @@ keyed AS (
         if(sqlsplit_event_has_gap, NULL, sqlsplit_event_value) AS sqlsplit_event,
         CAST(sqlsplit_reason_value AS STRING) AS sqlsplit_reason,
         struct_extract(
-            {'true': sqlsplit_earlier, 'false': sqlsplit_nothing}, regexp_matches(typeof(sqlsplit_earlier), '^STRUCT.*looked_ahead')::STRING
-        )['looked_ahead'] AS sqlsplit_looked_ahead,
+            {'true': sqlsplit_earlier, 'false': sqlsplit_nothing}, regexp_matches(typeof(sqlsplit_earlier), '^STRUCT.*format.*terms')::STRING
+        )['terms'] AS sqlsplit_earlier_terms,
         -- Why no rule sees the row: an earlier step removed it, or it lacks a key.
         CASE
             WHEN sqlsplit_reason IN ({{ cleaning_reasons }}) THEN sqlsplit_reason
@@ -293,7 +297,7 @@ WITH entries AS NOT MATERIALIZED (
     SELECT
         COLUMNS('^sqlsplit_'),
         if(sqlsplit_removed IS NULL, sqlsplit_ts, NULL) AS ts,
-        missing = 'error' AND sqlsplit_removed IS NOT NULL AND sqlsplit_reason IS NULL AS is_refused
+        if(sqlsplit_reason = sqlsplit_removed, NULL, sqlsplit_reason) AS foreign_reason
     FROM query_table(input_table)
 ),
 {% for role in ROLES[:2] %}
@@ -306,7 +310,8 @@ mixed_units AS (
 SELECT
     typeof(first(sqlsplit_time)) <> 'BOOLEAN' AS has_times,
     CASE WHEN sqlsplit_is_dated(typeof(first(sqlsplit_time))) THEN 1 END AS per_second,
-    max(sqlsplit_looked_ahead) AS looked_ahead,
+    count(ts) AS row_count,
+    max(sqlsplit_earlier_terms) ->> 'looked_ahead' AS looked_ahead,
     sqlsplit_clock(ts, per_second IS NOT NULL, time_unit) AS clock,
     coalesce(
 {% for role in ROLES[:2] %}
@@ -322,10 +327,12 @@ SELECT
         CASE WHEN per_second = 1 AND min(ts) BETWEEN -62167219200 AND -59011459200
             THEN 'The time has years of two digits, which could also be days. ' || sqlsplit_time_view('timestamp')
         END,
-        'Row ' || min(sqlsplit_pos + 1) FILTER (is_refused) || ' has no '
-            || substr(min_by(sqlsplit_removed, sqlsplit_pos) FILTER (is_refused), 9) || '. missing := ''drop'' would drop it.',
-        rule || ' adds the column drop_reason, and the source has one that holds '''
-            || min(sqlsplit_reason) FILTER (adds_reasons AND sqlsplit_reason NOT IN ({{ cleaning_reasons }}))
+        (
+            SELECT 'Row ' || min(sqlsplit_pos + 1) || ' has no ' || substr(min_by(sqlsplit_removed, sqlsplit_pos), 9) || '. missing := ''drop'' would drop it.'
+            FROM entries WHERE missing = 'error' AND sqlsplit_removed IS NOT NULL AND sqlsplit_reason IS NULL
+        ),
+        CASE WHEN adds_reasons THEN rule || ' adds the column drop_reason, and the source has one that holds ''' || min(foreign_reason)
             || ''', which is no reason of a cleaning step. Rename it in a view, or mark rows to drop as ''filtered''.'
+        END
     ) AS problem
 FROM entries;

@@ -1,6 +1,8 @@
 {# The macro file's header, and how a rule becomes macros. sqlsplit/macros/chains.py has the values.
    The filter `listed` takes one item a line, and puts commas between them on as few lines as hold them. #}
 
+{% set OPTIONS = 'sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)' %}
+
 {% macro header(note, version, macros) %}
 -- {{ note }}
 --
@@ -70,18 +72,18 @@ WITH applied AS (
 FROM query_table(if({{ applies }}, 'applied', {{ otherwise }}))
 {%- endmacro %}
 
-{# A check gives one row: its `problem`, or NULL. #}
+{# A check gives at most one row, with its `problem` or NULL. #}
 {% macro private(create, link, query, parameters, is_optional) %}
 {% set is_check = link.stage.name == 'problem' %}
 {% set own = link.stage.name | keyword ~ '_table' %}
 {% set more = ['applies := true'] + ([] if is_check or own in parameters else ['otherwise := NULL']) %}
 {{ link.comment }}
 {{ create }} {{ link.private }}({% filter listed(taken=link.private | length + 30) %}
-{% for parameter in parameters + (more if is_optional or is_check else []) %}
+{% for parameter in parameters + (more if is_optional else []) %}
     {{ parameter }}
 {% endfor %}
 {% endfilter %}) AS TABLE
-{% if is_check %}
+{% if is_check and is_optional %}
 WITH applied AS (
     {{ query | indent(4) }}
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
@@ -169,22 +171,11 @@ FROM query_table(CASE WHEN {{ parameter }} IS NULL THEN error('sqlsplit: {{ para
 )) THEN '{{ result }}' END);
 {%- endmacro %}
 
-{# What the column `sqlsplit` keeps of a protocol's call. #}
-{% macro remembered(macro, outcomes) -%}
-{% set own = macro.parameters %}
-{% filter listed(taken=200) %}
-    'input', {{ outcomes }}, 'checks', {{ macro.rule.name }}, ties, copies
-    sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids, {{ 'session' if 'session' in own else none }})
-{% if 'fold' in own %}
-    fold := fold
-{% endif %}
-{% if 'eligible' in own %}
-    has_eligible := eligible IS NOT NULL
-{% endif %}
-{% if 'fold_in_by' in own %}
-    folds_in := true, drawn_context := fold_in_by = 'random'
-{% endif %}
-{% endfilter %}
+{# What the column `sqlsplit` keeps of a protocol's own arguments. #}
+{% macro own_terms(own) -%}
+{'copies': nullif(copies, 'drop')
+{%- for name in ['session', 'eligible'] if name in own %}, '{{ name }}': {{ name }}{% endfor %}
+{%- if 'fold_in_by' in own %}, 'folds_in': true, 'drawn_context': nullif(fold_in_by = 'random', false){% endif %}}
 {%- endmacro %}
 
 {% macro public(create, macro, links, outcomes, needs_time) %}
@@ -242,14 +233,17 @@ checks AS (SELECT sqlsplit_require(coalesce(
 {% endfor %}
 ))),
 {% if macro.kind == 'protocol' %}
-result AS (FROM sqlsplit_label({{ remembered(macro, outcomes) }}))
+result AS (FROM sqlsplit_label(
+    'input', {{ outcomes }}, 'checks', 'terms', {{ rule.name }}, {{ own_terms(own) }},
+    {{ OPTIONS }}{{ ', fold := fold' if rule.folds else '' }}
+))
 {% elif rule.name == 'sessionize' %}
 result AS (FROM sqlsplit_add_columns('input', {{ outcomes }}, 'checks', keep_dropped))
 {% elif macro.kind == 'cleaning' %}
 result AS (FROM sqlsplit_clean('input', {{ outcomes }}, 'checks', keep_dropped
     {{- ", looks_ahead := 'k_core'" if rule.name == 'k_core' else ", looks_ahead := if(keep = 'last', 'dedup', NULL)" if rule.name == 'dedup' else '' }}))
 {% elif macro.kind == 'filter' %}
-result AS (FROM sqlsplit_relabel('input', {{ outcomes }}, 'checks'
+result AS (FROM sqlsplit_relabel('input', {{ outcomes }}, 'checks', 'terms'
     {{- ', drops_cold_items := items' if 'items' in own else ', draws_targets := share IS NOT NULL' if 'share' in own else '' }}))
 {% else %}
 result AS (FROM sqlsplit_report({{ outcomes }}, 'checks', 'terms'))

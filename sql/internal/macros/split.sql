@@ -1,5 +1,4 @@
 {% import "shared/known.sql" as known %}
-{% set FLAGS = ['checks_ties', 'keeps_copies', 'has_eligible', 'folds_in', 'drawn_context', 'knows_cut', 'warm'] %}
 {% macro pick(column, absent) %}COLUMNS(lambda c: lower(c) = '{{ column }}' OR c = '{{ absent }}'){% endmacro %}
 -- Reading a labelled table: its columns, and then the fields of its column `sqlsplit`. If it has no such column, they
 -- are NULL, so that the query binds and the plain message below is what the caller sees.
@@ -13,14 +12,14 @@ WITH found AS (
     FROM (
         SELECT *, CAST(NULL AS STRING) AS sqlsplit_no_text, CAST(NULL AS STRUCT(
             format TINYINT, user_id BIGINT, item_id BIGINT, time BIGINT, pos BIGINT, tie BIGINT, session_id BOOLEAN, assigned STRING,
-            fold INTEGER, options STRING, looked_ahead STRING, {% for flag in FLAGS %}{{ flag }} BOOLEAN{{ '' if loop.last else ', ' }}{% endfor +%}
+            fold INTEGER, terms STRING
         )) AS sqlsplit_blank
         FROM query_table(source_table)
     )
 ),
 typed AS (
     SELECT *, struct_extract(
-        {'true': sqlsplit_value, 'false': sqlsplit_blank}, regexp_matches(typeof(sqlsplit_value), '^STRUCT.*knows_cut')::STRING
+        {'true': sqlsplit_value, 'false': sqlsplit_blank}, regexp_matches(typeof(sqlsplit_value), '^STRUCT.*format.*assigned.*terms')::STRING
     ) AS sqlsplit_state
     FROM found
 )
@@ -29,7 +28,7 @@ SELECT
     CAST(sqlsplit_part_value AS STRING) AS sqlsplit_part,
     CAST(sqlsplit_reason_value AS STRING) AS sqlsplit_reason,
     {% filter listed(taken=200) %}
-{% for name in ['format', 'user_id', 'item_id', 'time', 'pos', 'tie', 'session_id', 'assigned', 'fold', 'options'] + FLAGS %}
+{% for name in ['format', 'user_id', 'item_id', 'time', 'pos', 'tie', 'session_id', 'assigned', 'fold', 'terms'] %}
     sqlsplit_state['{{ name }}'] AS sqlsplit_{{ name }}
 {% endfor %}
 {% endfilter %}
@@ -40,7 +39,7 @@ FROM typed;
 SELECT
     sqlsplit_pos AS pos, sqlsplit_user_id AS user_id, sqlsplit_item_id AS item_id, sqlsplit_time AS own_time,
     sqlsplit_ticks(sqlsplit_time) AS ts, sqlsplit_tie AS tie, sqlsplit_session_id AS session_id,
-    sqlsplit_part AS part, sqlsplit_reason AS reason, sqlsplit_assigned AS assigned, sqlsplit_folds_in AS folds_in
+    sqlsplit_part AS part, sqlsplit_reason AS reason, sqlsplit_assigned AS assigned, contains(coalesce(sqlsplit_terms, ''), '"folds_in":true') AS folds_in
 FROM query_table(input_table);
 
 -- The rows that cleaning kept.
@@ -69,13 +68,14 @@ SELECT pos FROM query_table(labelled_table) WHERE part = 'context' AND assigned 
 -- One row: the terms that the table remembers, and any `problem` with it.
 {{ create }} sqlsplit_split_terms(input_table, rule, needs_time) AS TABLE
 SELECT
-{% for flag in FLAGS %}
-    bool_or(sqlsplit_{{ flag }}) AS {{ flag }},
-{% endfor %}
-    if(keeps_copies, 'keep', 'drop') AS copies,
+    first(sqlsplit_terms) AS json,
     typeof(first(sqlsplit_time)) <> 'BOOLEAN' AS has_times,
-    first(sqlsplit_options) AS options,
-    min(sqlsplit_fold) AS fold,
+    has_times AND (json ->> 'ties') IS NULL AS checks_ties,
+    if(has_times, coalesce(json ->> 'copies', 'drop'), 'keep') AS copies,
+    NOT has_times OR (json ->> 'drawn_context') IS NOT NULL AS drawn_context,
+{% for flag in ['eligible', 'folds_in', 'warm'] %}
+    (json ->> '{{ flag }}') IS NOT NULL AS {{ 'has_eligible' if loop.first else flag }},
+{% endfor %}
     CASE
         WHEN count(sqlsplit_format) < count(*) THEN concat(
             rule, ' takes what a protocol returns, with its struct column sqlsplit, and this table lacks it. If another tool or an ',
@@ -91,7 +91,7 @@ SELECT
             || ''', which is none of train, validation, test, context, dropped.'
     END AS problem,
     CASE
-        WHEN NOT knows_cut THEN concat(
+        WHEN (json ->> 'cut_unknown') IS NOT NULL THEN concat(
             'frozen must know whether context came before or after the cut, and from_column was not told. ',
             'Give earlier context as train, leave later context out, or split again with a protocol.'
         )

@@ -8,33 +8,29 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.steps import Name
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.rows.rows import Rows
 
 COLUMN = "sqlsplit"
 _FORMAT = 1
-# A cleaning macro leaves only the first two.
-_TERMS = (
-    *("format", "looked_ahead", "options", "keeps_copies", "has_eligible", "folds_in"),
-    *("drawn_context", "knows_cut", "warm"),
-)
+_READING = ("user", "item", "time", "ties", "tie_seed", "time_unit", "null_words", "exact_ids")
 
 
 def terms_of(rows: Rows) -> dict[str, Any]:
-    """What holds for all rows, with `options` as a dict. It is empty if nothing is remembered."""
-    kind = rows.schema.field(COLUMN).type if COLUMN in rows.names else pa.null()
-    fields = [each.name for each in kind] if pa.types.is_struct(kind) else []
-    if not (rows.size and "format" in fields):
+    """The terms that were not as by default. It is empty if nothing is remembered."""
+    if not (rows.size and {"format", "terms"} <= _fields(rows)):
         return {}
-    wanted = [Name(name) for name in _TERMS if name in fields]
-    [terms] = rows.engine.records(
-        "remembered.terms", view=rows.view_of([COLUMN]), column=rows.names[COLUMN], fields=wanted
-    )
-    if (terms["format"] or 0) > _FORMAT:
+    values = {"view": rows.view_of([COLUMN]), "column": rows.names[COLUMN]}
+    [found] = rows.engine.records("remembered.terms", **values)
+    if (found["format"] or 0) > _FORMAT:
         raise SplitError("A later release of sqlsplit made this table. Upgrade to read it.")
-    return {**terms, "options": json.loads(terms.get("options") or "{}")}
+    return dict(json.loads(found["terms"] or "{}"))
+
+
+def has_labels(rows: Rows) -> bool:
+    """Whether a protocol left the column, and not just a cleaning step."""
+    return {"format", "assigned", "pos"} <= _fields(rows)
 
 
 def with_remembered(options: ReadOptions, rows: Rows) -> ReadOptions:
@@ -46,7 +42,11 @@ def with_remembered(options: ReadOptions, rows: Rows) -> ReadOptions:
     def applies(name: str, value: Any) -> bool:
         named = [value] if name in ("user", "item", "time") else value
         is_there = not isinstance(named, list) or columns.issuperset(map(str.lower, named))
-        return name not in (*stated, "session") and is_there
+        return name in _READING and name not in stated and is_there
 
-    earlier = terms_of(rows).get("options", {})
-    return replace(options, **{k: v for k, v in earlier.items() if applies(k, v)})
+    return replace(options, **{k: v for k, v in terms_of(rows).items() if applies(k, v)})
+
+
+def _fields(rows: Rows) -> set[str]:
+    kind = rows.schema.field(COLUMN).type if COLUMN in rows.names else pa.null()
+    return {each.name for each in kind} if pa.types.is_struct(kind) else set()

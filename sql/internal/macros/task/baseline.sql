@@ -3,23 +3,24 @@
 
 -- The first k items of each query's list that compete. Above them can lie only its seen items and those that are
 -- not always available, so no list is read any deeper.
-{{ create }} sqlsplit_first_items(lists_table, query_lists_table, _k) AS TABLE
-WITH depths AS (
+{{ create }} sqlsplit_first_items(task_table, lists_table, query_lists_table, _k) AS TABLE
+WITH depths AS MATERIALIZED (
     SELECT query_index, list_key, least(length, _k + seen_rows + (SELECT count(*) FROM task_catalogue WHERE least(-opens, closes) < 1e36)) AS depth
     FROM query_table(query_lists_table)
     INNER JOIN task_queries USING (query_index)
     INNER JOIN (SELECT list_key, count(*) AS length FROM query_table(lists_table) GROUP BY list_key) USING (list_key)
     WHERE competing <> 'candidates'
 ),
+wanted AS MATERIALIZED (FROM task_candidates INNER JOIN query_table(query_lists_table) USING (query_index)),
 tried AS (
     SELECT query_index, item_id, place AS list_place
     FROM (SELECT query_index, list_key, unnest(range(1, depth + 1)) AS place FROM depths) INNER JOIN query_table(lists_table) USING (list_key, place)
     UNION ALL
     SELECT query_index, item_id, place
-    FROM task_candidates INNER JOIN query_table(query_lists_table) USING (query_index) INNER JOIN query_table(lists_table) USING (list_key, item_id)
+    FROM wanted INNER JOIN query_table(lists_table) USING (list_key, item_id)
 )
 SELECT query_index, item_id, ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY list_place ASC) AS place
-{{ task.competing("'tried'") }}
+FROM sqlsplit_competing(task_table, 'tried', query_lists_table)
 QUALIFY place <= _k;
 
 {{ create }} sqlsplit_baseline(source_table, task_table, _name, _k, _window) AS TABLE
@@ -31,7 +32,7 @@ pool AS (
 own_items AS (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
 {{ cte('popular_lists', 'evaluation/baselines.popular', all_items='all_items', given='pool', own_items='own_items') }},
 clock AS (
-    SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))), (SELECT first(sqlsplit_options) ->> 'time_unit' FROM sqlsplit_input)) AS clock
+    SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))), (SELECT first(sqlsplit_terms) ->> 'time_unit' FROM sqlsplit_input)) AS clock
     FROM labelled
 ),
 {{ cte(
@@ -44,9 +45,9 @@ seen_rows AS (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FRO
 one_for_all AS (SELECT query_index, 0 AS list_key FROM task_queries),
 by_query AS (SELECT query_index, query_index AS list_key FROM task_queries),
 by_last_item AS (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
-first_popular AS (FROM sqlsplit_first_items('popular_lists', 'one_for_all', _k)),
+first_popular AS (FROM sqlsplit_first_items(task_table, 'popular_lists', 'one_for_all', _k)),
 first_own AS (FROM sqlsplit_first_items(
-    _name || '_lists', CASE _name WHEN 'repeat' THEN 'by_query' WHEN 'next' THEN 'by_last_item' ELSE 'one_for_all' END, _k
+    task_table, _name || '_lists', CASE _name WHEN 'repeat' THEN 'by_query' WHEN 'next' THEN 'by_last_item' ELSE 'one_for_all' END, _k
 )),
 {{ cte('filled', 'evaluation/baselines.filled', first_items='first_own', first_popular='first_popular', k='_k') }},
 checks AS (

@@ -1,4 +1,4 @@
-{% set metric = [{'column': 'value', 'is_root': false}] %}
+{% set metric = [{'column': 'value', 'kind': 'mean'}] %}
 -- Comparing two models.
 
 -- The 97.5% quantile of Student's t. From 5 degrees of freedom on it is Fisher's expansion, which is within 0.001.
@@ -13,7 +13,7 @@ WITH stacked AS (
     UNION ALL
     SELECT 1, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
 ),
-scores AS (SELECT *, 0 AS segment, CASE WHEN value IS NOT NULL THEN 1 END AS weight_1 FROM stacked WHERE k = _k),
+scores AS (SELECT *, 0 AS segment FROM stacked WHERE k = _k),
 {{ cte('per_user', 'comparison/figures.per_user', scores='scores', metrics=metric) }},
 {{ cte('variances', 'comparison/figures.variances', per_user='per_user', metrics=metric, against=none) }},
 means AS (

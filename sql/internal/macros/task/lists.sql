@@ -1,5 +1,5 @@
 {% set PLACES = [0, 1, 2, 3] %}
-{% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col, {{ role }}_col, [lower(user_col), lower(item_col)]){% endmacro %}
+{% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col, {{ 'item' if role == 'user' else 'user' }}_col, NULL){% endmacro %}
 {% macro pick(names) %}COLUMNS('(?i)^({{ names }}|sqlsplit_absent)$'){% endmacro %}
 -- A table of items by query: recommendations, negatives or candidates.
 
@@ -33,7 +33,7 @@ WITH candidates AS (
 chosen AS (
     SELECT
 {% for role in ['user', 'item'] %}
-        COLUMNS(lambda c: prefix(c, 'sqlsplit {{ role }} ') AND (prefix(c, 'sqlsplit {{ role }} {{ PLACES[-1] }}') OR NOT suffix(c, ' sqlsplit_absent'))) AS sqlsplit_given_{{ role }},
+        COLUMNS(lambda c: sqlsplit_is_found(c, '{{ role }}')) AS sqlsplit_given_{{ role }},
 {% endfor %}
         COLUMNS(lambda c: NOT prefix(c, 'sqlsplit '))
     FROM candidates
@@ -58,14 +58,17 @@ found AS (
         (SELECT list(lower(column_name)) FROM (DESCRIBE sqlsplit_ours)) AS keys
     FROM (SELECT *, {{ fit('column_name', 'user') }} AS user_fit, {{ fit('column_name', 'item') }} AS item_fit FROM (DESCRIBE sqlsplit_theirs))
 )
-SELECT user_found IS NOT NULL OR list_has_any(names, keys) AS by_query, 'In the ' || noun || ', ' || coalesce(
-    sqlsplit_unfound(names, 'item_col', item_col, item_found),
-    CASE WHEN user_found IS NOT NULL OR user_col <> 'user_id' THEN sqlsplit_unfound(names, 'user_col', user_col, user_found) END,
-    CASE WHEN suffix(item_found[1]['type'], ']') THEN 'each cell holds a list of items. Give a row for each, with unnest.' END,
-    CASE WHEN list_contains(names, 'target_id') AND NOT list_contains(keys, 'target_id')
-        THEN 'there is a target_id, and the task does not go by target. Make it with per := ''target'', or give one list for each query.'
-    END
-) AS problem
+SELECT
+    user_found IS NOT NULL OR list_has_any(names, keys) AS by_query,
+    list_contains(names, 'rank') AND list_has_any(names, ['score', 'prediction']) AS ranks_and_scores,
+    'In the ' || noun || ', ' || coalesce(
+        sqlsplit_unfound(names, 'item_col', item_col, item_found),
+        CASE WHEN user_found IS NOT NULL OR user_col <> 'user_id' THEN sqlsplit_unfound(names, 'user_col', user_col, user_found) END,
+        CASE WHEN suffix(item_found[1]['type'], ']') THEN 'each cell holds a list of items. Give a row for each, with unnest.' END,
+        CASE WHEN list_contains(names, 'target_id') AND NOT list_contains(keys, 'target_id')
+            THEN 'there is a target_id, and the task does not go by target. Make it with per := ''target'', or give one list a query.'
+        END
+    ) AS problem
 FROM found;
 
 -- The rows, each with the queries that it names. `keys_table` has their keys, with the user as sqlsplit_query_user. NATURAL

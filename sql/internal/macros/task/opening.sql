@@ -5,11 +5,7 @@ labelled AS (FROM sqlsplit_labelled('sqlsplit_input')),
 counted_items AS (FROM sqlsplit_all_items('labelled')),
 task_terms AS (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
 all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
-{% for name in ['keys', 'queries', 'targets', 'seen', 'candidates', 'catalogue'] %}
+{% for name in ['keys', 'queries', 'targets', 'candidates', 'catalogue'] %}
 task_{{ name }} AS (FROM sqlsplit_task_{{ name }}(task_table)),
 {% endfor %}
-{%- endmacro %}
-
-{% macro competing(entries) -%}
-FROM sqlsplit_competing({{ entries }}, 'task_queries', 'task_candidates', 'task_catalogue', 'task_seen')
 {%- endmacro %}

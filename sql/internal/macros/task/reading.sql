@@ -1,11 +1,5 @@
 {# `score` and `baseline` read a task's table through these. Each query has its own seen items, so for the shared
    templates each query is a user of its own. #}
-{% macro competing(queries, candidates, catalogue) -%}
-{{ step(
-    'evaluation/candidates.competing', entries='query_table(entries_table)', queries='(FROM query_table(queries_table) WHERE ' ~ queries ~ ')',
-    candidates=candidates, catalogue=catalogue, seen='query_table(seen_table)'
-) }}
-{%- endmacro %}
 -- Reading a task.
 
 {{ create }} sqlsplit_task_keys(task_table) AS TABLE
@@ -22,10 +16,10 @@ FROM query_table(task_table);
 SELECT query_index, unnest(answers.targets, max_depth := 2), unnest(range(1, len(answers.targets) + 1)) AS ideal_place
 FROM query_table(task_table);
 
--- The seen items that are excluded.
-{{ create }} sqlsplit_task_seen(task_table) AS TABLE
-SELECT query_index AS user_id, unnest(answers.seen) AS item_id, CAST(NULL AS INTEGER) AS moment, CAST(NULL AS BIGINT) AS first_ts
-FROM query_table(task_table)
+-- The seen items that are excluded for these queries.
+{{ create }} sqlsplit_task_seen(task_table, queries_table) AS TABLE
+SELECT query_index, unnest(answers.seen) AS item_id
+FROM query_table(task_table) SEMI JOIN query_table(queries_table) USING (query_index)
 WHERE answers.exclude_seen AND candidates IS NULL;
 
 {{ create }} sqlsplit_task_candidates(task_table) AS TABLE
@@ -55,10 +49,19 @@ SELECT
     END AS problem
 FROM query_table(task_table);
 
--- The entries that compete. A task has queries of one kind only, so two of the three branches stop at once.
-{{ create }} sqlsplit_competing(entries_table, queries_table, candidates_table, catalogue_table, seen_table) AS TABLE
-{{ competing("competing = 'all'", none, none) }}
-UNION ALL
-{{ competing("competing = 'candidates'", 'query_table(candidates_table)', none) }}
-UNION ALL
-{{ competing("competing = 'catalogue'", none, 'query_table(catalogue_table)') }};
+-- The entries of these queries that compete, by what the task has stored. One that is no item stays, as a miss.
+{{ create }} sqlsplit_competing(task_table, entries_table, queries_table) AS TABLE
+SELECT entries.*
+FROM query_table(entries_table) AS entries
+ANTI JOIN sqlsplit_task_seen(task_table, queries_table) USING (query_index, item_id)
+LEFT JOIN (
+    SELECT query_index, candidates, sqlsplit_time_key(answers.ts) AS instant
+    FROM query_table(task_table)
+    WHERE candidates IS NOT NULL OR answers.has_catalogue
+) AS restricted USING (query_index)
+LEFT JOIN (SELECT item_id, list([opens, closes]) AS periods FROM task_catalogue GROUP BY item_id) USING (item_id)
+WHERE CASE
+    WHEN restricted.query_index IS NULL OR entries.item_id IS NULL THEN true
+    WHEN candidates IS NOT NULL THEN list_contains(candidates, entries.item_id)
+    ELSE len(list_filter(periods, lambda period: period[1] <= instant AND instant < period[2])) > 0
+END;

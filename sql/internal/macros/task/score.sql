@@ -1,5 +1,4 @@
 {% import "evaluation/metrics.sql" as metrics %}
-{% import "evaluation/recommendations.sql" as recommended %}
 {% import "macros/task/opening.sql" as task %}
 {% set like = argument('_like', [none] + tools) %}
 {% set SWITCH = "'pass \"check\" := false'" %}
@@ -23,19 +22,37 @@ after_{{ name }} AS (FROM query_table(if(list_has_any(_names, [{{ wanted }}]), '
     sqlsplit_must_be_flag('check', checked)
 );
 
-{{ create }} sqlsplit_once(entries_table) AS TABLE
-{{ step('evaluation/top.once', entries='query_table(entries_table)') }};
+-- Models fill the empty places of a list with NULL or a negative number.
+{{ create }} sqlsplit_is_padding(listed) AS coalesce(TRY_CAST(listed AS DOUBLE) < 0, listed IS NULL);
 
-{{ create }} sqlsplit_sizes(queries_table, items_table, candidates_table, catalogue_table, seen_table) AS TABLE
+-- The `given` entries, each with its item_id if it is one of the `known_items`, and whether its place is empty.
+{{ create }} sqlsplit_placed(given_table) AS TABLE
+SELECT query_index, item_id, listed, cost, score, item_id IS NULL AND sqlsplit_is_padding(listed) AS is_empty
+FROM query_table(given_table) LEFT JOIN known_items ON item_id = own_id;
+
+-- Those that compete, each item once. Empty places at the end of a list count nowhere.
+{{ create }} sqlsplit_contenders(task_table, given_table, queries_table) AS TABLE
+WITH entries AS (
+    SELECT query_index, item_id, listed, cost
+    FROM sqlsplit_placed(given_table) LEFT JOIN ends USING (query_index)
+    WHERE CASE WHEN is_empty THEN cost < last_filled ELSE true END
+),
+competing AS (FROM sqlsplit_competing(task_table, 'entries', queries_table))
+{{ step('evaluation/top.once', entries='competing') }};
+
+{{ create }} sqlsplit_sizes(queries_table, items_table, candidates_table, catalogue_table, task_table) AS TABLE
 WITH available AS (
     FROM query_table(catalogue_table)
     UNION ALL
     SELECT item_id, -(1e37::HUGEINT), 1e37::HUGEINT FROM query_table(items_table) WHERE NOT EXISTS (FROM query_table(catalogue_table))
 ),
+seen AS (
+    SELECT DISTINCT query_index AS user_id, item_id, NULL::INTEGER AS moment, NULL::BIGINT AS first_ts FROM sqlsplit_task_seen(task_table, queries_table)
+),
 unrestricted AS (FROM query_table(queries_table) WHERE competing <> 'candidates'),
 restricted AS (FROM query_table(queries_table) WHERE competing = 'candidates')
 FROM (
-    {{ step('evaluation/candidates.sizes', queries='unrestricted', all_items=none, candidates=none, catalogue='available', seen='(SELECT DISTINCT * FROM query_table(seen_table))', whole=true) | indent(4) }}
+    {{ step('evaluation/candidates.sizes', queries='unrestricted', all_items=none, candidates=none, catalogue='available', seen='seen', whole=true) | indent(4) }}
 )
 UNION ALL
 {{ step('evaluation/candidates.sizes', queries='restricted', all_items=none, candidates='query_table(candidates_table)', catalogue=none, seen=none, whole=true) }};
@@ -55,45 +72,37 @@ list_rows AS NOT MATERIALIZED (
 -- Only an item of the catalogue, or a given candidate, has an item_id. A score of minus infinity leaves its place empty.
 known_items AS (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
 given AS (
-    SELECT query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score, sqlsplit_item AS own_id,
-        CASE WHEN CAST(cost AS DOUBLE) < 'inf'::DOUBLE OR cost IS NULL THEN sqlsplit_present(sqlsplit_given_item) END AS listed
+    SELECT
+        query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score,
+        CASE WHEN sqlsplit_is_float(cost) AND CAST(cost AS DOUBLE) = 'inf'::DOUBLE THEN NULL ELSE sqlsplit_present(sqlsplit_given_item) END AS listed,
+        CASE WHEN listed IS NOT NULL THEN sqlsplit_item END AS own_id
     FROM sqlsplit_by_query('list_rows', 'list_keys', 'list_columns')
 ),
-placed AS (
-    SELECT query_index, item_id, listed, cost, score, {{ recommended.is_empty('listed', 'item_id') }} AS is_empty
-    FROM given LEFT JOIN known_items ON item_id = if(listed IS NULL, NULL, own_id)
-),
+-- For speed, a list is read only a little past its kth entry, unless too few of those compete.
 lengths AS (
-    SELECT query_index, count(*) AS entries, count(item_id) AS known, count_if(is_empty) AS empty, max(cost) FILTER (NOT is_empty) AS last_cost
-    FROM placed
-    GROUP BY query_index
+    SELECT query_index, count(*) AS entries, min(cost, least({{ K }} * 5 // 4 + 2, 1000))[-1] AS cutoff, max(cost) AS last_cost FROM given GROUP BY query_index
 ),
--- Empty places at the end of a list count nowhere.
-entries AS NOT MATERIALIZED (
-    SELECT query_index, item_id, listed, cost
-    FROM placed LEFT JOIN (SELECT query_index, last_cost FROM lengths WHERE empty > 0) USING (query_index)
-    WHERE CASE WHEN is_empty THEN cost < last_cost ELSE true END
-),
-competing AS ({{ task.competing("'entries'") }}),
--- For speed, a list is read only down to its kth entry, unless items recur there.
-cutoffs AS (SELECT query_index, min(cost, least({{ K }}, 1000))[-1] AS cutoff, max(cost) AS last_cost FROM competing GROUP BY query_index),
-{{ cte('shallow', 'depths.cut', lists='competing', list_keys='query_index', cutoffs='cutoffs', columns='query_index, item_id, listed, cost') }},
-shallow_contenders AS (FROM sqlsplit_once('shallow')),
+{{ cte('shallow', 'depths.cut', lists='given', list_keys='query_index', cutoffs='lengths', columns='query_index, own_id, listed, cost, score') }},
+padded AS (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
+ends AS (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
+shallow_contenders AS (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
 too_shallow AS (
-    SELECT query_index FROM cutoffs ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= {{ K }}) USING (query_index)
+    SELECT query_index FROM lengths ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= {{ K }}) USING (query_index)
     WHERE cutoff < last_cost
 ),
-deep AS (FROM competing SEMI JOIN too_shallow USING (query_index)),
-contenders AS (FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_once('deep')),
+deep AS (FROM given SEMI JOIN too_shallow USING (query_index)),
+contenders AS (
+    FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
+),
 {{ cte('standings', 'evaluation/standings.standings', contenders='contenders', targets='task_targets', equal_scores='(SELECT equal_scores FROM task_terms)', own_items=none) }},
 {{ cte('top', 'evaluation/top.top', contenders='contenders', k=K, own_items=none) }},
 {{ cte('accuracy', 'evaluation/metrics.accuracy', standings='standings', targets='task_targets', cuts='cuts', like=like, grouped=false, top='top') }},
 {{ cte('train_items', 'evaluation/metrics.train_items', labelled='labelled') }},
 {{ cte('coverage', 'evaluation/metrics.coverage', top='top', train_items='train_items', labelled='labelled', cuts='cuts', like=like) }},
 known_targets AS (FROM task_targets SEMI JOIN known_items USING (item_id)),
-reachable AS ({{ task.competing("'known_targets'") }}),
-sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', 'task_seen')),
-all_contenders AS (FROM sqlsplit_once('competing')),
+reachable AS (FROM sqlsplit_competing(task_table, 'known_targets', 'task_queries')),
+sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', task_table)),
+all_contenders AS (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
 {{ cte('auc_standings', 'evaluation/standings.among_candidates', contenders='all_contenders', reachable='reachable') }},
 {{ cte('auc', 'evaluation/metrics.auc', standings='auc_standings', sizes='sizes') }},
 {{ cte('audiences', 'evaluation/metrics.audiences', labelled='labelled') }},
@@ -104,14 +113,18 @@ all_contenders AS (FROM sqlsplit_once('competing')),
 {{ joined('traits', 'after_auc', "'popularity', 'novelty', 'tail_share', 'invalid_share'", 'query_index, k') }}
 {{ joined('gini', 'after_traits', "'gini'", 'k') }}
 -- The checks of whole lists look at about 100,000 entries, of at least 100 queries.
-some_entries AS (
-    FROM placed WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0 AND NOT is_empty
+some_queries AS (
+    SELECT query_index FROM lengths WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
 ),
+some_given AS (FROM given SEMI JOIN some_queries USING (query_index)),
+some_entries AS (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
+some_targets AS (FROM known_targets SEMI JOIN some_queries USING (query_index)),
+some_reachable AS (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
 warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
 {{ cte('missing', 'checks/lists.missing', listed='lengths', queries='task_queries', train_users='warm_queries', check='_check', switch=SWITCH) }},
 {{ cte('several_runs', 'checks/lists.one_run', rows="(SELECT sqlsplit_run AS value FROM list_rows WHERE contains(typeof(sqlsplit_run), ','))", column="'model, seed, fold or dataset'") }},
 {{ cte('odd_ranks', 'checks/lists.ranks', lists="(SELECT sqlsplit_cost AS cost FROM list_rows WHERE regexp_matches(typeof(sqlsplit_rank), 'FLOAT|DOUBLE|DECIMAL'))") }},
-{{ cte('two_orders', 'checks/lists.one_order', entries='(FROM some_entries WHERE cost <> -score)') }},
+{{ cte('two_orders', 'checks/lists.one_order', entries='(FROM some_entries WHERE (SELECT ranks_and_scores FROM list_columns))') }},
 {{ cte('recurring', 'checks/lists.recurring', entries='some_entries', switch=SWITCH) }},
 warm_items AS (FROM all_items WHERE train_rows > 0),
 warm_sizes AS (
@@ -125,7 +138,7 @@ partial AS (
     UNION ALL
     {{ step('checks/lists.lacking_candidates', entries='some_entries', candidates='task_candidates', sizes='(SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL)') | indent(4) }}
 ),
-{{ cte('sampled', 'checks/lists.sampled', entries='some_entries', reachable='reachable', partial='partial', k=K, switch=SWITCH) }},
+{{ cte('sampled', 'checks/lists.sampled', entries='some_entries', reachable='some_reachable', partial='partial', k=K, switch=SWITCH) }},
 made_for_more AS (SELECT coalesce((FROM recurring), (FROM sampled))),
 unchecked AS (SELECT CAST(NULL AS STRING)),
 unreadable AS (
@@ -136,7 +149,7 @@ unreadable AS (
         WHEN bool_or((sqlsplit_has(sqlsplit_given_user) AND sqlsplit_given_user IS NULL) OR (sqlsplit_has(sqlsplit_key) AND sqlsplit_key IS NULL)
             OR (sqlsplit_cost IS NULL AND sqlsplit_given_item IS NOT NULL))
             THEN 'A row of the recommendations has no user, no key of its query, or no score or rank.'
-        WHEN (SELECT sum(known) = 0 AND sum(entries) > sum(empty) FROM lengths)
+        WHEN (SELECT count(item_id) = 0 AND count(*) > 0 FROM some_entries)
             THEN 'No item of the recommendations is in the log. Are the ids of one side encoded, and not the other''s?'
         WHEN EXISTS (
             FROM list_rows NATURAL JOIN (SELECT *, true AS sqlsplit_any FROM list_keys)

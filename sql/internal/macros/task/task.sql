@@ -12,7 +12,7 @@
 SELECT md5(concat_ws(
     ':',
     (SELECT bit_xor(md5_number(concat_ws(':', sqlsplit_id_key(item_id), all_rows, train_rows))) FROM query_table(items_table)),
-    (SELECT sum((pos + 1) * (ascii(part) + strlen(part))) FROM query_table(labelled_table)),
+    (SELECT sum((pos + 1) * strlen(part)) FROM query_table(labelled_table)),
     (SELECT bit_xor(md5_number(concat_ws(':', pos, sqlsplit_id_key(user_id)))) FROM query_table(labelled_table) WHERE pos & 255 = 0)
 )) AS digest;
 
@@ -82,7 +82,7 @@ judged AS (
 allowed AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
 allowed_at_cut AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
 -- No history holds a copy of a target, or the rest of its basket.
-{% for name, same, when in [('copies', 'item_id', 'NOT keeps_copies'), ('baskets', 'session_id', 'has_times')] %}
+{% for name, same, when in [('copies', 'item_id', "copies = 'drop'"), ('baskets', 'session_id', 'has_times')] %}
 scored_{{ name }} AS (SELECT *, {{ same }} AS same FROM scored WHERE same IS NOT NULL AND (SELECT {{ when }} AND NOT drawn FROM terms)),
 allowed_{{ name }} AS (SELECT *, {{ same }} AS same FROM allowed),
 {% endfor %}
