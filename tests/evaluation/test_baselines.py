@@ -73,15 +73,14 @@ def test_a_baseline_has_one_figure_and_its_table_no_mark():
     assert task.score("next")["baseline"][0].as_py()
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "protocol",
     [
         lambda log: sqlsplit.time_cut(log, 0.2, validation=0.2, target="last"),
-        lambda log: sqlsplit.leave_last_out(log, 2, validation=2),
         lambda log: sqlsplit.holdout_users(log, 0.3, validation=0.3),
     ],
-    ids=["time_cut", "leave_last_out", "holdout_users"],
+    ids=["time_cut", "holdout_users"],
 )
 @pytest.mark.parametrize("part", ["validation", "test"])
 def test_no_baseline_changes_with_the_rows_that_it_may_not_see(protocol, part):

@@ -92,6 +92,7 @@ def test_dislikes_in_a_matrix_are_no_hits():
     assert split.evaluate({0: [2]}, 1, relevance="true")["hit_rate"] == 1
 
 
+@pytest.mark.slow
 def test_the_methods_of_a_split_are_those_of_its_task():
     split = sqlsplit.user_ratio(log_of([(n % 3, n % 7, n) for n in range(18)]), 0.4)
     task, lists = split.task(per="target"), {0: [5, 1], 1: [2], 2: [3]}

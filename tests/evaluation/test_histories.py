@@ -152,6 +152,7 @@ def test_cleaned_ids_give_the_papers_matrix_and_others_become_null():
         assert rows_of(found) == [(item, n) for n, item in enumerate(expected, 1)]
 
 
+@pytest.mark.slow
 def test_cleaned_ids_survive_a_round_trip(tmp_path):
     log = sqlsplit.read(seeded_log(3)).where("user_id > 1")
     split = sqlsplit.leave_last_out(log).encode(ids="cleaned", order="first_seen")

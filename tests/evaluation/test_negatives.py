@@ -48,6 +48,7 @@ def test_published_seeds_keep_their_negatives():
     assert drawn == [[{9, 16, 20, 41}], [{29, 30, 39, 40}]]
 
 
+@pytest.mark.slow
 def test_cold_targets_do_not_stand_out():
     """Under holdout_items each target is cold, and so is a quarter of the negatives."""
     draw = random.Random(0)
@@ -58,6 +59,7 @@ def test_cold_targets_do_not_stand_out():
     assert task.evaluate(scores, 1)["hit_rate"] == pytest.approx(1 / (1 + 40 * 0.25), abs=0.02)
 
 
+@pytest.mark.slow
 def test_repeats_do_not_stand_out():
     """Each user has 30 of 60 items. A model that lists them has 1 + about 10 to choose from."""
     draw = random.Random(0)
@@ -77,6 +79,7 @@ def test_negatives_that_are_given_by_target_are_united():
     assert negatives_of(split.task(per="target", negatives=given)) == by_target
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", WAYS)
 def test_pairs_of_negatives_follow_their_distribution(by):
     weights, users = {"a": 1, "b": 2, "c": 3, "d": 4, "e": 10}, 6000

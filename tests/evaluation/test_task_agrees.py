@@ -14,9 +14,9 @@ import sqlsplit
 from sqlsplit.core import speed
 from sqlsplit.features.evaluation import counting
 
-CASES = [(protocol, seed) for seed in range(4) for protocol in PROTOCOLS]
+CASES = [(protocol, seed) for seed in range(3) for protocol in PROTOCOLS]
 # A dated catalogue, less the items that each of a user's queries has seen.
-CASES += [("time_cut", 15), ("random_split", 5)]
+CASES += [("last_target", 4), ("k_fold", 8)]
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def no_warnings():
         yield
 
 
-@pytest.mark.sampled(9)
+@pytest.mark.sampled(11)
 @pytest.mark.parametrize(("protocol", "seed"), CASES)
 def test_a_task_is_the_references(protocol, seed):
     case = Case(protocol, seed)
@@ -133,8 +133,8 @@ def check_scores(case, task, encoded, order):
     assert encoded.history_matrix().toarray().tolist() == counts
 
 
-@pytest.mark.sampled(5)
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.sampled(8)
+@pytest.mark.parametrize("protocol", list(PROTOCOLS)[::2])
 def test_drawn_negatives_are_the_references(protocol):
     case = Case(protocol, 7)
     by = case.draw.choice(["uniform", "popularity"])

@@ -169,6 +169,7 @@ def test_padding_is_on_the_left_and_is_no_item(split):
         task.padded(3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["random_split", "drawn_fold_in"])
 def test_a_matrix_sums_each_querys_history(protocol):
     pytest.importorskip("scipy")
@@ -192,6 +193,7 @@ def test_a_matrix_needs_the_values_of_its_histories_alone():
         task.history_matrix("early")
 
 
+@pytest.mark.slow
 def test_a_task_is_the_same_however_its_split_came(split, tmp_path):
     split.write(tmp_path / "split")
     terms = {"per": "request", "relevance": "click", "frozen": True}
@@ -204,6 +206,7 @@ def test_a_task_is_the_same_however_its_split_came(split, tmp_path):
         assert (other.fingerprint(), other.sequences()) == (task.fingerprint(), task.sequences())
 
 
+@pytest.mark.slow
 def test_the_fingerprint_has_a_historys_order_only_if_the_log_has_one():
     def fingerprint(items, **options):
         train, test = {"user": [1, 1], "item": items}, {"user": [1], "item": [9]}

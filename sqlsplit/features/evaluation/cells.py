@@ -93,7 +93,8 @@ class Cells:
         if scores.ndim == 2:
             self._need_width(scores)
             queries, items = columns_of(pairs)
-            return np.asarray(scores[queries - first, items]).ravel()
+            # For no cells at all, SciPy would give a sparse array.
+            return np.asarray(scores[queries - first, items] if len(pairs) else []).ravel()
         if len(scores) != len(pairs):
             raise SplitError(
                 f"A flat array has a score for each row of task.candidates, of which these queries "

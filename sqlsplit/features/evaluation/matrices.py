@@ -21,8 +21,9 @@ def of_part(split: SplitState, part: Part, value: str | None) -> Any:
         engine.check("checks/task.mixed_context", **values)
     labelled = split.labelled(everything=part == "dropped")
     entries = engine.view("part", "parts.only", labelled=labelled, part=part)
-    values = {"entries": entries, "axis": Name("user_id"), **_values(split, value)}
-    cells = engine.fetch("evaluation/matrix.cells", **values)
+    cells = engine.fetch(
+        "evaluation/matrix.cells", entries=entries, axis=Name("user_id"), **_values(split, value)
+    )
     return _matrix(cells, shape, f"value={value!r} is missing in some rows of {part}.")
 
 
