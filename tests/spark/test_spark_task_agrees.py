@@ -51,10 +51,7 @@ def test_a_baselines_run_is_the_same_and_can_be_compared(spark, tmp_path):
     assert {"candidates": "scored", "per": "basket"}.items() <= twins.case.terms.items()
     twins.assert_same(lambda task: task.candidates)
     labels = {"model": "it's \\mine", "fold": 2, "like": "rectools"}
-    runs = [
-        task.score("repeat", [1, 3], **labels)
-        for task in (twins.on_spark, twins.on_duckdb)
-    ]
+    runs = [task.score("repeat", [1, 3], **labels) for task in (twins.on_spark, twins.on_duckdb)]
     runs[0].write.parquet(str(tmp_path / "run"))
     assert_same_table(spark.read.parquet(str(tmp_path / "run")).sort("query_index"), runs[1])
     means = [sqlsplit.compare(run).table["mean"].to_pylist() for run in (tmp_path / "run", runs[1])]
