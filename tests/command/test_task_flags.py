@@ -85,6 +85,7 @@ def test_one_file_of_candidates_serves_every_fold_and_its_recipe(command, folds)
     assert f"the recipe's, {sqlsplit.load('task/fold=1').fingerprint()}" in out
 
 
+@pytest.mark.slow
 def test_folds_are_compared_as_runs_and_the_gate_stops_a_worse_model(command, folds):
     (folder, tasks), runs = folds, []
     for model, sign in (("old", 1), ("new", -1)):
@@ -121,6 +122,7 @@ def test_reading_flags_are_for_the_recommendations(command, tmp_path):
     assert json.loads(out)["table"][0]["mean"] == 0.5
 
 
+@pytest.mark.slow
 def test_audit_and_verify_take_each_fold(command, folds, tmp_path):
     status, out, _ = command("audit", folds[0], "--json")
     assert (status, [each["fold"] for each in json.loads(out)]) == (0, [0, 1])

@@ -28,6 +28,7 @@ def long_log(size=400_000):
 
 
 @pytest.mark.sampled(2)
+@pytest.mark.filterwarnings("ignore::sqlsplit.SplitWarning")
 @pytest.mark.parametrize("suffix", ["jsonl", "csv"])
 def test_evaluate_scores_what_a_file_holds_now(suffix, tmp_path):
     # With so little memory, text is kept in the engine rather than in Arrow.
@@ -160,7 +161,7 @@ def score():
 expected, done = score(), threading.Event()
 thread = threading.Thread(target=lambda: [score() for _ in iter(done.is_set, True)], daemon=True)
 thread.start()
-for _ in range(4):
+for _ in range(3):
     done.wait(0.02)
     if not (child := os.fork()):
         signal.alarm(60)

@@ -156,7 +156,7 @@ SMALL = {"user": [1, 1, 1, 2, 2, 3], "item": [7, 8, 9, 7, 8, 7], "ts": [1, 2, 8,
         ({"user": [1, 1, 1, 2, 4, 3]}, "step 2, k_core(min_user_rows=2), left 3 rows, not 5"),
         (
             {"ts": [1, 6, 8, 3, 9, 4]},
-            "step 3, time_cut(cutoff=5), left 2 train rows, not 3; 3 test rows, not 2",
+            "step 3, time_cut(cutoff=5, look_ahead=True), left 2 train rows, not 3; 3 test rows",
         ),
         ({"item": [7, 8, 9, 9, 8, 7]}, "step 4, drop_cold(), left 2 test rows, not 1"),
         ({"ts": [0, 2, 8, 3, 9, 4]}, "no count differs, but the fingerprint is"),
@@ -164,7 +164,7 @@ SMALL = {"user": [1, 1, 1, 2, 2, 3], "item": [7, 8, 9, 7, 8, 7], "ts": [1, 2, 8,
 )
 def test_a_changed_log_fails_at_the_first_step_that_differs(change, message, tmp_path):
     log = sqlsplit.read(SMALL).dedup().k_core(min_user_rows=2)
-    recipe = saved(sqlsplit.time_cut(log, cutoff=5).drop_cold(), tmp_path)
+    recipe = saved(sqlsplit.time_cut(log, cutoff=5, look_ahead=True).drop_cold(), tmp_path)
     with pytest.raises(SplitError) as raised:
         sqlsplit.run(recipe, SMALL | change)
     assert f"This is not the split of {recipe}: {message}" in str(raised.value)

@@ -92,7 +92,9 @@ HARMLESS = ["-1", "+44", "-", "a=b", "'a"]
 def test_formulas_are_escaped_and_load_undoes_it(tmp_path, format, delimiter, shell):
     ids = [*FORMULAS, *HARMLESS, "last"]
     table = log_of([(1, item, n) for n, item in enumerate(ids)])
-    split = sqlsplit.leave_last_out(table.append_column("=n", pa.array([-1.5e-9] * len(ids))))
+    split = sqlsplit.leave_last_out(
+        table.append_column("=n", pa.array([-1.5e-9] * len(ids))), exact_ids=True
+    )
     with pytest.raises(sqlsplit.SplitError, match=r"header holds '=n'.*escape_formulas=False"):
         split.write(tmp_path / "plain", format)
     split.write(tmp_path / "plain", format, escape_formulas=False)

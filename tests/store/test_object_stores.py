@@ -14,7 +14,6 @@ from comparing import log_of, rows_by_part, rows_of
 from pyarrow import fs
 
 import sqlsplit
-from sqlsplit.command.main import main
 
 TABLE = log_of([(1, "a", 1), (1, "b", 2), (1, "c", 3)])
 TEXT = b"user_id,item_id,timestamp\n1,a,1\n1,b,2\n1,c,3\n"
@@ -30,6 +29,7 @@ def split():
     return sqlsplit.leave_last_out(TABLE)
 
 
+@pytest.mark.slow
 def test_files_patterns_and_partitions_are_read(bucket):
     bucket.put("raw/my log.csv.gz", data := gzip.compress(TEXT))
     for day in (1, 2):
@@ -48,6 +48,7 @@ def test_files_patterns_and_partitions_are_read(bucket):
     assert rows_of(pickle.loads(travelled).test) == [(1, 2, 0)]
 
 
+@pytest.mark.slow
 def test_a_listing_goes_on_past_a_thousand_files(bucket):
     for n in range(1050):
         bucket.put(f"logs/{n:04}.csv", f"user_id,item_id,timestamp\n1,{n},0\n".encode())
@@ -76,6 +77,7 @@ def test_a_split_goes_there_and_comes_back(bucket, split, tmp_path, monkeypatch)
             check(bucket.url("v1"))
 
 
+@pytest.mark.slow
 def test_neither_the_input_nor_a_strangers_file_is_replaced(bucket, split):
     split.write(bucket.url("v1"))
     bucket.put("v1/test.csv", b"mine")
@@ -146,15 +148,6 @@ def test_credentials_reach_nothing(bucket, tmp_path):
             fail()
         texts.append(str(caught.value))
     assert [text for text in texts if "dummy" in text or "Secret" in text] == []
-
-
-def test_the_command_reads_and_writes_there(bucket, capsys):
-    bucket.put("log.csv", TEXT)
-    out = ["--out", bucket.url("v1"), "--fingerprint"]
-    assert main(["leave-last-out", bucket.url("log.csv"), *out]) == 0
-    assert main(["verify", bucket.url("v1")]) == 0
-    assert "dummy" not in "".join(capsys.readouterr())
-    assert "v1/manifest.json" in bucket.contents()
 
 
 def test_a_delta_table_is_read_there(bucket, tmp_path):

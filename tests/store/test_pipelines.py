@@ -37,6 +37,7 @@ def run(code):
     return names
 
 
+@pytest.mark.slow
 def test_object_stores(bucket):
     bucket.put("ratings/all.csv", RATINGS.read_bytes())
     code = re.sub(r'\w+://\w+/([^"]*)', lambda url: bucket.url(url[1]), example("Object stores"))

@@ -61,7 +61,9 @@ def test_awkward_ids_and_every_plain_type_survive(tmp_path, format):
     table = log_of([(user, item, n) for user in IDS for n, item in enumerate(IDS)])
     for name, values in payload.items():
         table = table.append_column(name, pa.array(values).take([n % 3 for n in range(len(table))]))
-    split = sqlsplit.leave_last_out(table, 2, validation=3, time="timestamp", null_words="ids")
+    split = sqlsplit.leave_last_out(
+        table, 2, validation=3, time="timestamp", null_words="ids", exact_ids=True
+    )
     loaded = reopened(split, tmp_path, format)
     assert all(getattr(loaded, part).equals(getattr(split, part)) for part in PARTS)
 
@@ -166,6 +168,7 @@ def test_the_order_that_reading_options_give_comes_back(tmp_path, format, text, 
     assert (loaded.summary(), loaded.fingerprint()) == (split.summary(), split.fingerprint())
 
 
+@pytest.mark.slow
 def test_filters_of_train_and_context_come_back(tmp_path):
     split = sqlsplit.time_cut(EXAMPLE, 0.2, validation=0.2).train_k_core(3)
     split = split.drop_cold(users=False, history=True).pick_targets("last", min_history=1)

@@ -46,7 +46,7 @@ def folder(tmp_path):
     return tmp_path / "task"
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize("name", TERMS)
 def test_a_task_comes_back_from_its_folder_and_its_recipe(split, tmp_path, name):
     task = split.task(**TERMS[name])
