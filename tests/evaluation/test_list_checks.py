@@ -105,6 +105,10 @@ def test_sampled_negatives_are_scored_only_on_their_own_task(split, task):
     for other in (task, split.task(negatives=12, seed=1)):
         with pytest.raises(SplitError, match="as with sampled negatives"):
             recall(other, lists)
+    masked = np.full((USERS, ITEMS), -np.inf)
+    masked[lists["query_index"], lists["item_id"]] = 0
+    with pytest.raises(SplitError, match="as with sampled negatives"):
+        recall(task, masked)
     assert recall(task, lists, check=False) == recall(drawn, lists)
     assert recall(task, lists, 13) == 1
 

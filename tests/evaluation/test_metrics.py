@@ -207,3 +207,9 @@ def test_a_baselines_auc_is_that_of_its_whole_ranking(split, name):
     task = split.task(relevance="grade")
     whole = task.evaluate(task.baseline(name, ITEMS), 1, metrics=["auc", "ndcg"])
     assert task.evaluate(name, 1, metrics=["auc", "ndcg"]) == near(whole)
+
+
+def test_a_prediction_beats_the_logs_own_score():
+    split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2], "score": [1, 5]})
+    predictions = split.test.append_column("prediction", [[3.0]])
+    assert split.evaluate(predictions, rating="score") == {"rmse": 2, "mae": 2}

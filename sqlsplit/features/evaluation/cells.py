@@ -16,6 +16,7 @@ from sqlsplit.features.evaluation.task import TaskState
 
 # Ranked lists that are longer than this are cut here, and others in SQL.
 _LONG_LIST = 1024
+_SAMPLE_ROWS = 200
 # `implicit` pads a short list with float32's least number as its score.
 _NO_SCORE = -3.4e38
 
@@ -60,7 +61,8 @@ class Cells:
         """What a model gave for a run of queries, as tables.
 
         Items come as `ranks`, or as `pairs` with their scores. Scores of candidates come as
-        `contenders`, and those of all items as the tables of `counted`.
+        `contenders`, and those of all items as the tables of `counted`. If most are minus infinity,
+        the `entries` of the first rows come too, for the check of sampled negatives.
         """
         if isinstance(given, tuple):
             return {"pairs": _paired(first, *sorted(given, key=lambda a: a.dtype.kind == "f"))}
@@ -71,7 +73,11 @@ class Cells:
             scores = self._at(pairs, first, given)
             return {"contenders": _contenders(pairs["query_index"], pairs["item_id"], scores)}
         self._need_width(given)
-        return counted(self.masks, first, given, measure)
+        tables = counted(self.masks, first, given, measure)
+        if first == 0 and isinstance(given, np.ndarray) and np.isneginf(given[0]).mean() > 0.5:
+            rows, items = np.nonzero(given[:_SAMPLE_ROWS] > -np.inf)
+            tables["entries"] = _contenders(rows, items, given[rows, items])
+        return tables
 
     def predictions(self, rated: pa.Table, first: int, last: int, given: Any) -> pa.Table:
         if isinstance(given, tuple) or given.ndim == 1 or given.dtype.kind != "f":

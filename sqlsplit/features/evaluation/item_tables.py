@@ -58,6 +58,8 @@ class ItemTable:
     noun: str
     # Its rows are ranked by their order, if by nothing else.
     ordered: bool = False
+    # The column of its scores or predictions.
+    score: str | None = None
 
     @classmethod
     def of(cls, split: SplitState, source: Any, noun: str) -> ItemTable:
@@ -79,6 +81,13 @@ class ItemTable:
         except SplitError as error:
             raise SplitError(f"{error}{_advice(log, source, noun, str(error))}") from None
         table = cls(LogState(rows, keys, Ties("input", 0), None), noun, ordered or rows.listed)
+        # Beside a prediction, a score that the log has too is the log's own.
+        names = (
+            ("prediction", "score")
+            if table.column("score") in log.rows.names
+            else ("score", "prediction")
+        )
+        table = replace(table, score=next(filter(None, map(table.column, names)), None))
         unnested = table._unnested(log.keys.item)
         return table if unnested is None else cls.of(split, unnested, noun)
 
@@ -100,10 +109,6 @@ class ItemTable:
     @property
     def columns(self) -> str:
         return list_columns(self.log.rows.schema.names)
-
-    @property
-    def score(self) -> str | None:
-        return self.column("score") or self.column("prediction")
 
     def type_of(self, column: str | None) -> pa.DataType:
         return value_type(self.log.rows.schema.field(column).type)

@@ -27,7 +27,7 @@ def run(task: TaskState, lists: Lists, measure: Measure, check: bool) -> None:
     if check:
         task.check("checks/lists.recurring", entries=entries, switch=SWITCH)
         if lists.served >= 30 and lists.entry_count > measure.k * lists.served:
-            _refuse_sampled(task, entries, measure.k)
+            refuse_sampled(task, entries, measure.k)
     if lacking:
         warn(f"{lacking:,} queries whose user is in train have no list, and count as misses.")
     if lists.unknown and not measure.has("invalid_share"):
@@ -52,7 +52,7 @@ def _missing(task: TaskState, lists: Lists, check: bool) -> int:
     return int(found["lacking"])
 
 
-def _refuse_sampled(task: TaskState, entries: Step, k: int) -> None:
+def refuse_sampled(task: TaskState, entries: Step, k: int) -> None:
     values = {"entries": entries, "k": k, "switch": SWITCH}
     # Which lists lack items takes a pass over the log, and matters only if all hold their targets.
     if task.records("checks/lists.sampled", partial=task.queries, **values):

@@ -19,6 +19,7 @@ from sqlsplit.features.evaluation.task import TaskState
 _DEEPER = 4
 # More places than any list has.
 _ALL = 2**31
+_CONTENDER_COLUMNS = tuple(map(Name, ("query_index", "item_id", "listed", "cost")))
 _LIST_COLUMNS = tuple(map(Name, ("pos", "list_user", "list_key", "listed", "cost")))
 
 
@@ -46,7 +47,7 @@ def ranking_of(task: TaskState, source: Any, measure: Measure, check: bool) -> R
     if arrays.is_by_row(source):
         source = arrays.read(task, source, measure, check)
         if isinstance(source, dict):
-            return _of_scores(task, source, measure)
+            return _of_scores(task, source, measure, check)
     table = ItemTable.of(task.split, source, "recommendations")
     # On Spark, reading each query's own list costs less than the jobs of a round.
     is_own = task.on_spark and (task.per == "user" or table.key(task))
@@ -55,6 +56,8 @@ def ranking_of(task: TaskState, source: Any, measure: Measure, check: bool) -> R
     lists = lists_of(task, table, table.order, depth)
     list_checks.run(task, lists, measure, check)
     contenders = _contenders(task, lists, measure.k, depth)
+    if task.candidates and not task.on_spark:
+        contenders = _first(task, contenders, lists.entry_count, measure)
     return replace(_ranked(task, contenders, measure, table.order), query_lists=lists.query_lists)
 
 
@@ -69,18 +72,26 @@ def _ranked(task: TaskState, contenders: Step, measure: Measure, order: str) -> 
     return Ranking(order, top=top, standings=standings, auc_standings=among_candidates)
 
 
-def _of_scores(task: TaskState, tables: dict[str, pa.Table], measure: Measure) -> Ranking:
+def _of_scores(
+    task: TaskState, tables: dict[str, pa.Table], measure: Measure, check: bool
+) -> Ranking:
     steps = {name: task.duckdb.register(name, table) for name, table in tables.items()}
+    if (entries := steps.pop("entries", None)) and check:
+        list_checks.refuse_sampled(task, entries, measure.k)
     if "contenders" not in tables:
         return Ranking("score", **steps)
-    contenders, found = steps["contenders"], tables["contenders"]
-    if not (speed.are_few(len(found)) or measure.has("auc")):
-        values = {"lists": contenders, "list_keys": Name("query_index")}
-        cutoffs = task.table("depths.lengths", depth=measure.k, **values)
-        columns = list(map(Name, found.column_names))
-        contenders = task.table("depths.cut", cutoffs=cutoffs, columns=columns, **values)
+    found = tables["contenders"]
     order = "whole" if pa.types.is_integer(found["cost"].type) else "score"
-    return _ranked(task, contenders, measure, order)
+    return _ranked(task, _first(task, steps["contenders"], len(found), measure), measure, order)
+
+
+def _first(task: TaskState, contenders: Step, size: int, measure: Measure) -> Step:
+    """Of about `size` contenders, those that can reach the first k."""
+    if speed.are_few(size) or measure.has("auc"):
+        return contenders
+    values = {"lists": contenders, "list_keys": Name("query_index")}
+    cutoffs = task.table("depths.lengths", depth=measure.k, **values)
+    return task.table("depths.cut", cutoffs=cutoffs, columns=_CONTENDER_COLUMNS, **values)
 
 
 def _contenders(task: TaskState, lists: Lists, k: int, depth: int | None) -> Step:
