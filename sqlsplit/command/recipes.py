@@ -23,7 +23,14 @@ def run(parser: ArgumentParser) -> Action:
     reading.files_argument(parser)
     flags_of(parser, sources.run)
     help = "A source that the recipe's task was given, as in candidates=items.csv. Repeatable."
-    parser.add_argument("--given", action="append", default=[], metavar="TERM=FILE", help=help)
+    parser.add_argument(
+        "--given",
+        type=lambda text: text.partition("=")[::2],
+        action="append",
+        default=[],
+        metavar="TERM=FILE",
+        help=help,
+    )
     reading.reading_flags(parser)
     results.result_flags(parser)
     running_flags(parser)
@@ -33,7 +40,7 @@ def run(parser: ArgumentParser) -> Action:
 def _run(flags: Namespace) -> Result:
     results.check_output(flags)
     source, own = reading.source_of(flags), given(flags, sources.run)
-    own["sources"] = dict(each.partition("=")[::2] for each in flags.given)
+    own["sources"] = dict(flags.given)
     try:
         rebuilt = reading.with_options(
             flags, lambda **options: rebuilding.rebuild(flags.recipe, source, options, read, **own)

@@ -81,15 +81,22 @@ def check_places(flags: argparse.Namespace, fold: int | None, split: Split | Non
     from sqlsplit.features.store import output, writing
 
     overwrite = getattr(flags, "overwrite", False)
+    inputs = [*_typed_inputs(flags), *(split._state.log.rows.files if split else ())]
+    if flags.out:
+        output.check_folder(_folder_of(flags, fold), overwrite=overwrite, inputs=inputs)
     if flags.out and split:
         writing.check(split._state, _folder_of(flags, fold), overwrite=overwrite)
-    elif flags.out:
-        output.check_folder(_folder_of(flags, fold), overwrite=overwrite)
-    typed = [*getattr(flags, "files", ()), *([flags.recipe] if "recipe" in flags else [])]
-    inputs = [*map(Path, typed), *(split._state.log.rows.files if split else ())]
     files = [output.check_file(name, overwrite=overwrite, inputs=inputs) for name in names]
     if len(set(files)) < len(files):
         raise SplitError("--report and --save-recipe name the same file.")
+
+
+def _typed_inputs(flags: argparse.Namespace) -> list[Path]:
+    """A written folder stands for its manifest too."""
+    names = [*getattr(flags, "files", ()), *dict(getattr(flags, "given", ())).values()]
+    names += [vars(flags).get(name) for name in ("recipe", "negatives", "candidates", "features")]
+    paths = [Path(name) for name in names if isinstance(name, str)]
+    return [*paths, *(path / "manifest.json" for path in paths if path.is_dir())]
 
 
 def check_folds(flags: argparse.Namespace, count: int) -> None:

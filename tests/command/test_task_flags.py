@@ -68,9 +68,16 @@ def test_a_task_is_written_for_each_fold_and_evaluated_with_no_flags(command, fo
     assert "gives a task" in command("run", "task-fold1.toml", EXAMPLE, "--drop-cold")[2]
 
 
-def test_a_task_never_replaces_its_split(command, folds):
-    status, _, error = command("task", folds[0], "--out", folds[0], "--overwrite")
-    assert status == 2 and "is the input" in error
+def test_no_output_replaces_an_input(command, tmp_path):
+    assert command("leave-last-out", EXAMPLE, "--out", "split")[0] == 0
+    (tmp_path / "items.csv").write_text("item_id\n101\n")
+    for words in (
+        ["task", "split", "--out", "split"],
+        ["task", "split", "--candidates", "items.csv", "--out", "t", "--save-recipe", "items.csv"],
+        ["run", "split", EXAMPLE, "--drop-cold", "--out", "split"],
+    ):
+        status, _, error = command(*words, "--overwrite")
+        assert status == 2 and "is the input" in error
 
 
 @pytest.mark.slow
