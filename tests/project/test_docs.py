@@ -43,11 +43,10 @@ def test_the_tutorial_runs_on_movielens(data, tmp_path):
 
 CLASSES = sqlsplit.Log, sqlsplit.Split, sqlsplit.Task, sqlsplit.Audit, sqlsplit.Comparison
 CALLS = {
-    name: member
+    f"{owner.__name__}.{name}": getattr(owner, name)
     for owner in (sqlsplit, *CLASSES)
-    for member in (getattr(owner, name) for name in dir(owner) if not name.startswith("_"))
-    if inspect.isfunction(member)
-    for name in [member.__qualname__]
+    for name in dir(owner)
+    if not name.startswith("_") and inspect.isfunction(getattr(owner, name))
 }
 
 
@@ -78,11 +77,15 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_readme_shows_the_rule_as_the_script_has_it():
-    # In capitals, since an `sql` block is run, and this one is a piece of a script.
-    [rule] = [code for language, code, _ in blocks(PAGES[0]) if language == "SQL"]
-    script = sqlsplit.leave_last_out(ROOT / "docs" / "examples" / "ratings.csv").sql
-    assert rule in re.findall(r"^CREATE .* AS\n((?:.*\n)*?.*;\n)", script, re.M)
+def test_the_readme_does_one_job_in_python_and_in_sql(duckdb_cli):
+    names, script = {}, ""
+    for language, code, _ in blocks(PAGES[0]):
+        if language == "python":
+            exec(code, names)
+        script += code if language == "sql" else ""
+    keys = names["ratings"][["user_id", "item_id"]]
+    expected = keys.join(names["split"].labels.to_pandas()).to_csv(index=False)
+    assert duckdb_cli(script).stdout.replace("NULL", "") == expected
 
 
 def test_every_export_is_in_the_reference():
@@ -99,11 +102,9 @@ def spelled(function, without):
 
 
 def test_the_reference_has_true_signatures():
-    # The page shortens these two, and leaves the protocols to theirs.
-    elsewhere = {"write", "evaluate_users", *PROTOCOLS}
-    signatures = [
-        spelled(call, "self") for call in CALLS.values() if call.__name__ not in elsewhere
-    ]
+    # The page shortens one, and leaves the protocols to theirs.
+    elsewhere = {"Split.write", *(f"sqlsplit.{name}" for name in PROTOCOLS)}
+    signatures = [spelled(call, "self") for name, call in CALLS.items() if name not in elsewhere]
     assert [each for each in signatures if each not in text("python.md")] == []
 
 
