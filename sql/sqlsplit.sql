@@ -2537,7 +2537,7 @@ odd AS (
 ),
 twins AS (
     WITH ids AS (SELECT DISTINCT CAST(id AS STRING) AS text
-        FROM (FROM texts LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM odd WHERE kind = 'fraction')) THEN 0 END)) AS wanted),
+        FROM (FROM texts LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM odd WHERE kind = 'respelled')) THEN 0 END)) AS wanted),
     trimmed AS (
         SELECT text, regexp_extract(nfc_normalize(text), '(?s)^[' || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*(.*?)['
             || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*$', 1) AS bare
@@ -2571,7 +2571,7 @@ large_doubles AS (
     HAVING max(abs(id)) >= 9007199254740992
 )
 SELECT min(problem) FROM (
-    SELECT problem FROM odd WHERE if(kind = 'word', null_words IS NULL, kind <> 'fraction' AND NOT exact_ids)
+    SELECT problem FROM odd WHERE if(kind = 'word', null_words IS NULL, kind <> 'respelled' AND NOT exact_ids)
     UNION ALL FROM twins WHERE NOT exact_ids
     UNION ALL FROM large_floats
     UNION ALL FROM large_doubles
@@ -4050,7 +4050,7 @@ shallow AS (
     SELECT query_index, own_id, listed, cost, score
     FROM (
         SELECT *, coalesce(cost <= cutoff, error('a value is missing')) AS matches
-        FROM given INNER JOIN (SELECT query_index, cutoff FROM lengths) AS ends USING (query_index)
+        FROM (FROM given WHERE cost IS NOT NULL) INNER JOIN (SELECT query_index, cutoff FROM lengths) AS ends USING (query_index)
     ) AS joined
     WHERE matches
 ),

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 import sqlsplit
+from sqlsplit.features.comparison.metrics import ACCURACY, TRAITS
 
-METRICS = "hit_rate precision recall ndcg mrr map coverage auc popularity novelty".split()
-METRICS += ["tail_share", "invalid_share", "gini"]
+METRICS = [*ACCURACY, "coverage", "auc", *TRAITS, "gini"]
 TOOLS = ["recbole", "lenskit", "rectools", "replay", "mult-vae", "dacrema"]
 START, STEP = 1_700_000_000, 900
 
@@ -201,12 +201,16 @@ def _means(result, means):
         for name in METRICS
     }
     nan = float("nan")
-    return {k: nan if v is None else v for k, v in theirs.items()}, pytest.approx(means, nan_ok=True)
+    return {k: nan if v is None else v for k, v in theirs.items()}, pytest.approx(
+        means, nan_ok=True
+    )
 
 
 def _lists(result, lists):
     ours = lists.select(["query_index", "thing", "rank"]).to_pydict()
-    return [*result.select(["query_index", "item_id", "rank"]).to_pydict().values()], [*ours.values()]
+    return [*result.select(["query_index", "item_id", "rank"]).to_pydict().values()], [
+        *ours.values()
+    ]
 
 
 _COMPARED = {"split": _labels, "task": _queries, "means": _means, "baseline": _lists}

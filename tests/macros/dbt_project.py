@@ -16,10 +16,10 @@ needs_dbt = pytest.mark.skipif(not DBT, reason="DBT does not name dbt, with dbt-
 _COLUMN_OPTIONS = {"user": "user_col", "item": "item_col", "time": "time_col"}
 
 
-def call(macro, relation, **arguments):
+def call(macro, *tables, **arguments):
     """A call in Jinja, from the arguments and reading options of its Python twin."""
     named = [f"{_COLUMN_OPTIONS.get(k, k)}={_jinja(v)}" for k, v in arguments.items()]
-    return f"sqlsplit.{macro}({', '.join([relation, *named])})"
+    return f"sqlsplit.{macro}({', '.join([*tables, *named])})"
 
 
 class Source(str):
@@ -27,11 +27,7 @@ class Source(str):
 
 
 def _jinja(value):
-    if isinstance(value, Source):
-        return value
-    if hasattr(value, "total_seconds"):
-        return f"modules.{value!r}"
-    return repr(value.isoformat() if hasattr(value, "isoformat") else value)
+    return value if isinstance(value, Source) else repr(value)
 
 
 class Project:
@@ -77,16 +73,12 @@ class Project:
         with duckdb.connect(self._database, read_only=True) as connection:
             return connection.sql(sql).to_arrow_table()
 
-    def run(self, calls):
-        """For each call the Arrow table of its model, or the text of its error."""
-        names = [f"model_{number}" for number in range(len(calls))]
-        for name, each in zip(names, calls, strict=True):
-            self.write(f"models/{name}.sql", f"{{{{ {each} }}}}")
-        results = self.dbt("run")
+    def tables(self, results, names):
+        """For each model its Arrow table, or the text of its error."""
         with duckdb.connect(self._database, read_only=True) as connection:
             return [
                 connection.table(name).to_arrow_table()
                 if results[name]["status"] == "success"
-                else str(results[name]["message"])
+                else str(results[name]["message"] or results[name]["status"])
                 for name in names
             ]

@@ -1,45 +1,36 @@
-"""A Jinja branch in a rule reaches the macro file and dbt, or the generator stops."""
+"""A Jinja branch in a rule reaches the macro file, or the generator stops."""
 
-import os
-import subprocess
-import sys
-
+import duckdb
 import jinja2
 import pytest
-from pages import copy_project
 
 from sqlsplit.core.engine.steps import Sql
+from sqlsplit.core.engine.templates import SOURCES
 from sqlsplit.macros import rendering
-from sqlsplit.macros.merging import merged
 from sqlsplit.macros.unknown import Unknown
-from sqlsplit.macros.variants import BranchError, variants
+from sqlsplit.macros.variants import BranchError, step
 
-TARGETS = ["file", "dbt"]
-VALUES = {
-    "n": Unknown("n", Sql("{{ n }}")),
-    "by": Unknown("by", Sql("{{ by }}"), {"'row'": "row", "'user'": "user"}),
-}
+VALUES = {"n": Unknown("n", Sql("n")), "by": Unknown("by", Sql("by_"), ("row", "user", "item"))}
 
 
 @pytest.fixture
 def follow(monkeypatch):
-    """The variants of a branch, which stands in a rule or in a macro that the rule imports."""
+    """The query for a branch, which stands in a rule or in a macro that the rule imports."""
 
-    def follow(branch, target, imported):
+    def follow(branch, imported):
         files = {
             "rule.sql": "{% import 'other.sql' as other %}{{ other.piece(n, by) }}",
             "other.sql": f"{{% macro piece(n, by) %}}{branch}{{% endmacro %}}",
         }
         loader = jinja2.DictLoader(files if imported else {"rule.sql": branch})
-        environment = rendering.generating(target).overlay(loader=loader)
-        monkeypatch.setattr(rendering, "generating", lambda _: environment)
-        return variants("rule", VALUES, target)
+        environment = rendering.generating().overlay(loader=jinja2.ChoiceLoader([loader, SOURCES]))
+        monkeypatch.setattr(rendering, "generating", lambda: environment)
+        return step("rule", VALUES)[1]
 
     return follow
 
 
 @pytest.mark.parametrize("imported", [False, True])
-@pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize(
     "branch",
     [
@@ -61,44 +52,28 @@ def follow(monkeypatch):
         "{% for _ in range(n) %}A{% endfor %}",
     ],
 )
-def test_a_branch_on_a_number_is_refused(branch, target, imported, follow):
+def test_a_branch_on_a_number_is_refused(branch, imported, follow):
     with pytest.raises(BranchError, match="rule needs the value of `n`"):
-        follow(branch, target, imported)
+        follow(branch, imported)
 
 
-@pytest.mark.parametrize("imported", [False, True])
 @pytest.mark.parametrize(
-    ("branch", "queries"),
+    ("template", "queries"),
     [
-        ("{{ n }}, {{ by }}", ["{{ n }}, {{ by }}"]),
-        ("{{ 'A' if n is none else n }}", ["A", "{{ n }}"]),
-        ("{{ 'A' if n is used else 'B' }}", ["A"]),
-        ("{{ 'A' if by.startswith('r') else 'B' }}", ["A", "B"]),
-        ("{{ {'row': 'A', 'user': 'B'}[by] }}", ["A", "B"]),
+        ("SELECT x FROM numbers\nWHERE x {{ '>' if by == 'row' else '<' }} 2", 1),
+        ("SELECT x FROM numbers\n{% if by != 'item' %}\nWHERE x > 1\n{% endif %}", 1),
+        ("SELECT\n    abs(x + {{ {'row': 1, 'user': 2, 'item': 3}[by] }}) AS y\nFROM numbers", 1),
+        ("SELECT {{ 'x' if by == 'row' else \"'text'\" }} AS y FROM numbers", 2),
+        ("SELECT x FROM numbers\nWHERE x > {{ 0 if n is none else n }}", 2),
+        ("WITH a AS (FROM numbers)\n\nSELECT x FROM a{{ ' LIMIT 1' if by == 'user' else '' }}", 2),
     ],
 )
-def test_the_macro_file_follows_choices_and_what_is_unset(branch, queries, imported, follow):
-    assert list(follow(branch, "file", imported).queries.values()) == queries
-
-
-@pytest.mark.parametrize("imported", [False, True])
-def test_dbt_takes_the_branch_that_python_takes(imported, follow):
-    branch = "{% if n is none %}A{% elif n is used and by == 'row' %}B{% else %}C{% endif %}"
-    stock = jinja2.Template(merged(follow(branch, "dbt", imported)))
-    calls = [(n, by) for by in ("'row'", "'user'") for n in ("NULL", "0", "2")]
-    assert [stock.render(n=n, by=by).strip() for n, by in calls] == list("ACBACC")
-
-
-@pytest.mark.sampled(2)
-@pytest.mark.parametrize("file", ["file import macro_file", "dbt import package_files"])
-def test_the_generator_stops_at_such_a_branch_in_a_real_rule(file, tmp_path):
-    rule = copy_project(tmp_path) / "sql/protocols/leave_last_out.sql"
-    rule.write_text(rule.read_text("utf-8") + "{% if n == 1 %}LIMIT 1{% endif %}\n", "utf-8")
-    finished = subprocess.run(
-        [sys.executable, "-c", f"from sqlsplit.macros.{file} as make; make()"],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert "protocols/leave_last_out needs the value of `n`" in finished.stderr
+def test_a_macro_takes_the_branch_that_python_takes(template, queries, follow):
+    query = follow(template, imported=True)
+    assert query.count("SELECT") == queries
+    with duckdb.connect() as connection:
+        connection.execute("CREATE TABLE numbers AS FROM range(5) AS numbers (x)")
+        connection.execute(f"CREATE MACRO rule(n, by_) AS TABLE {query}")
+        for n, by in [(None, "row"), (2, "user"), (3, "item")]:
+            expected = connection.sql(jinja2.Template(template).render(n=n, by=by)).fetchall()
+            assert connection.execute("FROM rule(?, ?)", [n, by]).fetchall() == expected

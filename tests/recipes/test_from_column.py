@@ -17,7 +17,7 @@ LOG = duckdb.sql(
     "SELECT * REPLACE (timestamp // 864000 AS timestamp) FROM read_csv(?)",
     params=[str(ROOT / "docs" / "examples" / "ratings.csv")],
 ).to_arrow_table()
-CUT = {"test": 0.2, "validation": 0.2, "gap": 1, "target": "random"}
+CUT = {"test": 0.2, "validation": 0.2, "gap": 1, "target": "random", "look_ahead": True}
 CUT_IN_SQL = "time_cut('core', test := 0.2, validation := 0.2, gap := 1, target := 'random'"
 
 
@@ -27,7 +27,7 @@ def macros():
         connection.execute((ROOT / "sql" / "sqlsplit.sql").read_text("utf-8"))
         connection.from_arrow(LOG).create("log")
         connection.execute("CREATE TABLE core AS FROM k_core('log', 2, keep_dropped := true)")
-        connection.execute(f"CREATE TABLE cut AS FROM {CUT_IN_SQL}, keep_assigned := true)")
+        connection.execute(f"CREATE TABLE cut AS FROM {CUT_IN_SQL}, look_ahead := true)")
         connection.execute("CREATE TABLE warm AS FROM pick_targets('cut', min_history := 14)")
         yield lambda query: connection.sql(query).to_arrow_table()
 
@@ -47,7 +47,8 @@ def assert_same(theirs, ours, parts=("validation", "test")):
     assert theirs.fingerprint() == ours.fingerprint()
     assert theirs.audit().counts() == ours.audit().counts()
     for part in parts:
-        assert theirs.sequences(part).equals(ours.sequences(part))
+        histories = [each.task(part, per="target").sequences() for each in (theirs, ours)]
+        assert histories[0].equals(histories[1])
 
 
 def test_what_a_macro_made_is_pythons_split(macros, cut):
@@ -74,7 +75,7 @@ def test_filters_that_the_labels_show_are_kept(macros, cut, tmp_path):
 
 @pytest.mark.slow
 def test_it_is_written_loaded_reported_and_made_again(macros, tmp_path, duckdb_cli):
-    duckdb.from_arrow(macros("FROM warm")).to_csv(str(file := tmp_path / "labelled.csv"))
+    duckdb.from_arrow(macros("FROM warm")).to_parquet(str(file := tmp_path / "labelled.parquet"))
     split = sqlsplit.from_column(file).encode().pick_targets(min_history=3)
     split.write(tmp_path / "split", fingerprint=True)
     loaded = sqlsplit.load(tmp_path / "split")
@@ -91,9 +92,9 @@ def test_it_is_written_loaded_reported_and_made_again(macros, tmp_path, duckdb_c
         loaded.refit()
 
 
-def test_without_assigned_the_times_tell_what_was_validations(cut):
+def test_without_the_struct_the_times_tell_what_was_validations(cut):
     assert_same(sqlsplit.from_column(labelled(cut)), cut)
-    with pytest.warns(SplitWarning, match="after_target, context were validation's.*keep_assigned"):
+    with pytest.raises(SplitError, match="after_target, context were validation's"):
         sqlsplit.from_column(labelled(cut)).refit()
     plain = sqlsplit.time_cut(LOG, 0.2, validation=0.2, gap=1)
     assert_same(sqlsplit.from_column(labelled(plain)).refit(), plain.refit(), ["test"])
@@ -101,7 +102,7 @@ def test_without_assigned_the_times_tell_what_was_validations(cut):
 
 def test_a_drawn_fold_in_needs_its_argument():
     ours = sqlsplit.holdout_users(LOG, 0.3, fold_in=0.5, fold_in_by="random")
-    with pytest.warns(SplitWarning, match="pass drawn_context=True"):
+    with pytest.raises(SplitError, match="pass drawn_context=True"):
         sqlsplit.from_column(labelled(ours))
     assert_same(sqlsplit.from_column(labelled(ours), drawn_context=True), ours, ["test"])
 
@@ -114,7 +115,7 @@ def test_a_partitioned_folder_keeps_tied_rows_in_the_history(tmp_path):
     assert split.dropped.num_rows == ours.dropped.num_rows
     assert split.fingerprint() == ours.fingerprint()
     assert split.train.to_pylist() == ours.train.to_pylist()
-    assert split.sequences()["history"].equals(ours.sequences()["history"])
+    assert split.task().sequences()["history"].equals(ours.task().sequences()["history"])
 
 
 @pytest.mark.slow
@@ -156,5 +157,5 @@ def test_labels_as_people_type_them(tmp_path):
     (file := tmp_path / "log.csv").write_text(f"User, Item, Time, SPLIT, Drop Reason\n{rows}")
     split = sqlsplit.from_column(file)
     assert split.labels["drop_reason"].to_pylist() == [None, "k_core", None, "\x1b[2J"]
-    assert split.sequences()["history"].to_pylist() == [["a"]]
+    assert split.task().sequences()["history"].to_pylist() == [["a"]]
     assert "\x1b" not in str(split)

@@ -277,14 +277,14 @@ floats AS NOT MATERIALIZED (
     SELECT typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
 ),
 {{ cte('odd', 'checks/keys.text_ids', events='texts', id='id', column='role', words=null_words, last='(SELECT max(pos) FROM texts)') }},
-{{ cte('twins', 'checks/keys.twin_ids', events=shortcuts.only_if('texts', "EXISTS (FROM odd WHERE kind = 'fraction')"), id='id', column='role') }},
+{{ cte('twins', 'checks/keys.twin_ids', events=shortcuts.only_if('texts', "EXISTS (FROM odd WHERE kind = 'respelled')"), id='id', column='role') }},
 {% for name, type, bits in [('floats', 'FLOAT', 24), ('doubles', 'DOUBLE', 53)] %}
 large_{{ name }} AS (
     {{ step('checks/keys.float_ids', events="(FROM floats WHERE type = '" ~ type ~ "')", id='id', column='role', bits=bits) | indent(4) }}
 ){{ '' if loop.last else ',' }}
 {% endfor %}
 SELECT min(problem) FROM (
-    SELECT problem FROM odd WHERE if(kind = 'word', null_words IS NULL, kind <> 'fraction' AND NOT exact_ids)
+    SELECT problem FROM odd WHERE if(kind = 'word', null_words IS NULL, kind <> 'respelled' AND NOT exact_ids)
     UNION ALL FROM twins WHERE NOT exact_ids
     UNION ALL FROM large_floats
     UNION ALL FROM large_doubles

@@ -82,7 +82,7 @@ given AS (
 lengths AS (
     SELECT query_index, count(*) AS entries, min(cost, least({{ K }} * 5 // 4 + 2, 1000))[-1] AS cutoff, max(cost) AS last_cost FROM given GROUP BY query_index
 ),
-{{ cte('shallow', 'depths.cut', lists='given', list_keys='query_index', cutoffs='lengths', columns='query_index, own_id, listed, cost, score') }},
+{{ cte('shallow', 'depths.cut', lists='(FROM given WHERE cost IS NOT NULL)', list_keys='query_index', cutoffs='lengths', columns='query_index, own_id, listed, cost, score') }},
 padded AS (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
 ends AS (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
 shallow_contenders AS (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
