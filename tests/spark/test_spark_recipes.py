@@ -35,8 +35,10 @@ def test_a_column_of_labels_gives_the_same_split(spark):
         assert theirs.fingerprint() == ours.fingerprint()
         assert [row.asDict() for row in theirs.test.collect()] == ours.test.to_pylist()
         assert theirs.dropped.columns == [*NAMES, "drop_reason"]
-        with pytest.warns(sqlsplit.SplitWarning, match="refit"):
-            assert theirs.refit().train.count() == 2
+    with pytest.raises(sqlsplit.SplitError, match="refit must know"):
+        theirs.refit()
+    with pytest.warns(sqlsplit.SplitWarning, match="refit"):
+        assert sqlsplit.from_column(whole).refit().train.count() == 2
 
 
 def test_the_parts_figures_agree(spark):
