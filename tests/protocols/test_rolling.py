@@ -47,7 +47,7 @@ def test_a_window_that_begins_with_the_log_leaves_no_train():
 
 
 def test_a_window_that_lies_mostly_past_the_log_is_refused():
-    with pytest.raises(SplitError, match="02:00:00, so over half .* fold 1.* earlier end"):
+    with pytest.raises(SplitError, match=r"02:00:00, so over half .* fold 1.* earlier end"):
         sqlsplit.rolling(HOURS, 2, "1d", end="2026-01-03 14:01")
 
 

@@ -79,7 +79,7 @@ def test_a_script_drops_copies_that_its_first_log_did_not_have():
     ],
 )
 def test_a_tie_in_a_log_that_runs_newest_first_is_refused(split):
-    with pytest.raises(SplitError, match="newest first.*user 1.*ties='reversed'"):
+    with pytest.raises(SplitError, match=r"newest first.*user 1.*ties='reversed'"):
         split(sqlsplit.read(NEWEST_FIRST))
     assert items(split(sqlsplit.read(NEWEST_FIRST, ties="reversed")).test) == ["e"]
     assert items(split(sqlsplit.read(NEWEST_FIRST).rekey(ties="input")).test) == ["d"]
@@ -99,7 +99,7 @@ def test_ties_in_the_order_of_the_catalogue_are_refused(tied, users, sign, refus
     if not refused:
         assert sqlsplit.leave_last_out(log_of(rows)).test.num_rows == users
         return
-    with pytest.raises(SplitError, match="30 of 89 users.*ties='hash'.*ties='input'"):
+    with pytest.raises(SplitError, match=r"30 of 89 users.*ties='hash'.*ties='input'"):
         sqlsplit.leave_last_out(log_of(rows))
     with pytest.raises(reference.Refused):
         reference.leave_last_out(reference.read(log_of(rows)))
@@ -148,7 +148,7 @@ def test_so_does_each_log_of_the_manual(request, name):
 def test_a_cut_in_time_refuses_cleaning_that_looked_ahead(clean):
     rows = [(user, item, time) for user in (1, 2) for time, item in enumerate("abab")]
     log = clean(sqlsplit.read(log_of([*rows, (3, "c", 0)])))
-    with pytest.raises(SplitError, match="saw the whole log.*train_k_core.*look_ahead=True"):
+    with pytest.raises(SplitError, match=r"saw the whole log.*train_k_core.*look_ahead=True"):
         sqlsplit.time_cut(log, cutoff=3)
     with pytest.raises(SplitError, match="look_ahead=True"):
         sqlsplit.rolling(log, 1, 1)
@@ -169,7 +169,7 @@ def test_a_session_is_cut_short_so_that_train_holds_no_future():
 
 def test_sessions_that_overlap_are_refused():
     log = log_of([(1, "a", 1), (1, "b", 2), (1, "c", 3)]).append_column("visit", [[1, 2, 1]])
-    with pytest.raises(SplitError, match="sessions of 1 user overlap.*look_ahead=True"):
+    with pytest.raises(SplitError, match=r"sessions of 1 user overlap.*look_ahead=True"):
         sqlsplit.leave_last_out(log, session="visit")
     assert items(sqlsplit.leave_last_out(log, session="visit", look_ahead=True).test) == ["a", "c"]
 
@@ -195,13 +195,13 @@ def test_the_advice_for_redelivered_events_keeps_the_purchases(tmp_path, capsys)
 def test_recboles_lists_of_earlier_items_are_refused():
     train = {"user_id": [1], "item_id": [2], "item_id_list": ["1"]}
     for call in (sqlsplit.from_parts, sqlsplit.audit):
-        with pytest.raises(SplitError, match="item_id_list.*Split the raw log"):
+        with pytest.raises(SplitError, match=r"item_id_list.*Split the raw log"):
             call(train, train)
 
 
 def test_context_after_the_targets_is_refused():
     train, test, context = (log_of([(1, item, time)]) for time, item in enumerate("abc"))
-    with pytest.raises(SplitError, match="context after.*drawn_context=True"):
+    with pytest.raises(SplitError, match=r"context after.*drawn_context=True"):
         sqlsplit.from_parts(train, test, context=context)
 
 
@@ -244,7 +244,7 @@ def test_a_default_split_passes_its_own_audit_or_is_refused(name, fixed, optiona
         try:
             expected = getattr(reference, name)(reference.read(table), **given)
         except reference.Refused:
-            with pytest.raises(SplitError, match="newest first|overlap"):
+            with pytest.raises(SplitError, match=r"newest first|overlap"):
                 getattr(sqlsplit, name)(table, **given)
             continue
         with quietly():
