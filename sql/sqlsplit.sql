@@ -59,7 +59,7 @@ eligible_candidates AS (FROM sqlsplit_eligible_candidates('sessions_last_rows', 
 -- Only rows at a user's last few times can be held out. A blank row at their first time stands for the rest.
 shortcuts_last_times AS (FROM sqlsplit_shortcuts_last_times('eligible_candidates', n::BIGINT, validation::BIGINT)),
 -- Hold out each user's last rows.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH users AS (
         SELECT user_id, count(*) AS row_count
         FROM shortcuts_last_times
@@ -83,15 +83,16 @@ outcomes AS (
     WHERE if(short_users = 'train', row_count > n::BIGINT + validation::BIGINT, true)
 ),
 -- Give every row of a session the outcome of the row that stood for it.
-sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
+sessions_all_rows AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
 -- Hold out all that a user did from their first target on.
-eligible_from_targets_on AS (FROM sqlsplit_eligible_from_targets_on(
+eligible_from_targets_on AS MATERIALIZED (FROM sqlsplit_eligible_from_targets_on(
     'shortcuts_last_times', 'events', 'sessions_all_rows', session, applies := eligible IS NOT NULL
 )),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'eligible_from_targets_on', applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'eligible_from_targets_on',
+    applies := eligible IS NOT NULL)),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
-eligible_place AS (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
+eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
 -- Only rows at one time can be tied, or copies.
 shortcuts_at_shared_times AS (FROM sqlsplit_shortcuts_at_shared_times(
     'events', 'shortcuts_last_times', 'eligible_place', n::BIGINT, validation::BIGINT, ties IS NULL,
@@ -104,17 +105,17 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
         AND copies = 'drop') OR (eligible IS NOT NULL AND ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped('eligible_place', 'copies_duplicates', applies := copies = 'drop')),
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped('eligible_place', 'copies_duplicates', applies := copies = 'drop')),
 -- Drop the users whom that leaves no train row.
-copies_no_train AS (FROM sqlsplit_copies_no_train(
+copies_no_train AS MATERIALIZED (FROM sqlsplit_copies_no_train(
     'events', 'copies_dropped', 'copies_duplicates', applies := eligible IS NULL AND short_users = 'drop' AND copies = 'drop'
 )),
 -- The users whom that leaves no train row stay in train whole.
-copies_back_to_train AS (FROM sqlsplit_copies_back_to_train(
+copies_back_to_train AS MATERIALIZED (FROM sqlsplit_copies_back_to_train(
     'events', 'copies_no_train', 'copies_duplicates', applies := copies = 'drop' AND (eligible IS NOT NULL OR short_users = 'train')
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -155,7 +156,7 @@ events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Let each session's last row stand for it.
 sessions_last_rows AS (FROM sqlsplit_sessions_last_rows('events', applies := session IS NOT NULL)),
 -- How many of each user's rows are test, and how many are held out in all.
-sizes AS (
+sizes AS MATERIALIZED (
     WITH if_rounding_ceil AS (
         SELECT
             user_id,
@@ -192,7 +193,7 @@ sizes AS (
 -- Rank only a user's rows after the later of two guessed times that a count confirms.
 shortcuts_late_rows AS (FROM sqlsplit_shortcuts_late_rows('sessions_last_rows', 'sizes')),
 -- Hold out that many of each user's last rows.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH latest AS (
         SELECT
             pos, row_count, test_rows, held_rows,
@@ -211,7 +212,7 @@ outcomes AS (
     WHERE if(short_users = 'train', row_count > held_rows, true)
 ),
 -- Give every row of a session the outcome of the row that stood for it.
-sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
+sessions_all_rows AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
 -- Only rows at the first time of a user's part can be tied with an earlier part.
 shortcuts_at_first_times AS (FROM sqlsplit_shortcuts_at_first_times(
     'shortcuts_late_rows', 'sessions_all_rows', applies := session IS NULL AND (copies = 'drop' OR ties IS NULL),
@@ -222,17 +223,17 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
     'shortcuts_at_first_times', 'sessions_all_rows', applies := session IS NOT NULL AND (copies = 'drop' OR ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'sessions_all_rows')),
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'sessions_all_rows')),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'sessions_all_rows')),
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'sessions_all_rows')),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped('sessions_all_rows', 'copies_duplicates', applies := copies = 'drop')),
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped('sessions_all_rows', 'copies_duplicates', applies := copies = 'drop')),
 -- Drop the users whom that leaves no train row.
-copies_no_train AS (FROM sqlsplit_copies_no_train(
+copies_no_train AS MATERIALIZED (FROM sqlsplit_copies_no_train(
     'events', 'copies_dropped', 'copies_duplicates', applies := short_users = 'drop' AND copies = 'drop'
 )),
 -- The users whom that leaves no train row stay in train whole.
-copies_back_to_train AS (FROM sqlsplit_copies_back_to_train(
+copies_back_to_train AS MATERIALIZED (FROM sqlsplit_copies_back_to_train(
     'events', 'copies_no_train', 'copies_duplicates', applies := short_users = 'train' AND copies = 'drop'
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -277,7 +278,7 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- Hold out each user's last stretch of time.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH users AS (
         SELECT
             user_id,
@@ -338,19 +339,19 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- How many rows there are, and from when to when.
-span AS (
+span AS MATERIALIZED (
     SELECT count(*) AS row_count, min(ts) AS first_ts, max(ts) AS last_ts
     FROM events
 ),
 -- How many of the latest rows are test, and how many are held out in all.
-sizes AS (
+sizes AS MATERIALIZED (
     SELECT
         ceil(row_count * sqlsplit_share(test)) AS test_rows,
         ceil(row_count * (sqlsplit_share(test) + coalesce(sqlsplit_share(validation), 0))) AS held_rows
     FROM span
 ),
 -- How many rows lie after a given cut or a quantile, and how many are held out in all.
-time_cut_options_sizes AS (
+time_cut_options_sizes AS MATERIALIZED (
     WITH applied AS (
         WITH if_test AS (
             SELECT 1 + ceil((row_count - 1) * sqlsplit_share(test))
@@ -374,17 +375,17 @@ time_cut_options_sizes AS (
     FROM query_table(if(sqlsplit_with_unit(test) IS NOT NULL OR cutoff IS NOT NULL OR quantile, 'applied', 'sizes'))
 ),
 -- The one or two short ranges of time in which the cuts lie, each with the rows that come after it.
-shortcuts_ranges_of_cuts AS (FROM sqlsplit_shortcuts_ranges_of_cuts('events', 'span', 'time_cut_options_sizes')),
+shortcuts_ranges_of_cuts AS MATERIALIZED (FROM sqlsplit_shortcuts_ranges_of_cuts('events', 'span', 'time_cut_options_sizes')),
 -- Rank only the times in those ranges.
-shortcuts_times_near_cuts AS (FROM sqlsplit_shortcuts_times_near_cuts('events', 'shortcuts_ranges_of_cuts')),
+shortcuts_times_near_cuts AS MATERIALIZED (FROM sqlsplit_shortcuts_times_near_cuts('events', 'shortcuts_ranges_of_cuts')),
 -- The time at which test begins.
-test_cut AS (
+test_cut AS MATERIALIZED (
     SELECT max(ts) AS test_cut
     FROM shortcuts_times_near_cuts CROSS JOIN time_cut_options_sizes
     WHERE row_rank = test_rows
 ),
 -- The given time at which test begins.
-time_cut_options_test_cut AS (
+time_cut_options_test_cut AS MATERIALIZED (
     WITH applied AS (
         WITH if_test_duration AS (
             SELECT last_ts - (SELECT test_duration_ticks FROM durations) AS test_cut FROM span
@@ -397,7 +398,7 @@ time_cut_options_test_cut AS (
     FROM query_table(if(sqlsplit_with_unit(test) IS NOT NULL OR cutoff IS NOT NULL, 'applied', 'test_cut'))
 ),
 -- The time at which validation begins.
-time_cut_options_validation_cut AS (
+time_cut_options_validation_cut AS MATERIALIZED (
     WITH if_validation_duration AS (
         SELECT test_cut, test_cut - (SELECT validation_duration_ticks FROM durations) AS validation_cut FROM time_cut_options_test_cut
     ),
@@ -419,14 +420,14 @@ time_cut_options_validation_cut AS (
     END)
 ),
 -- Move validation's cut.
-validation_on_train AS (FROM sqlsplit_validation_on_train(
+validation_on_train AS MATERIALIZED (FROM sqlsplit_validation_on_train(
     boundary, 'time_cut_options_validation_cut', 'events', quantile, coalesce(sqlsplit_share(validation), 0),
     validation_min_rows::BIGINT, applies := validation_min_rows IS NOT NULL
 )),
 -- Each row, with the time that decides its side of a cut.
-sessions_ends AS NOT MATERIALIZED (FROM sqlsplit_sessions_ends('events', straddle, applies := session IS NOT NULL)),
+sessions_ends AS (FROM sqlsplit_sessions_ends('events', straddle, applies := session IS NOT NULL)),
 -- Hold out the window after each cut, and drop the gap before it.
-time_cut_options_outcomes AS (
+time_cut_options_outcomes AS MATERIALIZED (
     WITH if_session AS (
         SELECT
             pos,
@@ -466,21 +467,23 @@ time_cut_options_outcomes AS (
     FROM query_table(if(session IS NOT NULL, 'if_session', 'if_no_session'))
 ),
 -- Drop the rows in a window whose session began before it.
-sessions_cut_short AS (FROM sqlsplit_sessions_cut_short(
+sessions_cut_short AS MATERIALIZED (FROM sqlsplit_sessions_cut_short(
     'sessions_ends', 'time_cut_options_outcomes', applies := session IS NOT NULL AND straddle = 'cut'
 )),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'sessions_cut_short', applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'sessions_cut_short', applies := eligible IS NOT NULL)),
 -- The rows in the held-out windows.
-targets_held AS (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
+targets_held AS MATERIALIZED (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
 -- All rows of a session count as of the moment of its last.
-targets_sessions AS (FROM sqlsplit_targets_sessions('targets_held', applies := target = 'first_session' OR target = 'last_session')),
+targets_sessions AS MATERIALIZED (FROM sqlsplit_targets_sessions('targets_held', applies := target = 'first_session' OR target
+    = 'last_session')),
 -- The moment to score in each user's window.
-targets_chosen AS (FROM sqlsplit_targets_chosen('targets_sessions', target, seed::BIGINT)),
+targets_chosen AS MATERIALIZED (FROM sqlsplit_targets_chosen('targets_sessions', target, seed::BIGINT)),
 -- Score the rows at that moment.
-targets_scored AS (FROM sqlsplit_targets_scored('targets_sessions', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
+targets_scored AS MATERIALIZED (FROM sqlsplit_targets_scored('targets_sessions', 'targets_chosen', 'eligible_set_aside',
+    applies := target <> 'all')),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
-eligible_place AS (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
+eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
 shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
     'events', 'eligible_place',
@@ -488,11 +491,11 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
         AND copies = 'drop') OR (eligible IS NOT NULL AND ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped(
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped(
     'eligible_place', 'copies_duplicates',
     applies := copies = 'drop' AND (target <> 'all' OR eligible IS NOT NULL OR (session IS NOT NULL AND straddle = 'later'))
 )),
@@ -564,7 +567,7 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- This fold's windows.
-cuts AS (
+cuts AS MATERIALIZED (
     WITH if_step_and_end AS (
         WITH ending AS (
             SELECT
@@ -619,7 +622,7 @@ cuts AS (
     END)
 ),
 -- Hold out the windows, and drop what lies outside them and train.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH if_end AS (
         SELECT
             pos,
@@ -662,15 +665,16 @@ outcomes AS (
     FROM query_table(if("end" IS NOT NULL OR boundary = 'train', 'if_end', 'if_no_end_and_boundary_test'))
 ),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'outcomes', applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'outcomes', applies := eligible IS NOT NULL)),
 -- The rows in the held-out windows.
-targets_held AS (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
+targets_held AS MATERIALIZED (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
 -- The moment to score in each user's window.
-targets_chosen AS (FROM sqlsplit_targets_chosen('targets_held', target, seed::BIGINT)),
+targets_chosen AS MATERIALIZED (FROM sqlsplit_targets_chosen('targets_held', target, seed::BIGINT)),
 -- Score the rows at that moment.
-targets_scored AS (FROM sqlsplit_targets_scored('targets_held', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
+targets_scored AS MATERIALIZED (FROM sqlsplit_targets_scored('targets_held', 'targets_chosen', 'eligible_set_aside',
+    applies := target <> 'all')),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
-eligible_place AS (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
+eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
 shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
     'events', 'eligible_place',
@@ -678,11 +682,11 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
         AND copies = 'drop') OR (eligible IS NOT NULL AND ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped(
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped(
     'eligible_place', 'copies_duplicates', applies := copies = 'drop' AND (target <> 'all' OR eligible IS NOT NULL)
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -738,7 +742,7 @@ terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'holdout_users', missing
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 -- Each user, with a seeded draw.
-draws AS (
+draws AS MATERIALIZED (
     SELECT
         user_id,
         min(ts) AS arrival,
@@ -749,7 +753,7 @@ draws AS (
     GROUP BY user_id
 ),
 -- The users who are held out.
-held AS (
+held AS MATERIALIZED (
     WITH sizes AS (
         SELECT
             coalesce(sqlsplit_count(test), ceil(count(*) * sqlsplit_share(test))) AS test_users,
@@ -775,15 +779,15 @@ held AS (
     FROM query_table(if("by" = 'random', 'if_by_random', 'if_by_newest'))
 ),
 -- Hold out what draws below the shares.
-stable_users AS (FROM sqlsplit_stable_users(
+stable_users AS MATERIALIZED (FROM sqlsplit_stable_users(
     'draws', sqlsplit_share(test), coalesce(sqlsplit_share(validation), 0), applies := stable, otherwise := 'held'
 )),
 -- With no fold-in, all their rows are scored.
-all_scored AS (SELECT pos, outcome FROM events INNER JOIN stable_users USING (user_id)),
+all_scored AS MATERIALIZED (SELECT pos, outcome FROM events INNER JOIN stable_users USING (user_id)),
 -- Let each session's last row stand for it.
 sessions_last_rows AS (FROM sqlsplit_sessions_last_rows('events', applies := session IS NOT NULL AND fold_in <> 0 AND fold_in_by = 'time')),
 -- Their rows, the earliest first.
-in_time AS (
+in_time AS MATERIALIZED (
     SELECT
         pos, user_id, outcome AS part,
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY (ts, tie)) AS row_rank
@@ -794,7 +798,7 @@ sessions_first_rows AS (FROM sqlsplit_sessions_first_rows(
     'events_with_rest', applies := session IS NOT NULL AND fold_in <> 0 AND fold_in_by = 'random'
 )),
 -- Their rows, in the order of seeded draws.
-by_draw AS (
+by_draw AS MATERIALIZED (
     WITH applied AS (
         WITH theirs AS (SELECT * FROM sessions_first_rows SEMI JOIN stable_users USING (user_id)),
         drawn AS (
@@ -822,7 +826,7 @@ by_draw AS (
     FROM query_table(if(fold_in <> 0 AND fold_in_by = 'random', 'applied', 'in_time'))
 ),
 -- The first of them are context, and the rest are scored.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH applied AS (
         WITH sized AS (
             SELECT *, floor(count(*) OVER (PARTITION BY user_id) * sqlsplit_share(fold_in)) AS context_rows FROM by_draw
@@ -841,11 +845,11 @@ outcomes AS (
     FROM query_table(if(fold_in <> 0, 'applied', 'all_scored'))
 ),
 -- Give every row of a session the outcome of the row that stood for it.
-sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL AND fold_in <> 0)),
+sessions_all_rows AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL AND fold_in <> 0)),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'sessions_all_rows', applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'sessions_all_rows', applies := eligible IS NOT NULL)),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
-eligible_place AS (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
+eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
 shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
     'events', 'eligible_place',
@@ -853,17 +857,17 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
         AND ties IS NULL) OR (eligible IS NOT NULL AND copies = 'drop') OR (eligible IS NOT NULL AND ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')
     WHERE ties IS NULL AND (SELECT has_times FROM terms) AND ((fold_in <> 0 AND fold_in_by = 'time') OR eligible IS NOT NULL)),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')
     WHERE (SELECT has_times FROM terms) AND copies = 'drop' AND (fold_in <> 0 OR eligible IS NOT NULL)),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped(
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped(
     'eligible_place', 'copies_duplicates', applies := copies = 'drop' AND (fold_in <> 0 OR eligible IS NOT NULL)
 )),
 -- Drop the users whom that leaves no context.
-copies_no_fold_in AS (FROM sqlsplit_copies_no_fold_in(
+copies_no_fold_in AS MATERIALIZED (FROM sqlsplit_copies_no_fold_in(
     'events', 'copies_dropped', 'copies_duplicates', 'stable_users', applies := fold_in <> 0 AND copies = 'drop'
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -914,7 +918,7 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'holdout_items', missing, null_words, exact_ids, time_unit, true)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Each item, with a seeded draw.
-draws AS (
+draws AS MATERIALIZED (
     SELECT
         item_id,
         min(ts) AS arrival,
@@ -925,7 +929,7 @@ draws AS (
     GROUP BY item_id
 ),
 -- The items that are held out.
-held AS (
+held AS MATERIALIZED (
     WITH sizes AS (
         SELECT
             ceil(count(*) * sqlsplit_share(test)) AS test_items,
@@ -951,10 +955,10 @@ held AS (
     FROM query_table(if("by" = 'random', 'if_by_random', 'if_by_newest'))
 ),
 -- Hold out what draws below the shares.
-stable_items AS (FROM sqlsplit_stable_items('draws', sqlsplit_share(test), sqlsplit_share(validation), applies := stable,
+stable_items AS MATERIALIZED (FROM sqlsplit_stable_items('draws', sqlsplit_share(test), sqlsplit_share(validation), applies := stable,
     otherwise := 'held')),
 -- All their rows are scored.
-outcomes AS (SELECT pos, outcome FROM events INNER JOIN stable_items USING (item_id)),
+outcomes AS MATERIALIZED (SELECT pos, outcome FROM events INNER JOIN stable_items USING (item_id)),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_arguments_shares(sqlsplit_share(test), sqlsplit_share(validation))),
@@ -994,16 +998,16 @@ events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 -- Let each session's first row stand for it.
 sessions_first_rows AS (FROM sqlsplit_sessions_first_rows('events_with_rest', applies := session IS NOT NULL)),
 -- Each row, with a seeded draw.
-draw_rows AS (FROM sqlsplit_draw_rows('sessions_first_rows', seed::BIGINT)),
+draw_rows AS MATERIALIZED (FROM sqlsplit_draw_rows('sessions_first_rows', seed::BIGINT)),
 -- How many of all rows are test, and how many are held out in all.
-sizes AS (
+sizes AS MATERIALIZED (
     SELECT
         CAST(ceil(count(*) * sqlsplit_share(test)) AS BIGINT) AS test_rows,
         test_rows + CAST(ceil(count(*) * sqlsplit_share(validation)) AS BIGINT) AS held_rows
     FROM draw_rows
 ),
 -- Hold out the rows that have the smallest draws.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM draw_rows
     )
@@ -1012,7 +1016,7 @@ outcomes AS (
     WHERE row_rank <= held_rows
 ),
 -- Hold out the rows of each user that have the smallest draws.
-per_user AS (
+per_user AS MATERIALIZED (
     WITH applied AS (
         WITH sizes AS (
             SELECT
@@ -1040,18 +1044,18 @@ per_user AS (
     FROM query_table(if(NOT stable AND per_user, 'applied', 'outcomes'))
 ),
 -- Hold out what draws below the shares.
-stable_rows AS (FROM sqlsplit_stable_rows(
+stable_rows AS MATERIALIZED (FROM sqlsplit_stable_rows(
     'draw_rows', sqlsplit_share(test), sqlsplit_share(validation), applies := stable, otherwise := 'per_user'
 )),
 -- Give every row of a session the outcome of the row that stood for it.
-sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'stable_rows', applies := session IS NOT NULL)),
+sessions_all_rows AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('events', 'stable_rows', applies := session IS NOT NULL)),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('events', 'sessions_all_rows')
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('events', 'sessions_all_rows')
     WHERE (SELECT has_times FROM terms) AND copies = 'drop'),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped('sessions_all_rows', 'copies_duplicates', applies := copies = 'drop')),
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped('sessions_all_rows', 'copies_duplicates', applies := copies = 'drop')),
 -- Drop the users whom that leaves no train row.
-copies_no_train AS (FROM sqlsplit_copies_no_train(
+copies_no_train AS MATERIALIZED (FROM sqlsplit_copies_no_train(
     'events', 'copies_dropped', 'copies_duplicates', applies := NOT stable AND per_user AND copies = 'drop'
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -1092,7 +1096,7 @@ terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'k_fold', missing, null_
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 -- Each row's place in the order of the draws, and how many places there are.
-places AS (
+places AS MATERIALIZED (
     WITH if_by_row AS (
         WITH draws AS (
             -- Each row, with a seeded draw.
@@ -1135,16 +1139,16 @@ places AS (
     FROM query_table(if("by" = 'row', 'if_by_row', 'if_by_user'))
 ),
 -- Hold out this fold's stretch of the places.
-outcomes AS (
+outcomes AS MATERIALIZED (
     SELECT pos, 'test' AS outcome
     FROM places
     WHERE place * k::BIGINT >= fold::BIGINT * places AND place * k::BIGINT < (fold::BIGINT + 1) * places
 ),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('events', 'outcomes')
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('events', 'outcomes')
     WHERE "by" = 'row' AND (SELECT has_times FROM terms) AND copies = 'drop'),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped('outcomes', 'copies_duplicates', applies := "by" = 'row' AND copies = 'drop')),
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped('outcomes', 'copies_duplicates', applies := "by" = 'row' AND copies = 'drop')),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_log_enough_for_folds('places', k::BIGINT, "by"))
@@ -1177,7 +1181,7 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'dedup', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Drop all but one row of each event.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH if_by AS (
         SELECT pos, 'duplicate' AS outcome
         FROM events
@@ -1219,7 +1223,7 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'drop_repeats', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Drop a row whose item is that of the user's previous row.
-outcomes AS (
+outcomes AS MATERIALIZED (
     SELECT pos, 'repeat' AS outcome
     FROM events
     QUALIFY item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY (ts, tie))
@@ -1248,13 +1252,13 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'k_core', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- How many rows each user and each item has to spare.
-counts AS (FROM sqlsplit_k_core_counts('events', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
+counts AS MATERIALIZED (FROM sqlsplit_k_core_counts('events', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
 -- Go round until every user and item that is left has enough rows.
-recounts AS (FROM sqlsplit_k_core_recounts('events', 'counts', rounds::BIGINT)),
+recounts AS MATERIALIZED (FROM sqlsplit_k_core_recounts('events', 'counts', rounds::BIGINT)),
 -- Drop the rows of the users and items that went.
-outcomes AS (FROM sqlsplit_k_core_outcomes('events', 'recounts')),
+outcomes AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('events', 'recounts')),
 -- Every row, with its place among the user's.
-k_core_without_repeats_start AS (
+k_core_without_repeats_start AS MATERIALIZED (
     SELECT
         pos, user_id, item_id,
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY (ts, tie)) AS row_rank,
@@ -1263,7 +1267,7 @@ k_core_without_repeats_start AS (
     FROM events
 ),
 -- Go round until no row is a repeat, and every user and item has enough.
-k_core_without_repeats_passes AS (
+k_core_without_repeats_passes AS MATERIALIZED (
     WITH RECURSIVE passes AS (
         SELECT * FROM k_core_without_repeats_start
         UNION ALL (
@@ -1284,7 +1288,7 @@ k_core_without_repeats_passes AS (
     SELECT * FROM passes WHERE outcome IS NOT NULL
 ),
 -- Drop what any round picked.
-k_core_without_repeats_outcomes AS (
+k_core_without_repeats_outcomes AS MATERIALIZED (
     WITH applied AS (
         SELECT pos, outcome FROM k_core_without_repeats_passes WHERE outcome IS NOT NULL
     )
@@ -1324,15 +1328,15 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- The time at which each row's session starts, from one sort.
-shortcuts_starts_in_one_sort AS (FROM sqlsplit_shortcuts_starts_in_one_sort('events', (SELECT gap_ticks FROM durations))),
+shortcuts_starts_in_one_sort AS MATERIALIZED (FROM sqlsplit_shortcuts_starts_in_one_sort('events', (SELECT gap_ticks FROM durations))),
 -- What puts the users in order.
-users AS (
+users AS MATERIALIZED (
     SELECT user_id, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_order FROM shortcuts_starts_in_one_sort GROUP BY user_id
 ),
 -- A small number sorts faster than text.
-shortcuts_ranked_users AS (FROM sqlsplit_shortcuts_ranked_users('users')),
+shortcuts_ranked_users AS MATERIALIZED (FROM sqlsplit_shortcuts_ranked_users('users')),
 -- Number the sessions.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH sessions AS (
         SELECT pos, started, user_order FROM shortcuts_starts_in_one_sort INNER JOIN shortcuts_ranked_users USING (user_id) WHERE opens
     ),
@@ -1359,12 +1363,12 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Drop scored rows whose user, or else whose item, is not in train.
 CREATE OR REPLACE TEMP MACRO drop_cold(source, users := true, items := true, history := false) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'drop_cold', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 validation_context AS (FROM sqlsplit_validation_context('labelled')),
 -- Drop the scored rows of users and items that the model does not know.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH known_items AS (
         SELECT item_id FROM labelled WHERE part = 'train' GROUP BY item_id
     ),
@@ -1445,12 +1449,12 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Drop scored rows whose item the user has in train, or in their history.
 CREATE OR REPLACE TEMP MACRO drop_seen(source, frozen := false) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'drop_seen', needs_time := true)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 assigned AS (FROM sqlsplit_assigned('labelled')),
 -- Drop the scored rows whose item the user has met before.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH scored AS (
         SELECT
             pos, user_id, item_id, part,
@@ -1495,19 +1499,19 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Take the k-core of train alone, so that no held-out row decides what is in it.
 CREATE OR REPLACE TEMP MACRO train_k_core(source, k := NULL, min_user_rows := NULL, min_item_rows := NULL, rounds := NULL) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'train_k_core', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 -- The rows of train.
-train AS (SELECT pos, user_id, item_id FROM labelled WHERE part = 'train'),
+train AS MATERIALIZED (SELECT pos, user_id, item_id FROM labelled WHERE part = 'train'),
 -- How many rows each user and each item has to spare.
-k_core_counts AS (FROM sqlsplit_k_core_counts('train', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
+k_core_counts AS MATERIALIZED (FROM sqlsplit_k_core_counts('train', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
 -- Go round until every user and item that is left has enough rows.
-k_core_recounts AS (FROM sqlsplit_k_core_recounts('train', 'k_core_counts', rounds::BIGINT)),
+k_core_recounts AS MATERIALIZED (FROM sqlsplit_k_core_recounts('train', 'k_core_counts', rounds::BIGINT)),
 -- Drop the rows of the users and items that went.
-k_core_outcomes AS (FROM sqlsplit_k_core_outcomes('train', 'k_core_recounts')),
+k_core_outcomes AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('train', 'k_core_recounts')),
 -- Keep as context what a model can use of the removed rows.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH items AS (SELECT DISTINCT item_id AS kept_item FROM train ANTI JOIN k_core_outcomes USING (pos)),
     users AS (SELECT DISTINCT user_id AS scored_user FROM labelled WHERE part IN ('validation', 'test'))
     SELECT pos, CASE WHEN kept_item IS NOT NULL AND scored_user IS NOT NULL THEN 'context' ELSE 'train_k_core' END AS outcome
@@ -1531,17 +1535,17 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Score fewer of each user's scored rows, chosen after the other filters.
 CREATE OR REPLACE TEMP MACRO pick_targets(source, target := 'all', min_history := 0, share := NULL, seed := 0) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'pick_targets', needs_time := target <> 'all' OR min_history <> 0)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 -- The scored rows.
-scored AS (
+scored AS MATERIALIZED (
     SELECT *, create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment
     FROM labelled
     WHERE part IN ('validation', 'test')
 ),
 -- The users who have too little history at their first scored row. All others have enough at each.
-new_users AS (
+new_users AS MATERIALIZED (
     WITH starts AS (SELECT user_id, min(moment) AS first_scored FROM scored GROUP BY user_id)
     SELECT user_id
     FROM labelled INNER JOIN starts USING (user_id)
@@ -1553,7 +1557,7 @@ new_users AS (
     ) < min_history::BIGINT
 ),
 -- Leave out the scored rows that come too early for such a user.
-with_history AS (
+with_history AS MATERIALIZED (
     WITH applied AS (
         WITH timelines AS (
             SELECT
@@ -1578,7 +1582,7 @@ with_history AS (
     FROM query_table(if(min_history <> 0, 'applied', 'scored'))
 ),
 -- Those that stay scored.
-targets AS (
+targets AS MATERIALIZED (
     WITH if_share AS (
         WITH drawn AS (
             SELECT pos, user_id, item_id, ts, part, moment
@@ -1615,7 +1619,7 @@ targets AS (
     FROM query_table(if(share IS NOT NULL, 'if_share', 'if_no_share'))
 ),
 -- What becomes of the other held-out rows.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH ends AS (SELECT user_id, max(moment) AS last_target FROM targets GROUP BY user_id)
     SELECT * FROM (
         WITH judged AS (
@@ -1660,7 +1664,7 @@ outcomes AS (
 ),
 -- The rows at one time that pick_targets has parted.
 ties_among_candidates
-    AS (FROM sqlsplit_ties_among_candidates('with_history', 'targets', 'outcomes')
+    AS MATERIALIZED (FROM sqlsplit_ties_among_candidates('with_history', 'targets', 'outcomes')
         WHERE (SELECT checks_ties FROM terms) AND target <> 'all'),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
@@ -1677,14 +1681,14 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Count what train gives away about the scored rows.
 CREATE OR REPLACE TEMP MACRO audit(source) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'audit', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 validation_context AS (FROM sqlsplit_validation_context('labelled')),
 -- The rows of validation and test.
-scored AS (SELECT part, user_id, item_id, ts FROM labelled WHERE part IN ('validation', 'test')),
+scored AS MATERIALIZED (SELECT part, user_id, item_id, ts FROM labelled WHERE part IN ('validation', 'test')),
 -- Count what train gives away about them.
-counts AS (
+counts AS MATERIALIZED (
     WITH users AS (
         SELECT
             user_id,
@@ -1756,11 +1760,11 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- One digest of which rows are in which part. It is that of Python's Split.fingerprint.
 CREATE OR REPLACE TEMP MACRO fingerprint(source, dropped := true) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'fingerprint', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 every_row AS (FROM sqlsplit_every_row('input')),
-sums AS (
+sums AS MATERIALIZED (
     SELECT
         part,
         count(*) AS size,
@@ -1807,7 +1811,7 @@ events AS (
     WHERE sqlsplit_user IS NOT NULL AND sqlsplit_item IS NOT NULL AND sqlsplit_ts IS NOT NULL
 ),
 -- Each row's keys, with its labels as text.
-given AS (
+given AS MATERIALIZED (
     SELECT
         pos,
         user_id,
@@ -1818,7 +1822,7 @@ given AS (
     FROM events
 ),
 -- The outcome of each row that is not train, and what the protocol assigned: NULL if cleaning removed it.
-stated AS (
+stated AS MATERIALIZED (
     SELECT * FROM (
         WITH taken AS (
             SELECT *, CASE WHEN part = 'dropped' THEN coalesce(reason, 'given') ELSE part END AS outcome
@@ -1853,7 +1857,7 @@ stated AS (
         SELECT pos, outcome, said AS assigned FROM taken
     ) WHERE (SELECT has_assigned FROM columns)
 ),
-invalid AS (
+invalid AS MATERIALIZED (
     WITH kinds AS (SELECT DISTINCT part, reason, said
         FROM (SELECT * REPLACE (if((SELECT has_assigned FROM columns), said, part) AS said) FROM given))
     SELECT min(CASE
@@ -1878,7 +1882,7 @@ invalid AS (
     FROM kinds
     HAVING greatest(count(DISTINCT reason), count(DISTINCT said)) > 50
 ),
-late_context AS (
+late_context AS MATERIALIZED (
     SELECT concat(
         'User ', min(CAST(user_id AS STRING)) FILTER (WHERE last_context > last_held), ' has context after the rows to score. ',
         'If context was drawn at random, pass drawn_context=True. Else leave those rows out, since a model must not see them.'
@@ -1965,7 +1969,7 @@ FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must 
 -- Lists that need no model: popular, recent, repeat or next.
 CREATE OR REPLACE TEMP MACRO baseline(labelled, task, name, k := 10, "window" := NULL) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
-sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
+sqlsplit_task AS MATERIALIZED (FROM query_table(task)),
 result AS (FROM sqlsplit_baseline('sqlsplit_source', 'sqlsplit_task', name, k::BIGINT, "window"))
 FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_in('name', name, ['popular', 'recent', 'repeat', 'next']),
@@ -1979,7 +1983,7 @@ CREATE OR REPLACE TEMP MACRO score(
     labelled, task, recommendations, k := 10, metrics := NULL, "like" := NULL, "check" := true, user_col := 'user_id', item_col := 'item_id'
 ) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
-sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
+sqlsplit_task AS MATERIALIZED (FROM query_table(task)),
 sqlsplit_lists_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(recommendations)),
 sqlsplit_lists AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(recommendations), 'sqlsplit_lists_csv', recommendations))),
 sqlsplit_figures AS (FROM sqlsplit_scores(
@@ -1995,7 +1999,7 @@ CREATE OR REPLACE TEMP MACRO evaluate(
     labelled, task, recommendations, k := 10, metrics := NULL, "like" := NULL, "check" := true, user_col := 'user_id', item_col := 'item_id'
 ) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
-sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
+sqlsplit_task AS MATERIALIZED (FROM query_table(task)),
 sqlsplit_lists_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(recommendations)),
 sqlsplit_lists AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(recommendations), 'sqlsplit_lists_csv', recommendations))),
 sqlsplit_figures AS (FROM sqlsplit_scores(
@@ -2008,8 +2012,8 @@ FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must 
 
 -- How far one model's mean lies above another's, with its 95% interval. Each table is what `score` gave, for one or more folds.
 CREATE OR REPLACE TEMP MACRO difference(candidate, incumbent, metric := 'ndcg', k := 10) AS TABLE
-WITH sqlsplit_candidate AS (FROM query_table(candidate)),
-sqlsplit_incumbent AS (FROM query_table(incumbent)),
+WITH sqlsplit_candidate AS MATERIALIZED (FROM query_table(candidate)),
+sqlsplit_incumbent AS MATERIALIZED (FROM query_table(incumbent)),
 result AS (FROM sqlsplit_difference('sqlsplit_candidate', 'sqlsplit_incumbent', metric, k::BIGINT))
 FROM query_table(CASE WHEN candidate IS NULL THEN error('sqlsplit: candidate must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_in('metric', metric,
@@ -2503,7 +2507,7 @@ WITH texts AS NOT MATERIALIZED (SELECT pos, id FROM query_table(ids_table) WHERE
 floats AS NOT MATERIALIZED (
     SELECT typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
 ),
-odd AS (
+odd AS MATERIALIZED (
     WITH ids AS (
         SELECT CAST(id AS STRING) AS text, count(*) AS size, max(pos) AS pos FROM texts GROUP BY id
     ),
@@ -2535,7 +2539,7 @@ odd AS (
     GROUP BY kind
     ORDER BY kind
 ),
-twins AS (
+twins AS MATERIALIZED (
     WITH ids AS (SELECT DISTINCT CAST(id AS STRING) AS text
         FROM (FROM texts LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM odd WHERE kind = 'respelled')) THEN 0 END)) AS wanted),
     trimmed AS (
@@ -2966,10 +2970,10 @@ WHERE NOT sqlsplit_has(sqlsplit_given_user) OR sqlsplit_user = sqlsplit_query_us
 CREATE OR REPLACE TEMP MACRO sqlsplit_drawn(
     queries_table, scored_table, targets_table, items_table, touched_table, terms_table, _n, _negatives_by, _from_train, _seed
 ) AS TABLE
-WITH own_items AS (SELECT item_id AS id, item_id AS own FROM query_table(items_table)),
-own_users AS (SELECT DISTINCT user_id AS id, sqlsplit_id_key(user_id) AS spelled FROM query_table(queries_table)),
+WITH own_items AS MATERIALIZED (SELECT item_id AS id, item_id AS own FROM query_table(items_table)),
+own_users AS MATERIALIZED (SELECT DISTINCT user_id AS id, sqlsplit_id_key(user_id) AS spelled FROM query_table(queries_table)),
 -- The items to draw from, in the order of the log's own ids.
-pool AS (
+pool AS MATERIALIZED (
     WITH if_negatives_by_uniform AS (
         SELECT
             item_id,
@@ -3000,18 +3004,18 @@ pool AS (
         WHEN _from_train AND _negatives_by = 'popularity' THEN 'if_from_train_and_negatives_by_popularity'
     END)
 ),
-tickets AS (SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM pool),
+tickets AS MATERIALIZED (SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM pool),
 -- The owner of an exclusion is a user's first query if seen items are excluded, and else the query itself.
-owners AS (
+owners AS MATERIALIZED (
     SELECT query_index, user_id, exclude_seen, if(exclude_seen, min(query_index) OVER (PARTITION BY user_id), query_index) AS owner
     FROM query_table(queries_table) CROSS JOIN query_table(terms_table)
 ),
-excluded AS (
+excluded AS MATERIALIZED (
     SELECT owner, item_id FROM query_table(touched_table) INNER JOIN owners USING (user_id) WHERE exclude_seen AND owner = query_index
     UNION ALL
     SELECT owner, item_id FROM query_table(targets_table) INNER JOIN owners USING (query_index) WHERE NOT exclude_seen
 ),
-start AS (
+start AS MATERIALIZED (
     SELECT * EXCLUDE (owner), owners.owner FROM (
         WITH first_rows AS (
             SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY moment) - 1 AS occurrence
@@ -3029,8 +3033,8 @@ start AS (
         FROM first_rows
     ) INNER JOIN (SELECT query_index, owner FROM owners) AS owners USING (query_index)
 ),
-state AS (SELECT query_index, owner, draw, round, negatives FROM start),
-too_few AS (
+state AS MATERIALIZED (SELECT query_index, owner, draw, round, negatives FROM start),
+too_few AS MATERIALIZED (
     WITH crowded AS (SELECT owner FROM excluded GROUP BY owner HAVING count(*) > (SELECT count(*) FROM pool) - _n),
     owners AS (
         SELECT owner, (SELECT count(*) FROM pool) - count(DISTINCT pool.item_id) AS free
@@ -3049,8 +3053,8 @@ too_few AS (
     ORDER BY free, query_index
     LIMIT 1
 ),
-feasible AS (FROM state WHERE NOT EXISTS (FROM too_few)),
-plain_rounds AS (
+feasible AS MATERIALIZED (FROM state WHERE NOT EXISTS (FROM too_few)),
+plain_rounds AS MATERIALIZED (
     WITH RECURSIVE rounds AS (
         SELECT * FROM feasible WHERE _n <= (SELECT count(*) FROM pool)
         UNION ALL (
@@ -3095,16 +3099,16 @@ plain_rounds AS (
     )
     SELECT * FROM rounds WHERE len(negatives) = _n OR round = 8
 ),
-unfinished AS (SELECT * FROM plain_rounds WHERE len(negatives) < _n),
+unfinished AS MATERIALIZED (SELECT * FROM plain_rounds WHERE len(negatives) < _n),
 -- For the late rounds: the tickets that are excluded for each owner.
-excluded_gaps AS (
+excluded_gaps AS MATERIALIZED (
     WITH items AS (
         SELECT DISTINCT owner, low, weight FROM excluded SEMI JOIN unfinished USING (owner) INNER JOIN pool USING (item_id)
     )
     SELECT owner, low, CAST(sum(weight) OVER (PARTITION BY owner ORDER BY low) AS BIGINT) AS skipped, low + weight - skipped AS free_before
     FROM items
 ),
-late_rounds AS (
+late_rounds AS MATERIALIZED (
     WITH RECURSIVE rounds AS (
         SELECT * FROM unfinished WHERE _n <= (SELECT count(*) FROM pool)
         UNION ALL (
@@ -3186,7 +3190,7 @@ late_rounds AS (
     )
     SELECT * FROM rounds WHERE len(negatives) = _n OR round = 8 + _n
 ),
-completed AS (
+completed AS MATERIALIZED (
     SELECT query_index, negatives FROM plain_rounds WHERE len(negatives) = _n UNION ALL
     SELECT query_index, negatives FROM late_rounds WHERE len(negatives) = _n
 )
@@ -3198,10 +3202,11 @@ FROM too_few;
 
 -- Given negatives or candidates, in the same form. Items that name no query are a catalogue, and come with `opens` and `closes`.
 CREATE OR REPLACE TEMP MACRO sqlsplit_given(source_table, keys_table, targets_table, types_table, _noun) AS TABLE
-WITH given_columns AS (FROM sqlsplit_item_columns(source_table, keys_table, _noun, 'user_id', 'item_id')),
-given_rows AS (FROM sqlsplit_item_rows(source_table, types_table, 'user_id', 'item_id')),
-by_query AS (SELECT DISTINCT query_index, sqlsplit_item AS item_id FROM sqlsplit_by_query('given_rows', keys_table, 'given_columns')),
-bounds AS (
+WITH given_columns AS MATERIALIZED (FROM sqlsplit_item_columns(source_table, keys_table, _noun, 'user_id', 'item_id')),
+given_rows AS MATERIALIZED (FROM sqlsplit_item_rows(source_table, types_table, 'user_id', 'item_id')),
+by_query AS MATERIALIZED (SELECT DISTINCT query_index, sqlsplit_item AS item_id
+    FROM sqlsplit_by_query('given_rows', keys_table, 'given_columns')),
+bounds AS MATERIALIZED (
     SELECT
         row_number() OVER () AS pos, sqlsplit_item AS listed,
         CASE WHEN sqlsplit_opens IS NOT NULL THEN sqlsplit_time_key(sqlsplit_ticks(sqlsplit_opens)) END AS opens_at,
@@ -3210,7 +3215,7 @@ bounds AS (
     WHERE NOT (SELECT by_query FROM given_columns)
 ),
 -- The periods in which each item is available, from `opens` until before `closes`. None overlap.
-catalogue AS (
+catalogue AS MATERIALIZED (
     WITH periods AS (
         SELECT
             item_id,
@@ -3233,7 +3238,7 @@ catalogue AS (
     )
     SELECT * FROM trimmed WHERE opens < closes
 ),
-counts AS (
+counts AS MATERIALIZED (
     SELECT
         (SELECT count(DISTINCT query_index) FROM query_table(keys_table)) AS queries,
         (SELECT count(DISTINCT query_index) FROM by_query) AS served,
@@ -3318,10 +3323,10 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_task(
     _equal_scores, _max_length
 ) AS TABLE
 WITH sqlsplit_described AS NOT MATERIALIZED (FROM query_table(source_table)),
-input AS (FROM sqlsplit_split('sqlsplit_described')),
-split_terms AS (FROM sqlsplit_split_terms('input', 'task', needs_time := false)),
-labelled AS (FROM sqlsplit_labelled('input')),
-own_columns AS (
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_described')),
+split_terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'task', needs_time := false)),
+labelled AS MATERIALIZED (FROM sqlsplit_labelled('input')),
+own_columns AS MATERIALIZED (
     SELECT
         sqlsplit_pos AS pos,
         COLUMNS(lambda c: lower(c) = lower(if(_per IN ('user', 'target'), NULL, _per)) OR c = 'sqlsplit_format') AS of_column,
@@ -3330,7 +3335,7 @@ own_columns AS (
     FROM input
     WHERE sqlsplit_part = _part
 ),
-with_columns AS (
+with_columns AS MATERIALIZED (
     SELECT
         labelled.*,
         struct_extract(
@@ -3339,11 +3344,11 @@ with_columns AS (
         CASE WHEN sqlsplit_is_number(typeof(value)) THEN TRY_CAST(value AS DOUBLE) END AS value
     FROM labelled INNER JOIN own_columns USING (pos)
 ),
-grades AS (SELECT pos, if(_relevance IS NULL, 1, TRY_CAST(grade AS DOUBLE)) AS derived FROM own_columns),
+grades AS MATERIALIZED (SELECT pos, if(_relevance IS NULL, 1, TRY_CAST(grade AS DOUBLE)) AS derived FROM own_columns),
 -- In a log with no time, every further row of a user and item is a repeat.
-ordered AS (SELECT pos, user_id, item_id, if(sqlsplit_has(own_time), ts, pos) AS ts FROM labelled),
+ordered AS MATERIALIZED (SELECT pos, user_id, item_id, if(sqlsplit_has(own_time), ts, pos) AS ts FROM labelled),
 -- Seen items are excluded if fewer than 1 in 20 rows repeat a user and item from an earlier time.
-repeats AS (
+repeats AS MATERIALIZED (
     WITH repeated AS (
         SELECT user_id, item_id, min(ts) AS first_time FROM ordered GROUP BY user_id, item_id HAVING count(*) > 1
     )
@@ -3351,13 +3356,13 @@ repeats AS (
     FROM ordered INNER JOIN repeated USING (user_id, item_id)
     WHERE ts > first_time
 ),
-stated AS (SELECT _exclude_seen AS exclude_seen),
-terms AS (
+stated AS MATERIALIZED (SELECT _exclude_seen AS exclude_seen),
+terms AS MATERIALIZED (
     SELECT *, drawn_context AND _part <> 'train' AS drawn, drawn OR _per = 'user' AS whole
     FROM split_terms CROSS JOIN query_table(if(_exclude_seen IS NULL, 'repeats', 'stated'))
 ),
 -- The rows of the part, each with the key of its query.
-scored AS (
+scored AS MATERIALIZED (
     WITH numbered AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM with_columns WHERE part = _part
     )
@@ -3372,7 +3377,7 @@ scored AS (
     FROM numbered LEFT JOIN grades USING (pos)
 ),
 -- One row for each query that has a relevant item.
-first_queries AS (
+first_queries AS MATERIALIZED (
     WITH firsts AS (
         SELECT
             user_id,
@@ -3405,27 +3410,29 @@ first_queries AS (
     )
     FROM query_table(if(if(_per = 'target', _per, 'user') = 'user', 'if_per_user', 'if_per_target'))
 ),
-judged AS (
+judged AS MATERIALIZED (
     SELECT *, create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment, if(part IN ('validation', 'test'), part, assigned) AS outcome
     FROM labelled
     WHERE reason IS DISTINCT FROM 'cold_history'
 ),
-allowed AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
-allowed_at_cut AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
+allowed AS MATERIALIZED (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
+allowed_at_cut AS MATERIALIZED (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
 -- No history holds a copy of a target, or the rest of its basket.
-scored_copies AS (SELECT *, item_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT copies = 'drop' AND NOT drawn FROM terms)),
-allowed_copies AS (SELECT *, item_id AS same FROM allowed),
-scored_baskets AS (SELECT *, session_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT has_times AND NOT drawn FROM terms)),
-allowed_baskets AS (SELECT *, session_id AS same FROM allowed),
-before_copies AS (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
-queries AS (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
+scored_copies AS MATERIALIZED (SELECT *, item_id AS same
+    FROM scored WHERE same IS NOT NULL AND (SELECT copies = 'drop' AND NOT drawn FROM terms)),
+allowed_copies AS MATERIALIZED (SELECT *, item_id AS same FROM allowed),
+scored_baskets AS MATERIALIZED (SELECT *, session_id AS same
+    FROM scored WHERE same IS NOT NULL AND (SELECT has_times AND NOT drawn FROM terms)),
+allowed_baskets AS MATERIALIZED (SELECT *, session_id AS same FROM allowed),
+before_copies AS MATERIALIZED (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
+queries AS MATERIALIZED (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
 -- The scored rows of each query.
-answers AS (
+answers AS MATERIALIZED (
     SELECT query_index, scored.pos, item_id, relevance
     FROM scored AS scored INNER JOIN queries USING (user_id, query_key)
 ),
 -- Each query's relevant items, with their places in the best list there is.
-targets AS (
+targets AS MATERIALIZED (
     SELECT
         query_index,
         item_id,
@@ -3435,12 +3442,12 @@ targets AS (
     WHERE relevance > 0
     GROUP BY query_index, item_id
 ),
-visible AS (FROM sqlsplit_visible('allowed', 'queries', 'terms', _part)),
-visible_at_cut AS (FROM sqlsplit_visible('allowed_at_cut', 'queries', 'terms', _part)),
+visible AS MATERIALIZED (FROM sqlsplit_visible('allowed', 'queries', 'terms', _part)),
+visible_at_cut AS MATERIALIZED (FROM sqlsplit_visible('allowed_at_cut', 'queries', 'terms', _part)),
 -- A whole history ends after every moment.
-history_ends AS (SELECT * REPLACE (if((SELECT whole FROM terms), '\xFF'::BLOB, moment) AS moment) FROM queries),
+history_ends AS MATERIALIZED (SELECT * REPLACE (if((SELECT whole FROM terms), '\xFF'::BLOB, moment) AS moment) FROM queries),
 -- Each user's rows and queries in one order, with the number of rows so far.
-timelines AS (
+timelines AS MATERIALIZED (
     WITH mixed AS (
         SELECT user_id, moment, 1 AS is_row, item_id AS value, NULL AS query_index
         FROM visible
@@ -3455,10 +3462,10 @@ timelines AS (
     FROM mixed
 ),
 -- How many rows come before each query.
-lengths AS (SELECT query_index, user_id, row_rank AS earlier FROM timelines WHERE query_index IS NOT NULL),
+lengths AS MATERIALIZED (SELECT query_index, user_id, row_rank AS earlier FROM timelines WHERE query_index IS NOT NULL),
 -- Each history as a list, oldest first.
 -- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
-histories AS (
+histories AS MATERIALIZED (
     WITH if_max_length AS (
         WITH wanted AS (
             SELECT *, earlier // _max_length AS stretch, earlier - greatest(stretch - 1, 0) * _max_length AS last_place
@@ -3490,7 +3497,7 @@ histories AS (
     FROM query_table(if(_max_length IS NOT NULL, 'if_max_length', 'if_no_max_length'))
 ),
 -- The items of the rows that each query has seen. A task that needs none for scoring keeps them if histories are uncut.
-seen AS (
+seen AS MATERIALIZED (
     SELECT query_index, list_sort(list(item_id)) AS seen
     FROM visible INNER JOIN (
         FROM history_ends WHERE _part <> 'train' AND (_max_length IS NULL OR (SELECT exclude_seen FROM terms))
@@ -3498,42 +3505,42 @@ seen AS (
     WHERE is_fitted OR visible.moment < queries.moment
     GROUP BY query_index
 ),
-counted_items AS (FROM sqlsplit_all_items('labelled')),
-all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM terms)),
+counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
+all_items AS MATERIALIZED (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM terms)),
 -- The keys of each query, with the column of `per` under its own name.
-keys AS (
+keys AS MATERIALIZED (
     SELECT COLUMNS(lambda c: c IN ('query_index', 'sqlsplit_query_user') OR lower(c)
         = if(_per = 'target', 'target_id', nullif(lower(_per), 'user')))
     FROM (SELECT query_index, user_id AS sqlsplit_query_user, target_id, pos AS sqlsplit_pos FROM queries)
     INNER JOIN (SELECT COLUMNS(lambda c: c = 'sqlsplit_pos' OR (lower(c) = lower(_per) AND _per NOT IN ('user', 'target'))) FROM input)
         USING (sqlsplit_pos)
 ),
-keys_by_target AS (
+keys_by_target AS MATERIALIZED (
     FROM (SELECT COLUMNS(lambda c: c <> 'target_id') FROM keys)
     INNER JOIN (SELECT query_index, target_id FROM answers INNER JOIN scored USING (pos)) USING (query_index)
 ),
-types AS (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
-touched AS (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
-no_rivals AS (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
+types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
+touched AS MATERIALIZED (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
+no_rivals AS MATERIALIZED (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
 -- The items of each query's own rows, as for impressions.
-if_scored AS (SELECT DISTINCT query_index, item_id FROM answers),
-if_drawn AS (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part
+if_scored AS MATERIALIZED (SELECT DISTINCT query_index, item_id FROM answers),
+if_drawn AS MATERIALIZED (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part
     = 'train', _seed)),
-if_negatives AS (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
-if_candidates AS (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
-rivals AS (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'no_rivals', 'if_' || _competing))),
-listed_rivals AS (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
-seen_rivals AS (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
-candidates AS (
+if_negatives AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
+if_candidates AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
+rivals AS MATERIALIZED (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'no_rivals', 'if_' || _competing))),
+listed_rivals AS MATERIALIZED (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
+seen_rivals AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
+candidates AS MATERIALIZED (
     SELECT query_index, list_sort(list(item_id)) AS items
         FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
 ),
-catalogue AS (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods
+catalogue AS MATERIALIZED (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods
     FROM rivals WHERE opens IS NOT NULL),
-seen_targets AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
-seen_at_cut AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
+seen_targets AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
+seen_at_cut AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
 -- How many targets train lacks, and how many their query has seen.
-target_counts AS (
+target_counts AS MATERIALIZED (
     SELECT
         count(*) AS targets,
         count(CASE WHEN coalesce(train_rows, 0) = 0 THEN 1 END) AS cold,
@@ -3541,7 +3548,7 @@ target_counts AS (
         (SELECT count(*) FROM seen_targets) - (SELECT count(*) FROM seen_at_cut) AS seen_since_cut
     FROM targets LEFT JOIN all_items USING (item_id)
 ),
-tied AS (
+tied AS MATERIALIZED (
     WITH entries AS (
         SELECT user_id, ts, pos, moment, first_query
         FROM allowed
@@ -3564,7 +3571,7 @@ tied AS (
     WINDOW at_once AS (PARTITION BY user_id, same_time.ts)
     QUALIFY min(item_id) OVER at_once < max(item_id) OVER at_once
 ),
-bad_order AS (
+bad_order AS MATERIALIZED (
     (
         SELECT concat(
             'The log runs newest first, and the order of rows at one time decides the result, as for user ',
@@ -3599,7 +3606,7 @@ bad_order AS (
         WHERE decided >= 30 AND 3 * decided > cases
     )
 ),
-bad_rows AS (
+bad_rows AS MATERIALIZED (
     SELECT CASE
         WHEN count(query_key) < count(*)
             THEN concat('per=', _per, ' is missing in ', count(*) - count(query_key),
@@ -3609,7 +3616,7 @@ bad_rows AS (
     END AS problem
     FROM scored
 ),
-dislikes AS (
+dislikes AS MATERIALIZED (
     SELECT concat(
         'The column value is below 0 in ', count(*), ' of the ', _part, ' rows, and each would count as a hit. Pass ',
         'relevance="value" to count only the rows above 0, or relevance="true" to count all.'
@@ -3618,7 +3625,7 @@ dislikes AS (
     WHERE part = _part AND value < 0
     HAVING count(*) > 0
 ),
-unsure_frozen AS (
+unsure_frozen AS MATERIALIZED (
     SELECT concat(
         seen_since_cut, ' of the ', targets, ' targets were seen only since the cut, as when a view comes just before its ',
         'purchase, so a model can echo its history. Pass frozen=True if histories end at the cut, as for a model that is ',
@@ -3627,7 +3634,7 @@ unsure_frozen AS (
     FROM target_counts
     WHERE 10 * seen_since_cut > targets AND seen_since_cut >= 30
 ),
-unsure_seen AS (
+unsure_seen AS MATERIALIZED (
     SELECT concat(
         'Few rows of the log repeat an item, yet ', seen, ' of the ', targets, ' targets were seen before. Pass ',
         'exclude_seen=False to let seen items compete, or exclude_seen=True to count those targets as misses.'
@@ -3635,7 +3642,7 @@ unsure_seen AS (
     FROM target_counts
     WHERE 4 * seen > targets AND seen >= 30
 ),
-checks AS (
+checks AS MATERIALIZED (
     SELECT sqlsplit_require(coalesce(
         problem,
         if(_per IN ('user', 'target'), NULL, sqlsplit_unknown(names, 'per', _per)),
@@ -3661,8 +3668,9 @@ checks AS (
     )) AS passed
     FROM terms CROSS JOIN (SELECT list(column_name) AS names FROM (DESCRIBE sqlsplit_described))
 ),
-users AS (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items FROM labelled GROUP BY user_id),
-described AS (
+users AS MATERIALIZED (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items
+    FROM labelled GROUP BY user_id),
+described AS MATERIALIZED (
     SELECT
         query_index,
         own_time AS "timestamp",
@@ -3780,7 +3788,7 @@ WITH depths AS MATERIALIZED (
     WHERE competing <> 'candidates'
 ),
 wanted AS MATERIALIZED (FROM task_candidates INNER JOIN query_table(query_lists_table) USING (query_index)),
-tried AS (
+tried AS MATERIALIZED (
     SELECT query_index, item_id, place AS list_place
     FROM (SELECT query_index, list_key, unnest(range(1, depth + 1)) AS place FROM depths)
         INNER JOIN query_table(lists_table) USING (list_key, place)
@@ -3793,24 +3801,24 @@ FROM sqlsplit_competing(task_table, 'tried', query_lists_table)
 QUALIFY place <= _k;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_baseline(source_table, task_table, _name, _k, _window) AS TABLE
-WITH sqlsplit_input AS NOT MATERIALIZED (FROM sqlsplit_split(source_table)),
-labelled AS (FROM sqlsplit_labelled('sqlsplit_input')),
-counted_items AS (FROM sqlsplit_all_items('labelled')),
-task_terms AS (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
-all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
-task_keys AS (FROM sqlsplit_task_keys(task_table)),
-task_queries AS (FROM sqlsplit_task_queries(task_table)),
-task_targets AS (FROM sqlsplit_task_targets(task_table)),
-task_candidates AS (FROM sqlsplit_task_candidates(task_table)),
-task_catalogue AS (FROM sqlsplit_task_catalogue(task_table)),
+WITH sqlsplit_input AS MATERIALIZED (FROM sqlsplit_split(source_table)),
+labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('sqlsplit_input')),
+counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
+task_terms AS MATERIALIZED (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
+all_items AS MATERIALIZED (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
+task_keys AS MATERIALIZED (FROM sqlsplit_task_keys(task_table)),
+task_queries AS MATERIALIZED (FROM sqlsplit_task_queries(task_table)),
+task_targets AS MATERIALIZED (FROM sqlsplit_task_targets(task_table)),
+task_candidates AS MATERIALIZED (FROM sqlsplit_task_candidates(task_table)),
+task_catalogue AS MATERIALIZED (FROM sqlsplit_task_catalogue(task_table)),
 
-pool AS (
+pool AS MATERIALIZED (
     SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue
     UNION SELECT item_id FROM all_items WHERE EXISTS (FROM task_queries WHERE competing = 'all')
 ),
-own_items AS (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
+own_items AS MATERIALIZED (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
 -- Every item that may compete: those with the most train rows first, and of those the smaller draw.
-popular_lists AS (
+popular_lists AS MATERIALIZED (
     SELECT
         0 AS list_key,
         item_id,
@@ -3823,13 +3831,13 @@ popular_lists AS (
     FROM (SELECT DISTINCT item_id FROM pool) AS given LEFT JOIN all_items USING (item_id)
     LEFT JOIN own_items ON item_id = id
 ),
-clock AS (
+clock AS MATERIALIZED (
     SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))),
         (SELECT first(sqlsplit_terms) ->> 'time_unit' FROM sqlsplit_input)) AS clock
     FROM labelled
 ),
 -- The items with the most rows in train's last window, or else in the latest tenth of its rows.
-recent_lists AS (
+recent_lists AS MATERIALIZED (
     WITH if_window AS (
         WITH counts AS (
             SELECT item_id, count(*) AS times
@@ -3855,9 +3863,9 @@ recent_lists AS (
     )
     FROM query_table(if(_window IS NOT NULL, 'if_window', 'if_no_window'))
 ),
-seen_rows AS (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FROM query_table(task_table)),
+seen_rows AS MATERIALIZED (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FROM query_table(task_table)),
 -- Each user's own items, the most frequent first.
-repeat_lists AS (
+repeat_lists AS MATERIALIZED (
     WITH counts AS (SELECT user_id, item_id, count(*) AS times FROM seen_rows GROUP BY user_id, item_id)
     SELECT
         user_id AS list_key, item_id,
@@ -3865,7 +3873,7 @@ repeat_lists AS (
     FROM counts INNER JOIN popular_lists AS popular USING (item_id)
 ),
 -- For each item, those that most often came right after it in a user's train rows.
-next_lists AS (
+next_lists AS MATERIALIZED (
     WITH steps AS (
         SELECT item_id, lag(item_id) OVER (PARTITION BY user_id ORDER BY (ts, tie)) AS previous
         FROM labelled
@@ -3875,15 +3883,15 @@ next_lists AS (
     SELECT previous AS list_key, item_id, ROW_NUMBER() OVER (PARTITION BY previous ORDER BY times DESC, popular.place) AS place
     FROM counts INNER JOIN popular_lists AS popular USING (item_id)
 ),
-one_for_all AS (SELECT query_index, 0 AS list_key FROM task_queries),
-by_query AS (SELECT query_index, query_index AS list_key FROM task_queries),
-by_last_item AS (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
-first_popular AS (FROM sqlsplit_first_items(task_table, 'popular_lists', 'one_for_all', _k)),
-first_own AS (FROM sqlsplit_first_items(
+one_for_all AS MATERIALIZED (SELECT query_index, 0 AS list_key FROM task_queries),
+by_query AS MATERIALIZED (SELECT query_index, query_index AS list_key FROM task_queries),
+by_last_item AS MATERIALIZED (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
+first_popular AS MATERIALIZED (FROM sqlsplit_first_items(task_table, 'popular_lists', 'one_for_all', _k)),
+first_own AS MATERIALIZED (FROM sqlsplit_first_items(
     task_table, _name || '_lists', CASE _name WHEN 'repeat' THEN 'by_query' WHEN 'next' THEN 'by_last_item' ELSE 'one_for_all' END, _k
 )),
 -- A list that ran out goes on with the popular items that it lacks.
-filled AS (
+filled AS MATERIALIZED (
     WITH lengths AS (SELECT query_index, count(*) AS length FROM first_own GROUP BY query_index),
     lacking AS (
         SELECT query_index, item_id, place AS popular_place, coalesce(length, 0) AS length
@@ -3900,7 +3908,7 @@ filled AS (
     UNION ALL
     SELECT * FROM added WHERE place <= _k
 ),
-checks AS (
+checks AS MATERIALIZED (
     SELECT sqlsplit_require(coalesce(problem, CASE
         WHEN _name IN ('recent', 'next') AND (SELECT NOT sqlsplit_has(first(own_time)) FROM labelled)
             THEN concat('The baseline ', _name, ' needs a time, and the split was made without one.')
@@ -3948,12 +3956,12 @@ FROM query_table(given_table) LEFT JOIN known_items ON item_id = own_id;
 
 -- Those that compete, each item once. Empty places at the end of a list count nowhere.
 CREATE OR REPLACE TEMP MACRO sqlsplit_contenders(task_table, given_table, queries_table) AS TABLE
-WITH entries AS (
+WITH entries AS MATERIALIZED (
     SELECT query_index, item_id, listed, cost
     FROM sqlsplit_placed(given_table) LEFT JOIN ends USING (query_index)
     WHERE CASE WHEN is_empty THEN cost < last_filled ELSE true END
 ),
-competing AS (FROM sqlsplit_competing(task_table, 'entries', queries_table))
+competing AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'entries', queries_table))
 SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
 FROM competing
 WHERE item_id IS NOT NULL
@@ -3962,17 +3970,17 @@ UNION ALL
 SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_sizes(queries_table, items_table, candidates_table, catalogue_table, task_table) AS TABLE
-WITH available AS (
+WITH available AS MATERIALIZED (
     FROM query_table(catalogue_table)
     UNION ALL
     SELECT item_id, -(1e37::HUGEINT), 1e37::HUGEINT FROM query_table(items_table) WHERE NOT EXISTS (FROM query_table(catalogue_table))
 ),
-seen AS (
+seen AS MATERIALIZED (
     SELECT DISTINCT query_index AS user_id, item_id, NULL::INTEGER AS moment, NULL::BIGINT AS first_ts
         FROM sqlsplit_task_seen(task_table, queries_table)
 ),
-unrestricted AS (FROM query_table(queries_table) WHERE competing <> 'candidates'),
-restricted AS (FROM query_table(queries_table) WHERE competing = 'candidates')
+unrestricted AS MATERIALIZED (FROM query_table(queries_table) WHERE competing <> 'candidates'),
+restricted AS MATERIALIZED (FROM query_table(queries_table) WHERE competing = 'candidates')
 FROM (
     WITH changes AS (
         SELECT opens AS instant, 1 AS change, NULL AS query_index FROM available
@@ -4010,30 +4018,31 @@ SELECT query_index, count(item_id) AS size FROM restricted LEFT JOIN query_table
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_scores(source_table, task_table, lists_table, _cuts, _names, _like, _check, user_col, item_col)
     AS TABLE
-WITH sqlsplit_input AS NOT MATERIALIZED (FROM sqlsplit_split(source_table)),
-labelled AS (FROM sqlsplit_labelled('sqlsplit_input')),
-counted_items AS (FROM sqlsplit_all_items('labelled')),
-task_terms AS (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
-all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
-task_keys AS (FROM sqlsplit_task_keys(task_table)),
-task_queries AS (FROM sqlsplit_task_queries(task_table)),
-task_targets AS (FROM sqlsplit_task_targets(task_table)),
-task_candidates AS (FROM sqlsplit_task_candidates(task_table)),
-task_catalogue AS (FROM sqlsplit_task_catalogue(task_table)),
+WITH sqlsplit_input AS MATERIALIZED (FROM sqlsplit_split(source_table)),
+labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('sqlsplit_input')),
+counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
+task_terms AS MATERIALIZED (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
+all_items AS MATERIALIZED (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
+task_keys AS MATERIALIZED (FROM sqlsplit_task_keys(task_table)),
+task_queries AS MATERIALIZED (FROM sqlsplit_task_queries(task_table)),
+task_targets AS MATERIALIZED (FROM sqlsplit_task_targets(task_table)),
+task_candidates AS MATERIALIZED (FROM sqlsplit_task_candidates(task_table)),
+task_catalogue AS MATERIALIZED (FROM sqlsplit_task_catalogue(task_table)),
 
-cuts AS (SELECT unnest(_cuts) AS k),
-types AS (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
-list_keys AS (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
-list_columns AS (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
-list_rows AS NOT MATERIALIZED (
+cuts AS MATERIALIZED (SELECT unnest(_cuts) AS k),
+types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
+list_keys AS MATERIALIZED (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
+list_columns AS MATERIALIZED (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
+list_rows AS MATERIALIZED (
     SELECT *, struct_extract(
         {'true': sqlsplit_ticks(sqlsplit_rank), 'false': -sqlsplit_ticks(sqlsplit_score)}, sqlsplit_has(sqlsplit_rank)::STRING
     ) AS sqlsplit_cost
     FROM sqlsplit_item_rows(lists_table, 'types', user_col, item_col)
 ),
 -- Only an item of the catalogue, or a given candidate, has an item_id. A score of minus infinity leaves its place empty.
-known_items AS (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
-given AS (
+known_items AS MATERIALIZED (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id
+    FROM task_catalogue),
+given AS MATERIALIZED (
     SELECT
         query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score,
         CASE WHEN sqlsplit_is_float(cost)
@@ -4042,11 +4051,11 @@ given AS (
     FROM sqlsplit_by_query('list_rows', 'list_keys', 'list_columns')
 ),
 -- For speed, a list is read only a little past its kth entry, unless too few of those compete.
-lengths AS (
+lengths AS MATERIALIZED (
     SELECT query_index, count(*) AS entries, min(cost, least(list_max(_cuts) * 5 // 4 + 2, 1000))[-1] AS cutoff, max(cost) AS last_cost
         FROM given GROUP BY query_index
 ),
-shallow AS (
+shallow AS MATERIALIZED (
     SELECT query_index, own_id, listed, cost, score
     FROM (
         SELECT *, coalesce(cost <= cutoff, error('a value is missing')) AS matches
@@ -4054,20 +4063,20 @@ shallow AS (
     ) AS joined
     WHERE matches
 ),
-padded AS (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
-ends AS (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
-shallow_contenders AS (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
-too_shallow AS (
+padded AS MATERIALIZED (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
+ends AS MATERIALIZED (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
+shallow_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
+too_shallow AS MATERIALIZED (
     SELECT query_index FROM lengths ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= list_max(_cuts))
         USING (query_index)
     WHERE cutoff < last_cost
 ),
-deep AS (FROM given SEMI JOIN too_shallow USING (query_index)),
-contenders AS (
+deep AS MATERIALIZED (FROM given SEMI JOIN too_shallow USING (query_index)),
+contenders AS MATERIALIZED (
     FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
 ),
 -- Count the items above each relevant one, and those that tie with it.
-standings AS (
+standings AS MATERIALIZED (
     WITH spans AS (
         SELECT query_index, min(cost) AS best_cost, max(cost) AS worst_cost
         FROM contenders SEMI JOIN task_targets USING (query_index, item_id)
@@ -4101,14 +4110,14 @@ standings AS (
     SELECT query_index, item_id, at_or_above - equal AS above, equal FROM totals WHERE item_id IS NOT NULL
 ),
 -- The first items of each query. Equal costs go by the log's own id.
-top AS (
+top AS MATERIALIZED (
     SELECT
         query_index, item_id, listed, cost,
         ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, item_id NULLS LAST, listed NULLS LAST) AS place
     FROM contenders
     QUALIFY place <= list_max(_cuts)
 ),
-accuracy AS (
+accuracy AS MATERIALIZED (
     WITH tied AS (
         SELECT
             query_index, k, above, equal,
@@ -4244,13 +4253,13 @@ accuracy AS (
         WHEN _like = 'rectools' THEN 'if_like_rectools'
     END)
 ),
-train_items AS (
+train_items AS MATERIALIZED (
     SELECT item_id, count(*) AS train_rows, 5 * (RANK() OVER (ORDER BY count(*) DESC) - 1) < count(*) OVER () AS is_head
     FROM labelled
     WHERE part = 'train'
     GROUP BY item_id
 ),
-coverage AS (
+coverage AS MATERIALIZED (
     WITH if_no_like AS (
         WITH shown AS (
             SELECT min(place) AS place
@@ -4303,11 +4312,11 @@ coverage AS (
         WHEN _like = 'dacrema' THEN 'if_like_dacrema'
     END)
 ),
-known_targets AS (FROM task_targets SEMI JOIN known_items USING (item_id)),
-reachable AS (FROM sqlsplit_competing(task_table, 'known_targets', 'task_queries')),
-sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', task_table)),
-all_contenders AS (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
-auc_standings AS (
+known_targets AS MATERIALIZED (FROM task_targets SEMI JOIN known_items USING (item_id)),
+reachable AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'known_targets', 'task_queries')),
+sizes AS MATERIALIZED (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', task_table)),
+all_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
+auc_standings AS MATERIALIZED (
     WITH listed_items AS (SELECT * FROM all_contenders WHERE item_id IS NOT NULL),
     lengths AS (SELECT query_index, count(*) AS listed FROM listed_items GROUP BY query_index)
     SELECT query_index, coalesce(above, listed, 0) AS above, equal
@@ -4347,7 +4356,7 @@ auc_standings AS (
     ) AS standings USING (query_index, item_id)
     LEFT JOIN lengths USING (query_index)
 ),
-auc AS (
+auc AS MATERIALIZED (
     SELECT
         query_index,
         1 - (sum(above + (coalesce(equal, size - above) + 1) / 2) - count(*) * (count(*) + 1) / 2) / (count(*) * (size - count(*))) AS auc
@@ -4355,11 +4364,11 @@ auc AS (
     GROUP BY query_index, size
     HAVING count(*) < size
 ),
-audiences AS (
+audiences AS MATERIALIZED (
     WITH pairs AS (SELECT DISTINCT user_id, item_id FROM labelled WHERE part = 'train')
     SELECT item_id, count(*) AS users, (SELECT count(DISTINCT user_id) FROM pairs) AS train_users FROM pairs GROUP BY item_id
 ),
-traits AS (
+traits AS MATERIALIZED (
     SELECT
         query_index,
         k,
@@ -4374,7 +4383,7 @@ traits AS (
     INNER JOIN cuts ON place <= k
     GROUP BY query_index, k
 ),
-gini AS (
+gini AS MATERIALIZED (
     WITH shown AS (
         SELECT k, count(*) AS times, ROW_NUMBER() OVER (PARTITION BY k ORDER BY count(*) DESC) AS from_top
         FROM top SEMI JOIN train_items USING (item_id) INNER JOIN cuts ON place <= k
@@ -4384,26 +4393,26 @@ gini AS (
     FROM shown CROSS JOIN (SELECT count(*) AS items FROM train_items) AS train
     GROUP BY k, items
 ),
-with_coverage AS (FROM accuracy LEFT JOIN coverage USING (k)),
-after_coverage AS (FROM query_table(if(list_has_any(_names, ['coverage']), 'with_coverage', 'accuracy'))),
-with_auc AS (FROM after_coverage LEFT JOIN auc USING (query_index)),
-after_auc AS (FROM query_table(if(list_has_any(_names, ['auc']), 'with_auc', 'after_coverage'))),
-with_traits AS (FROM after_auc LEFT JOIN traits USING (query_index, k)),
-after_traits AS (FROM query_table(if(list_has_any(_names, ['popularity', 'novelty', 'tail_share', 'invalid_share']), 'with_traits',
-    'after_auc'))),
-with_gini AS (FROM after_traits LEFT JOIN gini USING (k)),
-after_gini AS (FROM query_table(if(list_has_any(_names, ['gini']), 'with_gini', 'after_traits'))),
+with_coverage AS MATERIALIZED (FROM accuracy LEFT JOIN coverage USING (k)),
+after_coverage AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['coverage']), 'with_coverage', 'accuracy'))),
+with_auc AS MATERIALIZED (FROM after_coverage LEFT JOIN auc USING (query_index)),
+after_auc AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['auc']), 'with_auc', 'after_coverage'))),
+with_traits AS MATERIALIZED (FROM after_auc LEFT JOIN traits USING (query_index, k)),
+after_traits AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['popularity', 'novelty', 'tail_share', 'invalid_share']),
+    'with_traits', 'after_auc'))),
+with_gini AS MATERIALIZED (FROM after_traits LEFT JOIN gini USING (k)),
+after_gini AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['gini']), 'with_gini', 'after_traits'))),
 -- The checks of whole lists look at about 100,000 entries, of at least 100 queries.
-some_queries AS (
+some_queries AS MATERIALIZED (
     SELECT query_index FROM lengths
         WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
 ),
-some_given AS (FROM given SEMI JOIN some_queries USING (query_index)),
-some_entries AS (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
-some_targets AS (FROM known_targets SEMI JOIN some_queries USING (query_index)),
-some_reachable AS (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
-warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
-missing AS (
+some_given AS MATERIALIZED (FROM given SEMI JOIN some_queries USING (query_index)),
+some_entries AS MATERIALIZED (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
+some_targets AS MATERIALIZED (FROM known_targets SEMI JOIN some_queries USING (query_index)),
+some_reachable AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
+warm_queries AS MATERIALIZED (SELECT user_id FROM task_queries WHERE in_train),
+missing AS MATERIALIZED (
     WITH counts AS (
         SELECT
             count(*) AS everyone,
@@ -4425,7 +4434,7 @@ missing AS (
     END AS problem
     FROM counts
 ),
-several_runs AS (
+several_runs AS MATERIALIZED (
     SELECT concat(
         'The column ', 'model, seed, fold or dataset', ' has several values, such as ', min(value), ' and ', max(value),
         ', so these are the lists of several runs. Score the rows of each apart.'
@@ -4433,7 +4442,7 @@ several_runs AS (
     FROM (SELECT sqlsplit_run AS value FROM list_rows WHERE contains(typeof(sqlsplit_run), ','))
     HAVING min(value) <> max(value)
 ),
-odd_ranks AS (
+odd_ranks AS MATERIALIZED (
     SELECT concat(
         'The column rank holds ', min(cost), ', which is no rank. If it holds scores, where greater is better, call it score.'
     ) AS problem
@@ -4441,7 +4450,7 @@ odd_ranks AS (
     WHERE 2 * cost <> floor(2 * cost)
     HAVING count(*) > 0
 ),
-two_orders AS (
+two_orders AS MATERIALIZED (
     SELECT 'The columns rank and score give different orders. Leave out the one that is not meant.' AS problem
     FROM (
         SELECT score, lag(score) OVER (PARTITION BY query_index ORDER BY cost, score DESC) AS previous
@@ -4450,7 +4459,7 @@ two_orders AS (
     WHERE score > previous
     LIMIT 1
 ),
-recurring AS (
+recurring AS MATERIALIZED (
     SELECT concat(
         'Most items recur within their list, as when the lists of several requests stand under one user. Make the task with ',
         'per set to the column of the request. To count each item once, at its best place, ', 'pass "check" := false', '.'
@@ -4458,8 +4467,8 @@ recurring AS (
     FROM (SELECT count(*) AS times FROM some_entries WHERE item_id IS NOT NULL GROUP BY query_index, item_id) AS items
     HAVING 2 * count(*) FILTER (WHERE times > 1) > count(*)
 ),
-warm_items AS (FROM all_items WHERE train_rows > 0),
-warm_sizes AS (
+warm_items AS MATERIALIZED (FROM all_items WHERE train_rows > 0),
+warm_sizes AS MATERIALIZED (
     SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
     UNION ALL FROM (
         SELECT query_index, count(*) AS size
@@ -4470,7 +4479,7 @@ warm_sizes AS (
         GROUP BY query_index
     )
 ),
-partial AS (
+partial AS MATERIALIZED (
     SELECT query_index
     FROM (SELECT query_index, count(listed) AS given FROM some_entries GROUP BY query_index) AS lengths
     INNER JOIN (SELECT query_index, user_id FROM task_queries) USING (query_index)
@@ -4485,7 +4494,7 @@ partial AS (
     GROUP BY query_index, size
     HAVING count(competes) < least(size, count(*))
 ),
-sampled AS (
+sampled AS MATERIALIZED (
     WITH lengths AS (SELECT query_index, count(listed) AS given FROM some_entries GROUP BY query_index),
     held AS (
         SELECT query_index, count(*) = count(found) AS has_targets
@@ -4505,9 +4514,9 @@ sampled AS (
     LEFT JOIN (SELECT query_index, true AS lacks_items FROM partial) AS partial_lists USING (query_index)
     HAVING count(*) >= 30 AND bool_and(given > list_max(_cuts) AND has_targets AND coalesce(lacks_items, false))
 ),
-made_for_more AS (SELECT coalesce((FROM recurring), (FROM sampled))),
-unchecked AS (SELECT CAST(NULL AS STRING)),
-unreadable AS (
+made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled))),
+unchecked AS MATERIALIZED (SELECT CAST(NULL AS STRING)),
+unreadable AS MATERIALIZED (
     SELECT CASE
         WHEN count(*) = 0 THEN NULL
         WHEN NOT (SELECT by_query FROM list_columns) THEN 'The recommendations need a column for the user, or query_index.'
@@ -4526,7 +4535,7 @@ unreadable AS (
     FROM (SELECT *, struct_extract({'true': sqlsplit_rank, 'false': sqlsplit_score}, sqlsplit_has(sqlsplit_rank)::STRING)
         AS sqlsplit_ordering FROM list_rows)
 ),
-checks AS (SELECT sqlsplit_require(coalesce(
+checks AS MATERIALIZED (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM task_terms),
     (SELECT problem FROM list_columns),
     (FROM several_runs),
@@ -4536,7 +4545,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM two_orders),
     (FROM query_table(if(_check, 'made_for_more', 'unchecked')))
 )) AS passed),
-figures AS (
+figures AS MATERIALIZED (
     SELECT COLUMNS(lambda c: c IN ('query_index', 'k', 'listed') OR list_contains(_names, c))
     FROM (SELECT query_index, entries IS NOT NULL AS listed FROM task_queries LEFT JOIN lengths USING (query_index))
     INNER JOIN after_gini USING (query_index)
@@ -4572,7 +4581,7 @@ WITH stacked AS (
     SELECT 1, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
 ),
 scores AS (SELECT *, 0 AS segment FROM stacked WHERE k = _k),
-per_user AS (
+per_user AS MATERIALIZED (
     SELECT
         coalesce(sum(value), 0) AS total_1,
         CAST(coalesce(count(value), 0) AS DOUBLE) AS weight_1,
@@ -4580,7 +4589,7 @@ per_user AS (
     FROM scores
     GROUP BY segment, model, user_id
 ),
-variances AS (
+variances AS MATERIALIZED (
     WITH pooled AS (
         SELECT
             fsum(total_1) / nullif(sum(weight_1), 0) AS mean_1,

@@ -16,7 +16,7 @@ from sqlsplit.macros.unknown import Unknown, asking
 # Of the lines that the generator fills.
 _WIDTH = 135
 # Of any line, and the words before which one that is longer is best broken.
-_LONGEST = 140
+_LONGEST = 150
 _CLAUSES = ("INNER", "LEFT", "SEMI", "FROM", "WHERE", "ON", "USING", "AND", "OVER", "AS", "=", "||")
 
 

@@ -4,7 +4,7 @@
 
 {% macro scores() -%}
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
-sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
+sqlsplit_task AS MATERIALIZED (FROM query_table(task)),
 {{ rules.source('recommendations', 'sqlsplit_lists') }}
 sqlsplit_figures AS (FROM sqlsplit_scores(
     'sqlsplit_source', 'sqlsplit_task', 'sqlsplit_lists', sqlsplit_cuts(k), sqlsplit_metrics(metrics), "like", "check", user_col, item_col
@@ -51,7 +51,7 @@ END
 -- Lists that need no model: popular, recent, repeat or next.
 {{ create }} baseline(labelled, task, name, k := 10, "window" := NULL) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
-sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
+sqlsplit_task AS MATERIALIZED (FROM query_table(task)),
 result AS (FROM sqlsplit_baseline('sqlsplit_source', 'sqlsplit_task', name, k::BIGINT, "window"))
 {% call rules.checked('labelled') %}
 sqlsplit_must_be_in('name', name, ['popular', 'recent', 'repeat', 'next']),
@@ -78,8 +78,8 @@ result AS (FROM sqlsplit_means('sqlsplit_figures', sqlsplit_metrics(metrics), su
 
 -- How far one model's mean lies above another's, with its 95% interval. Each table is what `score` gave, for one or more folds.
 {{ create }} difference(candidate, incumbent, metric := 'ndcg', k := 10) AS TABLE
-WITH sqlsplit_candidate AS (FROM query_table(candidate)),
-sqlsplit_incumbent AS (FROM query_table(incumbent)),
+WITH sqlsplit_candidate AS MATERIALIZED (FROM query_table(candidate)),
+sqlsplit_incumbent AS MATERIALIZED (FROM query_table(incumbent)),
 result AS (FROM sqlsplit_difference('sqlsplit_candidate', 'sqlsplit_incumbent', metric, k::BIGINT))
 {% call rules.checked('candidate') %}
 sqlsplit_must_be_in('metric', metric, [{{ metric_names | reject('in', ['coverage', 'gini']) | list }}]),

@@ -1,6 +1,8 @@
 {# The macro file's header, and how a rule becomes macros. sqlsplit/macros/chains.py has the values.
    The filter `listed` takes one item a line, and puts commas between them on as few lines as hold them. #}
 
+{# The blanks that hold all rows, which a skipped step should not copy. #}
+{% set ROWS = ['events', 'events_with_rest', 'cleaned'] %}
 {% set OPTIONS = 'sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)' %}
 
 {% macro header(note, version, macros) %}
@@ -60,8 +62,9 @@ END)
 {% endif %}
 {% endmacro %}
 
+{# Unless a CTE is MATERIALIZED, DuckDB may plan it anew at each mention, which takes longer than a small log does. #}
 {% macro named(name, comment, query) -%}
-{{ comment ~ '\n' if comment else '' }}{{ name }} AS ({{ '\n    ' ~ query | indent(4) ~ '\n' if '\n' in query or query | length > 100 else query }})
+{{ comment ~ '\n' if comment else '' }}{{ name }} AS MATERIALIZED ({{ '\n    ' ~ query | indent(4) ~ '\n' if '\n' in query or query | length > 100 else query }})
 {%- endmacro %}
 
 {# A step that some calls skip. It then gives the table `otherwise`. #}
@@ -144,7 +147,7 @@ FROM {{ link.private }}({% filter listed(indent=indent, taken=link.private | len
 {{ named(link.cte, link.comment, optional(link.query, link.when, link.otherwise) if link.otherwise else link.query) }},
 {% else %}
 {{ link.comment }}
-{{ link.cte }} AS {{ '' if link.stage.stored else 'NOT MATERIALIZED ' }}({{ call_of(link, 0) }}),
+{{ link.cte }} AS {{ 'MATERIALIZED ' if link.stage.stored and link.stage.name not in ROWS else '' }}({{ call_of(link, 0) }}),
 {% endif %}
 {%- endmacro %}
 
@@ -158,7 +161,7 @@ FROM {{ link.private }}({% filter listed(indent=indent, taken=link.private | len
 {% macro of_split(parameter, rule, needs_time) -%}
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table({{ parameter }})),
 {{ caller() if caller is defined else '' -}}
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', '{{ rule }}', needs_time := {{ needs_time }})),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 {%- endmacro %}

@@ -12,7 +12,7 @@ WITH depths AS MATERIALIZED (
     WHERE competing <> 'candidates'
 ),
 wanted AS MATERIALIZED (FROM task_candidates INNER JOIN query_table(query_lists_table) USING (query_index)),
-tried AS (
+tried AS MATERIALIZED (
     SELECT query_index, item_id, place AS list_place
     FROM (SELECT query_index, list_key, unnest(range(1, depth + 1)) AS place FROM depths) INNER JOIN query_table(lists_table) USING (list_key, place)
     UNION ALL
@@ -25,13 +25,13 @@ QUALIFY place <= _k;
 
 {{ create }} sqlsplit_baseline(source_table, task_table, _name, _k, _window) AS TABLE
 {{ task.opening() }}
-pool AS (
+pool AS MATERIALIZED (
     SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue
     UNION SELECT item_id FROM all_items WHERE EXISTS (FROM task_queries WHERE competing = 'all')
 ),
-own_items AS (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
+own_items AS MATERIALIZED (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
 {{ cte('popular_lists', 'evaluation/baselines.popular', all_items='all_items', given='pool', own_items='own_items') }},
-clock AS (
+clock AS MATERIALIZED (
     SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))), (SELECT first(sqlsplit_terms) ->> 'time_unit' FROM sqlsplit_input)) AS clock
     FROM labelled
 ),
@@ -39,18 +39,18 @@ clock AS (
     'recent_lists', 'evaluation/baselines.recent', labelled='labelled', popular='popular_lists',
     window=argument("(SELECT sqlsplit_duration_on(clock, 'window', _window) FROM clock)", tested='_window')
 ) }},
-seen_rows AS (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FROM query_table(task_table)),
+seen_rows AS MATERIALIZED (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FROM query_table(task_table)),
 {{ cte('repeat_lists', 'evaluation/baselines.repeat', visible='seen_rows', queries=none, popular='popular_lists', part=none, whole=true) }},
 {{ cte('next_lists', 'evaluation/baselines.next', labelled='labelled', popular='popular_lists') }},
-one_for_all AS (SELECT query_index, 0 AS list_key FROM task_queries),
-by_query AS (SELECT query_index, query_index AS list_key FROM task_queries),
-by_last_item AS (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
-first_popular AS (FROM sqlsplit_first_items(task_table, 'popular_lists', 'one_for_all', _k)),
-first_own AS (FROM sqlsplit_first_items(
+one_for_all AS MATERIALIZED (SELECT query_index, 0 AS list_key FROM task_queries),
+by_query AS MATERIALIZED (SELECT query_index, query_index AS list_key FROM task_queries),
+by_last_item AS MATERIALIZED (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
+first_popular AS MATERIALIZED (FROM sqlsplit_first_items(task_table, 'popular_lists', 'one_for_all', _k)),
+first_own AS MATERIALIZED (FROM sqlsplit_first_items(
     task_table, _name || '_lists', CASE _name WHEN 'repeat' THEN 'by_query' WHEN 'next' THEN 'by_last_item' ELSE 'one_for_all' END, _k
 )),
 {{ cte('filled', 'evaluation/baselines.filled', first_items='first_own', first_popular='first_popular', k='_k') }},
-checks AS (
+checks AS MATERIALIZED (
     SELECT sqlsplit_require(coalesce(problem, CASE
         WHEN _name IN ('recent', 'next') AND (SELECT NOT sqlsplit_has(first(own_time)) FROM labelled)
             THEN concat('The baseline ', _name, ' needs a time, and the split was made without one.')

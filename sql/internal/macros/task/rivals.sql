@@ -4,36 +4,36 @@
 {{ create }} sqlsplit_drawn(
     queries_table, scored_table, targets_table, items_table, touched_table, terms_table, _n, _negatives_by, _from_train, _seed
 ) AS TABLE
-WITH own_items AS (SELECT item_id AS id, item_id AS own FROM query_table(items_table)),
-own_users AS (SELECT DISTINCT user_id AS id, sqlsplit_id_key(user_id) AS spelled FROM query_table(queries_table)),
+WITH own_items AS MATERIALIZED (SELECT item_id AS id, item_id AS own FROM query_table(items_table)),
+own_users AS MATERIALIZED (SELECT DISTINCT user_id AS id, sqlsplit_id_key(user_id) AS spelled FROM query_table(queries_table)),
 {{ cte(
     'pool', 'evaluation/negatives.pool', all_items='query_table(items_table)', own_items='own_items', from_train=from_train,
     negatives_by=argument('_negatives_by', ['uniform', 'popularity'])
 ) }},
 {{ cte('tickets', 'evaluation/negatives.tickets', pool='pool') }},
 -- The owner of an exclusion is a user's first query if seen items are excluded, and else the query itself.
-owners AS (
+owners AS MATERIALIZED (
     SELECT query_index, user_id, exclude_seen, if(exclude_seen, min(query_index) OVER (PARTITION BY user_id), query_index) AS owner
     FROM query_table(queries_table) CROSS JOIN query_table(terms_table)
 ),
-excluded AS (
+excluded AS MATERIALIZED (
     SELECT owner, item_id FROM query_table(touched_table) INNER JOIN owners USING (user_id) WHERE exclude_seen AND owner = query_index
     UNION ALL
     SELECT owner, item_id FROM query_table(targets_table) INNER JOIN owners USING (query_index) WHERE NOT exclude_seen
 ),
-start AS (
+start AS MATERIALIZED (
     SELECT * EXCLUDE (owner), owners.owner FROM (
         {{ step('evaluation/negatives.start', queries='query_table(queries_table)', scored='query_table(scored_table)', exclude_seen=false, seed='_seed') | indent(8) }}
     ) INNER JOIN (SELECT query_index, owner FROM owners) AS owners USING (query_index)
 ),
-state AS (SELECT query_index, owner, draw, round, negatives FROM start),
+state AS MATERIALIZED (SELECT query_index, owner, draw, round, negatives FROM start),
 {{ cte('too_few', 'checks/task.enough_negatives', start='start', queries='query_table(queries_table)', excluded='excluded', pool='pool', own_users='own_users', n=n) }},
-feasible AS (FROM state WHERE NOT EXISTS (FROM too_few)),
+feasible AS MATERIALIZED (FROM state WHERE NOT EXISTS (FROM too_few)),
 {{ cte('plain_rounds', 'evaluation/negatives.rounds', state='feasible', excluded_gaps=none, n=n, **drawing) }},
 {{ cte('unfinished', 'evaluation/negatives.pending', state='plain_rounds', n=n) }},
 {{ cte('excluded_gaps', 'evaluation/negatives.excluded_gaps', pending='unfinished', excluded='excluded', pool='pool') }},
 {{ cte('late_rounds', 'evaluation/negatives.rounds', state='unfinished', excluded_gaps='excluded_gaps', n=n, **drawing) }},
-completed AS (
+completed AS MATERIALIZED (
     {{ step('evaluation/negatives.completed', rounds=['plain_rounds', 'late_rounds'], n=n) | indent(4) }}
 )
 {{ step('evaluation/candidates.drawn', negatives='completed', targets='query_table(targets_table)') }}
@@ -42,10 +42,10 @@ FROM too_few;
 
 -- Given negatives or candidates, in the same form. Items that name no query are a catalogue, and come with `opens` and `closes`.
 {{ create }} sqlsplit_given(source_table, keys_table, targets_table, types_table, _noun) AS TABLE
-WITH given_columns AS (FROM sqlsplit_item_columns(source_table, keys_table, _noun, 'user_id', 'item_id')),
-given_rows AS (FROM sqlsplit_item_rows(source_table, types_table, 'user_id', 'item_id')),
-by_query AS (SELECT DISTINCT query_index, sqlsplit_item AS item_id FROM sqlsplit_by_query('given_rows', keys_table, 'given_columns')),
-bounds AS (
+WITH given_columns AS MATERIALIZED (FROM sqlsplit_item_columns(source_table, keys_table, _noun, 'user_id', 'item_id')),
+given_rows AS MATERIALIZED (FROM sqlsplit_item_rows(source_table, types_table, 'user_id', 'item_id')),
+by_query AS MATERIALIZED (SELECT DISTINCT query_index, sqlsplit_item AS item_id FROM sqlsplit_by_query('given_rows', keys_table, 'given_columns')),
+bounds AS MATERIALIZED (
     SELECT
         row_number() OVER () AS pos, sqlsplit_item AS listed,
 {% for name in ['opens', 'closes'] %}
@@ -58,7 +58,7 @@ bounds AS (
     'catalogue', 'evaluation/candidates.catalogue', lists='bounds', items='(SELECT DISTINCT listed, listed AS item_id FROM bounds)',
     opening='(SELECT pos, opens_at AS instant FROM bounds)', closing='(SELECT pos, closes_at AS instant FROM bounds)'
 ) }},
-counts AS (
+counts AS MATERIALIZED (
     SELECT
         (SELECT count(DISTINCT query_index) FROM query_table(keys_table)) AS queries,
         (SELECT count(DISTINCT query_index) FROM by_query) AS served,

@@ -4,8 +4,8 @@
 {% set SWITCH = "'pass \"check\" := false'" %}
 {% set K = 'list_max(_cuts)' %}
 {% macro joined(name, before, wanted, on) -%}
-with_{{ name }} AS (FROM {{ before }} LEFT JOIN {{ name }} USING ({{ on }})),
-after_{{ name }} AS (FROM query_table(if(list_has_any(_names, [{{ wanted }}]), 'with_{{ name }}', '{{ before }}'))),
+with_{{ name }} AS MATERIALIZED (FROM {{ before }} LEFT JOIN {{ name }} USING ({{ on }})),
+after_{{ name }} AS MATERIALIZED (FROM query_table(if(list_has_any(_names, [{{ wanted }}]), 'with_{{ name }}', '{{ before }}'))),
 {%- endmacro %}
 -- Scoring.
 
@@ -32,25 +32,25 @@ FROM query_table(given_table) LEFT JOIN known_items ON item_id = own_id;
 
 -- Those that compete, each item once. Empty places at the end of a list count nowhere.
 {{ create }} sqlsplit_contenders(task_table, given_table, queries_table) AS TABLE
-WITH entries AS (
+WITH entries AS MATERIALIZED (
     SELECT query_index, item_id, listed, cost
     FROM sqlsplit_placed(given_table) LEFT JOIN ends USING (query_index)
     WHERE CASE WHEN is_empty THEN cost < last_filled ELSE true END
 ),
-competing AS (FROM sqlsplit_competing(task_table, 'entries', queries_table))
+competing AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'entries', queries_table))
 {{ step('evaluation/top.once', entries='competing') }};
 
 {{ create }} sqlsplit_sizes(queries_table, items_table, candidates_table, catalogue_table, task_table) AS TABLE
-WITH available AS (
+WITH available AS MATERIALIZED (
     FROM query_table(catalogue_table)
     UNION ALL
     SELECT item_id, -(1e37::HUGEINT), 1e37::HUGEINT FROM query_table(items_table) WHERE NOT EXISTS (FROM query_table(catalogue_table))
 ),
-seen AS (
+seen AS MATERIALIZED (
     SELECT DISTINCT query_index AS user_id, item_id, NULL::INTEGER AS moment, NULL::BIGINT AS first_ts FROM sqlsplit_task_seen(task_table, queries_table)
 ),
-unrestricted AS (FROM query_table(queries_table) WHERE competing <> 'candidates'),
-restricted AS (FROM query_table(queries_table) WHERE competing = 'candidates')
+unrestricted AS MATERIALIZED (FROM query_table(queries_table) WHERE competing <> 'candidates'),
+restricted AS MATERIALIZED (FROM query_table(queries_table) WHERE competing = 'candidates')
 FROM (
     {{ step('evaluation/candidates.sizes', queries='unrestricted', all_items=none, candidates=none, catalogue='available', seen='seen', whole=true) | indent(4) }}
 )
@@ -59,19 +59,19 @@ UNION ALL
 
 {{ create }} sqlsplit_scores(source_table, task_table, lists_table, _cuts, _names, _like, _check, user_col, item_col) AS TABLE
 {{ task.opening() }}
-cuts AS (SELECT unnest(_cuts) AS k),
-types AS (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
-list_keys AS (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
-list_columns AS (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
-list_rows AS NOT MATERIALIZED (
+cuts AS MATERIALIZED (SELECT unnest(_cuts) AS k),
+types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
+list_keys AS MATERIALIZED (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
+list_columns AS MATERIALIZED (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
+list_rows AS MATERIALIZED (
     SELECT *, struct_extract(
         {'true': sqlsplit_ticks(sqlsplit_rank), 'false': -sqlsplit_ticks(sqlsplit_score)}, sqlsplit_has(sqlsplit_rank)::STRING
     ) AS sqlsplit_cost
     FROM sqlsplit_item_rows(lists_table, 'types', user_col, item_col)
 ),
 -- Only an item of the catalogue, or a given candidate, has an item_id. A score of minus infinity leaves its place empty.
-known_items AS (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
-given AS (
+known_items AS MATERIALIZED (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
+given AS MATERIALIZED (
     SELECT
         query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score,
         CASE WHEN sqlsplit_is_float(cost) AND CAST(cost AS DOUBLE) = 'inf'::DOUBLE THEN NULL ELSE sqlsplit_present(sqlsplit_given_item) END AS listed,
@@ -79,19 +79,19 @@ given AS (
     FROM sqlsplit_by_query('list_rows', 'list_keys', 'list_columns')
 ),
 -- For speed, a list is read only a little past its kth entry, unless too few of those compete.
-lengths AS (
+lengths AS MATERIALIZED (
     SELECT query_index, count(*) AS entries, min(cost, least({{ K }} * 5 // 4 + 2, 1000))[-1] AS cutoff, max(cost) AS last_cost FROM given GROUP BY query_index
 ),
 {{ cte('shallow', 'depths.cut', lists='(FROM given WHERE cost IS NOT NULL)', list_keys='query_index', cutoffs='lengths', columns='query_index, own_id, listed, cost, score') }},
-padded AS (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
-ends AS (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
-shallow_contenders AS (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
-too_shallow AS (
+padded AS MATERIALIZED (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
+ends AS MATERIALIZED (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
+shallow_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
+too_shallow AS MATERIALIZED (
     SELECT query_index FROM lengths ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= {{ K }}) USING (query_index)
     WHERE cutoff < last_cost
 ),
-deep AS (FROM given SEMI JOIN too_shallow USING (query_index)),
-contenders AS (
+deep AS MATERIALIZED (FROM given SEMI JOIN too_shallow USING (query_index)),
+contenders AS MATERIALIZED (
     FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
 ),
 {{ cte('standings', 'evaluation/standings.standings', contenders='contenders', targets='task_targets', equal_scores='(SELECT equal_scores FROM task_terms)', own_items=none) }},
@@ -99,10 +99,10 @@ contenders AS (
 {{ cte('accuracy', 'evaluation/metrics.accuracy', standings='standings', targets='task_targets', cuts='cuts', like=like, grouped=false, top='top') }},
 {{ cte('train_items', 'evaluation/metrics.train_items', labelled='labelled') }},
 {{ cte('coverage', 'evaluation/metrics.coverage', top='top', train_items='train_items', labelled='labelled', cuts='cuts', like=like) }},
-known_targets AS (FROM task_targets SEMI JOIN known_items USING (item_id)),
-reachable AS (FROM sqlsplit_competing(task_table, 'known_targets', 'task_queries')),
-sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', task_table)),
-all_contenders AS (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
+known_targets AS MATERIALIZED (FROM task_targets SEMI JOIN known_items USING (item_id)),
+reachable AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'known_targets', 'task_queries')),
+sizes AS MATERIALIZED (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', task_table)),
+all_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
 {{ cte('auc_standings', 'evaluation/standings.among_candidates', contenders='all_contenders', reachable='reachable') }},
 {{ cte('auc', 'evaluation/metrics.auc', standings='auc_standings', sizes='sizes') }},
 {{ cte('audiences', 'evaluation/metrics.audiences', labelled='labelled') }},
@@ -113,35 +113,35 @@ all_contenders AS (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
 {{ joined('traits', 'after_auc', "'popularity', 'novelty', 'tail_share', 'invalid_share'", 'query_index, k') }}
 {{ joined('gini', 'after_traits', "'gini'", 'k') }}
 -- The checks of whole lists look at about 100,000 entries, of at least 100 queries.
-some_queries AS (
+some_queries AS MATERIALIZED (
     SELECT query_index FROM lengths WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
 ),
-some_given AS (FROM given SEMI JOIN some_queries USING (query_index)),
-some_entries AS (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
-some_targets AS (FROM known_targets SEMI JOIN some_queries USING (query_index)),
-some_reachable AS (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
-warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
+some_given AS MATERIALIZED (FROM given SEMI JOIN some_queries USING (query_index)),
+some_entries AS MATERIALIZED (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
+some_targets AS MATERIALIZED (FROM known_targets SEMI JOIN some_queries USING (query_index)),
+some_reachable AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
+warm_queries AS MATERIALIZED (SELECT user_id FROM task_queries WHERE in_train),
 {{ cte('missing', 'checks/lists.missing', listed='lengths', queries='task_queries', train_users='warm_queries', check='_check', switch=SWITCH) }},
 {{ cte('several_runs', 'checks/lists.one_run', rows="(SELECT sqlsplit_run AS value FROM list_rows WHERE contains(typeof(sqlsplit_run), ','))", column="'model, seed, fold or dataset'") }},
 {{ cte('odd_ranks', 'checks/lists.ranks', lists="(SELECT sqlsplit_cost AS cost FROM list_rows WHERE regexp_matches(typeof(sqlsplit_rank), 'FLOAT|DOUBLE|DECIMAL'))") }},
 {{ cte('two_orders', 'checks/lists.one_order', entries='(FROM some_entries WHERE (SELECT ranks_and_scores FROM list_columns))') }},
 {{ cte('recurring', 'checks/lists.recurring', entries='some_entries', switch=SWITCH) }},
-warm_items AS (FROM all_items WHERE train_rows > 0),
-warm_sizes AS (
+warm_items AS MATERIALIZED (FROM all_items WHERE train_rows > 0),
+warm_sizes AS MATERIALIZED (
     SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
     UNION ALL FROM (
         {{ step('checks/lists.warm_sizes', entries='some_entries', queries="(FROM task_queries WHERE competing = 'catalogue')", train_items='warm_items', catalogue='task_catalogue') | indent(8) }}
     )
 ),
-partial AS (
+partial AS MATERIALIZED (
     {{ step('checks/lists.lacking_items', entries='some_entries', queries='(SELECT query_index, user_id FROM task_queries)', own_items='(SELECT user_id, own FROM task_queries)', warm_sizes='warm_sizes') | indent(4) }}
     UNION ALL
     {{ step('checks/lists.lacking_candidates', entries='some_entries', candidates='task_candidates', sizes='(SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL)') | indent(4) }}
 ),
 {{ cte('sampled', 'checks/lists.sampled', entries='some_entries', reachable='some_reachable', partial='partial', k=K, switch=SWITCH) }},
-made_for_more AS (SELECT coalesce((FROM recurring), (FROM sampled))),
-unchecked AS (SELECT CAST(NULL AS STRING)),
-unreadable AS (
+made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled))),
+unchecked AS MATERIALIZED (SELECT CAST(NULL AS STRING)),
+unreadable AS MATERIALIZED (
     SELECT CASE
         WHEN count(*) = 0 THEN NULL
         WHEN NOT (SELECT by_query FROM list_columns) THEN 'The recommendations need a column for the user, or query_index.'
@@ -158,7 +158,7 @@ unreadable AS (
     END AS problem
     FROM (SELECT *, struct_extract({'true': sqlsplit_rank, 'false': sqlsplit_score}, sqlsplit_has(sqlsplit_rank)::STRING) AS sqlsplit_ordering FROM list_rows)
 ),
-checks AS (SELECT sqlsplit_require(coalesce(
+checks AS MATERIALIZED (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM task_terms),
     (SELECT problem FROM list_columns),
     (FROM several_runs),
@@ -168,7 +168,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM two_orders),
     (FROM query_table(if(_check, 'made_for_more', 'unchecked')))
 )) AS passed),
-figures AS (
+figures AS MATERIALIZED (
     SELECT COLUMNS(lambda c: c IN ('query_index', 'k', 'listed') OR list_contains(_names, c))
     FROM (SELECT query_index, entries IS NOT NULL AS listed FROM task_queries LEFT JOIN lengths USING (query_index))
     INNER JOIN after_gini USING (query_index)

@@ -42,10 +42,10 @@ WHERE is_fitted OR visible.moment < pairs.moment;
     _equal_scores, _max_length
 ) AS TABLE
 WITH sqlsplit_described AS NOT MATERIALIZED (FROM query_table(source_table)),
-input AS (FROM sqlsplit_split('sqlsplit_described')),
-split_terms AS (FROM sqlsplit_split_terms('input', 'task', needs_time := false)),
-labelled AS (FROM sqlsplit_labelled('input')),
-own_columns AS (
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_described')),
+split_terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'task', needs_time := false)),
+labelled AS MATERIALIZED (FROM sqlsplit_labelled('input')),
+own_columns AS MATERIALIZED (
     SELECT
         sqlsplit_pos AS pos,
         {{ pick("if(_per IN ('user', 'target'), NULL, _per)") }} AS of_column,
@@ -54,7 +54,7 @@ own_columns AS (
     FROM input
     WHERE sqlsplit_part = _part
 ),
-with_columns AS (
+with_columns AS MATERIALIZED (
     SELECT
         labelled.*,
         struct_extract(
@@ -63,42 +63,42 @@ with_columns AS (
         CASE WHEN sqlsplit_is_number(typeof(value)) THEN TRY_CAST(value AS DOUBLE) END AS value
     FROM labelled INNER JOIN own_columns USING (pos)
 ),
-grades AS (SELECT pos, if(_relevance IS NULL, 1, TRY_CAST(grade AS DOUBLE)) AS derived FROM own_columns),
+grades AS MATERIALIZED (SELECT pos, if(_relevance IS NULL, 1, TRY_CAST(grade AS DOUBLE)) AS derived FROM own_columns),
 -- In a log with no time, every further row of a user and item is a repeat.
-ordered AS (SELECT pos, user_id, item_id, if(sqlsplit_has(own_time), ts, pos) AS ts FROM labelled),
+ordered AS MATERIALIZED (SELECT pos, user_id, item_id, if(sqlsplit_has(own_time), ts, pos) AS ts FROM labelled),
 {{ cte('repeats', 'evaluation/terms.exclude_seen', events='ordered', ordered=true) }},
-stated AS (SELECT _exclude_seen AS exclude_seen),
-terms AS (
+stated AS MATERIALIZED (SELECT _exclude_seen AS exclude_seen),
+terms AS MATERIALIZED (
     SELECT *, drawn_context AND _part <> 'train' AS drawn, drawn OR _per = 'user' AS whole
     FROM split_terms CROSS JOIN query_table(if(_exclude_seen IS NULL, 'repeats', 'stated'))
 ),
 {{ cte('scored', 'evaluation/queries.scored', labelled='with_columns', grades='grades', part='_part', per='column', sample='_sample', seed='_seed') }},
 {{ cte('first_queries', 'evaluation/queries.queries', scored='scored', per=argument('_per', ['user', 'target'], tested="if(_per = 'target', _per, 'user')"), sample='coalesce(_sample, 9223372036854775807)') }},
-judged AS (
+judged AS MATERIALIZED (
     SELECT *, {{ fixed.moment }} AS moment, if(part IN ('validation', 'test'), part, assigned) AS outcome
     FROM labelled
     WHERE reason IS DISTINCT FROM 'cold_history'
 ),
-allowed AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
-allowed_at_cut AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
+allowed AS MATERIALIZED (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
+allowed_at_cut AS MATERIALIZED (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
 -- No history holds a copy of a target, or the rest of its basket.
 {% for name, same, when in [('copies', 'item_id', "copies = 'drop'"), ('baskets', 'session_id', 'has_times')] %}
-scored_{{ name }} AS (SELECT *, {{ same }} AS same FROM scored WHERE same IS NOT NULL AND (SELECT {{ when }} AND NOT drawn FROM terms)),
-allowed_{{ name }} AS (SELECT *, {{ same }} AS same FROM allowed),
+scored_{{ name }} AS MATERIALIZED (SELECT *, {{ same }} AS same FROM scored WHERE same IS NOT NULL AND (SELECT {{ when }} AND NOT drawn FROM terms)),
+allowed_{{ name }} AS MATERIALIZED (SELECT *, {{ same }} AS same FROM allowed),
 {% endfor %}
-before_copies AS (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
-queries AS (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
+before_copies AS MATERIALIZED (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
+queries AS MATERIALIZED (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
 {{ cte('answers', 'evaluation/queries.answers', scored='scored', queries='queries') }},
 {{ cte('targets', 'evaluation/queries.targets', answers='answers', grouped=false) }},
-visible AS (FROM sqlsplit_visible('allowed', 'queries', 'terms', _part)),
-visible_at_cut AS (FROM sqlsplit_visible('allowed_at_cut', 'queries', 'terms', _part)),
+visible AS MATERIALIZED (FROM sqlsplit_visible('allowed', 'queries', 'terms', _part)),
+visible_at_cut AS MATERIALIZED (FROM sqlsplit_visible('allowed_at_cut', 'queries', 'terms', _part)),
 -- A whole history ends after every moment.
-history_ends AS (SELECT * REPLACE (if((SELECT whole FROM terms), '\xFF'::BLOB, moment) AS moment) FROM queries),
+history_ends AS MATERIALIZED (SELECT * REPLACE (if((SELECT whole FROM terms), '\xFF'::BLOB, moment) AS moment) FROM queries),
 {{ cte('timelines', 'evaluation/timelines.timelines', entries='visible', queries='history_ends', value='item_id', whole=false) }},
 {{ cte('lengths', 'evaluation/timelines.lengths', timelines='timelines') }},
 {{ cte('histories', 'evaluation/timelines.sequences', timelines='timelines', lengths='lengths', max_length=argument('_max_length')) }},
 -- The items of the rows that each query has seen. A task that needs none for scoring keeps them if histories are uncut.
-seen AS (
+seen AS MATERIALIZED (
     SELECT query_index, list_sort(list(item_id)) AS seen
     FROM visible INNER JOIN (
         FROM history_ends WHERE _part <> 'train' AND (_max_length IS NULL OR (SELECT exclude_seen FROM terms))
@@ -106,34 +106,34 @@ seen AS (
     WHERE is_fitted OR visible.moment < queries.moment
     GROUP BY query_index
 ),
-counted_items AS (FROM sqlsplit_all_items('labelled')),
-all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM terms)),
+counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
+all_items AS MATERIALIZED (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM terms)),
 -- The keys of each query, with the column of `per` under its own name.
-keys AS (
+keys AS MATERIALIZED (
     SELECT COLUMNS(lambda c: c IN ('query_index', 'sqlsplit_query_user') OR lower(c) = if(_per = 'target', 'target_id', nullif(lower(_per), 'user')))
     FROM (SELECT query_index, user_id AS sqlsplit_query_user, target_id, pos AS sqlsplit_pos FROM queries)
     INNER JOIN (SELECT COLUMNS(lambda c: c = 'sqlsplit_pos' OR (lower(c) = lower(_per) AND _per NOT IN ('user', 'target'))) FROM input) USING (sqlsplit_pos)
 ),
-keys_by_target AS (
+keys_by_target AS MATERIALIZED (
     FROM (SELECT COLUMNS(lambda c: c <> 'target_id') FROM keys)
     INNER JOIN (SELECT query_index, target_id FROM answers INNER JOIN scored USING (pos)) USING (query_index)
 ),
-types AS (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
-touched AS (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
-no_rivals AS (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
+types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
+touched AS MATERIALIZED (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
+no_rivals AS MATERIALIZED (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
 {{ cte('if_scored', 'evaluation/candidates.own_rows', answers='answers') }},
-if_drawn AS (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part = 'train', _seed)),
-if_negatives AS (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
-if_candidates AS (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
-rivals AS (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'no_rivals', 'if_' || _competing))),
-listed_rivals AS (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
-seen_rivals AS (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
-candidates AS (
+if_drawn AS MATERIALIZED (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part = 'train', _seed)),
+if_negatives AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
+if_candidates AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
+rivals AS MATERIALIZED (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'no_rivals', 'if_' || _competing))),
+listed_rivals AS MATERIALIZED (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
+seen_rivals AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
+candidates AS MATERIALIZED (
     SELECT query_index, list_sort(list(item_id)) AS items FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
 ),
-catalogue AS (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods FROM rivals WHERE opens IS NOT NULL),
-seen_targets AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
-seen_at_cut AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
+catalogue AS MATERIALIZED (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods FROM rivals WHERE opens IS NOT NULL),
+seen_targets AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
+seen_at_cut AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
 {{ cte('target_counts', 'evaluation/terms.target_counts', targets='targets', all_items='all_items', seen_targets='seen_targets', seen_at_cut='seen_at_cut') }},
 {{ cte('tied', 'checks/task.tied_last_rows', allowed='allowed', queries='queries') }},
 {{ cte('bad_order', 'checks/ties.in_histories_order', whole_log='labelled', tied='tied', queries='queries') }},
@@ -141,7 +141,7 @@ seen_at_cut AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_a
 {{ cte('dislikes', 'checks/task.dislikes', labelled='with_columns', part='_part') }},
 {{ cte('unsure_frozen', 'checks/task.frozen', target_counts='target_counts') }},
 {{ cte('unsure_seen', 'checks/task.exclude_seen', target_counts='target_counts') }},
-checks AS (
+checks AS MATERIALIZED (
     SELECT sqlsplit_require(coalesce(
         problem,
         if(_per IN ('user', 'target'), NULL, sqlsplit_unknown(names, 'per', _per)),
@@ -164,8 +164,8 @@ checks AS (
     )) AS passed
     FROM terms CROSS JOIN (SELECT list(column_name) AS names FROM (DESCRIBE sqlsplit_described))
 ),
-users AS (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items FROM labelled GROUP BY user_id),
-described AS (
+users AS MATERIALIZED (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items FROM labelled GROUP BY user_id),
+described AS MATERIALIZED (
     SELECT
         query_index,
         own_time AS "timestamp",
