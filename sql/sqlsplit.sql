@@ -89,8 +89,7 @@ eligible_from_targets_on AS MATERIALIZED (FROM sqlsplit_eligible_from_targets_on
     'shortcuts_last_times', 'events', 'sessions_all_rows', session, applies := eligible IS NOT NULL
 )),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'eligible_from_targets_on',
-    applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'eligible_from_targets_on', applies := eligible IS NOT NULL)),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
 eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
 -- Only rows at one time can be tied, or copies.
@@ -436,8 +435,7 @@ time_cut_options_outcomes AS MATERIALIZED (
                 WHEN if(boundary = 'test'
                     AND session IS NOT NULL, ts >= test_cut - (SELECT gap_ticks FROM durations),
                         ts > test_cut - (SELECT gap_ticks FROM durations)) THEN 'gap'
-                WHEN if(boundary = 'test'
-                    AND session IS NOT NULL, session_end >= validation_cut, session_end > validation_cut) THEN 'validation'
+                WHEN if(boundary = 'test' AND session IS NOT NULL, session_end >= validation_cut, session_end > validation_cut) THEN 'validation'
                 ELSE 'validation_gap'
             END AS outcome
         FROM sessions_ends CROSS JOIN validation_on_train
@@ -445,8 +443,7 @@ time_cut_options_outcomes AS MATERIALIZED (
             AND session IS NOT NULL, ts >= coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations),
                 ts > coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations))
             OR if(boundary = 'test'
-                AND session IS NOT NULL, session_end >= coalesce(validation_cut, test_cut),
-                    session_end > coalesce(validation_cut, test_cut))
+                AND session IS NOT NULL, session_end >= coalesce(validation_cut, test_cut), session_end > coalesce(validation_cut, test_cut))
     ),
     if_no_session AS (
         SELECT
@@ -475,13 +472,11 @@ eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', '
 -- The rows in the held-out windows.
 targets_held AS MATERIALIZED (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
 -- All rows of a session count as of the moment of its last.
-targets_sessions AS MATERIALIZED (FROM sqlsplit_targets_sessions('targets_held', applies := target = 'first_session' OR target
-    = 'last_session')),
+targets_sessions AS MATERIALIZED (FROM sqlsplit_targets_sessions('targets_held', applies := target = 'first_session' OR target = 'last_session')),
 -- The moment to score in each user's window.
 targets_chosen AS MATERIALIZED (FROM sqlsplit_targets_chosen('targets_sessions', target, seed::BIGINT)),
 -- Score the rows at that moment.
-targets_scored AS MATERIALIZED (FROM sqlsplit_targets_scored('targets_sessions', 'targets_chosen', 'eligible_set_aside',
-    applies := target <> 'all')),
+targets_scored AS MATERIALIZED (FROM sqlsplit_targets_scored('targets_sessions', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
 eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
@@ -640,12 +635,10 @@ outcomes AS MATERIALIZED (
             END AS outcome
         FROM events CROSS JOIN cuts
         WHERE if("end" IS NOT NULL
-            AND boundary = 'test', ts >= validation_cut - (SELECT gap_ticks FROM durations),
-                ts > validation_cut - (SELECT gap_ticks FROM durations))
+            AND boundary = 'test', ts >= validation_cut - (SELECT gap_ticks FROM durations), ts > validation_cut - (SELECT gap_ticks FROM durations))
             OR if("end" IS NOT NULL
-                AND boundary = 'test',
-                    ts < validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations),
-                        ts <= validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations))
+                AND boundary = 'test', ts < validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations),
+                    ts <= validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations))
     ),
     if_no_end_and_boundary_test AS (
         SELECT
@@ -671,8 +664,7 @@ targets_held AS MATERIALIZED (FROM sqlsplit_targets_held('events', 'eligible_set
 -- The moment to score in each user's window.
 targets_chosen AS MATERIALIZED (FROM sqlsplit_targets_chosen('targets_held', target, seed::BIGINT)),
 -- Score the rows at that moment.
-targets_scored AS MATERIALIZED (FROM sqlsplit_targets_scored('targets_held', 'targets_chosen', 'eligible_set_aside',
-    applies := target <> 'all')),
+targets_scored AS MATERIALIZED (FROM sqlsplit_targets_scored('targets_held', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
 eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
@@ -697,8 +689,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM sqlsplit_check_log_fold_has_train(
         'events', 'cuts', folds::BIGINT, fold::BIGINT, (SELECT gap_ticks FROM durations), boundary, (SELECT per_second FROM terms)
     )),
-    (FROM sqlsplit_check_log_reaches_window('events', 'cuts', fold::BIGINT, boundary, (SELECT per_second FROM terms),
-        applies := "end" IS NOT NULL)),
+    (FROM sqlsplit_check_log_reaches_window('events', 'cuts', fold::BIGINT, boundary, (SELECT per_second FROM terms), applies := "end" IS NOT NULL)),
     (FROM sqlsplit_check_ties_at_boundaries(
         'events', 'ties_parted', 'eligible_place', applies := ties IS NULL AND (target <> 'all' OR eligible IS NOT NULL)
     ))
@@ -810,8 +801,7 @@ by_draw AS MATERIALIZED (
                 HAVING count(*) > 1
             ),
             numbered AS (
-                SELECT pos, ROW_NUMBER()
-                    OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+                SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
                 FROM theirs SEMI JOIN repeated USING (user_id, item_id)
             )
             SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
@@ -963,8 +953,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_arguments_shares(sqlsplit_share(test), sqlsplit_share(validation))),
     (FROM sqlsplit_check_arguments_stable_ids("by", NULL, NULL, applies := stable)),
-    (FROM sqlsplit_check_log_some_stay('draws', 'items', sqlsplit_share(test), NULL, sqlsplit_share(validation), NULL,
-        applies := NOT stable))
+    (FROM sqlsplit_check_log_some_stay('draws', 'items', sqlsplit_share(test), NULL, sqlsplit_share(validation), NULL, applies := NOT stable))
 ))),
 result AS (FROM sqlsplit_label(
     'input', 'outcomes', 'checks', 'terms', 'holdout_items', {'copies': nullif(copies, 'drop')},
@@ -1107,8 +1096,7 @@ places AS MATERIALIZED (
                 HAVING count(*) > 1
             ),
             numbered AS (
-                SELECT pos, ROW_NUMBER()
-                    OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+                SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
                 FROM events_with_rest SEMI JOIN repeated USING (user_id, item_id)
             )
             SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
@@ -1858,8 +1846,7 @@ stated AS MATERIALIZED (
     ) WHERE (SELECT has_assigned FROM columns)
 ),
 invalid AS MATERIALIZED (
-    WITH kinds AS (SELECT DISTINCT part, reason, said
-        FROM (SELECT * REPLACE (if((SELECT has_assigned FROM columns), said, part) AS said) FROM given))
+    WITH kinds AS (SELECT DISTINCT part, reason, said FROM (SELECT * REPLACE (if((SELECT has_assigned FROM columns), said, part) AS said) FROM given))
     SELECT min(CASE
         WHEN part IS NULL OR part NOT IN ('train', 'validation', 'test', 'context', 'dropped') THEN concat(
             'column=', chr(39), 'split', chr(39), ' holds ', coalesce(chr(39) || part || chr(39), 'NULL'),
@@ -1932,8 +1919,8 @@ CREATE OR REPLACE TEMP MACRO task(
 ) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
 sqlsplit_given_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(coalesce(candidates, CAST(negatives AS STRING)))),
-sqlsplit_given AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(coalesce(candidates, CAST(negatives AS STRING))),
-    'sqlsplit_given_csv', coalesce(candidates, CAST(negatives AS STRING))))),
+sqlsplit_given AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(coalesce(candidates, CAST(negatives AS STRING))), 'sqlsplit_given_csv',
+    coalesce(candidates, CAST(negatives AS STRING))))),
 result AS (FROM sqlsplit_task(
     'sqlsplit_source', 'sqlsplit_given', part, per, exclude_seen, frozen, relevance,
     CASE
@@ -1959,8 +1946,7 @@ FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must 
     CASE
         WHEN part = 'train' AND per = 'user' THEN 'A user''s train rows are no one query. Pass per := ''target'', or a column.'
         WHEN negatives IS NOT NULL AND candidates IS NOT NULL THEN 'Give negatives or candidates, not both: each says which items compete.'
-        WHEN negatives_by <> 'uniform'
-            AND sqlsplit_whole(negatives) IS NULL THEN 'negatives_by needs a number to draw, as in negatives := 100.'
+        WHEN negatives_by <> 'uniform' AND sqlsplit_whole(negatives) IS NULL THEN 'negatives_by needs a number to draw, as in negatives := 100.'
         WHEN candidates = 'scored' AND (relevance IS NULL OR per = 'target')
             THEN 'candidates := ''scored'' ranks a query''s own rows, so it needs relevance, and per := ''user'' or a column.'
     END
@@ -2031,8 +2017,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_require(problem) AS
 CREATE OR REPLACE TEMP MACRO sqlsplit_must(label, x, wanted, fits) AS
     CASE WHEN fits IS NOT TRUE THEN concat(label, ' must be ', wanted, ', not ', coalesce(CAST(x AS STRING), 'NULL'), '.') END;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_must_be_flag(label, x)
-    AS sqlsplit_must(label, x, 'true or false', typeof(x) = 'BOOLEAN' AND x IS NOT NULL);
+CREATE OR REPLACE TEMP MACRO sqlsplit_must_be_flag(label, x) AS sqlsplit_must(label, x, 'true or false', typeof(x) = 'BOOLEAN' AND x IS NOT NULL);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_must_be_in(label, x, choices) AS
     sqlsplit_must(label, x, '''' || list_aggregate(choices, 'string_agg', ''' or ''') || '''', list_contains(choices, CAST(x AS STRING)));
@@ -2126,7 +2111,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_must_be_share_or_duration(label, x, option
             (optional AND x IS NULL) OR sqlsplit_is_share(x, 1) OR sqlsplit_has_unit(x, 1));
 CREATE OR REPLACE TEMP MACRO sqlsplit_must_be_share_zero_or_duration(label, x, optional := false) AS
     sqlsplit_must(label, x,
-        'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days), since a date is a cutoff', (optional AND x IS NULL) OR sqlsplit_is_share(x, 0) OR sqlsplit_has_unit(x, 1));
+        'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days), since a date is a cutoff',
+            (optional AND x IS NULL) OR sqlsplit_is_share(x, 0) OR sqlsplit_has_unit(x, 1));
 CREATE OR REPLACE TEMP MACRO sqlsplit_must_be_share_or_count(label, x, optional := false) AS
     sqlsplit_must(label, x, 'a share above 0 and below 1, or a whole number above 1',
         (optional AND x IS NULL) OR sqlsplit_is_share(x, 1) OR sqlsplit_is_whole(x, 2));
@@ -2218,8 +2204,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_is_number(type) AS regexp_matches(type, '^
 CREATE OR REPLACE TEMP MACRO sqlsplit_present(x) AS CASE WHEN sqlsplit_is_float(x) AND isnan(TRY_CAST(x AS DOUBLE)) THEN NULL ELSE x END;
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_is_null_word(x) AS typeof(x) = 'VARCHAR'
-    AND CAST(x AS STRING) IN ('', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null', 'None', 'none', '<NA>', '#N/A', 'n/a',
-        'undefined');
+    AND CAST(x AS STRING) IN ('', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null', 'None', 'none', '<NA>', '#N/A', 'n/a', 'undefined');
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_id(x, is_csv, null_words) AS CASE
     WHEN typeof(x) = 'VARCHAR' AND is_csv AND CAST(x AS STRING) IN ('', 'NA', 'N/A', 'NULL', '\N') THEN NULL
@@ -2228,8 +2213,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_id(x, is_csv, null_words) AS CASE
 END;
 
 -- A time as one number. Dates and timestamps become seconds since 1970. A log with no time has a BOOLEAN in its place.
-CREATE OR REPLACE TEMP MACRO sqlsplit_scale(x)
-    AS struct_extract({'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
+CREATE OR REPLACE TEMP MACRO sqlsplit_scale(x) AS struct_extract({'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
     WHEN sqlsplit_is_float(x) THEN 'float'
     WHEN regexp_matches(typeof(x), '^(DECIMAL|UBIGINT|U?HUGEINT|TIMESTAMP|DATE)') THEN 'exact'
     ELSE 'whole'
@@ -2319,8 +2303,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_time_view(name) AS concat(
 );
 
 -- What is wrong with a log's columns.
-CREATE OR REPLACE TEMP MACRO sqlsplit_check_columns(source_table, rule, user_col, item_col, time_col, ties, needs_time, adds, session,
-    eligible, event_cols) AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_check_columns(source_table, rule, user_col, item_col, time_col, ties, needs_time, adds, session, eligible,
+    event_cols) AS TABLE
 WITH sqlsplit_described AS (FROM query_table(source_table)),
 fits AS (
     SELECT
@@ -2335,8 +2319,7 @@ found AS (
         list_sort(list({'fit': user_fit, 'name': column_name, 'type': column_type}) FILTER (user_fit >= 0)) AS user_found,
         list_sort(list({'fit': item_fit, 'name': column_name, 'type': column_type}) FILTER (item_fit >= 0)) AS item_found,
         list_sort(list({'fit': time_fit, 'name': column_name, 'type': column_type}) FILTER (time_fit >= 0)) AS time_found,
-        min(lower(column_name)) FILTER (list_contains(sqlsplit_names(adds), lower(column_name)) OR prefix(lower(column_name), 'sqlsplit_'))
-            AS taken,
+        min(lower(column_name)) FILTER (list_contains(sqlsplit_names(adds), lower(column_name)) OR prefix(lower(column_name), 'sqlsplit_')) AS taken,
         list(column_name) AS names
     FROM fits
 )
@@ -2344,8 +2327,7 @@ SELECT coalesce(
     rule || ' adds the column ' || taken || ', and the source has one. Rename it in a view.',
     sqlsplit_unfound(names, 'user_col', user_col, user_found),
     sqlsplit_unfound(names, 'item_col', item_col, item_found),
-    CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL THEN sqlsplit_unfound(names, 'time_col', time_col,
-        time_found) END,
+    CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL THEN sqlsplit_unfound(names, 'time_col', time_col, time_found) END,
     CASE WHEN NOT (sqlsplit_is_dated(time_found[1]['type']) OR sqlsplit_is_number(time_found[1]['type'])) THEN concat(
         'The time column ''', time_found[1]['name'], ''' holds ', replace(time_found[1]['type'], 'VARCHAR', 'text'),
         ', which would not sort as times. ', sqlsplit_time_view(time_found[1]['name'])
@@ -2390,9 +2372,8 @@ candidates AS (
         COLUMNS(lambda c: lower(c) = lower('sqlsplit') OR c = 'sqlsplit_nothing') AS sqlsplit_earlier,
         struct_pack(*COLUMNS(lambda c: list_contains(list_transform(sqlsplit_names(event_cols), lambda one: lower(one)), lower(c)) OR c
             = 'sqlsplit_any')) AS sqlsplit_event_value,
-        concat(UNPACK(if(sqlsplit_present(COLUMNS(lambda c: list_contains(list_transform(sqlsplit_names(event_cols),
-            lambda one: lower(one)), lower(c)) OR c = 'sqlsplit_any')) IS NOT DISTINCT FROM NULL, 'gap', ''))) <> ''
-                AS sqlsplit_event_has_gap
+        concat(UNPACK(if(sqlsplit_present(COLUMNS(lambda c: list_contains(list_transform(sqlsplit_names(event_cols), lambda one: lower(one)),
+            lower(c)) OR c = 'sqlsplit_any')) IS NOT DISTINCT FROM NULL, 'gap', ''))) <> '' AS sqlsplit_event_has_gap
     FROM numbered
 ),
 chosen AS (
@@ -2416,13 +2397,11 @@ keyed AS (
         if(sqlsplit_event_has_gap, NULL, sqlsplit_event_value) AS sqlsplit_event,
         CAST(sqlsplit_reason_value AS STRING) AS sqlsplit_reason,
         struct_extract(
-            {'true': sqlsplit_earlier, 'false': sqlsplit_nothing},
-                regexp_matches(typeof(sqlsplit_earlier), '^STRUCT.*format.*terms')::STRING
+            {'true': sqlsplit_earlier, 'false': sqlsplit_nothing}, regexp_matches(typeof(sqlsplit_earlier), '^STRUCT.*format.*terms')::STRING
         )['terms'] AS sqlsplit_earlier_terms,
         -- Why no rule sees the row: an earlier step removed it, or it lacks a key.
         CASE
-            WHEN sqlsplit_reason IN ('duplicate', 'filtered', 'k_core', 'repeat', 'missing_user', 'missing_item',
-                'missing_time') THEN sqlsplit_reason
+            WHEN sqlsplit_reason IN ('duplicate', 'filtered', 'k_core', 'repeat', 'missing_user', 'missing_item', 'missing_time') THEN sqlsplit_reason
             WHEN sqlsplit_user IS NULL THEN 'missing_user'
             WHEN sqlsplit_item IS NULL THEN 'missing_item'
             WHEN sqlsplit_ts IS NULL THEN 'missing_time'
@@ -2442,9 +2421,8 @@ by_draw AS (
         )), 1, 15) AS BIGINT), sqlsplit_rest, sqlsplit_pos), 'ASC NULLS LAST'
     ) ASC) AS sqlsplit_tie
     FROM (SELECT *, struct_pack(*COLUMNS(lambda c: c
-        = 'sqlsplit_absent' OR NOT (prefix(c,
-            'sqlsplit') OR list_contains(['split', 'drop_reason', if(rule = 'from_column', 'assigned', NULL)], lower(c)))))
-                AS sqlsplit_rest FROM keyed)
+        = 'sqlsplit_absent' OR NOT (prefix(c, 'sqlsplit') OR list_contains(['split', 'drop_reason', if(rule = 'from_column', 'assigned', NULL)],
+            lower(c))))) AS sqlsplit_rest FROM keyed)
 ),
 by_columns AS (
     SELECT COLUMNS(lambda c: NOT prefix(c, 'sqlsplit ')), row_number() OVER (ORDER BY create_sort_key(
@@ -2460,8 +2438,7 @@ by_columns AS (
         FROM keyed
     )
 )
-FROM query_table(CASE WHEN typeof(ties) = 'VARCHAR[]' THEN 'by_columns' WHEN CAST(ties AS STRING)
-    = 'hash' THEN 'by_draw' ELSE 'by_position' END);
+FROM query_table(CASE WHEN typeof(ties) = 'VARCHAR[]' THEN 'by_columns' WHEN CAST(ties AS STRING) = 'hash' THEN 'by_draw' ELSE 'by_position' END);
 
 -- The rows that a rule sees.
 CREATE OR REPLACE TEMP MACRO sqlsplit_events(input_table) AS TABLE
@@ -2476,8 +2453,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_events_with_rest(input_table) AS TABLE
 SELECT
     sqlsplit_pos AS pos, sqlsplit_user AS user_id, sqlsplit_item AS item_id, sqlsplit_ts AS ts, sqlsplit_tie AS tie,
     sqlsplit_session AS session_id, sqlsplit_eligible AS is_eligible, sqlsplit_event AS event_key,
-    struct_pack(*COLUMNS(lambda c: c
-        = 'sqlsplit_absent' OR NOT (prefix(c, 'sqlsplit') OR list_contains(['split', 'drop_reason', NULL], lower(c))))) AS rest
+    struct_pack(*COLUMNS(lambda c: c = 'sqlsplit_absent' OR NOT (prefix(c, 'sqlsplit') OR list_contains(['split', 'drop_reason', NULL], lower(c)))))
+        AS rest
 FROM query_table(input_table)
 WHERE sqlsplit_removed IS NULL;
 
@@ -2513,8 +2490,8 @@ odd AS MATERIALIZED (
     ),
     kinds AS (
         SELECT text, size, CASE
-            WHEN CASE WHEN strlen(text) <= 9 THEN list_contains(['', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null',
-                'None', 'none', '<NA>', '#N/A', 'n/a', 'undefined'], text) END THEN 'word'
+            WHEN CASE WHEN strlen(text) <= 9 THEN list_contains(['', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null', 'None', 'none',
+                '<NA>', '#N/A', 'n/a', 'undefined'], text) END THEN 'word'
             WHEN text < '!' OR text LIKE '% ' OR text LIKE '%' || chr(0) OR text LIKE '%' || chr(160) THEN 'respelled'
             WHEN nfc_normalize(text) <> text THEN 'respelled'
             WHEN contains(text, '+') THEN CASE
@@ -2543,8 +2520,8 @@ twins AS MATERIALIZED (
     WITH ids AS (SELECT DISTINCT CAST(id AS STRING) AS text
         FROM (FROM texts LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM odd WHERE kind = 'respelled')) THEN 0 END)) AS wanted),
     trimmed AS (
-        SELECT text, regexp_extract(nfc_normalize(text), '(?s)^[' || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*(.*?)['
-            || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*$', 1) AS bare
+        SELECT text, regexp_extract(nfc_normalize(text), '(?s)^[' || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*(.*?)[' || chr(0)
+            || chr(9) || chr(13) || chr(32) || chr(160) || ']*$', 1) AS bare
         FROM ids
     )
     SELECT concat(
@@ -2602,8 +2579,8 @@ mixed_units AS (
             WHEN ts >= 315532800000 AND ts < 4133980800000 THEN 1000
             WHEN ts >= 315532800000000 AND ts < 4133980800000000 THEN 1000000
             WHEN ts >= 315532800000000000 AND ts < 4133980800000000000 THEN 1000000000
-        END AS per_second FROM (FROM numbers LIMIT (SELECT CASE WHEN NOT (SELECT max(ts) / 20 >= min(ts) FROM numbers) THEN 0 END))
-            AS wanted WHERE ts >= 315532800) AS placed
+        END AS per_second FROM (FROM numbers LIMIT (SELECT CASE WHEN NOT (SELECT max(ts) / 20 >= min(ts) FROM numbers) THEN 0 END)) AS wanted
+            WHERE ts >= 315532800) AS placed
         GROUP BY per_second
     )
     SELECT concat(
@@ -2663,8 +2640,7 @@ WITH found AS (
 ),
 typed AS (
     SELECT *, struct_extract(
-        {'true': sqlsplit_value, 'false': sqlsplit_blank},
-            regexp_matches(typeof(sqlsplit_value), '^STRUCT.*format.*assigned.*terms')::STRING
+        {'true': sqlsplit_value, 'false': sqlsplit_blank}, regexp_matches(typeof(sqlsplit_value), '^STRUCT.*format.*assigned.*terms')::STRING
     ) AS sqlsplit_state
     FROM found
 )
@@ -2685,8 +2661,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_every_row(input_table) AS TABLE
 SELECT
     sqlsplit_pos AS pos, sqlsplit_user_id AS user_id, sqlsplit_item_id AS item_id, sqlsplit_time AS own_time,
     sqlsplit_ticks(sqlsplit_time) AS ts, sqlsplit_tie AS tie, sqlsplit_session_id AS session_id,
-    sqlsplit_part AS part, sqlsplit_reason AS reason, sqlsplit_assigned
-        AS assigned, contains(coalesce(sqlsplit_terms, ''), '"folds_in":true') AS folds_in
+    sqlsplit_part AS part, sqlsplit_reason AS reason, sqlsplit_assigned AS assigned, contains(coalesce(sqlsplit_terms, ''), '"folds_in":true')
+        AS folds_in
 FROM query_table(input_table);
 
 -- The rows that cleaning kept.
@@ -2711,8 +2687,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_hidden(outcome, _part, _frozen, _folds_in)
     WHEN _part = 'validation' THEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate',
         'validation_duplicate') OR outcome LIKE 'validation%')
     WHEN _part = 'test' AND NOT _frozen THEN outcome IN ('duplicate', 'validation_duplicate')
-    WHEN _part = 'test' AND _folds_in THEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate',
-        'validation_duplicate') AND outcome <> 'context')
+    WHEN _part = 'test' AND _folds_in THEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate', 'validation_duplicate')
+        AND outcome <> 'context')
     WHEN _part = 'test' THEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate', 'validation_duplicate'))
 END;
 
@@ -2742,8 +2718,7 @@ SELECT
         )
         WHEN needs_time AND NOT has_times THEN rule || ' needs a time with these arguments, and the split was made without one.'
         ELSE 'The split column holds '''
-            || min(coalesce(sqlsplit_part, 'NULL')) FILTER (coalesce(sqlsplit_part, '') NOT IN ('train', 'validation', 'test', 'context',
-                'dropped'))
+            || min(coalesce(sqlsplit_part, 'NULL')) FILTER (coalesce(sqlsplit_part, '') NOT IN ('train', 'validation', 'test', 'context', 'dropped'))
             || ''', which is none of train, validation, test, context, dropped.'
     END AS problem,
     CASE
@@ -2761,8 +2736,7 @@ FROM query_table(input_table);
 -- The results: how a rule's outcomes become what its macro returns.
 
 -- The `terms` of the column sqlsplit, with more added. They are JSON, and hold only what is not as by default.
-CREATE OR REPLACE TEMP MACRO sqlsplit_with_terms(terms, more)
-    AS nullif(CAST(json_merge_patch(coalesce(terms, '{}'), to_json(more)) AS STRING), '{}');
+CREATE OR REPLACE TEMP MACRO sqlsplit_with_terms(terms, more) AS nullif(CAST(json_merge_patch(coalesce(terms, '{}'), to_json(more)) AS STRING), '{}');
 
 -- The reading options as terms, under Python's names.
 CREATE OR REPLACE TEMP MACRO sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
@@ -2801,8 +2775,7 @@ FROM (
 );
 
 -- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
-CREATE OR REPLACE TEMP MACRO sqlsplit_label(input_table, outcomes_table, checks_table, terms_table, rule, own_terms, options, fold := NULL)
-    AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_label(input_table, outcomes_table, checks_table, terms_table, rule, own_terms, options, fold := NULL) AS TABLE
 WITH sqlsplit_labels AS MATERIALIZED (SELECT pos, replace(outcome, 'validation_', '') AS outcome, outcome AS assigned
     FROM query_table(outcomes_table)),
 sqlsplit_terms AS (
@@ -2943,8 +2916,8 @@ found AS (
         list_sort(list({'fit': item_fit, 'name': column_name, 'type': column_type}) FILTER (item_fit >= 0)) AS item_found,
         list(lower(column_name)) AS names,
         (SELECT list(lower(column_name)) FROM (DESCRIBE sqlsplit_ours)) AS keys
-    FROM (SELECT *, sqlsplit_fit(column_name, user_col, item_col, NULL) AS user_fit, sqlsplit_fit(column_name, item_col, user_col, NULL)
-        AS item_fit FROM (DESCRIBE sqlsplit_theirs))
+    FROM (SELECT *, sqlsplit_fit(column_name, user_col, item_col, NULL) AS user_fit, sqlsplit_fit(column_name, item_col, user_col, NULL) AS item_fit
+        FROM (DESCRIBE sqlsplit_theirs))
 )
 SELECT
     user_found IS NOT NULL OR list_has_any(names, keys) AS by_query,
@@ -3120,8 +3093,7 @@ late_rounds AS MATERIALIZED (
                     FROM (SELECT query_index, owner, unnest(negatives) AS item_id FROM pending_now) AS items INNER JOIN pool USING (item_id)
                 ),
                 kept_among_free AS (SELECT *, ticket AS low
-                    FROM (SELECT * EXCLUDE (skipped, is_row) REPLACE (ticket - max(skipped)
-                        OVER (PARTITION BY owner ORDER BY ticket) AS ticket)
+                    FROM (SELECT * EXCLUDE (skipped, is_row) REPLACE (ticket - max(skipped) OVER (PARTITION BY owner ORDER BY ticket) AS ticket)
                     FROM (
                         SELECT *, 0 AS skipped, true AS is_row FROM kept
                         UNION ALL BY NAME
@@ -3133,12 +3105,11 @@ late_rounds AS MATERIALIZED (
                     FROM kept_among_free),
                 counts AS (
                     SELECT *, _n - len(negatives)
-                        AS lacking, (SELECT CAST(sum(weight) AS BIGINT)
-                            FROM pool) - coalesce(excluded_tickets, 0) - coalesce(kept_tickets, 0) AS tickets
+                        AS lacking, (SELECT CAST(sum(weight) AS BIGINT) FROM pool) - coalesce(excluded_tickets, 0) - coalesce(kept_tickets, 0)
+                            AS tickets
                     FROM pending_now
                     LEFT JOIN (SELECT owner, max(skipped) AS excluded_tickets FROM excluded_gaps GROUP BY owner) AS owners USING (owner)
-                    LEFT JOIN (SELECT query_index, max(skipped) AS kept_tickets FROM kept_gaps GROUP BY query_index) AS queries
-                        USING (query_index)
+                    LEFT JOIN (SELECT query_index, max(skipped) AS kept_tickets FROM kept_gaps GROUP BY query_index) AS queries USING (query_index)
                 ),
                 draws AS (-- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
                     WITH counters AS (
@@ -3204,8 +3175,7 @@ FROM too_few;
 CREATE OR REPLACE TEMP MACRO sqlsplit_given(source_table, keys_table, targets_table, types_table, _noun) AS TABLE
 WITH given_columns AS MATERIALIZED (FROM sqlsplit_item_columns(source_table, keys_table, _noun, 'user_id', 'item_id')),
 given_rows AS MATERIALIZED (FROM sqlsplit_item_rows(source_table, types_table, 'user_id', 'item_id')),
-by_query AS MATERIALIZED (SELECT DISTINCT query_index, sqlsplit_item AS item_id
-    FROM sqlsplit_by_query('given_rows', keys_table, 'given_columns')),
+by_query AS MATERIALIZED (SELECT DISTINCT query_index, sqlsplit_item AS item_id FROM sqlsplit_by_query('given_rows', keys_table, 'given_columns')),
 bounds AS MATERIALIZED (
     SELECT
         row_number() OVER () AS pos, sqlsplit_item AS listed,
@@ -3418,11 +3388,9 @@ judged AS MATERIALIZED (
 allowed AS MATERIALIZED (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
 allowed_at_cut AS MATERIALIZED (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
 -- No history holds a copy of a target, or the rest of its basket.
-scored_copies AS MATERIALIZED (SELECT *, item_id AS same
-    FROM scored WHERE same IS NOT NULL AND (SELECT copies = 'drop' AND NOT drawn FROM terms)),
+scored_copies AS MATERIALIZED (SELECT *, item_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT copies = 'drop' AND NOT drawn FROM terms)),
 allowed_copies AS MATERIALIZED (SELECT *, item_id AS same FROM allowed),
-scored_baskets AS MATERIALIZED (SELECT *, session_id AS same
-    FROM scored WHERE same IS NOT NULL AND (SELECT has_times AND NOT drawn FROM terms)),
+scored_baskets AS MATERIALIZED (SELECT *, session_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT has_times AND NOT drawn FROM terms)),
 allowed_baskets AS MATERIALIZED (SELECT *, session_id AS same FROM allowed),
 before_copies AS MATERIALIZED (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
 queries AS MATERIALIZED (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
@@ -3509,8 +3477,7 @@ counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
 all_items AS MATERIALIZED (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM terms)),
 -- The keys of each query, with the column of `per` under its own name.
 keys AS MATERIALIZED (
-    SELECT COLUMNS(lambda c: c IN ('query_index', 'sqlsplit_query_user') OR lower(c)
-        = if(_per = 'target', 'target_id', nullif(lower(_per), 'user')))
+    SELECT COLUMNS(lambda c: c IN ('query_index', 'sqlsplit_query_user') OR lower(c) = if(_per = 'target', 'target_id', nullif(lower(_per), 'user')))
     FROM (SELECT query_index, user_id AS sqlsplit_query_user, target_id, pos AS sqlsplit_pos FROM queries)
     INNER JOIN (SELECT COLUMNS(lambda c: c = 'sqlsplit_pos' OR (lower(c) = lower(_per) AND _per NOT IN ('user', 'target'))) FROM input)
         USING (sqlsplit_pos)
@@ -3532,8 +3499,7 @@ rivals AS MATERIALIZED (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_co
 listed_rivals AS MATERIALIZED (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
 seen_rivals AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
 candidates AS MATERIALIZED (
-    SELECT query_index, list_sort(list(item_id)) AS items
-        FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
+    SELECT query_index, list_sort(list(item_id)) AS items FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
 ),
 catalogue AS MATERIALIZED (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods
     FROM rivals WHERE opens IS NOT NULL),
@@ -3581,8 +3547,7 @@ bad_order AS MATERIALIZED (
         FROM (
             SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
             FROM (FROM labelled LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM tied)
-                AND NOT EXISTS (SELECT 1 FROM (FROM labelled LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END))
-                    AS wanted
+                AND NOT EXISTS (SELECT 1 FROM (FROM labelled LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
         ) AS steps
         HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
     )
@@ -3609,8 +3574,7 @@ bad_order AS MATERIALIZED (
 bad_rows AS MATERIALIZED (
     SELECT CASE
         WHEN count(query_key) < count(*)
-            THEN concat('per=', _per, ' is missing in ', count(*) - count(query_key),
-                ' scored rows. Fill it in, or leave those rows out with where.')
+            THEN concat('per=', _per, ' is missing in ', count(*) - count(query_key), ' scored rows. Fill it in, or leave those rows out with where.')
         WHEN max(relevance) = CAST('inf' AS DOUBLE) THEN 'relevance is infinite in a scored row, which no gain can be.'
         WHEN max(relevance) <= 0 THEN concat('relevance is above 0 in none of the ', count(*), ' scored rows, so there is no query.')
     END AS problem
@@ -3648,8 +3612,8 @@ checks AS MATERIALIZED (
         if(_per IN ('user', 'target'), NULL, sqlsplit_unknown(names, 'per', _per)),
         sqlsplit_any_unknown(names, 'relevance', _relevance),
         CASE
-            WHEN lower(_per) IN ('query_index', 'user_id', 'item_id', 'target_id', 'timestamp', 'history', 'candidates', 'answers', 'k',
-                'rank', 'score')
+            WHEN lower(_per) IN ('query_index', 'user_id', 'item_id', 'target_id', 'timestamp', 'history', 'candidates', 'answers', 'k', 'rank',
+                'score')
                 THEN concat('A task''s tables have a column ', _per, ' of their own. Give per a copy under another name.')
             WHEN (SELECT NOT sqlsplit_is_number(typeof(first(grade))) AND sqlsplit_has(first(grade)) FROM own_columns)
                 THEN concat('relevance := ''', _relevance, ''' holds neither booleans nor numbers. Add a column with the condition.')
@@ -3658,18 +3622,15 @@ checks AS MATERIALIZED (
         END,
         (FROM bad_rows),
         (FROM dislikes WHERE _relevance IS NULL),
-        (SELECT min(problem) FROM query_table(if(_per = 'target', 'bad_order', 'no_rivals'))
-            WHERE (SELECT checks_ties AND NOT drawn FROM terms)),
+        (SELECT min(problem) FROM query_table(if(_per = 'target', 'bad_order', 'no_rivals')) WHERE (SELECT checks_ties AND NOT drawn FROM terms)),
         (SELECT min(problem) FROM query_table(if(_frozen IS NULL AND _part <> 'train', 'unsure_frozen', 'no_rivals'))
             WHERE _relevance IS NOT NULL OR (SELECT has_eligible FROM terms)),
-        (SELECT min(problem) FROM query_table(if(_exclude_seen IS NULL, 'unsure_seen', 'no_rivals'))
-            WHERE (SELECT exclude_seen FROM terms)),
+        (SELECT min(problem) FROM query_table(if(_exclude_seen IS NULL, 'unsure_seen', 'no_rivals')) WHERE (SELECT exclude_seen FROM terms)),
         (SELECT min(problem) FROM rivals WHERE EXISTS (FROM labelled))
     )) AS passed
     FROM terms CROSS JOIN (SELECT list(column_name) AS names FROM (DESCRIBE sqlsplit_described))
 ),
-users AS MATERIALIZED (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items
-    FROM labelled GROUP BY user_id),
+users AS MATERIALIZED (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items FROM labelled GROUP BY user_id),
 described AS MATERIALIZED (
     SELECT
         query_index,
@@ -3696,8 +3657,7 @@ described AS MATERIALIZED (
     INNER JOIN users USING (user_id)
     INNER JOIN histories USING (query_index)
     INNER JOIN (
-        SELECT query_index, list({'item_id': item_id, 'relevance': relevance} ORDER BY ideal_place ASC) AS relevant
-            FROM targets GROUP BY query_index
+        SELECT query_index, list({'item_id': item_id, 'relevance': relevance} ORDER BY ideal_place ASC) AS relevant FROM targets GROUP BY query_index
     ) USING (query_index)
     LEFT JOIN seen USING (query_index)
     LEFT JOIN candidates USING (query_index)
@@ -3780,8 +3740,7 @@ END;
 -- not always available, so no list is read any deeper.
 CREATE OR REPLACE TEMP MACRO sqlsplit_first_items(task_table, lists_table, query_lists_table, _k) AS TABLE
 WITH depths AS MATERIALIZED (
-    SELECT query_index, list_key, least(length, _k + seen_rows + (SELECT count(*) FROM task_catalogue WHERE least(-opens, closes) < 1e36))
-        AS depth
+    SELECT query_index, list_key, least(length, _k + seen_rows + (SELECT count(*) FROM task_catalogue WHERE least(-opens, closes) < 1e36)) AS depth
     FROM query_table(query_lists_table)
     INNER JOIN task_queries USING (query_index)
     INNER JOIN (SELECT list_key, count(*) AS length FROM query_table(lists_table) GROUP BY list_key) USING (list_key)
@@ -3790,8 +3749,7 @@ WITH depths AS MATERIALIZED (
 wanted AS MATERIALIZED (FROM task_candidates INNER JOIN query_table(query_lists_table) USING (query_index)),
 tried AS MATERIALIZED (
     SELECT query_index, item_id, place AS list_place
-    FROM (SELECT query_index, list_key, unnest(range(1, depth + 1)) AS place FROM depths)
-        INNER JOIN query_table(lists_table) USING (list_key, place)
+    FROM (SELECT query_index, list_key, unnest(range(1, depth + 1)) AS place FROM depths) INNER JOIN query_table(lists_table) USING (list_key, place)
     UNION ALL
     SELECT query_index, item_id, place
     FROM wanted INNER JOIN query_table(lists_table) USING (list_key, item_id)
@@ -3832,8 +3790,7 @@ popular_lists AS MATERIALIZED (
     LEFT JOIN own_items ON item_id = id
 ),
 clock AS MATERIALIZED (
-    SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))),
-        (SELECT first(sqlsplit_terms) ->> 'time_unit' FROM sqlsplit_input)) AS clock
+    SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))), (SELECT first(sqlsplit_terms) ->> 'time_unit' FROM sqlsplit_input)) AS clock
     FROM labelled
 ),
 -- The items with the most rows in train's last window, or else in the latest tenth of its rows.
@@ -3843,8 +3800,7 @@ recent_lists AS MATERIALIZED (
             SELECT item_id, count(*) AS times
             FROM labelled
             WHERE part = 'train'
-                AND ts > (SELECT max(ts) FROM labelled WHERE part = 'train') - (SELECT sqlsplit_duration_on(clock, 'window', _window)
-                    FROM clock)
+                AND ts > (SELECT max(ts) FROM labelled WHERE part = 'train') - (SELECT sqlsplit_duration_on(clock, 'window', _window) FROM clock)
             GROUP BY item_id
         )
         SELECT list_key, item_id, ROW_NUMBER() OVER (ORDER BY coalesce(times, 0) DESC, popular.place) AS place
@@ -3926,22 +3882,21 @@ ORDER BY query_index ASC, place ASC;
 
 -- Scoring.
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_cuts(k)
-    AS list_sort(list_distinct(list_transform(sqlsplit_names(k), lambda one: sqlsplit_whole(one))));
+CREATE OR REPLACE TEMP MACRO sqlsplit_cuts(k) AS list_sort(list_distinct(list_transform(sqlsplit_names(k), lambda one: sqlsplit_whole(one))));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_metrics(names)
     AS if(names IS NULL, ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage'], sqlsplit_names(names));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_bad_scoring(recommendations, k, names, tool, checked) AS coalesce(
-    sqlsplit_must('recommendations', recommendations, 'the name of a table or file, after the labelled table and the task',
-        typeof(recommendations) = 'VARCHAR'),
+    sqlsplit_must('recommendations', recommendations, 'the name of a table or file, after the labelled table and the task', typeof(recommendations)
+        = 'VARCHAR'),
     sqlsplit_must('k', k, 'a whole number, 1 or more, or a list of such',
         list_bool_and(list_transform(sqlsplit_names(k), lambda one: sqlsplit_is_whole(one, 1) IS TRUE))),
     if(sqlsplit_metrics(names) = [], 'metrics is empty.', NULL),
     list_max(list_transform(sqlsplit_metrics(names),
         lambda one: sqlsplit_must_be_in('A metric', one,
-            ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage', 'auc', 'popularity', 'novelty', 'tail_share',
-                'invalid_share', 'gini']))),
+            ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage', 'auc', 'popularity', 'novelty', 'tail_share', 'invalid_share',
+                'gini']))),
     if(tool IS NULL, NULL, sqlsplit_must_be_in('like', tool, ['recbole', 'replay', 'lenskit', 'rectools', 'mult-vae', 'dacrema'])),
     sqlsplit_must_be_flag('check', checked)
 );
@@ -4016,8 +3971,7 @@ FROM (
 UNION ALL
 SELECT query_index, count(item_id) AS size FROM restricted LEFT JOIN query_table(candidates_table) USING (query_index) GROUP BY query_index;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_scores(source_table, task_table, lists_table, _cuts, _names, _like, _check, user_col, item_col)
-    AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_scores(source_table, task_table, lists_table, _cuts, _names, _like, _check, user_col, item_col) AS TABLE
 WITH sqlsplit_input AS MATERIALIZED (FROM sqlsplit_split(source_table)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('sqlsplit_input')),
 counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
@@ -4040,13 +3994,11 @@ list_rows AS MATERIALIZED (
     FROM sqlsplit_item_rows(lists_table, 'types', user_col, item_col)
 ),
 -- Only an item of the catalogue, or a given candidate, has an item_id. A score of minus infinity leaves its place empty.
-known_items AS MATERIALIZED (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id
-    FROM task_catalogue),
+known_items AS MATERIALIZED (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
 given AS MATERIALIZED (
     SELECT
         query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score,
-        CASE WHEN sqlsplit_is_float(cost)
-            AND CAST(cost AS DOUBLE) = 'inf'::DOUBLE THEN NULL ELSE sqlsplit_present(sqlsplit_given_item) END AS listed,
+        CASE WHEN sqlsplit_is_float(cost) AND CAST(cost AS DOUBLE) = 'inf'::DOUBLE THEN NULL ELSE sqlsplit_present(sqlsplit_given_item) END AS listed,
         CASE WHEN listed IS NOT NULL THEN sqlsplit_item END AS own_id
     FROM sqlsplit_by_query('list_rows', 'list_keys', 'list_columns')
 ),
@@ -4089,8 +4041,7 @@ standings AS MATERIALIZED (
             CASE WHEN cost >= best_cost THEN cost END AS cost,
             CASE WHEN cost >= best_cost AND (SELECT equal_scores FROM task_terms) = 'id' THEN item_id END AS own_id,
             CASE WHEN relevance > 0 THEN item_id END AS item_id,
-            coalesce(relevance, 0) * CASE (SELECT equal_scores FROM task_terms) WHEN 'worst' THEN 1 WHEN 'best' THEN -1 ELSE 0 END
-                AS handicap,
+            coalesce(relevance, 0) * CASE (SELECT equal_scores FROM task_terms) WHEN 'worst' THEN 1 WHEN 'best' THEN -1 ELSE 0 END AS handicap,
             count(*) AS items
         FROM contenders
         INNER JOIN spans USING (query_index)
@@ -4101,10 +4052,10 @@ standings AS MATERIALIZED (
     totals AS (
         SELECT
             query_index, item_id,
-            CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST,
-                handicap RANGE UNBOUNDED PRECEDING) AS BIGINT) AS at_or_above,
-            CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE CURRENT ROW)
-                AS BIGINT) AS equal
+            CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE UNBOUNDED PRECEDING)
+                AS BIGINT) AS at_or_above,
+            CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE CURRENT ROW) AS BIGINT)
+                AS equal
         FROM counts
     )
     SELECT query_index, item_id, at_or_above - equal AS above, equal FROM totals WHERE item_id IS NOT NULL
@@ -4346,10 +4297,10 @@ auc_standings AS MATERIALIZED (
         totals AS (
             SELECT
                 query_index, item_id,
-                CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST,
-                    handicap RANGE UNBOUNDED PRECEDING) AS BIGINT) AS at_or_above,
-                CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE CURRENT ROW)
-                    AS BIGINT) AS equal
+                CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE UNBOUNDED PRECEDING)
+                    AS BIGINT) AS at_or_above,
+                CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE CURRENT ROW) AS BIGINT)
+                    AS equal
             FROM counts
         )
         SELECT query_index, item_id, at_or_above - equal AS above, equal FROM totals WHERE item_id IS NOT NULL
@@ -4398,14 +4349,13 @@ after_coverage AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['cover
 with_auc AS MATERIALIZED (FROM after_coverage LEFT JOIN auc USING (query_index)),
 after_auc AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['auc']), 'with_auc', 'after_coverage'))),
 with_traits AS MATERIALIZED (FROM after_auc LEFT JOIN traits USING (query_index, k)),
-after_traits AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['popularity', 'novelty', 'tail_share', 'invalid_share']),
-    'with_traits', 'after_auc'))),
+after_traits AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['popularity', 'novelty', 'tail_share', 'invalid_share']), 'with_traits',
+    'after_auc'))),
 with_gini AS MATERIALIZED (FROM after_traits LEFT JOIN gini USING (k)),
 after_gini AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['gini']), 'with_gini', 'after_traits'))),
 -- The checks of whole lists look at about 100,000 entries, of at least 100 queries.
 some_queries AS MATERIALIZED (
-    SELECT query_index FROM lengths
-        WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
+    SELECT query_index FROM lengths WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
 ),
 some_given AS MATERIALIZED (FROM given SEMI JOIN some_queries USING (query_index)),
 some_entries AS MATERIALIZED (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
@@ -4521,8 +4471,7 @@ unreadable AS MATERIALIZED (
         WHEN count(*) = 0 THEN NULL
         WHEN NOT (SELECT by_query FROM list_columns) THEN 'The recommendations need a column for the user, or query_index.'
         WHEN NOT sqlsplit_is_number(typeof(first(sqlsplit_ordering))) THEN 'The recommendations need a column score or rank, of numbers.'
-        WHEN bool_or((sqlsplit_has(sqlsplit_given_user) AND sqlsplit_given_user IS NULL) OR (sqlsplit_has(sqlsplit_key)
-            AND sqlsplit_key IS NULL)
+        WHEN bool_or((sqlsplit_has(sqlsplit_given_user) AND sqlsplit_given_user IS NULL) OR (sqlsplit_has(sqlsplit_key) AND sqlsplit_key IS NULL)
             OR (sqlsplit_cost IS NULL AND sqlsplit_given_item IS NOT NULL))
             THEN 'A row of the recommendations has no user, no key of its query, or no score or rank.'
         WHEN (SELECT count(item_id) = 0 AND count(*) > 0 FROM some_entries)
@@ -4532,8 +4481,8 @@ unreadable AS MATERIALIZED (
             WHERE sqlsplit_has(sqlsplit_key) AND sqlsplit_has(sqlsplit_given_user) AND sqlsplit_user IS DISTINCT FROM sqlsplit_query_user
         ) THEN 'A query_index or target_id of the recommendations is another user''s. Were they made for another part or fold?'
     END AS problem
-    FROM (SELECT *, struct_extract({'true': sqlsplit_rank, 'false': sqlsplit_score}, sqlsplit_has(sqlsplit_rank)::STRING)
-        AS sqlsplit_ordering FROM list_rows)
+    FROM (SELECT *, struct_extract({'true': sqlsplit_rank, 'false': sqlsplit_score}, sqlsplit_has(sqlsplit_rank)::STRING) AS sqlsplit_ordering
+        FROM list_rows)
 ),
 checks AS MATERIALIZED (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM task_terms),
@@ -4558,8 +4507,7 @@ ORDER BY query_index ASC, k ASC;
 CREATE OR REPLACE TEMP MACRO sqlsplit_means(figures_table, _names, _shows_k) AS TABLE
 SELECT COLUMNS(lambda c: c <> 'k' OR _shows_k)
 FROM (
-    SELECT k, CAST(sum(CAST(COLUMNS(* EXCLUDE (k, listed)) AS DECIMAL(30, 15)))
-        AS DOUBLE) / nullif(count(COLUMNS(* EXCLUDE (k, listed))), 0) AS '\0',
+    SELECT k, CAST(sum(CAST(COLUMNS(* EXCLUDE (k, listed)) AS DECIMAL(30, 15))) AS DOUBLE) / nullif(count(COLUMNS(* EXCLUDE (k, listed))), 0) AS '\0',
         count(*) AS queries, count(*) FILTER (listed) AS listed
     FROM (SELECT k, listed, COLUMNS(lambda c: list_contains(_names, c)) FROM query_table(figures_table))
     GROUP BY k
@@ -4723,8 +4671,7 @@ SELECT concat('k=', _k, ' folds need at least as many ', _by, 's, and the log ha
 FROM query_table(places_table)
 HAVING max(places) < _k;
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_check_log_fold_has_train(events_table, cuts_table, _folds, _fold, _gap, _boundary, _per_second)
-    AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_check_log_fold_has_train(events_table, cuts_table, _folds, _fold, _gap, _boundary, _per_second) AS TABLE
 WITH span AS (SELECT min(ts) AS first_ts, max(ts) AS last_ts FROM query_table(events_table)),
 train AS (SELECT validation_cut - _gap AS train_end FROM query_table(cuts_table))
 SELECT concat(
@@ -4747,8 +4694,7 @@ WITH applied AS (
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
-CREATE OR REPLACE TEMP MACRO sqlsplit_check_log_reaches_window(events_table, cuts_table, _fold, _boundary, _per_second, applies := true)
-    AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_check_log_reaches_window(events_table, cuts_table, _fold, _boundary, _per_second, applies := true) AS TABLE
 WITH applied AS (
     WITH span AS (SELECT max(ts) AS last_ts, 86400 * CAST(_per_second AS BIGINT) AS whole_day FROM query_table(events_table))
     SELECT concat(
@@ -4824,8 +4770,7 @@ WITH applied AS (
             SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
             FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM query_table(tied_table))
                 AND NOT EXISTS (SELECT 1
-                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END))
-                        AS wanted
+                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
         ) AS steps
         HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
     )
@@ -4866,8 +4811,7 @@ WITH applied AS (
             SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
             FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM query_table(tied_table))
                 AND NOT EXISTS (SELECT 1
-                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END))
-                        AS wanted
+                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
         ) AS steps
         HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
     )
@@ -4899,8 +4843,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_copies_back_to_train(whole_log_table, outc
 WITH applied AS (
     WITH short AS (
         SELECT pos, user_id, outcome
-        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id)
-            LEFT JOIN query_table(outcomes_table) USING (pos)
+        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id) LEFT JOIN query_table(outcomes_table) USING (pos)
         QUALIFY count(CASE WHEN outcome IS NULL THEN 1 END) OVER (PARTITION BY user_id) = 0
     )
     SELECT pos, outcome FROM query_table(outcomes_table) ANTI JOIN short USING (pos)
@@ -4932,13 +4875,11 @@ WHERE outcome IS NULL OR outcome = 'context'
     OR outcome = 'validation_context' OR (in_test AND outcome LIKE 'validation%');
 
 -- Drop the users whom that leaves no context.
-CREATE OR REPLACE TEMP MACRO sqlsplit_copies_no_fold_in(whole_log_table, outcomes_table, duplicates_table, held_table, applies := true)
-    AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_copies_no_fold_in(whole_log_table, outcomes_table, duplicates_table, held_table, applies := true) AS TABLE
 WITH applied AS (
     WITH short AS (
         SELECT pos, user_id, outcome
-        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id)
-            LEFT JOIN query_table(outcomes_table) USING (pos)
+        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id) LEFT JOIN query_table(outcomes_table) USING (pos)
         QUALIFY count(CASE WHEN outcome LIKE '%context' THEN 1 END) OVER (PARTITION BY user_id) = 0
     )
     SELECT pos, outcome FROM query_table(outcomes_table) ANTI JOIN short USING (pos)
@@ -4953,8 +4894,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_copies_no_train(whole_log_table, outcomes_
 WITH applied AS (
     WITH short AS (
         SELECT pos, user_id, outcome
-        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id)
-            LEFT JOIN query_table(outcomes_table) USING (pos)
+        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id) LEFT JOIN query_table(outcomes_table) USING (pos)
         QUALIFY count(CASE WHEN outcome IS NULL THEN 1 END) OVER (PARTITION BY user_id) = 0
     )
     SELECT pos, outcome FROM query_table(outcomes_table) ANTI JOIN short USING (pos)
@@ -5006,8 +4946,7 @@ WITH applied AS (
 FROM query_table(if(applies, 'applied', events_table));
 
 -- Hold out all that a user did from their first target on.
-CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_from_targets_on(events_table, cleaned_table, outcomes_table, _session, applies := true)
-    AS TABLE
+CREATE OR REPLACE TEMP MACRO sqlsplit_eligible_from_targets_on(events_table, cleaned_table, outcomes_table, _session, applies := true) AS TABLE
 WITH applied AS (
     WITH starts AS (
         SELECT
@@ -5200,8 +5139,7 @@ FROM query_table(if(applies, 'applied', events_table));
 CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_at_first_times(events_table, outcomes_table, applies := true, otherwise := NULL) AS TABLE
 WITH applied AS (
     WITH times AS MATERIALIZED (
-        SELECT user_id, min(ts) AS ts FROM query_table(events_table)
-            INNER JOIN query_table(outcomes_table) USING (pos) GROUP BY user_id, outcome
+        SELECT user_id, min(ts) AS ts FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos) GROUP BY user_id, outcome
     )
     SELECT * FROM query_table(events_table) SEMI JOIN times USING (user_id, ts)
 )
@@ -5211,8 +5149,7 @@ FROM query_table(if(applies, 'applied', otherwise));
 CREATE OR REPLACE TEMP MACRO sqlsplit_shortcuts_at_scored_times(cleaned_table, outcomes_table, applies := true) AS TABLE
 WITH applied AS (
     WITH times AS MATERIALIZED (
-        SELECT user_id, ts FROM query_table(cleaned_table)
-            INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome IN ('validation', 'test')
+        SELECT user_id, ts FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome IN ('validation', 'test')
     )
     SELECT * FROM query_table(cleaned_table) SEMI JOIN times USING (user_id, ts)
 )
@@ -5227,8 +5164,7 @@ WITH applied AS (
         SELECT _checks_ties AND (
             _validation > 0
             OR NOT EXISTS (SELECT 1 FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))
-            OR 3 * ((SELECT count(*) FROM query_table(events_table) WHERE pos >= 0) - count(*)) > count(*) FILTER (WHERE outcome
-                = 'test') / _n
+            OR 3 * ((SELECT count(*) FROM query_table(events_table) WHERE pos >= 0) - count(*)) > count(*) FILTER (WHERE outcome = 'test') / _n
         ) AS any_item
         FROM query_table(outcomes_table)
     ),
@@ -5448,8 +5384,7 @@ FROM query_table(if(applies, 'applied', held_table));
 CREATE OR REPLACE TEMP MACRO sqlsplit_ties_among_candidates(candidates_table, targets_table, outcomes_table) AS TABLE
 WITH judged AS (
     SELECT pos, user_id, item_id, ts, coalesce(outcome, part) AS outcome
-    FROM query_table(candidates_table) SEMI JOIN query_table(targets_table) USING (user_id, ts)
-        LEFT JOIN query_table(outcomes_table) USING (pos)
+    FROM query_table(candidates_table) SEMI JOIN query_table(targets_table) USING (user_id, ts) LEFT JOIN query_table(outcomes_table) USING (pos)
 )
 SELECT *
 FROM judged INNER JOIN (

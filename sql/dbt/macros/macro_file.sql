@@ -61,7 +61,7 @@ eligible_candidates AS (FROM sqlsplit_eligible_candidates('sessions_last_rows', 
 -- Only rows at a user's last few times can be held out. A blank row at their first time stands for the rest.
 shortcuts_last_times AS (FROM sqlsplit_shortcuts_last_times('eligible_candidates', n::BIGINT, validation::BIGINT)),
 -- Hold out each user's last rows.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH users AS (
         SELECT user_id, count(*) AS row_count
         FROM shortcuts_last_times
@@ -85,15 +85,15 @@ outcomes AS (
     WHERE if(short_users = 'train', row_count > n::BIGINT + validation::BIGINT, true)
 ),
 -- Give every row of a session the outcome of the row that stood for it.
-sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
+sessions_all_rows AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
 -- Hold out all that a user did from their first target on.
-eligible_from_targets_on AS (FROM sqlsplit_eligible_from_targets_on(
+eligible_from_targets_on AS MATERIALIZED (FROM sqlsplit_eligible_from_targets_on(
     'shortcuts_last_times', 'events', 'sessions_all_rows', session, applies := eligible IS NOT NULL
 )),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'eligible_from_targets_on', applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'eligible_from_targets_on', applies := eligible IS NOT NULL)),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
-eligible_place AS (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
+eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
 -- Only rows at one time can be tied, or copies.
 shortcuts_at_shared_times AS (FROM sqlsplit_shortcuts_at_shared_times(
     'events', 'shortcuts_last_times', 'eligible_place', n::BIGINT, validation::BIGINT, ties IS NULL,
@@ -106,17 +106,17 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
         AND copies = 'drop') OR (eligible IS NOT NULL AND ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped('eligible_place', 'copies_duplicates', applies := copies = 'drop')),
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped('eligible_place', 'copies_duplicates', applies := copies = 'drop')),
 -- Drop the users whom that leaves no train row.
-copies_no_train AS (FROM sqlsplit_copies_no_train(
+copies_no_train AS MATERIALIZED (FROM sqlsplit_copies_no_train(
     'events', 'copies_dropped', 'copies_duplicates', applies := eligible IS NULL AND short_users = 'drop' AND copies = 'drop'
 )),
 -- The users whom that leaves no train row stay in train whole.
-copies_back_to_train AS (FROM sqlsplit_copies_back_to_train(
+copies_back_to_train AS MATERIALIZED (FROM sqlsplit_copies_back_to_train(
     'events', 'copies_no_train', 'copies_duplicates', applies := copies = 'drop' AND (eligible IS NOT NULL OR short_users = 'train')
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -157,7 +157,7 @@ events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Let each session's last row stand for it.
 sessions_last_rows AS (FROM sqlsplit_sessions_last_rows('events', applies := session IS NOT NULL)),
 -- How many of each user's rows are test, and how many are held out in all.
-sizes AS (
+sizes AS MATERIALIZED (
     WITH if_rounding_ceil AS (
         SELECT
             user_id,
@@ -194,7 +194,7 @@ sizes AS (
 -- Rank only a user's rows after the later of two guessed times that a count confirms.
 shortcuts_late_rows AS (FROM sqlsplit_shortcuts_late_rows('sessions_last_rows', 'sizes')),
 -- Hold out that many of each user's last rows.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH latest AS (
         SELECT
             pos, row_count, test_rows, held_rows,
@@ -213,7 +213,7 @@ outcomes AS (
     WHERE if(short_users = 'train', row_count > held_rows, true)
 ),
 -- Give every row of a session the outcome of the row that stood for it.
-sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
+sessions_all_rows AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL)),
 -- Only rows at the first time of a user's part can be tied with an earlier part.
 shortcuts_at_first_times AS (FROM sqlsplit_shortcuts_at_first_times(
     'shortcuts_late_rows', 'sessions_all_rows', applies := session IS NULL AND (copies = 'drop' OR ties IS NULL),
@@ -224,17 +224,17 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
     'shortcuts_at_first_times', 'sessions_all_rows', applies := session IS NOT NULL AND (copies = 'drop' OR ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'sessions_all_rows')),
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'sessions_all_rows')),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'sessions_all_rows')),
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'sessions_all_rows')),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped('sessions_all_rows', 'copies_duplicates', applies := copies = 'drop')),
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped('sessions_all_rows', 'copies_duplicates', applies := copies = 'drop')),
 -- Drop the users whom that leaves no train row.
-copies_no_train AS (FROM sqlsplit_copies_no_train(
+copies_no_train AS MATERIALIZED (FROM sqlsplit_copies_no_train(
     'events', 'copies_dropped', 'copies_duplicates', applies := short_users = 'drop' AND copies = 'drop'
 )),
 -- The users whom that leaves no train row stay in train whole.
-copies_back_to_train AS (FROM sqlsplit_copies_back_to_train(
+copies_back_to_train AS MATERIALIZED (FROM sqlsplit_copies_back_to_train(
     'events', 'copies_no_train', 'copies_duplicates', applies := short_users = 'train' AND copies = 'drop'
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -279,7 +279,7 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- Hold out each user's last stretch of time.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH users AS (
         SELECT
             user_id,
@@ -340,19 +340,19 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- How many rows there are, and from when to when.
-span AS (
+span AS MATERIALIZED (
     SELECT count(*) AS row_count, min(ts) AS first_ts, max(ts) AS last_ts
     FROM events
 ),
 -- How many of the latest rows are test, and how many are held out in all.
-sizes AS (
+sizes AS MATERIALIZED (
     SELECT
         ceil(row_count * sqlsplit_share(test)) AS test_rows,
         ceil(row_count * (sqlsplit_share(test) + coalesce(sqlsplit_share(validation), 0))) AS held_rows
     FROM span
 ),
 -- How many rows lie after a given cut or a quantile, and how many are held out in all.
-time_cut_options_sizes AS (
+time_cut_options_sizes AS MATERIALIZED (
     WITH applied AS (
         WITH if_test AS (
             SELECT 1 + ceil((row_count - 1) * sqlsplit_share(test))
@@ -376,17 +376,17 @@ time_cut_options_sizes AS (
     FROM query_table(if(sqlsplit_with_unit(test) IS NOT NULL OR cutoff IS NOT NULL OR quantile, 'applied', 'sizes'))
 ),
 -- The one or two short ranges of time in which the cuts lie, each with the rows that come after it.
-shortcuts_ranges_of_cuts AS (FROM sqlsplit_shortcuts_ranges_of_cuts('events', 'span', 'time_cut_options_sizes')),
+shortcuts_ranges_of_cuts AS MATERIALIZED (FROM sqlsplit_shortcuts_ranges_of_cuts('events', 'span', 'time_cut_options_sizes')),
 -- Rank only the times in those ranges.
-shortcuts_times_near_cuts AS (FROM sqlsplit_shortcuts_times_near_cuts('events', 'shortcuts_ranges_of_cuts')),
+shortcuts_times_near_cuts AS MATERIALIZED (FROM sqlsplit_shortcuts_times_near_cuts('events', 'shortcuts_ranges_of_cuts')),
 -- The time at which test begins.
-test_cut AS (
+test_cut AS MATERIALIZED (
     SELECT max(ts) AS test_cut
     FROM shortcuts_times_near_cuts CROSS JOIN time_cut_options_sizes
     WHERE row_rank = test_rows
 ),
 -- The given time at which test begins.
-time_cut_options_test_cut AS (
+time_cut_options_test_cut AS MATERIALIZED (
     WITH applied AS (
         WITH if_test_duration AS (
             SELECT last_ts - (SELECT test_duration_ticks FROM durations) AS test_cut FROM span
@@ -399,7 +399,7 @@ time_cut_options_test_cut AS (
     FROM query_table(if(sqlsplit_with_unit(test) IS NOT NULL OR cutoff IS NOT NULL, 'applied', 'test_cut'))
 ),
 -- The time at which validation begins.
-time_cut_options_validation_cut AS (
+time_cut_options_validation_cut AS MATERIALIZED (
     WITH if_validation_duration AS (
         SELECT test_cut, test_cut - (SELECT validation_duration_ticks FROM durations) AS validation_cut FROM time_cut_options_test_cut
     ),
@@ -421,14 +421,14 @@ time_cut_options_validation_cut AS (
     END)
 ),
 -- Move validation's cut.
-validation_on_train AS (FROM sqlsplit_validation_on_train(
+validation_on_train AS MATERIALIZED (FROM sqlsplit_validation_on_train(
     boundary, 'time_cut_options_validation_cut', 'events', quantile, coalesce(sqlsplit_share(validation), 0),
     validation_min_rows::BIGINT, applies := validation_min_rows IS NOT NULL
 )),
 -- Each row, with the time that decides its side of a cut.
-sessions_ends AS NOT MATERIALIZED (FROM sqlsplit_sessions_ends('events', straddle, applies := session IS NOT NULL)),
+sessions_ends AS (FROM sqlsplit_sessions_ends('events', straddle, applies := session IS NOT NULL)),
 -- Hold out the window after each cut, and drop the gap before it.
-time_cut_options_outcomes AS (
+time_cut_options_outcomes AS MATERIALIZED (
     WITH if_session AS (
         SELECT
             pos,
@@ -437,8 +437,7 @@ time_cut_options_outcomes AS (
                 WHEN if(boundary = 'test'
                     AND session IS NOT NULL, ts >= test_cut - (SELECT gap_ticks FROM durations),
                         ts > test_cut - (SELECT gap_ticks FROM durations)) THEN 'gap'
-                WHEN if(boundary = 'test'
-                    AND session IS NOT NULL, session_end >= validation_cut, session_end > validation_cut) THEN 'validation'
+                WHEN if(boundary = 'test' AND session IS NOT NULL, session_end >= validation_cut, session_end > validation_cut) THEN 'validation'
                 ELSE 'validation_gap'
             END AS outcome
         FROM sessions_ends CROSS JOIN validation_on_train
@@ -446,8 +445,7 @@ time_cut_options_outcomes AS (
             AND session IS NOT NULL, ts >= coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations),
                 ts > coalesce(validation_cut, test_cut) - (SELECT gap_ticks FROM durations))
             OR if(boundary = 'test'
-                AND session IS NOT NULL, session_end >= coalesce(validation_cut, test_cut),
-                    session_end > coalesce(validation_cut, test_cut))
+                AND session IS NOT NULL, session_end >= coalesce(validation_cut, test_cut), session_end > coalesce(validation_cut, test_cut))
     ),
     if_no_session AS (
         SELECT
@@ -468,21 +466,21 @@ time_cut_options_outcomes AS (
     FROM query_table(if(session IS NOT NULL, 'if_session', 'if_no_session'))
 ),
 -- Drop the rows in a window whose session began before it.
-sessions_cut_short AS (FROM sqlsplit_sessions_cut_short(
+sessions_cut_short AS MATERIALIZED (FROM sqlsplit_sessions_cut_short(
     'sessions_ends', 'time_cut_options_outcomes', applies := session IS NOT NULL AND straddle = 'cut'
 )),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'sessions_cut_short', applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'sessions_cut_short', applies := eligible IS NOT NULL)),
 -- The rows in the held-out windows.
-targets_held AS (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
+targets_held AS MATERIALIZED (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
 -- All rows of a session count as of the moment of its last.
-targets_sessions AS (FROM sqlsplit_targets_sessions('targets_held', applies := target = 'first_session' OR target = 'last_session')),
+targets_sessions AS MATERIALIZED (FROM sqlsplit_targets_sessions('targets_held', applies := target = 'first_session' OR target = 'last_session')),
 -- The moment to score in each user's window.
-targets_chosen AS (FROM sqlsplit_targets_chosen('targets_sessions', target, seed::BIGINT)),
+targets_chosen AS MATERIALIZED (FROM sqlsplit_targets_chosen('targets_sessions', target, seed::BIGINT)),
 -- Score the rows at that moment.
-targets_scored AS (FROM sqlsplit_targets_scored('targets_sessions', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
+targets_scored AS MATERIALIZED (FROM sqlsplit_targets_scored('targets_sessions', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
-eligible_place AS (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
+eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
 shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
     'events', 'eligible_place',
@@ -490,11 +488,11 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
         AND copies = 'drop') OR (eligible IS NOT NULL AND ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped(
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped(
     'eligible_place', 'copies_duplicates',
     applies := copies = 'drop' AND (target <> 'all' OR eligible IS NOT NULL OR (session IS NOT NULL AND straddle = 'later'))
 )),
@@ -566,7 +564,7 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- This fold's windows.
-cuts AS (
+cuts AS MATERIALIZED (
     WITH if_step_and_end AS (
         WITH ending AS (
             SELECT
@@ -621,7 +619,7 @@ cuts AS (
     END)
 ),
 -- Hold out the windows, and drop what lies outside them and train.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH if_end AS (
         SELECT
             pos,
@@ -639,12 +637,10 @@ outcomes AS (
             END AS outcome
         FROM events CROSS JOIN cuts
         WHERE if("end" IS NOT NULL
-            AND boundary = 'test', ts >= validation_cut - (SELECT gap_ticks FROM durations),
-                ts > validation_cut - (SELECT gap_ticks FROM durations))
+            AND boundary = 'test', ts >= validation_cut - (SELECT gap_ticks FROM durations), ts > validation_cut - (SELECT gap_ticks FROM durations))
             OR if("end" IS NOT NULL
-                AND boundary = 'test',
-                    ts < validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations),
-                        ts <= validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations))
+                AND boundary = 'test', ts < validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations),
+                    ts <= validation_cut - (SELECT gap_ticks FROM durations) - (SELECT train_window_ticks FROM durations))
     ),
     if_no_end_and_boundary_test AS (
         SELECT
@@ -664,15 +660,15 @@ outcomes AS (
     FROM query_table(if("end" IS NOT NULL OR boundary = 'train', 'if_end', 'if_no_end_and_boundary_test'))
 ),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'outcomes', applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'outcomes', applies := eligible IS NOT NULL)),
 -- The rows in the held-out windows.
-targets_held AS (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
+targets_held AS MATERIALIZED (FROM sqlsplit_targets_held('events', 'eligible_set_aside')),
 -- The moment to score in each user's window.
-targets_chosen AS (FROM sqlsplit_targets_chosen('targets_held', target, seed::BIGINT)),
+targets_chosen AS MATERIALIZED (FROM sqlsplit_targets_chosen('targets_held', target, seed::BIGINT)),
 -- Score the rows at that moment.
-targets_scored AS (FROM sqlsplit_targets_scored('targets_held', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
+targets_scored AS MATERIALIZED (FROM sqlsplit_targets_scored('targets_held', 'targets_chosen', 'eligible_set_aside', applies := target <> 'all')),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
-eligible_place AS (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
+eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'targets_scored', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
 shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
     'events', 'eligible_place',
@@ -680,11 +676,11 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
         AND copies = 'drop') OR (eligible IS NOT NULL AND ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped(
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped(
     'eligible_place', 'copies_duplicates', applies := copies = 'drop' AND (target <> 'all' OR eligible IS NOT NULL)
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -695,8 +691,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM sqlsplit_check_log_fold_has_train(
         'events', 'cuts', folds::BIGINT, fold::BIGINT, (SELECT gap_ticks FROM durations), boundary, (SELECT per_second FROM terms)
     )),
-    (FROM sqlsplit_check_log_reaches_window('events', 'cuts', fold::BIGINT, boundary, (SELECT per_second FROM terms),
-        applies := "end" IS NOT NULL)),
+    (FROM sqlsplit_check_log_reaches_window('events', 'cuts', fold::BIGINT, boundary, (SELECT per_second FROM terms), applies := "end" IS NOT NULL)),
     (FROM sqlsplit_check_ties_at_boundaries(
         'events', 'ties_parted', 'eligible_place', applies := ties IS NULL AND (target <> 'all' OR eligible IS NOT NULL)
     ))
@@ -740,7 +735,7 @@ terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'holdout_users', missing
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 -- Each user, with a seeded draw.
-draws AS (
+draws AS MATERIALIZED (
     SELECT
         user_id,
         min(ts) AS arrival,
@@ -751,7 +746,7 @@ draws AS (
     GROUP BY user_id
 ),
 -- The users who are held out.
-held AS (
+held AS MATERIALIZED (
     WITH sizes AS (
         SELECT
             coalesce(sqlsplit_count(test), ceil(count(*) * sqlsplit_share(test))) AS test_users,
@@ -777,15 +772,15 @@ held AS (
     FROM query_table(if("by" = 'random', 'if_by_random', 'if_by_newest'))
 ),
 -- Hold out what draws below the shares.
-stable_users AS (FROM sqlsplit_stable_users(
+stable_users AS MATERIALIZED (FROM sqlsplit_stable_users(
     'draws', sqlsplit_share(test), coalesce(sqlsplit_share(validation), 0), applies := stable, otherwise := 'held'
 )),
 -- With no fold-in, all their rows are scored.
-all_scored AS (SELECT pos, outcome FROM events INNER JOIN stable_users USING (user_id)),
+all_scored AS MATERIALIZED (SELECT pos, outcome FROM events INNER JOIN stable_users USING (user_id)),
 -- Let each session's last row stand for it.
 sessions_last_rows AS (FROM sqlsplit_sessions_last_rows('events', applies := session IS NOT NULL AND fold_in <> 0 AND fold_in_by = 'time')),
 -- Their rows, the earliest first.
-in_time AS (
+in_time AS MATERIALIZED (
     SELECT
         pos, user_id, outcome AS part,
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY (ts, tie)) AS row_rank
@@ -796,7 +791,7 @@ sessions_first_rows AS (FROM sqlsplit_sessions_first_rows(
     'events_with_rest', applies := session IS NOT NULL AND fold_in <> 0 AND fold_in_by = 'random'
 )),
 -- Their rows, in the order of seeded draws.
-by_draw AS (
+by_draw AS MATERIALIZED (
     WITH applied AS (
         WITH theirs AS (SELECT * FROM sessions_first_rows SEMI JOIN stable_users USING (user_id)),
         drawn AS (
@@ -808,8 +803,7 @@ by_draw AS (
                 HAVING count(*) > 1
             ),
             numbered AS (
-                SELECT pos, ROW_NUMBER()
-                    OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+                SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
                 FROM theirs SEMI JOIN repeated USING (user_id, item_id)
             )
             SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
@@ -824,7 +818,7 @@ by_draw AS (
     FROM query_table(if(fold_in <> 0 AND fold_in_by = 'random', 'applied', 'in_time'))
 ),
 -- The first of them are context, and the rest are scored.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH applied AS (
         WITH sized AS (
             SELECT *, floor(count(*) OVER (PARTITION BY user_id) * sqlsplit_share(fold_in)) AS context_rows FROM by_draw
@@ -843,11 +837,11 @@ outcomes AS (
     FROM query_table(if(fold_in <> 0, 'applied', 'all_scored'))
 ),
 -- Give every row of a session the outcome of the row that stood for it.
-sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL AND fold_in <> 0)),
+sessions_all_rows AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('events', 'outcomes', applies := session IS NOT NULL AND fold_in <> 0)),
 -- Mark the held-out rows that cannot be scored.
-eligible_set_aside AS (FROM sqlsplit_eligible_set_aside('events', 'sessions_all_rows', applies := eligible IS NOT NULL)),
+eligible_set_aside AS MATERIALIZED (FROM sqlsplit_eligible_set_aside('events', 'sessions_all_rows', applies := eligible IS NOT NULL)),
 -- Such a row is context if a scored row of its user follows, and else it is dropped.
-eligible_place AS (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
+eligible_place AS MATERIALIZED (FROM sqlsplit_eligible_place('events', 'eligible_set_aside', applies := eligible IS NOT NULL)),
 -- Only rows at the time of a scored row can be tied with it.
 shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
     'events', 'eligible_place',
@@ -855,17 +849,17 @@ shortcuts_at_scored_times AS (FROM sqlsplit_shortcuts_at_scored_times(
         AND ties IS NULL) OR (eligible IS NOT NULL AND copies = 'drop') OR (eligible IS NOT NULL AND ties IS NULL)
 )),
 -- The rows at one time that a protocol has parted.
-ties_parted AS (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')
+ties_parted AS MATERIALIZED (FROM sqlsplit_ties_parted('shortcuts_at_scored_times', 'eligible_place')
     WHERE ties IS NULL AND (SELECT has_times FROM terms) AND ((fold_in <> 0 AND fold_in_by = 'time') OR eligible IS NOT NULL)),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('shortcuts_at_scored_times', 'eligible_place')
     WHERE (SELECT has_times FROM terms) AND copies = 'drop' AND (fold_in <> 0 OR eligible IS NOT NULL)),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped(
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped(
     'eligible_place', 'copies_duplicates', applies := copies = 'drop' AND (fold_in <> 0 OR eligible IS NOT NULL)
 )),
 -- Drop the users whom that leaves no context.
-copies_no_fold_in AS (FROM sqlsplit_copies_no_fold_in(
+copies_no_fold_in AS MATERIALIZED (FROM sqlsplit_copies_no_fold_in(
     'events', 'copies_dropped', 'copies_duplicates', 'stable_users', applies := fold_in <> 0 AND copies = 'drop'
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -916,7 +910,7 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'holdout_items', missing, null_words, exact_ids, time_unit, true)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Each item, with a seeded draw.
-draws AS (
+draws AS MATERIALIZED (
     SELECT
         item_id,
         min(ts) AS arrival,
@@ -927,7 +921,7 @@ draws AS (
     GROUP BY item_id
 ),
 -- The items that are held out.
-held AS (
+held AS MATERIALIZED (
     WITH sizes AS (
         SELECT
             ceil(count(*) * sqlsplit_share(test)) AS test_items,
@@ -953,16 +947,15 @@ held AS (
     FROM query_table(if("by" = 'random', 'if_by_random', 'if_by_newest'))
 ),
 -- Hold out what draws below the shares.
-stable_items AS (FROM sqlsplit_stable_items('draws', sqlsplit_share(test), sqlsplit_share(validation), applies := stable,
+stable_items AS MATERIALIZED (FROM sqlsplit_stable_items('draws', sqlsplit_share(test), sqlsplit_share(validation), applies := stable,
     otherwise := 'held')),
 -- All their rows are scored.
-outcomes AS (SELECT pos, outcome FROM events INNER JOIN stable_items USING (item_id)),
+outcomes AS MATERIALIZED (SELECT pos, outcome FROM events INNER JOIN stable_items USING (item_id)),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_arguments_shares(sqlsplit_share(test), sqlsplit_share(validation))),
     (FROM sqlsplit_check_arguments_stable_ids("by", NULL, NULL, applies := stable)),
-    (FROM sqlsplit_check_log_some_stay('draws', 'items', sqlsplit_share(test), NULL, sqlsplit_share(validation), NULL,
-        applies := NOT stable))
+    (FROM sqlsplit_check_log_some_stay('draws', 'items', sqlsplit_share(test), NULL, sqlsplit_share(validation), NULL, applies := NOT stable))
 ))),
 result AS (FROM sqlsplit_label(
     'input', 'outcomes', 'checks', 'terms', 'holdout_items', {'copies': nullif(copies, 'drop')},
@@ -996,16 +989,16 @@ events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 -- Let each session's first row stand for it.
 sessions_first_rows AS (FROM sqlsplit_sessions_first_rows('events_with_rest', applies := session IS NOT NULL)),
 -- Each row, with a seeded draw.
-draw_rows AS (FROM sqlsplit_draw_rows('sessions_first_rows', seed::BIGINT)),
+draw_rows AS MATERIALIZED (FROM sqlsplit_draw_rows('sessions_first_rows', seed::BIGINT)),
 -- How many of all rows are test, and how many are held out in all.
-sizes AS (
+sizes AS MATERIALIZED (
     SELECT
         CAST(ceil(count(*) * sqlsplit_share(test)) AS BIGINT) AS test_rows,
         test_rows + CAST(ceil(count(*) * sqlsplit_share(validation)) AS BIGINT) AS held_rows
     FROM draw_rows
 ),
 -- Hold out the rows that have the smallest draws.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH ranked AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY draw, pos) AS row_rank FROM draw_rows
     )
@@ -1014,7 +1007,7 @@ outcomes AS (
     WHERE row_rank <= held_rows
 ),
 -- Hold out the rows of each user that have the smallest draws.
-per_user AS (
+per_user AS MATERIALIZED (
     WITH applied AS (
         WITH sizes AS (
             SELECT
@@ -1042,18 +1035,18 @@ per_user AS (
     FROM query_table(if(NOT stable AND per_user, 'applied', 'outcomes'))
 ),
 -- Hold out what draws below the shares.
-stable_rows AS (FROM sqlsplit_stable_rows(
+stable_rows AS MATERIALIZED (FROM sqlsplit_stable_rows(
     'draw_rows', sqlsplit_share(test), sqlsplit_share(validation), applies := stable, otherwise := 'per_user'
 )),
 -- Give every row of a session the outcome of the row that stood for it.
-sessions_all_rows AS (FROM sqlsplit_sessions_all_rows('events', 'stable_rows', applies := session IS NOT NULL)),
+sessions_all_rows AS MATERIALIZED (FROM sqlsplit_sessions_all_rows('events', 'stable_rows', applies := session IS NOT NULL)),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('events', 'sessions_all_rows')
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('events', 'sessions_all_rows')
     WHERE (SELECT has_times FROM terms) AND copies = 'drop'),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped('sessions_all_rows', 'copies_duplicates', applies := copies = 'drop')),
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped('sessions_all_rows', 'copies_duplicates', applies := copies = 'drop')),
 -- Drop the users whom that leaves no train row.
-copies_no_train AS (FROM sqlsplit_copies_no_train(
+copies_no_train AS MATERIALIZED (FROM sqlsplit_copies_no_train(
     'events', 'copies_dropped', 'copies_duplicates', applies := NOT stable AND per_user AND copies = 'drop'
 )),
 checks AS (SELECT sqlsplit_require(coalesce(
@@ -1094,7 +1087,7 @@ terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'k_fold', missing, null_
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 -- Each row's place in the order of the draws, and how many places there are.
-places AS (
+places AS MATERIALIZED (
     WITH if_by_row AS (
         WITH draws AS (
             -- Each row, with a seeded draw.
@@ -1105,8 +1098,7 @@ places AS (
                 HAVING count(*) > 1
             ),
             numbered AS (
-                SELECT pos, ROW_NUMBER()
-                    OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
+                SELECT pos, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY ts, rest, pos) - 1 AS occurrence
                 FROM events_with_rest SEMI JOIN repeated USING (user_id, item_id)
             )
             SELECT pos, user_id, CAST('0x' || substr(md5(concat_ws(
@@ -1137,16 +1129,16 @@ places AS (
     FROM query_table(if("by" = 'row', 'if_by_row', 'if_by_user'))
 ),
 -- Hold out this fold's stretch of the places.
-outcomes AS (
+outcomes AS MATERIALIZED (
     SELECT pos, 'test' AS outcome
     FROM places
     WHERE place * k::BIGINT >= fold::BIGINT * places AND place * k::BIGINT < (fold::BIGINT + 1) * places
 ),
 -- The copies of a scored row that are in train, context or an earlier part.
-copies_duplicates AS (FROM sqlsplit_copies_duplicates('events', 'outcomes')
+copies_duplicates AS MATERIALIZED (FROM sqlsplit_copies_duplicates('events', 'outcomes')
     WHERE "by" = 'row' AND (SELECT has_times FROM terms) AND copies = 'drop'),
 -- Drop those copies.
-copies_dropped AS (FROM sqlsplit_copies_dropped('outcomes', 'copies_duplicates', applies := "by" = 'row' AND copies = 'drop')),
+copies_dropped AS MATERIALIZED (FROM sqlsplit_copies_dropped('outcomes', 'copies_duplicates', applies := "by" = 'row' AND copies = 'drop')),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_log_enough_for_folds('places', k::BIGINT, "by"))
@@ -1179,7 +1171,7 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'dedup', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Drop all but one row of each event.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH if_by AS (
         SELECT pos, 'duplicate' AS outcome
         FROM events
@@ -1221,7 +1213,7 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'drop_repeats', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- Drop a row whose item is that of the user's previous row.
-outcomes AS (
+outcomes AS MATERIALIZED (
     SELECT pos, 'repeat' AS outcome
     FROM events
     QUALIFY item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY (ts, tie))
@@ -1250,13 +1242,13 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'k_core', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 -- How many rows each user and each item has to spare.
-counts AS (FROM sqlsplit_k_core_counts('events', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
+counts AS MATERIALIZED (FROM sqlsplit_k_core_counts('events', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
 -- Go round until every user and item that is left has enough rows.
-recounts AS (FROM sqlsplit_k_core_recounts('events', 'counts', rounds::BIGINT)),
+recounts AS MATERIALIZED (FROM sqlsplit_k_core_recounts('events', 'counts', rounds::BIGINT)),
 -- Drop the rows of the users and items that went.
-outcomes AS (FROM sqlsplit_k_core_outcomes('events', 'recounts')),
+outcomes AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('events', 'recounts')),
 -- Every row, with its place among the user's.
-k_core_without_repeats_start AS (
+k_core_without_repeats_start AS MATERIALIZED (
     SELECT
         pos, user_id, item_id,
         ROW_NUMBER() OVER (PARTITION BY user_id ORDER BY (ts, tie)) AS row_rank,
@@ -1265,7 +1257,7 @@ k_core_without_repeats_start AS (
     FROM events
 ),
 -- Go round until no row is a repeat, and every user and item has enough.
-k_core_without_repeats_passes AS (
+k_core_without_repeats_passes AS MATERIALIZED (
     WITH RECURSIVE passes AS (
         SELECT * FROM k_core_without_repeats_start
         UNION ALL (
@@ -1286,7 +1278,7 @@ k_core_without_repeats_passes AS (
     SELECT * FROM passes WHERE outcome IS NOT NULL
 ),
 -- Drop what any round picked.
-k_core_without_repeats_outcomes AS (
+k_core_without_repeats_outcomes AS MATERIALIZED (
     WITH applied AS (
         SELECT pos, outcome FROM k_core_without_repeats_passes WHERE outcome IS NOT NULL
     )
@@ -1326,15 +1318,15 @@ durations AS MATERIALIZED (
     FROM terms
 ),
 -- The time at which each row's session starts, from one sort.
-shortcuts_starts_in_one_sort AS (FROM sqlsplit_shortcuts_starts_in_one_sort('events', (SELECT gap_ticks FROM durations))),
+shortcuts_starts_in_one_sort AS MATERIALIZED (FROM sqlsplit_shortcuts_starts_in_one_sort('events', (SELECT gap_ticks FROM durations))),
 -- What puts the users in order.
-users AS (
+users AS MATERIALIZED (
     SELECT user_id, CAST(sqlsplit_id_key(user_id) AS STRING) AS user_order FROM shortcuts_starts_in_one_sort GROUP BY user_id
 ),
 -- A small number sorts faster than text.
-shortcuts_ranked_users AS (FROM sqlsplit_shortcuts_ranked_users('users')),
+shortcuts_ranked_users AS MATERIALIZED (FROM sqlsplit_shortcuts_ranked_users('users')),
 -- Number the sessions.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH sessions AS (
         SELECT pos, started, user_order FROM shortcuts_starts_in_one_sort INNER JOIN shortcuts_ranked_users USING (user_id) WHERE opens
     ),
@@ -1361,12 +1353,12 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Drop scored rows whose user, or else whose item, is not in train.
 CREATE OR REPLACE MACRO drop_cold(source, users := true, items := true, history := false) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'drop_cold', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 validation_context AS (FROM sqlsplit_validation_context('labelled')),
 -- Drop the scored rows of users and items that the model does not know.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH known_items AS (
         SELECT item_id FROM labelled WHERE part = 'train' GROUP BY item_id
     ),
@@ -1447,12 +1439,12 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Drop scored rows whose item the user has in train, or in their history.
 CREATE OR REPLACE MACRO drop_seen(source, frozen := false) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'drop_seen', needs_time := true)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 assigned AS (FROM sqlsplit_assigned('labelled')),
 -- Drop the scored rows whose item the user has met before.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH scored AS (
         SELECT
             pos, user_id, item_id, part,
@@ -1497,19 +1489,19 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Take the k-core of train alone, so that no held-out row decides what is in it.
 CREATE OR REPLACE MACRO train_k_core(source, k := NULL, min_user_rows := NULL, min_item_rows := NULL, rounds := NULL) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'train_k_core', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 -- The rows of train.
-train AS (SELECT pos, user_id, item_id FROM labelled WHERE part = 'train'),
+train AS MATERIALIZED (SELECT pos, user_id, item_id FROM labelled WHERE part = 'train'),
 -- How many rows each user and each item has to spare.
-k_core_counts AS (FROM sqlsplit_k_core_counts('train', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
+k_core_counts AS MATERIALIZED (FROM sqlsplit_k_core_counts('train', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
 -- Go round until every user and item that is left has enough rows.
-k_core_recounts AS (FROM sqlsplit_k_core_recounts('train', 'k_core_counts', rounds::BIGINT)),
+k_core_recounts AS MATERIALIZED (FROM sqlsplit_k_core_recounts('train', 'k_core_counts', rounds::BIGINT)),
 -- Drop the rows of the users and items that went.
-k_core_outcomes AS (FROM sqlsplit_k_core_outcomes('train', 'k_core_recounts')),
+k_core_outcomes AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('train', 'k_core_recounts')),
 -- Keep as context what a model can use of the removed rows.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH items AS (SELECT DISTINCT item_id AS kept_item FROM train ANTI JOIN k_core_outcomes USING (pos)),
     users AS (SELECT DISTINCT user_id AS scored_user FROM labelled WHERE part IN ('validation', 'test'))
     SELECT pos, CASE WHEN kept_item IS NOT NULL AND scored_user IS NOT NULL THEN 'context' ELSE 'train_k_core' END AS outcome
@@ -1533,17 +1525,17 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Score fewer of each user's scored rows, chosen after the other filters.
 CREATE OR REPLACE MACRO pick_targets(source, target := 'all', min_history := 0, share := NULL, seed := 0) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'pick_targets', needs_time := target <> 'all' OR min_history <> 0)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 -- The scored rows.
-scored AS (
+scored AS MATERIALIZED (
     SELECT *, create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment
     FROM labelled
     WHERE part IN ('validation', 'test')
 ),
 -- The users who have too little history at their first scored row. All others have enough at each.
-new_users AS (
+new_users AS MATERIALIZED (
     WITH starts AS (SELECT user_id, min(moment) AS first_scored FROM scored GROUP BY user_id)
     SELECT user_id
     FROM labelled INNER JOIN starts USING (user_id)
@@ -1555,7 +1547,7 @@ new_users AS (
     ) < min_history::BIGINT
 ),
 -- Leave out the scored rows that come too early for such a user.
-with_history AS (
+with_history AS MATERIALIZED (
     WITH applied AS (
         WITH timelines AS (
             SELECT
@@ -1580,7 +1572,7 @@ with_history AS (
     FROM query_table(if(min_history <> 0, 'applied', 'scored'))
 ),
 -- Those that stay scored.
-targets AS (
+targets AS MATERIALIZED (
     WITH if_share AS (
         WITH drawn AS (
             SELECT pos, user_id, item_id, ts, part, moment
@@ -1617,7 +1609,7 @@ targets AS (
     FROM query_table(if(share IS NOT NULL, 'if_share', 'if_no_share'))
 ),
 -- What becomes of the other held-out rows.
-outcomes AS (
+outcomes AS MATERIALIZED (
     WITH ends AS (SELECT user_id, max(moment) AS last_target FROM targets GROUP BY user_id)
     SELECT * FROM (
         WITH judged AS (
@@ -1662,7 +1654,7 @@ outcomes AS (
 ),
 -- The rows at one time that pick_targets has parted.
 ties_among_candidates
-    AS (FROM sqlsplit_ties_among_candidates('with_history', 'targets', 'outcomes')
+    AS MATERIALIZED (FROM sqlsplit_ties_among_candidates('with_history', 'targets', 'outcomes')
         WHERE (SELECT checks_ties FROM terms) AND target <> 'all'),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
@@ -1679,14 +1671,14 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- Count what train gives away about the scored rows.
 CREATE OR REPLACE MACRO audit(source) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'audit', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 validation_context AS (FROM sqlsplit_validation_context('labelled')),
 -- The rows of validation and test.
-scored AS (SELECT part, user_id, item_id, ts FROM labelled WHERE part IN ('validation', 'test')),
+scored AS MATERIALIZED (SELECT part, user_id, item_id, ts FROM labelled WHERE part IN ('validation', 'test')),
 -- Count what train gives away about them.
-counts AS (
+counts AS MATERIALIZED (
     WITH users AS (
         SELECT
             user_id,
@@ -1758,11 +1750,11 @@ FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name
 -- One digest of which rows are in which part. It is that of Python's Split.fingerprint.
 CREATE OR REPLACE MACRO fingerprint(source, dropped := true) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(source)),
-input AS (FROM sqlsplit_split('sqlsplit_source')),
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_source')),
 terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'fingerprint', needs_time := false)),
 labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('input')),
 every_row AS (FROM sqlsplit_every_row('input')),
-sums AS (
+sums AS MATERIALIZED (
     SELECT
         part,
         count(*) AS size,
@@ -1809,7 +1801,7 @@ events AS (
     WHERE sqlsplit_user IS NOT NULL AND sqlsplit_item IS NOT NULL AND sqlsplit_ts IS NOT NULL
 ),
 -- Each row's keys, with its labels as text.
-given AS (
+given AS MATERIALIZED (
     SELECT
         pos,
         user_id,
@@ -1820,7 +1812,7 @@ given AS (
     FROM events
 ),
 -- The outcome of each row that is not train, and what the protocol assigned: NULL if cleaning removed it.
-stated AS (
+stated AS MATERIALIZED (
     SELECT * FROM (
         WITH taken AS (
             SELECT *, CASE WHEN part = 'dropped' THEN coalesce(reason, 'given') ELSE part END AS outcome
@@ -1855,9 +1847,8 @@ stated AS (
         SELECT pos, outcome, said AS assigned FROM taken
     ) WHERE (SELECT has_assigned FROM columns)
 ),
-invalid AS (
-    WITH kinds AS (SELECT DISTINCT part, reason, said
-        FROM (SELECT * REPLACE (if((SELECT has_assigned FROM columns), said, part) AS said) FROM given))
+invalid AS MATERIALIZED (
+    WITH kinds AS (SELECT DISTINCT part, reason, said FROM (SELECT * REPLACE (if((SELECT has_assigned FROM columns), said, part) AS said) FROM given))
     SELECT min(CASE
         WHEN part IS NULL OR part NOT IN ('train', 'validation', 'test', 'context', 'dropped') THEN concat(
             'column=', chr(39), 'split', chr(39), ' holds ', coalesce(chr(39) || part || chr(39), 'NULL'),
@@ -1880,7 +1871,7 @@ invalid AS (
     FROM kinds
     HAVING greatest(count(DISTINCT reason), count(DISTINCT said)) > 50
 ),
-late_context AS (
+late_context AS MATERIALIZED (
     SELECT concat(
         'User ', min(CAST(user_id AS STRING)) FILTER (WHERE last_context > last_held), ' has context after the rows to score. ',
         'If context was drawn at random, pass drawn_context=True. Else leave those rows out, since a model must not see them.'
@@ -1930,8 +1921,8 @@ CREATE OR REPLACE MACRO task(
 ) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
 sqlsplit_given_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(coalesce(candidates, CAST(negatives AS STRING)))),
-sqlsplit_given AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(coalesce(candidates, CAST(negatives AS STRING))),
-    'sqlsplit_given_csv', coalesce(candidates, CAST(negatives AS STRING))))),
+sqlsplit_given AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(coalesce(candidates, CAST(negatives AS STRING))), 'sqlsplit_given_csv',
+    coalesce(candidates, CAST(negatives AS STRING))))),
 result AS (FROM sqlsplit_task(
     'sqlsplit_source', 'sqlsplit_given', part, per, exclude_seen, frozen, relevance,
     CASE
@@ -1957,8 +1948,7 @@ FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must 
     CASE
         WHEN part = 'train' AND per = 'user' THEN 'A user''s train rows are no one query. Pass per := ''target'', or a column.'
         WHEN negatives IS NOT NULL AND candidates IS NOT NULL THEN 'Give negatives or candidates, not both: each says which items compete.'
-        WHEN negatives_by <> 'uniform'
-            AND sqlsplit_whole(negatives) IS NULL THEN 'negatives_by needs a number to draw, as in negatives := 100.'
+        WHEN negatives_by <> 'uniform' AND sqlsplit_whole(negatives) IS NULL THEN 'negatives_by needs a number to draw, as in negatives := 100.'
         WHEN candidates = 'scored' AND (relevance IS NULL OR per = 'target')
             THEN 'candidates := ''scored'' ranks a query''s own rows, so it needs relevance, and per := ''user'' or a column.'
     END
@@ -1967,7 +1957,7 @@ FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must 
 -- Lists that need no model: popular, recent, repeat or next.
 CREATE OR REPLACE MACRO baseline(labelled, task, name, k := 10, "window" := NULL) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
-sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
+sqlsplit_task AS MATERIALIZED (FROM query_table(task)),
 result AS (FROM sqlsplit_baseline('sqlsplit_source', 'sqlsplit_task', name, k::BIGINT, "window"))
 FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_in('name', name, ['popular', 'recent', 'repeat', 'next']),
@@ -1981,7 +1971,7 @@ CREATE OR REPLACE MACRO score(
     labelled, task, recommendations, k := 10, metrics := NULL, "like" := NULL, "check" := true, user_col := 'user_id', item_col := 'item_id'
 ) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
-sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
+sqlsplit_task AS MATERIALIZED (FROM query_table(task)),
 sqlsplit_lists_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(recommendations)),
 sqlsplit_lists AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(recommendations), 'sqlsplit_lists_csv', recommendations))),
 sqlsplit_figures AS (FROM sqlsplit_scores(
@@ -1997,7 +1987,7 @@ CREATE OR REPLACE MACRO evaluate(
     labelled, task, recommendations, k := 10, metrics := NULL, "like" := NULL, "check" := true, user_col := 'user_id', item_col := 'item_id'
 ) AS TABLE
 WITH sqlsplit_source AS NOT MATERIALIZED (FROM query_table(labelled)),
-sqlsplit_task AS NOT MATERIALIZED (FROM query_table(task)),
+sqlsplit_task AS MATERIALIZED (FROM query_table(task)),
 sqlsplit_lists_csv AS NOT MATERIALIZED (FROM sqlsplit_csv(recommendations)),
 sqlsplit_lists AS NOT MATERIALIZED (FROM query_table(if(sqlsplit_is_csv(recommendations), 'sqlsplit_lists_csv', recommendations))),
 sqlsplit_figures AS (FROM sqlsplit_scores(
@@ -2010,8 +2000,8 @@ FROM query_table(CASE WHEN labelled IS NULL THEN error('sqlsplit: labelled must 
 
 -- How far one model's mean lies above another's, with its 95% interval. Each table is what `score` gave, for one or more folds.
 CREATE OR REPLACE MACRO difference(candidate, incumbent, metric := 'ndcg', k := 10) AS TABLE
-WITH sqlsplit_candidate AS (FROM query_table(candidate)),
-sqlsplit_incumbent AS (FROM query_table(incumbent)),
+WITH sqlsplit_candidate AS MATERIALIZED (FROM query_table(candidate)),
+sqlsplit_incumbent AS MATERIALIZED (FROM query_table(incumbent)),
 result AS (FROM sqlsplit_difference('sqlsplit_candidate', 'sqlsplit_incumbent', metric, k::BIGINT))
 FROM query_table(CASE WHEN candidate IS NULL THEN error('sqlsplit: candidate must name a table.') WHEN sqlsplit_require(coalesce(
     sqlsplit_must_be_in('metric', metric,
@@ -2029,8 +2019,7 @@ CREATE OR REPLACE MACRO sqlsplit_require(problem) AS
 CREATE OR REPLACE MACRO sqlsplit_must(label, x, wanted, fits) AS
     CASE WHEN fits IS NOT TRUE THEN concat(label, ' must be ', wanted, ', not ', coalesce(CAST(x AS STRING), 'NULL'), '.') END;
 
-CREATE OR REPLACE MACRO sqlsplit_must_be_flag(label, x)
-    AS sqlsplit_must(label, x, 'true or false', typeof(x) = 'BOOLEAN' AND x IS NOT NULL);
+CREATE OR REPLACE MACRO sqlsplit_must_be_flag(label, x) AS sqlsplit_must(label, x, 'true or false', typeof(x) = 'BOOLEAN' AND x IS NOT NULL);
 
 CREATE OR REPLACE MACRO sqlsplit_must_be_in(label, x, choices) AS
     sqlsplit_must(label, x, '''' || list_aggregate(choices, 'string_agg', ''' or ''') || '''', list_contains(choices, CAST(x AS STRING)));
@@ -2124,7 +2113,8 @@ CREATE OR REPLACE MACRO sqlsplit_must_be_share_or_duration(label, x, optional :=
             (optional AND x IS NULL) OR sqlsplit_is_share(x, 1) OR sqlsplit_has_unit(x, 1));
 CREATE OR REPLACE MACRO sqlsplit_must_be_share_zero_or_duration(label, x, optional := false) AS
     sqlsplit_must(label, x,
-        'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days), since a date is a cutoff', (optional AND x IS NULL) OR sqlsplit_is_share(x, 0) OR sqlsplit_has_unit(x, 1));
+        'a share, 0 or more and below 1, or a duration such as ''7d'', ''12h'' or ''30min'' (write months as days), since a date is a cutoff',
+            (optional AND x IS NULL) OR sqlsplit_is_share(x, 0) OR sqlsplit_has_unit(x, 1));
 CREATE OR REPLACE MACRO sqlsplit_must_be_share_or_count(label, x, optional := false) AS
     sqlsplit_must(label, x, 'a share above 0 and below 1, or a whole number above 1',
         (optional AND x IS NULL) OR sqlsplit_is_share(x, 1) OR sqlsplit_is_whole(x, 2));
@@ -2216,8 +2206,7 @@ CREATE OR REPLACE MACRO sqlsplit_is_number(type) AS regexp_matches(type, '^(\w*I
 CREATE OR REPLACE MACRO sqlsplit_present(x) AS CASE WHEN sqlsplit_is_float(x) AND isnan(TRY_CAST(x AS DOUBLE)) THEN NULL ELSE x END;
 
 CREATE OR REPLACE MACRO sqlsplit_is_null_word(x) AS typeof(x) = 'VARCHAR'
-    AND CAST(x AS STRING) IN ('', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null', 'None', 'none', '<NA>', '#N/A', 'n/a',
-        'undefined');
+    AND CAST(x AS STRING) IN ('', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null', 'None', 'none', '<NA>', '#N/A', 'n/a', 'undefined');
 
 CREATE OR REPLACE MACRO sqlsplit_id(x, is_csv, null_words) AS CASE
     WHEN typeof(x) = 'VARCHAR' AND is_csv AND CAST(x AS STRING) IN ('', 'NA', 'N/A', 'NULL', '\N') THEN NULL
@@ -2226,8 +2215,7 @@ CREATE OR REPLACE MACRO sqlsplit_id(x, is_csv, null_words) AS CASE
 END;
 
 -- A time as one number. Dates and timestamps become seconds since 1970. A log with no time has a BOOLEAN in its place.
-CREATE OR REPLACE MACRO sqlsplit_scale(x)
-    AS struct_extract({'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
+CREATE OR REPLACE MACRO sqlsplit_scale(x) AS struct_extract({'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
     WHEN sqlsplit_is_float(x) THEN 'float'
     WHEN regexp_matches(typeof(x), '^(DECIMAL|UBIGINT|U?HUGEINT|TIMESTAMP|DATE)') THEN 'exact'
     ELSE 'whole'
@@ -2333,8 +2321,7 @@ found AS (
         list_sort(list({'fit': user_fit, 'name': column_name, 'type': column_type}) FILTER (user_fit >= 0)) AS user_found,
         list_sort(list({'fit': item_fit, 'name': column_name, 'type': column_type}) FILTER (item_fit >= 0)) AS item_found,
         list_sort(list({'fit': time_fit, 'name': column_name, 'type': column_type}) FILTER (time_fit >= 0)) AS time_found,
-        min(lower(column_name)) FILTER (list_contains(sqlsplit_names(adds), lower(column_name)) OR prefix(lower(column_name), 'sqlsplit_'))
-            AS taken,
+        min(lower(column_name)) FILTER (list_contains(sqlsplit_names(adds), lower(column_name)) OR prefix(lower(column_name), 'sqlsplit_')) AS taken,
         list(column_name) AS names
     FROM fits
 )
@@ -2342,8 +2329,7 @@ SELECT coalesce(
     rule || ' adds the column ' || taken || ', and the source has one. Rename it in a view.',
     sqlsplit_unfound(names, 'user_col', user_col, user_found),
     sqlsplit_unfound(names, 'item_col', item_col, item_found),
-    CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL THEN sqlsplit_unfound(names, 'time_col', time_col,
-        time_found) END,
+    CASE WHEN needs_time OR time_col <> 'timestamp' OR time_found IS NOT NULL THEN sqlsplit_unfound(names, 'time_col', time_col, time_found) END,
     CASE WHEN NOT (sqlsplit_is_dated(time_found[1]['type']) OR sqlsplit_is_number(time_found[1]['type'])) THEN concat(
         'The time column ''', time_found[1]['name'], ''' holds ', replace(time_found[1]['type'], 'VARCHAR', 'text'),
         ', which would not sort as times. ', sqlsplit_time_view(time_found[1]['name'])
@@ -2388,9 +2374,8 @@ candidates AS (
         COLUMNS(lambda c: lower(c) = lower('sqlsplit') OR c = 'sqlsplit_nothing') AS sqlsplit_earlier,
         struct_pack(*COLUMNS(lambda c: list_contains(list_transform(sqlsplit_names(event_cols), lambda one: lower(one)), lower(c)) OR c
             = 'sqlsplit_any')) AS sqlsplit_event_value,
-        concat(UNPACK(if(sqlsplit_present(COLUMNS(lambda c: list_contains(list_transform(sqlsplit_names(event_cols),
-            lambda one: lower(one)), lower(c)) OR c = 'sqlsplit_any')) IS NOT DISTINCT FROM NULL, 'gap', ''))) <> ''
-                AS sqlsplit_event_has_gap
+        concat(UNPACK(if(sqlsplit_present(COLUMNS(lambda c: list_contains(list_transform(sqlsplit_names(event_cols), lambda one: lower(one)),
+            lower(c)) OR c = 'sqlsplit_any')) IS NOT DISTINCT FROM NULL, 'gap', ''))) <> '' AS sqlsplit_event_has_gap
     FROM numbered
 ),
 chosen AS (
@@ -2414,13 +2399,11 @@ keyed AS (
         if(sqlsplit_event_has_gap, NULL, sqlsplit_event_value) AS sqlsplit_event,
         CAST(sqlsplit_reason_value AS STRING) AS sqlsplit_reason,
         struct_extract(
-            {'true': sqlsplit_earlier, 'false': sqlsplit_nothing},
-                regexp_matches(typeof(sqlsplit_earlier), '^STRUCT.*format.*terms')::STRING
+            {'true': sqlsplit_earlier, 'false': sqlsplit_nothing}, regexp_matches(typeof(sqlsplit_earlier), '^STRUCT.*format.*terms')::STRING
         )['terms'] AS sqlsplit_earlier_terms,
         -- Why no rule sees the row: an earlier step removed it, or it lacks a key.
         CASE
-            WHEN sqlsplit_reason IN ('duplicate', 'filtered', 'k_core', 'repeat', 'missing_user', 'missing_item',
-                'missing_time') THEN sqlsplit_reason
+            WHEN sqlsplit_reason IN ('duplicate', 'filtered', 'k_core', 'repeat', 'missing_user', 'missing_item', 'missing_time') THEN sqlsplit_reason
             WHEN sqlsplit_user IS NULL THEN 'missing_user'
             WHEN sqlsplit_item IS NULL THEN 'missing_item'
             WHEN sqlsplit_ts IS NULL THEN 'missing_time'
@@ -2440,9 +2423,8 @@ by_draw AS (
         )), 1, 15) AS BIGINT), sqlsplit_rest, sqlsplit_pos), 'ASC NULLS LAST'
     ) ASC) AS sqlsplit_tie
     FROM (SELECT *, struct_pack(*COLUMNS(lambda c: c
-        = 'sqlsplit_absent' OR NOT (prefix(c,
-            'sqlsplit') OR list_contains(['split', 'drop_reason', if(rule = 'from_column', 'assigned', NULL)], lower(c)))))
-                AS sqlsplit_rest FROM keyed)
+        = 'sqlsplit_absent' OR NOT (prefix(c, 'sqlsplit') OR list_contains(['split', 'drop_reason', if(rule = 'from_column', 'assigned', NULL)],
+            lower(c))))) AS sqlsplit_rest FROM keyed)
 ),
 by_columns AS (
     SELECT COLUMNS(lambda c: NOT prefix(c, 'sqlsplit ')), row_number() OVER (ORDER BY create_sort_key(
@@ -2458,8 +2440,7 @@ by_columns AS (
         FROM keyed
     )
 )
-FROM query_table(CASE WHEN typeof(ties) = 'VARCHAR[]' THEN 'by_columns' WHEN CAST(ties AS STRING)
-    = 'hash' THEN 'by_draw' ELSE 'by_position' END);
+FROM query_table(CASE WHEN typeof(ties) = 'VARCHAR[]' THEN 'by_columns' WHEN CAST(ties AS STRING) = 'hash' THEN 'by_draw' ELSE 'by_position' END);
 
 -- The rows that a rule sees.
 CREATE OR REPLACE MACRO sqlsplit_events(input_table) AS TABLE
@@ -2474,8 +2455,8 @@ CREATE OR REPLACE MACRO sqlsplit_events_with_rest(input_table) AS TABLE
 SELECT
     sqlsplit_pos AS pos, sqlsplit_user AS user_id, sqlsplit_item AS item_id, sqlsplit_ts AS ts, sqlsplit_tie AS tie,
     sqlsplit_session AS session_id, sqlsplit_eligible AS is_eligible, sqlsplit_event AS event_key,
-    struct_pack(*COLUMNS(lambda c: c
-        = 'sqlsplit_absent' OR NOT (prefix(c, 'sqlsplit') OR list_contains(['split', 'drop_reason', NULL], lower(c))))) AS rest
+    struct_pack(*COLUMNS(lambda c: c = 'sqlsplit_absent' OR NOT (prefix(c, 'sqlsplit') OR list_contains(['split', 'drop_reason', NULL], lower(c)))))
+        AS rest
 FROM query_table(input_table)
 WHERE sqlsplit_removed IS NULL;
 
@@ -2505,14 +2486,14 @@ WITH texts AS NOT MATERIALIZED (SELECT pos, id FROM query_table(ids_table) WHERE
 floats AS NOT MATERIALIZED (
     SELECT typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
 ),
-odd AS (
+odd AS MATERIALIZED (
     WITH ids AS (
         SELECT CAST(id AS STRING) AS text, count(*) AS size, max(pos) AS pos FROM texts GROUP BY id
     ),
     kinds AS (
         SELECT text, size, CASE
-            WHEN CASE WHEN strlen(text) <= 9 THEN list_contains(['', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null',
-                'None', 'none', '<NA>', '#N/A', 'n/a', 'undefined'], text) END THEN 'word'
+            WHEN CASE WHEN strlen(text) <= 9 THEN list_contains(['', 'NA', 'N/A', 'NULL', '\N', 'NaN', 'nan', 'NAN', 'null', 'Null', 'None', 'none',
+                '<NA>', '#N/A', 'n/a', 'undefined'], text) END THEN 'word'
             WHEN text < '!' OR text LIKE '% ' OR text LIKE '%' || chr(0) OR text LIKE '%' || chr(160) THEN 'respelled'
             WHEN nfc_normalize(text) <> text THEN 'respelled'
             WHEN contains(text, '+') THEN CASE
@@ -2537,12 +2518,12 @@ odd AS (
     GROUP BY kind
     ORDER BY kind
 ),
-twins AS (
+twins AS MATERIALIZED (
     WITH ids AS (SELECT DISTINCT CAST(id AS STRING) AS text
         FROM (FROM texts LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM odd WHERE kind = 'respelled')) THEN 0 END)) AS wanted),
     trimmed AS (
-        SELECT text, regexp_extract(nfc_normalize(text), '(?s)^[' || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*(.*?)['
-            || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*$', 1) AS bare
+        SELECT text, regexp_extract(nfc_normalize(text), '(?s)^[' || chr(0) || chr(9) || chr(13) || chr(32) || chr(160) || ']*(.*?)[' || chr(0)
+            || chr(9) || chr(13) || chr(32) || chr(160) || ']*$', 1) AS bare
         FROM ids
     )
     SELECT concat(
@@ -2600,8 +2581,8 @@ mixed_units AS (
             WHEN ts >= 315532800000 AND ts < 4133980800000 THEN 1000
             WHEN ts >= 315532800000000 AND ts < 4133980800000000 THEN 1000000
             WHEN ts >= 315532800000000000 AND ts < 4133980800000000000 THEN 1000000000
-        END AS per_second FROM (FROM numbers LIMIT (SELECT CASE WHEN NOT (SELECT max(ts) / 20 >= min(ts) FROM numbers) THEN 0 END))
-            AS wanted WHERE ts >= 315532800) AS placed
+        END AS per_second FROM (FROM numbers LIMIT (SELECT CASE WHEN NOT (SELECT max(ts) / 20 >= min(ts) FROM numbers) THEN 0 END)) AS wanted
+            WHERE ts >= 315532800) AS placed
         GROUP BY per_second
     )
     SELECT concat(
@@ -2661,8 +2642,7 @@ WITH found AS (
 ),
 typed AS (
     SELECT *, struct_extract(
-        {'true': sqlsplit_value, 'false': sqlsplit_blank},
-            regexp_matches(typeof(sqlsplit_value), '^STRUCT.*format.*assigned.*terms')::STRING
+        {'true': sqlsplit_value, 'false': sqlsplit_blank}, regexp_matches(typeof(sqlsplit_value), '^STRUCT.*format.*assigned.*terms')::STRING
     ) AS sqlsplit_state
     FROM found
 )
@@ -2683,8 +2663,8 @@ CREATE OR REPLACE MACRO sqlsplit_every_row(input_table) AS TABLE
 SELECT
     sqlsplit_pos AS pos, sqlsplit_user_id AS user_id, sqlsplit_item_id AS item_id, sqlsplit_time AS own_time,
     sqlsplit_ticks(sqlsplit_time) AS ts, sqlsplit_tie AS tie, sqlsplit_session_id AS session_id,
-    sqlsplit_part AS part, sqlsplit_reason AS reason, sqlsplit_assigned
-        AS assigned, contains(coalesce(sqlsplit_terms, ''), '"folds_in":true') AS folds_in
+    sqlsplit_part AS part, sqlsplit_reason AS reason, sqlsplit_assigned AS assigned, contains(coalesce(sqlsplit_terms, ''), '"folds_in":true')
+        AS folds_in
 FROM query_table(input_table);
 
 -- The rows that cleaning kept.
@@ -2709,8 +2689,8 @@ CREATE OR REPLACE MACRO sqlsplit_hidden(outcome, _part, _frozen, _folds_in) AS C
     WHEN _part = 'validation' THEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate',
         'validation_duplicate') OR outcome LIKE 'validation%')
     WHEN _part = 'test' AND NOT _frozen THEN outcome IN ('duplicate', 'validation_duplicate')
-    WHEN _part = 'test' AND _folds_in THEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate',
-        'validation_duplicate') AND outcome <> 'context')
+    WHEN _part = 'test' AND _folds_in THEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate', 'validation_duplicate')
+        AND outcome <> 'context')
     WHEN _part = 'test' THEN (outcome IN ('test', 'context', 'after_target', 'straddling', 'gap', 'duplicate', 'validation_duplicate'))
 END;
 
@@ -2740,8 +2720,7 @@ SELECT
         )
         WHEN needs_time AND NOT has_times THEN rule || ' needs a time with these arguments, and the split was made without one.'
         ELSE 'The split column holds '''
-            || min(coalesce(sqlsplit_part, 'NULL')) FILTER (coalesce(sqlsplit_part, '') NOT IN ('train', 'validation', 'test', 'context',
-                'dropped'))
+            || min(coalesce(sqlsplit_part, 'NULL')) FILTER (coalesce(sqlsplit_part, '') NOT IN ('train', 'validation', 'test', 'context', 'dropped'))
             || ''', which is none of train, validation, test, context, dropped.'
     END AS problem,
     CASE
@@ -2759,8 +2738,7 @@ FROM query_table(input_table);
 -- The results: how a rule's outcomes become what its macro returns.
 
 -- The `terms` of the column sqlsplit, with more added. They are JSON, and hold only what is not as by default.
-CREATE OR REPLACE MACRO sqlsplit_with_terms(terms, more)
-    AS nullif(CAST(json_merge_patch(coalesce(terms, '{}'), to_json(more)) AS STRING), '{}');
+CREATE OR REPLACE MACRO sqlsplit_with_terms(terms, more) AS nullif(CAST(json_merge_patch(coalesce(terms, '{}'), to_json(more)) AS STRING), '{}');
 
 -- The reading options as terms, under Python's names.
 CREATE OR REPLACE MACRO sqlsplit_options(user_col, item_col, time_col, ties, tie_seed, time_unit, null_words, exact_ids)
@@ -2799,8 +2777,7 @@ FROM (
 );
 
 -- A protocol's. A macro cannot warn, so an empty test set that no short_user row explains is an error.
-CREATE OR REPLACE MACRO sqlsplit_label(input_table, outcomes_table, checks_table, terms_table, rule, own_terms, options, fold := NULL)
-    AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_label(input_table, outcomes_table, checks_table, terms_table, rule, own_terms, options, fold := NULL) AS TABLE
 WITH sqlsplit_labels AS MATERIALIZED (SELECT pos, replace(outcome, 'validation_', '') AS outcome, outcome AS assigned
     FROM query_table(outcomes_table)),
 sqlsplit_terms AS (
@@ -2851,8 +2828,8 @@ sqlsplit_nothing AS (SELECT 0 AS pos, '' AS outcome WHERE false)
 FROM sqlsplit_clean('sqlsplit_wider', 'sqlsplit_nothing', checks_table, keep_dropped);
 
 -- A filter's. Targets that are drawn from users who fold in leave a context that time does not order.
-CREATE OR REPLACE MACRO sqlsplit_relabel(input_table, outcomes_table, checks_table, terms_table, drops_cold_items := false,
-    draws_targets := false) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_relabel(input_table, outcomes_table, checks_table, terms_table, drops_cold_items := false, draws_targets := false)
+    AS TABLE
 SELECT
     COLUMNS(lambda c: NOT regexp_matches(lower(c), '^(sqlsplit_|(sqlsplit|split|drop_reason)$)')),
     CASE WHEN sqlsplit_outcome IS NULL THEN sqlsplit_part ELSE CASE
@@ -2941,8 +2918,8 @@ found AS (
         list_sort(list({'fit': item_fit, 'name': column_name, 'type': column_type}) FILTER (item_fit >= 0)) AS item_found,
         list(lower(column_name)) AS names,
         (SELECT list(lower(column_name)) FROM (DESCRIBE sqlsplit_ours)) AS keys
-    FROM (SELECT *, sqlsplit_fit(column_name, user_col, item_col, NULL) AS user_fit, sqlsplit_fit(column_name, item_col, user_col, NULL)
-        AS item_fit FROM (DESCRIBE sqlsplit_theirs))
+    FROM (SELECT *, sqlsplit_fit(column_name, user_col, item_col, NULL) AS user_fit, sqlsplit_fit(column_name, item_col, user_col, NULL) AS item_fit
+        FROM (DESCRIBE sqlsplit_theirs))
 )
 SELECT
     user_found IS NOT NULL OR list_has_any(names, keys) AS by_query,
@@ -2968,10 +2945,10 @@ WHERE NOT sqlsplit_has(sqlsplit_given_user) OR sqlsplit_user = sqlsplit_query_us
 CREATE OR REPLACE MACRO sqlsplit_drawn(
     queries_table, scored_table, targets_table, items_table, touched_table, terms_table, _n, _negatives_by, _from_train, _seed
 ) AS TABLE
-WITH own_items AS (SELECT item_id AS id, item_id AS own FROM query_table(items_table)),
-own_users AS (SELECT DISTINCT user_id AS id, sqlsplit_id_key(user_id) AS spelled FROM query_table(queries_table)),
+WITH own_items AS MATERIALIZED (SELECT item_id AS id, item_id AS own FROM query_table(items_table)),
+own_users AS MATERIALIZED (SELECT DISTINCT user_id AS id, sqlsplit_id_key(user_id) AS spelled FROM query_table(queries_table)),
 -- The items to draw from, in the order of the log's own ids.
-pool AS (
+pool AS MATERIALIZED (
     WITH if_negatives_by_uniform AS (
         SELECT
             item_id,
@@ -3002,18 +2979,18 @@ pool AS (
         WHEN _from_train AND _negatives_by = 'popularity' THEN 'if_from_train_and_negatives_by_popularity'
     END)
 ),
-tickets AS (SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM pool),
+tickets AS MATERIALIZED (SELECT unnest(range(low, low + weight)) AS ticket, item_id FROM pool),
 -- The owner of an exclusion is a user's first query if seen items are excluded, and else the query itself.
-owners AS (
+owners AS MATERIALIZED (
     SELECT query_index, user_id, exclude_seen, if(exclude_seen, min(query_index) OVER (PARTITION BY user_id), query_index) AS owner
     FROM query_table(queries_table) CROSS JOIN query_table(terms_table)
 ),
-excluded AS (
+excluded AS MATERIALIZED (
     SELECT owner, item_id FROM query_table(touched_table) INNER JOIN owners USING (user_id) WHERE exclude_seen AND owner = query_index
     UNION ALL
     SELECT owner, item_id FROM query_table(targets_table) INNER JOIN owners USING (query_index) WHERE NOT exclude_seen
 ),
-start AS (
+start AS MATERIALIZED (
     SELECT * EXCLUDE (owner), owners.owner FROM (
         WITH first_rows AS (
             SELECT *, ROW_NUMBER() OVER (PARTITION BY user_id, item_id, sqlsplit_time_key(ts) ORDER BY moment) - 1 AS occurrence
@@ -3031,8 +3008,8 @@ start AS (
         FROM first_rows
     ) INNER JOIN (SELECT query_index, owner FROM owners) AS owners USING (query_index)
 ),
-state AS (SELECT query_index, owner, draw, round, negatives FROM start),
-too_few AS (
+state AS MATERIALIZED (SELECT query_index, owner, draw, round, negatives FROM start),
+too_few AS MATERIALIZED (
     WITH crowded AS (SELECT owner FROM excluded GROUP BY owner HAVING count(*) > (SELECT count(*) FROM pool) - _n),
     owners AS (
         SELECT owner, (SELECT count(*) FROM pool) - count(DISTINCT pool.item_id) AS free
@@ -3051,8 +3028,8 @@ too_few AS (
     ORDER BY free, query_index
     LIMIT 1
 ),
-feasible AS (FROM state WHERE NOT EXISTS (FROM too_few)),
-plain_rounds AS (
+feasible AS MATERIALIZED (FROM state WHERE NOT EXISTS (FROM too_few)),
+plain_rounds AS MATERIALIZED (
     WITH RECURSIVE rounds AS (
         SELECT * FROM feasible WHERE _n <= (SELECT count(*) FROM pool)
         UNION ALL (
@@ -3097,16 +3074,16 @@ plain_rounds AS (
     )
     SELECT * FROM rounds WHERE len(negatives) = _n OR round = 8
 ),
-unfinished AS (SELECT * FROM plain_rounds WHERE len(negatives) < _n),
+unfinished AS MATERIALIZED (SELECT * FROM plain_rounds WHERE len(negatives) < _n),
 -- For the late rounds: the tickets that are excluded for each owner.
-excluded_gaps AS (
+excluded_gaps AS MATERIALIZED (
     WITH items AS (
         SELECT DISTINCT owner, low, weight FROM excluded SEMI JOIN unfinished USING (owner) INNER JOIN pool USING (item_id)
     )
     SELECT owner, low, CAST(sum(weight) OVER (PARTITION BY owner ORDER BY low) AS BIGINT) AS skipped, low + weight - skipped AS free_before
     FROM items
 ),
-late_rounds AS (
+late_rounds AS MATERIALIZED (
     WITH RECURSIVE rounds AS (
         SELECT * FROM unfinished WHERE _n <= (SELECT count(*) FROM pool)
         UNION ALL (
@@ -3118,8 +3095,7 @@ late_rounds AS (
                     FROM (SELECT query_index, owner, unnest(negatives) AS item_id FROM pending_now) AS items INNER JOIN pool USING (item_id)
                 ),
                 kept_among_free AS (SELECT *, ticket AS low
-                    FROM (SELECT * EXCLUDE (skipped, is_row) REPLACE (ticket - max(skipped)
-                        OVER (PARTITION BY owner ORDER BY ticket) AS ticket)
+                    FROM (SELECT * EXCLUDE (skipped, is_row) REPLACE (ticket - max(skipped) OVER (PARTITION BY owner ORDER BY ticket) AS ticket)
                     FROM (
                         SELECT *, 0 AS skipped, true AS is_row FROM kept
                         UNION ALL BY NAME
@@ -3131,12 +3107,11 @@ late_rounds AS (
                     FROM kept_among_free),
                 counts AS (
                     SELECT *, _n - len(negatives)
-                        AS lacking, (SELECT CAST(sum(weight) AS BIGINT)
-                            FROM pool) - coalesce(excluded_tickets, 0) - coalesce(kept_tickets, 0) AS tickets
+                        AS lacking, (SELECT CAST(sum(weight) AS BIGINT) FROM pool) - coalesce(excluded_tickets, 0) - coalesce(kept_tickets, 0)
+                            AS tickets
                     FROM pending_now
                     LEFT JOIN (SELECT owner, max(skipped) AS excluded_tickets FROM excluded_gaps GROUP BY owner) AS owners USING (owner)
-                    LEFT JOIN (SELECT query_index, max(skipped) AS kept_tickets FROM kept_gaps GROUP BY query_index) AS queries
-                        USING (query_index)
+                    LEFT JOIN (SELECT query_index, max(skipped) AS kept_tickets FROM kept_gaps GROUP BY query_index) AS queries USING (query_index)
                 ),
                 draws AS (-- A counter, scrambled by three rounds of shift, xor and multiply on 40 bits.
                     WITH counters AS (
@@ -3188,7 +3163,7 @@ late_rounds AS (
     )
     SELECT * FROM rounds WHERE len(negatives) = _n OR round = 8 + _n
 ),
-completed AS (
+completed AS MATERIALIZED (
     SELECT query_index, negatives FROM plain_rounds WHERE len(negatives) = _n UNION ALL
     SELECT query_index, negatives FROM late_rounds WHERE len(negatives) = _n
 )
@@ -3200,10 +3175,10 @@ FROM too_few;
 
 -- Given negatives or candidates, in the same form. Items that name no query are a catalogue, and come with `opens` and `closes`.
 CREATE OR REPLACE MACRO sqlsplit_given(source_table, keys_table, targets_table, types_table, _noun) AS TABLE
-WITH given_columns AS (FROM sqlsplit_item_columns(source_table, keys_table, _noun, 'user_id', 'item_id')),
-given_rows AS (FROM sqlsplit_item_rows(source_table, types_table, 'user_id', 'item_id')),
-by_query AS (SELECT DISTINCT query_index, sqlsplit_item AS item_id FROM sqlsplit_by_query('given_rows', keys_table, 'given_columns')),
-bounds AS (
+WITH given_columns AS MATERIALIZED (FROM sqlsplit_item_columns(source_table, keys_table, _noun, 'user_id', 'item_id')),
+given_rows AS MATERIALIZED (FROM sqlsplit_item_rows(source_table, types_table, 'user_id', 'item_id')),
+by_query AS MATERIALIZED (SELECT DISTINCT query_index, sqlsplit_item AS item_id FROM sqlsplit_by_query('given_rows', keys_table, 'given_columns')),
+bounds AS MATERIALIZED (
     SELECT
         row_number() OVER () AS pos, sqlsplit_item AS listed,
         CASE WHEN sqlsplit_opens IS NOT NULL THEN sqlsplit_time_key(sqlsplit_ticks(sqlsplit_opens)) END AS opens_at,
@@ -3212,7 +3187,7 @@ bounds AS (
     WHERE NOT (SELECT by_query FROM given_columns)
 ),
 -- The periods in which each item is available, from `opens` until before `closes`. None overlap.
-catalogue AS (
+catalogue AS MATERIALIZED (
     WITH periods AS (
         SELECT
             item_id,
@@ -3235,7 +3210,7 @@ catalogue AS (
     )
     SELECT * FROM trimmed WHERE opens < closes
 ),
-counts AS (
+counts AS MATERIALIZED (
     SELECT
         (SELECT count(DISTINCT query_index) FROM query_table(keys_table)) AS queries,
         (SELECT count(DISTINCT query_index) FROM by_query) AS served,
@@ -3320,10 +3295,10 @@ CREATE OR REPLACE MACRO sqlsplit_task(
     _equal_scores, _max_length
 ) AS TABLE
 WITH sqlsplit_described AS NOT MATERIALIZED (FROM query_table(source_table)),
-input AS (FROM sqlsplit_split('sqlsplit_described')),
-split_terms AS (FROM sqlsplit_split_terms('input', 'task', needs_time := false)),
-labelled AS (FROM sqlsplit_labelled('input')),
-own_columns AS (
+input AS MATERIALIZED (FROM sqlsplit_split('sqlsplit_described')),
+split_terms AS MATERIALIZED (FROM sqlsplit_split_terms('input', 'task', needs_time := false)),
+labelled AS MATERIALIZED (FROM sqlsplit_labelled('input')),
+own_columns AS MATERIALIZED (
     SELECT
         sqlsplit_pos AS pos,
         COLUMNS(lambda c: lower(c) = lower(if(_per IN ('user', 'target'), NULL, _per)) OR c = 'sqlsplit_format') AS of_column,
@@ -3332,7 +3307,7 @@ own_columns AS (
     FROM input
     WHERE sqlsplit_part = _part
 ),
-with_columns AS (
+with_columns AS MATERIALIZED (
     SELECT
         labelled.*,
         struct_extract(
@@ -3341,11 +3316,11 @@ with_columns AS (
         CASE WHEN sqlsplit_is_number(typeof(value)) THEN TRY_CAST(value AS DOUBLE) END AS value
     FROM labelled INNER JOIN own_columns USING (pos)
 ),
-grades AS (SELECT pos, if(_relevance IS NULL, 1, TRY_CAST(grade AS DOUBLE)) AS derived FROM own_columns),
+grades AS MATERIALIZED (SELECT pos, if(_relevance IS NULL, 1, TRY_CAST(grade AS DOUBLE)) AS derived FROM own_columns),
 -- In a log with no time, every further row of a user and item is a repeat.
-ordered AS (SELECT pos, user_id, item_id, if(sqlsplit_has(own_time), ts, pos) AS ts FROM labelled),
+ordered AS MATERIALIZED (SELECT pos, user_id, item_id, if(sqlsplit_has(own_time), ts, pos) AS ts FROM labelled),
 -- Seen items are excluded if fewer than 1 in 20 rows repeat a user and item from an earlier time.
-repeats AS (
+repeats AS MATERIALIZED (
     WITH repeated AS (
         SELECT user_id, item_id, min(ts) AS first_time FROM ordered GROUP BY user_id, item_id HAVING count(*) > 1
     )
@@ -3353,13 +3328,13 @@ repeats AS (
     FROM ordered INNER JOIN repeated USING (user_id, item_id)
     WHERE ts > first_time
 ),
-stated AS (SELECT _exclude_seen AS exclude_seen),
-terms AS (
+stated AS MATERIALIZED (SELECT _exclude_seen AS exclude_seen),
+terms AS MATERIALIZED (
     SELECT *, drawn_context AND _part <> 'train' AS drawn, drawn OR _per = 'user' AS whole
     FROM split_terms CROSS JOIN query_table(if(_exclude_seen IS NULL, 'repeats', 'stated'))
 ),
 -- The rows of the part, each with the key of its query.
-scored AS (
+scored AS MATERIALIZED (
     WITH numbered AS (
         SELECT *, ROW_NUMBER() OVER (ORDER BY pos) - 1 AS target_id FROM with_columns WHERE part = _part
     )
@@ -3374,7 +3349,7 @@ scored AS (
     FROM numbered LEFT JOIN grades USING (pos)
 ),
 -- One row for each query that has a relevant item.
-first_queries AS (
+first_queries AS MATERIALIZED (
     WITH firsts AS (
         SELECT
             user_id,
@@ -3407,27 +3382,27 @@ first_queries AS (
     )
     FROM query_table(if(if(_per = 'target', _per, 'user') = 'user', 'if_per_user', 'if_per_target'))
 ),
-judged AS (
+judged AS MATERIALIZED (
     SELECT *, create_sort_key((ts, tie), 'ASC NULLS LAST') AS moment, if(part IN ('validation', 'test'), part, assigned) AS outcome
     FROM labelled
     WHERE reason IS DISTINCT FROM 'cold_history'
 ),
-allowed AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
-allowed_at_cut AS (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
+allowed AS MATERIALIZED (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, _frozen IS TRUE, folds_in)),
+allowed_at_cut AS MATERIALIZED (FROM judged WHERE part = 'train' OR NOT sqlsplit_hidden(outcome, _part, true, folds_in)),
 -- No history holds a copy of a target, or the rest of its basket.
-scored_copies AS (SELECT *, item_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT copies = 'drop' AND NOT drawn FROM terms)),
-allowed_copies AS (SELECT *, item_id AS same FROM allowed),
-scored_baskets AS (SELECT *, session_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT has_times AND NOT drawn FROM terms)),
-allowed_baskets AS (SELECT *, session_id AS same FROM allowed),
-before_copies AS (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
-queries AS (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
+scored_copies AS MATERIALIZED (SELECT *, item_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT copies = 'drop' AND NOT drawn FROM terms)),
+allowed_copies AS MATERIALIZED (SELECT *, item_id AS same FROM allowed),
+scored_baskets AS MATERIALIZED (SELECT *, session_id AS same FROM scored WHERE same IS NOT NULL AND (SELECT has_times AND NOT drawn FROM terms)),
+allowed_baskets AS MATERIALIZED (SELECT *, session_id AS same FROM allowed),
+before_copies AS MATERIALIZED (FROM sqlsplit_before_same('first_queries', 'scored_copies', 'allowed_copies')),
+queries AS MATERIALIZED (FROM sqlsplit_before_same('before_copies', 'scored_baskets', 'allowed_baskets')),
 -- The scored rows of each query.
-answers AS (
+answers AS MATERIALIZED (
     SELECT query_index, scored.pos, item_id, relevance
     FROM scored AS scored INNER JOIN queries USING (user_id, query_key)
 ),
 -- Each query's relevant items, with their places in the best list there is.
-targets AS (
+targets AS MATERIALIZED (
     SELECT
         query_index,
         item_id,
@@ -3437,12 +3412,12 @@ targets AS (
     WHERE relevance > 0
     GROUP BY query_index, item_id
 ),
-visible AS (FROM sqlsplit_visible('allowed', 'queries', 'terms', _part)),
-visible_at_cut AS (FROM sqlsplit_visible('allowed_at_cut', 'queries', 'terms', _part)),
+visible AS MATERIALIZED (FROM sqlsplit_visible('allowed', 'queries', 'terms', _part)),
+visible_at_cut AS MATERIALIZED (FROM sqlsplit_visible('allowed_at_cut', 'queries', 'terms', _part)),
 -- A whole history ends after every moment.
-history_ends AS (SELECT * REPLACE (if((SELECT whole FROM terms), '\xFF'::BLOB, moment) AS moment) FROM queries),
+history_ends AS MATERIALIZED (SELECT * REPLACE (if((SELECT whole FROM terms), '\xFF'::BLOB, moment) AS moment) FROM queries),
 -- Each user's rows and queries in one order, with the number of rows so far.
-timelines AS (
+timelines AS MATERIALIZED (
     WITH mixed AS (
         SELECT user_id, moment, 1 AS is_row, item_id AS value, NULL AS query_index
         FROM visible
@@ -3457,10 +3432,10 @@ timelines AS (
     FROM mixed
 ),
 -- How many rows come before each query.
-lengths AS (SELECT query_index, user_id, row_rank AS earlier FROM timelines WHERE query_index IS NOT NULL),
+lengths AS MATERIALIZED (SELECT query_index, user_id, row_rank AS earlier FROM timelines WHERE query_index IS NOT NULL),
 -- Each history as a list, oldest first.
 -- A timeline is cut into overlapping stretches of twice the length, so that no query copies all of it.
-histories AS (
+histories AS MATERIALIZED (
     WITH if_max_length AS (
         WITH wanted AS (
             SELECT *, earlier // _max_length AS stretch, earlier - greatest(stretch - 1, 0) * _max_length AS last_place
@@ -3492,7 +3467,7 @@ histories AS (
     FROM query_table(if(_max_length IS NOT NULL, 'if_max_length', 'if_no_max_length'))
 ),
 -- The items of the rows that each query has seen. A task that needs none for scoring keeps them if histories are uncut.
-seen AS (
+seen AS MATERIALIZED (
     SELECT query_index, list_sort(list(item_id)) AS seen
     FROM visible INNER JOIN (
         FROM history_ends WHERE _part <> 'train' AND (_max_length IS NULL OR (SELECT exclude_seen FROM terms))
@@ -3500,42 +3475,40 @@ seen AS (
     WHERE is_fitted OR visible.moment < queries.moment
     GROUP BY query_index
 ),
-counted_items AS (FROM sqlsplit_all_items('labelled')),
-all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM terms)),
+counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
+all_items AS MATERIALIZED (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM terms)),
 -- The keys of each query, with the column of `per` under its own name.
-keys AS (
-    SELECT COLUMNS(lambda c: c IN ('query_index', 'sqlsplit_query_user') OR lower(c)
-        = if(_per = 'target', 'target_id', nullif(lower(_per), 'user')))
+keys AS MATERIALIZED (
+    SELECT COLUMNS(lambda c: c IN ('query_index', 'sqlsplit_query_user') OR lower(c) = if(_per = 'target', 'target_id', nullif(lower(_per), 'user')))
     FROM (SELECT query_index, user_id AS sqlsplit_query_user, target_id, pos AS sqlsplit_pos FROM queries)
     INNER JOIN (SELECT COLUMNS(lambda c: c = 'sqlsplit_pos' OR (lower(c) = lower(_per) AND _per NOT IN ('user', 'target'))) FROM input)
         USING (sqlsplit_pos)
 ),
-keys_by_target AS (
+keys_by_target AS MATERIALIZED (
     FROM (SELECT COLUMNS(lambda c: c <> 'target_id') FROM keys)
     INNER JOIN (SELECT query_index, target_id FROM answers INNER JOIN scored USING (pos)) USING (query_index)
 ),
-types AS (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
-touched AS (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
-no_rivals AS (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
+types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
+touched AS MATERIALIZED (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
+no_rivals AS MATERIALIZED (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
 -- The items of each query's own rows, as for impressions.
-if_scored AS (SELECT DISTINCT query_index, item_id FROM answers),
-if_drawn AS (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part
+if_scored AS MATERIALIZED (SELECT DISTINCT query_index, item_id FROM answers),
+if_drawn AS MATERIALIZED (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part
     = 'train', _seed)),
-if_negatives AS (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
-if_candidates AS (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
-rivals AS (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'no_rivals', 'if_' || _competing))),
-listed_rivals AS (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
-seen_rivals AS (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
-candidates AS (
-    SELECT query_index, list_sort(list(item_id)) AS items
-        FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
+if_negatives AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
+if_candidates AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
+rivals AS MATERIALIZED (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'no_rivals', 'if_' || _competing))),
+listed_rivals AS MATERIALIZED (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
+seen_rivals AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
+candidates AS MATERIALIZED (
+    SELECT query_index, list_sort(list(item_id)) AS items FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
 ),
-catalogue AS (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods
+catalogue AS MATERIALIZED (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods
     FROM rivals WHERE opens IS NOT NULL),
-seen_targets AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
-seen_at_cut AS (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
+seen_targets AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
+seen_at_cut AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
 -- How many targets train lacks, and how many their query has seen.
-target_counts AS (
+target_counts AS MATERIALIZED (
     SELECT
         count(*) AS targets,
         count(CASE WHEN coalesce(train_rows, 0) = 0 THEN 1 END) AS cold,
@@ -3543,7 +3516,7 @@ target_counts AS (
         (SELECT count(*) FROM seen_targets) - (SELECT count(*) FROM seen_at_cut) AS seen_since_cut
     FROM targets LEFT JOIN all_items USING (item_id)
 ),
-tied AS (
+tied AS MATERIALIZED (
     WITH entries AS (
         SELECT user_id, ts, pos, moment, first_query
         FROM allowed
@@ -3566,7 +3539,7 @@ tied AS (
     WINDOW at_once AS (PARTITION BY user_id, same_time.ts)
     QUALIFY min(item_id) OVER at_once < max(item_id) OVER at_once
 ),
-bad_order AS (
+bad_order AS MATERIALIZED (
     (
         SELECT concat(
             'The log runs newest first, and the order of rows at one time decides the result, as for user ',
@@ -3576,8 +3549,7 @@ bad_order AS (
         FROM (
             SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
             FROM (FROM labelled LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM tied)
-                AND NOT EXISTS (SELECT 1 FROM (FROM labelled LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END))
-                    AS wanted
+                AND NOT EXISTS (SELECT 1 FROM (FROM labelled LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
         ) AS steps
         HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
     )
@@ -3601,17 +3573,16 @@ bad_order AS (
         WHERE decided >= 30 AND 3 * decided > cases
     )
 ),
-bad_rows AS (
+bad_rows AS MATERIALIZED (
     SELECT CASE
         WHEN count(query_key) < count(*)
-            THEN concat('per=', _per, ' is missing in ', count(*) - count(query_key),
-                ' scored rows. Fill it in, or leave those rows out with where.')
+            THEN concat('per=', _per, ' is missing in ', count(*) - count(query_key), ' scored rows. Fill it in, or leave those rows out with where.')
         WHEN max(relevance) = CAST('inf' AS DOUBLE) THEN 'relevance is infinite in a scored row, which no gain can be.'
         WHEN max(relevance) <= 0 THEN concat('relevance is above 0 in none of the ', count(*), ' scored rows, so there is no query.')
     END AS problem
     FROM scored
 ),
-dislikes AS (
+dislikes AS MATERIALIZED (
     SELECT concat(
         'The column value is below 0 in ', count(*), ' of the ', _part, ' rows, and each would count as a hit. Pass ',
         'relevance="value" to count only the rows above 0, or relevance="true" to count all.'
@@ -3620,7 +3591,7 @@ dislikes AS (
     WHERE part = _part AND value < 0
     HAVING count(*) > 0
 ),
-unsure_frozen AS (
+unsure_frozen AS MATERIALIZED (
     SELECT concat(
         seen_since_cut, ' of the ', targets, ' targets were seen only since the cut, as when a view comes just before its ',
         'purchase, so a model can echo its history. Pass frozen=True if histories end at the cut, as for a model that is ',
@@ -3629,7 +3600,7 @@ unsure_frozen AS (
     FROM target_counts
     WHERE 10 * seen_since_cut > targets AND seen_since_cut >= 30
 ),
-unsure_seen AS (
+unsure_seen AS MATERIALIZED (
     SELECT concat(
         'Few rows of the log repeat an item, yet ', seen, ' of the ', targets, ' targets were seen before. Pass ',
         'exclude_seen=False to let seen items compete, or exclude_seen=True to count those targets as misses.'
@@ -3637,14 +3608,14 @@ unsure_seen AS (
     FROM target_counts
     WHERE 4 * seen > targets AND seen >= 30
 ),
-checks AS (
+checks AS MATERIALIZED (
     SELECT sqlsplit_require(coalesce(
         problem,
         if(_per IN ('user', 'target'), NULL, sqlsplit_unknown(names, 'per', _per)),
         sqlsplit_any_unknown(names, 'relevance', _relevance),
         CASE
-            WHEN lower(_per) IN ('query_index', 'user_id', 'item_id', 'target_id', 'timestamp', 'history', 'candidates', 'answers', 'k',
-                'rank', 'score')
+            WHEN lower(_per) IN ('query_index', 'user_id', 'item_id', 'target_id', 'timestamp', 'history', 'candidates', 'answers', 'k', 'rank',
+                'score')
                 THEN concat('A task''s tables have a column ', _per, ' of their own. Give per a copy under another name.')
             WHEN (SELECT NOT sqlsplit_is_number(typeof(first(grade))) AND sqlsplit_has(first(grade)) FROM own_columns)
                 THEN concat('relevance := ''', _relevance, ''' holds neither booleans nor numbers. Add a column with the condition.')
@@ -3653,18 +3624,16 @@ checks AS (
         END,
         (FROM bad_rows),
         (FROM dislikes WHERE _relevance IS NULL),
-        (SELECT min(problem) FROM query_table(if(_per = 'target', 'bad_order', 'no_rivals'))
-            WHERE (SELECT checks_ties AND NOT drawn FROM terms)),
+        (SELECT min(problem) FROM query_table(if(_per = 'target', 'bad_order', 'no_rivals')) WHERE (SELECT checks_ties AND NOT drawn FROM terms)),
         (SELECT min(problem) FROM query_table(if(_frozen IS NULL AND _part <> 'train', 'unsure_frozen', 'no_rivals'))
             WHERE _relevance IS NOT NULL OR (SELECT has_eligible FROM terms)),
-        (SELECT min(problem) FROM query_table(if(_exclude_seen IS NULL, 'unsure_seen', 'no_rivals'))
-            WHERE (SELECT exclude_seen FROM terms)),
+        (SELECT min(problem) FROM query_table(if(_exclude_seen IS NULL, 'unsure_seen', 'no_rivals')) WHERE (SELECT exclude_seen FROM terms)),
         (SELECT min(problem) FROM rivals WHERE EXISTS (FROM labelled))
     )) AS passed
     FROM terms CROSS JOIN (SELECT list(column_name) AS names FROM (DESCRIBE sqlsplit_described))
 ),
-users AS (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items FROM labelled GROUP BY user_id),
-described AS (
+users AS MATERIALIZED (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items FROM labelled GROUP BY user_id),
+described AS MATERIALIZED (
     SELECT
         query_index,
         own_time AS "timestamp",
@@ -3690,8 +3659,7 @@ described AS (
     INNER JOIN users USING (user_id)
     INNER JOIN histories USING (query_index)
     INNER JOIN (
-        SELECT query_index, list({'item_id': item_id, 'relevance': relevance} ORDER BY ideal_place ASC) AS relevant
-            FROM targets GROUP BY query_index
+        SELECT query_index, list({'item_id': item_id, 'relevance': relevance} ORDER BY ideal_place ASC) AS relevant FROM targets GROUP BY query_index
     ) USING (query_index)
     LEFT JOIN seen USING (query_index)
     LEFT JOIN candidates USING (query_index)
@@ -3774,18 +3742,16 @@ END;
 -- not always available, so no list is read any deeper.
 CREATE OR REPLACE MACRO sqlsplit_first_items(task_table, lists_table, query_lists_table, _k) AS TABLE
 WITH depths AS MATERIALIZED (
-    SELECT query_index, list_key, least(length, _k + seen_rows + (SELECT count(*) FROM task_catalogue WHERE least(-opens, closes) < 1e36))
-        AS depth
+    SELECT query_index, list_key, least(length, _k + seen_rows + (SELECT count(*) FROM task_catalogue WHERE least(-opens, closes) < 1e36)) AS depth
     FROM query_table(query_lists_table)
     INNER JOIN task_queries USING (query_index)
     INNER JOIN (SELECT list_key, count(*) AS length FROM query_table(lists_table) GROUP BY list_key) USING (list_key)
     WHERE competing <> 'candidates'
 ),
 wanted AS MATERIALIZED (FROM task_candidates INNER JOIN query_table(query_lists_table) USING (query_index)),
-tried AS (
+tried AS MATERIALIZED (
     SELECT query_index, item_id, place AS list_place
-    FROM (SELECT query_index, list_key, unnest(range(1, depth + 1)) AS place FROM depths)
-        INNER JOIN query_table(lists_table) USING (list_key, place)
+    FROM (SELECT query_index, list_key, unnest(range(1, depth + 1)) AS place FROM depths) INNER JOIN query_table(lists_table) USING (list_key, place)
     UNION ALL
     SELECT query_index, item_id, place
     FROM wanted INNER JOIN query_table(lists_table) USING (list_key, item_id)
@@ -3795,24 +3761,24 @@ FROM sqlsplit_competing(task_table, 'tried', query_lists_table)
 QUALIFY place <= _k;
 
 CREATE OR REPLACE MACRO sqlsplit_baseline(source_table, task_table, _name, _k, _window) AS TABLE
-WITH sqlsplit_input AS NOT MATERIALIZED (FROM sqlsplit_split(source_table)),
-labelled AS (FROM sqlsplit_labelled('sqlsplit_input')),
-counted_items AS (FROM sqlsplit_all_items('labelled')),
-task_terms AS (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
-all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
-task_keys AS (FROM sqlsplit_task_keys(task_table)),
-task_queries AS (FROM sqlsplit_task_queries(task_table)),
-task_targets AS (FROM sqlsplit_task_targets(task_table)),
-task_candidates AS (FROM sqlsplit_task_candidates(task_table)),
-task_catalogue AS (FROM sqlsplit_task_catalogue(task_table)),
+WITH sqlsplit_input AS MATERIALIZED (FROM sqlsplit_split(source_table)),
+labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('sqlsplit_input')),
+counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
+task_terms AS MATERIALIZED (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
+all_items AS MATERIALIZED (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
+task_keys AS MATERIALIZED (FROM sqlsplit_task_keys(task_table)),
+task_queries AS MATERIALIZED (FROM sqlsplit_task_queries(task_table)),
+task_targets AS MATERIALIZED (FROM sqlsplit_task_targets(task_table)),
+task_candidates AS MATERIALIZED (FROM sqlsplit_task_candidates(task_table)),
+task_catalogue AS MATERIALIZED (FROM sqlsplit_task_catalogue(task_table)),
 
-pool AS (
+pool AS MATERIALIZED (
     SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue
     UNION SELECT item_id FROM all_items WHERE EXISTS (FROM task_queries WHERE competing = 'all')
 ),
-own_items AS (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
+own_items AS MATERIALIZED (SELECT item_id AS id, sqlsplit_id_key(item_id) AS spelled FROM pool),
 -- Every item that may compete: those with the most train rows first, and of those the smaller draw.
-popular_lists AS (
+popular_lists AS MATERIALIZED (
     SELECT
         0 AS list_key,
         item_id,
@@ -3825,20 +3791,18 @@ popular_lists AS (
     FROM (SELECT DISTINCT item_id FROM pool) AS given LEFT JOIN all_items USING (item_id)
     LEFT JOIN own_items ON item_id = id
 ),
-clock AS (
-    SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))),
-        (SELECT first(sqlsplit_terms) ->> 'time_unit' FROM sqlsplit_input)) AS clock
+clock AS MATERIALIZED (
+    SELECT sqlsplit_clock(ts, sqlsplit_is_dated(typeof(first(own_time))), (SELECT first(sqlsplit_terms) ->> 'time_unit' FROM sqlsplit_input)) AS clock
     FROM labelled
 ),
 -- The items with the most rows in train's last window, or else in the latest tenth of its rows.
-recent_lists AS (
+recent_lists AS MATERIALIZED (
     WITH if_window AS (
         WITH counts AS (
             SELECT item_id, count(*) AS times
             FROM labelled
             WHERE part = 'train'
-                AND ts > (SELECT max(ts) FROM labelled WHERE part = 'train') - (SELECT sqlsplit_duration_on(clock, 'window', _window)
-                    FROM clock)
+                AND ts > (SELECT max(ts) FROM labelled WHERE part = 'train') - (SELECT sqlsplit_duration_on(clock, 'window', _window) FROM clock)
             GROUP BY item_id
         )
         SELECT list_key, item_id, ROW_NUMBER() OVER (ORDER BY coalesce(times, 0) DESC, popular.place) AS place
@@ -3857,9 +3821,9 @@ recent_lists AS (
     )
     FROM query_table(if(_window IS NOT NULL, 'if_window', 'if_no_window'))
 ),
-seen_rows AS (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FROM query_table(task_table)),
+seen_rows AS MATERIALIZED (SELECT query_index AS user_id, unnest(answers.seen) AS item_id FROM query_table(task_table)),
 -- Each user's own items, the most frequent first.
-repeat_lists AS (
+repeat_lists AS MATERIALIZED (
     WITH counts AS (SELECT user_id, item_id, count(*) AS times FROM seen_rows GROUP BY user_id, item_id)
     SELECT
         user_id AS list_key, item_id,
@@ -3867,7 +3831,7 @@ repeat_lists AS (
     FROM counts INNER JOIN popular_lists AS popular USING (item_id)
 ),
 -- For each item, those that most often came right after it in a user's train rows.
-next_lists AS (
+next_lists AS MATERIALIZED (
     WITH steps AS (
         SELECT item_id, lag(item_id) OVER (PARTITION BY user_id ORDER BY (ts, tie)) AS previous
         FROM labelled
@@ -3877,15 +3841,15 @@ next_lists AS (
     SELECT previous AS list_key, item_id, ROW_NUMBER() OVER (PARTITION BY previous ORDER BY times DESC, popular.place) AS place
     FROM counts INNER JOIN popular_lists AS popular USING (item_id)
 ),
-one_for_all AS (SELECT query_index, 0 AS list_key FROM task_queries),
-by_query AS (SELECT query_index, query_index AS list_key FROM task_queries),
-by_last_item AS (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
-first_popular AS (FROM sqlsplit_first_items(task_table, 'popular_lists', 'one_for_all', _k)),
-first_own AS (FROM sqlsplit_first_items(
+one_for_all AS MATERIALIZED (SELECT query_index, 0 AS list_key FROM task_queries),
+by_query AS MATERIALIZED (SELECT query_index, query_index AS list_key FROM task_queries),
+by_last_item AS MATERIALIZED (SELECT query_index, history[-1] AS list_key FROM query_table(task_table)),
+first_popular AS MATERIALIZED (FROM sqlsplit_first_items(task_table, 'popular_lists', 'one_for_all', _k)),
+first_own AS MATERIALIZED (FROM sqlsplit_first_items(
     task_table, _name || '_lists', CASE _name WHEN 'repeat' THEN 'by_query' WHEN 'next' THEN 'by_last_item' ELSE 'one_for_all' END, _k
 )),
 -- A list that ran out goes on with the popular items that it lacks.
-filled AS (
+filled AS MATERIALIZED (
     WITH lengths AS (SELECT query_index, count(*) AS length FROM first_own GROUP BY query_index),
     lacking AS (
         SELECT query_index, item_id, place AS popular_place, coalesce(length, 0) AS length
@@ -3902,7 +3866,7 @@ filled AS (
     UNION ALL
     SELECT * FROM added WHERE place <= _k
 ),
-checks AS (
+checks AS MATERIALIZED (
     SELECT sqlsplit_require(coalesce(problem, CASE
         WHEN _name IN ('recent', 'next') AND (SELECT NOT sqlsplit_has(first(own_time)) FROM labelled)
             THEN concat('The baseline ', _name, ' needs a time, and the split was made without one.')
@@ -3926,15 +3890,15 @@ CREATE OR REPLACE MACRO sqlsplit_metrics(names)
     AS if(names IS NULL, ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage'], sqlsplit_names(names));
 
 CREATE OR REPLACE MACRO sqlsplit_bad_scoring(recommendations, k, names, tool, checked) AS coalesce(
-    sqlsplit_must('recommendations', recommendations, 'the name of a table or file, after the labelled table and the task',
-        typeof(recommendations) = 'VARCHAR'),
+    sqlsplit_must('recommendations', recommendations, 'the name of a table or file, after the labelled table and the task', typeof(recommendations)
+        = 'VARCHAR'),
     sqlsplit_must('k', k, 'a whole number, 1 or more, or a list of such',
         list_bool_and(list_transform(sqlsplit_names(k), lambda one: sqlsplit_is_whole(one, 1) IS TRUE))),
     if(sqlsplit_metrics(names) = [], 'metrics is empty.', NULL),
     list_max(list_transform(sqlsplit_metrics(names),
         lambda one: sqlsplit_must_be_in('A metric', one,
-            ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage', 'auc', 'popularity', 'novelty', 'tail_share',
-                'invalid_share', 'gini']))),
+            ['hit_rate', 'precision', 'recall', 'ndcg', 'mrr', 'map', 'coverage', 'auc', 'popularity', 'novelty', 'tail_share', 'invalid_share',
+                'gini']))),
     if(tool IS NULL, NULL, sqlsplit_must_be_in('like', tool, ['recbole', 'replay', 'lenskit', 'rectools', 'mult-vae', 'dacrema'])),
     sqlsplit_must_be_flag('check', checked)
 );
@@ -3949,12 +3913,12 @@ FROM query_table(given_table) LEFT JOIN known_items ON item_id = own_id;
 
 -- Those that compete, each item once. Empty places at the end of a list count nowhere.
 CREATE OR REPLACE MACRO sqlsplit_contenders(task_table, given_table, queries_table) AS TABLE
-WITH entries AS (
+WITH entries AS MATERIALIZED (
     SELECT query_index, item_id, listed, cost
     FROM sqlsplit_placed(given_table) LEFT JOIN ends USING (query_index)
     WHERE CASE WHEN is_empty THEN cost < last_filled ELSE true END
 ),
-competing AS (FROM sqlsplit_competing(task_table, 'entries', queries_table))
+competing AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'entries', queries_table))
 SELECT query_index, item_id, min(listed) AS listed, min(cost) AS cost
 FROM competing
 WHERE item_id IS NOT NULL
@@ -3963,17 +3927,17 @@ UNION ALL
 SELECT query_index, item_id, listed, cost FROM competing WHERE item_id IS NULL;
 
 CREATE OR REPLACE MACRO sqlsplit_sizes(queries_table, items_table, candidates_table, catalogue_table, task_table) AS TABLE
-WITH available AS (
+WITH available AS MATERIALIZED (
     FROM query_table(catalogue_table)
     UNION ALL
     SELECT item_id, -(1e37::HUGEINT), 1e37::HUGEINT FROM query_table(items_table) WHERE NOT EXISTS (FROM query_table(catalogue_table))
 ),
-seen AS (
+seen AS MATERIALIZED (
     SELECT DISTINCT query_index AS user_id, item_id, NULL::INTEGER AS moment, NULL::BIGINT AS first_ts
         FROM sqlsplit_task_seen(task_table, queries_table)
 ),
-unrestricted AS (FROM query_table(queries_table) WHERE competing <> 'candidates'),
-restricted AS (FROM query_table(queries_table) WHERE competing = 'candidates')
+unrestricted AS MATERIALIZED (FROM query_table(queries_table) WHERE competing <> 'candidates'),
+restricted AS MATERIALIZED (FROM query_table(queries_table) WHERE competing = 'candidates')
 FROM (
     WITH changes AS (
         SELECT opens AS instant, 1 AS change, NULL AS query_index FROM available
@@ -4010,43 +3974,42 @@ UNION ALL
 SELECT query_index, count(item_id) AS size FROM restricted LEFT JOIN query_table(candidates_table) USING (query_index) GROUP BY query_index;
 
 CREATE OR REPLACE MACRO sqlsplit_scores(source_table, task_table, lists_table, _cuts, _names, _like, _check, user_col, item_col) AS TABLE
-WITH sqlsplit_input AS NOT MATERIALIZED (FROM sqlsplit_split(source_table)),
-labelled AS (FROM sqlsplit_labelled('sqlsplit_input')),
-counted_items AS (FROM sqlsplit_all_items('labelled')),
-task_terms AS (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
-all_items AS (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
-task_keys AS (FROM sqlsplit_task_keys(task_table)),
-task_queries AS (FROM sqlsplit_task_queries(task_table)),
-task_targets AS (FROM sqlsplit_task_targets(task_table)),
-task_candidates AS (FROM sqlsplit_task_candidates(task_table)),
-task_catalogue AS (FROM sqlsplit_task_catalogue(task_table)),
+WITH sqlsplit_input AS MATERIALIZED (FROM sqlsplit_split(source_table)),
+labelled AS NOT MATERIALIZED (FROM sqlsplit_labelled('sqlsplit_input')),
+counted_items AS MATERIALIZED (FROM sqlsplit_all_items('labelled')),
+task_terms AS MATERIALIZED (FROM sqlsplit_task_terms(task_table, 'labelled', 'counted_items')),
+all_items AS MATERIALIZED (FROM counted_items WHERE train_rows > 0 OR NOT (SELECT warm FROM task_terms)),
+task_keys AS MATERIALIZED (FROM sqlsplit_task_keys(task_table)),
+task_queries AS MATERIALIZED (FROM sqlsplit_task_queries(task_table)),
+task_targets AS MATERIALIZED (FROM sqlsplit_task_targets(task_table)),
+task_candidates AS MATERIALIZED (FROM sqlsplit_task_candidates(task_table)),
+task_catalogue AS MATERIALIZED (FROM sqlsplit_task_catalogue(task_table)),
 
-cuts AS (SELECT unnest(_cuts) AS k),
-types AS (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
-list_keys AS (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
-list_columns AS (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
-list_rows AS NOT MATERIALIZED (
+cuts AS MATERIALIZED (SELECT unnest(_cuts) AS k),
+types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
+list_keys AS MATERIALIZED (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
+list_columns AS MATERIALIZED (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
+list_rows AS MATERIALIZED (
     SELECT *, struct_extract(
         {'true': sqlsplit_ticks(sqlsplit_rank), 'false': -sqlsplit_ticks(sqlsplit_score)}, sqlsplit_has(sqlsplit_rank)::STRING
     ) AS sqlsplit_cost
     FROM sqlsplit_item_rows(lists_table, 'types', user_col, item_col)
 ),
 -- Only an item of the catalogue, or a given candidate, has an item_id. A score of minus infinity leaves its place empty.
-known_items AS (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
-given AS (
+known_items AS MATERIALIZED (SELECT item_id FROM all_items UNION SELECT item_id FROM task_candidates UNION SELECT item_id FROM task_catalogue),
+given AS MATERIALIZED (
     SELECT
         query_index, sqlsplit_cost AS cost, sqlsplit_ticks(sqlsplit_score) AS score,
-        CASE WHEN sqlsplit_is_float(cost)
-            AND CAST(cost AS DOUBLE) = 'inf'::DOUBLE THEN NULL ELSE sqlsplit_present(sqlsplit_given_item) END AS listed,
+        CASE WHEN sqlsplit_is_float(cost) AND CAST(cost AS DOUBLE) = 'inf'::DOUBLE THEN NULL ELSE sqlsplit_present(sqlsplit_given_item) END AS listed,
         CASE WHEN listed IS NOT NULL THEN sqlsplit_item END AS own_id
     FROM sqlsplit_by_query('list_rows', 'list_keys', 'list_columns')
 ),
 -- For speed, a list is read only a little past its kth entry, unless too few of those compete.
-lengths AS (
+lengths AS MATERIALIZED (
     SELECT query_index, count(*) AS entries, min(cost, least(list_max(_cuts) * 5 // 4 + 2, 1000))[-1] AS cutoff, max(cost) AS last_cost
         FROM given GROUP BY query_index
 ),
-shallow AS (
+shallow AS MATERIALIZED (
     SELECT query_index, own_id, listed, cost, score
     FROM (
         SELECT *, coalesce(cost <= cutoff, error('a value is missing')) AS matches
@@ -4054,20 +4017,20 @@ shallow AS (
     ) AS joined
     WHERE matches
 ),
-padded AS (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
-ends AS (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
-shallow_contenders AS (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
-too_shallow AS (
+padded AS MATERIALIZED (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
+ends AS MATERIALIZED (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
+shallow_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
+too_shallow AS MATERIALIZED (
     SELECT query_index FROM lengths ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= list_max(_cuts))
         USING (query_index)
     WHERE cutoff < last_cost
 ),
-deep AS (FROM given SEMI JOIN too_shallow USING (query_index)),
-contenders AS (
+deep AS MATERIALIZED (FROM given SEMI JOIN too_shallow USING (query_index)),
+contenders AS MATERIALIZED (
     FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
 ),
 -- Count the items above each relevant one, and those that tie with it.
-standings AS (
+standings AS MATERIALIZED (
     WITH spans AS (
         SELECT query_index, min(cost) AS best_cost, max(cost) AS worst_cost
         FROM contenders SEMI JOIN task_targets USING (query_index, item_id)
@@ -4080,8 +4043,7 @@ standings AS (
             CASE WHEN cost >= best_cost THEN cost END AS cost,
             CASE WHEN cost >= best_cost AND (SELECT equal_scores FROM task_terms) = 'id' THEN item_id END AS own_id,
             CASE WHEN relevance > 0 THEN item_id END AS item_id,
-            coalesce(relevance, 0) * CASE (SELECT equal_scores FROM task_terms) WHEN 'worst' THEN 1 WHEN 'best' THEN -1 ELSE 0 END
-                AS handicap,
+            coalesce(relevance, 0) * CASE (SELECT equal_scores FROM task_terms) WHEN 'worst' THEN 1 WHEN 'best' THEN -1 ELSE 0 END AS handicap,
             count(*) AS items
         FROM contenders
         INNER JOIN spans USING (query_index)
@@ -4092,23 +4054,23 @@ standings AS (
     totals AS (
         SELECT
             query_index, item_id,
-            CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST,
-                handicap RANGE UNBOUNDED PRECEDING) AS BIGINT) AS at_or_above,
-            CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE CURRENT ROW)
-                AS BIGINT) AS equal
+            CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE UNBOUNDED PRECEDING)
+                AS BIGINT) AS at_or_above,
+            CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE CURRENT ROW) AS BIGINT)
+                AS equal
         FROM counts
     )
     SELECT query_index, item_id, at_or_above - equal AS above, equal FROM totals WHERE item_id IS NOT NULL
 ),
 -- The first items of each query. Equal costs go by the log's own id.
-top AS (
+top AS MATERIALIZED (
     SELECT
         query_index, item_id, listed, cost,
         ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY cost, item_id NULLS LAST, listed NULLS LAST) AS place
     FROM contenders
     QUALIFY place <= list_max(_cuts)
 ),
-accuracy AS (
+accuracy AS MATERIALIZED (
     WITH tied AS (
         SELECT
             query_index, k, above, equal,
@@ -4244,13 +4206,13 @@ accuracy AS (
         WHEN _like = 'rectools' THEN 'if_like_rectools'
     END)
 ),
-train_items AS (
+train_items AS MATERIALIZED (
     SELECT item_id, count(*) AS train_rows, 5 * (RANK() OVER (ORDER BY count(*) DESC) - 1) < count(*) OVER () AS is_head
     FROM labelled
     WHERE part = 'train'
     GROUP BY item_id
 ),
-coverage AS (
+coverage AS MATERIALIZED (
     WITH if_no_like AS (
         WITH shown AS (
             SELECT min(place) AS place
@@ -4303,11 +4265,11 @@ coverage AS (
         WHEN _like = 'dacrema' THEN 'if_like_dacrema'
     END)
 ),
-known_targets AS (FROM task_targets SEMI JOIN known_items USING (item_id)),
-reachable AS (FROM sqlsplit_competing(task_table, 'known_targets', 'task_queries')),
-sizes AS (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', task_table)),
-all_contenders AS (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
-auc_standings AS (
+known_targets AS MATERIALIZED (FROM task_targets SEMI JOIN known_items USING (item_id)),
+reachable AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'known_targets', 'task_queries')),
+sizes AS MATERIALIZED (FROM sqlsplit_sizes('task_queries', 'all_items', 'task_candidates', 'task_catalogue', task_table)),
+all_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'given', 'lengths')),
+auc_standings AS MATERIALIZED (
     WITH listed_items AS (SELECT * FROM all_contenders WHERE item_id IS NOT NULL),
     lengths AS (SELECT query_index, count(*) AS listed FROM listed_items GROUP BY query_index)
     SELECT query_index, coalesce(above, listed, 0) AS above, equal
@@ -4337,17 +4299,17 @@ auc_standings AS (
         totals AS (
             SELECT
                 query_index, item_id,
-                CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST,
-                    handicap RANGE UNBOUNDED PRECEDING) AS BIGINT) AS at_or_above,
-                CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE CURRENT ROW)
-                    AS BIGINT) AS equal
+                CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE UNBOUNDED PRECEDING)
+                    AS BIGINT) AS at_or_above,
+                CAST(sum(items) OVER (PARTITION BY query_index ORDER BY cost NULLS FIRST, own_id NULLS LAST, handicap RANGE CURRENT ROW) AS BIGINT)
+                    AS equal
             FROM counts
         )
         SELECT query_index, item_id, at_or_above - equal AS above, equal FROM totals WHERE item_id IS NOT NULL
     ) AS standings USING (query_index, item_id)
     LEFT JOIN lengths USING (query_index)
 ),
-auc AS (
+auc AS MATERIALIZED (
     SELECT
         query_index,
         1 - (sum(above + (coalesce(equal, size - above) + 1) / 2) - count(*) * (count(*) + 1) / 2) / (count(*) * (size - count(*))) AS auc
@@ -4355,11 +4317,11 @@ auc AS (
     GROUP BY query_index, size
     HAVING count(*) < size
 ),
-audiences AS (
+audiences AS MATERIALIZED (
     WITH pairs AS (SELECT DISTINCT user_id, item_id FROM labelled WHERE part = 'train')
     SELECT item_id, count(*) AS users, (SELECT count(DISTINCT user_id) FROM pairs) AS train_users FROM pairs GROUP BY item_id
 ),
-traits AS (
+traits AS MATERIALIZED (
     SELECT
         query_index,
         k,
@@ -4374,7 +4336,7 @@ traits AS (
     INNER JOIN cuts ON place <= k
     GROUP BY query_index, k
 ),
-gini AS (
+gini AS MATERIALIZED (
     WITH shown AS (
         SELECT k, count(*) AS times, ROW_NUMBER() OVER (PARTITION BY k ORDER BY count(*) DESC) AS from_top
         FROM top SEMI JOIN train_items USING (item_id) INNER JOIN cuts ON place <= k
@@ -4384,26 +4346,25 @@ gini AS (
     FROM shown CROSS JOIN (SELECT count(*) AS items FROM train_items) AS train
     GROUP BY k, items
 ),
-with_coverage AS (FROM accuracy LEFT JOIN coverage USING (k)),
-after_coverage AS (FROM query_table(if(list_has_any(_names, ['coverage']), 'with_coverage', 'accuracy'))),
-with_auc AS (FROM after_coverage LEFT JOIN auc USING (query_index)),
-after_auc AS (FROM query_table(if(list_has_any(_names, ['auc']), 'with_auc', 'after_coverage'))),
-with_traits AS (FROM after_auc LEFT JOIN traits USING (query_index, k)),
-after_traits AS (FROM query_table(if(list_has_any(_names, ['popularity', 'novelty', 'tail_share', 'invalid_share']), 'with_traits',
+with_coverage AS MATERIALIZED (FROM accuracy LEFT JOIN coverage USING (k)),
+after_coverage AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['coverage']), 'with_coverage', 'accuracy'))),
+with_auc AS MATERIALIZED (FROM after_coverage LEFT JOIN auc USING (query_index)),
+after_auc AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['auc']), 'with_auc', 'after_coverage'))),
+with_traits AS MATERIALIZED (FROM after_auc LEFT JOIN traits USING (query_index, k)),
+after_traits AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['popularity', 'novelty', 'tail_share', 'invalid_share']), 'with_traits',
     'after_auc'))),
-with_gini AS (FROM after_traits LEFT JOIN gini USING (k)),
-after_gini AS (FROM query_table(if(list_has_any(_names, ['gini']), 'with_gini', 'after_traits'))),
+with_gini AS MATERIALIZED (FROM after_traits LEFT JOIN gini USING (k)),
+after_gini AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['gini']), 'with_gini', 'after_traits'))),
 -- The checks of whole lists look at about 100,000 entries, of at least 100 queries.
-some_queries AS (
-    SELECT query_index FROM lengths
-        WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
+some_queries AS MATERIALIZED (
+    SELECT query_index FROM lengths WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
 ),
-some_given AS (FROM given SEMI JOIN some_queries USING (query_index)),
-some_entries AS (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
-some_targets AS (FROM known_targets SEMI JOIN some_queries USING (query_index)),
-some_reachable AS (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
-warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
-missing AS (
+some_given AS MATERIALIZED (FROM given SEMI JOIN some_queries USING (query_index)),
+some_entries AS MATERIALIZED (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
+some_targets AS MATERIALIZED (FROM known_targets SEMI JOIN some_queries USING (query_index)),
+some_reachable AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
+warm_queries AS MATERIALIZED (SELECT user_id FROM task_queries WHERE in_train),
+missing AS MATERIALIZED (
     WITH counts AS (
         SELECT
             count(*) AS everyone,
@@ -4425,7 +4386,7 @@ missing AS (
     END AS problem
     FROM counts
 ),
-several_runs AS (
+several_runs AS MATERIALIZED (
     SELECT concat(
         'The column ', 'model, seed, fold or dataset', ' has several values, such as ', min(value), ' and ', max(value),
         ', so these are the lists of several runs. Score the rows of each apart.'
@@ -4433,7 +4394,7 @@ several_runs AS (
     FROM (SELECT sqlsplit_run AS value FROM list_rows WHERE contains(typeof(sqlsplit_run), ','))
     HAVING min(value) <> max(value)
 ),
-odd_ranks AS (
+odd_ranks AS MATERIALIZED (
     SELECT concat(
         'The column rank holds ', min(cost), ', which is no rank. If it holds scores, where greater is better, call it score.'
     ) AS problem
@@ -4441,7 +4402,7 @@ odd_ranks AS (
     WHERE 2 * cost <> floor(2 * cost)
     HAVING count(*) > 0
 ),
-two_orders AS (
+two_orders AS MATERIALIZED (
     SELECT 'The columns rank and score give different orders. Leave out the one that is not meant.' AS problem
     FROM (
         SELECT score, lag(score) OVER (PARTITION BY query_index ORDER BY cost, score DESC) AS previous
@@ -4450,7 +4411,7 @@ two_orders AS (
     WHERE score > previous
     LIMIT 1
 ),
-recurring AS (
+recurring AS MATERIALIZED (
     SELECT concat(
         'Most items recur within their list, as when the lists of several requests stand under one user. Make the task with ',
         'per set to the column of the request. To count each item once, at its best place, ', 'pass "check" := false', '.'
@@ -4458,8 +4419,8 @@ recurring AS (
     FROM (SELECT count(*) AS times FROM some_entries WHERE item_id IS NOT NULL GROUP BY query_index, item_id) AS items
     HAVING 2 * count(*) FILTER (WHERE times > 1) > count(*)
 ),
-warm_items AS (FROM all_items WHERE train_rows > 0),
-warm_sizes AS (
+warm_items AS MATERIALIZED (FROM all_items WHERE train_rows > 0),
+warm_sizes AS MATERIALIZED (
     SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
     UNION ALL FROM (
         SELECT query_index, count(*) AS size
@@ -4470,7 +4431,7 @@ warm_sizes AS (
         GROUP BY query_index
     )
 ),
-partial AS (
+partial AS MATERIALIZED (
     SELECT query_index
     FROM (SELECT query_index, count(listed) AS given FROM some_entries GROUP BY query_index) AS lengths
     INNER JOIN (SELECT query_index, user_id FROM task_queries) USING (query_index)
@@ -4485,7 +4446,7 @@ partial AS (
     GROUP BY query_index, size
     HAVING count(competes) < least(size, count(*))
 ),
-sampled AS (
+sampled AS MATERIALIZED (
     WITH lengths AS (SELECT query_index, count(listed) AS given FROM some_entries GROUP BY query_index),
     held AS (
         SELECT query_index, count(*) = count(found) AS has_targets
@@ -4505,15 +4466,14 @@ sampled AS (
     LEFT JOIN (SELECT query_index, true AS lacks_items FROM partial) AS partial_lists USING (query_index)
     HAVING count(*) >= 30 AND bool_and(given > list_max(_cuts) AND has_targets AND coalesce(lacks_items, false))
 ),
-made_for_more AS (SELECT coalesce((FROM recurring), (FROM sampled))),
-unchecked AS (SELECT CAST(NULL AS STRING)),
-unreadable AS (
+made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled))),
+unchecked AS MATERIALIZED (SELECT CAST(NULL AS STRING)),
+unreadable AS MATERIALIZED (
     SELECT CASE
         WHEN count(*) = 0 THEN NULL
         WHEN NOT (SELECT by_query FROM list_columns) THEN 'The recommendations need a column for the user, or query_index.'
         WHEN NOT sqlsplit_is_number(typeof(first(sqlsplit_ordering))) THEN 'The recommendations need a column score or rank, of numbers.'
-        WHEN bool_or((sqlsplit_has(sqlsplit_given_user) AND sqlsplit_given_user IS NULL) OR (sqlsplit_has(sqlsplit_key)
-            AND sqlsplit_key IS NULL)
+        WHEN bool_or((sqlsplit_has(sqlsplit_given_user) AND sqlsplit_given_user IS NULL) OR (sqlsplit_has(sqlsplit_key) AND sqlsplit_key IS NULL)
             OR (sqlsplit_cost IS NULL AND sqlsplit_given_item IS NOT NULL))
             THEN 'A row of the recommendations has no user, no key of its query, or no score or rank.'
         WHEN (SELECT count(item_id) = 0 AND count(*) > 0 FROM some_entries)
@@ -4523,10 +4483,10 @@ unreadable AS (
             WHERE sqlsplit_has(sqlsplit_key) AND sqlsplit_has(sqlsplit_given_user) AND sqlsplit_user IS DISTINCT FROM sqlsplit_query_user
         ) THEN 'A query_index or target_id of the recommendations is another user''s. Were they made for another part or fold?'
     END AS problem
-    FROM (SELECT *, struct_extract({'true': sqlsplit_rank, 'false': sqlsplit_score}, sqlsplit_has(sqlsplit_rank)::STRING)
-        AS sqlsplit_ordering FROM list_rows)
+    FROM (SELECT *, struct_extract({'true': sqlsplit_rank, 'false': sqlsplit_score}, sqlsplit_has(sqlsplit_rank)::STRING) AS sqlsplit_ordering
+        FROM list_rows)
 ),
-checks AS (SELECT sqlsplit_require(coalesce(
+checks AS MATERIALIZED (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM task_terms),
     (SELECT problem FROM list_columns),
     (FROM several_runs),
@@ -4536,7 +4496,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM two_orders),
     (FROM query_table(if(_check, 'made_for_more', 'unchecked')))
 )) AS passed),
-figures AS (
+figures AS MATERIALIZED (
     SELECT COLUMNS(lambda c: c IN ('query_index', 'k', 'listed') OR list_contains(_names, c))
     FROM (SELECT query_index, entries IS NOT NULL AS listed FROM task_queries LEFT JOIN lengths USING (query_index))
     INNER JOIN after_gini USING (query_index)
@@ -4549,8 +4509,7 @@ ORDER BY query_index ASC, k ASC;
 CREATE OR REPLACE MACRO sqlsplit_means(figures_table, _names, _shows_k) AS TABLE
 SELECT COLUMNS(lambda c: c <> 'k' OR _shows_k)
 FROM (
-    SELECT k, CAST(sum(CAST(COLUMNS(* EXCLUDE (k, listed)) AS DECIMAL(30, 15)))
-        AS DOUBLE) / nullif(count(COLUMNS(* EXCLUDE (k, listed))), 0) AS '\0',
+    SELECT k, CAST(sum(CAST(COLUMNS(* EXCLUDE (k, listed)) AS DECIMAL(30, 15))) AS DOUBLE) / nullif(count(COLUMNS(* EXCLUDE (k, listed))), 0) AS '\0',
         count(*) AS queries, count(*) FILTER (listed) AS listed
     FROM (SELECT k, listed, COLUMNS(lambda c: list_contains(_names, c)) FROM query_table(figures_table))
     GROUP BY k
@@ -4572,7 +4531,7 @@ WITH stacked AS (
     SELECT 1, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
 ),
 scores AS (SELECT *, 0 AS segment FROM stacked WHERE k = _k),
-per_user AS (
+per_user AS MATERIALIZED (
     SELECT
         coalesce(sum(value), 0) AS total_1,
         CAST(coalesce(count(value), 0) AS DOUBLE) AS weight_1,
@@ -4580,7 +4539,7 @@ per_user AS (
     FROM scores
     GROUP BY segment, model, user_id
 ),
-variances AS (
+variances AS MATERIALIZED (
     WITH pooled AS (
         SELECT
             fsum(total_1) / nullif(sum(weight_1), 0) AS mean_1,
@@ -4813,8 +4772,7 @@ WITH applied AS (
             SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
             FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM query_table(tied_table))
                 AND NOT EXISTS (SELECT 1
-                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END))
-                        AS wanted
+                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
         ) AS steps
         HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
     )
@@ -4855,8 +4813,7 @@ WITH applied AS (
             SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
             FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM query_table(tied_table))
                 AND NOT EXISTS (SELECT 1
-                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END))
-                        AS wanted
+                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
         ) AS steps
         HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
     )
@@ -4888,8 +4845,7 @@ CREATE OR REPLACE MACRO sqlsplit_copies_back_to_train(whole_log_table, outcomes_
 WITH applied AS (
     WITH short AS (
         SELECT pos, user_id, outcome
-        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id)
-            LEFT JOIN query_table(outcomes_table) USING (pos)
+        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id) LEFT JOIN query_table(outcomes_table) USING (pos)
         QUALIFY count(CASE WHEN outcome IS NULL THEN 1 END) OVER (PARTITION BY user_id) = 0
     )
     SELECT pos, outcome FROM query_table(outcomes_table) ANTI JOIN short USING (pos)
@@ -4925,8 +4881,7 @@ CREATE OR REPLACE MACRO sqlsplit_copies_no_fold_in(whole_log_table, outcomes_tab
 WITH applied AS (
     WITH short AS (
         SELECT pos, user_id, outcome
-        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id)
-            LEFT JOIN query_table(outcomes_table) USING (pos)
+        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id) LEFT JOIN query_table(outcomes_table) USING (pos)
         QUALIFY count(CASE WHEN outcome LIKE '%context' THEN 1 END) OVER (PARTITION BY user_id) = 0
     )
     SELECT pos, outcome FROM query_table(outcomes_table) ANTI JOIN short USING (pos)
@@ -4941,8 +4896,7 @@ CREATE OR REPLACE MACRO sqlsplit_copies_no_train(whole_log_table, outcomes_table
 WITH applied AS (
     WITH short AS (
         SELECT pos, user_id, outcome
-        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id)
-            LEFT JOIN query_table(outcomes_table) USING (pos)
+        FROM query_table(whole_log_table) SEMI JOIN query_table(duplicates_table) USING (user_id) LEFT JOIN query_table(outcomes_table) USING (pos)
         QUALIFY count(CASE WHEN outcome IS NULL THEN 1 END) OVER (PARTITION BY user_id) = 0
     )
     SELECT pos, outcome FROM query_table(outcomes_table) ANTI JOIN short USING (pos)
@@ -5187,8 +5141,7 @@ FROM query_table(if(applies, 'applied', events_table));
 CREATE OR REPLACE MACRO sqlsplit_shortcuts_at_first_times(events_table, outcomes_table, applies := true, otherwise := NULL) AS TABLE
 WITH applied AS (
     WITH times AS MATERIALIZED (
-        SELECT user_id, min(ts) AS ts FROM query_table(events_table)
-            INNER JOIN query_table(outcomes_table) USING (pos) GROUP BY user_id, outcome
+        SELECT user_id, min(ts) AS ts FROM query_table(events_table) INNER JOIN query_table(outcomes_table) USING (pos) GROUP BY user_id, outcome
     )
     SELECT * FROM query_table(events_table) SEMI JOIN times USING (user_id, ts)
 )
@@ -5198,8 +5151,7 @@ FROM query_table(if(applies, 'applied', otherwise));
 CREATE OR REPLACE MACRO sqlsplit_shortcuts_at_scored_times(cleaned_table, outcomes_table, applies := true) AS TABLE
 WITH applied AS (
     WITH times AS MATERIALIZED (
-        SELECT user_id, ts FROM query_table(cleaned_table)
-            INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome IN ('validation', 'test')
+        SELECT user_id, ts FROM query_table(cleaned_table) INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome IN ('validation', 'test')
     )
     SELECT * FROM query_table(cleaned_table) SEMI JOIN times USING (user_id, ts)
 )
@@ -5214,8 +5166,7 @@ WITH applied AS (
         SELECT _checks_ties AND (
             _validation > 0
             OR NOT EXISTS (SELECT 1 FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))
-            OR 3 * ((SELECT count(*) FROM query_table(events_table) WHERE pos >= 0) - count(*)) > count(*) FILTER (WHERE outcome
-                = 'test') / _n
+            OR 3 * ((SELECT count(*) FROM query_table(events_table) WHERE pos >= 0) - count(*)) > count(*) FILTER (WHERE outcome = 'test') / _n
         ) AS any_item
         FROM query_table(outcomes_table)
     ),
@@ -5435,8 +5386,7 @@ FROM query_table(if(applies, 'applied', held_table));
 CREATE OR REPLACE MACRO sqlsplit_ties_among_candidates(candidates_table, targets_table, outcomes_table) AS TABLE
 WITH judged AS (
     SELECT pos, user_id, item_id, ts, coalesce(outcome, part) AS outcome
-    FROM query_table(candidates_table) SEMI JOIN query_table(targets_table) USING (user_id, ts)
-        LEFT JOIN query_table(outcomes_table) USING (pos)
+    FROM query_table(candidates_table) SEMI JOIN query_table(targets_table) USING (user_id, ts) LEFT JOIN query_table(outcomes_table) USING (pos)
 )
 SELECT *
 FROM judged INNER JOIN (
