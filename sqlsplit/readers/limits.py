@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
+from xml.etree.ElementTree import iterparse
 from xml.parsers import expat
 
 from sqlsplit.core.errors import SplitError
@@ -18,7 +20,11 @@ CELL_BYTES = 32
 # The reference of a cell of an .xlsx that holds something. One with a format alone has no children.
 _REFERENCE = re.compile(rb"""[<:]c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)[^<>]*(?<!/)>""")
 _NO_REFERENCE = re.compile(rb"<(?:\w+:)?c(?=[\s>/])(?![^<>]*\sr=)")
+_SHARED = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v\b[^<>]*>(\d*)""")
 _HOLDS = re.compile("office:|table:formula")
+# A record of an .xlsb starts with its kind and its length, each with seven bits to a byte.
+_RECORD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}[\0-\x7f])")
+_ROW, _CELLS, _SHARED_CELL, _SHARED_TEXT = 0, range(2, 12), 7, 19
 
 
 def check_unpacked(file: Path, size: int, advice: str = "If you trust it, unpack it first") -> None:
@@ -33,16 +39,37 @@ def check_workbook(file: Path) -> None:
         return
     with zipfile.ZipFile(file) as zipped:
         check_unpacked(file, sum(each.file_size for each in zipped.infolist()), "Save it as CSV")
-        for name in (name for name in zipped.namelist() if name.endswith(".xml")):
-            with zipped.open(name) as xml:
-                size = _ods_bytes(xml) if name == "content.xml" else _xlsx_bytes(xml)
-            check_unpacked(file, size, "Delete the cells far from its table, or save it as CSV")
+        shared = dict(enumerate(_shared_lengths(zipped)))
+        for name in zipped.namelist():
+            with zipped.open(name) as part:
+                if name == "content.xml":
+                    size = _ods_bytes(part)
+                elif re.search(r"sheets/[^/]*\.bin$", name):
+                    size = _xlsb_bytes(part, shared)
+                else:
+                    size = _xlsx_bytes(part, shared) if name.endswith(".xml") else 0
+            advice = "Delete cells far from its table and long texts that repeat, or save it as CSV"
+            check_unpacked(file, size, advice)
 
 
-def _xlsx_bytes(xml: IO[bytes]) -> int:
-    height, width, rest = 0, 0, b""
+def _shared_lengths(zipped: zipfile.ZipFile) -> Iterator[int]:
+    """A workbook stores each text once, and calamine copies it into every cell that has it."""
+    for name in (name for name in zipped.namelist() if "sharedstrings." in name.lower()):
+        with zipped.open(name) as part:
+            if name.endswith(".bin"):
+                yield from (len(body) for kind, body in _records(part) if kind == _SHARED_TEXT)
+                continue
+            for _, element in iterparse(part):
+                if element.tag.rpartition("}")[2] == "si":
+                    yield sum(map(len, element.itertext()))
+                    element.clear()
+
+
+def _xlsx_bytes(xml: IO[bytes], shared: dict[int, int]) -> int:
+    height, width, texts, rest = 0, 0, 0, b""
     while block := xml.read(1 << 22):
         tags, end, rest = (rest + block).rpartition(b">")
+        texts += sum(shared.get(int(index or 0), 0) for index in _SHARED.findall(tags))
         found = _REFERENCE.findall(tags + end)
         height = max([height, *map(int, {row for _, row in found})])
         for letters in {column.upper() for column, _ in found}:
@@ -52,7 +79,28 @@ def _xlsx_bytes(xml: IO[bytes]) -> int:
             number = re.match(rb"""[^>]*\sr=["'](\d+)""", row)
             height = max(height + 1, int(number[1]) if number else 0)
             width = max(width, len(re.findall(rb"<(?:\w+:)?c\b", row)))
-    return height * width * CELL_BYTES
+    return height * width * CELL_BYTES + texts
+
+
+def _xlsb_bytes(sheet: IO[bytes], shared: dict[int, int]) -> int:
+    """The record of a row or a cell opens with its number, from 0."""
+    row = height = width = texts = 0
+    for kind, body in _records(sheet):
+        if kind == _ROW:
+            row = int.from_bytes(body[:4], "little") + 1
+        elif kind in _CELLS:
+            height, width = max(height, row), max(width, int.from_bytes(body[:4], "little") + 1)
+        if kind == _SHARED_CELL:
+            texts += shared.get(int.from_bytes(body[8:12], "little"), 0)
+    return height * width * CELL_BYTES + texts
+
+
+def _records(part: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """The kind and the body of each. A kind of two bytes is given as its first, 128 or more."""
+    data, end = part.read(), 0
+    while found := _RECORD.match(data, end):
+        end = found.end() + sum((byte & 127) << 7 * n for n, byte in enumerate(found[2]))
+        yield found[1][0], data[found.end() : end]
 
 
 def _ods_bytes(xml: IO[bytes]) -> int:

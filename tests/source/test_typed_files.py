@@ -192,3 +192,19 @@ def test_the_options_of_text_are_refused_for_a_typed_source():
     for name, value in (options | {"lists": True}).items():
         with pytest.raises(sqlsplit.SplitError, match=f"{name} is for text files"):
             sqlsplit.read(TABLE, **{name: value})
+
+
+@pytest.mark.parametrize("new", [pa.ipc.new_file, pa.ipc.new_stream])
+@pytest.mark.parametrize(
+    "note",
+    [pa.array(["x" * 10**6]), pa.array(["x" * 10**6]).dictionary_encode()],
+    ids=["text", "dictionary"],
+)
+def test_compressed_arrow_is_held_to_the_limit(tmp_path, monkeypatch, new, note):
+    table, file = pa.table({"user": [1], "item": [2], "note": note}), tmp_path / "log.arrow"
+    with new(file, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+        writer.write_table(table)
+    assert sqlsplit.read(file).table.equals(table)
+    monkeypatch.setattr("sqlsplit.readers.limits.ANY_RATIO", 10**6)
+    with pytest.raises(sqlsplit.SplitError, match=r"log\.arrow unpacks to more than its limit"):
+        sqlsplit.read(file)

@@ -1,5 +1,6 @@
 """Workbooks, written by openpyxl."""
 
+import struct
 import sys
 import zipfile
 from datetime import date, datetime, time, timedelta
@@ -169,6 +170,28 @@ def test_a_sheet_that_would_fill_memory_is_refused(book, tmp_path):
     ):
         with pytest.raises(SplitError, match="more than its limit"):
             sqlsplit.read(make())
+
+
+def test_a_long_text_that_many_cells_share_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "log.xlsx", "w", zipfile.ZIP_DEFLATED) as new:
+        texts = f"<sst><si><t>a</t></si><si><t>{'x' * 30_000}</t></si></sst>"
+        new.writestr("xl/workbook.xml", "")
+        new.writestr("xl/sharedStrings.xml", texts)
+        rows = (f'<row><c r="A{n}" t="s"><v>1</v></c></row>' for n in range(1, 10_000))
+        new.writestr("xl/worksheets/sheet1.xml", "".join(rows))
+    with pytest.raises(SplitError, match="more than its limit"):
+        sqlsplit.read(tmp_path / "log.xlsx")
+
+
+@pytest.mark.parametrize(("row", "column", "cells"), [(1048575, 16383, 1), (0, 0, 20_000)])
+def test_a_far_cell_or_a_shared_text_of_an_xlsb_is_refused(tmp_path, row, column, cells):
+    with zipfile.ZipFile(tmp_path / "log.xlsb", "w", zipfile.ZIP_DEFLATED) as new:
+        new.writestr("xl/workbook.bin", "")
+        new.writestr("xl/sharedStrings.bin", b"\x13\xff\x7f" + bytes(16383))
+        cell = struct.pack("<BBIII", 7, 12, column, 0, 0)
+        new.writestr("xl/worksheets/sheet1.bin", struct.pack("<BBI", 0, 4, row) + cell * cells)
+    with pytest.raises(SplitError, match="more than its limit"):
+        sqlsplit.read(tmp_path / "log.xlsb")
 
 
 def test_what_is_refused(book, monkeypatch):
