@@ -81,9 +81,12 @@ def test_categories_and_encoded_uuids_open():
     assert split.item_map["id"].take(split.test["item_id"]).to_pylist() == [8, 9]
 
 
-def test_an_order_that_csv_did_not_keep_is_not_made_up_in_silence():
-    with pytest.warns(sqlsplit.SplitWarning, match="order of the categories of 'step'"):
-        assert categories_of(sqlsplit.load(FOLDER / "categories_csv")) == CATEGORIES
+def test_an_order_that_csv_did_not_keep_is_not_made_up():
+    split = sqlsplit.load(FOLDER / "categories_csv")
+    assert categories_of(split) == CATEGORIES
+    assert not split.test["step"].type.ordered
+    assert not split.test.select(["step"]).to_pandas()["step"].cat.ordered
+    assert sqlsplit.load(FOLDER / "categories_parquet").test["step"].type.ordered
 
 
 def test_more_categories_than_their_index_can_count_open():

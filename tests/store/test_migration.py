@@ -4,6 +4,7 @@ Their log runs newest first, and has a user "null", a copy of a target, a sessio
 a row that a k-core removes. So today's defaults would refuse it, or give other rows.
 """
 
+import json
 from pathlib import Path
 
 import pytest
@@ -66,3 +67,12 @@ def test_a_matching_fingerprint_lifts_a_refusal_that_no_argument_does(run):
         run(f'{steps}[expect]\nfingerprint = "other"', log)
     stated = sqlsplit.time_cut(log, cutoff=10).fingerprint()
     assert parts(run(f'{steps}[expect]\nfingerprint = "{stated}"', log)) == ["train", "test"]
+
+
+def test_an_export_with_no_fingerprint_is_followed_only_unchecked(tmp_path):
+    manifest = json.loads((FOLDER / "manifest.json").read_text()) | {"format": "recbole"}
+    manifest.pop("fingerprint", None)
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(sqlsplit.SplitError, match=r"no fingerprint.*check=False"):
+        sqlsplit.run(tmp_path, LOG)
+    assert parts(sqlsplit.run(tmp_path, LOG, check=False)) == PARTS

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlsplit.core.catalogue import SPLITTING
-from sqlsplit.core.errors import SplitError, rebuilding, warn
+from sqlsplit.core.errors import SplitError, rebuilding
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import Source
 from sqlsplit.core.words import counted
@@ -126,8 +126,10 @@ def _open(place: Location, *, check: bool, trusted: bool) -> Recipe:
         if not check or "fingerprint" in recipe.expect:
             return recipe
         if written["format"] not in DELIMITERS:
-            warn(f"{place} is an export with no fingerprint, so only its counts are compared.")
-            return recipe
+            raise SplitError(
+                "it is an export with no fingerprint, so nothing shows that this log gives its "
+                "rows. Pass check=False (--no-check) to follow its steps unchecked."
+            )
     stored = fingerprint(open_folder(place, None).split)
     return replace(recipe, expect={**recipe.expect, "fingerprint": stored})
 

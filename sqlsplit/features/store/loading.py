@@ -17,7 +17,7 @@ from sqlsplit.core import speed
 from sqlsplit.core.engine.connections import Connection
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Step
-from sqlsplit.core.errors import SplitError, warn
+from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log.events import Ties
 from sqlsplit.core.log.state import Change, LogState
 from sqlsplit.core.rows import masks
@@ -174,25 +174,27 @@ class _Stored:
         if CATEGORIES in self.stated["files"]:
             categories.values |= read_categories(self.folder)
         elif categories.values.keys() - self.ids.keys():
-            self._gather(categories)
+            categories = self._gathered(categories)
         for column in categories.values.keys() & self.ids.keys():
             categories.values[column] = self.ids[column]
         return categories
 
-    def _gather(self, categories: Categories) -> None:
-        """Format 1 has only those that its parts show, and their order only for text in Parquet."""
-        with_order = set(self.ids)
+    def _gathered(self, found: Categories) -> Categories:
+        """Format 1 has only those that its parts show, and their order only for text in Parquet.
+
+        Where the order is lost, the column is not marked as ordered, so nothing compares by it.
+        """
+        schema, with_order = self.schema, set(self.ids)
         for piece in (piece for part in PARTS for piece in self._stored(part)):
-            categories.add(piece)
+            found.add(piece)
             with_order |= {c.name for c in piece.schema if pa.types.is_dictionary(c.type)}
-        for name in [name for name in categories.values if name not in with_order]:
-            categories.values[name] = categories.values[name].sort()
-            if self.schema.field(name).type.ordered:
-                warn(
-                    f"{self.origin} is of format version 1, which did not keep the order of the "
-                    f"categories of {name!r}. They are now sorted. Split and write the log again "
-                    "to keep their own order."
-                )
+        for name in found.values.keys() - with_order:
+            found.values[name], column = found.values[name].sort(), schema.field(name)
+            unordered = pa.dictionary(column.type.index_type, column.type.value_type)
+            schema = schema.set(schema.get_field_index(name), column.with_type(unordered))
+        categories = Categories(schema)
+        categories.values = found.values
+        return categories
 
     def _merged(self) -> Iterator[pa.Table]:
         queues = [_Queue(self._pieces(part), self.plain) for part in PARTS]
