@@ -233,7 +233,7 @@ def time_cut(
         validation_min_rows: Measure validation's share on the rows before the test cut, of the
             users who have at least this many there.
         copies: What to do with a scored row's copies (its user, item and time) that a model sees.
-        look_ahead: Accept a log that k_core or dedup(keep="last") has cleaned by its later rows.
+        look_ahead: Accept a log that was cleaned by its later rows, as k_core does.
 
     >>> log = {"user": [1, 2, 1], "item": list("abc"), "time": [1, 2, 3]}
     >>> sqlsplit.time_cut(log, cutoff=2).test["item"].to_pylist()
@@ -295,7 +295,7 @@ def rolling(
         eligible: A boolean column; only rows where it is true are scored, such as purchases.
         boundary: Whether rows exactly at a cut go to the later side (test) or the earlier (train).
         copies: What to do with a scored row's copies (its user, item and time) that a model sees.
-        look_ahead: Accept a log that k_core or dedup(keep="last") has cleaned by its later rows.
+        look_ahead: Accept a log that was cleaned by its later rows, as k_core does.
 
     >>> log = {"user": [1, 1, 1], "item": list("abc"), "time": [10, 20, 30]}
     >>> [fold.test["item"].to_pylist() for fold in sqlsplit.rolling(log, 2, 10)]

@@ -144,7 +144,14 @@ def test_so_does_each_log_of_the_manual(request, name):
         assert sqlsplit.leave_last_out(log).audit().passed
 
 
-@pytest.mark.parametrize("clean", [lambda log: log.k_core(2), lambda log: log.dedup("last")])
+@pytest.mark.parametrize(
+    "clean",
+    [
+        lambda log: log.k_core(2),
+        lambda log: log.dedup("last"),
+        lambda log: log.where("count(*) OVER (PARTITION BY lower(item_id)) >= 2"),
+    ],
+)
 def test_a_cut_in_time_refuses_cleaning_that_looked_ahead(clean):
     rows = [(user, item, time) for user in (1, 2) for time, item in enumerate("abab")]
     log = clean(sqlsplit.read(log_of([*rows, (3, "c", 0)])))
@@ -154,6 +161,12 @@ def test_a_cut_in_time_refuses_cleaning_that_looked_ahead(clean):
         sqlsplit.rolling(log, 1, 1)
     audit = sqlsplit.time_cut(log, cutoff=3, look_ahead=True).audit()
     assert audit.passed and "let later rows decide what is in train" in str(audit)
+
+
+def test_a_window_in_order_does_not_look_ahead():
+    first = "row_number() OVER (PARTITION BY lower(item_id) ORDER BY timestamp) = 1"
+    split = sqlsplit.time_cut(sqlsplit.read(COPIED).where(first), cutoff=2)
+    assert split.dropped.num_rows and "train holds nobody's future" in str(split.audit())
 
 
 def test_cleaning_that_removed_nothing_did_not_look_ahead():

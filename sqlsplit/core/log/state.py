@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +20,16 @@ from sqlsplit.core.rows.columns import no_column
 from sqlsplit.core.rows.masks import Outcomes
 from sqlsplit.core.rows.options import Keys
 from sqlsplit.core.rows.rows import Rows
+
+# A window with no order sees all rows of its partition, the later ones too.
+_WHOLE_WINDOW = re.compile(r"\)\s*over\s*\((?!(?:[^()]|\([^()]*\))*\border\s+by\b)", re.I)
+
+
+def looks_ahead(step: str, arguments: Mapping[str, Any]) -> bool:
+    """Whether a cleaning step may remove a row because of later ones."""
+    if step == "where":
+        return _WHOLE_WINDOW.search(str(arguments.get("sql"))) is not None
+    return step == "k_core" or (step == "dedup" and arguments.get("keep") == "last")
 
 
 @dataclass(frozen=True)
@@ -111,8 +122,8 @@ class LogState:
     @property
     def looked_ahead(self) -> str | None:
         """The first cleaning step that removed rows because of later ones."""
-        steps = (c for c in self.changes if c.name == "k_core" or c.arguments.get("keep") == "last")
-        return next((c.name for c in steps if c.removed), self.source.get("looked_ahead"))
+        steps = (c.name for c in self.changes if c.removed and looks_ahead(c.name, c.arguments))
+        return next(steps, self.source.get("looked_ahead"))
 
     @cached_property
     def clock(self) -> Clock:

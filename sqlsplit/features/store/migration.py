@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from sqlsplit.core.log.state import looks_ahead
 from sqlsplit.core.rules.protocols import RULES
 
 READING = {"ties": "input", "null_words": "ids", "exact_ids": True}
@@ -22,10 +23,7 @@ def arguments(
         old["straddle"] = "later"
     if name in ("leave_last_out", "user_ratio") and given.get("session"):
         old["look_ahead"] = True
-    if name in ("time_cut", "rolling") and any(
-        step == "k_core" or (step == "dedup" and own.get("keep") == "last")
-        for step, own in cleaning
-    ):
+    if name in ("time_cut", "rolling") and any(looks_ahead(*step) for step in cleaning):
         old["look_ahead"] = True
     return {**given, **{key: value for key, value in old.items() if key not in given}}
 
