@@ -10,7 +10,7 @@ from comparing import rows_by_part
 from pages import ROOT
 
 import sqlsplit
-from sqlsplit import SplitError, SplitWarning
+from sqlsplit import SplitError
 
 # A coarse clock makes ties.
 LOG = duckdb.sql(
@@ -67,10 +67,8 @@ def test_filters_that_the_labels_show_are_kept(macros, cut, tmp_path):
     assert_same(split, warm)
     split.write(tmp_path)
     for each in (split, sqlsplit.load(tmp_path)):
-        with pytest.warns(SplitWarning, match="cannot apply afresh"):
-            final = each.refit()
-        assert final.train.equals(cut.refit().train)
-        assert final.test.equals(warm.test)
+        with pytest.raises(SplitError, match="cannot apply afresh.*before any filter"):
+            each.refit()
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlsplit.core.catalogue import AFTER
 from sqlsplit.core.engine.steps import Step
-from sqlsplit.core.errors import SplitError, refuse, warn
+from sqlsplit.core.errors import SplitError, refuse
 from sqlsplit.core.log.state import Change
 from sqlsplit.core.rules.binding import bind
 from sqlsplit.core.rules.cleaning import REASONS
@@ -60,9 +60,9 @@ def _still_filtered(split: SplitState, change: Change) -> Step:
             "refit cannot tell the filters that the labels show from those that followed, once "
             "the split was written. Refit before you write it."
         )
-    warn(
-        "refit cannot apply afresh the filters that the labels show, so their rows outside "
-        "validation stay as they are. Call from_column before any filter, and then filter."
+    refuse(
+        "refit cannot apply afresh the filters that the labels show, so rows that they dropped "
+        "would stay dropped. Call from_column on the table before any filter, and then filter."
     )
     values = {"filtered": change.rows, "assigned": split.assigned}
     return split.log.engine.table("filtered", "outcomes.still_filtered", **values)
