@@ -163,7 +163,7 @@ class Argument:
 
 
 def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Check each argument that has a kind before the function runs. Help gets plain types."""
+    """Check each argument that has a kind before the function runs."""
     signature = inspect.signature(function)
 
     @wraps(function)
@@ -177,9 +177,6 @@ def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
                 given.arguments[each.name] = each.checked(given.arguments[each.name])
         return function(*given.args, **given.kwargs)
 
-    shown = [p.replace(annotation=_plain(function, p)) for p in signature.parameters.values()]
-    returned = _Shown(signature.return_annotation)
-    call.__dict__["__signature__"] = signature.replace(parameters=shown, return_annotation=returned)
     return call
 
 
@@ -252,26 +249,3 @@ def _kind(hint: object) -> Kind | None:
     if origin is Annotated:
         return typing.cast(Kind, inner[1])
     return _kind(inner[0]) if inner[1:] == (type(None),) else None
-
-
-class _Shown(str):
-    """An annotation that prints with no quotes."""
-
-    __slots__ = ()
-    __repr__ = str.__str__
-
-
-def _plain(function: Callable[..., object], parameter: inspect.Parameter) -> object:
-    """A parameter's type, with each name of a kind or a choice replaced by what it stands for."""
-    if parameter.annotation is parameter.empty or parameter.kind is parameter.VAR_KEYWORD:
-        return parameter.empty
-
-    def meaning(name: re.Match[str]) -> str:
-        hint = function.__globals__.get(name[0])
-        if typing.get_origin(hint) is Annotated:
-            hint = typing.get_args(hint)[0]
-        elif typing.get_origin(hint) is None:
-            return name[0]
-        return re.sub(r"\b(\w+\.)+", "", inspect.formatannotation(hint))
-
-    return _Shown(re.sub(r"\w+", meaning, parameter.annotation))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from sqlsplit.core.arguments import (
     Column,
@@ -34,11 +34,6 @@ from sqlsplit.core.rules.running import run
 from sqlsplit.core.split.state import Protocol, SplitState, asks_for_validation
 from sqlsplit.front.log import Log, read
 from sqlsplit.front.split import Split
-
-ShortUsers: TypeAlias = Literal["drop", "train"]
-Target: TypeAlias = Literal["all", "first", "last", "random"]
-Copies: TypeAlias = Literal["drop", "keep"]
-By: TypeAlias = Literal["random", "newest"]
 
 
 def protocol(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
@@ -83,9 +78,9 @@ def leave_last_out(
     *,
     validation: Natural = 0,
     session: Column | None = None,
-    short_users: ShortUsers = "drop",
+    short_users: Literal["drop", "train"] = "drop",
     eligible: Column | None = None,
-    copies: Copies = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     look_ahead: bool = False,
     **options: Any,
 ) -> Split:
@@ -125,9 +120,9 @@ def user_ratio(
     *,
     validation: ShareOrZero = 0,
     rounding: Literal["ceil", "floor", "round"] = "ceil",
-    short_users: ShortUsers = "drop",
+    short_users: Literal["drop", "train"] = "drop",
     session: Column | None = None,
-    copies: Copies = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     look_ahead: bool = False,
     **options: Any,
 ) -> Split:
@@ -166,8 +161,8 @@ def last_window(
     duration: Duration,
     *,
     validation_duration: Duration | None = None,
-    short_users: ShortUsers = "drop",
-    copies: Copies = "drop",
+    short_users: Literal["drop", "train"] = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     **options: Any,
 ) -> Split:
     """Hold out each user's last stretch of time.
@@ -210,7 +205,7 @@ def time_cut(
     straddle: Literal["cut", "later"] = "cut",
     quantile: bool = False,
     validation_min_rows: Positive | None = None,
-    copies: Copies = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     look_ahead: bool = False,
     **options: Any,
 ) -> Split:
@@ -269,13 +264,13 @@ def rolling(
     step: Duration | None = None,
     train_window: Duration | None = None,
     gap: Pause | None = None,
-    target: Target = "all",
+    target: Literal["all", "first", "last", "random"] = "all",
     seed: Seed = 0,
     end: Instant | None = None,
     validation: Duration | None = None,
     eligible: Column | None = None,
     boundary: Literal["test", "train"] = "train",
-    copies: Copies = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     look_ahead: bool = False,
     **options: Any,
 ) -> list[Split]:
@@ -327,13 +322,13 @@ def holdout_users(
     *,
     validation: ShareZeroOrCount = 0,
     fold_in: ShareOrZero = 0.8,
-    by: By = "random",
+    by: Literal["random", "newest"] = "random",
     seed: Seed = 0,
     fold_in_by: Literal["time", "random"] = "time",
     stable: bool = False,
     session: Column | None = None,
     eligible: Column | None = None,
-    copies: Copies = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     **options: Any,
 ) -> Split:
     """Hold out whole users, with their earliest rows as context.
@@ -378,10 +373,10 @@ def holdout_items(
     test: Share = 0.2,
     *,
     validation: ShareOrZero = 0,
-    by: By = "random",
+    by: Literal["random", "newest"] = "random",
     seed: Seed = 0,
     stable: bool = False,
-    copies: Copies = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     **options: Any,
 ) -> Split:
     """Hold out whole items, to evaluate on cold ones.
@@ -421,7 +416,7 @@ def random_split(
     seed: Seed = 0,
     stable: bool = False,
     session: Column | None = None,
-    copies: Copies = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     **options: Any,
 ) -> Split:
     """Draw rows at random. It trains on the future: use it to compare, or if there is no time.
@@ -459,7 +454,7 @@ def k_fold(
     *,
     by: Literal["row", "user"] = "row",
     seed: Seed = 0,
-    copies: Copies = "drop",
+    copies: Literal["drop", "keep"] = "drop",
     **options: Any,
 ) -> list[Split]:
     """Deal rows or users into k folds at random; each is test once. It trains on the future.
