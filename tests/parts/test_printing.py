@@ -46,8 +46,7 @@ def test_other_times(times, options, last):
 
 def test_a_cut_shows_its_date_and_its_number():
     split = sqlsplit.time_cut(log_at([NEW_YEAR - 1, NEW_YEAR + 1]), cutoff="2024-01-01")
-    for text in (str(split), split._repr_html_()):
-        assert f"test cut: 2024-01-01 00:00:00 ({NEW_YEAR})" in text
+    assert f"test cut: 2024-01-01 00:00:00 ({NEW_YEAR})" in str(split)
 
 
 def test_an_ordered_log_is_cut_at_a_row():

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fractions import Fraction
-from html import escape
 from typing import Any
 
 from sqlsplit.core.arguments import spelled
@@ -151,14 +150,3 @@ def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
 
 def as_text(summary: Summary, keys: ShownKeys) -> str:
     return "\n".join([title(summary), *aligned(table(summary, keys)), *remarks(summary, keys)])
-
-
-def as_html(heading: str, lines: Sequence[Sequence[str]], remarks: Sequence[str] = ()) -> str:
-    """A table whose first line is its header, for a notebook."""
-    rows = "".join(
-        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line) + "</tr>"
-        for number, line in enumerate(lines)
-        for tag in ["td" if number else "th"]
-    )
-    below = "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
-    return f"<p><b>{escape(heading)}</b></p><table>{rows}</table>{below}"

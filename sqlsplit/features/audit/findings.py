@@ -12,7 +12,7 @@ from sqlsplit.core.rows.columns import no_column
 from sqlsplit.core.rules.filters import AUDIT
 from sqlsplit.core.rules.running import run
 from sqlsplit.core.split.state import Protocol, Scored, SplitState
-from sqlsplit.core.split.summary import aligned, as_html
+from sqlsplit.core.split.summary import aligned
 from sqlsplit.core.words import counted
 
 Counts = dict[str, int | None]
@@ -91,9 +91,6 @@ class Audit:
             f"{left}  {line[-1]}".rstrip() for left, line in zip(figures, lines, strict=True)
         ]
         return "\n".join([self._verdict(), *meanings])
-
-    def _repr_html_(self) -> str:
-        return as_html(self._verdict(), self._lines())
 
     def _exceeds(self, key: str) -> bool:
         limit, counts = self._limits.get(key), (part[key] for part in self._counts.values())

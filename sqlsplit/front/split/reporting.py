@@ -99,17 +99,8 @@ class Reporting(Parts):
         return describe(self._state, format)
 
     def __repr__(self) -> str:
-        return summary.as_text(self._summary, self._shown_keys)
-
-    def _repr_html_(self) -> str:
-        made, keys = self._summary, self._shown_keys
-        lines, remarks = summary.table(made, keys), summary.remarks(made, keys)
-        return summary.as_html(summary.title(made), lines, remarks)
+        return summary.as_text(self._summary, ShownKeys.of(self._state.log))
 
     @cached_property
     def _summary(self) -> Summary:
         return summary.summarise(self._state)
-
-    @cached_property
-    def _shown_keys(self) -> ShownKeys:
-        return ShownKeys.of(self._state.log)
