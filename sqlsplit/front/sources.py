@@ -170,7 +170,7 @@ def _parts(
     train: Source, others: Mapping[str, Source], options: ReadOptions
 ) -> dict[str, LogState]:
     """Each part that was given, on one engine."""
-    from sqlsplit.features.audit.separate import warn_of_parts
+    from sqlsplit.features.audit.separate import check_parts
     from sqlsplit.readers.sources import open_log
 
     first = opened(train, options)
@@ -179,5 +179,5 @@ def _parts(
         for part, source in others.items()
         if source is not None or part == "test"
     }
-    warn_of_parts(logs)
+    check_parts(logs)
     return logs

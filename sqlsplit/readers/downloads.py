@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 from urllib.request import HTTPCookieProcessor, Request, build_opener
 
-from sqlsplit.core.errors import SplitError
 from sqlsplit.core.progress import doing
 from sqlsplit.readers.copies import Copies
 from sqlsplit.readers.locations import printable, reaching
@@ -27,11 +26,6 @@ def download(copies: Copies, url: str) -> Path:
     ):
         if answer.status != 200:
             raise OSError(f"the server answered {answer.status}, and not with the whole file")
-        if answer.peek().lstrip().lower().startswith((b"<!doctype html", b"<html")):
-            raise SplitError(
-                f"{shown} is a web page. Give the address of the file itself or, if the site asks "
-                "you to sign in, download it first."
-            )
         size = answer.length
         with doing("downloading", lambda: 1 - answer.length / size if size else None):
             shutil.copyfileobj(answer, written)

@@ -46,18 +46,18 @@ def _check_ids(log: LogState, role: str) -> bool:
     if pa.types.is_nested(kind):
         raise SplitError(f"The id column {column!r} holds {kind}. Unnest it, to one id a row.")
     null_words, exact = log.options.get("null_words"), log.options.get("exact_ids")
-    values: dict[str, object] = {"id": Sql(f"{role}_id"), "column": column}
+    values = {"events": log.events(), "id": Sql(f"{role}_id"), "column": column}
     if pa.types.is_floating(kind) and not exact:
-        _check(log, "float_ids", bits=_EXACT_BITS[kind.bit_width], **values)
+        log.engine.guard("checks/keys.float_ids", bits=_EXACT_BITS[kind.bit_width], **values)
     if not is_text(kind):
         return False
-    extent = {"events": log.events(), "words": NULL_WORDS, "last": log.rows.size - 1}
-    odd_ids = log.engine.records("checks/keys.text_ids", **values, **extent)
+    last = log.rows.size - 1
+    odd_ids = log.engine.records("checks/keys.text_ids", words=NULL_WORDS, last=last, **values)
     problems = {odd["kind"]: odd["problem"] for odd in odd_ids}
     for found, problem in problems.items():
         is_settled = null_words if found == "word" else exact
         if found == "respelled" and not is_settled:
-            _check(log, "twin_ids", **values)
+            log.engine.guard("checks/keys.twin_ids", **values)
         elif not is_settled:
             refuse(problem)
     return "word" in problems and null_words == "missing"
@@ -99,12 +99,7 @@ def _check_numeric_time(log: LogState, column: str, *, is_named: bool) -> None:
         )
     # Times of one unit within 1980 to 2100 differ by a factor of 13 at most.
     elif log.time_unit is None and last >= max(20 * first, _MILLISECONDS_TO_1980):
-        _check(log, "mixed_units", column=column)
-
-
-def _check(log: LogState, macro: str, **values: object) -> None:
-    for found in log.engine.records(f"checks/keys.{macro}", events=log.events(), **values):
-        refuse(found["problem"])
+        log.engine.guard("checks/keys.mixed_units", events=log.events(), column=column)
 
 
 def _incomplete(log: LogState, with_gaps: list[Sql]) -> tuple[Step | None, int]:

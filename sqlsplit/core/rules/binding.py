@@ -26,22 +26,13 @@ def bind(
         elif kind.timed:
             value = _ticks(log, blank.argument, value, kind.name)
         elif kind.name == "column":
-            value = _column(log, blank.argument, value)
+            value = find_column(log.rows.schema.names, value, blank.argument)
         elif kind.name == "columns":
-            value = tuple(_column(log, blank.argument, name) for name in value)
+            value = tuple(
+                find_column(log.rows.schema.names, name, blank.argument) for name in value
+            )
         values[blank.name] = value
     return values
-
-
-def _column(log: LogState, name: str, value: str) -> str:
-    try:
-        return find_column(log.rows.schema.names, value, name)
-    except SplitError as error:
-        if value.isidentifier():
-            raise
-        raise SplitError(
-            f"{error} If it is SQL, make it a column first: derive(NAME={value!r})."
-        ) from None
 
 
 def _ticks(log: LogState, name: str, value: object, kind: str) -> Ticks:

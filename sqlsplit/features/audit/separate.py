@@ -11,7 +11,7 @@ from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.types import is_text
 
 
-def warn_of_parts(logs: Mapping[str, LogState]) -> None:
+def check_parts(logs: Mapping[str, LogState]) -> None:
     _refuse_twin_ids(logs)
     _refuse_histories(logs["train"])
 
@@ -27,8 +27,7 @@ def _refuse_twin_ids(logs: Mapping[str, LogState]) -> None:
             parts = {part: (log.events(), log.draw_keys()) for part, log in logs.items()}
             ids = first.engine.view("ids", "parts.ids", parts=parts, role=role)
             values = {"events": ids, "id": Name("id"), "column": getattr(first.keys, role)}
-            for found in first.engine.records("checks/keys.twin_ids", **values):
-                refuse(found["problem"])
+            first.engine.guard("checks/keys.twin_ids", **values)
 
 
 def _refuse_histories(train: LogState) -> None:

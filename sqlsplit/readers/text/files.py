@@ -24,6 +24,7 @@ from sqlsplit.readers.limits import check_unpacked
 LONGEST = 4_000_000
 _BLOCK = 1 << 16
 _LINE_OF_SPACES = re.compile(r"\n[ \t]+(?![^\n])")
+_WEB_PAGE = re.compile(r"\s*<(!doctype|\?xml|html|head|body|meta|script|div)\b", re.I)
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 Finding = Literal["long line", "line of spaces", "quote"]
 
@@ -85,6 +86,8 @@ def open_text(engine: DuckDB, path: Path, options: ReadOptions) -> TextFile:
         raise _not_text(path, codec, "it starts with a NUL")
     if not head.strip() and len(head) < _BLOCK:
         raise SplitError(f"{path} is empty.")
+    if _WEB_PAGE.match(head):
+        raise SplitError(f"{path} is a web page. Download the log itself, signing in if need be.")
     file = TextFile(path, codec, path, head, head != start, size, ends, frozenset(found))
     return file if codec == "utf-8" else copied(engine, file, iter)
 

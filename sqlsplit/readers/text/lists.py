@@ -47,8 +47,6 @@ def columns(file: TextFile, dialect: Dialect, first: int, options: ReadOptions) 
     """The two names, if the lines from number `first` on look like lists."""
     if len(names := options.names or ("user_id", "item_id")) != 2:
         raise SplitError(f"With lists=True, names are the user's and the item's, not {names}.")
-    if re.match(r"\s*<(!doctype|\?xml|html|head|body|meta|script|div)\b", file.head, re.I):
-        raise SplitError(f"{file.path} is a web page, not lists of items. Download the log again.")
     lines = itertools.islice(lines_of(file), first - 1, _MANY)
     rows = (cells for _, cells in dialect.records(lines) if any(cells))
     top = list(itertools.islice(rows, _FEW))
