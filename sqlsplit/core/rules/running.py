@@ -31,7 +31,7 @@ class Scope(dict[str, Any]):
         if isinstance(self.get("by"), tuple):
             columns["event_key"] = self["by"]
         events = partial(log.events, bounded=self["bounded"], **columns)
-        offered: dict[str, Callable[[], object]] = {
+        of_log: dict[str, Callable[[], object]] = {
             "events": events,
             # The same, whatever a stage has put in the place of `events`. Shortcuts may narrow it.
             "cleaned": events,
@@ -53,7 +53,7 @@ class Scope(dict[str, Any]):
             "on_spark": lambda: log.engine.dialect == "spark",
             "probed": lambda: not log.engine.has_input_order and log.ties.rule != "hash",
         }
-        return offered[blank]()
+        return of_log[blank]()
 
     def filling(self, stage: Stage, template: str | None = None) -> dict[str, Any]:
         names = blanks(template or stage.template)

@@ -32,9 +32,9 @@ class Column:
     readings: Readings
 
     @property
-    def rivals(self) -> Readings:
-        rivals = tuple(reading for reading in self.readings if reading.rival)
-        return rivals if self.readings[0].rival and len(rivals) > 1 else ()
+    def alternatives(self) -> Readings:
+        alternatives = tuple(reading for reading in self.readings if reading.ambiguous)
+        return alternatives if self.readings[0].ambiguous and len(alternatives) > 1 else ()
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Texts:
         """The columns with the readings that fit the first `sample` rows, or with None all."""
         narrowed = []
         for column, misfits in zip(columns, self._misfits(columns, sample), strict=True):
-            # Digits in groups of three are never read: they only cast doubt on a decimal comma.
+            # Digits in groups of three are never read: they only make a decimal comma ambiguous.
             fitting = tuple(reading for reading, count in misfits.items() if not count)
             if fitting and fitting[0].kind == "thousands":
                 fitting = fitting[1:]
@@ -93,8 +93,8 @@ class Texts:
     def settle(self, column: Column) -> Reading:
         """The reading of a narrowed column, with what no single value can tell."""
         reading = column.readings[0]
-        if column.rivals:
-            return self._among_rivals(column)
+        if column.alternatives:
+            return self._among_alternatives(column)
         if reading.kind == "nested":
             return self._structured(column, reading)
         # Trimming must not merge two ids. The log's checks then ask whether they are one.
@@ -119,8 +119,8 @@ class Texts:
             for index, column in enumerate(columns)
         ]
 
-    def _among_rivals(self, column: Column) -> Reading:
-        one, *others = column.rivals
+    def _among_alternatives(self, column: Column) -> Reading:
+        one, *others = column.alternatives
         for other in others:
             for found in self._probe("disputed", column, one=one, other=other):
                 if column.role != "time":
@@ -130,7 +130,7 @@ class Texts:
 
     def _dispute(self, column: Column, text: str) -> str:
         holds = f"The time column {column.label!r} of {self.origin} holds {text!r}"
-        if not column.rivals[0].patterns:
+        if not column.alternatives[0].patterns:
             return (
                 f"{holds}, whose comma may mark decimals or thousands. "
                 "Save the times with a decimal point and no grouping."
@@ -138,7 +138,7 @@ class Texts:
         mark = re.findall(r"[-./]", text)[0]
         choices = " or ".join(
             f"time_format={pattern.replace('/', mark)!r} ({_FIRST[pattern[:2]]} first)"
-            for pattern in (self._pattern_of(column, rival) for rival in column.rivals)
+            for pattern in (self._pattern_of(column, each) for each in column.alternatives)
         )
         return f"{holds}, and no value tells which part comes first. Choose with {choices}."
 

@@ -93,6 +93,6 @@ def _marked_users(rows: Sequence[list[str]]) -> list[str]:
 
 
 def _marked_items(rows: Sequence[list[str]], options: ReadOptions) -> list[str]:
-    """Where the user has said what parts items, only a list of numbers is in doubt."""
+    """Where the user has said what parts items, only a list of numbers is ambiguous."""
     pattern = r"\d+([,;| ] *\d+)+$" if options.delimiter else r"[^,;|]+[,;|]"
     return [item for cells in rows for item in cells[1:] if re.match(pattern, item)]

@@ -32,8 +32,8 @@ class Reading:
     any_mark: bool = False
     # The user's own pattern, for messages.
     time_format: str = ""
-    # Where two rivals fit a column and disagree, neither is to be preferred.
-    rival: bool = False
+    # Where two such readings fit a column and disagree, neither is to be preferred.
+    ambiguous: bool = False
     # Of the kind "nested": the type, as json_transform takes it.
     structure: str = ""
 
@@ -64,19 +64,23 @@ def _time(kind: str, *, comma: bool = False) -> Reading:
     return Reading(kind, trimmed=True, comma=comma, missing=_NO_TIME)
 
 
-def _pattern(shape: str, *patterns: str, rival: bool = False) -> Reading:
+def _pattern(shape: str, *patterns: str, ambiguous: bool = False) -> Reading:
     slashed = tuple(_DATE.sub(r"\1/\2/", pattern) for pattern in patterns)
     any_mark = bool(_DATE.match(patterns[0]))
-    return replace(_time("pattern"), shape=shape, patterns=slashed, any_mark=any_mark, rival=rival)
+    return replace(
+        _time("pattern"), shape=shape, patterns=slashed, any_mark=any_mark, ambiguous=ambiguous
+    )
 
 
-def _with_clock(shape: str, *dates: str, rival: bool = False) -> Reading:
+def _with_clock(shape: str, *dates: str, ambiguous: bool = False) -> Reading:
     clocks = (
         *(" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S.%f"),
         *(" %I:%M:%S%p", " %I:%M%p", "T%H:%M:%S", ", %H:%M:%S", ", %H:%M", ", %I:%M:%S %p"),
         ", %I:%M %p",
     )
-    return _pattern(shape, *(date + clock for date in dates for clock in clocks), rival=rival)
+    return _pattern(
+        shape, *(date + clock for date in dates for clock in clocks), ambiguous=ambiguous
+    )
 
 
 _YEARS = {"%Y": r"\d{4}", "%y": r"\d\d"}
@@ -88,9 +92,9 @@ NUMERIC_TIME = (
     _time("decimal_time"),
 )
 _COMMA_TIME = (
-    replace(_time("double_time", comma=True), rival=True),
+    replace(_time("double_time", comma=True), ambiguous=True),
     _time("decimal_time", comma=True),
-    replace(_time("thousands"), rival=True),
+    replace(_time("thousands"), ambiguous=True),
 )
 CALENDAR_TIME = (
     _time("iso"),
@@ -99,11 +103,11 @@ CALENDAR_TIME = (
     _time("zoned_nanos"),
     _with_clock(r"^\d{4}[-./]", "%Y/%m/%d"),
     *(
-        _with_clock(rf"^\d\d?[-./]\d\d?[-./]{digits}(\D|$)", f"{order}/{year}", rival=True)
+        _with_clock(rf"^\d\d?[-./]\d\d?[-./]{digits}(\D|$)", f"{order}/{year}", ambiguous=True)
         for year, digits in _YEARS.items()
         for order in ("%d/%m", "%m/%d")
     ),
-    _with_clock(r"^\d\d[-./]\d\d[-./]\d\d(\D|$)", "%y/%m/%d", rival=True),
+    _with_clock(r"^\d\d[-./]\d\d[-./]\d\d(\D|$)", "%y/%m/%d", ambiguous=True),
     *(_with_clock(rf"^\d\d?-\pL+-{digits}\b", f"%d-%b-{year}") for year, digits in _YEARS.items()),
     _with_clock(r"^\d\d? \pL+ \d{4}", "%d %b %Y", "%d %B %Y"),
     _with_clock(r"^\pL+ \d\d?,? \d{4}", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
@@ -124,7 +128,10 @@ _IDS = (
     Reading("id", trimmed=True),
 )
 _NUMBERS = (Reading("blank"), *_INTEGERS, Reading("number"))
-_COMMAS = (Reading("number", comma=True, rival=True), Reading("thousands", True, rival=True))
+_COMMAS = (
+    Reading("number", comma=True, ambiguous=True),
+    Reading("thousands", True, ambiguous=True),
+)
 _WORDS = (Reading("boolean"), Reading("boolean", trimmed=True), TEXT)
 _JSON_VALUES = ("blank", "integer", "number", "boolean", "nested", "json_text")
 

@@ -43,7 +43,7 @@ def load(texts: Texts, columns: Sequence[Column], *, delimited: bool, in_arrow: 
 
     columns = texts.narrow(columns, SAMPLE)
     drop_blank, unsure = delimited, columns
-    if not any(column.rivals for column in columns):
+    if not any(column.alternatives for column in columns):
         stored = store(columns, drop_blank=False)
         if stored.findings <= {"irregular"}:
             return stored
