@@ -67,7 +67,7 @@ def test_filters_that_the_labels_show_are_kept(macros, cut, tmp_path):
     assert_same(split, warm)
     split.write(tmp_path)
     for each in (split, sqlsplit.load(tmp_path)):
-        with pytest.raises(SplitError, match="cannot apply afresh.*before any filter"):
+        with pytest.raises(SplitError, match=r"cannot apply afresh.*before any filter"):
             each.refit()
 
 
@@ -86,7 +86,7 @@ def test_it_is_written_loaded_reported_and_made_again(macros, tmp_path, duckdb_c
     assert split.fingerprint() in loaded.describe()
     parts = [line.split(",")[-2] for line in duckdb_cli(split.sql).stdout.splitlines()[1:]]
     assert parts == split.labels["split"].to_pylist()
-    with pytest.raises(SplitError, match="Refit before you write it"):
+    with pytest.raises(SplitError, match="cannot apply afresh"):
         loaded.refit()
 
 

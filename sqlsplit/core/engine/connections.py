@@ -19,10 +19,9 @@ from sqlsplit.core.errors import QueryError, SplitError, raise_if_interrupt
 Connection: TypeAlias = duckdb.DuckDBPyConnection
 Relation: TypeAlias = duckdb.DuckDBPyRelation
 
-DUCKDB_VERSION = tuple(map(int, duckdb.__version__.split(".")[:2]))
-BEFORE_2 = DUCKDB_VERSION < (2, 0)
+BEFORE_2 = duckdb.__version__.startswith("1.")
 # DuckDB 1.5 pushes the filters of joins into Arrow scans that cannot apply them, and then fails.
-MUST_COPY = DUCKDB_VERSION == (1, 5)
+MUST_COPY = BEFORE_2
 ROW_GROUP = 122_880
 
 _FULL_DISK = (

@@ -16,7 +16,7 @@ from sqlsplit.core.rows.columns import find_column
 def bind(
     log: LogState, function: Callable[..., object], arguments: Mapping[str, Any]
 ) -> dict[str, Any]:
-    values = {}
+    values, columns = {}, log.rows.schema.names
     for blank in (blank for each in arguments_of(function) for blank in each.blanks):
         value, kind = arguments[blank.argument], blank.kind
         if value is None or not kind.fits(value):
@@ -26,11 +26,9 @@ def bind(
         elif kind.timed:
             value = _ticks(log, blank.argument, value, kind.name)
         elif kind.name == "column":
-            value = find_column(log.rows.schema.names, value, blank.argument)
+            value = find_column(columns, value, blank.argument)
         elif kind.name == "columns":
-            value = tuple(
-                find_column(log.rows.schema.names, name, blank.argument) for name in value
-            )
+            value = tuple(find_column(columns, name, blank.argument) for name in value)
         values[blank.name] = value
     return values
 

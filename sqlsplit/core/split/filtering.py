@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlsplit.core.catalogue import AFTER
 from sqlsplit.core.engine.steps import Step
-from sqlsplit.core.errors import SplitError, refuse
+from sqlsplit.core.errors import refuse
 from sqlsplit.core.log.state import Change
 from sqlsplit.core.rules.binding import bind
 from sqlsplit.core.rules.cleaning import REASONS
@@ -54,12 +54,7 @@ def refitted(split: SplitState) -> SplitState:
 
 
 def _still_filtered(split: SplitState, change: Change) -> Step:
-    """Filters that are known only by their labels cannot be applied afresh."""
-    if any(later.rows is None for later in split.filters):
-        raise SplitError(
-            "refit cannot tell the filters that the labels show from those that followed, once "
-            "the split was written. Refit before you write it."
-        )
+    """For a stored recipe: the rows of filters that are known only by their labels stay put."""
     refuse(
         "refit cannot apply afresh the filters that the labels show, so rows that they dropped "
         "would stay dropped. Call from_column on the table before any filter, and then filter."
