@@ -2213,7 +2213,8 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_id(x, is_csv, null_words) AS CASE
 END;
 
 -- A time as one number. Dates and timestamps become seconds since 1970. A log with no time has a BOOLEAN in its place.
-CREATE OR REPLACE TEMP MACRO sqlsplit_scale(x) AS struct_extract({'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
+CREATE OR REPLACE TEMP MACRO sqlsplit_scale(x)
+    AS struct_extract({'own': [x][1], 'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
     WHEN sqlsplit_is_float(x) THEN 'float'
     WHEN regexp_matches(typeof(x), '^(DECIMAL|UBIGINT|U?HUGEINT|TIMESTAMP|DATE)') THEN 'exact'
     ELSE 'whole'

@@ -38,16 +38,14 @@ FIXED = {
 }
 _FLAG = (False, True)
 # The blanks that the CTE `terms` fills, with the values that each can have.
-_TERMS = {"looked_ahead": (), "per_second": (), "copies": ("drop", "keep")} | dict.fromkeys(
-    ["has_times", "checks_ties", "drawn_context"], _FLAG
-)
+_TERMS: dict[str, tuple[object, ...]] = {"looked_ahead": (), "per_second": ()}
+_TERMS |= {"copies": ("drop", "keep")}
+_TERMS |= dict.fromkeys(["has_times", "checks_ties", "drawn_context"], _FLAG)
 # The blanks that the frame fills with a table, and the table.
-_OF_LOG = dict.fromkeys(["events", "cleaned", "whole_log"], "events") | {
-    "events_with_rest": "events_with_rest"
-}
-_OF_SPLIT = {name: name for name in ("labelled", "assigned", "validation_context")} | {
-    "whole_log": "labelled"
-}
+_OF_LOG = {"cleaned": "events", "whole_log": "events"}
+_OF_LOG |= {name: name for name in ("events", "events_with_rest")}
+_OF_SPLIT = {"whole_log": "labelled"}
+_OF_SPLIT |= {name: name for name in ("labelled", "assigned", "validation_context")}
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,8 @@ def links(macro: Macro) -> tuple[list[Link], str]:
     """The links, and the name of the table that holds the rule's result."""
     scope, tables = _scope(macro), dict(_OF_SPLIT if macro.labelled else _OF_LOG)
     found = []
-    for stage in _stages(macro):
+    stages = [stage for stage in macro.rule.stages if stage.template != "shortcuts.stored"]
+    for stage in needed(stages, lambda stage: _when(stage, macro)):
         file, _, part = stage.template.rpartition("/")[2].partition(".")
         is_own = file.startswith(macro.rule.name) and not _users(stage.template)[1:]
         cte = part or stage.name if file == macro.rule.name else f"{file}_{part}".rstrip("_")
@@ -89,19 +88,18 @@ def links(macro: Macro) -> tuple[list[Link], str]:
         # A stage that is harmless where it is not needed runs whatever the rows say.
         is_gated = early != when and not (stage.if_any or stage.shortcut)
         assert not (is_gated and before), f"{cte} cannot be skipped by what the rows say"
-        found.append(
-            Link(
-                stage,
-                Sql(cte),
-                comment,
-                query if is_own else None,
-                _private_name(stage.template),
-                [tables.get(name, values[name]) for name in values if name not in FIXED],
-                None if early == ALWAYS else _spelled(early, scope),
-                before if early != ALWAYS else None,
-                _spelled(when, scope) if is_gated else None,
-            )
+        link = Link(
+            stage=stage,
+            cte=Sql(cte),
+            comment=comment,
+            query=query if is_own else None,
+            private=_private_name(stage.template),
+            arguments=[tables.get(name, values[name]) for name in values if name not in FIXED],
+            when=None if early == ALWAYS else _spelled(early, scope),
+            otherwise=None if early == ALWAYS else before,
+            only_if=_spelled(when, scope) if is_gated else None,
         )
+        found.append(link)
         if stage.name != "problem":
             tables[stage.name] = cte
     return found, tables["outcomes"]
@@ -167,11 +165,6 @@ def _argument(blank: Blank) -> Unknown:
     tested = rendered("macros/rules.given", {"blank": blank})
     choices = _FLAG if blank.kind.name == "flag" else blank.kind.choices
     return Unknown(blank.name, sql, choices, tested=tested)
-
-
-def _stages(macro: Macro) -> list[Stage]:
-    stages = [stage for stage in macro.rule.stages if stage.template != "shortcuts.stored"]
-    return needed(stages, lambda stage: _when(stage, macro))
 
 
 def _when(stage: Stage, macro: Macro) -> Condition:

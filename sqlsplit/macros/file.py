@@ -30,6 +30,7 @@ _PRIVATE = ["arguments", "log", "split", "results", *(f"task/{name}" for name in
 def macro_file(persistent: bool = False) -> str:
     """The script that defines the macros for a session, or stores them in its database."""
     create = Sql("CREATE OR REPLACE MACRO" if persistent else "CREATE OR REPLACE TEMP MACRO")
+    [like] = (each for each in arguments_of(Task.evaluate) if each.name == "like")
     values = {
         "create": create,
         "step": _step,
@@ -44,9 +45,7 @@ def macro_file(persistent: bool = False) -> str:
         "cleaning_reasons": [*REASONS, *(f"missing_{role}" for role in KEY_DEFAULTS)],
         "parts": PARTS,
         "metric_names": [name for name in METRICS if name not in ("diversity", *ERRORS)],
-        "tools": list(
-            next(a for a in arguments_of(Task.evaluate) if a.name == "like").kind.choices
-        ),
+        "tools": list(like.kind.choices),
     }
     header = {"note": Sql(NOTE), "version": Sql(VERSION), "macros": MACROS}
     public, shared = [rendered("macros/rules.header", header)], defaultdict(list)
@@ -58,18 +57,10 @@ def macro_file(persistent: bool = False) -> str:
             shared[link.private].append(link)
     public += [rendered(f"macros/{name}", values) for name in _PUBLIC]
     private = [rendered(f"macros/{name}", values) for name in _PRIVATE]
-    for uses in map(shared.__getitem__, sorted(shared)):
+    for _, uses in sorted(shared.items()):
         _, query, parameters = chains.private(uses[0].stage.template)
-        is_optional = any(
-            link.when and (link.otherwise or link.stage.name == "problem") for link in uses
-        )
-        parts = {
-            "link": uses[0],
-            "query": query,
-            "parameters": parameters,
-            "is_optional": is_optional,
-        }
-        private.append(rendered("macros/rules.private", {"create": create, **parts}))
+        parts = {"create": create, "uses": uses, "query": query, "parameters": parameters}
+        private.append(rendered("macros/rules.private", parts))
     return folded("\n\n".join([*public, *private])) + "\n"
 
 

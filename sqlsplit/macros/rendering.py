@@ -31,20 +31,21 @@ def literal(value: object) -> Sql:
     return rendered("macros/rules.literal", {"value": value})
 
 
-def listed(items: list[str], indent: int = 0, taken: int = 40) -> str:
+def _listed(text: str, indent: int = 0, taken: int = 40) -> Sql:
     """What stands between a pair of brackets, on a line of which `taken` columns are in use.
 
     A list that does not fit there gets lines of its own, as few as hold it.
     """
+    items = [line.strip() for line in str(text).splitlines() if line.strip()]
     if taken + len(whole := ", ".join(items)) <= _WIDTH:
-        return whole
+        return Sql(whole)
     margin, lines = " " * (indent + 4), items[:1]
     for item in items[1:]:
-        if len(f"{margin}{lines[-1]}, {item},") <= _WIDTH and "\n" not in lines[-1]:
+        if len(f"{margin}{lines[-1]}, {item},") <= _WIDTH:
             lines[-1] += f", {item}"
         else:
             lines.append(item)
-    return f"\n{margin}" + f",\n{margin}".join(lines) + "\n" + " " * indent
+    return Sql(f"\n{margin}" + f",\n{margin}".join(lines) + "\n" + " " * indent)
 
 
 def folded(text: str) -> str:
@@ -71,11 +72,6 @@ def _pieces(line: str) -> list[str]:
     return [line[:place], *_pieces(" " * (indent + 3) + line[place:])]
 
 
-def _listed_lines(text: str, **options: int) -> Sql:
-    items = [line.strip() for line in str(text).splitlines()]
-    return Sql(listed(list(filter(None, items)), **options))
-
-
 def _parameter(name: str) -> Sql:
     return literal(Name(name)) if name in ("by", "end", "like", "window") else Sql(name)
 
@@ -98,7 +94,7 @@ def generating() -> jinja2.Environment:
     tests: Mapping[str, Any] = rules.tests
     ours.tests = {name: asking(name, test) for name, test in tests.items()}
     ours.filters = {name: asking(name, each) for name, each in rules.filters.items()}
-    ours.filters.update(keyword=Sql, parameter=_parameter, listed=_listed_lines)
+    ours.filters.update(keyword=Sql, parameter=_parameter, listed=_listed)
     ours.filters["kind_name"] = {kind: name for name, kind in KINDS.items()}.__getitem__
     # A `helper` is a macro that the file defines, to keep a call short.
     ours.globals = {**rules.globals, "helper": _helper}

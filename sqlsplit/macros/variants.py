@@ -42,11 +42,11 @@ def step(template: str, values: Mapping[str, object]) -> tuple[Sql, Sql]:
     while shared and not (shared[0].startswith("WITH") and shared[-1].rstrip(",").endswith(")")):
         shared.pop()
     if not found[1:]:
-        return Sql(comment), _joined(blocks[0])
-    own = [_joined(each[len(shared) :]) for each in blocks]
+        return Sql(comment), Sql("\n".join(blocks[0]))
+    own = [Sql("\n".join(each[len(shared) :])) for each in blocks]
     queries = [Sql(f"WITH {each}") if shared and shared[-1][-1] == "," else each for each in own]
     parts = {
-        "shared": Sql(_joined(shared).rstrip(",")),
+        "shared": Sql("\n".join(shared).rstrip(",")),
         "variants": [replace(v, query=query) for v, query in zip(found, queries, strict=True)],
     }
     return Sql(comment), rendered("macros/rules.branches", parts)
@@ -96,10 +96,6 @@ def any_term(terms: Sequence[Sequence[str]]) -> Sql:
     """SQL for whether all tests of any one term hold."""
     texts = [" AND ".join(term) or "true" for term in terms]
     return Sql(" OR ".join(f"({t})" if texts[1:] and " AND " in t else t for t in texts) or "false")
-
-
-def _joined(blocks: Sequence[str]) -> Sql:
-    return Sql("\n".join(blocks))
 
 
 def _word(name: str, value: object) -> str:

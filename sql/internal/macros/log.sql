@@ -50,7 +50,8 @@ POSITIONAL JOIN (
 END;
 
 -- A time as one number. Dates and timestamps become seconds since 1970. A log with no time has a BOOLEAN in its place.
-{{ create }} sqlsplit_scale(x) AS struct_extract({'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
+{# With the field `own`, DuckDB 1.5 waits for the call before it asks for a constant. #}
+{{ create }} sqlsplit_scale(x) AS struct_extract({'own': [x][1], 'whole': NULL::BIGINT, 'float': NULL::DOUBLE, 'exact': NULL::DECIMAL(38, 9)}, CASE
     WHEN sqlsplit_is_float(x) THEN 'float'
     WHEN regexp_matches(typeof(x), '^(DECIMAL|UBIGINT|U?HUGEINT|TIMESTAMP|DATE)') THEN 'exact'
     ELSE 'whole'

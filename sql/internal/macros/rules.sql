@@ -76,8 +76,10 @@ FROM query_table(if({{ applies }}, 'applied', {{ otherwise }}))
 {%- endmacro %}
 
 {# A check gives at most one row, with its `problem` or NULL. #}
-{% macro private(create, link, query, parameters, is_optional) %}
+{% macro private(create, uses, query, parameters) %}
+{% set link = uses[0] %}
 {% set is_check = link.stage.name == 'problem' %}
+{% set is_optional = uses | selectattr('when' if is_check else 'otherwise') | list %}
 {% set own = link.stage.name | keyword ~ '_table' %}
 {% set more = ['applies := true'] + ([] if is_check or own in parameters else ['otherwise := NULL']) %}
 {{ link.comment }}
