@@ -59,7 +59,9 @@ suspect AS (
     SELECT ({{ decided }}) AS decided
     FROM steps
     WHERE item_id <> previous
-    HAVING greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
+    HAVING
+        ({{ decided }}) >= 30
+        AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
 )
 
 SELECT concat(
@@ -68,7 +70,7 @@ SELECT concat(
     ' to match papers that kept this order.'
 ) AS problem
 FROM suspect CROSS JOIN (SELECT count(*) AS cases FROM ({{ all_cases }}) AS all_cases) AS counted
-WHERE decided >= 30 AND 3 * decided > cases
+WHERE 3 * decided > cases
 {%- endmacro %}
 
 {% macro both(whole_log, tied, decided, all_cases, what) -%}
