@@ -1,1 +1,1 @@
-"""Generates the macro file, the dbt package and sql/README.md from the rules."""
+"""Generates the macro file, the dbt package and the scripts from the rules."""

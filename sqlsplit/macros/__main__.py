@@ -3,14 +3,13 @@
 from sqlsplit.core.engine.templates import SQL_FOLDER
 from sqlsplit.macros.dbt import package_files
 from sqlsplit.macros.file import macro_file
-from sqlsplit.macros.readme import readme
 from sqlsplit.macros.scripts import scripts
 
 
 def generated() -> dict[str, str]:
     """Each file's text, by its path under sql/."""
     package = {f"dbt/{path}": text for path, text in package_files().items()}
-    return {"README.md": readme(), "sqlsplit.sql": macro_file(), **package, **scripts()}
+    return {"sqlsplit.sql": macro_file(), **package, **scripts()}
 
 
 if __name__ == "__main__":

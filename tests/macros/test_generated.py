@@ -7,7 +7,6 @@ from pages import ROOT
 
 from sqlsplit.core.rules.cleaning import REASONS
 from sqlsplit.macros.__main__ import generated
-from sqlsplit.macros.listing import MACROS
 
 SQL = ROOT / "sql"
 
@@ -38,22 +37,8 @@ def test_the_dbt_package_is_little_more_than_that_file():
     assert re.findall(r"macro (\w+)", text("dbt/macros/steps.sql")) == public
 
 
-def test_the_readme_links_every_stage_of_every_rule_to_its_file():
-    sections = dict(part.split("\n", 1) for part in text("README.md").split("\n### ")[1:])
-    for macro in MACROS:
-        links = dict(re.findall(r"\[`([\w.]+)`\]\(([\w/.]+)\)", sections[macro.rule.name]))
-        for stage in macro.rule.stages:
-            name = stage.template.rpartition("/")[2]
-            source, macro_name = text(links[name]), name.partition(".")[2]
-            assert not macro_name or f"macro {macro_name}(" in source
-
-
-def test_the_readme_says_what_every_step_does():
-    assert re.findall(r".*(?:\| +\||`\. *)$", text("README.md"), re.M) == []
-
-
 @pytest.mark.parametrize(
-    "path", ["README.md", "sqlsplit.sql", "dbt/macros/macro_file.sql", "dbt/macros/steps.sql"]
+    "path", ["sqlsplit.sql", "dbt/macros/macro_file.sql", "dbt/macros/steps.sql"]
 )
 def test_a_generated_file_says_so(path):
     assert "Generated from the templates" in text(path).splitlines()[0]
