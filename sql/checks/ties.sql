@@ -163,7 +163,7 @@ WITH firsts AS (
     FROM {{ labelled }} INNER JOIN (SELECT pos, query_key FROM {{ queries }}) AS queries USING (pos)
 ),
 
-rivals AS (
+others AS (
     SELECT * FROM firsts WHERE {{ per == 'target' }}
 {% if not drawn %}
     UNION ALL
@@ -174,8 +174,8 @@ rivals AS (
 
 SELECT {{ refusal('min(CAST(user_id AS STRING))') }} AS problem
 FROM firsts
-SEMI JOIN rivals
-    ON firsts.user_id = rivals.user_id AND firsts.instant = rivals.instant AND firsts.query_key IS DISTINCT FROM rivals.query_key
+SEMI JOIN others
+    ON firsts.user_id = others.user_id AND firsts.instant = others.instant AND firsts.query_key IS DISTINCT FROM others.query_key
 HAVING count(*) > 0
 {% endmacro %}
 

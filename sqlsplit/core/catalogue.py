@@ -24,7 +24,7 @@ STEPS = ChainMap(AFTER, GIVEN, PROTOCOLS, BEFORE)
 ONE_FOLD: Steps = {}
 
 
-def listed(steps: Steps) -> Callable[[Function], Function]:
+def registered(steps: Steps) -> Callable[[Function], Function]:
     def add(function: Function) -> Function:
         steps[function.__name__] = function
         return function

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from sqlsplit.core import speed
 from sqlsplit.core.arguments import Column, Columns, Pause, Positive, Text, checked, spelled
-from sqlsplit.core.catalogue import BEFORE, listed
+from sqlsplit.core.catalogue import BEFORE, registered
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Sql, Step
 from sqlsplit.core.errors import SplitError
@@ -39,7 +39,7 @@ class Log:
 
     _state: LogState
 
-    @listed(BEFORE)
+    @registered(BEFORE)
     @checked
     def where(self, sql: Text) -> Log:
         """Keep the rows that match.
@@ -56,7 +56,7 @@ class Log:
         removed = expressions.run(log, "where", sql, condition=Sql(sql), windowed=windowed)
         return Log(log.after(log.change("where", {"sql": sql}, removed)))
 
-    @listed(BEFORE)
+    @registered(BEFORE)
     @checked
     def derive(self, /, **columns: str) -> Log:
         """Add columns, each from a SQL expression.
@@ -78,7 +78,7 @@ class Log:
             log = expressions.with_column(log, name, values, "derived")
         return Log(log.after(Change("derive", columns, None, 0)))
 
-    @listed(BEFORE)
+    @registered(BEFORE)
     @checked
     def rekey(
         self,
@@ -107,7 +107,7 @@ class Log:
         clock = {"time_format": time_format, "time_unit": time_unit}
         return Log(rekeyed(self._state, keys | clock, _parse_time))
 
-    @listed(BEFORE)
+    @registered(BEFORE)
     @checked
     def dedup(self, keep: Literal["first", "last"] = "first", *, by: Columns | None = None) -> Log:
         """Keep one row for each user and item, or for each event.
@@ -122,7 +122,7 @@ class Log:
         """
         return self._without(cleaning.DEDUP, keep=keep, by=by)
 
-    @listed(BEFORE)
+    @registered(BEFORE)
     @checked
     def drop_repeats(self) -> Log:
         """Remove a row whose item is that of the user's previous row.
@@ -133,7 +133,7 @@ class Log:
         """
         return self._without(cleaning.DROP_REPEATS)
 
-    @listed(BEFORE)
+    @registered(BEFORE)
     @checked
     def k_core(
         self,
@@ -165,7 +165,7 @@ class Log:
             without_repeats=without_repeats,
         )
 
-    @listed(BEFORE)
+    @registered(BEFORE)
     @checked
     def sessionize(self, gap: Pause) -> Log:
         """Add the column session_id, numbered from 0 across the log.
@@ -232,8 +232,9 @@ def read(source: Source, **options: Any) -> Log:
     >>> sqlsplit.read({"shopper": [1, 1], "item": [7, 8]}, user="shopper")
     <Log(user='shopper', item='item'): 2 rows>
     """
+    stated = ReadOptions.of(options)
     if not isinstance(source, Log):
-        return Log(opened(source, ReadOptions.of(options)))
+        return Log(opened(source, stated))
     if options:
         raise SplitError(f"The source is a Log already. Pass {', '.join(options)} to read instead.")
     return source

@@ -25,7 +25,7 @@ from sqlsplit.core.arguments import (
     ShareZeroOrDuration,
     arguments_of,
 )
-from sqlsplit.core.catalogue import GIVEN, ONE_FOLD, PROTOCOLS, listed
+from sqlsplit.core.catalogue import GIVEN, ONE_FOLD, PROTOCOLS, registered
 from sqlsplit.core.rows.options import Source, reads
 from sqlsplit.core.rules import protocols as rules
 from sqlsplit.core.rules.binding import bind
@@ -40,7 +40,7 @@ def protocol(function: Callable[Parameters, Result]) -> Callable[Parameters, Res
     """List a function as a protocol, which gives it checks, a macro and a subcommand."""
     if (rule := rules.RULES[function.__name__]).folds:
         ONE_FOLD[rule.name] = partial(_one_fold, rule)
-    return listed(PROTOCOLS)(reads(function))
+    return registered(PROTOCOLS)(reads(function))
 
 
 def _one_fold(rule: Rule, source: Source, *, fold: int, **given: object) -> Split:
@@ -473,7 +473,7 @@ def k_fold(
     return _folds(rules.K_FOLD, read(source, **options), k=k, by=by, seed=seed, copies=copies)
 
 
-@listed(GIVEN)
+@registered(GIVEN)
 @reads
 def from_column(
     source: Source, column: Column = "split", *, drawn_context: bool = False, **options: Any

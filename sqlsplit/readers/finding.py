@@ -30,7 +30,7 @@ _TABLE_FORMATS = {
 }
 
 
-def _listed(folder: Location) -> list[Location]:
+def _entries(folder: Location) -> list[Location]:
     return list(folder.iterdir())
 
 
@@ -45,21 +45,21 @@ def files_of(place: Location) -> list[Location]:
     base, levels = place, list[str]()
     while glob.has_magic(str(base)) and base != base.parent and not base.is_dir():
         base, levels = base.parent, [base.name, *levels]
-    listed = cache(_listed)
-    found = _matches(base, levels or ["**"], listed) if base.is_dir() else []
+    entries_of = cache(_entries)
+    found = _matches(base, levels or ["**"], entries_of) if base.is_dir() else []
     # A folder that a link also leads to is read once, under its own name if it can be.
     files: dict[object, Location] = {}
     for file in sorted(found, key=lambda file: (file.resolve() != file, file.parts)):
         if levels or not file.name.startswith("_"):
             files.setdefault((file.parent.resolve(), file.name), file)
-    refuse_tables([base, *(file.parent for file in files.values())], base, listed)
+    refuse_tables([base, *(file.parent for file in files.values())], base, entries_of)
     if not files and isinstance(place, Remote):
         place.check_bucket()
     return sorted(files.values(), key=lambda file: file.parts)
 
 
 def refuse_tables(
-    folders: Iterable[Location], base: Location | None = None, listed: _Listing = _listed
+    folders: Iterable[Location], base: Location | None = None, entries_of: _Listing = _entries
 ) -> None:
     """Looks up from each folder as far as `base`, and on for as long as it may be in a table."""
     seen = set()
@@ -67,7 +67,7 @@ def refuse_tables(
         while folder not in seen:
             seen.add(folder)
             with suppress(OSError):
-                for mark in filter(_marks_a_table, listed(folder)):
+                for mark in filter(_marks_a_table, entries_of(folder)):
                     refuse(
                         f"{folder} is {_TABLE_FORMATS[mark.name]}, whose files also hold rows that "
                         "were deleted, replaced or never committed. Give a Delta table's folder "
@@ -91,23 +91,23 @@ def stamp_of(file: Path) -> tuple[int, int, int] | None:
 
 
 def _matches(
-    folder: Location, levels: Sequence[str], listed: _Listing, above: tuple[Location, ...] = ()
+    folder: Location, levels: Sequence[str], entries_of: _Listing, above: tuple[Location, ...] = ()
 ) -> Iterator[Location]:
     """`glob` would enter _temporary, go round a loop, and skip a folder that it may not read."""
     level, *rest = levels
     if level == "**":
         if (real := folder.resolve()) not in above:
-            yield from _matches(folder, rest or ["*"], listed)
-            for each in listed(folder):
+            yield from _matches(folder, rest or ["*"], entries_of)
+            for each in entries_of(folder):
                 if each.is_dir() and not _HIDDEN_FOLDER.fullmatch(each.name):
-                    yield from _matches(each, levels, listed, (*above, real))
+                    yield from _matches(each, levels, entries_of, (*above, real))
         return
     hidden = _HIDDEN_FOLDER if rest else _HIDDEN_FILE
-    for each in listed(folder):
+    for each in entries_of(folder):
         is_shown = level.startswith((".", "_")) or not hidden.fullmatch(each.name)
         if is_shown and fnmatch.fnmatch(each.name, level):
             if rest and each.is_dir():
-                yield from _matches(each, rest, listed)
+                yield from _matches(each, rest, entries_of)
             elif not rest and each.is_file():
                 yield each
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import wraps
 from typing import Any, Literal, TypeAlias, cast
 
 from sqlsplit.core.arguments import (
     Column,
+    Kind,
     Natural,
     Parameters,
     Result,
@@ -111,6 +111,11 @@ class ReadOptions:
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> ReadOptions:
         """The user's options, checked."""
+        if unknown := [name for name in given if name not in OPTIONS]:
+            raise TypeError(
+                f"{unknown[0]!r} is neither an argument of this function (see its help) nor a "
+                f"reading option: {', '.join(OPTIONS)}."
+            )
         kinds = {each.name: each for each in arguments_of(cast(Any, cls))}
         options = cls(**{k: kinds[k].checked(v) if k in kinds else v for k, v in given.items()})
         for name, (fits, wanted) in _FORMS.items():
@@ -171,6 +176,7 @@ class ReadOptions:
                 )
 
 
+_is_names = Kind("columns", "a list of column names").fits
 # What some options must be, beyond what a kind can say.
 _FORMS: Mapping[str, tuple[Callable[[Any], bool], str]] = {
     "user": (lambda user: user is False or isinstance(user, str), "the name of a column, or False"),
@@ -179,7 +185,7 @@ _FORMS: Mapping[str, tuple[Callable[[Any], bool], str]] = {
         "the name of a column, or those of a date and a clock, or of a year, a month and a day",
     ),
     "time_format": (lambda pattern: "%" in pattern, "a strptime pattern like '%d/%m/%Y'"),
-    "names": (lambda names: _is_names(names), "a list of column names"),
+    "names": (_is_names, "a list of column names"),
     "ties": (
         lambda ties: ties in TIE_RULES if isinstance(ties, str) else _is_names(ties),
         "'input', 'reversed', 'hash' or a list of columns",
@@ -192,17 +198,7 @@ RECORDED = [each.name for each in fields(ReadOptions) if each.metadata not in (_
 
 def reads(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """`checked`, for a function that also takes the reading options. Its help lists them."""
-    inner, own = checked(function), inspect.signature(function).parameters
-
-    @wraps(inner)
-    def call(*positional: Parameters.args, **named: Parameters.kwargs) -> Result:
-        if unknown := [name for name in named if name not in {*own, *OPTIONS}]:
-            raise TypeError(
-                f"{unknown[0]!r} is neither an argument of this function (see its help) nor a "
-                f"reading option: {', '.join(OPTIONS)}."
-            )
-        return inner(*positional, **named)
-
+    call = checked(function)
     options = (inspect.getdoc(ReadOptions) or "").partition("Args:")[2]
     call.__doc__ = (inspect.getdoc(function) or "").replace(
         "\n\n>>>", f"\n\nReading options:{options}\n\n>>>", 1
@@ -212,11 +208,6 @@ def reads(function: Callable[Parameters, Result]) -> Callable[Parameters, Result
 
 def as_json(value: object) -> object:
     return list(value) if isinstance(value, list | tuple) else value
-
-
-def _is_names(value: object) -> bool:
-    listed = value if isinstance(value, list | tuple) else ()
-    return bool(listed) and all(isinstance(name, str) for name in listed)
 
 
 def _timing(given: Mapping[str, object]) -> str | None:

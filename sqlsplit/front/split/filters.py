@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Literal, Self
 
 from sqlsplit.core.arguments import Natural, Positive, Seed, Share, checked
-from sqlsplit.core.catalogue import AFTER, listed
+from sqlsplit.core.catalogue import AFTER, registered
 from sqlsplit.core.split import filtering
 from sqlsplit.front.split.parts import Parts
 
 
 class Filters(Parts):
-    @listed(AFTER)
+    @registered(AFTER)
     @checked
     def drop_cold(self, users: bool = True, items: bool = True, *, history: bool = False) -> Self:
         """Drop scored rows whose user, or else whose item, is not in train.
@@ -27,7 +27,7 @@ class Filters(Parts):
         """
         return self._filtered("drop_cold", users=users, items=items, history=history)
 
-    @listed(AFTER)
+    @registered(AFTER)
     @checked
     def drop_seen(self, *, frozen: bool = False) -> Self:
         """Drop scored rows whose item the user has in train, or in their history.
@@ -43,7 +43,7 @@ class Filters(Parts):
             self._state.need_windows()
         return self._filtered("drop_seen", frozen=frozen)
 
-    @listed(AFTER)
+    @registered(AFTER)
     @checked
     def train_k_core(
         self,
@@ -73,7 +73,7 @@ class Filters(Parts):
             rounds=rounds,
         )
 
-    @listed(AFTER)
+    @registered(AFTER)
     @checked
     def pick_targets(
         self,
@@ -99,7 +99,7 @@ class Filters(Parts):
             "pick_targets", target=target, min_history=min_history, share=share, seed=seed
         )
 
-    @listed(AFTER)
+    @registered(AFTER)
     @checked
     def refit(self) -> Self:
         """The same test targets, with all that validation held back returned to train.

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import pyarrow as pa
 
 from sqlsplit.core.arguments import Column, Natural, checked
-from sqlsplit.core.catalogue import AFTER, listed
+from sqlsplit.core.catalogue import AFTER, registered
 from sqlsplit.core.rows import masks
 from sqlsplit.core.split.state import Part, Scored
 from sqlsplit.front.split.parts import Parts
@@ -39,7 +39,7 @@ class Inputs(Parts):
         found = self._state.log.engine.fetch("engine.all", step=positions)
         return masks.take(self._whole.rows, found["pos"])
 
-    @listed(AFTER)
+    @registered(AFTER)
     @checked
     def encode(
         self,

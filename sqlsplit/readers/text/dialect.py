@@ -43,7 +43,7 @@ class Dialect:
         """The cells of each record, with the number of its last line."""
         lines = map(self.uncommented, lines)
         if self.user_pattern:
-            yield from enumerate(map(self._listed, lines), 1)
+            yield from enumerate(map(self._user_and_items, lines), 1)
             return
         if self.delimiter == WHITESPACE:
             yield from enumerate((re.findall(r"[^ \t\r\n]+", line) for line in lines), 1)
@@ -59,7 +59,7 @@ class Dialect:
         for row in reader:
             yield reader.line_num, [cell.replace(_MARK, self.delimiter).strip() for cell in row]
 
-    def _listed(self, line: str) -> list[str]:
+    def _user_and_items(self, line: str) -> list[str]:
         found = re.match(self.user_pattern, line.rstrip("\r\n"))
         if not found or found[1] is None:
             return [line.strip()]
