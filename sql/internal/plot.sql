@@ -108,16 +108,21 @@ WITH ordered AS (
 SELECT user_id, part, {{ bins }} * round(progress * steps) / greatest(steps, 1) AS place FROM ordered
 {% endmacro %}
 
-{# A user's rows of one part merge into one mark in each of `slots` stretches of the axis. #}
+{# A row for each lane, with its `marks` in order. A user's rows of one part merge into one mark in
+   each of `slots` stretches of the axis, at the place of the first. #}
 {% macro marks(scaled, lanes, slots, bins) %}
+WITH marks AS (
+    SELECT lane, user_id, all_users, part, min(place) AS first_place, count(*) AS size
+    FROM {{ scaled }} INNER JOIN {{ lanes }} USING (user_id)
+    GROUP BY lane, user_id, all_users, part, floor(place * {{ slots }} / {{ bins }})
+)
+
 SELECT
-    lane,
-    CAST(user_id AS STRING) AS user_text,
+    CAST(user_id AS STRING) AS "user",
     all_users,
-    part,
-    min(place) AS first_place,
-    count(*) AS size
-FROM {{ scaled }} INNER JOIN {{ lanes }} USING (user_id)
-GROUP BY lane, user_id, all_users, part, floor(place * {{ slots }} / {{ bins }})
-ORDER BY lane, first_place, part
+    CAST(sum(size) AS BIGINT) AS size,
+    list({'part': part, 'place': first_place, 'size': size} ORDER BY first_place, part) AS marks
+FROM marks
+GROUP BY lane, user_id, all_users
+ORDER BY lane
 {% endmacro %}

@@ -19,11 +19,14 @@ def svg(pyplot, figure):
 
 def test_parts_differ_in_colour_and_shape_on_an_axis_of_dates(pyplot, examples):
     from matplotlib.colors import to_rgb
-    from matplotlib.dates import num2date
 
     split = sqlsplit.time_cut(examples / "ratings.csv", 0.2, validation=0.2, target="random")
     timelines = split.plot(users=12).axes[0]
-    marks = {line.get_label(): line for line in timelines.lines if line.get_marker() != "None"}
+    marks = {
+        line.get_label().partition(":")[0]: line
+        for line in timelines.lines
+        if line.get_marker() != "None"
+    }
     assert set(marks) == {"train", "validation", "test", "context", "dropped"}
     assert len({line.get_marker() for line in marks.values()}) == 5
     blue, amber, red = (
@@ -31,7 +34,7 @@ def test_parts_differ_in_colour_and_shape_on_an_axis_of_dates(pyplot, examples):
     )
     assert blue[2] == max(blue) and amber[0] > amber[1] > 0.5 > amber[2] and red[0] > 3 * red[1]
     assert len(timelines.get_yticklabels()) == 12
-    assert {num2date(x).year for x in marks["train"].get_xdata()} == {2024}
+    assert {x.year for x in marks["train"].get_xdata()} == {2024}
 
 
 def test_dollars_are_text(pyplot):

@@ -34,7 +34,10 @@ def test_marks_and_bars_of_a_log_that_can_be_checked_by_eye():
     picture = picture_of(sqlsplit.leave_last_out(log))
     time = picture.axis.number
     assert [
-        (lane.user, [(mark.part, time(mark.place), mark.size) for mark in lane.marks])
+        (
+            lane["user"],
+            [(mark["part"], time(mark["place"]), mark["size"]) for mark in lane["marks"]],
+        )
         for lane in picture.lanes
     ] == [
         ("b", [("train", 1, 2), ("test", 4, 1)]),
@@ -53,7 +56,9 @@ def test_every_row_is_drawn_and_no_bar_crosses_a_cut(examples):
     picture = picture_of(split, users=10**30)
     sizes = {part: found["rows"] for part, found in split.summary()["parts"].items()}
     assert totals(picture) == sizes
-    assert sum(mark.size for lane in picture.lanes for mark in lane.marks) == sum(sizes.values())
+    assert sum(mark["size"] for lane in picture.lanes for mark in lane["marks"]) == sum(
+        sizes.values()
+    )
     assert picture.axis.text(picture.cuts[1]) == "2024-09-01"
     assert picture.bars["validation"][-1].right <= picture.cuts[1] <= picture.bars["test"][0].left
 
@@ -71,7 +76,9 @@ def test_the_sample_survives_shuffling_encoding_and_loading(examples, tmp_path):
     encoded = split.encode()
     ids = encoded.user_map["id"].to_pylist()
     lanes = picture_of(encoded, 8).lanes
-    assert [str(ids[int(lane.user)]) for lane in lanes] == [lane.user for lane in picture.lanes]
+    assert [str(ids[int(lane["user"])]) for lane in lanes] == [
+        lane["user"] for lane in picture.lanes
+    ]
 
     encoded.write(tmp_path / "split")
     assert picture_of(sqlsplit.load(tmp_path / "split"), 8) == picture_of(encoded, 8)
@@ -80,14 +87,14 @@ def test_the_sample_survives_shuffling_encoding_and_loading(examples, tmp_path):
 def test_the_sample_finds_the_one_user_who_crosses_the_cut():
     log = {"user": [*range(500), 7], "item": [0] * 501, "time": range(501)}
     split = sqlsplit.time_cut(pa.table(log), cutoff=500)
-    assert [lane.user for lane in picture_of(split, 1).lanes] == ["7"]
+    assert [lane["user"] for lane in picture_of(split, 1).lanes] == ["7"]
 
 
 def test_one_user_with_a_million_rows_gives_few_marks():
     log = duckdb.sql("SELECT 1 AS user_id, range AS item_id, range AS time FROM range(1000000)")
     picture = picture_of(sqlsplit.leave_last_out(log))
     [lane] = picture.lanes
-    assert len(lane.marks) < 200
+    assert len(lane["marks"]) < 200
     assert totals(picture) == {"train": 999_999, "test": 1}
 
 
@@ -104,8 +111,8 @@ def test_one_user_with_a_million_rows_gives_few_marks():
 )
 def test_dates_and_clear_epochs_are_dates(times):
     picture = of_times(times)
-    marks = picture.lanes[0].marks
-    assert [picture.axis.text(mark.place) for mark in marks] == ["2024-01-01", "2024-03-01"]
+    marks = picture.lanes[0]["marks"]
+    assert [picture.axis.text(mark["place"]) for mark in marks] == ["2024-01-01", "2024-03-01"]
     assert (picture.axis_title, picture.bars_title) == ("time (UTC)", "Rows per day")
 
 
@@ -130,7 +137,7 @@ def test_other_numbers_are_dates_only_with_a_unit():
 )
 def test_any_range_has_an_axis_that_holds_it(times):
     picture = of_times(times)
-    places = [mark.place for mark in picture.lanes[0].marks]
+    places = [mark["place"] for mark in picture.lanes[0]["marks"]]
     assert all(0 <= place <= picture.axis.bins <= 82 for place in places)
     assert len(set(places)) == len(set(times))
     labels = [text for _, text in picture.axis.labels()]
@@ -146,4 +153,4 @@ def test_rows_with_no_place_are_counted():
 def test_a_log_without_time_is_drawn_in_input_order():
     picture = picture_of(sqlsplit.random_split({"user": [2, 2, 1, 1], "item": list("abcd")}))
     assert picture.axis_title == "row of the input"
-    assert [[mark.place for mark in lane.marks] for lane in picture.lanes] == [[0, 1], [2, 3]]
+    assert [[mark["place"] for mark in lane["marks"]] for lane in picture.lanes] == [[0, 1], [2, 3]]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
-from operator import itemgetter
 
 from sqlsplit.core.engine.base import Record
 from sqlsplit.core.log.clock import PER_SECOND
@@ -23,25 +21,6 @@ NOTHING = "There are no rows to draw."
 
 
 @dataclass(frozen=True)
-class Mark:
-    """One or more rows of a user that are too close to tell apart, at the place of the first."""
-
-    part: Part
-    place: float
-    size: int
-
-
-@dataclass(frozen=True)
-class Lane:
-    user: str
-    marks: tuple[Mark, ...]
-
-    @property
-    def size(self) -> int:
-        return sum(mark.size for mark in self.marks)
-
-
-@dataclass(frozen=True)
 class Bar:
     """The rows of one part in one bin, between two places."""
 
@@ -55,7 +34,8 @@ class Picture:
     axis: Axis
     # The time column, if there is one; if not, the axis counts input rows.
     time: str | None
-    lanes: tuple[Lane, ...]
+    # For each user who is drawn: the `user` as text, the `size` in rows, and the `marks`.
+    lanes: list[Record]
     # Whether each lane spreads its user's rows evenly over the axis' width, and not by time.
     own_order: bool
     all_users: int
@@ -76,7 +56,7 @@ class Picture:
 
     @property
     def marked(self) -> set[Part]:
-        return {mark.part for lane in self.lanes for mark in lane.marks}
+        return {mark["part"] for lane in self.lanes for mark in lane["marks"]}
 
     @property
     def bars_title(self) -> str:
@@ -127,7 +107,7 @@ def measure(split: SplitState, users: int, feature: str, own_order: bool = False
     return Picture(
         axis=axis,
         time=log.keys.time,
-        lanes=_lanes(marks),
+        lanes=marks,
         own_order=own_order,
         all_users=marks[0]["all_users"] if marks else 0,
         bars={part: found for part, found in bars.items() if found},
@@ -142,10 +122,3 @@ def _bar(found: Record, cuts: list[float]) -> Bar:
     left = max([start, *(cut for cut in cuts if cut <= found["first_place"])])
     right = min([end, *(cut for cut in cuts if cut > found["last_place"])])
     return Bar(min(left, end - _THINNEST), max(right, start + _THINNEST), found["size"])
-
-
-def _lanes(found: list[Record]) -> tuple[Lane, ...]:
-    return tuple(
-        Lane(user, tuple(Mark(mark["part"], mark["first_place"], mark["size"]) for mark in marks))
-        for (_, user), marks in itertools.groupby(found, itemgetter("lane", "user_text"))
-    )
