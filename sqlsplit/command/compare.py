@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from sqlsplit.command.flags import as_json, connection_of, listed, running_flags
+from sqlsplit.command.flags import as_json, comma_list, connection_of, running_flags
 from sqlsplit.command.parser import Action, Result
 from sqlsplit.core.arguments import number
 from sqlsplit.core.errors import SplitError
@@ -19,7 +19,7 @@ def compare(parser: ArgumentParser) -> Action:
     flag = parser.add_argument
     flag("files", metavar="FILE", nargs="+", help="Saved runs: files, folders or patterns.")
     flag("--by", choices=("fold", "group"), help="Show each fold, or each group of the runs.")
-    flag("--metrics", type=listed, metavar="A,B", help="Such as ndcg@10, or a column of yours.")
+    flag("--metrics", type=comma_list, metavar="A,B", help="Such as ndcg@10, or a column of yours.")
     better = "Whether higher or lower is better in a metric of yours: latency=lower. Repeatable."
     flag("--better", type=_pair, action="append", metavar="METRIC=WAY", help=better)
     comparison_flags(parser)
@@ -71,9 +71,7 @@ def result_of(found: Comparison, flags: Namespace) -> Result:
 
 def _compare(flags: Namespace) -> Result:
     options = {"by": flags.by, "metrics": flags.metrics, **comparison_arguments(flags)}
-    options["better"] = dict(flags.better or ())
-    if flags.memory_limit or flags.threads or flags.temp_dir:
-        options["connection"] = connection_of(flags)
+    options |= {"better": dict(flags.better or ()), "connection": connection_of(flags)}
     return result_of(comparing.compare(flags.files, **options), flags)
 
 

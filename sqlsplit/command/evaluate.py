@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from sqlsplit.command import reading, tasks
 from sqlsplit.command.compare import comparison_arguments, comparison_flags, result_of
-from sqlsplit.command.flags import connection_of, flags_of, listed, running_flags
+from sqlsplit.command.flags import comma_list, connection_of, flags_of, running_flags
 from sqlsplit.command.parser import Action, Result
 from sqlsplit.core.arguments import helps_of
 from sqlsplit.core.errors import SplitError
@@ -23,6 +23,7 @@ from sqlsplit.features.comparison.metrics import METRICS
 from sqlsplit.features.evaluation.comparing import Scorer, naming
 from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.evaluation.task import TaskState
+from sqlsplit.features.recipes.tasks import of_fold
 from sqlsplit.features.store import manifest, output
 from sqlsplit.front.comparing import compare
 from sqlsplit.front.log import read
@@ -36,7 +37,7 @@ def add(parser: ArgumentParser) -> Action:
     flag("files", metavar="FILE", nargs="*", help="A model's users, items, and score or rank.")
     cuts = "How many items count. Default: 10."
     flag("-k", "--k", type=_cuts, default=10, metavar="N,N", help=cuts)
-    flag("--metrics", type=listed, metavar="A,B", help=f"Some of {', '.join(METRICS)}.")
+    flag("--metrics", type=comma_list, metavar="A,B", help=f"Some of {', '.join(METRICS)}.")
     flags_of(parser, Task.compare, but=["baselines", "against", "by", "check"])
     flag("--by", metavar="GROUP", help=f"{helps_of(Task.compare)['by']} For folds: fold.")
     flag("--no-baselines", action="store_true", help="Compare the files alone.")
@@ -85,10 +86,9 @@ def _tasks(
         split, models = loaded.split if isinstance(loaded, Task) else loaded, {}
         for name, source in sources.items():
             with naming(name):
-                lists = ItemTable.of(split._state, source, "recommendations")
-                if folds > 1 and lists.column("fold") is None:
+                models[name] = of_fold(split._state, source, "recommendations", fold)
+                if folds > 1 and models[name].column("fold") is None:
                     raise SplitError(f"DIR holds {folds} folds, so the file needs a column fold.")
-                models[name] = tasks.of_fold(lists, fold)
         by_target = any(lists.column("target_id") for lists in models.values())
         per = "target" if by_target else "user"
         yield fold, tasks.task_of(flags, fold, loaded, per=per)._state, models
@@ -133,6 +133,6 @@ def _holds(file: str, run: pa.Table) -> bool:
 
 
 def _cuts(text: str) -> int | list[int]:
-    if not all(cut.isdecimal() for cut in listed(text)):
+    if not all(cut.isdecimal() for cut in comma_list(text)):
         raise ArgumentTypeError(f"{text!r} is not like 10 or 5,10")
-    return list(map(int, listed(text))) if "," in text else int(text)
+    return list(map(int, comma_list(text))) if "," in text else int(text)

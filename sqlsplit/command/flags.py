@@ -43,7 +43,7 @@ def options_of(argument: Argument) -> dict[str, Any]:
     if kind.choices:
         return options | {"choices": kind.choices}
     if kind.name == "columns":
-        return options | {"type": listed, "metavar": "A,B"}
+        return options | {"type": comma_list, "metavar": "A,B"}
     shown = ["N" if k.name == "whole" else k.name.upper() for k in (kind, kind.other) if k]
     parse = _number if kind.name in ("whole", "share") else str
     return options | {"type": parse, "metavar": "|".join(shown)}
@@ -85,5 +85,5 @@ def _number(text: str) -> object:
     return text
 
 
-def listed(text: str) -> list[str]:
+def comma_list(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from sqlsplit.command.flags import connection_of, flag, flags_of, listed, options_of, summary
+from sqlsplit.command.flags import comma_list, connection_of, flag, flags_of, options_of, summary
 from sqlsplit.core.arguments import Result, arguments_of
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import OPTIONS, TIE_RULES, ReadOptions
@@ -32,7 +32,7 @@ def reading_flags(parser: argparse.ArgumentParser) -> None:
     own: dict[str, tuple[Callable[[str], object], str, str]] = {
         "user": (str, "COLUMN", "The user column, if it has no usual name."),
         "time": (str, "COLUMN", "The time column, or several: DATE,CLOCK or YEAR,MONTH,DAY."),
-        "names": (listed, "A,B,C", "The column names of a file with no header."),
+        "names": (comma_list, "A,B,C", "The column names of a file with no header."),
         "delimiter": (_delimiter, "TEXT", "The field separator, or tab, or whitespace."),
         "ties": (_ties, "RULE", "The order at equal times: input, reversed, hash, or columns A,B."),
     }
@@ -98,7 +98,7 @@ def with_options(flags: argparse.Namespace, call: Callable[..., Result]) -> Resu
         except SplitError as error:
             if f"time={time!r} is not a column" not in str(error):
                 raise
-    return call(**options | {"time": listed(time)})
+    return call(**options | {"time": comma_list(time)})
 
 
 def _delimiter(text: str) -> str:
@@ -106,7 +106,7 @@ def _delimiter(text: str) -> str:
 
 
 def _ties(text: str) -> str | list[str]:
-    return text if text in TIE_RULES else listed(text)
+    return text if text in TIE_RULES else comma_list(text)
 
 
 def _derived(text: str) -> dict[str, str]:

@@ -56,14 +56,12 @@ def parts(parser: ArgumentParser) -> Action:
     reading.reading_flags(parser)
     results.result_flags(parser)
     running_flags(parser)
-    parser.add_argument(
-        "--drawn-context", action="store_true", help="Context is history whenever it happened."
-    )
+    flags_of(parser, from_parts)
     return _from_parts
 
 
 def _from_parts(flags: Namespace) -> Result:
     results.check_output(flags)
-    given = flags.train, flags.test, flags.validation, flags.context
-    call = partial(from_parts, *given, drawn_context=flags.drawn_context)
+    files = flags.train, flags.test, flags.validation, flags.context
+    call = partial(from_parts, *files, **given(flags, from_parts))
     return results.hand_on(flags, {None: reading.with_options(flags, call)})

@@ -11,7 +11,7 @@ from sqlsplit.command.flags import connection_of, flag, flags_of, given, running
 from sqlsplit.command.parser import Action, Result
 from sqlsplit.core.arguments import helps_of
 from sqlsplit.core.errors import SplitError
-from sqlsplit.features.evaluation.item_tables import ItemTable
+from sqlsplit.features.recipes.tasks import of_fold
 from sqlsplit.features.store import manifest
 from sqlsplit.front.sources import load
 from sqlsplit.front.split import Split
@@ -69,19 +69,5 @@ def task_of(flags: Namespace, fold: Fold, loaded: Split | Task, **defaults: Any)
         if name == "negatives" and terms[name].isdecimal():
             terms[name] = int(terms[name])
         elif (name, terms[name]) != ("candidates", "scored"):
-            terms[name] = of_fold(ItemTable.of(loaded._state, terms[name], name), fold)
+            terms[name] = of_fold(loaded._state, terms[name], name, fold)
     return loaded.task(**defaults | terms)
-
-
-def of_fold(table: ItemTable, fold: Fold) -> ItemTable:
-    if table.column("fold") is None:
-        return table
-    if fold is not None:
-        return table.in_fold(fold)
-    events = table.log.events(value=table.column("fold") or "")
-    if table.log.engine.figures("listings.values", events=events)[0]["size"] > 1:
-        raise SplitError(
-            f"The {table.noun} hold several folds, and DIR is one split. Give the folder of the "
-            "folds, or one fold's rows."
-        )
-    return table

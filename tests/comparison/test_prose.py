@@ -48,7 +48,7 @@ def test_every_argument_is_put_in_words():
 
 
 def test_what_has_no_words_is_still_stated():
-    assert prose("new", {"n": 2}) == "We applied `new`. This step also had `n=2`"
+    assert prose("new", {"n": 2}) == "We applied `new(n=2)`"
 
 
 @pytest.mark.filterwarnings("ignore")

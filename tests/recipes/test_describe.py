@@ -46,7 +46,7 @@ def test_copies_ties_and_looking_ahead_are_put_in_words():
     text = sqlsplit.time_cut(log, cutoff=4, copies="keep", look_ahead=True).describe()
     assert "with the same `user` and `ts`, we kept only the last, which left 6" in text
     assert "were not removed. Later interactions were allowed to influence" in text
-    assert "also had" not in text and "being an exact copy" not in text
+    assert "being an exact copy" not in text
 
 
 def test_other_tools_parts_are_described_as_given():

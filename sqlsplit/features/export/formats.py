@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -31,26 +31,20 @@ def writer_for(split: SplitState, format: str, **arguments: Any) -> Callable[[Pa
     options = {}
     escape = arguments.pop("escape_formulas", None)
     for option, value in arguments.items():
-        takers = [name for name, write in FRAMEWORKS.items() if option in _options(write)]
+        takers = [name for name, f in FRAMEWORKS.items() if option in signature(f).parameters]
         if value is not None and value is not _UNSET.get(option, False):
             if format not in takers:
                 raise SplitError(
                     f"{option} does not apply to format={format!r}, only to {', '.join(takers)}."
                 )
             options[option] = value
-    if format in FRAMEWORKS:
-        return partial(export, split, format, options, escape)
-    return partial(write_parts, split, format, escape=escape)
+    if format not in FRAMEWORKS:
+        return partial(write_parts, split, format, escape=escape)
 
+    def fill(folder: Path) -> Manifest:
+        files = Export(split, format, folder, escape)
+        files.check("train_and_test")
+        layout = FRAMEWORKS[format](files, **options)
+        return {"layout": layout} | ({"escape_formulas": True} if escape else {})
 
-def export(
-    split: SplitState, format: str, options: Mapping[str, Any], escape: bool | None, folder: Path
-) -> Manifest:
-    files = Export(split, format, folder, escape)
-    files.check("train_and_test")
-    layout = FRAMEWORKS[format](files, **options)
-    return {"layout": layout} | ({"escape_formulas": True} if escape else {})
-
-
-def _options(write: Callable[..., Manifest]) -> list[str]:
-    return list(inspect.signature(write).parameters)[1:]
+    return fill

@@ -15,7 +15,7 @@ from sqlsplit.features.latex import as_code, latex
 from sqlsplit.features.recipes.prose import sentences_of
 from sqlsplit.features.recipes.recipe import KEPT
 from sqlsplit.features.recipes.recorded import Record, complete_rows, steps_of
-from sqlsplit.features.recipes.wording import Wording, listed
+from sqlsplit.features.recipes.wording import Wording, joined
 from sqlsplit.features.store import record
 from sqlsplit.features.store.fingerprint import fingerprint
 
@@ -73,7 +73,7 @@ def _paragraph(split: SplitState, made: Record, code: Callable[[str], str], perc
         if split.sizes[part] or part in ("train", "test")
     ]
     sentences.append(
-        f"The resulting split has {listed(parts)} interactions, "
+        f"The resulting split has {joined(parts)} interactions, "
         f"and the fingerprint {code(fingerprint(split))}"
     )
     return " ".join(f"{sentence}." for sentence in sentences)

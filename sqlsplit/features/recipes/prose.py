@@ -2,82 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from sqlsplit.core.arguments import number
 from sqlsplit.core.catalogue import PROTOCOLS
 from sqlsplit.core.words import counted
-from sqlsplit.features.recipes.wording import Wording, listed
+from sqlsplit.features.recipes.wording import Wording, joined
 
 Sentences = Iterator[str]
-_STEPS: dict[str, Callable[[Wording], Sentences]] = {}
 _ROUNDED = {"ceil": "up", "floor": "down", "round": "to the nearest whole number"}
 
 
 def sentences_of(step: Wording) -> list[str]:
     """With no full stops."""
     name = step.call.name
-    sentences = list(_STEPS[name](step)) if name in _STEPS else [f"We applied {step.code(name)}"]
+    own = globals().get(name)
+    sentences = list(own(step)) if own else [f"We applied {step.code(str(step.call))}"]
     if name in PROTOCOLS and step["copies"] == "keep":
         sentences.append("Exact copies of a held-out interaction were not removed")
     if name in PROTOCOLS and step["look_ahead"]:
         sentences.append("Later interactions were allowed to influence the training set")
-    if unsaid := step.unsaid():
-        sentences.append(f"This step also had {listed(unsaid)}")
     return sentences
 
 
-def _step(function: Callable[[Wording], Sentences]) -> Callable[[Wording], Sentences]:
-    _STEPS[function.__name__] = function
-    return function
-
-
-@_step
 def where(step: Wording) -> Sentences:
     yield f"We kept the interactions that satisfy {step.text('sql')}"
 
 
-@_step
 def derive(step: Wording) -> Sentences:
     columns = [f"{step.code(name)} as {step.text(name)}" for name in step.call.arguments]
-    yield f"We defined {listed(columns or ['no new column'])}"
+    yield f"We defined {joined(columns or ['no new column'])}"
 
 
-@_step
 def dedup(step: Wording) -> Sentences:
     if step["by"]:
-        same = listed(list(map(step.code, step["by"])))
+        same = joined(list(map(step.code, step["by"])))
         yield f"Of interactions with the same {same}, we kept only the {step['keep']}"
     else:
         yield f"We kept only the {step['keep']} interaction of each user with each item"
 
 
-@_step
 def drop_repeats(step: Wording) -> Sentences:
     yield "We removed interactions that repeated the user's previous item"
 
 
-@_step
 def k_core(step: Wording) -> Sentences:
     repeats = ", along with consecutive repeats of an item" if step["without_repeats"] else ""
     yield f"We removed {_rare(step, 'interaction')}{repeats}, {_rounds(step)}"
 
 
-@_step
 def sessionize(step: Wording) -> Sentences:
     yield f"We began a new session after each pause of more than {step.duration('gap')}"
 
 
-@_step
 def rekey(step: Wording) -> Sentences:
     keys = [f"{step.text(key)} as the {key}" for key in ("user", "item", "time") if step[key]]
     # The paragraph states the order of ties once, and how a time was spelled changes no row.
-    step.leave_out("ties", "time_format", "time_unit")
     if keys:
-        yield f"From then on, we treated {listed(keys)}"
+        yield f"From then on, we treated {joined(keys)}"
 
 
-@_step
 def leave_last_out(step: Wording) -> Sentences:
     unit, n = _unit(step), step["n"]
     last = unit if n == 1 else counted(n, unit)
@@ -92,7 +76,6 @@ def leave_last_out(step: Wording) -> Sentences:
         yield from _short_users(step)
 
 
-@_step
 def user_ratio(step: Wording) -> Sentences:
     validation = f", and the {step.share('validation')} before for validation"
     yield (
@@ -103,7 +86,6 @@ def user_ratio(step: Wording) -> Sentences:
     yield from _short_users(step)
 
 
-@_step
 def last_window(step: Wording) -> Sentences:
     validation = ""
     if step.has("validation_duration"):
@@ -113,13 +95,11 @@ def last_window(step: Wording) -> Sentences:
     yield from _short_users(step)
 
 
-@_step
 def time_cut(step: Wording) -> Sentences:
     def window(name: str) -> str:
         is_share = number(step[name]) is not None
         return f"{step.share(name)} of the interactions" if is_share else step.duration(name)
 
-    step.leave_out("cutoff", "validation_cutoff")
     last = f"the last {window('test')}" if step.has("test") else "what followed"
     cut = step.cuts["test_cut"]
     yield f"We split the log globally at {cut}, and held out {last} for testing"
@@ -139,9 +119,7 @@ def time_cut(step: Wording) -> Sentences:
         yield f"A session (by {step.text('session')}) that spanned a cut {fate}"
 
 
-@_step
 def rolling(step: Wording) -> Sentences:
-    step.leave_out("end")
     apart = step.duration("step" if step.has("step") else "horizon")
     yield (
         f"We evaluated on {counted(step['folds'], 'rolling test window')} of "
@@ -159,7 +137,6 @@ def rolling(step: Wording) -> Sentences:
     yield from _windows(step, "train")
 
 
-@_step
 def holdout_users(step: Wording) -> Sentences:
     yield from _held_out(step, "users")
     share, units = step.share("fold_in"), f"{_unit(step)}s"
@@ -175,19 +152,16 @@ def holdout_users(step: Wording) -> Sentences:
     yield from _eligible(step)
 
 
-@_step
 def holdout_items(step: Wording) -> Sentences:
     yield from _held_out(step, "items")
 
 
-@_step
 def random_split(step: Wording) -> Sentences:
     whose = "each user's" if step["per_user"] else "all"
     yield from _held_out(step, f"{_unit(step)}s", whose)
     yield from _sessions(step)
 
 
-@_step
 def k_fold(step: Wording) -> Sentences:
     dealt = "users" if step["by"] == "user" else "interactions"
     yield (
@@ -196,26 +170,20 @@ def k_fold(step: Wording) -> Sentences:
     )
 
 
-@_step
 def from_parts(step: Wording) -> Sentences:
-    step.leave_out("validation")
     yield "We took the split as it was given"
     yield from _drawn_context(step)
 
 
-@_step
 def from_column(step: Wording) -> Sentences:
-    step.leave_out("validation", "assigned")
     yield f"We took each interaction's part from the column {step.text('column')}"
     yield from _drawn_context(step)
 
 
-@_step
 def refit(step: Wording) -> Sentences:
     yield "For the final fit, we returned the validation data to the training set"
 
 
-@_step
 def drop_cold(step: Wording) -> Sentences:
     kinds = ["whose user had no training or context interaction"] * step["users"]
     kinds += ["whose item did not occur in the training set"] * step["items"]
@@ -225,19 +193,16 @@ def drop_cold(step: Wording) -> Sentences:
         yield "We took items that did not occur in the training set out of every history"
 
 
-@_step
 def drop_seen(step: Wording) -> Sentences:
     when = "before the cut" if step["frozen"] else "in training or earlier in their history"
     yield f"We removed held-out interactions with an item that the user had seen {when}"
 
 
-@_step
 def train_k_core(step: Wording) -> Sentences:
     rare = _rare(step, "training interaction")
     yield f"From the training set alone, we removed {rare}, {_rounds(step)}"
 
 
-@_step
 def pick_targets(step: Wording) -> Sentences:
     scored = "each user's held-out interactions"
     if step["min_history"]:
@@ -249,7 +214,6 @@ def pick_targets(step: Wording) -> Sentences:
     yield f"We scored {scored}"
 
 
-@_step
 def encode(step: Wording) -> Sentences:
     which = "the remaining" if step["ids"] == "cleaned" else "all"
     order = ", in order of first appearance" if step["order"] == "first_seen" else ""
@@ -283,7 +247,7 @@ def _short_users(step: Wording) -> Sentences:
 def _rare(step: Wording, noun: str) -> str:
     users, items = (step[f"min_{kind}_rows"] or step["k"] for kind in ("user", "item"))
     least = {"users and items": users} if users == items else {"users": users, "items": items}
-    return listed([f"{who} with fewer than {counted(n, noun)}" for who, n in least.items() if n])
+    return joined([f"{who} with fewer than {counted(n, noun)}" for who, n in least.items() if n])
 
 
 def _rounds(step: Wording) -> str:

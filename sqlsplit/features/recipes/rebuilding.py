@@ -14,7 +14,6 @@ from sqlsplit.core.errors import SplitError, rebuilding
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.options import Source
 from sqlsplit.core.words import counted
-from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.recipes import guard, limits, recorded, tasks
 from sqlsplit.features.recipes.reading import read_with
 from sqlsplit.features.recipes.recipe import KEPT, Recipe, parsed
@@ -80,7 +79,10 @@ def rebuild(
     if recipe.task is None:
         return rebuilt
     with refusing(f"Cannot make the task of {name}: "):
-        task = tasks.remade(rebuilt.made, recipe.task, _of_fold(rebuilt.made, sources), trusted)
+        split = rebuilt.made._state
+        fold = split.protocol.arguments.get("fold")
+        tables = {term: tasks.of_fold(split, each, term, fold) for term, each in sources.items()}
+        task = tasks.remade(rebuilt.made, recipe.task, tables, trusted)
     if "fingerprint" in recipe.task:
         return Rebuilt(task, f"the task's fingerprint is the recipe's, {task.fingerprint()}")
     return Rebuilt(task, rebuilt.checked)
@@ -96,16 +98,6 @@ def _check_sources(task: Mapping[str, Any], sources: Mapping[str, Source]) -> No
         raise SplitError(
             f"its task was given {term}{named}. Pass {term}=FILE (--given {term}=FILE)."
         )
-
-
-def _of_fold(split: Any, sources: Mapping[str, Source]) -> dict[str, ItemTable]:
-    """One file may have served every fold of a backtest."""
-    fold = split._state.protocol.arguments.get("fold")
-    tables = {term: ItemTable.of(split._state, source, term) for term, source in sources.items()}
-    return {
-        term: table.in_fold(fold) if fold is not None and table.column("fold") else table
-        for term, table in tables.items()
-    }
 
 
 def _open(place: Location, *, check: bool, trusted: bool) -> Recipe:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from sqlsplit.core.errors import SplitError
+from sqlsplit.core.split.state import SplitState
+from sqlsplit.features.evaluation.item_tables import ItemTable
 from sqlsplit.features.evaluation.terms import Terms
 from sqlsplit.features.recipes import guard
 from sqlsplit.features.recipes.refusals import MismatchError
@@ -43,3 +45,19 @@ def remade(split: Any, record: Mapping[str, Any], sources: Mapping[str, Any], tr
             "task was given."
         )
     return task
+
+
+def of_fold(split: SplitState, source: Any, noun: str, fold: int | None) -> ItemTable:
+    """One file may serve every fold of a backtest, with or without a column `fold`."""
+    table = ItemTable.of(split, source, noun)
+    if (column := table.column("fold")) is None:
+        return table
+    if fold is not None:
+        return table.in_fold(fold)
+    events = table.log.events(value=column)
+    if table.log.engine.figures("listings.values", events=events)[0]["size"] > 1:
+        raise SplitError(
+            f"The {noun} hold several folds, and this is one split. Give the folder of the folds, "
+            "or one fold's rows."
+        )
+    return table

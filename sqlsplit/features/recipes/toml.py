@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
-
-_ESCAPES = {'"': r"\"", "\\": r"\\", "\n": r"\n", "\t": r"\t"}
 
 
 def table(header: str, entries: Mapping[str, Any]) -> str:
@@ -24,10 +23,8 @@ def _pairs(entries: Mapping[str, Any]) -> list[str]:
 
 def _value(value: object) -> str:
     match value:
-        case bool():
-            return "true" if value else "false"
         case int() | float():
-            return repr(value)
+            return json.dumps(value)
         case Mapping():
             return f"{{ {', '.join(pairs)} }}" if (pairs := _pairs(value)) else "{}"
         case [Mapping(), *_]:
@@ -38,10 +35,6 @@ def _value(value: object) -> str:
 
 
 def _text(text: str) -> str:
-    def escaped(found: re.Match[str]) -> str:
-        code = ord(found[0])
-        return _ESCAPES.get(found[0]) or (f"\\u{code:04X}" if code < 1 << 16 else f"\\U{code:08X}")
-
-    # A file's name may hold bytes that are no characters.
-    legible = text.encode(errors="replace").decode()
-    return '"' + re.sub(r'["\\]|[^ -~]', escaped, legible) + '"'
+    """As JSON, whose pairs of surrogates TOML lacks. A file's name may hold any bytes."""
+    quoted = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)
+    return re.sub(r"[^ -~]", lambda found: f"\\U{ord(found[0]):08X}", quoted)

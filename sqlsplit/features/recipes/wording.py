@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -18,8 +18,6 @@ _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 
 @dataclass(frozen=True)
 class Wording:
-    """It notes which arguments were put in words, so that no other goes unsaid."""
-
     call: Call
     # Marks up a user's own text, such as a column's name.
     code: Callable[[str], str]
@@ -29,21 +27,12 @@ class Wording:
     per_second: int | None
     # A comment sign in LaTeX.
     percent: str = "%"
-    _said: set[str] = field(default_factory=set)
 
     def __getitem__(self, name: str) -> Any:
-        self._said.add(name)
         if name in self.call.arguments:
             return self.call.arguments[name]
         own = arguments_of(STEPS[self.call.name]) if self.call.name in STEPS else ()
         return next((each.default for each in own if each.name == name), None)
-
-    def leave_out(self, *names: str) -> None:
-        self._said.update(names)
-
-    def unsaid(self) -> list[str]:
-        arguments = self.call.arguments.items()
-        return [self.code(f"{key}={value!r}") for key, value in arguments if key not in self._said]
 
     def has(self, name: str) -> bool:
         return self[name] is not None and number(self[name]) != 0
@@ -69,6 +58,6 @@ class Wording:
         return f"{float(length)} seconds"
 
 
-def listed(words: Sequence[str]) -> str:
+def joined(words: Sequence[str]) -> str:
     *first, last = words
     return f"{', '.join(first)} and {last}" if first else last

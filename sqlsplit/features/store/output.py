@@ -101,7 +101,7 @@ def check_folder(place: Location, *, overwrite: bool, inputs: Collection[Path] =
                 f"{place} has files in it. Choose another folder, or pass overwrite=True "
                 "(--overwrite) to replace the split that it holds."
             )
-        earlier = _listed(place) if manifest.NAME in present else []
+        earlier = _manifest_files(place) if manifest.NAME in present else []
         for name in earlier:
             _refuse_input(place / name, inputs)
     if caches := sorted(filter(_CACHE.fullmatch, present)):
@@ -155,11 +155,11 @@ def _filling(new: Location, scratch: Path | None) -> Iterator[Path]:
         return
     with tempfile.TemporaryDirectory(prefix="sqlsplit-", dir=scratch) as name:
         yield (local := Path(name))
-        copy((local / each, new / each) for each in _listed(local))
+        copy((local / each, new / each) for each in _manifest_files(local))
 
 
 def _swap(place: Location, staging: Location, earlier: list[str]) -> None:
-    later = _listed(staging / "new")
+    later = _manifest_files(staging / "new")
     for name in later:
         inner = {f"{name}/{each}" for each in manifest.files_in(place / name)}
         if (place / name).exists() and not (inner or {name}) <= set(earlier):
@@ -179,10 +179,10 @@ def _settle(place: Location, staging: Location) -> None:
     if (staging / manifest.NAME).exists():
         if (staging / "new" / manifest.NAME).exists():
             if (staging / "emptied").exists():
-                _move(reversed(_listed(staging)), place, staging / "new")
+                _move(reversed(_manifest_files(staging)), place, staging / "new")
                 (staging / "emptied").unlink()
             if (staging / "old" / manifest.NAME).exists():
-                _move(_listed(staging / "old"), staging / "old", place)
+                _move(_manifest_files(staging / "old"), staging / "old", place)
         (staging / manifest.NAME).unlink()
     _remove(staging)
 
@@ -223,7 +223,7 @@ def _remove(place: Location) -> None:
         place.filesystem.delete_dir(str(place.path))
 
 
-def _listed(place: Location) -> list[str]:
+def _manifest_files(place: Location) -> list[str]:
     return [*manifest.read(place)["files"], manifest.NAME]
 
 
