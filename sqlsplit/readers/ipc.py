@@ -9,6 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from sqlsplit.core.engine.duck import DuckDB
+from sqlsplit.core.rows.arrow import as_table
+from sqlsplit.core.rows.columns import distinctly_named
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers.limits import check_unpacked
 from sqlsplit.readers.locations import reaching
@@ -34,8 +36,8 @@ def _tables(file: Path) -> Iterator[pa.Table]:
         else:
             opened.seek(0)
             batches = reader = pa.ipc.open_stream(opened)
-        yield pa.Table.from_batches([], reader.schema)
-        yield from (pa.Table.from_batches([batch]) for batch in batches)
+        yield pa.Table.from_batches([], distinctly_named(reader.schema))
+        yield from map(as_table, batches)
 
 
 def _messages(data: pa.Buffer) -> Iterator[pa.Message]:

@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.errors import SplitError
-from sqlsplit.core.rows.arrow import from_table
-from sqlsplit.core.rows.columns import engine_names
+from sqlsplit.core.rows.arrow import as_table, from_table
+from sqlsplit.core.rows.columns import distinctly_named, engine_names
 from sqlsplit.core.rows.rows import BATCH_ROWS, Original, Rows, bytes_in, rows_per_batch
 from sqlsplit.core.rows.types import for_engine
 from sqlsplit.readers.finding import Partition, stamp_of
@@ -80,7 +80,7 @@ def from_files(
 
 
 def from_reader(engine: DuckDB, reader: pa.RecordBatchReader) -> Rows:
-    return from_stream(engine, reader.schema, (pa.Table.from_batches([each]) for each in reader))
+    return from_stream(engine, distinctly_named(reader.schema), map(as_table, reader))
 
 
 def from_stream(engine: DuckDB, schema: pa.Schema, pieces: Iterable[pa.Table]) -> Rows:
@@ -165,7 +165,8 @@ def _starts(sizes: Sequence[int]) -> list[int]:
 
 def _describe(file: Path, int96_unit: str = "ns") -> tuple[pa.Schema, int, bool]:
     with _opened(file, int96_unit) as parquet:
-        return parquet.schema_arrow, parquet.metadata.num_rows, bool(_int96_columns(parquet))
+        schema = distinctly_named(parquet.schema_arrow)
+        return schema, parquet.metadata.num_rows, bool(_int96_columns(parquet))
 
 
 def _int96_columns(parquet: pq.ParquetFile) -> list[str]:
@@ -192,8 +193,7 @@ def _batches(file: Path, int96_unit: str, threads: bool = True) -> Iterator[pa.T
         size = sum(metadata.row_group(n).total_byte_size for n in range(metadata.num_row_groups))
         # Sizes in the file are of encoded values, which grow when read.
         length = rows_per_batch(2 * size, metadata.num_rows)
-        for batch in parquet.iter_batches(length, use_threads=threads):
-            yield pa.Table.from_batches([batch])
+        yield from map(as_table, parquet.iter_batches(length, use_threads=threads))
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from sqlsplit.core.errors import SplitError, raise_if_interrupt
 from sqlsplit.core.log.opening import keyed, new_log
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.arrow import from_table
+from sqlsplit.core.rows.columns import distinct_names
 from sqlsplit.core.rows.options import TEXT_OPTIONS, Keys, ReadOptions, Source
 from sqlsplit.core.rows.rows import Rows
 from sqlsplit.readers import mappings
@@ -81,6 +82,7 @@ def _from_object(engine: DuckDB, source: Any) -> Rows:
             # Arrow would share the frame's memory, which the user may still change.
             named = [name for name in source.index.names if name and name not in source.columns]
             frame = (source.reset_index(named) if named else source).copy(deep=True)
+            frame.columns = distinct_names([str(name) for name in frame.columns])
             source = pa.Table.from_pandas(frame, preserve_index=False)
         elif _library(source) == "polars":
             source = _copied(source.lazy().collect().to_arrow())

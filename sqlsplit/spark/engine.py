@@ -23,7 +23,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from sqlsplit.core.engine.base import Engine, Record
 from sqlsplit.core.engine.steps import Name, Query, Step
 from sqlsplit.core.errors import QueryError, SplitError
-from sqlsplit.core.rows.columns import engine_names
+from sqlsplit.core.rows.columns import distinct_names, engine_names
 from sqlsplit.core.rows.rows import Rows
 
 _ERRORS: tuple[type[Exception], ...] = (PySparkException,)
@@ -92,6 +92,7 @@ class Spark(Engine):
 
     def rows_of(self, frame: Any) -> Rows:
         """A DataFrame's rows, which stay on the executors."""
+        frame = frame.toDF(*distinct_names(frame.columns))
         names, position = engine_names(frame.columns)
         view, size = self._snapshot(frame, list(names.values()), position)
         uris = [urlsplit(uri) for uri in frame.inputFiles()]

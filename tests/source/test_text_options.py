@@ -96,9 +96,9 @@ def test_the_error_names_the_option_that_reads_the_file(tmp_path, name):
 def test_two_columns_of_one_name_are_read_unless_they_are_a_key(tmp_path):
     content = "user,item,tag,tag,,\n1,2,3,4,5,\n"
     assert table(tmp_path, content).to_pylist() == [
-        {"user": 1, "item": 2, "tag": 3, "tag_4": 4, "column5": 5}
+        {"user": 1, "item": 2, "tag_3": 3, "tag_4": 4, "column5": 5}
     ]
-    with pytest.raises(SplitError, match="2 columns are named 'tag'"):
+    with pytest.raises(SplitError, match=r"ties='tag' is not a column.*'tag_3', 'tag_4'"):
         table(tmp_path, content, ties=["tag"])
 
 

@@ -206,6 +206,29 @@ def test_what_cannot_be_read_is_named(tmp_path):
             sqlsplit.read(source, **options)
 
 
+@pytest.mark.parametrize("form", ["arrow", "stream", "pandas", "parquet", "partitions", "ipc"])
+def test_columns_of_one_name_get_their_numbers(tmp_path, form):
+    table = pa.table(
+        [[1, 1], [5, 6], [1, 2], ["a", "b"], [7, 8]], ["user", "item", "time", "tag", "tag"]
+    )
+    (tmp_path / "log" / "shop=1").mkdir(parents=True)
+    pq.write_table(table, file := tmp_path / "log" / "shop=1" / "a.parquet")
+    with pa.ipc.new_file(tmp_path / "a.arrow", table.schema) as writer:
+        writer.write(table)
+    sources = {
+        "arrow": table,
+        "stream": table.to_reader(1),
+        "pandas": pd.concat([table.select([n]).to_pandas() for n in range(5)], axis=1),
+        "parquet": file,
+        "partitions": tmp_path / "log",
+        "ipc": tmp_path / "a.arrow",
+    }
+    test = sqlsplit.leave_last_out(sqlsplit.read(sources[form]).where("tag_5 > 0")).test
+    assert test.select(range(5)).to_pylist() == [
+        {"user": 1, "item": 6, "time": 2, "tag_4": "b", "tag_5": 8}
+    ]
+
+
 def test_nan_in_parquet_is_missing_though_the_statistics_leave_it_out(tmp_path):
     nan = float("nan")
     rows = {"user": [1, 1, nan, 1, 1.0], "item": [1, 2, 3, nan, 5.0], "time": [1, nan, 3, 4, 5.0]}

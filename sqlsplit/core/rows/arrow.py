@@ -12,7 +12,7 @@ import pyarrow as pa
 from sqlsplit.core import speed
 from sqlsplit.core.engine.duck import DuckDB
 from sqlsplit.core.engine.steps import Name, Step
-from sqlsplit.core.rows.columns import engine_names
+from sqlsplit.core.rows.columns import distinctly_named, engine_names
 from sqlsplit.core.rows.rows import Original, Rows, bytes_in, rows_per_batch
 from sqlsplit.core.rows.types import for_engine
 
@@ -64,7 +64,13 @@ class _Table(Original):
         return _Table, (self.table,)
 
 
+def as_table(rows: pa.RecordBatch | pa.Table) -> pa.Table:
+    """With a name of its own for each column."""
+    return pa.table(rows.columns, schema=distinctly_named(rows.schema))
+
+
 def from_table(engine: DuckDB, table: pa.Table) -> Rows:
+    table = as_table(table)
     (names, position), original = engine_names(table.column_names), _Table(table)
     script = engine.render("source/rows.interactions", names=names, position=position)
     scan = partial(original.numbered, names, position, {})

@@ -6,6 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from sqlsplit.core.engine.steps import Name
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.options import Keys, ReadOptions
@@ -131,6 +133,22 @@ def list_columns(columns: Sequence[str]) -> str:
     """The first hundred, since a frame of scores has one for each item."""
     more = f" and {len(columns) - 100:,} more" * (len(columns) > 100)
     return f"The columns are {', '.join(map(repr, columns[:100]))}{more}."
+
+
+def distinct_names(columns: Sequence[str]) -> list[str]:
+    """Columns of one name get their numbers added, so that the name picks none of them."""
+    counts = Counter(columns)
+    for role in ("user", "item", "time"):
+        for key in (key for key in usual_columns(columns, role) if counts[key] > 1):
+            raise SplitError(
+                f"{counts[key]} columns are named {key!r}, and either could be the {role}. Give "
+                "each its own name, in a text file with names=[...] and header=True."
+            )
+    return [f"{c}_{n}" if counts[c] > 1 else c for n, c in enumerate(columns, 1)]
+
+
+def distinctly_named(schema: pa.Schema) -> pa.Schema:
+    return pa.schema(map(pa.Field.with_name, schema, distinct_names(schema.names)), schema.metadata)
 
 
 def engine_names(columns: Sequence[str]) -> tuple[dict[str, Name], Name]:

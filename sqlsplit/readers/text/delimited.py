@@ -90,15 +90,7 @@ def _keys(files: Sequence[TextFile], layouts: Sequence[Layout], options: ReadOpt
                 f"{file.path} has the columns {list(layout.columns)}, "
                 f"but {files[0].path} has {list(first)}."
             )
-    keys = keys_in(files[0].path, first, options)
-    ties = () if isinstance(options.ties, str) else options.ties or ()
-    for key in () if options.names else (*vars(keys).values(), *options.time_columns, *ties):
-        if (count := layouts[0].header.count(key)) > 1:
-            raise SplitError(
-                f"{files[0].path}: {count} columns are named {key!r}. "
-                "Give names=[...] with header=True to replace the header."
-            )
-    return keys
+    return keys_in(files[0].path, first, options)
 
 
 def _scripted(stored: storing.Stored, scan: Scan, layout: Layout) -> Rows:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from sqlsplit.core.errors import SplitError, refuse
 from sqlsplit.core.log.key_checks import MISSING
-from sqlsplit.core.rows.columns import names_keys
+from sqlsplit.core.rows.columns import distinct_names, names_keys
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.readers.text import lists
 from sqlsplit.readers.text.dialect import WHITESPACE, Dialect, dialect_of
@@ -178,16 +178,12 @@ def _header(records: Sequence[_Record], options: ReadOptions) -> _Record | None:
 
 
 def _header_columns(header: _Record, rows: Sequence[_Record]) -> Sequence[str]:
-    """A column with no name, or with that of an earlier one, gets its number.
+    """A column with no name gets its number.
 
     DuckDB passes over empty columns at the end.
     """
     width = max(n for row in (header, *rows) for n, cell in enumerate(row.cells, 1) if cell)
-    cells = header.cells[:width]
-    return [
-        f"{cell}_{n}" if cell and cell in cells[: n - 1] else cell or f"column{n}"
-        for n, cell in enumerate(cells, 1)
-    ]
+    return distinct_names([cell or f"column{n}" for n, cell in enumerate(header.cells[:width], 1)])
 
 
 def _given_columns(
