@@ -78,7 +78,8 @@ def _named_table(engine: DuckDB, source: object, options: ReadOptions) -> Relati
 
 def _from_object(engine: DuckDB, source: Any) -> Rows:
     try:
-        if _library(source) == "pandas" and hasattr(source, "columns"):
+        if _library(source) == "pandas" and hasattr(source, "reset_index"):
+            source = source.to_frame() if source.ndim == 1 else source
             # Arrow would share the frame's memory, which the user may still change.
             named = [name for name in source.index.names if name and name not in source.columns]
             frame = (source.reset_index(named) if named else source).copy(deep=True)

@@ -5,6 +5,7 @@ import random
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from comparing import log_of
 from scipy.sparse import csr_array
@@ -65,6 +66,17 @@ def test_a_full_ranking_is_cut_as_the_same_lists_are(split, scores, terms):
     assert task.top(ranked).drop_columns("score") == task.top(scores).drop_columns("score")
 
 
+def test_a_series_with_a_named_index_goes_by_that_index(split, scores):
+    task = split.task(negatives=5)
+    scored = task.candidates.to_pandas()
+    scored["score"] = scores[scored["query_index"], scored["item_id"]]
+    best_first = scored.sort_values("score", ascending=False)
+    expected = task.evaluate(scores)
+    assert task.evaluate(best_first.set_index(["query_index", "item_id"])["score"]) == expected
+    assert task.evaluate(best_first.groupby("query_index")["item_id"].agg(list)) == expected
+    assert task.evaluate(pd.Series(scored["score"].to_numpy())) == expected
+
+
 def test_masked_scores_are_never_listed(task, scores):
     assert task.top(np.ma.masked_less(scores, 0.999))["score"].to_numpy().min() >= 0.999
 
@@ -83,7 +95,7 @@ def test_bfloat16(task, scores, library):
     ("change", "message"),
     [
         (lambda s: s[1:], r"shape \(11, \d+\), .* each of the 12 queries"),
-        (lambda s: s[:, 0], "needs two axes"),
+        (lambda s: s[:, 0], "needs two axes.*numpy.tile"),
         (lambda s: s[:, 1:], r"a score for each of the 1,\d+ item indexes"),
         (lambda s: np.where(s > 0.9, np.nan, s), r"score of query 0 for item \d+ is NaN"),
         (lambda s: csr_array(np.where(s > 0.999, np.nan, 0)), "is NaN"),

@@ -28,12 +28,13 @@ _SPARSE_BATCH = 1 << 13
 
 
 def is_by_row(source: Any) -> bool:
-    """A frame has a shape too, but also names for its columns. A list may hold paths."""
+    """A frame has a shape too, but names its columns or its index. A list may hold paths."""
     if isinstance(source, list | tuple):
         return len(source) > 0 and not isinstance(source[0], str | os.PathLike)
     if isinstance(source, pa.Array | pa.ChunkedArray):
         return not pa.types.is_struct(source.type)
     is_frame = hasattr(type(source), "columns") or hasattr(type(source), "schema")
+    is_frame = is_frame or any(getattr(getattr(source, "index", None), "names", ()))
     return not is_frame and (callable(source) or hasattr(source, "shape"))
 
 
@@ -114,9 +115,13 @@ def _batches(task: TaskState, source: Any) -> Iterator[tuple[int, int, Any]]:
 
 def _need_rows(shape: tuple[int, ...], rows: int) -> None:
     if len(shape) != 2 or shape[0] != rows:
+        advice = (
+            " Repeat scores that serve every query with numpy.tile. Give predicted ratings as a "
+            "column prediction beside the scored rows."
+        )
         raise SplitError(
             f"The array has the shape {shape}, but needs two axes, and a row for each of the "
-            f"{rows:,} queries."
+            f"{rows:,} queries.{advice if len(shape) == 1 else ''}"
         )
 
 

@@ -112,8 +112,8 @@ class Cells:
         if scores.shape[1] != self.masks.width:
             raise SplitError(
                 f"An array of floats holds a score for each of the {self.masks.width:,} item "
-                f"indexes, and this one has {scores.shape[1]:,} columns. Ranked items must be "
-                "integers, and scores for a task's candidates a flat array."
+                f"indexes, as split.matrix() has, and this one has {scores.shape[1]:,} columns. "
+                "Ranked items must be integers, and scores for a task's candidates a flat array."
             )
 
     def _ranked(self, first: int, items: Array, measure: Measure) -> pa.Table:
