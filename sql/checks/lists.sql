@@ -85,14 +85,41 @@ held AS (
 )
 
 SELECT concat(
-    'Every list holds its targets but lacks other items that compete, as with sampled negatives, so the figures would be too ',
+    'Every list holds its targets but most lack other items that compete, as with sampled negatives, so the figures would be too ',
     'high. Make the task with the negatives or candidates that the lists were made for, or rank all items. ',
     'If the model is just that good, ', {{ switch }}, '.'
 ) AS problem
 FROM lengths
 INNER JOIN held USING (query_index)
 LEFT JOIN (SELECT query_index, true AS lacks_items FROM {{ partial }}) AS partial_lists USING (query_index)
-HAVING count(*) >= 30 AND bool_and(given > {{ k }} AND has_targets AND coalesce(lacks_items, false))
+HAVING count(*) >= 30 AND bool_and(given > {{ k }} AND has_targets) AND 2 * count(lacks_items) > count(*)
+{% endmacro %}
+
+{# Lists that were cut at a smaller k, such as top tens under k = 20. A model's few guesses are shorter, or of uneven length. #}
+{% macro cut_short(entries, partial, k, switch) %}
+SELECT concat(
+    'Every list ends after ', max(given), ' items, so the figures at k=', {{ k }}, ' would be too low. Give longer lists, or a k of ',
+    max(given), '. To count the empty places as misses, ', {{ switch }}, '.'
+) AS problem
+FROM (SELECT query_index, count(listed) AS given FROM {{ entries }} GROUP BY query_index) AS lengths
+LEFT JOIN (SELECT query_index, true AS lacks_items FROM {{ partial }}) AS partial_lists USING (query_index)
+HAVING count(*) >= 30 AND min(given) = max(given) AND max(given) BETWEEN 5 AND {{ k }} - 1 AND 2 * count(lacks_items) > count(*)
+{% endmacro %}
+
+{# Lists that were chosen among other items than the queries' own candidates, so that few of their entries compete. #}
+{% macro other_candidates(entries, candidates, sizes, k, switch) %}
+SELECT concat(
+    'Most lists hold mainly other items than the candidates of their query, and leave some of the first k places empty. ',
+    'Were they made for other negatives, or for the whole catalogue? Rank the candidates of this task, or ', {{ switch }}, '.'
+) AS problem
+FROM (
+    SELECT count(competes) < least(size, {{ k }}) AND 2 * count(competes) < count(*) AS is_foreign
+    FROM (SELECT DISTINCT query_index, item_id FROM {{ entries }} WHERE item_id IS NOT NULL) AS listed_items
+    LEFT JOIN (SELECT query_index, item_id, true AS competes FROM {{ candidates }}) AS candidates USING (query_index, item_id)
+    INNER JOIN {{ sizes }} USING (query_index)
+    GROUP BY query_index, size
+) AS lists
+HAVING count(*) >= 30 AND 2 * count(*) FILTER (WHERE is_foreign) > count(*)
 {% endmacro %}
 
 {# A full ranking may leave out the items that train lacks, and the user's own, which `own_items` counts by user_id.

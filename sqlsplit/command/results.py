@@ -104,6 +104,11 @@ def check_folds(flags: argparse.Namespace, count: int) -> None:
     out, names = locate(flags.out), [f"fold={fold}" for fold in range(count)]
     with reaching(out):
         present = [path.name for path in out.glob("fold=*")]
+        if count and (out / "manifest.json").is_file():
+            raise SplitError(
+                f"{out} holds a split of an earlier run, which would be read in place of the "
+                "folds. Remove it, or choose another folder."
+            )
     if others := sorted(set(present) - set(names)):
         raise SplitError(
             f"{out} holds {', '.join(others)} of a run with more than {count} folds. Remove them, "

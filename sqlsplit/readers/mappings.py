@@ -74,6 +74,12 @@ def table_of_pairs(source: Iterable[tuple[Any, Any]], mixed: bool) -> pa.Table:
                 "A dict maps each user to a history, or to a list of items, best first, "
                 f"but {user!r} has a {type(own).__name__}."
             )
+        is_series = hasattr(own, "to_frame") and hasattr(own, "index")
+        if is_series and (own.index.name or own.dtype.kind == "f"):
+            raise SplitError(
+                f"{user!r} has a Series, whose values may be items or scores. Give its tolist() "
+                "if they are items, or its to_dict() if its index holds the items."
+            )
         users += [user] * len(own)
         plain = own.tolist() if hasattr(own, "tolist") else own
         entries.extend(own.items() if isinstance(own, Mapping) else plain)

@@ -155,3 +155,10 @@ def test_folds_of_two_runs_never_mix(tmp_path, capsys):
     assert run("--k", "2", "--overwrite") == 2
     assert "fold=2 of a run with more than 2 folds" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["fold=2"]
+
+
+def test_folds_are_not_hidden_beneath_an_earlier_split(tmp_path, capsys):
+    assert main(["leave-last-out", str(EXAMPLE), "--out", str(tmp_path)]) == 0
+    assert main(["k-fold", str(EXAMPLE), "--out", str(tmp_path), "--overwrite"]) == 2
+    assert "read in place of the folds" in capsys.readouterr().err
+    assert not list(tmp_path.glob("fold=*"))

@@ -1,6 +1,7 @@
 """Lists that were made for something else than the task."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from comparing import log_of, quietly
@@ -52,6 +53,7 @@ def table(**columns):
         (PERFECT | {0: [ITEMS]}, "the item 60, but the split is encoded, and its last index is 59"),
         (PERFECT | {USERS + 1: [1]}, "the user 41, but the split is encoded"),
         (np.full((USERS, 1), ITEMS), "the item 60"),
+        ({0: pd.Series({2: 9.0, 3: 1.0})}, "may be items or scores"),
         ({"query_index": [USERS], "item_id": [1], "rank": [1]}, "another part, fold or encoding"),
     ],
 )
@@ -113,6 +115,30 @@ def test_sampled_negatives_are_scored_only_on_their_own_task(split, task):
     assert recall(task, lists, 13) == 1
 
 
+def test_one_full_list_does_not_excuse_sampled_ones(split, task):
+    lists = {user: [(user + n) % ITEMS for n in range(2, 12)] for user in range(USERS)}
+    with pytest.raises(SplitError, match="as with sampled negatives"):
+        recall(task, lists | {0: list(range(ITEMS))})
+
+
+def test_the_first_k_of_other_candidates_are_refused(split, task):
+    drawn = split.task(negatives=12)
+    for other in (task, split.task(negatives=12, seed=1)):
+        with pytest.raises(SplitError, match="made for other negatives"):
+            recall(drawn, other.baseline("popular", 5))
+    whole = task.baseline("popular", ITEMS)
+    assert recall(drawn, whole) == recall(drawn, "popular")
+
+
+def test_lists_that_were_cut_at_a_smaller_k_are_refused(split, task):
+    lists = task.baseline("popular", 5)
+    with pytest.raises(SplitError, match="Every list ends after 5 items"):
+        recall(task, lists, 20)
+    assert recall(task, lists, 20, check=False) == recall(task, lists, 5)
+    few = split.task(negatives=5)
+    assert recall(few, few.baseline("popular", 20), 20) == 1
+
+
 def test_a_ranking_of_all_that_a_user_has_not_seen_is_not_sampled(split):
     lists = {user: [(user + n) % ITEMS for n in range(2, ITEMS)] for user in range(USERS)}
     assert recall(split.task(exclude_seen=False), lists) == 1
@@ -136,7 +162,7 @@ def test_distances_are_not_scores(task):
     distances = np.tile(np.arange(5.0), (USERS, 1))
     with pytest.raises(SplitError, match="as distances do"):
         task.evaluate((distances, ids))
-    assert task.evaluate(ids)["ndcg"] == task.evaluate((-distances, ids))["ndcg"] == 1
+    assert task.evaluate(ids, 5)["ndcg"] == task.evaluate((-distances, ids), 5)["ndcg"] == 1
     assert task.evaluate((distances, ids), check=False)["mrr"] == pytest.approx(0.2)
 
 

@@ -213,3 +213,6 @@ def test_a_prediction_beats_the_logs_own_score():
     split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2], "score": [1, 5]})
     predictions = split.test.append_column("prediction", [[3.0]])
     assert split.evaluate(predictions, rating="score") == {"rmse": 2, "mae": 2}
+    for terms in ({"rating": "score"}, {}):
+        with pytest.raises(SplitError, match="may be that or 'guess'"):
+            split.evaluate(split.test.append_column("guess", [[3.0]]), **terms)

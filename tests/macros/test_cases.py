@@ -82,6 +82,7 @@ def test_a_drawn_fold_in_of_movielens_gives_pythons_figure(sql):
             "FROM task('labelled', negatives := 12)",
             "as with sampled negatives",
         ),
+        ("FROM lists WHERE rank <= 5", "Every list ends after 5 items"),
         ("FROM lists UNION ALL FROM lists", "Most items recur"),
         ("SELECT *, rank AS score FROM lists", "rank and score give different orders"),
         ("SELECT * REPLACE (rank / 7 AS rank) FROM lists", "which is no rank"),

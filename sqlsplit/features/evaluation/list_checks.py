@@ -26,8 +26,11 @@ def run(task: TaskState, lists: Lists, measure: Measure, check: bool) -> None:
         task.check("checks/lists.one_order", entries=scored)
     if check:
         task.check("checks/lists.recurring", entries=entries, switch=SWITCH)
-        if lists.served >= 30 and lists.entry_count > measure.k * lists.served:
-            refuse_sampled(task, entries, measure.k)
+        if lists.served >= 30 and lists.entry_count != measure.k * lists.served:
+            are_long = lists.entry_count > measure.k * lists.served
+            refuse_partial(task, "sampled" if are_long else "cut_short", entries, measure.k)
+        if lists.served >= 30 and task.candidates:
+            task.check("checks/lists.other_candidates", entries=entries, k=measure.k, switch=SWITCH)
     if lacking:
         warn(f"{lacking:,} queries whose user is in train have no list, and count as misses.")
     if lists.unknown and not measure.has("invalid_share"):
@@ -52,10 +55,11 @@ def _missing(task: TaskState, lists: Lists, check: bool) -> int:
     return int(found["lacking"])
 
 
-def refuse_sampled(task: TaskState, entries: Step, k: int) -> None:
+def refuse_partial(task: TaskState, name: str, entries: Step, k: int) -> None:
+    """Run the check of this `name`, which is one that concerns lists that lack items."""
     values = {"entries": entries, "k": k, "switch": SWITCH}
-    # Which lists lack items takes a pass over the log, and matters only if all hold their targets.
-    if task.records("checks/lists.sampled", partial=task.queries, **values):
+    # Which lists lack items takes a pass over the log, and matters only if they fail otherwise.
+    if task.records(f"checks/lists.{name}", partial=task.queries, **values):
         if task.candidates:
             partial = task.query("checks/lists.lacking_candidates", entries=entries)
         else:
@@ -65,7 +69,7 @@ def refuse_sampled(task: TaskState, entries: Step, k: int) -> None:
                 own_items=task.query("checks/lists.own_items"),
                 warm_sizes=task.query("checks/lists.warm_sizes", entries=entries),
             )
-        task.check("checks/lists.sampled", partial=partial, **values)
+        task.check(f"checks/lists.{name}", partial=partial, **values)
 
 
 def _warn_of_seen(task: TaskState, entries: Step, k: int) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sqlsplit.core.engine.steps import Name, Query, Step
+from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.types import is_text
 from sqlsplit.features.encoding import id_type
 from sqlsplit.features.evaluation.item_tables import ItemTable
@@ -51,6 +52,8 @@ def lists_of(task: TaskState, table: ItemTable, order: str, depth: int | None) -
         # A column that the log has too describes a row, and no run.
         if column not in task.log.rows.schema.names:
             task.check("checks/lists.one_run", rows=table.log.events(value=column), column=column)
+    if order != "rank":
+        _refuse_logs_score(task, table)
     rows = table.lists(task, key, order)
     names = [Name("list_user"), Name("list_key")]
     lengths = task.table("depths.lengths", lists=rows, list_keys=names, depth=depth)
@@ -83,3 +86,14 @@ def lists_of(task: TaskState, table: ItemTable, order: str, depth: int | None) -
         entry_count=totals["entries"] * served // max(totals["lists"], 1),
         unknown=matches.problem if matches.unknown and not task.split.encoding else "",
     )
+
+
+def _refuse_logs_score(task: TaskState, table: ItemTable) -> None:
+    """In a part of the log with a column added, `score` may be the log's own, and no model's."""
+    own = task.log.rows.schema.names
+    for name in table.log.rows.schema.names if table.score in own else ():
+        if name not in own and pa.types.is_floating(table.type_of(name)):
+            raise SplitError(
+                f"The log has a column {table.score!r} too, so the model's output may be that or "
+                f"{name!r}. Leave out the other, and call the model's column score or prediction."
+            )

@@ -77,7 +77,7 @@ def _of_scores(
 ) -> Ranking:
     steps = {name: task.duckdb.register(name, table) for name, table in tables.items()}
     if (entries := steps.pop("entries", None)) and check:
-        list_checks.refuse_sampled(task, entries, measure.k)
+        list_checks.refuse_partial(task, "sampled", entries, measure.k)
     if "contenders" not in tables:
         return Ranking("score", **steps)
     found = tables["contenders"]

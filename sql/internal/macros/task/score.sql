@@ -133,13 +133,16 @@ warm_sizes AS MATERIALIZED (
         {{ step('checks/lists.warm_sizes', entries='some_entries', queries="(FROM task_queries WHERE competing = 'catalogue')", train_items='warm_items', catalogue='task_catalogue') | indent(8) }}
     )
 ),
+candidate_counts AS MATERIALIZED (SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL),
 partial AS MATERIALIZED (
     {{ step('checks/lists.lacking_items', entries='some_entries', queries='(SELECT query_index, user_id FROM task_queries)', own_items='(SELECT user_id, own FROM task_queries)', warm_sizes='warm_sizes') | indent(4) }}
     UNION ALL
-    {{ step('checks/lists.lacking_candidates', entries='some_entries', candidates='task_candidates', sizes='(SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL)') | indent(4) }}
+    {{ step('checks/lists.lacking_candidates', entries='some_entries', candidates='task_candidates', sizes='candidate_counts') | indent(4) }}
 ),
 {{ cte('sampled', 'checks/lists.sampled', entries='some_entries', reachable='some_reachable', partial='partial', k=K, switch=SWITCH) }},
-made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled))),
+{{ cte('cut_short', 'checks/lists.cut_short', entries='some_entries', partial='partial', k=K, switch=SWITCH) }},
+{{ cte('other_candidates', 'checks/lists.other_candidates', entries='some_entries', candidates='task_candidates', sizes='candidate_counts', k=K, switch=SWITCH) }},
+made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled), (FROM cut_short), (FROM other_candidates))),
 unchecked AS MATERIALIZED (SELECT CAST(NULL AS STRING)),
 unreadable AS MATERIALIZED (
     SELECT CASE
