@@ -131,7 +131,9 @@ seen_rivals AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_rivals', 'histor
 candidates AS MATERIALIZED (
     SELECT query_index, list_sort(list(item_id)) AS items FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
 ),
-catalogue AS MATERIALIZED (SELECT list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods FROM rivals WHERE opens IS NOT NULL),
+catalogue AS MATERIALIZED (
+    SELECT 0 AS query_index, list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods FROM rivals WHERE opens IS NOT NULL
+),
 seen_targets AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
 seen_at_cut AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
 {{ cte('target_counts', 'evaluation/terms.target_counts', targets='targets', all_items='all_items', seen_targets='seen_targets', seen_at_cut='seen_at_cut') }},
@@ -170,7 +172,7 @@ described AS MATERIALIZED (
         query_index,
         own_time AS "timestamp",
         history,
-        CASE WHEN _competing <> 'all' AND periods IS NULL THEN coalesce(items, []) END AS candidates,
+        CASE WHEN _competing <> 'all' AND NOT has_catalogue THEN coalesce(items, []) END AS candidates,
         {
             'format': CAST(1 AS TINYINT),
             'digest': digest,
@@ -183,8 +185,8 @@ described AS MATERIALIZED (
             'in_train': in_train,
             'own_items': own_items,
             'ts': queries.ts,
-            'has_catalogue': periods IS NOT NULL,
-            'catalogue': CASE WHEN query_index = 0 THEN periods END
+            'has_catalogue': has_catalogue,
+            'catalogue': periods
         } AS answers
     FROM queries
     INNER JOIN (SELECT pos, own_time FROM scored) USING (pos)
@@ -195,7 +197,8 @@ described AS MATERIALIZED (
     ) USING (query_index)
     LEFT JOIN seen USING (query_index)
     LEFT JOIN candidates USING (query_index)
-    CROSS JOIN catalogue CROSS JOIN terms CROSS JOIN sqlsplit_digest('labelled', 'counted_items')
+    LEFT JOIN catalogue USING (query_index)
+    CROSS JOIN (SELECT periods IS NOT NULL AS has_catalogue FROM catalogue) CROSS JOIN terms CROSS JOIN sqlsplit_digest('labelled', 'counted_items')
 )
 SELECT * EXCLUDE (passed) RENAME (sqlsplit_query_user AS user_id)
 FROM keys INNER JOIN described USING (query_index) RIGHT JOIN checks ON true
