@@ -2407,7 +2407,7 @@ keyed AS (
             WHEN sqlsplit_item IS NULL THEN 'missing_item'
             WHEN sqlsplit_ts IS NULL THEN 'missing_time'
         END AS sqlsplit_removed,
-        sqlsplit_no_reason, sqlsplit_absent
+        sqlsplit_is_csv(source) AS sqlsplit_from_csv, sqlsplit_no_reason, sqlsplit_absent
     FROM chosen
     WHERE (SELECT sqlsplit_require(problem) FROM sqlsplit_check_columns(
         source_table, rule, user_col, item_col, time_col, ties, needs_time, adds, session, eligible, event_cols
@@ -2483,7 +2483,7 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_clock(ts, is_dated, time_unit) AS {
 CREATE OR REPLACE TEMP MACRO sqlsplit_check_ids(ids_table, role, null_words, exact_ids) AS TABLE
 WITH texts AS NOT MATERIALIZED (SELECT pos, id FROM query_table(ids_table) WHERE typeof(id) = 'VARCHAR'),
 floats AS NOT MATERIALIZED (
-    SELECT typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
+    SELECT from_csv, typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
 ),
 odd AS MATERIALIZED (
     WITH ids AS (
@@ -2555,6 +2555,10 @@ large_doubles AS (
 SELECT min(problem) FROM (
     SELECT problem FROM odd WHERE if(kind = 'word', null_words IS NULL, kind <> 'respelled' AND NOT exact_ids)
     UNION ALL FROM twins WHERE NOT exact_ids
+    UNION ALL SELECT concat(
+        'The ', role, ' column of the CSV holds ', min(id), '. As numbers, ids such as 1.1 and 1.10 would be one. Read them as text, in a view ',
+        'over read_csv(..., types := {''name'': ''VARCHAR''}), or pass exact_ids := true.'
+    ) FROM floats WHERE from_csv AND id <> floor(id) HAVING count(*) > 0
     UNION ALL FROM large_floats
     UNION ALL FROM large_doubles
 );
@@ -2569,8 +2573,8 @@ WITH entries AS NOT MATERIALIZED (
         if(sqlsplit_reason = sqlsplit_removed, NULL, sqlsplit_reason) AS foreign_reason
     FROM query_table(input_table)
 ),
-sqlsplit_users AS NOT MATERIALIZED (SELECT sqlsplit_pos AS pos, sqlsplit_user AS id FROM query_table(input_table)),
-sqlsplit_items AS NOT MATERIALIZED (SELECT sqlsplit_pos AS pos, sqlsplit_item AS id FROM query_table(input_table)),
+sqlsplit_users AS NOT MATERIALIZED (SELECT sqlsplit_pos AS pos, sqlsplit_user AS id, sqlsplit_from_csv AS from_csv FROM query_table(input_table)),
+sqlsplit_items AS NOT MATERIALIZED (SELECT sqlsplit_pos AS pos, sqlsplit_item AS id, sqlsplit_from_csv AS from_csv FROM query_table(input_table)),
 numbers AS NOT MATERIALIZED (SELECT ts FROM entries WHERE time_unit IS NULL AND sqlsplit_is_number(typeof(sqlsplit_time))),
 mixed_units AS (
     WITH units AS (
@@ -3489,21 +3493,23 @@ keys_by_target AS MATERIALIZED (
 ),
 types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
 touched AS MATERIALIZED (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
-no_rivals AS MATERIALIZED (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
+nothing_given AS MATERIALIZED (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
 -- The items of each query's own rows, as for impressions.
 if_scored AS MATERIALIZED (SELECT DISTINCT query_index, item_id FROM answers),
 if_drawn AS MATERIALIZED (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part
     = 'train', _seed)),
 if_negatives AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
 if_candidates AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
-rivals AS MATERIALIZED (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'no_rivals', 'if_' || _competing))),
-listed_rivals AS MATERIALIZED (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
-seen_rivals AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
+competing_items AS MATERIALIZED (FROM nothing_given UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'nothing_given', 'if_' || _competing))),
+listed_items AS MATERIALIZED (SELECT query_index, item_id FROM competing_items WHERE query_index IS NOT NULL),
+seen_candidates AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_items', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
 candidates AS MATERIALIZED (
-    SELECT query_index, list_sort(list(item_id)) AS items FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
+    SELECT query_index, list_sort(list(item_id)) AS items
+        FROM listed_items ANTI JOIN seen_candidates USING (query_index, item_id) GROUP BY query_index
 ),
 catalogue AS MATERIALIZED (
-    SELECT 0 AS query_index, list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods FROM rivals WHERE opens IS NOT NULL
+    SELECT 0 AS query_index, list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods
+        FROM competing_items WHERE opens IS NOT NULL
 ),
 seen_targets AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
 seen_at_cut AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
@@ -3528,11 +3534,12 @@ tied AS MATERIALIZED (
         FROM entries
         GROUP BY user_id, CASE WHEN moment >= first_query THEN pos END
     ),
-    last_rows AS (
-        SELECT queries.user_id, near.ts, near.moment, count(*) AS decides
-        FROM queries AS queries ASOF JOIN near ON queries.user_id = near.user_id AND queries.moment > near.moment
-        GROUP BY ALL
-    )
+    timelines AS (
+        SELECT user_id, is_query, max(ts) OVER so_far AS ts, max(CASE WHEN NOT is_query THEN moment END) OVER so_far AS last_row
+        FROM (SELECT user_id, moment, ts, false AS is_query FROM near UNION ALL SELECT user_id, moment, NULL, true FROM queries) AS mixed
+        WINDOW so_far AS (PARTITION BY user_id ORDER BY moment, is_query DESC ROWS UNBOUNDED PRECEDING)
+    ),
+    last_rows AS (SELECT user_id, ts, last_row AS moment, count(*) AS decides FROM timelines WHERE is_query GROUP BY ALL)
     SELECT pos, user_id, item_id, same_time.ts, coalesce(decides, 0) AS decides
     FROM (SELECT * FROM allowed SEMI JOIN last_rows USING (user_id, ts)) AS same_time
     LEFT JOIN last_rows USING (user_id, moment)
@@ -3562,7 +3569,9 @@ bad_order AS MATERIALIZED (
             SELECT (SELECT sum(CAST(decides AS BIGINT)) FROM tied) AS decided
             FROM steps
             WHERE item_id <> previous
-            HAVING greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
+            HAVING
+                (SELECT sum(CAST(decides AS BIGINT)) FROM tied) >= 30
+                AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
         )
         SELECT concat(
             'Rows at one time are sorted by item id, and their order decides the last history row of ', decided, ' of ', cases,
@@ -3570,7 +3579,7 @@ bad_order AS MATERIALIZED (
             ' to match papers that kept this order.'
         ) AS problem
         FROM suspect CROSS JOIN (SELECT count(*) AS cases FROM (SELECT 1 FROM queries) AS all_cases) AS counted
-        WHERE decided >= 30 AND 3 * decided > cases
+        WHERE 3 * decided > cases
     )
 ),
 bad_rows AS MATERIALIZED (
@@ -3615,7 +3624,7 @@ checks AS MATERIALIZED (
         sqlsplit_any_unknown(names, 'relevance', _relevance),
         CASE
             WHEN lower(_per) IN ('query_index', 'user_id', 'item_id', 'target_id', 'timestamp', 'history', 'candidates', 'answers', 'k', 'rank',
-                'score')
+                'score', 'task', 'listed')
                 THEN concat('A task''s tables have a column ', _per, ' of their own. Give per a copy under another name.')
             WHEN (SELECT NOT sqlsplit_is_number(typeof(first(grade))) AND sqlsplit_has(first(grade)) FROM own_columns)
                 THEN concat('relevance := ''', _relevance, ''' holds neither booleans nor numbers. Add a column with the condition.')
@@ -3624,15 +3633,24 @@ checks AS MATERIALIZED (
         END,
         (FROM bad_rows),
         (FROM dislikes WHERE _relevance IS NULL),
-        (SELECT min(problem) FROM query_table(if(_per = 'target', 'bad_order', 'no_rivals')) WHERE (SELECT checks_ties AND NOT drawn FROM terms)),
-        (SELECT min(problem) FROM query_table(if(_frozen IS NULL AND _part <> 'train', 'unsure_frozen', 'no_rivals'))
+        (SELECT min(problem) FROM query_table(if(_per = 'target', 'bad_order', 'nothing_given')) WHERE (SELECT checks_ties AND NOT drawn FROM terms)),
+        (SELECT min(problem) FROM query_table(if(_frozen IS NULL AND _part <> 'train', 'unsure_frozen', 'nothing_given'))
             WHERE _relevance IS NOT NULL OR (SELECT has_eligible FROM terms)),
-        (SELECT min(problem) FROM query_table(if(_exclude_seen IS NULL, 'unsure_seen', 'no_rivals')) WHERE (SELECT exclude_seen FROM terms)),
-        (SELECT min(problem) FROM rivals WHERE EXISTS (FROM labelled))
+        (SELECT min(problem) FROM query_table(if(_exclude_seen IS NULL, 'unsure_seen', 'nothing_given')) WHERE (SELECT exclude_seen FROM terms)),
+        (SELECT min(problem) FROM competing_items WHERE EXISTS (FROM labelled))
     )) AS passed
     FROM terms CROSS JOIN (SELECT list(column_name) AS names FROM (DESCRIBE sqlsplit_described))
 ),
 users AS MATERIALIZED (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items FROM labelled GROUP BY user_id),
+-- What tells the scores of two tasks apart: the rows, the terms, and a sample of the candidates.
+task_names AS MATERIALIZED (
+    SELECT digest, left(md5(concat_ws(
+        ':', digest, _part, _per, exclude_seen, _frozen IS TRUE, _relevance, _competing, _sample, if(_sample IS NULL, 0, _seed), _equal_scores,
+        (SELECT bit_xor(md5_number(concat_ws(':', query_index, item_id, opens, closes)))
+            FROM competing_items WHERE item_id IS NOT NULL AND coalesce(query_index & 63, 0) = 0)
+    )), 16) AS task
+    FROM terms CROSS JOIN sqlsplit_digest('labelled', 'counted_items')
+),
 described AS MATERIALIZED (
     SELECT
         query_index,
@@ -3642,6 +3660,7 @@ described AS MATERIALIZED (
         {
             'format': CAST(1 AS TINYINT),
             'digest': digest,
+            'task': task,
             'part': _part,
             'exclude_seen': exclude_seen,
             'equal_scores': _equal_scores,
@@ -3664,7 +3683,7 @@ described AS MATERIALIZED (
     LEFT JOIN seen USING (query_index)
     LEFT JOIN candidates USING (query_index)
     LEFT JOIN catalogue USING (query_index)
-    CROSS JOIN (SELECT periods IS NOT NULL AS has_catalogue FROM catalogue) CROSS JOIN terms CROSS JOIN sqlsplit_digest('labelled', 'counted_items')
+    CROSS JOIN (SELECT periods IS NOT NULL AS has_catalogue FROM catalogue) CROSS JOIN terms CROSS JOIN task_names
 )
 SELECT * EXCLUDE (passed) RENAME (sqlsplit_query_user AS user_id)
 FROM keys INNER JOIN described USING (query_index) RIGHT JOIN checks ON true
@@ -3702,13 +3721,14 @@ SELECT unnest(answers.catalogue, max_depth := 2) FROM query_table(task_table) WH
 -- One row: the terms that hold for all queries, and any `problem` with the task or its labelled table.
 CREATE OR REPLACE TEMP MACRO sqlsplit_task_terms(task_table, labelled_table, items_table) AS TABLE
 SELECT
+    first(answers.task) AS task,
     first(answers.equal_scores) AS equal_scores,
     first(answers.exclude_seen) AS exclude_seen,
     first(answers.warm) AS warm,
     count(*) AS queries,
     CASE
         WHEN max(answers.format) > 1 THEN 'A later release of sqlsplit made this task. Load its macros.'
-        WHEN min(answers.digest) < max(answers.digest) OR count(*) > max(query_index) + 1
+        WHEN min(answers.task) < max(answers.task) OR count(*) > max(query_index) + 1
             THEN 'The task''s table holds several tasks, such as those of several folds. Give one at a time.'
         WHEN min(answers.digest) <> (FROM sqlsplit_digest(labelled_table, items_table)) THEN concat(
             'The task was made from other rows than the labelled table holds. Give the table that task() was given, ',
@@ -4502,7 +4522,7 @@ figures AS MATERIALIZED (
     FROM (SELECT query_index, entries IS NOT NULL AS listed FROM task_queries LEFT JOIN lengths USING (query_index))
     INNER JOIN after_gini USING (query_index)
 )
-SELECT * EXCLUDE (passed)
+SELECT * EXCLUDE (passed), (SELECT concat_ws(' like ', task, _like) FROM task_terms) AS task
 FROM task_keys INNER JOIN figures USING (query_index) RIGHT JOIN checks ON true
 WHERE CASE WHEN passed THEN query_index IS NOT NULL END
 ORDER BY query_index ASC, k ASC;
@@ -4527,9 +4547,9 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_t_quantile(freedom) AS if(
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_difference(candidate_table, incumbent_table, _metric, _k) AS TABLE
 WITH stacked AS (
-    SELECT 0 AS model, * FROM (SELECT user_id, query_index, k, COLUMNS(lambda c: c = _metric) AS value FROM query_table(candidate_table))
+    SELECT 0 AS model, * FROM (SELECT task, user_id, query_index, k, COLUMNS(lambda c: c = _metric) AS value FROM query_table(candidate_table))
     UNION ALL
-    SELECT 1, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
+    SELECT 1, task, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
 ),
 scores AS (SELECT *, 0 AS segment FROM stacked WHERE k = _k),
 per_user AS MATERIALIZED (
@@ -4576,8 +4596,8 @@ variances AS MATERIALIZED (
 means AS (
     SELECT favg(value) FILTER (model = 0) AS candidate, favg(value) FILTER (model = 1) AS incumbent, sqlsplit_require(CASE
         WHEN count(*) = 0 AND EXISTS (FROM stacked) THEN concat('The scores have no row with k = ', _k, '.')
-        WHEN EXISTS (SELECT 1 FROM scores GROUP BY user_id, query_index HAVING 2 * sum(model) <> count(*))
-            THEN 'The two models were scored on different queries. Score both on the same tasks.'
+        WHEN EXISTS (SELECT 1 FROM scores GROUP BY task, user_id, query_index HAVING 2 * sum(model) <> count(*))
+            THEN 'The two models were scored on different tasks or queries, or with another like. Score both on the same tasks.'
     END) AS passed
     FROM scores
 )
@@ -4786,7 +4806,9 @@ WITH applied AS (
             SELECT (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) AS decided
             FROM steps
             WHERE item_id <> previous
-            HAVING greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
+            HAVING
+                (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) >= 30
+                AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
         )
         SELECT concat(
             'Rows at one time are sorted by item id, and their order decides the test rows of ', decided, ' of ', cases,
@@ -4797,7 +4819,7 @@ WITH applied AS (
             FROM (SELECT DISTINCT user_id
                 FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM suspect)) THEN 0 END)) AS wanted
         INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome = 'test') AS all_cases) AS counted
-        WHERE decided >= 30 AND 3 * decided > cases
+        WHERE 3 * decided > cases
     )
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
@@ -4827,7 +4849,9 @@ WITH applied AS (
             SELECT (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) AS decided
             FROM steps
             WHERE item_id <> previous
-            HAVING greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
+            HAVING
+                (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) >= 30
+                AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
         )
         SELECT concat(
             'Rows at one time are sorted by item id, and their order decides the test rows of ', decided, ' of ', cases,
@@ -4836,7 +4860,7 @@ WITH applied AS (
         ) AS problem
         FROM suspect CROSS JOIN (SELECT count(*) AS cases
             FROM (SELECT DISTINCT user_id FROM query_table(candidates_table) WHERE part = 'test') AS all_cases) AS counted
-        WHERE decided >= 30 AND 3 * decided > cases
+        WHERE 3 * decided > cases
     )
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));

@@ -57,11 +57,14 @@ near AS (
     GROUP BY user_id, CASE WHEN moment >= first_query THEN pos END
 ),
 
-last_rows AS (
-    SELECT queries.user_id, near.ts, near.moment, count(*) AS decides
-    FROM {{ queries }} AS queries ASOF JOIN near ON queries.user_id = near.user_id AND queries.moment > near.moment
-    GROUP BY ALL
-)
+{# An ASOF join would compare all pairs whenever DuckDB expects few queries, as it does in the macros. #}
+timelines AS (
+    SELECT user_id, is_query, max(ts) OVER so_far AS ts, max(CASE WHEN NOT is_query THEN moment END) OVER so_far AS last_row
+    FROM (SELECT user_id, moment, ts, false AS is_query FROM near UNION ALL SELECT user_id, moment, NULL, true FROM {{ queries }}) AS mixed
+    WINDOW so_far AS (PARTITION BY user_id ORDER BY moment, is_query DESC ROWS UNBOUNDED PRECEDING)
+),
+
+last_rows AS (SELECT user_id, ts, last_row AS moment, count(*) AS decides FROM timelines WHERE is_query GROUP BY ALL)
 
 SELECT pos, user_id, item_id, same_time.ts, coalesce(decides, 0) AS decides
 FROM (SELECT * FROM {{ allowed }} SEMI JOIN last_rows USING (user_id, ts)) AS same_time

@@ -23,7 +23,7 @@ from sqlsplit.macros.unknown import Unknown
 from sqlsplit.macros.variants import step
 
 _PUBLIC = ["labels", "evaluation"]
-_OF_TASKS = ["lists", "rivals", "task", "reading", "baseline", "score", "difference"]
+_OF_TASKS = ["lists", "candidates", "task", "reading", "baseline", "score", "difference"]
 _PRIVATE = ["arguments", "log", "split", "results", *(f"task/{name}" for name in _OF_TASKS)]
 
 

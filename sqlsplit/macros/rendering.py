@@ -31,7 +31,7 @@ def literal(value: object) -> Sql:
     return rendered("macros/rules.literal", {"value": value})
 
 
-def _listed(text: str, indent: int = 0, taken: int = 40) -> Sql:
+def _comma_list(text: str, indent: int = 0, taken: int = 40) -> Sql:
     """What stands between a pair of brackets, on a line of which `taken` columns are in use.
 
     A list that does not fit there gets lines of its own, as few as hold it.
@@ -94,7 +94,7 @@ def generating() -> jinja2.Environment:
     tests: Mapping[str, Any] = rules.tests
     ours.tests = {name: asking(name, test) for name, test in tests.items()}
     ours.filters = {name: asking(name, each) for name, each in rules.filters.items()}
-    ours.filters.update(keyword=Sql, parameter=_parameter, listed=_listed)
+    ours.filters.update(keyword=Sql, parameter=_parameter, comma_list=_comma_list)
     ours.filters["kind_name"] = {kind: name for name, kind in KINDS.items()}.__getitem__
     # A `helper` is a macro that the file defines, to keep a call short.
     ours.globals = {**rules.globals, "helper": _helper}

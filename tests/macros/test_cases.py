@@ -141,6 +141,12 @@ def test_lists_in_other_forms_are_scored_as_in_python(sql):
             "made from other rows",
         ),
         ("FROM baseline('log', 'requests', 'popular')", "made from other rows"),
+        (
+            "WITH other AS (FROM task('labelled', exclude_seen := false)), "
+            "one AS (FROM score('labelled', 'requests', 'lists')), "
+            "two AS (FROM score('labelled', 'other', 'lists')) FROM difference('one', 'two')",
+            "scored on different tasks",
+        ),
         ("FROM score('labelled', 'requests', 10)", "after the labelled table and the task"),
         ("FROM score('labelled', 'requests', 'lists', metrics := ['f1'])", "A metric must be"),
         ("FROM task('labelled', 'validation')", "validation is empty"),
@@ -161,6 +167,7 @@ def test_a_table_that_does_not_fit_is_refused(query, message, sql):
         ("1,a,1700000000000 / 1,b,1700000001", "two units"),
         ("ann,a,1 / ann,b,2 / null,a,1", "null_words"),
         ("7,a,1 / 7.0,b,2 / ann,a,1", "holds '7' and '7.0'"),
+        ("1,1.1,1 / 1,1.10,2 / 1,1.2,3", "1.1 and 1.10 would be one"),
         ("1.5e17,a,1 / 1.5e17,b,2", "lost their last digits"),
         ("1,e,9 / 1,d,9 / 1,c,7 / 1,b,5 / 1,a,3", "newest first"),
     ],

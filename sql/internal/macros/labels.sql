@@ -16,7 +16,7 @@ result AS (
 
 {% set has_assigned = argument('(SELECT has_assigned FROM columns)', [false, true]) %}
 -- Adopt a table that has a column `split`, and perhaps `drop_reason` and `assigned`.
-{{ create }} from_column({% filter listed(taken=200) %}
+{{ create }} from_column({% filter comma_list(taken=200) %}
     source, drawn_context := false, folds_in := false, session := NULL
 {% for name, default in options.items() %}
     {{ name | parameter }} := {{ default }}

@@ -215,7 +215,7 @@ keyed AS (
             WHEN sqlsplit_item IS NULL THEN 'missing_item'
             WHEN sqlsplit_ts IS NULL THEN 'missing_time'
         END AS sqlsplit_removed,
-        sqlsplit_no_reason, sqlsplit_absent
+        sqlsplit_is_csv(source) AS sqlsplit_from_csv, sqlsplit_no_reason, sqlsplit_absent
     FROM chosen
     WHERE (SELECT sqlsplit_require(problem) FROM sqlsplit_check_columns(
         source_table, rule, user_col, item_col, time_col, ties, needs_time, adds, session, eligible, event_cols
@@ -275,7 +275,7 @@ WHERE sqlsplit_removed IS NULL;
 {{ create }} sqlsplit_check_ids(ids_table, role, null_words, exact_ids) AS TABLE
 WITH texts AS NOT MATERIALIZED (SELECT pos, id FROM query_table(ids_table) WHERE typeof(id) = 'VARCHAR'),
 floats AS NOT MATERIALIZED (
-    SELECT typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
+    SELECT from_csv, typeof(id) AS type, TRY_CAST(id AS DOUBLE) AS id FROM query_table(ids_table) WHERE sqlsplit_is_float(id) AND NOT exact_ids
 ),
 {{ cte('odd', 'checks/keys.text_ids', events='texts', id='id', column='role', words=null_words, last='(SELECT max(pos) FROM texts)') }},
 {{ cte('twins', 'checks/keys.twin_ids', events=shortcuts.only_if('texts', "EXISTS (FROM odd WHERE kind = 'respelled')"), id='id', column='role') }},
@@ -287,6 +287,10 @@ large_{{ name }} AS (
 SELECT min(problem) FROM (
     SELECT problem FROM odd WHERE if(kind = 'word', null_words IS NULL, kind <> 'respelled' AND NOT exact_ids)
     UNION ALL FROM twins WHERE NOT exact_ids
+    UNION ALL SELECT concat(
+        'The ', role, ' column of the CSV holds ', min(id), '. As numbers, ids such as 1.1 and 1.10 would be one. Read them as text, in a view ',
+        'over read_csv(..., types := {''name'': ''VARCHAR''}), or pass exact_ids := true.'
+    ) FROM floats WHERE from_csv AND id <> floor(id) HAVING count(*) > 0
     UNION ALL FROM large_floats
     UNION ALL FROM large_doubles
 );
@@ -302,7 +306,7 @@ WITH entries AS NOT MATERIALIZED (
     FROM query_table(input_table)
 ),
 {% for role in ROLES[:2] %}
-sqlsplit_{{ role }}s AS NOT MATERIALIZED (SELECT sqlsplit_pos AS pos, sqlsplit_{{ role }} AS id FROM query_table(input_table)),
+sqlsplit_{{ role }}s AS NOT MATERIALIZED (SELECT sqlsplit_pos AS pos, sqlsplit_{{ role }} AS id, sqlsplit_from_csv AS from_csv FROM query_table(input_table)),
 {% endfor %}
 numbers AS NOT MATERIALIZED (SELECT ts FROM entries WHERE time_unit IS NULL AND sqlsplit_is_number(typeof(sqlsplit_time))),
 mixed_units AS (

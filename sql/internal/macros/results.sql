@@ -107,7 +107,7 @@ ORDER BY sqlsplit_pos ASC;
 
 -- The audit's. With no time, the counts that go by time are NULL.
 {{ create }} sqlsplit_report(counts_table, checks_table, terms_table) AS TABLE
-SELECT * EXCLUDE (has_times, passed) REPLACE ({% filter listed(taken=200) %}
+SELECT * EXCLUDE (has_times, passed) REPLACE ({% filter comma_list(taken=200) %}
 {% for name in ['user_leaks', 'future_rows', 'item_leaks', 'tied_users'] %}
     if(has_times, {{ name }}, NULL) AS {{ name }}
 {% endfor %}

@@ -1,5 +1,5 @@
 {# The macro file's header, and how a rule becomes macros. sqlsplit/macros/chains.py has the values.
-   The filter `listed` takes one item a line, and puts commas between them on as few lines as hold them. #}
+   The filter `comma_list` takes one item a line, and puts commas between them on as few lines as hold them. #}
 
 {# The blanks that hold all rows, which a skipped step should not copy. #}
 {% set ROWS = ['events', 'events_with_rest', 'cleaned'] %}
@@ -83,7 +83,7 @@ FROM query_table(if({{ applies }}, 'applied', {{ otherwise }}))
 {% set own = link.stage.name | keyword ~ '_table' %}
 {% set more = ['applies := true'] + ([] if is_check or own in parameters else ['otherwise := NULL']) %}
 {{ link.comment }}
-{{ create }} {{ link.private }}({% filter listed(taken=link.private | length + 30) %}
+{{ create }} {{ link.private }}({% filter comma_list(taken=link.private | length + 30) %}
 {% for parameter in parameters + (more if is_optional else []) %}
     {{ parameter }}
 {% endfor %}
@@ -131,7 +131,7 @@ SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 {%- endmacro %}
 
 {% macro call_of(link, indent) -%}
-FROM {{ link.private }}({% filter listed(indent=indent, taken=link.private | length + (link.cte | length if not indent else 0)) %}
+FROM {{ link.private }}({% filter comma_list(indent=indent, taken=link.private | length + (link.cte | length if not indent else 0)) %}
 {% for argument in link.arguments %}
     {{ argument }}
 {% endfor %}
@@ -188,7 +188,7 @@ FROM query_table(CASE WHEN {{ parameter }} IS NULL THEN error('sqlsplit: {{ para
 {% set timed = macro.blanks.values() | selectattr('kind.timed') | list %}
 {% set checks = links | selectattr('stage.name', '==', 'problem') | list %}
 -- {{ macro.summary }}
-{{ create }} {{ rule.name | keyword }}({% filter listed(taken=50) %}
+{{ create }} {{ rule.name | keyword }}({% filter comma_list(taken=50) %}
     source
 {% for name, default in own.items() %}
     {{ name | parameter }} := {{ default }}

@@ -27,7 +27,7 @@ SELECT
     COLUMNS(lambda c: NOT prefix(c, 'sqlsplit_') OR c = 'sqlsplit_state'),
     CAST(sqlsplit_part_value AS STRING) AS sqlsplit_part,
     CAST(sqlsplit_reason_value AS STRING) AS sqlsplit_reason,
-    {% filter listed(taken=200) %}
+    {% filter comma_list(taken=200) %}
 {% for name in ['format', 'user_id', 'item_id', 'time', 'pos', 'tie', 'session_id', 'assigned', 'fold', 'terms'] %}
     sqlsplit_state['{{ name }}'] AS sqlsplit_{{ name }}
 {% endfor %}

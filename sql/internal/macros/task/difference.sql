@@ -9,9 +9,9 @@
 
 {{ create }} sqlsplit_difference(candidate_table, incumbent_table, _metric, _k) AS TABLE
 WITH stacked AS (
-    SELECT 0 AS model, * FROM (SELECT user_id, query_index, k, COLUMNS(lambda c: c = _metric) AS value FROM query_table(candidate_table))
+    SELECT 0 AS model, * FROM (SELECT task, user_id, query_index, k, COLUMNS(lambda c: c = _metric) AS value FROM query_table(candidate_table))
     UNION ALL
-    SELECT 1, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
+    SELECT 1, task, user_id, query_index, k, COLUMNS(lambda c: c = _metric) FROM query_table(incumbent_table)
 ),
 scores AS (SELECT *, 0 AS segment FROM stacked WHERE k = _k),
 {{ cte('per_user', 'comparison/figures.per_user', scores='scores', metrics=metric) }},
@@ -19,8 +19,8 @@ scores AS (SELECT *, 0 AS segment FROM stacked WHERE k = _k),
 means AS (
     SELECT favg(value) FILTER (model = 0) AS candidate, favg(value) FILTER (model = 1) AS incumbent, sqlsplit_require(CASE
         WHEN count(*) = 0 AND EXISTS (FROM stacked) THEN concat('The scores have no row with k = ', _k, '.')
-        WHEN EXISTS (SELECT 1 FROM scores GROUP BY user_id, query_index HAVING 2 * sum(model) <> count(*))
-            THEN 'The two models were scored on different queries. Score both on the same tasks.'
+        WHEN EXISTS (SELECT 1 FROM scores GROUP BY task, user_id, query_index HAVING 2 * sum(model) <> count(*))
+            THEN 'The two models were scored on different tasks or queries, or with another like. Score both on the same tasks.'
     END) AS passed
     FROM scores
 )

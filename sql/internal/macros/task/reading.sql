@@ -31,13 +31,14 @@ SELECT unnest(answers.catalogue, max_depth := 2) FROM query_table(task_table) WH
 -- One row: the terms that hold for all queries, and any `problem` with the task or its labelled table.
 {{ create }} sqlsplit_task_terms(task_table, labelled_table, items_table) AS TABLE
 SELECT
+    first(answers.task) AS task,
     first(answers.equal_scores) AS equal_scores,
     first(answers.exclude_seen) AS exclude_seen,
     first(answers.warm) AS warm,
     count(*) AS queries,
     CASE
         WHEN max(answers.format) > 1 THEN 'A later release of sqlsplit made this task. Load its macros.'
-        WHEN min(answers.digest) < max(answers.digest) OR count(*) > max(query_index) + 1
+        WHEN min(answers.task) < max(answers.task) OR count(*) > max(query_index) + 1
             THEN 'The task''s table holds several tasks, such as those of several folds. Give one at a time.'
         WHEN min(answers.digest) <> (FROM sqlsplit_digest(labelled_table, items_table)) THEN concat(
             'The task was made from other rows than the labelled table holds. Give the table that task() was given, ',

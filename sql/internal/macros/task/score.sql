@@ -176,7 +176,7 @@ figures AS MATERIALIZED (
     FROM (SELECT query_index, entries IS NOT NULL AS listed FROM task_queries LEFT JOIN lengths USING (query_index))
     INNER JOIN after_gini USING (query_index)
 )
-SELECT * EXCLUDE (passed)
+SELECT * EXCLUDE (passed), (SELECT concat_ws(' like ', task, _like) FROM task_terms) AS task
 FROM task_keys INNER JOIN figures USING (query_index) RIGHT JOIN checks ON true
 WHERE CASE WHEN passed THEN query_index IS NOT NULL END
 ORDER BY query_index ASC, k ASC;

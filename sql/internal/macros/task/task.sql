@@ -120,19 +120,19 @@ keys_by_target AS MATERIALIZED (
 ),
 types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(item_id) AS item_id, first(own_time) AS own_time FROM labelled),
 touched AS MATERIALIZED (FROM sqlsplit_every_row('input') WHERE part = 'train' OR _part <> 'train'),
-no_rivals AS MATERIALIZED (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
+nothing_given AS MATERIALIZED (SELECT query_index, item_id, 0::HUGEINT AS opens, 0::HUGEINT AS closes, '' AS problem FROM answers WHERE false),
 {{ cte('if_scored', 'evaluation/candidates.own_rows', answers='answers') }},
 if_drawn AS MATERIALIZED (FROM sqlsplit_drawn('queries', 'scored', 'targets', 'all_items', 'touched', 'terms', _n, _negatives_by, _part = 'train', _seed)),
 if_negatives AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys_by_target', 'targets', 'types', 'negatives')),
 if_candidates AS MATERIALIZED (FROM sqlsplit_given(given_table, 'keys', 'targets', 'types', 'candidates')),
-rivals AS MATERIALIZED (FROM no_rivals UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'no_rivals', 'if_' || _competing))),
-listed_rivals AS MATERIALIZED (SELECT query_index, item_id FROM rivals WHERE query_index IS NOT NULL),
-seen_rivals AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_rivals', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
+competing_items AS MATERIALIZED (FROM nothing_given UNION ALL BY NAME FROM query_table(if(_competing = 'all', 'nothing_given', 'if_' || _competing))),
+listed_items AS MATERIALIZED (SELECT query_index, item_id FROM competing_items WHERE query_index IS NOT NULL),
+seen_candidates AS MATERIALIZED (FROM sqlsplit_seen_targets('listed_items', 'history_ends', 'visible') WHERE (SELECT exclude_seen FROM terms)),
 candidates AS MATERIALIZED (
-    SELECT query_index, list_sort(list(item_id)) AS items FROM listed_rivals ANTI JOIN seen_rivals USING (query_index, item_id) GROUP BY query_index
+    SELECT query_index, list_sort(list(item_id)) AS items FROM listed_items ANTI JOIN seen_candidates USING (query_index, item_id) GROUP BY query_index
 ),
 catalogue AS MATERIALIZED (
-    SELECT 0 AS query_index, list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods FROM rivals WHERE opens IS NOT NULL
+    SELECT 0 AS query_index, list_sort(list({'item_id': item_id, 'opens': opens, 'closes': closes})) AS periods FROM competing_items WHERE opens IS NOT NULL
 ),
 seen_targets AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible')),
 seen_at_cut AS MATERIALIZED (FROM sqlsplit_seen_targets('targets', 'history_ends', 'visible_at_cut')),
@@ -149,7 +149,7 @@ checks AS MATERIALIZED (
         if(_per IN ('user', 'target'), NULL, sqlsplit_unknown(names, 'per', _per)),
         sqlsplit_any_unknown(names, 'relevance', _relevance),
         CASE
-            WHEN lower(_per) IN ('query_index', 'user_id', 'item_id', 'target_id', 'timestamp', 'history', 'candidates', 'answers', 'k', 'rank', 'score')
+            WHEN lower(_per) IN ('query_index', 'user_id', 'item_id', 'target_id', 'timestamp', 'history', 'candidates', 'answers', 'k', 'rank', 'score', 'task', 'listed')
                 THEN concat('A task''s tables have a column ', _per, ' of their own. Give per a copy under another name.')
             WHEN (SELECT NOT sqlsplit_is_number(typeof(first(grade))) AND sqlsplit_has(first(grade)) FROM own_columns)
                 THEN concat('relevance := ''', _relevance, ''' holds neither booleans nor numbers. Add a column with the condition.')
@@ -158,15 +158,23 @@ checks AS MATERIALIZED (
         END,
         (FROM bad_rows),
         (FROM dislikes WHERE _relevance IS NULL),
-        (SELECT min(problem) FROM query_table(if(_per = 'target', 'bad_order', 'no_rivals')) WHERE (SELECT checks_ties AND NOT drawn FROM terms)),
-        (SELECT min(problem) FROM query_table(if(_frozen IS NULL AND _part <> 'train', 'unsure_frozen', 'no_rivals'))
+        (SELECT min(problem) FROM query_table(if(_per = 'target', 'bad_order', 'nothing_given')) WHERE (SELECT checks_ties AND NOT drawn FROM terms)),
+        (SELECT min(problem) FROM query_table(if(_frozen IS NULL AND _part <> 'train', 'unsure_frozen', 'nothing_given'))
             WHERE _relevance IS NOT NULL OR (SELECT has_eligible FROM terms)),
-        (SELECT min(problem) FROM query_table(if(_exclude_seen IS NULL, 'unsure_seen', 'no_rivals')) WHERE (SELECT exclude_seen FROM terms)),
-        (SELECT min(problem) FROM rivals WHERE EXISTS (FROM labelled))
+        (SELECT min(problem) FROM query_table(if(_exclude_seen IS NULL, 'unsure_seen', 'nothing_given')) WHERE (SELECT exclude_seen FROM terms)),
+        (SELECT min(problem) FROM competing_items WHERE EXISTS (FROM labelled))
     )) AS passed
     FROM terms CROSS JOIN (SELECT list(column_name) AS names FROM (DESCRIBE sqlsplit_described))
 ),
 users AS MATERIALIZED (SELECT user_id, bool_or(part = 'train') AS in_train, count(DISTINCT item_id) AS own_items FROM labelled GROUP BY user_id),
+-- What tells the scores of two tasks apart: the rows, the terms, and a sample of the candidates.
+task_names AS MATERIALIZED (
+    SELECT digest, left(md5(concat_ws(
+        ':', digest, _part, _per, exclude_seen, _frozen IS TRUE, _relevance, _competing, _sample, if(_sample IS NULL, 0, _seed), _equal_scores,
+        (SELECT bit_xor(md5_number(concat_ws(':', query_index, item_id, opens, closes))) FROM competing_items WHERE item_id IS NOT NULL AND coalesce(query_index & 63, 0) = 0)
+    )), 16) AS task
+    FROM terms CROSS JOIN sqlsplit_digest('labelled', 'counted_items')
+),
 described AS MATERIALIZED (
     SELECT
         query_index,
@@ -176,6 +184,7 @@ described AS MATERIALIZED (
         {
             'format': CAST(1 AS TINYINT),
             'digest': digest,
+            'task': task,
             'part': _part,
             'exclude_seen': exclude_seen,
             'equal_scores': _equal_scores,
@@ -198,7 +207,7 @@ described AS MATERIALIZED (
     LEFT JOIN seen USING (query_index)
     LEFT JOIN candidates USING (query_index)
     LEFT JOIN catalogue USING (query_index)
-    CROSS JOIN (SELECT periods IS NOT NULL AS has_catalogue FROM catalogue) CROSS JOIN terms CROSS JOIN sqlsplit_digest('labelled', 'counted_items')
+    CROSS JOIN (SELECT periods IS NOT NULL AS has_catalogue FROM catalogue) CROSS JOIN terms CROSS JOIN task_names
 )
 SELECT * EXCLUDE (passed) RENAME (sqlsplit_query_user AS user_id)
 FROM keys INNER JOIN described USING (query_index) RIGHT JOIN checks ON true
