@@ -4441,17 +4441,22 @@ recurring AS MATERIALIZED (
     HAVING 2 * count(*) FILTER (WHERE times > 1) > count(*)
 ),
 warm_items AS MATERIALIZED (FROM all_items WHERE train_rows > 0),
+-- Sizes in a catalogue are dear, and matter only if every list holds its targets.
+suspects AS MATERIALIZED (
+    FROM task_queries WHERE competing = 'catalogue' AND NOT EXISTS (FROM some_reachable ANTI JOIN some_entries USING (query_index, item_id))
+),
 warm_sizes AS MATERIALIZED (
     SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
     UNION ALL FROM (
         SELECT query_index, count(*) AS size
-        FROM (SELECT * FROM (FROM task_queries WHERE competing = 'catalogue') SEMI JOIN some_entries USING (query_index)) AS queries
+        FROM (SELECT * FROM suspects SEMI JOIN some_entries USING (query_index)) AS queries
         CROSS JOIN (SELECT * FROM task_catalogue SEMI JOIN warm_items USING (item_id)) AS periods
         WHERE opens <= sqlsplit_time_key(ts)
             AND sqlsplit_time_key(ts) < closes
         GROUP BY query_index
     )
 ),
+candidate_counts AS MATERIALIZED (SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL),
 partial AS MATERIALIZED (
     SELECT query_index
     FROM (SELECT query_index, count(listed) AS given FROM some_entries GROUP BY query_index) AS lengths
@@ -4463,7 +4468,7 @@ partial AS MATERIALIZED (
     SELECT query_index
     FROM (SELECT DISTINCT query_index, item_id FROM some_entries WHERE item_id IS NOT NULL) AS listed_items
     LEFT JOIN (SELECT query_index, item_id, true AS competes FROM task_candidates) AS candidates USING (query_index, item_id)
-    INNER JOIN (SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL) USING (query_index)
+    INNER JOIN candidate_counts USING (query_index)
     GROUP BY query_index, size
     HAVING count(competes) < least(size, count(*))
 ),
@@ -4478,16 +4483,39 @@ sampled AS MATERIALIZED (
         GROUP BY query_index
     )
     SELECT concat(
-        'Every list holds its targets but lacks other items that compete, as with sampled negatives, so the figures would be too ',
+        'Every list holds its targets but most lack other items that compete, as with sampled negatives, so the figures would be too ',
         'high. Make the task with the negatives or candidates that the lists were made for, or rank all items. ',
         'If the model is just that good, ', 'pass "check" := false', '.'
     ) AS problem
     FROM lengths
     INNER JOIN held USING (query_index)
     LEFT JOIN (SELECT query_index, true AS lacks_items FROM partial) AS partial_lists USING (query_index)
-    HAVING count(*) >= 30 AND bool_and(given > list_max(_cuts) AND has_targets AND coalesce(lacks_items, false))
+    HAVING count(*) >= 30 AND bool_and(given > list_max(_cuts) AND has_targets) AND 2 * count(lacks_items) > count(*)
 ),
-made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled))),
+cut_short AS MATERIALIZED (
+    SELECT concat(
+        'Every list ends after ', max(given), ' items, so the figures at k=', list_max(_cuts), ' would be too low. Give longer lists, or a k of ',
+        max(given), '. To count the empty places as misses, ', 'pass "check" := false', '.'
+    ) AS problem
+    FROM (SELECT query_index, count(listed) AS given FROM some_entries GROUP BY query_index) AS lengths
+    LEFT JOIN (SELECT query_index, true AS lacks_items FROM partial) AS partial_lists USING (query_index)
+    HAVING count(*) >= 30 AND min(given) = max(given) AND max(given) BETWEEN 5 AND list_max(_cuts) - 1 AND 2 * count(lacks_items) > count(*)
+),
+other_candidates AS MATERIALIZED (
+    SELECT concat(
+        'Most lists hold mainly other items than the candidates of their query, and leave some of the first k places empty. ',
+        'Were they made for other negatives, or for the whole catalogue? Rank the candidates of this task, or ', 'pass "check" := false', '.'
+    ) AS problem
+    FROM (
+        SELECT count(competes) < least(size, list_max(_cuts)) AND 2 * count(competes) < count(*) AS is_foreign
+        FROM (SELECT DISTINCT query_index, item_id FROM some_entries WHERE item_id IS NOT NULL) AS listed_items
+        LEFT JOIN (SELECT query_index, item_id, true AS competes FROM task_candidates) AS candidates USING (query_index, item_id)
+        INNER JOIN candidate_counts USING (query_index)
+        GROUP BY query_index, size
+    ) AS lists
+    HAVING count(*) >= 30 AND 2 * count(*) FILTER (WHERE is_foreign) > count(*)
+),
+made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled), (FROM cut_short), (FROM other_candidates))),
 unchecked AS MATERIALIZED (SELECT CAST(NULL AS STRING)),
 unreadable AS MATERIALIZED (
     SELECT CASE

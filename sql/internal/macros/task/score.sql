@@ -127,10 +127,14 @@ warm_queries AS MATERIALIZED (SELECT user_id FROM task_queries WHERE in_train),
 {{ cte('two_orders', 'checks/lists.one_order', entries='(FROM some_entries WHERE (SELECT ranks_and_scores FROM list_columns))') }},
 {{ cte('recurring', 'checks/lists.recurring', entries='some_entries', switch=SWITCH) }},
 warm_items AS MATERIALIZED (FROM all_items WHERE train_rows > 0),
+-- Sizes in a catalogue are dear, and matter only if every list holds its targets.
+suspects AS MATERIALIZED (
+    FROM task_queries WHERE competing = 'catalogue' AND NOT EXISTS (FROM some_reachable ANTI JOIN some_entries USING (query_index, item_id))
+),
 warm_sizes AS MATERIALIZED (
     SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
     UNION ALL FROM (
-        {{ step('checks/lists.warm_sizes', entries='some_entries', queries="(FROM task_queries WHERE competing = 'catalogue')", train_items='warm_items', catalogue='task_catalogue') | indent(8) }}
+        {{ step('checks/lists.warm_sizes', entries='some_entries', queries='suspects', train_items='warm_items', catalogue='task_catalogue') | indent(8) }}
     )
 ),
 candidate_counts AS MATERIALIZED (SELECT query_index, count(*) AS size FROM task_candidates GROUP BY ALL),
