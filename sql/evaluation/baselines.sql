@@ -106,6 +106,26 @@ SELECT query_index, user_id, moment, {{ 'user_id' if name == 'repeat' else '0' }
 {% endif %}
 {% endmacro %}
 
+{# For speed, where only hits count: nothing but seen items can fall out of a list, so a target that lies deeper
+   than k and all of those is a miss, and its query needs no list. #}
+{% macro may_hit(query_lists, lists, popular, targets, seen, k) %}
+-- The queries with a target near the top of their own list, or of the popular items that fill it.
+WITH reaches AS (
+    SELECT query_index, list_key, item_id, {{ k }} + coalesce(seen_items, 0) AS reach
+    FROM {{ query_lists }}
+    INNER JOIN {{ targets }} USING (query_index)
+    LEFT JOIN (SELECT user_id, count(*) AS seen_items FROM {{ seen }} GROUP BY user_id) AS users USING (user_id)
+),
+
+near AS (
+    SELECT query_index FROM reaches INNER JOIN {{ lists }} USING (list_key, item_id) WHERE place <= reach
+    UNION ALL
+    SELECT query_index FROM reaches INNER JOIN {{ popular }} USING (item_id) WHERE place <= reach
+)
+
+SELECT * FROM {{ query_lists }} SEMI JOIN near USING (query_index)
+{% endmacro %}
+
 {# Only the entries down to the place `depth` are tried, or all if it is none. The queries that are then `short`
    are tried again, deeper. Lists are `changing` if they have `since` and `until`. #}
 {% macro first_items(lists, query_lists, queries, candidates, catalogue, seen, whole, changing, keys, k, depth) %}
@@ -113,7 +133,12 @@ SELECT query_index, user_id, moment, {{ 'user_id' if name == 'repeat' else '0' }
 WITH tried AS (SELECT * FROM {{ lists }}{% if depth is not none %} WHERE place <= {{ depth }}{% endif %}),
 
 {% if seen is not none %}
-tried_seen AS (SELECT * FROM {{ seen }} SEMI JOIN tried USING (item_id)),
+tried_seen AS (
+    SELECT *
+    FROM {{ seen }}
+    SEMI JOIN {{ query_lists }} USING (user_id)
+    SEMI JOIN (SELECT DISTINCT item_id FROM tried) AS items USING (item_id)
+),
 
 {% endif %}
 entries AS (
@@ -123,6 +148,9 @@ entries AS (
     {{ within_reach('tried', query_lists, none if changing else 'tried_seen', k if catalogue is none else none) | trim | indent(4) }}
 {% else %}
     SELECT * FROM {{ query_lists }} INNER JOIN tried USING (list_key)
+{% endif %}
+{% if seen is not none and whole %}
+    ANTI JOIN tried_seen USING (user_id, item_id)
 {% endif %}
 ),
 
@@ -135,7 +163,7 @@ current_entries AS (
 ),
 
 competing AS (
-    {{ rules.competing('current_entries', queries, none, catalogue, none if seen is none else 'tried_seen', keys) | trim | indent(4) }}
+    {{ rules.competing('current_entries', queries, none, catalogue, none if seen is none or whole else 'tried_seen', keys) | trim | indent(4) }}
 )
 
 SELECT query_index, item_id, ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY list_place) AS place

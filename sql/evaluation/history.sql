@@ -10,6 +10,7 @@
    validation rows. Where time does not say, since the log has none or the context was `drawn`, a history is
    those rows and the context. In both cases a user has one history for all queries, which is called `whole`. #}
 {% import "internal/dialect.sql" as dialect %}
+{% import "internal/shortcuts.sql" as shortcuts %}
 {% import "shared/known.sql" as known %}
 
 {# Whether a row is in a part that comes before `part`, and so is known wherever it lies in time. #}
@@ -32,11 +33,14 @@ ANTI JOIN (SELECT pos FROM {{ cold }} WHERE outcome = 'cold_history') AS cold US
 {% endmacro %}
 
 {% macro visible(allowed, queries, part, drawn) %}
+{% set is_visible -%}
+({{ is_fitted(part) }} OR {{ "part = 'context'" if drawn else 'moment < last_query' }}) IS TRUE
+{%- endset %}
 -- The rows that some query's history holds, or that its user has seen.
-SELECT entries.*
-FROM {{ allowed }} AS entries
-INNER JOIN (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id) AS users USING (user_id)
-WHERE CASE WHEN {{ is_fitted(part) }} THEN true ELSE {{ "part = 'context'" if drawn else 'moment < last_query' }} END
+SELECT *
+{% call shortcuts.matching(is_visible) -%}
+{{ allowed }} INNER JOIN (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id) AS users USING (user_id)
+{%- endcall +%}
 {% endmacro %}
 
 {% macro history(visible, queries, whole) %}

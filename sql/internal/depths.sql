@@ -2,18 +2,6 @@
    The results are those of the whole lists. `list_keys` are the columns that tell the lists apart. #}
 {% import "internal/shortcuts.sql" as shortcuts %}
 
-{% macro at_last_target(lists, list_keys, items, query_lists, targets) %}
--- What comes after a list's last relevant item counts in no accuracy metric.
-WITH relevant AS {{ '' if spark else 'MATERIALIZED ' }}(
-    SELECT {{ list_keys }}, listed
-    FROM {{ targets }} INNER JOIN {{ query_lists }} USING (query_index) INNER JOIN {{ items }} USING (item_id)
-)
-
-SELECT {{ list_keys }}, max(cost) AS cutoff
-FROM {{ lists }} SEMI JOIN relevant USING ({{ list_keys }}, listed)
-GROUP BY {{ list_keys }}
-{% endmacro %}
-
 {% macro lengths(lists, list_keys, depth) %}
 -- A row for each list, with the cost of its entry at this depth as the `cutoff`.
 {% set counts = 'count(*) AS given, count(cost) AS ranked, max(cost) AS last_cost' %}

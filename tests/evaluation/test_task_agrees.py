@@ -50,7 +50,13 @@ def check_baselines(case, task):
             for number, query in enumerate(case.queries)
             for rank, item in enumerate(case.baseline(name, query, k), 1)
         ]
-        assert rows_of(task.baseline(name, k)) == expected, (name, case)
+        assert rows_of(lists := task.baseline(name, k)) == expected, (name, case)
+        if len(lists) and name in ("popular", "next"):
+            # By name, only the lists that can hold a hit are made.
+            by_name, given = (
+                task.evaluate(s, k, metrics="map", check=False) for s in (name, lists)
+            )
+            assert by_name == pytest.approx(given), (name, case)
 
 
 def encoded_order(case):

@@ -58,7 +58,7 @@ def split():
         ({"candidates": "scored", "relevance": "click", "per": "target"}, "not per='target'"),
         ({"candidates": [3, 4]}, r"as in \{'item': \[...\]\}"),
         ({"candidates": {3, 4}}, "a catalogue needs only the items"),
-        ({"candidates": pa.table({"id": [3], "index": [0]})}, "call that column 'item'"),
+        ({"candidates": pa.table({"id": [3], "index": [0]})}, "column names, such as 'item'"),
         ({"candidates": {"target_id": [0], "item": [3]}}, "Make the task with per='target'"),
         ({"candidates": {"query_index": [2], "item": [3]}}, "query_index 2 is not that of a"),
         ({"candidates": {"user": [1], "item": [3], "available_from": [99]}}, "bound a catalogue"),

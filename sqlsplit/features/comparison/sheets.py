@@ -62,8 +62,8 @@ def sheets_of(rows: Sequence[Record], by: str | None, against: str | None) -> li
     contests = grouped(rows, "dataset", "group", "metric")
 
     def mean(row: Record) -> Cell:
-        rivals = contests[row["dataset"], row["group"], row["metric"]]
-        standing = _standing(row, rivals, tested_with_best=against is None)
+        contest = contests[row["dataset"], row["group"], row["metric"]]
+        standing = _standing(row, contest, tested_with_best=against is None)
         return Cell(row["mean"], _margin(row["mean"], row["high"]), standing)
 
     sheets = [_sheet(rows, by, "model", mean)]
@@ -93,8 +93,8 @@ def _column(row: Record) -> Column:
     return row["dataset"], row["metric"]
 
 
-def _standing(row: Record, rivals: Sequence[Record], tested_with_best: bool) -> str:
-    gains = [row["direction"] * rival["mean"] for rival in rivals]
+def _standing(row: Record, contest: Sequence[Record], tested_with_best: bool) -> str:
+    gains = [row["direction"] * other["mean"] for other in contest]
     if not row["direction"]:
         return "plain"
     if len(gains) > 1 and max(gains) - min(gains) < NO_GAP:

@@ -18,7 +18,7 @@ def possible(task: TaskState) -> list[str]:
     fits = {
         "popular": True,
         "recent": task.log.has_common_order,
-        "repeat": not task.exclude_seen,
+        "repeat": not task.terms.exclude_seen,
         "next": task.log.has_order,
     }
     return [name for name, fit in fits.items() if fit]
@@ -30,26 +30,31 @@ def as_table(task: TaskState, name: str, k: int, window: Ticks | None) -> pa.Tab
     return inputs.named(task.log, found)
 
 
-def lists(task: TaskState, name: str, k: int, window: Ticks | None = None) -> Step:
-    """query_index, item_id and place of each query's first k items."""
+def lists(
+    task: TaskState, name: str, k: int, window: Ticks | None = None, hits_only: bool = False
+) -> Step:
+    """query_index, item_id and place of each query's first k items.
+
+    With `hits_only`, a list that can hold no relevant item may be left out.
+    """
     _check(task, name, window)
-    given = task.candidates or task.catalogue
-    popular = task.kept("popular", lambda: task.table("evaluation/baselines.popular", given=given))
     if name == "popular":
-        return task.kept((name, k), lambda: _first_items(task, name, popular, k))
-    values = {"popular": popular, "window": window, "recency": task.log.recency}
-    first = _first_items(task, name, task.table(f"evaluation/baselines.{name}", **values), k)
+        return task.kept(
+            (name, k, hits_only), lambda: _first_items(task, name, task.popular, k, hits_only)
+        )
+    entries = task.table(f"evaluation/baselines.{name}", window=window, recency=task.log.recency)
+    first = _first_items(task, name, entries, k, hits_only)
     if name == "recent" or task.engine.count(first) == k * task.size:
         return first
-    values = {"first_items": first, "first_popular": lists(task, "popular", k), "k": k}
-    return task.table("evaluation/baselines.filled", **values)
+    popular = lists(task, "popular", k, hits_only=hits_only)
+    return task.table("evaluation/baselines.filled", first_items=first, first_popular=popular, k=k)
 
 
 def _check(task: TaskState, name: str, window: Ticks | None) -> None:
     task.need_held_out("baseline")
     if window is not None and name != "recent":
         raise SplitError(f"window is for the baseline 'recent', not {name!r}.")
-    if name == "repeat" and task.exclude_seen:
+    if name == "repeat" and task.terms.exclude_seen:
         raise SplitError(
             "The baseline 'repeat' lists seen items, which this task excludes. Make the task with "
             "exclude_seen=False."
@@ -62,7 +67,7 @@ def _check(task: TaskState, name: str, window: Ticks | None) -> None:
         task.need_order(in_train=True)
 
 
-def _first_items(task: TaskState, name: str, entries: Step, k: int) -> Step:
+def _first_items(task: TaskState, name: str, entries: Step, k: int, hits_only: bool) -> Step:
     latest = inputs.histories(task, 1) if name == "next" and not task.whole else None
     query_lists = task.table("evaluation/baselines.query_lists", name=name, latest=latest)
     same = {"lists": entries, "changing": name == "repeat" and not task.whole, "k": k}
@@ -78,5 +83,8 @@ def _first_items(task: TaskState, name: str, entries: Step, k: int) -> Step:
         values = {"first_items": first, "short": short, "deeper": down_to(depth * _DEEPER, short)}
         return task.view("evaluation/baselines.deepened", **values)
 
-    whole_lists = task.candidates or k >= task.catalogue_size
-    return down_to(None if whole_lists else k * _FIRST_DEPTH, query_lists)
+    if task.candidates or k >= task.catalogue_size:
+        return down_to(None, query_lists)
+    if hits_only and task.seen and task.catalogue is None:
+        query_lists = task.table("evaluation/baselines.may_hit", query_lists=query_lists, **same)
+    return down_to(k * _FIRST_DEPTH, query_lists)

@@ -39,7 +39,7 @@ def counted(masks: Masks, first: int, scores: Any, measure: Measure) -> dict[str
     need_numbers(queries, items, values)
     cells, is_listed = (queries, items, values, weights), values > -np.inf
     listed = queries[is_listed], items[is_listed], values[is_listed], weights[is_listed]
-    tables = {"standings": _standings(masks, listed, masks.task.equal_scores)}
+    tables = {"standings": _standings(masks, listed, masks.task.terms.equal_scores)}
     if measure.needs_top:
         tables["top"] = _top(masks, listed, measure.k)
     if measure.has("auc"):

@@ -58,13 +58,13 @@ def as_text(task: TaskState) -> str:
 
 def describe(task: TaskState, format: str) -> str:
     code, found, terms = partial(as_code, format=format), summary(task), task.terms
-    each = {"user": "user", "target": f"{task.part} interaction"}.get(task.per)
+    each = {"user": "user", "target": f"{task.terms.part} interaction"}.get(task.terms.per)
     users = counted(found["users"], "user")
     if terms.sample:
         users = f"a sample of {users} (seed {terms.seed})"
     sentences = [
-        f"We ranked items for {_queries(task.size)} from the {task.part} set, one for each "
-        f"{each or f'user and {code(task.per)}'}, of {users}."
+        f"We ranked items for {_queries(task.size)} from the {task.terms.part} set, one for each "
+        f"{each or f'user and {code(task.terms.per)}'}, of {users}."
     ]
     if terms.relevance is not None:
         sentences.append(
@@ -73,13 +73,13 @@ def describe(task: TaskState, format: str) -> str:
         )
     if terms.rating is not None:
         sentences.append(f"Predicted ratings were compared with {code(terms.rating)}.")
-    seen = "excluding" if task.exclude_seen else "including"
+    seen = "excluding" if task.terms.exclude_seen else "including"
     return " ".join(
         [
             *sentences,
             f"A model saw the user's {_history(task)}.",
             f"Each query ranked {_competing(task)}, {seen} those that the user had seen, and "
-            f"{_TIES[task.equal_scores]}.",
+            f"{_TIES[task.terms.equal_scores]}.",
             f"The task's fingerprint is {code(fingerprint(task))}.",
         ]
     )
@@ -89,13 +89,16 @@ def fingerprint(task: TaskState) -> str:
     def digest() -> str:
         if task.ordered:
             task.need_order()
-        items = task.table("evaluation/terms.item_hashes", given=task.candidates or task.catalogue)
+        items = task.table("evaluation/terms.item_hashes")
         visible = task.split.for_windows(task.visible)
         values = {"item_hashes": items, "visible": visible}
         histories = task.table("evaluation/terms.history_hashes", **values)
         found = task.records("evaluation/terms.fingerprint", history_hashes=histories, **values)
         lines = sorted(f"{each['term']}:{each['total'] or 0}" for each in found)
-        lines += [f"exclude_seen:{int(task.exclude_seen)}", f"equal_scores:{task.equal_scores}"]
+        lines += [
+            f"exclude_seen:{int(task.terms.exclude_seen)}",
+            f"equal_scores:{task.terms.equal_scores}",
+        ]
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
 
     return task.kept("fingerprint", digest)
@@ -104,7 +107,7 @@ def fingerprint(task: TaskState) -> str:
 def _history(task: TaskState) -> str:
     kinds = ["earlier"]
     if task.whole:
-        validated = task.part == "test" and task.split.sizes["validation"]
+        validated = task.terms.part == "test" and task.split.sizes["validation"]
         kinds = ["training", *["validation"] * bool(validated)]
         if task.may_see_held_out_rows:
             kinds.append("context" if task.drawn else "other earlier")

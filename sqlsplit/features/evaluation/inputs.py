@@ -42,7 +42,7 @@ def queries(task: TaskState) -> pa.Table:
     rows, columns = task.log.rows, _query_columns(task)
     if task.on_spark:
         return frames.queries(task, columns)
-    found = task.fetch(
+    found = task.result(
         "listings.queries", rows=rows, columns=[rows.names[name] for name in columns]
     )
     table = named(task.log, found.select(range(found.num_columns - len(columns))))
@@ -64,14 +64,14 @@ def by_item(task: TaskState, step: Step, further: str = "") -> pa.Table:
 
 def candidate_lists(task: TaskState) -> pa.ChunkedArray:
     """Each query's candidates, sorted."""
-    found = task.fetch("listings.candidates")["candidates"]
+    found = task.result("listings.candidates")["candidates"]
     return restored(found, pa.list_(id_type(task.log, "item")))
 
 
 def histories(task: TaskState, max_length: int | None, value: str = "item_id") -> Step:
     """query_index and history, a list of `value`."""
     task.need_order(value)
-    one_each = task.per == "user" or task.size == task.records("listings.users")[0]["users"]
+    one_each = task.terms.per == "user" or task.size == task.records("listings.users")[0]["users"]
     if one_each and (max_length or 0) <= _LONGEST_KEPT:
         listed = Sql(value)
         if pa.types.is_signed_integer(id_type(task.log, "item")):

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.engine.steps import Sql, Step
+from sqlsplit.core.engine.steps import Step
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log import expressions
-from sqlsplit.core.log.events import Ties, id_kind
+from sqlsplit.core.log.events import Ties
 from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import list_columns, usual_columns
 from sqlsplit.core.rows.options import ReadOptions
 from sqlsplit.core.rows.types import is_text, value_type
 from sqlsplit.core.split.state import SplitState
-from sqlsplit.features.encoding import ROLES, Role, id_type, is_numeric, shape
+from sqlsplit.features.encoding import is_numeric
 from sqlsplit.features.evaluation import frames
 from sqlsplit.features.evaluation.task import TaskState
 from sqlsplit.readers.mappings import table_of
@@ -27,28 +25,6 @@ from sqlsplit.readers.sources import open_source
 
 _SHAPE = "Give one row for each user and item, with a number as its score or rank."
 _KEYS = {"score", "prediction", "rank", "query_index", "target_id"}
-
-
-@dataclass(frozen=True)
-class Matches:
-    """The log's id for each given user or item, and how many have none."""
-
-    step: Step
-    known: int
-    unknown: int
-    # Whether some place holds NULL or a negative number.
-    empty: bool
-    problem: str
-    # Set if one side's ids are text, and not the other's.
-    unlike: str
-
-    def refuse_unknown(self, strictly: bool) -> None:
-        if self.unknown and self.unlike and (strictly or not self.known):
-            raise SplitError(f"{self.problem} {self.unlike}")
-        if self.unknown and not self.known:
-            raise SplitError(
-                f"{self.problem} Are the ids of one side encoded, and not the other's?"
-            )
 
 
 @dataclass(frozen=True)
@@ -79,7 +55,10 @@ class ItemTable:
         try:
             rows, keys = open_source(log.engine, source, options)
         except SplitError as error:
-            raise SplitError(f"{error}{_advice(log, source, noun, str(error))}") from None
+            raise SplitError(
+                f"{error} The {noun} are read with the log's column names, such as "
+                f"{log.keys.item!r}. For other options, pass sqlsplit.read(source, ...), or flags."
+            ) from None
         table = cls(LogState(rows, keys, Ties("input", 0), None), noun, ordered or rows.listed)
         # Beside a prediction, a score that the log has too is the log's own.
         names = (
@@ -102,6 +81,11 @@ class ItemTable:
     def has_user(self) -> bool:
         return self.log.keys.user != self.log.keys.item
 
+    @property
+    def is_output(self) -> bool:
+        """Whether a model made it."""
+        return self.noun in ("recommendations", "predictions")
+
     def column(self, name: str) -> str | None:
         names = self.log.rows.schema.names
         return next((each for each in names if each.strip().lower() == name.lower()), None)
@@ -115,9 +99,9 @@ class ItemTable:
 
     def key(self, task: TaskState) -> str | None:
         """The column of `queries` by which it names them, beside the user."""
-        if self.column("target_id") and task.per != "target" and self.noun != "negatives":
+        if self.column("target_id") and task.terms.per != "target" and self.noun != "negatives":
             raise SplitError(
-                f"The {self.noun} have a target_id, and this task has per={task.per!r}. "
+                f"The {self.noun} have a target_id, and this task has per={task.terms.per!r}. "
                 "Make the task with per='target', or give one list for each query."
             )
         if self.column("query_index"):
@@ -130,7 +114,7 @@ class ItemTable:
                     "split.task(per='target').queries."
                 )
             return "target_id"
-        return "query_key" if task.per_column and self.column(task.per) else None
+        return "query_key" if task.per_column and self.column(task.terms.per) else None
 
     @property
     def order(self) -> str:
@@ -171,76 +155,10 @@ class ItemTable:
             with_item=with_item,
         )
 
-    def query_lists(
-        self, task: TaskState, names: Step, key: str | None, own_ids: bool = False
-    ) -> Step:
-        """Which list each query gets. `names` has a row for each list."""
-        if not (key or self.has_user):
-            raise SplitError(
-                f"The {self.noun} need a column for the user, or query_index. {self.columns}"
-            )
-        users = None
-        if self.has_user:
-            matches = self.matches(task, names, "user", own_ids)
-            if not own_ids:
-                self.need_indexes(task, matches, "user")
-            matches.refuse_unknown(strictly=True)
-            users = matches.step
-        values = {"names": names, "users": users, "key": key}
-        if key in ("query_index", "target_id"):
-            rows = task.scored if key == "target_id" else task.queries
-            what = f"{task.part} row" if key == "target_id" else "query"
-            task.check("checks/evaluation.keys", rows=rows, label=key, what=what, **values)
-        found = task.table("evaluation/recommendations.query_lists", **values)
-        if key == "query_key" and users is None:
-            task.check("checks/evaluation.one_user", query_lists=found, noun=self.noun)
-        return found
-
-    def matches(
-        self, task: TaskState, lists: Step, role: Role, own_ids: bool, further: Step | None = None
-    ) -> Matches:
-        log = task.split.decoded.log if own_ids else task.log
-        ours, theirs, spelled = id_type(log, role), id_type(self.log, role), None
-        if not self.is_like(log, role):
-            spelled = task.engine.expression("keys.id_key", kind=id_kind(theirs), id=Sql("given"))
-        step = task.table(
-            "evaluation/recommendations.matches",
-            lists=lists,
-            column=Sql("listed" if role == "item" else "list_user"),
-            known=task.known(role, own_ids, further),
-            spelled=spelled,
-        )
-        [found] = task.records("checks/evaluation.unknown", matches=step)
-        unknown = found["ids"] - found["known"]
-        problem = (
-            f"{unknown:,} of the {found['ids']:,} {role}s in the {self.noun} are not in the log, "
-            f"such as {found['example']!r}."
-        )
-        unlike = ""
-        if is_text(ours) != is_text(theirs):
-            unlike = f"They are {theirs}, and the log's are {ours}. Convert them."
-        return Matches(step, found["known"], unknown, bool(found["empty"]), problem, unlike)
-
-    def need_indexes(self, task: TaskState, matches: Matches, role: Role) -> None:
-        if matches.unknown and task.split.encoding:
-            size = shape(task.split, "encode")[ROLES.index(role)]
-            advice = "pass ids='log'"
-            if self.noun in ("recommendations", "predictions"):
-                advice = "score on the split before encode()"
-            values = {"role": role, "size": size, "noun": self.noun, "advice": advice}
-            task.check("checks/lists.indexes", matches=matches.step, **values)
-
-    def is_like(self, log: LogState, role: Role) -> bool:
-        """Whether its ids compare with the log's as they are."""
-        ours, theirs = id_type(log, role), id_type(self.log, role)
-        return ours == theirs or any(
-            is_kind(ours) and is_kind(theirs) for is_kind in (pa.types.is_integer, is_text)
-        )
-
     def _columns(self, task: TaskState, key: str | None, order: str) -> dict[str, str]:
         """Those that are read beside the user and the item, under the names that the SQL uses."""
         columns = {
-            "key_value": key and self.column(task.per if key == "query_key" else key),
+            "key_value": key and self.column(task.terms.per if key == "query_key" else key),
             "ordering": {"place": None, "rank": self.column("rank")}.get(order, self.score),
         }
         return {ours: theirs for ours, theirs in columns.items() if theirs}
@@ -301,12 +219,3 @@ def _has_columns(log: LogState, source: Mapping[Any, Any]) -> bool:
         return False
     named = _KEYS & {name.strip().lower() for name in names}
     return bool(named or log.keys.item in names or usual_columns(names, "item"))
-
-
-def _advice(log: LogState, source: Any, noun: str, error: str) -> str:
-    """No reading option can be given here, so say what to do in its place."""
-    if isinstance(source, str | os.PathLike) and re.search(r"\w=", error):
-        call = f"sqlsplit.read({os.fspath(source)!r}, ...)"
-        return f" For {noun}, such options go to read: pass {call}. The command has them as flags."
-    renaming = f" For {noun}, call that column {log.keys.item!r}, as the log does."
-    return renaming if "item=" in error else ""

@@ -44,11 +44,7 @@ def _missing(task: TaskState, lists: Lists, check: bool) -> int:
     if lists.served == task.size:
         return 0
     [found] = task.records(
-        "checks/lists.missing",
-        listed=lists.query_lists,
-        train_users=task.kept("train_users", lambda: task.table("checks/lists.train_users")),
-        check=check,
-        switch=SWITCH,
+        "checks/lists.missing", listed=lists.query_lists, check=check, switch=SWITCH
     )
     if found["problem"]:
         raise SplitError(found["problem"])

@@ -11,6 +11,7 @@ from sqlsplit.core.errors import SplitError
 from sqlsplit.core.rows.types import is_text
 from sqlsplit.features.encoding import id_type
 from sqlsplit.features.evaluation.item_tables import ItemTable
+from sqlsplit.features.evaluation.matching import checked_matches, query_lists_of
 from sqlsplit.features.evaluation.task import TaskState
 
 # Columns that tell runs apart, and so have one value in one model's lists.
@@ -62,13 +63,10 @@ def lists_of(task: TaskState, table: ItemTable, order: str, depth: int | None) -
         table.need_complete(task, rows, key, order, with_item=False)
     if order == "rank" and not pa.types.is_integer(table.type_of(table.column("rank"))):
         task.check("checks/lists.ranks", lists=rows)
-    query_lists = table.query_lists(task, lengths, key)
-    given = task.candidates or task.catalogue
-    given = given and task.kept("given", lambda: task.table("listings.items", step=given))
-    matches = table.matches(task, rows, "item", own_ids=False, further=given)
-    table.need_indexes(task, matches, "item")
+    query_lists = query_lists_of(task, table, lengths, key)
     # Numbers may have lost what the log's text has, such as leading zeros.
-    matches.refuse_unknown(strictly=is_text(id_type(task.log, "item")))
+    strictly = is_text(id_type(task.log, "item"))
+    matches = checked_matches(task, table, rows, "item", strictly=strictly)
     if matches.empty or totals["has_infinite"]:
         values = {"lists": rows, "matches": matches.step}
         rows = task.table("evaluation/recommendations.without_padding", **values)
@@ -76,9 +74,7 @@ def lists_of(task: TaskState, table: ItemTable, order: str, depth: int | None) -
     return Lists(
         table,
         rows,
-        items=task.table(
-            "evaluation/recommendations.catalogued", matches=matches.step, given=given
-        ),
+        items=task.table("evaluation/recommendations.catalogued", matches=matches.step),
         lengths=lengths,
         query_lists=query_lists,
         keys=names[:1] * table.has_user + names[1:] * bool(key),

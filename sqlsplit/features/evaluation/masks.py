@@ -21,8 +21,7 @@ class Masks:
         self.task = task
         _, self.width = encoding.shape(task.split, "An array or a function as recommendations")
         # What a list may hold, and of those what competes for a query that has seen nothing.
-        given = task.candidates or task.catalogue
-        self.competes = self._has(given or task.all_items)
+        self.competes = self._has(task.given or task.all_items)
         self.is_item = self.competes | self._has(task.all_items)
         self._others = np.flatnonzero(~self.competes)
         # The items that compete, in the order of the log's own ids, and each index's place there.
@@ -42,13 +41,13 @@ class Masks:
         self._seen = self._seen_starts = self.seen_counts = np.zeros(task.size, np.int64)
         if task.seen:
             timelines = task.seen_timelines
-            users, self._seen = columns_of(task.fetch("listings.entries", timelines=timelines))
+            users, self._seen = columns_of(task.result("listings.entries", timelines=timelines))
             lengths = task.view("evaluation/timelines.lengths", timelines=timelines)
             asking, self.seen_counts = columns_of(task.sorted(lengths, "user_id earlier"))
             self._seen_starts = np.searchsorted(users, asking)
         self._periods = None
         if task.dated:
-            kinds, ids, ticks = columns_of(task.fetch("listings.ticks"))
+            kinds, ids, ticks = columns_of(task.result("listings.ticks"))
             opens, closes, now = (ticks[kinds == kind] for kind in ("opens", "closes", "query"))
             self._periods = ids[kinds == "opens"], opens, closes, now
 

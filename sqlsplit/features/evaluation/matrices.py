@@ -30,13 +30,13 @@ def of_part(split: SplitState, part: Part, value: str | None) -> Any:
 def of_history(task: TaskState, value: str | None) -> Any:
     """With a row for each query."""
     _, items = encoding.shape(task.split, "history_matrix")
-    cells = task.fetch(
+    cells = task.result(
         "evaluation/matrix.cells" if task.whole else "evaluation/matrix.running_cells",
         entries=task.history,
         axis=Name("query_index"),
         **_values(task.split, value),
     )
-    gaps = f"value={value!r} is missing in some rows of {task.part}'s history."
+    gaps = f"value={value!r} is missing in some rows of {task.terms.part}'s history."
     return _matrix(cells, (task.size, items), gaps)
 
 

@@ -20,7 +20,7 @@ def drawn(task: TaskState, n: int, from_train: bool = False) -> Step:
         return task.table(f"evaluation/negatives.{name}", n=n, **values)
 
     touched = task.log.events(everything=True)
-    if task.part == "train":
+    if task.terms.part == "train":
         # Which items were held out is no more a training example's to know than a model's.
         from_train, touched = True, task.view("parts.only")
     pool, start = table("pool", from_train=from_train), table("start")

@@ -42,7 +42,8 @@ def is_baseline(source: object) -> bool:
 
 def ranking_of(task: TaskState, source: Any, measure: Measure, check: bool) -> Ranking:
     if is_baseline(source):
-        places = baselines.lists(task, source, _ALL if measure.has("auc") else measure.k)
+        k = _ALL if measure.has("auc") else measure.k
+        places = baselines.lists(task, source, k, hits_only=not measure.needs_top)
         return _ranked(task, task.view("evaluation/top.of_places", places=places), measure, "rank")
     if arrays.is_by_row(source):
         source = arrays.read(task, source, measure, check)
@@ -50,7 +51,7 @@ def ranking_of(task: TaskState, source: Any, measure: Measure, check: bool) -> R
             return _of_scores(task, source, measure, check)
     table = ItemTable.of(task.split, source, "recommendations")
     # On Spark, reading each query's own list costs less than the jobs of a round.
-    is_own = task.on_spark and (task.per == "user" or table.key(task))
+    is_own = task.on_spark and (task.terms.per == "user" or table.key(task))
     # A few entries to spare save most lists a second round.
     depth = None if task.candidates or measure.has("auc") or is_own else measure.k + 3
     lists = lists_of(task, table, table.order, depth)

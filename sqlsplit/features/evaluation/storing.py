@@ -20,15 +20,14 @@ from sqlsplit.readers.locations import Location
 def write(
     task: TaskState, sequences: pa.RecordBatchReader, folder: Location, *, overwrite: bool
 ) -> None:
-    sources = _sources(task)
 
     def fill(staging: Path) -> Manifest:
-        for name, source in sources.items():
+        for name, source in task.sources.items():
             pq.write_table(_rows(task, source), staging / f"{name}.parquet")
         _write_queries(task, sequences, staging / "queries.parquet")
         return writing.write_parts(task.split, "parquet", staging, None) | {"task": record_of(task)}
 
-    read = [file for source in sources.values() for file in source.log.rows.files]
+    read = [file for source in task.sources.values() for file in source.log.rows.files]
     writing.write(task.split, folder, "parquet", fill, overwrite=overwrite, inputs=read)
 
 
@@ -36,15 +35,11 @@ def record_of(task: TaskState) -> dict[str, Any]:
     """The terms, the fingerprint, and the checksum of each file of a source."""
     files = [
         {"term": name} | file
-        for name, source in _sources(task).items()
+        for name, source in task.sources.items()
         for file in record.source_files(source.log)
     ]
     terms = {name: value for name, value in task.terms.as_dict().items() if value is not None}
     return terms | {"fingerprint": describing.fingerprint(task), "files": files}
-
-
-def _sources(task: TaskState) -> dict[str, ItemTable]:
-    return {name: ItemTable.of(task.split, source, name) for name, source in task.sources.items()}
 
 
 def _rows(task: TaskState, source: ItemTable) -> pa.Table:

@@ -3,34 +3,24 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import pyarrow as pa
 
-from sqlsplit.core.arguments import Result
-from sqlsplit.core.engine.base import Engine, Record
-from sqlsplit.core.engine.duck import DuckDB
-from sqlsplit.core.engine.steps import Name, Query, Shortcut, Sql, Step
-from sqlsplit.core.engine.templates import blanks
+from sqlsplit.core.engine.steps import Shortcut, Sql, Step
 from sqlsplit.core.errors import SplitError
 from sqlsplit.core.log import expressions
 from sqlsplit.core.log.events import DrawKeys
-from sqlsplit.core.log.state import LogState
 from sqlsplit.core.rows.columns import find_column
-from sqlsplit.core.split.state import Part, SplitState
 from sqlsplit.features.encoding import Role, is_numeric
-from sqlsplit.features.evaluation.terms import Terms
+from sqlsplit.features.evaluation.filling import Filling, table_step, view_step
 
 
 @dataclass(frozen=True, eq=False)
-class TaskState:
-    """A template's blanks are filled by the members, or else the terms, of their names."""
-
-    split: SplitState
-    terms: Terms
+class TaskState(Filling):
     # The opened `ItemTable` of each term that says "given".
     sources: Mapping[str, Any] = field(default_factory=dict)
     # Each query's own candidates: query_index and item_id.
@@ -42,88 +32,12 @@ class TaskState:
     features: Step | None = None
     # For an export: a column of sessions, at whose starts the histories end.
     session: str | None = None
-    _kept: dict[object, Any] = field(default_factory=dict, init=False)
-
-    def kept(self, key: object, make: Callable[[], Result]) -> Result:
-        """What `make` gives, made once for all calls."""
-        if key not in self._kept:
-            self._kept[key] = make()
-        return cast(Result, self._kept[key])
-
-    def table(self, template: str, /, **values: object) -> Step:
-        return self.engine.table(_purpose(template), template, **self._filled(template, values))
-
-    def view(self, template: str, /, **values: object) -> Step:
-        return self.engine.view(_purpose(template), template, **self._filled(template, values))
-
-    def query(self, template: str, /, **values: object) -> Query:
-        """For what one statement reads once, since a view would be planned twice."""
-        return self.engine.render(template, **self._filled(template, values))
-
-    def records(self, template: str, /, **values: object) -> list[Record]:
-        return self.engine.figures(template, **self._filled(template, values))
-
-    def fetch(self, template: str, /, **values: object) -> pa.Table:
-        return self.duckdb.fetch(template, **self._filled(template, values))
-
-    def result(self, template: str, /, **values: object) -> Any:
-        """An Arrow table, or on Spark a DataFrame."""
-        return self.engine.fetch(template, **self._filled(template, values))
-
-    def check(self, template: str, /, **values: object) -> None:
-        self.engine.check(template, **self._filled(template, values))
-
-    def sorted(self, step: Step, columns: str, by: str = "query_index") -> Any:
-        names = {"columns": columns.split(), "by": by.split()}
-        return self.result(
-            "listings.sorted", step=step, **{k: list(map(Name, v)) for k, v in names.items()}
-        )
 
     def having(self, **changes: Any) -> TaskState:
         """The same task with these members. It keeps the steps that are made, so they must hold."""
         task = copy.copy(self)
         vars(task).update(changes)
         return task
-
-    def _filled(self, template: str, values: Mapping[str, object]) -> dict[str, object]:
-        def member(name: str) -> object:
-            return getattr(
-                self if name in vars(self) or name in vars(TaskState) else self.terms, name
-            )
-
-        return {name: values[name] if name in values else member(name) for name in blanks(template)}
-
-    @property
-    def part(self) -> Part:
-        return self.terms.part
-
-    @property
-    def per(self) -> str:
-        return self.terms.per
-
-    @property
-    def exclude_seen(self) -> bool:
-        return self.terms.exclude_seen
-
-    @property
-    def equal_scores(self) -> str:
-        return self.terms.equal_scores
-
-    @property
-    def log(self) -> LogState:
-        return self.split.log
-
-    @property
-    def engine(self) -> Engine:
-        return self.log.engine
-
-    @property
-    def duckdb(self) -> DuckDB:
-        return self.log.rows.duckdb("This method")
-
-    @property
-    def on_spark(self) -> bool:
-        return self.log.rows.engine.dialect == "spark"
 
     @cached_property
     def labelled(self) -> Step:
@@ -148,16 +62,16 @@ class TaskState:
     @property
     def drawn(self) -> bool:
         """Train's own queries go by order even so, since none may see its own rows."""
-        return self.split.drawn_context and self.part != "train"
+        return self.split.drawn_context and self.terms.part != "train"
 
     @property
     def whole(self) -> bool:
         """Whether a user has one history for all of their queries."""
-        return self.per == "user" or self.drawn
+        return self.terms.per == "user" or self.drawn
 
     @property
     def per_column(self) -> str | None:
-        return None if self.per in ("user", "target") else self.per
+        return None if self.terms.per in ("user", "target") else self.terms.per
 
     # The queries.
 
@@ -169,7 +83,7 @@ class TaskState:
     @cached_property
     def queries(self) -> Step:
         queries = self.engine.numbered(self.table("evaluation/queries.queries"), "query_index")
-        if self.per == "target" or not self.drawn:
+        if self.terms.per == "target" or not self.drawn:
             self._check_ties("at_queries", queries=queries, visible=self.allowed)
         for same in self._hidden_beside_targets():
             queries = self.table("evaluation/queries.before_same", queries=queries, same=Sql(same))
@@ -190,7 +104,7 @@ class TaskState:
     def may_see_held_out_rows(self) -> bool:
         """False if each history is just its user's train and validation rows."""
         sizes = self.split.sizes
-        return self.per != "user" or bool(sizes["context"] or sizes["dropped"])
+        return self.terms.per != "user" or bool(sizes["context"] or sizes["dropped"])
 
     @property
     def _sessions(self) -> str | None:
@@ -206,9 +120,7 @@ class TaskState:
     def size(self) -> int:
         return self.engine.count(self.queries)
 
-    @cached_property
-    def answers(self) -> Step:
-        return self.view("evaluation/queries.answers")
+    answers = view_step("evaluation/queries.answers")
 
     @cached_property
     def targets(self) -> Step:
@@ -223,7 +135,7 @@ class TaskState:
         try:
             grades = expressions.run(self.log, "derive", sql, expression=Sql(sql))
         except SplitError as error:
-            cause = str(error).partition(" failed: ")[2] or error
+            cause = error.__context__ or error
             raise SplitError(f"relevance={self.terms.relevance!r} failed: {cause}") from None
         kind = self.engine.schema_of(grades).field("derived").type
         if not (is_numeric(kind) or pa.types.is_boolean(kind)):
@@ -250,27 +162,20 @@ class TaskState:
             fold_in=split.folds_in,
         )
 
-    @cached_property
-    def visible(self) -> Step:
-        return self.view("evaluation/history.visible")
-
-    @cached_property
-    def history(self) -> Step:
-        return self.view("evaluation/history.history")
+    visible = view_step("evaluation/history.visible")
+    history = view_step("evaluation/history.history")
 
     def timelines(self, value: Sql, entries: Step | None = None) -> Step:
         entries = entries or self.split.for_windows(self.visible)
         return self.table("evaluation/timelines.timelines", entries=entries, value=value)
 
-    @cached_property
-    def seen_items(self) -> Step:
-        """What each query has seen, whether or not that is excluded."""
-        return self.table("evaluation/history.seen")
+    # What each query has seen, whether or not that is excluded.
+    seen_items = table_step("evaluation/history.seen")
 
     @property
     def seen(self) -> Step | None:
         """What is still to be excluded. Listed candidates come without it."""
-        return self.seen_items if self.exclude_seen and self.candidates is None else None
+        return self.seen_items if self.terms.exclude_seen and self.candidates is None else None
 
     @cached_property
     def seen_timelines(self) -> Step:
@@ -302,6 +207,12 @@ class TaskState:
         )
         return self.table("evaluation/candidates.all_items", warm=warm)
 
+    @property
+    def given(self) -> Step | None:
+        """item_id of each of the candidates, or of a given catalogue."""
+        given = self.candidates or self.catalogue
+        return given and self.kept(given, lambda: self.table("listings.items", step=given))
+
     @cached_property
     def catalogue_size(self) -> int:
         return int(self.records("evaluation/terms.catalogue_size")[0]["size"])
@@ -314,9 +225,7 @@ class TaskState:
     def own_items(self) -> Step:
         return self.known("item", own_ids=True)
 
-    @cached_property
-    def sizes(self) -> Step:
-        return self.table("evaluation/candidates.sizes")
+    sizes = table_step("evaluation/candidates.sizes")
 
     @cached_property
     def reachable(self) -> Step:
@@ -330,13 +239,10 @@ class TaskState:
         """Those of the entries (query_index, item_id and more) that compete."""
         return self.table("evaluation/candidates.competing", entries=entries)
 
-    @cached_property
-    def train_items(self) -> Step:
-        return self.table("evaluation/metrics.train_items")
-
-    @cached_property
-    def audiences(self) -> Step:
-        return self.table("evaluation/metrics.audiences")
+    train_items = table_step("evaluation/metrics.train_items")
+    audiences = table_step("evaluation/metrics.audiences")
+    popular = table_step("evaluation/baselines.popular")
+    train_users = table_step("checks/lists.train_users")
 
     @cached_property
     def ratings(self) -> Step | None:
@@ -350,7 +256,7 @@ class TaskState:
     def target_counts(self) -> Step:
         """One row: how many targets there are, and how many are cold or seen."""
         seen = seen_at_cut = self.table("evaluation/terms.seen_targets")
-        if self.may_see_held_out_rows and not self.terms.frozen and self.part != "train":
+        if self.may_see_held_out_rows and not self.terms.frozen and self.terms.part != "train":
             visible = self.view("evaluation/history.visible", allowed=self._allowed(frozen=True))
             seen_at_cut = self.table("evaluation/terms.seen_targets", visible=visible)
         values = {"seen_targets": seen, "seen_at_cut": seen_at_cut}
@@ -375,12 +281,8 @@ class TaskState:
         return self.engine.expression("shared/order.by_item", recency=recency)
 
     def need_held_out(self, method: str) -> None:
-        if self.part == "train":
+        if self.terms.part == "train":
             raise SplitError(
                 f"{method} is for a held-out part, and this task has train's own rows. "
                 "Use split.task('validation') or split.task('test')."
             )
-
-
-def _purpose(template: str) -> str:
-    return template.rpartition(".")[2]
