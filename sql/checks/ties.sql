@@ -67,7 +67,7 @@ suspect AS (
 SELECT concat(
     'Rows at one time are sorted by item id, and their order decides {{ what[0] }} of ', decided, ' of ', cases,
     ' {{ what[1] }}, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
-    ' to match papers that kept this order.'
+    ' to match papers that kept this order.{{ " If such rows are baskets, keep them whole with the protocol''s session." if what[1] == 'users' else '' }}'
 ) AS problem
 FROM suspect CROSS JOIN (SELECT count(*) AS cases FROM ({{ all_cases }}) AS all_cases) AS counted
 WHERE 3 * decided > cases

@@ -120,7 +120,7 @@ def test_the_shortcuts_of_a_large_log_hide_no_tie_from_the_checks(monkeypatch):
 
 def test_movielens_by_day_is_refused(data):
     log = sqlsplit.read(data / "ml-latest-small/ratings.csv").derive(day="timestamp // 86400")
-    with pytest.raises(SplitError, match="sorted by item id"):
+    with pytest.raises(SplitError, match=r"sorted by item id.*baskets.*session"):
         sqlsplit.leave_last_out(log.rekey(time="day"))
     assert sqlsplit.leave_last_out(log.rekey(time="day", ties="hash")).test.num_rows == 610
 
