@@ -98,6 +98,7 @@ def test_a_failed_audit_or_verify_exits_1(command, tmp_path):
     assert "test.parquet is missing" in out
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -145,6 +145,7 @@ def test_recipes_lists_and_prints_what_run_takes(command, tmp_path):
     assert command("run", "mine.toml", EXAMPLE) == command("run", "tgb", EXAMPLE)
 
 
+@pytest.mark.slow
 def test_from_parts_and_evaluate(command, tmp_path):
     (tmp_path / "train.txt").write_text("1 7 8\n2 8 9\n")
     (tmp_path / "test.txt").write_text("1 9\n2 7\n")

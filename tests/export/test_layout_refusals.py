@@ -73,7 +73,7 @@ def test_splits_that_do_not_fit(tmp_path, make, format, options, message):
     refused(make(), tmp_path, format, message, **options)
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize(
     ("make", "format", "options", "message", "remedy"),
     [

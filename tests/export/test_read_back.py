@@ -173,6 +173,7 @@ def exported(folder, options=None, **columns):
     return row[2:]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("times", "seconds"),
     [
@@ -189,6 +190,7 @@ def test_times_are_exact_numbers(tmp_path, times, seconds):
     assert exported(tmp_path, timestamp=times) == (1, Fraction(seconds))
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("columns", "options", "rating", "column"),
     [

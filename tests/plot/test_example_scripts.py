@@ -9,6 +9,7 @@ def run(script, monkeypatch, *arguments):
     runpy.run_path(str(script), run_name="__main__")
 
 
+@pytest.mark.slow
 def test_timeline_draws_a_picture_the_size_of_the_committed_one(
     pyplot, examples, tmp_path, monkeypatch
 ):

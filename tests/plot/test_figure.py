@@ -44,6 +44,7 @@ def test_dollars_are_text(pyplot):
         assert f">{text}</text>" in drawn
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("log", "text"),
     [

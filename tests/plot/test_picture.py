@@ -98,6 +98,7 @@ def test_one_user_with_a_million_rows_gives_few_marks():
     assert totals(picture) == {"train": 999_999, "test": 1}
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     "times",
     [
@@ -121,6 +122,7 @@ def test_other_numbers_are_dates_only_with_a_unit():
     assert of_times([0, DAY], time_unit="s").axis_title == "time (UTC)"
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     "times",
     [

@@ -61,6 +61,7 @@ def test_one_page_holds_everything(report, examples):
     assert all(link.startswith(("#", "data:")) for link in links)
 
 
+@pytest.mark.slow
 def test_a_failed_audit_marks_its_count(report, examples):
     page = report(sqlsplit.random_split(examples / "ratings.csv"))
     assert "audit failed: user_leaks is above 0" in page.text
@@ -83,6 +84,7 @@ def test_the_page_says_what_was_split_and_shares_are_of_the_cleaned_log(report, 
     assert str(tmp_path) not in page.text
 
 
+@pytest.mark.slow
 def test_the_badge_is_green_only_if_train_holds_nobodys_future(report, examples):
     page = report(sqlsplit.time_cut(examples / "ratings.csv", 0.2))
     assert ("class", "verdict passed") in page.attributes
@@ -115,6 +117,7 @@ def test_column_names_and_arguments_stay_text_and_ids_stay_out(report):
     assert who not in page.text + str(page.attributes)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("log", "text"),
     [
@@ -160,6 +163,7 @@ def test_an_unwritable_path_is_a_plain_error(tmp_path):
             split.report(path)
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_report_for_each_fold(examples, tmp_path):
     flags = ["--k", "2", "--report", str(tmp_path / "report.html")]
     assert main(["k-fold", str(examples / "ratings.csv"), *flags]) == 0

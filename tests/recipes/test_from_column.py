@@ -51,6 +51,7 @@ def assert_same(theirs, ours, parts=("validation", "test")):
         assert histories[0].equals(histories[1])
 
 
+@pytest.mark.slow
 def test_what_a_macro_made_is_pythons_split(macros, cut):
     assert {"k_core", "gap", "after_target"} <= set(cut.summary()["dropped"])
     split = sqlsplit.from_column(macros("FROM cut"))
@@ -61,6 +62,7 @@ def test_what_a_macro_made_is_pythons_split(macros, cut):
     assert_same(split.drop_cold().refit(), cut.drop_cold().refit(), ["test"])
 
 
+@pytest.mark.slow
 def test_filters_that_the_labels_show_are_kept(macros, cut, tmp_path):
     split, warm = sqlsplit.from_column(macros("FROM warm")), cut.pick_targets(min_history=14)
     assert warm.summary()["dropped"]["no_target"]
@@ -90,6 +92,7 @@ def test_it_is_written_loaded_reported_and_made_again(macros, tmp_path, duckdb_c
         loaded.refit()
 
 
+@pytest.mark.slow
 def test_without_the_struct_the_times_tell_what_was_validations(cut):
     assert_same(sqlsplit.from_column(labelled(cut)), cut)
     with pytest.raises(SplitError, match="after_target, context were validation's"):
@@ -105,6 +108,7 @@ def test_a_drawn_fold_in_needs_its_argument():
     assert_same(sqlsplit.from_column(labelled(ours), drawn_context=True), ours, ["test"])
 
 
+@pytest.mark.slow
 def test_a_partitioned_folder_keeps_tied_rows_in_the_history(tmp_path):
     ours = sqlsplit.leave_last_out(sqlsplit.read(LOG).k_core(2), validation=1)
     assert ours.summary()["tied_users"]

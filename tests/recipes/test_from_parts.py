@@ -20,6 +20,7 @@ def files(tmp_path):
     return write
 
 
+@pytest.mark.slow
 def test_the_files_of_a_split_give_that_split_without_its_dropped_rows(tmp_path):
     log = sqlsplit.read(EXAMPLE).k_core(4)
     ours = sqlsplit.time_cut(log, 0.2, validation=0.2, target="last", look_ahead=True)
@@ -82,6 +83,7 @@ def test_parts_that_do_not_meet_are_refused(files, test, message):
 HEADER = "user_id,item_id,timestamp\n"
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("function", [sqlsplit.from_parts, sqlsplit.audit])
 @pytest.mark.parametrize(
     ("train", "test", "message"),

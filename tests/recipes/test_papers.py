@@ -30,7 +30,7 @@ def test_every_recipe_has_a_reference_and_says_where_it_is_from():
         assert f"| [`{name}`]({recipe['source']}) |" in page
 
 
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(10)
 @pytest.mark.parametrize(("name", "seed"), SEEDS)
 def test_a_recipe_follows_its_rule(name, seed, tmp_path):
     rows = paper_rules.raw_log(name, seed)

@@ -87,7 +87,7 @@ def test_every_step_is_tried():
     assert set(" ".join(SPLITS).split()) == set(STEPS)
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 @pytest.mark.filterwarnings("ignore:.*have no user:sqlsplit.SplitWarning")
 @pytest.mark.parametrize("name", SPLITS)
 def test_a_copy_in_another_format_gives_the_same_split(name, log, copy, tmp_path):

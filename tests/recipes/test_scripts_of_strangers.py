@@ -43,6 +43,7 @@ def script_and_python(tmp_path, duckdb_cli):
     return run
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("kind", HIDING)
 def test_sql_stays_one_expression(script_and_python, kind):
     script = script_and_python(f"[[steps]]\nwhere.sql = {json.dumps(HIDING[kind])}")

@@ -118,6 +118,7 @@ def test_a_name_must_be_a_column_when_it_is_read(run, name):
         run(with_sql("derive", name, name))
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("sql", "kept"),
     [

@@ -74,6 +74,7 @@ def test_a_pattern_at_the_root(memory, tmp_path):
     assert items("/*.csv", filesystem=memory) == list("abc")
 
 
+@pytest.mark.slow
 def test_what_another_client_added_is_read(bucket, store):
     for count in (1, 2):
         bucket.put(f"st/{count}.csv", line(count))

@@ -57,6 +57,7 @@ def test_a_listing_goes_on_past_a_thousand_files(bucket):
     assert rows_of(split.test) == [(1, 1049, 0)]
 
 
+@pytest.mark.slow
 def test_a_split_goes_there_and_comes_back(bucket, split, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     split.write(bucket.url("v1"))

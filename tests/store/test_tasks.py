@@ -108,6 +108,7 @@ def test_other_ratings_or_features_are_not_the_recipes_task(tmp_path, other):
         sqlsplit.run(recipe, log, features=features)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("name", ["queries.parquet", "candidates.parquet", "manifest.json"])
 def test_a_changed_file_is_named(folder, name):
     changed = (folder / name).read_bytes().replace(b'"frozen": false', b'"frozen": true')
@@ -116,6 +117,7 @@ def test_a_changed_file_is_named(folder, name):
         sqlsplit.load(folder)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
@@ -144,6 +146,7 @@ def test_a_trusted_task_may_use_any_sql(tmp_path):
         assert again.fingerprint() == task.fingerprint()
 
 
+@pytest.mark.slow
 def test_a_task_goes_to_another_file_system(folder, tmp_path):
     there = pa.fs.SubTreeFileSystem(str(tmp_path), pa.fs.LocalFileSystem())
     task = sqlsplit.load(folder)

@@ -161,7 +161,7 @@ def test_a_nested_type_comes_back_or_is_refused_by_name(tmp_path, kind, value, e
 IDS = [each for each in IN_TEXT + IN_PARQUET if not pa.types.is_duration(each[0])]
 
 
-@pytest.mark.sampled(9)
+@pytest.mark.sampled(18)
 @pytest.mark.parametrize(("kind", "value"), IDS, ids=[str(kind) for kind, _ in IDS])
 def test_encoded_ids_of_every_type_come_back(tmp_path, kind, value):
     draw = random.Random(str(kind))
@@ -198,6 +198,7 @@ def test_durations_as_ids_come_back_or_are_named(tmp_path):
         assert loaded.item_map == split.encode().item_map
 
 
+@pytest.mark.slow
 def test_categories_outlast_a_snapshot_on_disk(tmp_path):
     connection = duckdb.connect(config={"memory_limit": "40MB", "threads": 1})
     rows = pa.arange(0, 3000)
