@@ -51,7 +51,11 @@ def task_flags(parser: ArgumentParser) -> None:
 def stored(flags: Namespace) -> Iterator[tuple[Fold, Split | Task]]:
     """What DIR holds, one fold at a time, so that a backtest holds only one in memory."""
     connection = connection_of(flags)
-    for fold, folder in manifest.folds(locate(flags.folder)).items():
+    folds = manifest.folds(locate(flags.folder))
+    made = [manifest.read(folder)["arguments"] for folder in folds.values()]
+    if len({repr(each | {"fold": None}) for each in made if "fold" in each}) > 1:
+        raise SplitError("The folds in DIR were made with different arguments. Write all again.")
+    for fold, folder in folds.items():
         yield fold, load(cast(Any, folder), connection=connection, **given(flags, load))
 
 

@@ -140,3 +140,11 @@ def test_audit_and_verify_take_each_fold(command, folds, tmp_path):
     (tmp_path / "copy" / "fold=0" / "test.parquet").write_bytes(b"")
     status, out, _ = command("verify", "copy")
     assert status == 1 and "test.parquet has changed" in out and "fold=1 matches" in out
+
+
+def test_folds_of_two_draws_are_not_pooled(tmp_path, capsys):
+    folds = str(tmp_path / "folds")
+    for n in "01":
+        assert main(["k-fold", str(EXAMPLE), "--fold", n, "--seed", n, "--out", folds]) == 0
+    assert main(["task", folds, "--out", str(tmp_path / "task")]) == 2
+    assert "made with different arguments" in capsys.readouterr().err
