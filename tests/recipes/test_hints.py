@@ -24,5 +24,5 @@ def test_misplaced_arguments():
         sqlsplit.time_cut(LOG, "2013-03-15")
     with pytest.raises(SplitError, match=r"not 20\.$"):
         sqlsplit.time_cut(LOG, 20)
-    with pytest.raises(SplitError, match=r"derive\(NAME='ts>=2'\)"):
+    with pytest.raises(SplitError, match="eligible='ts>=2' is not a column"):
         sqlsplit.leave_last_out(LOG, eligible="ts>=2")

@@ -5,36 +5,26 @@ from __future__ import annotations
 import textwrap
 from typing import Any
 
-from sqlsplit.core.errors import missing_extra
 from sqlsplit.core.words import legible
 from sqlsplit.features.comparison.sheets import Column, Sheet
+from sqlsplit.features.plot.figure import new_figure
 
-# Names are text, even if they hold a $ or the user's settings ask for TeX.
-_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MARKERS = "osD^vPX"
 _TICKS = 10
 
 
 def figure_of(sheet: Sheet, title: str) -> Any:
-    try:
-        from matplotlib import pyplot
-    except ImportError:
-        raise missing_extra("plot", "matplotlib", "plot") from None
     across = 2 if len(sheet.columns) == 4 else min(len(sheet.columns), 3)
     down = -(-len(sheet.columns) // across)
-    figure = pyplot.figure(figsize=(2 + 3 * across, 1 + 2.8 * down), layout="constrained")
-    models: dict[str, Any] = {}
-    for panel, column in enumerate(sheet.columns):
-        models |= _draw(figure.add_subplot(down, across, panel + 1), sheet, column)
-    # matplotlib would leave out a label that starts with an underscore.
-    labels = [f" {legible(name)}" for name in models]
-    place: dict[str, Any] = {"loc": "outside lower center", "ncols": 2 + across}
-    for text in figure.legend(models.values(), labels, frameon=False, **place).get_texts():
-        text.set(**_AS_TEXT)
-    figure.suptitle(textwrap.fill(legible(title), 25 + 35 * across), fontsize="small", **_AS_TEXT)
-    if "inline" in pyplot.get_backend():
-        # A notebook shows a cell's value, and would show a figure that is still open once more.
-        pyplot.close(figure)
+    with new_figure(2 + 3 * across, 1 + 2.8 * down, {}) as figure:
+        models: dict[str, Any] = {}
+        for panel, column in enumerate(sheet.columns):
+            models |= _draw(figure.add_subplot(down, across, panel + 1), sheet, column)
+        # matplotlib would leave out a label that starts with an underscore.
+        labels = [f" {legible(name)}" for name in models]
+        place: dict[str, Any] = {"loc": "outside lower center", "ncols": 2 + across}
+        figure.legend(models.values(), labels, frameon=False, **place)
+        figure.suptitle(textwrap.fill(legible(title), 25 + 35 * across), fontsize="small")
     return figure
 
 
@@ -57,9 +47,9 @@ def _draw(axes: Any, sheet: Sheet, column: Column) -> dict[str, Any]:
             )
     ticks = range(0, len(groups), -(-len(groups) // _TICKS))
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if max(map(len, groups)) > 5 else {}
-    axes.set_xticks(ticks, [legible(groups[tick]) for tick in ticks], **slant, **_AS_TEXT)
+    axes.set_xticks(ticks, [legible(groups[tick]) for tick in ticks], **slant)
     axes.set_xlim(-0.5, len(groups) - 0.5)
-    axes.set_xlabel(legible(by), **_AS_TEXT)
-    axes.set_title(legible(": ".join(filter(None, column))), **_AS_TEXT)
+    axes.set_xlabel(legible(by))
+    axes.set_title(legible(": ".join(filter(None, column))))
     axes.grid(axis="y", alpha=0.3)
     return drawn

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from sqlsplit.core.errors import missing_extra
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
 # In inches. Beyond _MOST_NAMES users, lanes get thinner and only some are named.
 _WIDTH, _LANE, _STRIP, _HEADING, _MARGINS = 9, 0.21, 0.45, 0.25, 1.1
 _MOST_NAMES = 200
-# Ids and column names are text, even if they hold a $ or the user's settings ask for TeX.
 _STYLE: dict[Any, Any] = {
     **dict.fromkeys(["axes.spines.left", "axes.spines.right", "axes.spines.top"], False),
     **dict.fromkeys(["axes.edgecolor", "grid.color", "xtick.color"], RULE),
@@ -29,28 +30,32 @@ _STYLE: dict[Any, Any] = {
     "date.converter": "concise",
     "font.size": 9,
     "text.color": INK,
-    "text.parse_math": False,
-    "text.usetex": False,
     "ytick.left": False,
 }
 
 
 def plot(split: SplitState, users: int) -> Figure:
-    try:
-        from matplotlib import pyplot
-    except ImportError:
-        raise missing_extra("plot", "matplotlib", "plot") from None
     picture = measure(split, users, "plot")
-    with pyplot.rc_context(_STYLE):
-        figure = pyplot.figure(figsize=(_WIDTH, 1), layout="constrained")
+    with new_figure(_WIDTH, 1, _STYLE) as figure:
         if picture is None:
             figure.text(0.5, 0.5, NOTHING, ha="center", va="center")
         else:
             _draw(figure, picture, split)
+    return figure
+
+
+@contextmanager
+def new_figure(width: float, height: float, style: dict[Any, Any]) -> Iterator[Figure]:
+    """Names drawn in the block are text, even with a $ or under settings that ask for TeX."""
+    try:
+        from matplotlib import pyplot
+    except ImportError:
+        raise missing_extra("plot", "matplotlib", "plot") from None
+    with pyplot.rc_context(style | {"text.parse_math": False, "text.usetex": False}):
+        yield (figure := pyplot.figure(figsize=(width, height), layout="constrained"))
     if "inline" in pyplot.get_backend():
         # A notebook shows a cell's value, and would show a figure that is still open once more.
         pyplot.close(figure)
-    return figure
 
 
 def _draw(figure: Figure, picture: Picture, split: SplitState) -> None:

@@ -19,7 +19,7 @@ _FOUND = ("validation", "assigned", "session", "eligible", "copies", "folds_in",
 
 
 def toml_of(split: SplitState, task: Record | None = None) -> str:
-    made = record.with_files(split, record.source_files(split.log))
+    made = record.steps_taken(split, files=record.source_files(split.log))
     return recipe_of(made | {"fingerprint": fingerprint(split), "task": task}).as_toml()
 
 

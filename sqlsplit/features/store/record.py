@@ -18,19 +18,14 @@ from sqlsplit.core.split.summary import making
 from sqlsplit.readers.finding import stamp_of
 
 
-def steps_taken(split: SplitState) -> dict[str, Any]:
-    """How the split was made. It needs no pass over the source."""
-    taken = making(split) | {"source": dict(split.log.source), "counts": split.sizes}
+def steps_taken(split: SplitState, **source: Any) -> dict[str, Any]:
+    """How the split was made. `source` may add the `files` from which to make it again."""
+    taken = making(split) | {"source": {**split.log.source, **source}, "counts": split.sizes}
     if split.filters:
         taken["counts_before_filters"] = replace(split, filters=()).sizes
     if split.encoding:
         taken["encoding"] = dict(split.encoding.arguments)
     return taken
-
-
-def with_files(split: SplitState, files: list[dict[str, str]]) -> dict[str, Any]:
-    """The same, with the `source_files` from which to make the split again."""
-    return steps_taken(split) | {"source": {**split.log.source, "files": files}}
 
 
 def source_names(log: LogState) -> list[str]:

@@ -48,7 +48,7 @@ def write(
         with ThreadPoolExecutor(1) as thread:
             files = thread.submit(record.source_files, split.log)
             filled = fill(staging)
-        contents = {"format": format, **record.with_files(split, files.result())}
+        contents = {"format": format, **record.steps_taken(split, files=files.result())}
         # An export lacks rows, so its fingerprint could not be worked out later.
         if with_fingerprint or format not in tables.DELIMITERS:
             contents["fingerprint"] = fingerprint(split)
