@@ -71,7 +71,7 @@ def variants(template: str, values: Mapping[str, object]) -> Iterator[Variant]:
 def _merged(queries: Mapping[Call, Sql], cases: Mapping[str, list[object]]) -> list[Merged]:
     """An argument that is given may bring columns with it, so that alone keeps renderings apart."""
     optional = [n for n, each in enumerate(cases.values()) if isinstance(each[0], Unknown)]
-    first_calls = {query: call for call, query in reversed(queries.items())}
+    first_calls = {query: call for call, query in reversed([*queries.items()])}
     groups: dict[Call, list[Merged]] = {}
     for call, query in queries.items():
         group = groups.setdefault(tuple(first_calls[query][n] for n in optional), [])
@@ -134,7 +134,7 @@ def _cases(value: object, asked: set[Question]) -> list[object]:
     if value.choices and asked != {"used"}:
         return list(value.choices)
     # What is `used` is always there.
-    answers = {question: question == "used" for question in asked - {"value"}}
+    answers: dict[str, bool] = {question: question == "used" for question in asked - {"value"}}
     return [replace(value, answers=answers), *([None] if "none" in asked else [])]
 
 

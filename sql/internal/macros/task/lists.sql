@@ -1,12 +1,15 @@
+{% import "evaluation/recommendations.sql" as recommended %}
 {% set PLACES = [0, 1, 2, 3] %}
 {% macro fit(column, role) %}sqlsplit_fit({{ column }}, {{ role }}_col, {{ 'item' if role == 'user' else 'user' }}_col, NULL){% endmacro %}
 {% macro pick(names) %}COLUMNS('(?i)^({{ names }}|sqlsplit_absent)$'){% endmacro %}
 -- A table of items by query: recommendations, negatives or candidates.
 
+{{ create }} sqlsplit_plain(id) AS {{ recommended.plain('id') }};
+
 -- An id in the type of the log's, or NULL if that type cannot hold it. Ids of unlike types meet as text.
 {{ create }} sqlsplit_as_id(x, ours) AS CASE
-    WHEN typeof(x) = typeof(ours) OR regexp_full_match(typeof(x) || typeof(ours), '(U?\w*INT(EGER)?){2}') THEN TRY(cast_to_type(x, ours))
-    WHEN sqlsplit_id_key(TRY(cast_to_type(sqlsplit_id_key(x), ours))) = sqlsplit_id_key(x) THEN TRY(cast_to_type(sqlsplit_id_key(x), ours))
+    WHEN typeof(x) = typeof(ours) OR (contains(typeof(x), 'INT') AND contains(typeof(ours), 'INT')) THEN TRY(cast_to_type(x, ours))
+    WHEN sqlsplit_plain(TRY(cast_to_type(sqlsplit_plain(x), ours))) = sqlsplit_plain(x) THEN TRY(cast_to_type(sqlsplit_plain(x), ours))
 END;
 
 -- A column that the table lacks is a BOOLEAN.
