@@ -2867,10 +2867,12 @@ ORDER BY part DESC;
 
 -- A table of items by query: recommendations, negatives or candidates.
 
+CREATE OR REPLACE TEMP MACRO sqlsplit_plain(id) AS regexp_replace(CAST(id AS STRING), '(?:[.]0+)$', '');
+
 -- An id in the type of the log's, or NULL if that type cannot hold it. Ids of unlike types meet as text.
 CREATE OR REPLACE TEMP MACRO sqlsplit_as_id(x, ours) AS CASE
-    WHEN typeof(x) = typeof(ours) OR regexp_full_match(typeof(x) || typeof(ours), '(U?\w*INT(EGER)?){2}') THEN TRY(cast_to_type(x, ours))
-    WHEN sqlsplit_id_key(TRY(cast_to_type(sqlsplit_id_key(x), ours))) = sqlsplit_id_key(x) THEN TRY(cast_to_type(sqlsplit_id_key(x), ours))
+    WHEN typeof(x) = typeof(ours) OR (contains(typeof(x), 'INT') AND contains(typeof(ours), 'INT')) THEN TRY(cast_to_type(x, ours))
+    WHEN sqlsplit_plain(TRY(cast_to_type(sqlsplit_plain(x), ours))) = sqlsplit_plain(x) THEN TRY(cast_to_type(sqlsplit_plain(x), ours))
 END;
 
 -- A column that the table lacks is a BOOLEAN.
@@ -4841,7 +4843,7 @@ WITH applied AS (
         SELECT concat(
             'Rows at one time are sorted by item id, and their order decides the test rows of ', decided, ' of ', cases,
             ' users, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
-            ' to match papers that kept this order.'
+            ' to match papers that kept this order. If such rows are baskets, keep them whole with the protocol''s session.'
         ) AS problem
         FROM suspect CROSS JOIN (SELECT count(*) AS cases
             FROM (SELECT DISTINCT user_id
@@ -4884,7 +4886,7 @@ WITH applied AS (
         SELECT concat(
             'Rows at one time are sorted by item id, and their order decides the test rows of ', decided, ' of ', cases,
             ' users, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
-            ' to match papers that kept this order.'
+            ' to match papers that kept this order. If such rows are baskets, keep them whole with the protocol''s session.'
         ) AS problem
         FROM suspect CROSS JOIN (SELECT count(*) AS cases
             FROM (SELECT DISTINCT user_id FROM query_table(candidates_table) WHERE part = 'test') AS all_cases) AS counted
