@@ -80,22 +80,20 @@ def _of_dense(masks: Masks, first: int, dealt: Array, k: int) -> Iterator[Cells]
     cell, level = np.nonzero((values > bars[rows]) | ((values == bars[rows]) & ~is_crowded[rows]))
     yield _each(first + rows[cell], level * groups + group[cell], values[cell, level])
     if len(crowded := np.flatnonzero(is_crowded)):
-        tied = (masked == bars)[crowded, : masks.width]
+        tied = (masked[:, : masks.width] == bars)[crowded]
         yield from _of_tied(masks, first + crowded, tied, bars[crowded, 0], k)
 
 
 def _of_tied(masks: Masks, queries: Array, tied: Array, scores: Array, k: int) -> Iterator[Cells]:
     """Of many tied cells, only the targets and the first k by id need be told apart."""
-    counts, targets = np.array(list(map(np.count_nonzero, tied))), masks.targets(queries)
-    limits = 2 * k * masks.width // counts + 1
-    while True:
-        kept = tied & (masks.id_ranks < np.minimum(limits, masks.width).astype(np.int32)[:, None])
-        is_short = np.array(list(map(np.count_nonzero, kept))) < k
-        if not is_short.any():
-            break
-        limits[is_short] *= 4
-    kept[targets] = tied[targets]
-    rows, items = np.divmod(np.flatnonzero(kept), masks.width)
+    counts = np.array(list(map(np.count_nonzero, tied)))
+    depth = 2 * k * masks.width // counts.min()
+    while (first := tied.take(masks.by_id[:depth], axis=1)).sum(axis=1, dtype=np.int32).min() < k:
+        depth *= 4
+    rows, ranks = np.divmod(np.flatnonzero(first), first.shape[1])
+    keys = (rows * masks.width + masks.by_id[ranks])[_places(rows) <= k]
+    targets = np.ravel_multi_index(masks.targets(queries), tied.shape)
+    rows, items = np.divmod(np.union1d(keys, targets[tied.take(targets)]), masks.width)
     yield _each(queries[rows], items, scores[rows])
     yield queries, np.full(len(queries), -1), scores, counts - np.bincount(rows)
 
