@@ -50,7 +50,8 @@ def check_baselines(case, task):
             for number, query in enumerate(case.queries)
             for rank, item in enumerate(case.baseline(name, query, k), 1)
         ]
-        assert rows_of(lists := task.baseline(name, k)) == expected, (name, case)
+        lists = task.baseline(name, k)
+        assert rows_of(lists) == expected, (name, case)
         if len(lists) and name in ("popular", "next"):
             # By name, only the lists that can hold a hit are made.
             by_name, given = (

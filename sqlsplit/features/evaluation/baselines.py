@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import pyarrow as pa
 
 from sqlsplit.core.engine.steps import Step
@@ -12,16 +14,21 @@ from sqlsplit.features.evaluation.task import TaskState
 
 # How many times k entries of a list the first try reads, and how many times more each further one.
 _FIRST_DEPTH, _DEEPER = 3, 4
+# Each baseline, and whether a task allows it.
+_FITS: dict[str, Callable[[TaskState], bool]] = {
+    "popular": lambda task: True,
+    "recent": lambda task: task.log.has_common_order,
+    "repeat": lambda task: not task.terms.exclude_seen,
+    "next": lambda task: task.log.has_order,
+}
+
+
+def is_baseline(source: object) -> bool:
+    return isinstance(source, str) and source in _FITS
 
 
 def possible(task: TaskState) -> list[str]:
-    fits = {
-        "popular": True,
-        "recent": task.log.has_common_order,
-        "repeat": not task.terms.exclude_seen,
-        "next": task.log.has_order,
-    }
-    return [name for name, fit in fits.items() if fit]
+    return [name for name, fits in _FITS.items() if fits(task)]
 
 
 def as_table(task: TaskState, name: str, k: int, window: Ticks | None) -> pa.Table:

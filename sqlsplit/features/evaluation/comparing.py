@@ -15,8 +15,8 @@ from sqlsplit.core.rows.columns import list_columns
 from sqlsplit.features.comparison import runs
 from sqlsplit.features.comparison.metrics import ACCURACY, ERRORS
 from sqlsplit.features.evaluation import baselines, describing, frames
+from sqlsplit.features.evaluation.baselines import is_baseline
 from sqlsplit.features.evaluation.measure import Measure
-from sqlsplit.features.evaluation.ranking import is_baseline
 from sqlsplit.features.evaluation.scoring import Scores
 from sqlsplit.features.evaluation.task import TaskState
 

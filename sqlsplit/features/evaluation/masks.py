@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from sqlsplit.core.engine.steps import Sql
 from sqlsplit.features import encoding
 from sqlsplit.features.evaluation.task import TaskState
 
@@ -40,7 +41,7 @@ class Masks:
         # A query has seen the first few of its user's items.
         self._seen = self._seen_starts = self.seen_counts = np.zeros(task.size, np.int64)
         if task.seen:
-            timelines = task.seen_timelines
+            timelines = task.timelines(Sql("item_id"), task.seen)
             users, self._seen = columns_of(task.result("listings.entries", timelines=timelines))
             lengths = task.view("evaluation/timelines.lengths", timelines=timelines)
             asking, self.seen_counts = columns_of(task.sorted(lengths, "user_id earlier"))

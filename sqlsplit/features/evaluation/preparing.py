@@ -1,4 +1,4 @@
-"""From the arguments of `Split.task` to a task: their checks, and which items compete."""
+"""From the arguments of `Split.task` to a task: their defaults and their checks."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def prepare(
     _check_rows(task)
     if frozen is None and (terms.relevance or split.protocol.arguments.get("eligible")):
         task.check("checks/task.frozen")
-    if exclude_seen is None and task.terms.exclude_seen:
+    if exclude_seen is None and terms.exclude_seen:
         task.check("checks/task.exclude_seen")
     if terms.features:
         task = task.having(features=features_of(task, given["features"]))
@@ -91,14 +91,14 @@ def _rating(log: LogState, rating: str) -> str:
 def _check_rows(task: TaskState) -> None:
     log, terms = task.log, task.terms
     _refuse_our_names(task)
-    if task.on_spark and task.terms.part == "train":
+    if task.on_spark and terms.part == "train":
         log.need_time("On Spark, a task of train")
     if task.per_column or terms.relevance is not None:
         task.check("checks/task.scored")
     has_values = "value" in log.rows.schema.names and is_numeric(column_type(log.rows, "value"))
     if has_values and terms.relevance is None and terms.rating is None:
         task.check("checks/task.dislikes", labelled=task.split.labelled(value="value"))
-    if task.terms.per == "target" and log.checks_ties and not task.drawn:
+    if terms.per == "target" and log.checks_ties and not task.drawn:
         tied = task.table("checks/task.tied_last_rows")
         task.check("checks/ties.in_histories_order", whole_log=log.events(), tied=tied)
 

@@ -36,12 +36,8 @@ class Ranking:
     auc_standings: Step | Query | None = None
 
 
-def is_baseline(source: object) -> bool:
-    return isinstance(source, str) and source in ("popular", "recent", "repeat", "next")
-
-
 def ranking_of(task: TaskState, source: Any, measure: Measure, check: bool) -> Ranking:
-    if is_baseline(source):
+    if baselines.is_baseline(source):
         k = _ALL if measure.has("auc") else measure.k
         places = baselines.lists(task, source, k, hits_only=not measure.needs_top)
         return _ranked(task, task.view("evaluation/top.of_places", places=places), measure, "rank")

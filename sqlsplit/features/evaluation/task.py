@@ -177,10 +177,6 @@ class TaskState(Filling):
         """What is still to be excluded. Listed candidates come without it."""
         return self.seen_items if self.terms.exclude_seen and self.candidates is None else None
 
-    @cached_property
-    def seen_timelines(self) -> Step:
-        return self.timelines(Sql("item_id"), self.seen_items)
-
     # What competes.
 
     def known(self, role: Role, own_ids: bool = False, further: Step | None = None) -> Step:

@@ -11,7 +11,8 @@ import pyarrow as pa
 from sqlsplit.core.arguments import Column, Positive, Seed, Text, checked
 from sqlsplit.core.errors import SplitError
 from sqlsplit.front.split.inputs import Inputs
-from sqlsplit.front.task import Baseline, Task
+from sqlsplit.front.task import Task
+from sqlsplit.front.task.scoring import Baseline
 
 if TYPE_CHECKING:
     from sqlsplit.features.comparison.result import Comparison

@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
-import pyarrow as pa
-
-from sqlsplit.core.arguments import Duration, Positive, checked
-from sqlsplit.core.rules.binding import bind
-from sqlsplit.front.task.comparing import Comparing
+from sqlsplit.core.arguments import checked
 from sqlsplit.front.task.scoring import Scoring
 from sqlsplit.front.task.storing import Storing
 
-Baseline: TypeAlias = Literal["popular", "recent", "repeat", "next"]
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Task(Scoring, Comparing, Storing):
+class Task(Scoring, Storing):
     """The terms of an evaluation: queries, each of which asks for one ranked list.
 
     `Split.task` makes one, and `split` is that split. All that a model gets and returns is in the
@@ -27,27 +21,6 @@ class Task(Scoring, Comparing, Storing):
     >>> split.task().sequences().to_pylist()
     [{'query_index': 0, 'user': 1, 'ts': 2, 'history': [7]}]
     """
-
-    @checked
-    def baseline(
-        self, name: Baseline, k: Positive = 10, *, window: Duration | None = None
-    ) -> pa.Table:
-        """A simple model's lists, filled to `k`: `query_index`, user, item and `rank`.
-
-        Args:
-            name: The items with the most train rows (popular), the same at train's end (recent),
-                the user's own (repeat), or what followed the history's last item in train (next).
-            k: The most items in a list.
-            window: How far back recent looks. If unset, to the latest tenth of train's rows.
-
-        >>> split = sqlsplit.leave_last_out({"user": [1, 1], "item": [7, 8], "ts": [1, 2]})
-        >>> split.task().baseline("popular").to_pylist()
-        [{'query_index': 0, 'user': 1, 'item': 8, 'rank': 1}]
-        """
-        from sqlsplit.features.evaluation import baselines
-
-        given = bind(self._state.log, Task.baseline, {"name": name, "k": k, "window": window})
-        return baselines.as_table(self._state, name, k, given["window"])
 
     @checked
     def summary(self) -> dict[str, Any]:
