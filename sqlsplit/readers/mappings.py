@@ -53,7 +53,7 @@ def as_rows(engine: DuckDB, table: pa.Table, options: ReadOptions) -> tuple[Rows
         options.as_lists(), user=options.user or names[0], item=options.item or names[1]
     )
     keys = find_keys(table.column_names, options)
-    return replace(from_table(engine, table), listed=True), keys
+    return replace(from_table(engine, table), from_lists=True), keys
 
 
 def table_of(source: Mapping[Any, Any], mixed: bool = False) -> pa.Table:

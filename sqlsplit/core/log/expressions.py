@@ -50,5 +50,5 @@ def with_column(log: LogState, name: str, values: Step, value: str) -> LogState:
     column = in_input_order(found, 0).column(0).cast(field.type)
     beside = from_table(engine, whole.replace_schema_metadata().append_column(field, column))
     engine.release(values)
-    beside = replace(beside, files=rows.files, stamps=rows.stamps, listed=rows.listed)
+    beside = replace(beside, files=rows.files, stamps=rows.stamps, from_lists=rows.from_lists)
     return replace(log, rows=replace(beside, view=beside.view.scripted(rows.view)))

@@ -29,7 +29,7 @@ def keyed(rows: Rows, options: ReadOptions, parse: TimeParser) -> tuple[Rows, Ke
 
 
 def new_log(rows: Rows, keys: Keys, options: ReadOptions) -> LogState:
-    options = options.as_lists() if rows.listed else with_remembered(options, rows)
+    options = options.as_lists() if rows.from_lists else with_remembered(options, rows)
     rows, keys = with_added_keys(rows, keys, options)
     order = _ties(rows, options.ties, options.tie_seed)
     source: dict[str, Any] = {"options": options.recorded}

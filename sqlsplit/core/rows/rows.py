@@ -60,7 +60,7 @@ class Rows:
     # What told each of `files` from a changed one when it was read.
     stamps: Mapping[Path, object] = field(default_factory=dict)
     # The source is a list of items for each user, so it has an order and no time.
-    listed: bool = False
+    from_lists: bool = False
     _narrowed: dict[object, Step] = field(default_factory=dict, init=False)
 
     @property

@@ -59,7 +59,7 @@ class ItemTable:
                 f"{error} The {noun} are read with the log's column names, such as "
                 f"{log.keys.item!r}. For other options, pass sqlsplit.read(source, ...), or flags."
             ) from None
-        table = cls(LogState(rows, keys, Ties("input", 0), None), noun, ordered or rows.listed)
+        table = cls(LogState(rows, keys, Ties("input", 0), None), noun, ordered or rows.from_lists)
         # Beside a prediction, a score that the log has too is the log's own.
         names = (
             ("prediction", "score")

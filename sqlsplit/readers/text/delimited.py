@@ -79,7 +79,7 @@ def read(engine: DuckDB, files: Sequence[TextFile], options: ReadOptions) -> tup
             _refuse_swallowed_rows(stored.rows, delimiter, texts.origin)
     for file, layout in zip(files, layouts, strict=True) if options.comment else ():
         _refuse_cut_fields(file, layout)
-    return replace(_scripted(stored, script, layouts[0]), listed=options.lists), keys
+    return replace(_scripted(stored, script, layouts[0]), from_lists=options.lists), keys
 
 
 def _keys(files: Sequence[TextFile], layouts: Sequence[Layout], options: ReadOptions) -> Keys:
