@@ -34,12 +34,12 @@ ANTI JOIN (SELECT pos FROM {{ cold }} WHERE outcome = 'cold_history') AS cold US
 
 {% macro visible(allowed, queries, part, drawn) %}
 {% set is_visible -%}
-({{ is_fitted(part) }} OR {{ "part = 'context'" if drawn else 'moment < last_query' }}) IS TRUE
+({{ is_fitted(part) }} OR {{ "part = 'context'" if drawn else 'moment < visible_until' }}) IS TRUE
 {%- endset %}
 -- The rows that some query's history holds, or that its user has seen.
 SELECT *
 {% call shortcuts.matching(is_visible) -%}
-{{ allowed }} INNER JOIN (SELECT user_id, max(moment) AS last_query FROM {{ queries }} GROUP BY user_id) AS users USING (user_id)
+{{ allowed }} INNER JOIN (SELECT user_id, max(moment) AS visible_until FROM {{ queries }} GROUP BY user_id) AS users USING (user_id)
 {%- endcall +%}
 {% endmacro %}
 

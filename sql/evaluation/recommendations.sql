@@ -32,7 +32,7 @@ SELECT DISTINCT item_id, item_id, CAST(item_id AS STRING) FROM {{ further }} ANT
    `spelled` makes of the given ones, and there 7.0 is 7. #}
 {% macro matches(lists, column, known, spelled) %}
 SELECT given, min(id) AS id
-FROM (SELECT DISTINCT {{ column }} AS given FROM {{ lists }}) AS given_ids
+FROM (SELECT {{ column }} AS given FROM {{ lists }} GROUP BY {{ column }}) AS given_ids
 LEFT JOIN {{ known }} AS known ON {{ 'given = own' if spelled is none else plain(spelled) ~ ' = ' ~ plain('known.spelled') }}
 GROUP BY given
 {% endmacro %}
