@@ -45,7 +45,10 @@ def first(splits):
 @pytest.mark.parametrize("ties", ["input", "hash"])
 def test_protocols(table, ties, shell):
     log, source = reference.read(table, ties=ties), shell.table(table)
-    results = shell.run([call(name, source, ties=ties, **given) for name, given in PROTOCOLS])
+    folds = {"rolling": {"fold": 0}, "k_fold": {"fold": 0}}
+    results = shell.run(
+        [call(name, source, ties=ties, **given, **folds.get(name, {})) for name, given in PROTOCOLS]
+    )
     for (name, given), result in zip(PROTOCOLS, results, strict=True):
         expected = first(getattr(reference, name)(log, **given))
         assert_same_split(
@@ -61,7 +64,8 @@ def test_cleaning(table, shell):
         log = getattr(reference.read(table), name)(**given)
         rows = input_rows(table, log)
         cleaned = getattr(sqlsplit.read(table), name)(**given)
-        assert rows_of(cleaned.table) == rows_of(result) == [rows[row.pos] for row in log.rows]
+        kept = result.drop_columns(["sqlsplit"] if name == "k_core" else [])
+        assert rows_of(cleaned.table) == rows_of(kept) == [rows[row.pos] for row in log.rows]
 
 
 def test_filters_and_what_models_take(table):
@@ -72,7 +76,7 @@ def test_filters_and_what_models_take(table):
     assert_same_split(split, expected, table)
     assert split.audit().counts() == expected.audit()
     assert split.history() == table.take(expected.history())
-    assert split.sequences().num_rows == split.negatives(3).num_rows == split.test.num_rows
+    assert split.task(per="target", negatives=3).sequences().num_rows == split.test.num_rows
     assert split.evaluate(split.test.append_column("rank", split.test["basket"]))["ndcg"] == 1
 
 
