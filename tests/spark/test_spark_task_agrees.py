@@ -71,6 +71,10 @@ def test_whole_histories_after_a_random_split(spark):
     assert twins.on_spark.summary() == twins.on_duckdb.summary()
     assert twins.on_spark.fingerprint() == twins.on_duckdb.fingerprint()
     twins.assert_same(lambda task: task.baseline("next", 2))
+    ours, theirs = (
+        task.evaluate("popular", 2, metrics="recall") for task in (twins.on_spark, twins.on_duckdb)
+    )
+    assert ours == pytest.approx(theirs)
 
 
 def test_the_arrays_of_als_are_scored_as_they_lie(spark, tied):
