@@ -96,6 +96,11 @@ def check_folder(place: Location, *, overwrite: bool, inputs: Collection[Path] =
             _settle(place, staging)
         if not (present := _present(place)):
             return []
+        if None not in manifest.folds(place):
+            raise SplitError(
+                f"{place} holds the folds of an earlier run, which would stay beside this split. "
+                "Remove them, or choose another folder."
+            )
         if not overwrite:
             raise SplitError(
                 f"{place} has files in it. Choose another folder, or pass overwrite=True "
