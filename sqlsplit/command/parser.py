@@ -59,7 +59,7 @@ def build(only: Collection[str] | None = None) -> argparse.ArgumentParser:
         dashed = name.replace("_", "-")
         sub = commands.add_parser(dashed, help=summary, description=summary, allow_abbrev=False)
         commands.choices[name] = sub
-        sub.set_defaults(command=name)
+        sub.set_defaults(command=name, usage=sub.format_usage)
         if only is None or name in only or dashed in only:
             module, _, adder = f"sqlsplit.command.{function}".rpartition(".")
             sub.set_defaults(action=getattr(importlib.import_module(module), adder)(sub))

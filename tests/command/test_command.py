@@ -158,6 +158,25 @@ def test_folds_of_two_runs_never_mix(tmp_path, capsys):
     assert [path.name for path in tmp_path.iterdir()] == ["fold=2"]
 
 
+def test_a_split_is_not_written_among_earlier_folds(tmp_path, capsys):
+    assert main(["k-fold", str(EXAMPLE), "--k", "2", "--out", str(tmp_path)]) == 0
+    assert main(["leave-last-out", str(EXAMPLE), "--out", str(tmp_path), "--overwrite"]) == 2
+    assert "holds the folds of an earlier run" in capsys.readouterr().err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["fold=0", "fold=1"]
+
+
+def test_a_refusal_gives_the_flags_that_work(tmp_path, capsys):
+    log = tmp_path / "log.csv"
+    log.write_text("user,item,time\n1,e,9\n1,d,9\n1,c,7\n1,b,5\n1,a,3\n")
+    for words, advice in (
+        (["leave-last-out", str(log)], "--ties reversed"),
+        (["time-cut", str(EXAMPLE), "--test", "0.2", "--k-core", "5"], "--look-ahead"),
+    ):
+        assert main(words) == 2
+        assert f" is {advice}\n" in capsys.readouterr().err
+        assert main([*words, *advice.split()]) == 0
+
+
 def test_folds_are_not_hidden_beneath_an_earlier_split(tmp_path, capsys):
     assert main(["leave-last-out", str(EXAMPLE), "--out", str(tmp_path)]) == 0
     assert main(["k-fold", str(EXAMPLE), "--out", str(tmp_path), "--overwrite"]) == 2
