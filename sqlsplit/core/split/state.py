@@ -190,11 +190,13 @@ class SplitState:
         last = Filter(change.name, change.arguments, change.rows, change.removed, so_far)
         return replace(self, filters=(*self.filters, last))
 
-    def warn_if_empty(self) -> SplitState:
-        """Warn if a part that was asked for is empty, and say where the rows went."""
+    def warn_if_empty(self, before: SplitState | None = None) -> SplitState:
+        """Warn if a wanted part is empty, and was not `before`, and say where the rows went."""
         expected: list[Part] = ["train", "validation", "test"]
         if self.refitted or not self.protocol.validated:
             expected.remove("validation")
+        if before is not None:
+            expected = [part for part in expected if before.sizes[part]]
         if empty := [part for part in expected if not self.sizes[part]]:
             warn(f"{' and '.join(empty)} {'are' if empty[1:] else 'is'} empty: {self._why()}.")
         return self

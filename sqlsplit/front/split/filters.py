@@ -108,7 +108,8 @@ class Filters(Parts):
         >>> split.refit().validation.num_rows
         0
         """
-        return type(self)(filtering.refitted(self._state).warn_if_empty())
+        return type(self)(filtering.refitted(self._state).warn_if_empty(self._state))
 
     def _filtered(self, name: str, **arguments: object) -> Self:
-        return type(self)(filtering.filtered(self._state, name, arguments).warn_if_empty())
+        after = filtering.filtered(self._state, name, arguments)
+        return type(self)(after.warn_if_empty(self._state))
