@@ -61,6 +61,15 @@ WHERE score > previous
 LIMIT 1
 {% endmacro %}
 
+{# Small indexes often are ids of the log too, so a few of them match. #}
+{% macro mostly_unknown(entries, unknown, switch) %}
+SELECT concat(
+    {{ unknown }}, ' They fill most places of the lists. Are they indexes? Score those on the encoded split, or ', {{ switch }}, '.'
+) AS problem
+FROM {{ entries }}
+HAVING 2 * count(item_id) < count(*)
+{% endmacro %}
+
 {% macro recurring(entries, switch) %}
 SELECT concat(
     'Most items recur within their list, as when the lists of several requests stand under one user. Make the task with ',

@@ -198,3 +198,17 @@ def test_real_models_are_neither_refused_nor_warned_of(data, protocol):
         model.recommend(users, csr_matrix(history), N=100),
     ]
     assert all(task.evaluate(form)["ndcg"] > 0 for form in forms)
+
+
+def test_indexes_on_a_split_that_is_not_encoded_are_refused():
+    rows = [(user, 3 * (user + n), n) for user in range(USERS) for n in range(3)]
+    raw = sqlsplit.leave_last_out(log_of(rows)).task()
+    with pytest.raises(SplitError, match=r"not in the log.*encoded split.*check=False"):
+        recall(raw, PERFECT, k=1)
+    with pytest.warns(SplitWarning, match="not in the log"):
+        assert recall(raw, PERFECT, k=1, check=False) == 0
+    assert raw.evaluate(PERFECT, 1, metrics="invalid_share")["invalid_share"] > 0.5
+    # Many unknown items that fill few places are only misses.
+    some = {user: [6, 9, 3 * user + 1] for user in range(USERS)}
+    with quietly():
+        assert recall(raw, some, k=3) == 2 / USERS

@@ -24,7 +24,11 @@ def run(task: TaskState, lists: Lists, measure: Measure, check: bool) -> None:
         events = table.log.events(score=table.score)
         scored = task.query("checks/lists.with_scores", entries=entries, events=events)
         task.check("checks/lists.one_order", entries=scored)
+    unknown = "" if measure.has("invalid_share") else lists.unknown
     if check:
+        if lists.served >= 30 and unknown:
+            values = {"entries": entries, "unknown": unknown, "switch": SWITCH}
+            task.check("checks/lists.mostly_unknown", **values)
         task.check("checks/lists.recurring", entries=entries, switch=SWITCH)
         if lists.served >= 30 and lists.entry_count != measure.k * lists.served:
             are_long = lists.entry_count > measure.k * lists.served
@@ -33,8 +37,8 @@ def run(task: TaskState, lists: Lists, measure: Measure, check: bool) -> None:
             task.check("checks/lists.other_candidates", entries=entries, k=measure.k, switch=SWITCH)
     if lacking:
         warn(f"{lacking:,} queries whose user is in train have no list, and count as misses.")
-    if lists.unknown and not measure.has("invalid_share"):
-        warn(f"{lists.unknown} Each is a miss, which the metric invalid_share counts.")
+    if unknown:
+        warn(f"{unknown} Each is a miss, which the metric invalid_share counts.")
     if task.seen and lists.entry_count < 2 * measure.k * lists.served:
         _warn_of_seen(task, entries, measure.k)
 
