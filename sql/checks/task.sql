@@ -42,8 +42,9 @@ FROM {{ target_counts }}
 WHERE 4 * seen > targets AND seen >= 30
 {% endmacro %}
 
-{# For `in_histories_order` of ties.sql: the rows that share their time with some query's last history row. #}
-{% macro tied_last_rows(allowed, queries) %}
+{# For `in_histories_order` of ties.sql: the rows that share their time with some query's last history row.
+   Rows of one session decide nothing: they have no order to get wrong, and no target stands among them. #}
+{% macro tied_last_rows(allowed, queries, by_session) %}
 WITH entries AS (
     SELECT user_id, ts, pos, moment, first_query
     FROM {{ allowed }}
@@ -66,7 +67,8 @@ timelines AS (
 
 last_rows AS (SELECT user_id, ts, last_row AS moment, count(*) AS decides FROM timelines WHERE is_query GROUP BY ALL)
 
-SELECT pos, user_id, item_id, same_time.ts, coalesce(decides, 0) AS decides
+{% set one_session = 'min(session_id) OVER at_once = max(session_id) OVER at_once' if by_session else 'false' %}
+SELECT pos, user_id, item_id, same_time.ts, if({{ one_session }}, 0, coalesce(decides, 0)) AS decides
 FROM (SELECT * FROM {{ allowed }} SEMI JOIN last_rows USING (user_id, ts)) AS same_time
 LEFT JOIN last_rows USING (user_id, moment)
 WINDOW at_once AS (PARTITION BY user_id, same_time.ts)

@@ -33,8 +33,22 @@ WITH judged AS (
 {{ at_one_time('judged') }}
 {% endmacro %}
 
+{% macro among_repeats(events_with_rest) %}
+-- The users with different rows at one time, one of which is a repeat in some order of them.
+WITH moments AS (
+    SELECT user_id, item_id, rest, DENSE_RANK() OVER (PARTITION BY user_id ORDER BY ts) AS moment
+    FROM {{ shortcuts.unless_rising(events_with_rest) }}
+)
+
+SELECT user_id
+FROM moments
+WINDOW at_once AS (PARTITION BY user_id, moment)
+QUALIFY (min((item_id, rest)) OVER at_once < max((item_id, rest)) OVER at_once)
+    AND count(*) OVER (PARTITION BY user_id, item_id ORDER BY moment RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING) > 1
+{% endmacro %}
+
 {# A log runs newest first if no user's time ever rises, and times fall at least three times. #}
-{% macro newest_first(whole_log, tied) -%}
+{% macro newest_first(whole_log, tied) %}
 {% set suspect %}EXISTS (FROM {{ tied }}) AND NOT {{ shortcuts.rises_early(whole_log) }}{% endset %}
 SELECT concat(
     'The log runs newest first, and the order of rows at one time decides the result, as for user ',
@@ -46,7 +60,7 @@ FROM (
     FROM {{ shortcuts.only_if(whole_log, suspect) }}
 ) AS steps
 HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
-{%- endmacro %}
+{% endmacro %}
 
 {# Tied rows stand in the catalogue's order if 99% rise by item id, or 99% fall. That is refused where ties
    decide at least 30, and over a third, of the rows of `all_cases`. #}
@@ -73,16 +87,6 @@ FROM suspect CROSS JOIN (SELECT count(*) AS cases FROM ({{ all_cases }}) AS all_
 WHERE 3 * decided > cases
 {%- endmacro %}
 
-{% macro both(whole_log, tied, decided, all_cases, what) -%}
-(
-    {{ newest_first(whole_log, tied) | indent(4) }}
-)
-UNION ALL
-(
-    {{ catalogue_order(tied, decided, all_cases, what) | indent(4) }}
-)
-{%- endmacro %}
-
 {% macro decided_users(tied) %}SELECT count(DISTINCT user_id) FROM {{ tied }} WHERE decides_test{% endmacro %}
 
 {% macro at_boundaries(whole_log, tied, outcomes) %}
@@ -90,19 +94,19 @@ UNION ALL
 SELECT DISTINCT user_id FROM {{ shortcuts.only_if(whole_log, 'EXISTS (FROM suspect)') }}
 INNER JOIN {{ outcomes }} USING (pos) WHERE outcome = 'test'
 {%- endset %}
-{{ both(whole_log, tied, decided_users(tied), users, ['the test rows', 'users']) }}
+{{ catalogue_order(tied, decided_users(tied), users, ['the test rows', 'users']) }}
 {% endmacro %}
 
-{% macro at_targets(whole_log, tied, candidates) %}
+{% macro at_targets(tied, candidates) %}
 {% set users %}SELECT DISTINCT user_id FROM {{ candidates }} WHERE part = 'test'{% endset %}
-{{ both(whole_log, tied, decided_users(tied), users, ['the test rows', 'users']) }}
+{{ catalogue_order(tied, decided_users(tied), users, ['the test rows', 'users']) }}
 {% endmacro %}
 
 {# For a task that goes by target. `decides` counts the queries whose last history row a tied row is. #}
-{% macro in_histories_order(whole_log, tied, queries) %}
+{% macro in_histories_order(tied, queries) %}
 {% set decided %}SELECT sum(CAST(decides AS BIGINT)) FROM {{ tied }}{% endset %}
 {% set cases %}SELECT 1 FROM {{ queries }}{% endset %}
-{{ both(whole_log, tied, decided, cases, ['the last history row', 'queries']) }}
+{{ catalogue_order(tied, decided, cases, ['the last history row', 'queries']) }}
 {% endmacro %}
 
 {# A Spark DataFrame has no input order, so a result counts only if no order of the ties changes it. #}

@@ -238,6 +238,9 @@ SELECT * FROM {{ cleaned }} SEMI JOIN times USING (user_id, ts)
 EXISTS (SELECT 1 FROM (FROM {{ source }} LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))
 {%- endmacro %}
 
+{# For a step that matters only in a log that runs newest first. #}
+{% macro unless_rising(source) %}{{ only_if(source, 'NOT ' ~ rises_early(source)) }}{% endmacro %}
+
 {# DuckDB sorts anew for each window that has an order, and runs one that has none over the rows as they come. #}
 {% macro starts_in_one_sort(events, gap) %}
 -- The time at which each row's session starts, from one sort.

@@ -91,6 +91,16 @@ def test_histories_whose_order_is_the_catalogues_are_refused_by_target():
         assert len(sqlsplit.time_cut(log, cutoff=1, ties=ties).task(per="target")) == 160
 
 
+def test_baskets_sorted_by_item_need_no_ties_if_they_are_sessions():
+    log = log_of([(user, item, item // 4) for user in range(40) for item in range(8)])
+    task = sqlsplit.leave_last_out(log, session="timestamp").task(per="target")
+    assert histories(task) == [[0, 1, 2, 3]] * 160
+    # Between two sessions at one time, the sorting decides again.
+    halves = log.append_column("basket", pa.array([item // 2 for item in range(8)] * 40))
+    with pytest.raises(sqlsplit.SplitError, match="last history row"):
+        sqlsplit.time_cut(halves, cutoff=1, session="basket").task(per="target")
+
+
 def test_no_history_holds_a_cold_item_that_was_dropped_from_it():
     rows = [("t", "a", 1), ("t", "b", 2), ("u", "a", 11), ("u", "x", 12), ("u", "b", 13)]
     split = sqlsplit.time_cut(log_of(rows), cutoff=10, target="last").drop_cold(history=True)

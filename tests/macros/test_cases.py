@@ -176,6 +176,15 @@ def test_a_csv_that_has_two_readings_is_refused(lines, message, sql, csv):
     assert message in refusal(sql, f"FROM leave_last_out({csv(lines)})")
 
 
+@pytest.mark.parametrize("step", ["dedup", "drop_repeats"])
+def test_cleaning_refuses_a_tie_in_a_log_that_runs_newest_first(step, sql, tmp_path):
+    file = tmp_path / "rated.csv"
+    file.write_text("user,item,time,stars\n1,d,9,5\n1,d,9,4\n1,c,7,3\n1,b,5,2\n1,a,3,1\n")
+    assert "newest first" in refusal(sql, f"FROM {step}('{file}')")
+    found = sql(f"FROM {step}('{file}', ties := 'reversed')")
+    assert found["stars"] == [4, 3, 2, 1]
+
+
 @pytest.mark.slow
 def test_the_whole_csv_decides_the_types(sql, csv):
     lines = " / ".join([*(f"7,{n},{n}" for n in range(30_000)), "007,1,1", "007,2,2"])

@@ -85,6 +85,43 @@ def test_a_tie_in_a_log_that_runs_newest_first_is_refused(split):
     assert items(split(sqlsplit.read(NEWEST_FIRST).rekey(ties="input")).test) == ["d"]
 
 
+@pytest.mark.parametrize(
+    ("clean", "kept"),
+    [
+        (lambda log: log.dedup("last"), [5, 3, 2, 1]),
+        (lambda log: log.dedup(), [4, 3, 2, 1]),
+        (lambda log: log.drop_repeats(), [4, 3, 2, 1]),
+        (lambda log: log.k_core(1, without_repeats=True), [4, 3, 2, 1]),
+    ],
+)
+def test_so_is_a_tie_that_decides_which_row_cleaning_keeps(clean, kept):
+    log = log_of([(1, "d", 9), (1, "d", 9), (1, "c", 7), (1, "b", 5), (1, "a", 3)])
+    rated = log.append_column("stars", pa.array([5, 4, 3, 2, 1]))
+    with pytest.raises(SplitError, match=r"newest first.*user 1.*ties='reversed'"):
+        clean(sqlsplit.read(rated))
+    assert clean(sqlsplit.read(rated, ties="reversed")).table["stars"].to_pylist() == kept
+    # Of exact copies, any will do.
+    assert items(clean(sqlsplit.read(log)).table) == list("dcba")
+    # A tie that cleaning leaves alone is still the protocol's to refuse.
+    cleaned = clean(sqlsplit.read(NEWEST_FIRST))
+    with pytest.raises(SplitError, match="newest first"):
+        sqlsplit.leave_last_out(cleaned)
+
+
+def test_so_is_a_tie_that_hides_a_repeat():
+    log = log_of([(1, "d", 9), (1, "c", 9), (1, "c", 7), (1, "b", 5), (1, "a", 3)])
+    with pytest.raises(SplitError, match="newest first"):
+        sqlsplit.read(log).drop_repeats()
+    assert items(sqlsplit.read(log).dedup().table) == list("dcba")
+
+
+def test_an_empty_part_warns_once():
+    split = sqlsplit.leave_last_out(log_of([(1, "a", 1), (1, "b", 2)]))
+    with pytest.warns(sqlsplit.SplitWarning, match="test is empty") as caught:
+        split.drop_cold().drop_seen().refit()
+    assert len(caught) == 1
+
+
 def test_such_a_log_splits_if_no_tie_decides():
     assert items(sqlsplit.leave_last_out(NEWEST_FIRST, 2).test) == ["e", "d"]
     assert items(sqlsplit.leave_last_out(NEWEST_FIRST[:4]).test) == ["d"]

@@ -123,6 +123,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_log_sessions('events', session, applies := session IS NOT NULL)),
     (FROM sqlsplit_check_log_eligible('events', eligible, applies := eligible IS NOT NULL)),
+    (FROM sqlsplit_check_ties_newest_first('events', 'ties_parted', applies := ties IS NULL)),
     (FROM sqlsplit_check_ties_at_boundaries('events', 'ties_parted', 'eligible_place', applies := ties IS NULL)),
     (FROM sqlsplit_check_log_sessions_apart('events', 'copies_back_to_train', session, applies := session IS NOT NULL AND NOT look_ahead))
 ))),
@@ -241,6 +242,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
     (FROM sqlsplit_check_arguments_shares(sqlsplit_share(test), sqlsplit_share(validation))),
     (FROM sqlsplit_check_log_sessions('events', session, applies := session IS NOT NULL)),
+    (FROM sqlsplit_check_ties_newest_first('events', 'ties_parted', applies := ties IS NULL)),
     (FROM sqlsplit_check_ties_at_boundaries('events', 'ties_parted', 'sessions_all_rows', applies := ties IS NULL)),
     (FROM sqlsplit_check_log_sessions_apart('events', 'copies_back_to_train', session, applies := session IS NOT NULL AND NOT look_ahead))
 ))),
@@ -513,6 +515,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
         'span', 'time_cut_options_sizes', 'validation_on_train', coalesce(sqlsplit_share(validation), 0),
         (SELECT validation_cutoff_ticks FROM durations), (SELECT gap_ticks FROM durations), boundary, (SELECT per_second FROM terms)
     )),
+    (FROM sqlsplit_check_ties_newest_first('events', 'ties_parted', applies := ties IS NULL AND (target <> 'all' OR eligible IS NOT NULL))),
     (FROM sqlsplit_check_ties_at_boundaries(
         'events', 'ties_parted', 'eligible_place', applies := ties IS NULL AND (target <> 'all' OR eligible IS NOT NULL)
     ))
@@ -692,6 +695,7 @@ checks AS (SELECT sqlsplit_require(coalesce(
         'events', 'cuts', folds::BIGINT, fold::BIGINT, (SELECT gap_ticks FROM durations), boundary, (SELECT per_second FROM terms)
     )),
     (FROM sqlsplit_check_log_reaches_window('events', 'cuts', fold::BIGINT, boundary, (SELECT per_second FROM terms), applies := "end" IS NOT NULL)),
+    (FROM sqlsplit_check_ties_newest_first('events', 'ties_parted', applies := ties IS NULL AND (target <> 'all' OR eligible IS NOT NULL))),
     (FROM sqlsplit_check_ties_at_boundaries(
         'events', 'ties_parted', 'eligible_place', applies := ties IS NULL AND (target <> 'all' OR eligible IS NOT NULL)
     ))
@@ -871,6 +875,9 @@ checks AS (SELECT sqlsplit_require(coalesce(
     (FROM sqlsplit_check_log_some_stay(
         'draws', 'users', sqlsplit_share(test), sqlsplit_count(test), coalesce(sqlsplit_share(validation), 0),
         sqlsplit_count(validation), applies := NOT stable
+    )),
+    (FROM sqlsplit_check_ties_newest_first(
+        'events', 'ties_parted', applies := ties IS NULL AND ((fold_in <> 0 AND fold_in_by = 'time') OR eligible IS NOT NULL)
     )),
     (FROM sqlsplit_check_ties_at_boundaries(
         'events', 'ties_parted', 'eligible_place',
@@ -1170,6 +1177,7 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 )),
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'dedup', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
+events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 -- Drop all but one row of each event.
 outcomes AS MATERIALIZED (
     WITH if_by AS (
@@ -1189,8 +1197,18 @@ outcomes AS MATERIALIZED (
     )
     FROM query_table(if("by" IS NOT NULL, 'if_by', 'if_no_by'))
 ),
+-- The users of whom a row is kept, and a different one at the same time removed.
+tied AS MATERIALIZED (
+    SELECT user_id
+    FROM (FROM events_with_rest LIMIT (SELECT CASE WHEN NOT (NOT EXISTS (SELECT 1
+        FROM (FROM events_with_rest LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
+    LEFT JOIN outcomes USING (pos)
+    GROUP BY user_id, item_id, ts
+    HAVING count(outcome) BETWEEN 1 AND count(*) - 1 AND min(rest) < max(rest)
+),
 checks AS (SELECT sqlsplit_require(coalesce(
-    (SELECT problem FROM terms)
+    (SELECT problem FROM terms),
+    (FROM sqlsplit_check_ties_newest_first('events', 'tied', applies := ties IS NULL))
 ))),
 result AS (FROM sqlsplit_clean('input', 'outcomes', 'checks', keep_dropped, looks_ahead := if(keep = 'last', 'dedup', NULL)))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
@@ -1212,6 +1230,9 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 )),
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'drop_repeats', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
+events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
+-- The users with different rows at one time, one of which is a repeat in some order of them.
+ties_among_repeats AS MATERIALIZED (FROM sqlsplit_ties_among_repeats('events_with_rest')),
 -- Drop a row whose item is that of the user's previous row.
 outcomes AS MATERIALIZED (
     SELECT pos, 'repeat' AS outcome
@@ -1219,7 +1240,8 @@ outcomes AS MATERIALIZED (
     QUALIFY item_id = lag(item_id) OVER (PARTITION BY user_id ORDER BY (ts, tie))
 ),
 checks AS (SELECT sqlsplit_require(coalesce(
-    (SELECT problem FROM terms)
+    (SELECT problem FROM terms),
+    (FROM sqlsplit_check_ties_newest_first('events', 'ties_among_repeats', applies := ties IS NULL))
 ))),
 result AS (FROM sqlsplit_clean('input', 'outcomes', 'checks', keep_dropped))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
@@ -1241,12 +1263,16 @@ input AS MATERIALIZED (FROM sqlsplit_log(
 )),
 terms AS MATERIALIZED (FROM sqlsplit_log_terms('input', 'k_core', missing, null_words, exact_ids, time_unit, keep_dropped)),
 events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
+events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 -- How many rows each user and each item has to spare.
 counts AS MATERIALIZED (FROM sqlsplit_k_core_counts('events', k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
 -- Go round until every user and item that is left has enough rows.
 recounts AS MATERIALIZED (FROM sqlsplit_k_core_recounts('events', 'counts', rounds::BIGINT)),
 -- Drop the rows of the users and items that went.
 outcomes AS MATERIALIZED (FROM sqlsplit_k_core_outcomes('events', 'recounts')),
+-- The users with different rows at one time, one of which is a repeat in some order of them.
+ties_among_repeats AS MATERIALIZED (FROM sqlsplit_ties_among_repeats('events_with_rest')
+    WHERE without_repeats AND ties IS NULL AND (SELECT has_times FROM terms)),
 -- Every row, with its place among the user's.
 k_core_without_repeats_start AS MATERIALIZED (
     SELECT
@@ -1286,7 +1312,8 @@ k_core_without_repeats_outcomes AS MATERIALIZED (
 ),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
-    (FROM sqlsplit_check_arguments_a_size(k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT))
+    (FROM sqlsplit_check_arguments_a_size(k::BIGINT, min_user_rows::BIGINT, min_item_rows::BIGINT)),
+    (FROM sqlsplit_check_ties_newest_first('events', 'ties_among_repeats', applies := without_repeats AND ties IS NULL))
 ))),
 result AS (FROM sqlsplit_clean('input', 'k_core_without_repeats_outcomes', 'checks', keep_dropped, looks_ahead := 'k_core'))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
@@ -1658,7 +1685,8 @@ ties_among_candidates
         WHERE (SELECT checks_ties FROM terms) AND target <> 'all'),
 checks AS (SELECT sqlsplit_require(coalesce(
     (SELECT problem FROM terms),
-    (FROM sqlsplit_check_ties_at_targets('labelled', 'ties_among_candidates', 'with_history', applies := target <> 'all'))
+    (FROM sqlsplit_check_ties_newest_first('labelled', 'ties_among_candidates', applies := target <> 'all')),
+    (FROM sqlsplit_check_ties_at_targets('ties_among_candidates', 'with_history', applies := target <> 'all'))
 ))),
 result AS (FROM sqlsplit_relabel('input', 'outcomes', 'checks', 'terms', draws_targets := share IS NOT NULL))
 FROM query_table(CASE WHEN source IS NULL THEN error('sqlsplit: source must name a table.') WHEN sqlsplit_require(coalesce(
@@ -3544,48 +3572,33 @@ tied AS MATERIALIZED (
         WINDOW so_far AS (PARTITION BY user_id ORDER BY moment, is_query DESC ROWS UNBOUNDED PRECEDING)
     ),
     last_rows AS (SELECT user_id, ts, last_row AS moment, count(*) AS decides FROM timelines WHERE is_query GROUP BY ALL)
-    SELECT pos, user_id, item_id, same_time.ts, coalesce(decides, 0) AS decides
+    SELECT pos, user_id, item_id, same_time.ts, if(min(session_id) OVER at_once = max(session_id) OVER at_once, 0, coalesce(decides, 0)) AS decides
     FROM (SELECT * FROM allowed SEMI JOIN last_rows USING (user_id, ts)) AS same_time
     LEFT JOIN last_rows USING (user_id, moment)
     WINDOW at_once AS (PARTITION BY user_id, same_time.ts)
     QUALIFY min(item_id) OVER at_once < max(item_id) OVER at_once
 ),
-bad_order AS MATERIALIZED (
-    (
-        SELECT concat(
-            'The log runs newest first, and the order of rows at one time decides the result, as for user ',
-            (SELECT min(CAST(user_id AS STRING)) FROM tied), '. Read it with ties=''reversed''',
-            ', or with ties=''input'' if among equal times a later row is later.'
-        ) AS problem
-        FROM (
-            SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
-            FROM (FROM labelled LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM tied)
-                AND NOT EXISTS (SELECT 1 FROM (FROM labelled LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
-        ) AS steps
-        HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
+by_item AS MATERIALIZED (
+    WITH steps AS (
+        SELECT item_id, lag(item_id) OVER (PARTITION BY user_id, ts ORDER BY pos) AS previous FROM tied
+    ),
+    suspect AS (
+        SELECT (SELECT sum(CAST(decides AS BIGINT)) FROM tied) AS decided
+        FROM steps
+        WHERE item_id <> previous
+        HAVING
+            (SELECT sum(CAST(decides AS BIGINT)) FROM tied) >= 30
+            AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
     )
-    UNION ALL
-    (
-        WITH steps AS (
-            SELECT item_id, lag(item_id) OVER (PARTITION BY user_id, ts ORDER BY pos) AS previous FROM tied
-        ),
-        suspect AS (
-            SELECT (SELECT sum(CAST(decides AS BIGINT)) FROM tied) AS decided
-            FROM steps
-            WHERE item_id <> previous
-            HAVING
-                (SELECT sum(CAST(decides AS BIGINT)) FROM tied) >= 30
-                AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
-        )
-        SELECT concat(
-            'Rows at one time are sorted by item id, and their order decides the last history row of ', decided, ' of ', cases,
-            ' queries, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
-            ' to match papers that kept this order.'
-        ) AS problem
-        FROM suspect CROSS JOIN (SELECT count(*) AS cases FROM (SELECT 1 FROM queries) AS all_cases) AS counted
-        WHERE 3 * decided > cases
-    )
+    SELECT concat(
+        'Rows at one time are sorted by item id, and their order decides the last history row of ', decided, ' of ', cases,
+        ' queries, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
+        ' to match papers that kept this order.'
+    ) AS problem
+    FROM suspect CROSS JOIN (SELECT count(*) AS cases FROM (SELECT 1 FROM queries) AS all_cases) AS counted
+    WHERE 3 * decided > cases
 ),
+bad_order AS (SELECT coalesce((FROM sqlsplit_check_ties_newest_first('labelled', 'tied')), (FROM by_item)) AS problem),
 bad_rows AS MATERIALIZED (
     SELECT CASE
         WHEN count(query_key) < count(*)
@@ -4815,85 +4828,68 @@ SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
 CREATE OR REPLACE MACRO sqlsplit_check_ties_at_boundaries(whole_log_table, tied_table, outcomes_table, applies := true) AS TABLE
 WITH applied AS (
-    (
-        SELECT concat(
-            'The log runs newest first, and the order of rows at one time decides the result, as for user ',
-            (SELECT min(CAST(user_id AS STRING)) FROM query_table(tied_table)), '. Read it with ties=''reversed''',
-            ', or with ties=''input'' if among equal times a later row is later.'
-        ) AS problem
-        FROM (
-            SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
-            FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM query_table(tied_table))
-                AND NOT EXISTS (SELECT 1
-                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
-        ) AS steps
-        HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
+    WITH steps AS (
+        SELECT item_id, lag(item_id) OVER (PARTITION BY user_id, ts ORDER BY pos) AS previous FROM query_table(tied_table)
+    ),
+    suspect AS (
+        SELECT (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) AS decided
+        FROM steps
+        WHERE item_id <> previous
+        HAVING
+            (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) >= 30
+            AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
     )
-    UNION ALL
-    (
-        WITH steps AS (
-            SELECT item_id, lag(item_id) OVER (PARTITION BY user_id, ts ORDER BY pos) AS previous FROM query_table(tied_table)
-        ),
-        suspect AS (
-            SELECT (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) AS decided
-            FROM steps
-            WHERE item_id <> previous
-            HAVING
-                (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) >= 30
-                AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
-        )
-        SELECT concat(
-            'Rows at one time are sorted by item id, and their order decides the test rows of ', decided, ' of ', cases,
-            ' users, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
-            ' to match papers that kept this order. If such rows are baskets, keep them whole with the protocol''s session.'
-        ) AS problem
-        FROM suspect CROSS JOIN (SELECT count(*) AS cases
-            FROM (SELECT DISTINCT user_id
-                FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM suspect)) THEN 0 END)) AS wanted
-        INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome = 'test') AS all_cases) AS counted
-        WHERE 3 * decided > cases
-    )
+    SELECT concat(
+        'Rows at one time are sorted by item id, and their order decides the test rows of ', decided, ' of ', cases,
+        ' users, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
+        ' to match papers that kept this order. If such rows are baskets, keep them whole with the protocol''s session.'
+    ) AS problem
+    FROM suspect CROSS JOIN (SELECT count(*) AS cases
+        FROM (SELECT DISTINCT user_id
+            FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM suspect)) THEN 0 END)) AS wanted
+    INNER JOIN query_table(outcomes_table) USING (pos) WHERE outcome = 'test') AS all_cases) AS counted
+    WHERE 3 * decided > cases
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
-CREATE OR REPLACE MACRO sqlsplit_check_ties_at_targets(whole_log_table, tied_table, candidates_table, applies := true) AS TABLE
+CREATE OR REPLACE MACRO sqlsplit_check_ties_at_targets(tied_table, candidates_table, applies := true) AS TABLE
 WITH applied AS (
-    (
-        SELECT concat(
-            'The log runs newest first, and the order of rows at one time decides the result, as for user ',
-            (SELECT min(CAST(user_id AS STRING)) FROM query_table(tied_table)), '. Read it with ties=''reversed''',
-            ', or with ties=''input'' if among equal times a later row is later.'
-        ) AS problem
-        FROM (
-            SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
-            FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM query_table(tied_table))
-                AND NOT EXISTS (SELECT 1
-                    FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
-        ) AS steps
-        HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
+    WITH steps AS (
+        SELECT item_id, lag(item_id) OVER (PARTITION BY user_id, ts ORDER BY pos) AS previous FROM query_table(tied_table)
+    ),
+    suspect AS (
+        SELECT (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) AS decided
+        FROM steps
+        WHERE item_id <> previous
+        HAVING
+            (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) >= 30
+            AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
     )
-    UNION ALL
-    (
-        WITH steps AS (
-            SELECT item_id, lag(item_id) OVER (PARTITION BY user_id, ts ORDER BY pos) AS previous FROM query_table(tied_table)
-        ),
-        suspect AS (
-            SELECT (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) AS decided
-            FROM steps
-            WHERE item_id <> previous
-            HAVING
-                (SELECT count(DISTINCT user_id) FROM query_table(tied_table) WHERE decides_test) >= 30
-                AND greatest(count_if(item_id > previous), count_if(item_id < previous)) >= 0.99 * greatest(count(*), 1)
-        )
-        SELECT concat(
-            'Rows at one time are sorted by item id, and their order decides the test rows of ', decided, ' of ', cases,
-            ' users, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
-            ' to match papers that kept this order. If such rows are baskets, keep them whole with the protocol''s session.'
-        ) AS problem
-        FROM suspect CROSS JOIN (SELECT count(*) AS cases
-            FROM (SELECT DISTINCT user_id FROM query_table(candidates_table) WHERE part = 'test') AS all_cases) AS counted
-        WHERE 3 * decided > cases
-    )
+    SELECT concat(
+        'Rows at one time are sorted by item id, and their order decides the test rows of ', decided, ' of ', cases,
+        ' users, so a model could learn the sorting. Read the log with ties=''hash'', or with ties=''input''',
+        ' to match papers that kept this order. If such rows are baskets, keep them whole with the protocol''s session.'
+    ) AS problem
+    FROM suspect CROSS JOIN (SELECT count(*) AS cases
+        FROM (SELECT DISTINCT user_id FROM query_table(candidates_table) WHERE part = 'test') AS all_cases) AS counted
+    WHERE 3 * decided > cases
+), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
+SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
+
+CREATE OR REPLACE MACRO sqlsplit_check_ties_newest_first(whole_log_table, tied_table, applies := true) AS TABLE
+WITH applied AS (
+    SELECT concat(
+        'The log runs newest first, and the order of rows at one time decides the result, as for user ',
+        (SELECT min(CAST(user_id AS STRING)) FROM query_table(tied_table)), '. Read it with ties=''reversed''',
+        ', or with ties=''input'' if among equal times a later row is later.'
+    ) AS problem
+    FROM (
+        SELECT ts, lag(ts) OVER (PARTITION BY user_id ORDER BY pos) AS previous
+        FROM (FROM query_table(whole_log_table) LIMIT (SELECT CASE WHEN NOT (EXISTS (FROM query_table(tied_table))
+            AND NOT EXISTS (SELECT 1
+                FROM (FROM query_table(whole_log_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
+    ) AS steps
+    HAVING count_if(ts > previous) = 0 AND count_if(ts < previous) >= 3
 ), skipped AS (SELECT CAST(NULL AS STRING) AS problem)
 SELECT min(problem) FROM query_table(if(applies, 'applied', 'skipped'));
 
@@ -5452,6 +5448,19 @@ FROM judged INNER JOIN (
     GROUP BY user_id, ts
     HAVING min(outcome) < max(outcome) AND min(item_id) < max(item_id) AND bool_or(outcome IN ('validation', 'test'))
 ) AS mixed USING (user_id, ts);
+
+-- The users with different rows at one time, one of which is a repeat in some order of them.
+CREATE OR REPLACE MACRO sqlsplit_ties_among_repeats(events_with_rest_table) AS TABLE
+WITH moments AS (
+    SELECT user_id, item_id, rest, DENSE_RANK() OVER (PARTITION BY user_id ORDER BY ts) AS moment
+    FROM (FROM query_table(events_with_rest_table) LIMIT (SELECT CASE WHEN NOT (NOT EXISTS (SELECT 1
+        FROM (FROM query_table(events_with_rest_table) LIMIT 10000) GROUP BY user_id HAVING max_by(ts, pos) > min(ts))) THEN 0 END)) AS wanted
+)
+SELECT user_id
+FROM moments
+WINDOW at_once AS (PARTITION BY user_id, moment)
+QUALIFY (min((item_id, rest)) OVER at_once < max((item_id, rest)) OVER at_once)
+    AND count(*) OVER (PARTITION BY user_id, item_id ORDER BY moment RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING) > 1;
 
 -- The rows at one time that a protocol has parted.
 CREATE OR REPLACE MACRO sqlsplit_ties_parted(cleaned_table, outcomes_table) AS TABLE

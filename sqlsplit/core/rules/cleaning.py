@@ -17,14 +17,31 @@ from sqlsplit.core.rules.rule import (
 REASONS = ("duplicate", "filtered", "k_core", "repeat")
 
 _PLAIN, _WITHOUT_REPEATS = equal(without_repeats=False), equal(without_repeats=True)
-_PROBED = equal(probed=True)
+_PROBED, _CHECKS_TIES = equal(probed=True), equal(checks_ties=True)
 _CORE, _BOTH = "cleaning/k_core", "cleaning/k_core_without_repeats"
 
-DEDUP = Rule("dedup", [Stage("outcomes", "cleaning/dedup")], timeless=ALWAYS, extras={"by": None})
+
+def _check_ties(tied: str, when: Condition = ALWAYS) -> list[Stage]:
+    return [
+        Stage("tied", f"checks/{tied}", when=when & _CHECKS_TIES),
+        check("ties.newest_first", when=when & _CHECKS_TIES, if_any="tied"),
+    ]
+
+
+DEDUP = Rule(
+    "dedup",
+    [Stage("outcomes", "cleaning/dedup"), *_check_ties("dedup.tied")],
+    timeless=ALWAYS,
+    extras={"by": None},
+)
 
 DROP_REPEATS = Rule(
     "drop_repeats",
-    [check("ties.repeats", when=_PROBED), Stage("outcomes", "cleaning/drop_repeats")],
+    [
+        check("ties.repeats", when=_PROBED),
+        *_check_ties("ties.among_repeats"),
+        Stage("outcomes", "cleaning/drop_repeats"),
+    ],
 )
 
 
@@ -43,6 +60,7 @@ K_CORE = Rule(
         STORED,
         *k_core(when=_PLAIN),
         check("ties.repeats", when=_PROBED & _WITHOUT_REPEATS),
+        *_check_ties("ties.among_repeats", when=_WITHOUT_REPEATS),
         Stage("start", f"{_BOTH}.start", when=_WITHOUT_REPEATS),
         Stage("passes", f"{_BOTH}.passes", when=_WITHOUT_REPEATS, each_round=f"{_BOTH}.next_round"),
         Stage("outcomes", f"{_BOTH}.outcomes", when=_WITHOUT_REPEATS),

@@ -37,6 +37,7 @@ PICK_TARGETS = Rule(
         Stage("targets", "filters/pick_targets.targets"),
         Stage("outcomes", "filters/pick_targets.outcomes"),
         Stage("tied", "checks/ties.among_candidates", when=_PICKS_BY_ORDER),
+        check("ties.newest_first", when=_PICKS_BY_ORDER, if_any="tied"),
         check("ties.at_targets", when=_PICKS_BY_ORDER, if_any="tied"),
     ],
     timeless=equal(target="all", min_history=0),

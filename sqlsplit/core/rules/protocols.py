@@ -43,6 +43,7 @@ def _check_ties(when: Condition = ALWAYS, *, narrow: Condition = ALWAYS) -> list
     return [
         shortcut("cleaned", "at_scored_times", when=when & narrow & _NARROWED),
         Stage("tied", "checks/ties.parted", when=when & _CHECKS_TIES),
+        check("ties.newest_first", when=when & _CHECKS_TIES, if_any="tied"),
         check("ties.at_boundaries", when=when & _CHECKS_TIES, if_any="tied"),
     ]
 

@@ -99,8 +99,10 @@ def _check_rows(task: TaskState) -> None:
     if has_values and terms.relevance is None and terms.rating is None:
         task.check("checks/task.dislikes", labelled=task.split.labelled(value="value"))
     if terms.per == "target" and log.checks_ties and not task.drawn:
-        tied = task.table("checks/task.tied_last_rows")
-        task.check("checks/ties.in_histories_order", whole_log=log.events(), tied=tied)
+        by_session = bool(task.split.protocol.arguments.get("session"))
+        tied = task.table("checks/task.tied_last_rows", by_session=by_session)
+        task.check("checks/ties.newest_first", whole_log=log.events(), tied=tied)
+        task.check("checks/ties.in_histories_order", tied=tied)
 
 
 def _per(log: LogState, per: str, part: str) -> str:
