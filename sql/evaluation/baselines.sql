@@ -168,7 +168,8 @@ competing AS (
 
 SELECT query_index, item_id, ROW_NUMBER() OVER (PARTITION BY query_index ORDER BY list_place) AS place
 FROM competing
-QUALIFY place <= {{ k }}
+{# The cast keeps DuckDB from making a heap of k places, which pays only for short lists, and fails in 1.5 from a million. #}
+QUALIFY {{ 'CAST(place AS DOUBLE)' if depth is none else 'place' }} <= {{ k }}
 {% endmacro %}
 
 {# For speed, where a user has many queries: each run of 256 passes over the entries that none of them can have

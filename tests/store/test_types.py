@@ -14,6 +14,7 @@ from comparing import log_of, quietly
 from reference import PARTS
 
 import sqlsplit
+from sqlsplit.core.engine.connections import BEFORE_2
 
 SIZE = 12
 TEXTS = ["", " ", "007", "7", "a,b", 'say "hi"', "two\nlines", "NULL", "é", "=1+1", "'=x", "-"]
@@ -179,12 +180,20 @@ def test_pandas_categories_keep_their_order_and_the_unused_ones(tmp_path, format
     steps = ["view", "cart", "return", "purchase"]
     frame["step"] = pd.Categorical(["purchase", "view", "cart"], steps, ordered=True)
     frame["stars"] = pd.Categorical([5, 1, 3], [5, 4, 3, 1], ordered=True)
-    if format == "parquet":
+    if format == "parquet" and not BEFORE_2:
         frame["band"] = pd.cut([9.5, 1, 4], [0, 2, 5, 8, 10])
     split = sqlsplit.leave_last_out(frame)
     loaded = reopened(split, tmp_path, format)
     assert unequal(loaded, split) == set()
     assert list(loaded.train["step"].to_pandas().cat.categories) == steps
+
+
+@pytest.mark.skipif(not BEFORE_2, reason="DuckDB 2 takes such a column")
+def test_a_cut_column_is_refused_before_it_crashes_duckdb():
+    frame = log_of([(1, 1, 1), (1, 2, 1), (1, 3, 1)]).to_pandas()
+    frame["band"] = pd.cut([9.5, 1, 4], [0, 2, 5, 8, 10])
+    with pytest.raises(sqlsplit.SplitError, match="upgrade to DuckDB 2"):
+        sqlsplit.leave_last_out(frame).relation("train")
 
 
 def test_durations_as_ids_come_back_or_are_named(tmp_path):

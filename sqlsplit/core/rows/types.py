@@ -7,6 +7,7 @@ from collections.abc import Callable
 import pyarrow as pa
 
 from sqlsplit.core.engine.connections import BEFORE_2
+from sqlsplit.core.errors import SplitError
 
 
 def value_type(kind: pa.DataType) -> pa.DataType:
@@ -46,6 +47,11 @@ def retyped(schema: pa.Schema, stand_in: Callable[[pa.DataType], pa.DataType]) -
 
 def _for_engine(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_dictionary(kind):
+        if BEFORE_2 and getattr(kind.value_type, "storage_type", kind.value_type).num_fields:
+            raise SplitError(
+                "DuckDB 1.5 crashes on categories of intervals or structs, as pandas.cut makes. "
+                "Turn that column into text, or upgrade to DuckDB 2."
+            )
         return pa.dictionary(kind.index_type, _for_engine(kind.value_type), kind.ordered)
     if pa.types.is_float16(kind):
         return pa.float32()
