@@ -275,7 +275,7 @@ events AS NOT MATERIALIZED (FROM sqlsplit_events('input')),
 durations AS MATERIALIZED (
     SELECT
         sqlsplit_duration_on(clock, 'duration', duration) AS duration_ticks,
-        sqlsplit_duration_on(clock, 'validation_duration', coalesce(CAST(validation_duration AS STRING), '0')) AS validation_duration_ticks
+        sqlsplit_pause_on(clock, 'validation_duration', validation_duration) AS validation_duration_ticks
     FROM terms
 ),
 -- Hold out each user's last stretch of time.
@@ -336,7 +336,7 @@ durations AS MATERIALIZED (
         sqlsplit_instant_on(clock, 'cutoff', cutoff) AS cutoff_ticks,
         sqlsplit_duration_on(clock, 'validation', sqlsplit_with_unit(validation)) AS validation_duration_ticks,
         sqlsplit_instant_on(clock, 'validation_cutoff', validation_cutoff) AS validation_cutoff_ticks,
-        sqlsplit_duration_on(clock, 'gap', coalesce(CAST(gap AS STRING), '0')) AS gap_ticks
+        sqlsplit_pause_on(clock, 'gap', gap) AS gap_ticks
     FROM terms
 ),
 -- How many rows there are, and from when to when.
@@ -559,9 +559,9 @@ durations AS MATERIALIZED (
         sqlsplit_duration_on(clock, 'horizon', horizon) AS horizon_ticks,
         sqlsplit_duration_on(clock, 'step', step) AS step_ticks,
         sqlsplit_duration_on(clock, 'train_window', train_window) AS train_window_ticks,
-        sqlsplit_duration_on(clock, 'gap', coalesce(CAST(gap AS STRING), '0')) AS gap_ticks,
+        sqlsplit_pause_on(clock, 'gap', gap) AS gap_ticks,
         sqlsplit_instant_on(clock, 'end', "end") AS end_ticks,
-        sqlsplit_duration_on(clock, 'validation', coalesce(CAST(validation AS STRING), '0')) AS validation_ticks
+        sqlsplit_pause_on(clock, 'validation', validation) AS validation_ticks
     FROM terms
 ),
 -- This fold's windows.
@@ -2193,6 +2193,10 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_on_clock(clock, label, x, seconds) AS sqls
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_duration_on(clock, label, x) AS sqlsplit_on_clock(clock, label, x, sqlsplit_duration(x));
 
+-- No pause is a plain 0, so that whole times are not compared as decimals, which is slow.
+CREATE OR REPLACE TEMP MACRO sqlsplit_pause_on(clock, label, x)
+    AS struct_extract({'true': 0, 'false': sqlsplit_duration_on(clock, label, x)}, (x IS NULL)::STRING);
+
 CREATE OR REPLACE TEMP MACRO sqlsplit_instant_on(clock, label, x) AS sqlsplit_on_clock(clock, label, x, sqlsplit_instant(x));
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_time_text(x, per_second) AS CASE
@@ -2289,22 +2293,18 @@ CREATE OR REPLACE TEMP MACRO sqlsplit_fit(c, given, one, other) AS CASE
     WHEN lower(c) = lower(given) THEN 0
     WHEN lower(c) = lower(one) OR lower(c) = lower(other) THEN NULL
     ELSE TRY_CAST(left(split_part(CASE given
-        WHEN 'user_id' THEN
-            ' userid:1 user:2 uid:2 useridx:2 userindex:2 userkey:2 reviewerid:2'
-            || ' visitorid:2 customerid:2 clientid:2 memberid:2 customer:3 visitor:3 reviewer:3'
-            || ' username:3 accountid:3 playerid:3'
-        WHEN 'item_id' THEN
-            ' itemid:1 item:2 iid:2 itemidx:2 itemindex:2 itemkey:2 movieid:2'
-            || ' productid:2 articleid:2 asin:2 businessid:2 bookid:2 trackid:2 songid:2'
-            || ' videoid:2 venueid:2 locationid:2 poiid:2 gameid:2 appid:2 animeid:2'
-            || ' recipeid:2 newsid:2 stockcode:2 isbn:2 sku:2 parentasin:3 artistid:3'
-            || ' contentid:3 gmapid:3 movie:3 product:3 article:3 book:3 track:3'
-            || ' song:3'
-        WHEN 'timestamp' THEN
-            ' timestamp:1 unixreviewtime:2 unixtime:2 unixtimestamp:2 eventtime:2 eventtimestamp:2 datetime:2'
-            || ' time:2 ts:2 tstamp:2 timems:2 timestampms:2 utctime:2 utctimestamp:2'
-            || ' checkintime:2 date:3 createdat:3 invoicedate:3 orderdate:3 eventdate:3 tdat:3'
-            || ' reviewtime:3'
+        WHEN 'user_id' THEN '
+            userid:1 user:2 uid:2 useridx:2 userindex:2 userkey:2 reviewerid:2 visitorid:2 customerid:2 clientid:2
+            memberid:2 customer:3 visitor:3 reviewer:3 username:3 accountid:3 playerid:3'
+        WHEN 'item_id' THEN '
+            itemid:1 item:2 iid:2 itemidx:2 itemindex:2 itemkey:2 movieid:2 productid:2 articleid:2 asin:2
+            businessid:2 bookid:2 trackid:2 songid:2 videoid:2 venueid:2 locationid:2 poiid:2 gameid:2 appid:2
+            animeid:2 recipeid:2 newsid:2 stockcode:2 isbn:2 sku:2 parentasin:3 artistid:3 contentid:3 gmapid:3
+            movie:3 product:3 article:3 book:3 track:3 song:3'
+        WHEN 'timestamp' THEN '
+            timestamp:1 unixreviewtime:2 unixtime:2 unixtimestamp:2 eventtime:2 eventtimestamp:2 datetime:2 time:2 ts:2 tstamp:2
+            timems:2 timestampms:2 utctime:2 utctimestamp:2 checkintime:2 date:3 createdat:3 invoicedate:3 orderdate:3 eventdate:3
+            tdat:3 reviewtime:3'
     END, ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ':', 2), 1) AS INTEGER)
 END;
 
@@ -3317,10 +3317,22 @@ INNER JOIN (SELECT user_id, max(moment) AS last_query FROM query_table(queries_t
 WHERE is_fitted OR if((SELECT drawn FROM query_table(terms_table)), part = 'context', moment < last_query);
 
 CREATE OR REPLACE TEMP MACRO sqlsplit_seen_targets(targets_table, queries_table, visible_table) AS TABLE
-WITH pairs AS MATERIALIZED (FROM query_table(targets_table) INNER JOIN query_table(queries_table) USING (query_index))
-SELECT DISTINCT query_index, item_id
-FROM pairs INNER JOIN query_table(visible_table) AS visible USING (user_id, item_id)
-WHERE is_fitted OR visible.moment < pairs.moment;
+WITH pairs AS (SELECT user_id, item_id FROM query_table(targets_table) INNER JOIN query_table(queries_table) USING (query_index)),
+of_targets AS (SELECT * FROM (SELECT * REPLACE (if(is_fitted, 'train', 'context') AS part) FROM query_table(visible_table))
+    SEMI JOIN pairs USING (user_id, item_id)),
+seen AS (
+    -- When each user first saw each item.
+    SELECT
+        user_id,
+        item_id,
+        CASE WHEN NOT bool_or(part = 'train') THEN min(moment) END AS moment,
+        CASE WHEN true THEN min(ts) END AS first_ts
+    FROM of_targets
+    GROUP BY user_id, item_id
+)
+SELECT query_index, item_id
+FROM query_table(targets_table) INNER JOIN query_table(queries_table) AS queries USING (query_index) INNER JOIN seen USING (user_id, item_id)
+WHERE (seen.item_id IS NOT NULL AND (seen.moment IS NULL OR seen.moment < queries.moment));
 
 -- `_competing` is all, scored, drawn, negatives or candidates.
 CREATE OR REPLACE TEMP MACRO sqlsplit_task(
@@ -3949,7 +3961,7 @@ FROM query_table(given_table) LEFT JOIN known_items ON item_id = own_id;
 
 -- Those that compete, each item once. Empty places at the end of a list count nowhere.
 CREATE OR REPLACE TEMP MACRO sqlsplit_contenders(task_table, given_table, queries_table) AS TABLE
-WITH entries AS MATERIALIZED (
+WITH entries AS (
     SELECT query_index, item_id, listed, cost
     FROM sqlsplit_placed(given_table) LEFT JOIN ends USING (query_index)
     WHERE CASE WHEN is_empty THEN cost < last_filled ELSE true END
@@ -4022,7 +4034,7 @@ task_candidates AS MATERIALIZED (FROM sqlsplit_task_candidates(task_table)),
 task_catalogue AS MATERIALIZED (FROM sqlsplit_task_catalogue(task_table)),
 
 cuts AS MATERIALIZED (SELECT unnest(_cuts) AS k),
-types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
+types AS (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
 list_keys AS MATERIALIZED (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
 list_columns AS MATERIALIZED (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
 list_rows AS MATERIALIZED (
@@ -4053,7 +4065,7 @@ shallow AS MATERIALIZED (
     ) AS joined
     WHERE matches
 ),
-padded AS MATERIALIZED (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
+padded AS (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
 ends AS MATERIALIZED (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
 shallow_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
 too_shallow AS MATERIALIZED (
@@ -4061,9 +4073,9 @@ too_shallow AS MATERIALIZED (
         USING (query_index)
     WHERE cutoff < last_cost
 ),
-deep AS MATERIALIZED (FROM given SEMI JOIN too_shallow USING (query_index)),
+deep AS (SELECT * FROM given SEMI JOIN too_shallow USING (query_index)),
 contenders AS MATERIALIZED (
-    FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
+    SELECT * FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
 ),
 -- Count the items above each relevant one, and those that tie with it.
 standings AS MATERIALIZED (
@@ -4395,11 +4407,11 @@ after_gini AS MATERIALIZED (FROM query_table(if(list_has_any(_names, ['gini']), 
 some_queries AS MATERIALIZED (
     SELECT query_index FROM lengths WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
 ),
-some_given AS MATERIALIZED (FROM given SEMI JOIN some_queries USING (query_index)),
+some_given AS (FROM given SEMI JOIN some_queries USING (query_index)),
 some_entries AS MATERIALIZED (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
-some_targets AS MATERIALIZED (FROM known_targets SEMI JOIN some_queries USING (query_index)),
+some_targets AS (FROM known_targets SEMI JOIN some_queries USING (query_index)),
 some_reachable AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
-warm_queries AS MATERIALIZED (SELECT user_id FROM task_queries WHERE in_train),
+warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
 missing AS MATERIALIZED (
     WITH counts AS (
         SELECT
@@ -4457,10 +4469,9 @@ recurring AS MATERIALIZED (
 ),
 warm_items AS MATERIALIZED (FROM all_items WHERE train_rows > 0),
 -- Sizes in a catalogue are dear, and matter only if every list holds its targets.
-suspects AS MATERIALIZED (
-    FROM task_queries WHERE competing = 'catalogue' AND NOT EXISTS (FROM some_reachable ANTI JOIN some_entries USING (query_index, item_id))
-),
-warm_sizes AS MATERIALIZED (
+suspects AS (FROM task_queries
+    WHERE competing = 'catalogue' AND NOT EXISTS (FROM some_reachable ANTI JOIN some_entries USING (query_index, item_id))),
+warm_sizes AS (
     SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
     UNION ALL FROM (
         SELECT query_index, count(*) AS size
@@ -4530,9 +4541,9 @@ other_candidates AS MATERIALIZED (
     ) AS lists
     HAVING count(*) >= 30 AND 2 * count(*) FILTER (WHERE is_foreign) > count(*)
 ),
-made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled), (FROM cut_short), (FROM other_candidates))),
-unchecked AS MATERIALIZED (SELECT CAST(NULL AS STRING)),
-unreadable AS MATERIALIZED (
+made_for_more AS (SELECT coalesce((FROM recurring), (FROM sampled), (FROM cut_short), (FROM other_candidates))),
+unchecked AS (SELECT CAST(NULL AS STRING)),
+unreadable AS (
     SELECT CASE
         WHEN count(*) = 0 THEN NULL
         WHEN NOT (SELECT by_query FROM list_columns) THEN 'The recommendations need a column for the user, or query_index.'

@@ -88,6 +88,9 @@
 
 {{ create }} sqlsplit_duration_on(clock, label, x) AS sqlsplit_on_clock(clock, label, x, sqlsplit_duration(x));
 
+-- No pause is a plain 0, so that whole times are not compared as decimals, which is slow.
+{{ create }} sqlsplit_pause_on(clock, label, x) AS struct_extract({'true': 0, 'false': sqlsplit_duration_on(clock, label, x)}, (x IS NULL)::STRING);
+
 {{ create }} sqlsplit_instant_on(clock, label, x) AS sqlsplit_on_clock(clock, label, x, sqlsplit_instant(x));
 
 {{ create }} sqlsplit_time_text(x, per_second) AS {{ times.spelled('x', 'per_second') }};

@@ -83,9 +83,9 @@ END;
     WHEN lower(c) = lower(one) OR lower(c) = lower(other) THEN NULL
     ELSE TRY_CAST(left(split_part(CASE given
 {% for default, fits in usual_names.items() %}
-        WHEN {{ default }} THEN
-{% for line in fits | batch(7) %}
-            {{ '|| ' if not loop.first else '' }}'{% for fit in line %}{{ fit | keyword }}{% endfor %}'
+        WHEN {{ default }} THEN '
+{% for line in fits | batch(10) %}
+           {%+ for fit in line %}{{ fit | keyword }}{% endfor %}{{ "'" | keyword if loop.last else '' }}
 {% endfor %}
 {% endfor %}
     END, ' ' || regexp_replace(lower(c), ':(token|float)\s*$|[\x00-/:-`{-\x7f]', '', 'g') || ':', 2), 1) AS INTEGER)

@@ -220,7 +220,7 @@ events_with_rest AS NOT MATERIALIZED (FROM sqlsplit_events_with_rest('input')),
 durations AS MATERIALIZED (
     SELECT
 {% for blank in timed %}
-        sqlsplit_{{ blank.kind.name | keyword }}_on(clock, {{ blank.argument }}, {{ 'coalesce(CAST(' ~ given(blank) ~ " AS STRING), '0')" if blank.name in rule.zeros else given(blank) }}) AS {{ blank.name | keyword }}_ticks{{ '' if loop.last else ',' }}
+        sqlsplit_{{ 'pause' if blank.name in rule.zeros else blank.kind.name | keyword }}_on(clock, {{ blank.argument }}, {{ given(blank) }}) AS {{ blank.name | keyword }}_ticks{{ '' if loop.last else ',' }}
 {% endfor %}
     FROM terms
 ),

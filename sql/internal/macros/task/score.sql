@@ -32,7 +32,7 @@ FROM query_table(given_table) LEFT JOIN known_items ON item_id = own_id;
 
 -- Those that compete, each item once. Empty places at the end of a list count nowhere.
 {{ create }} sqlsplit_contenders(task_table, given_table, queries_table) AS TABLE
-WITH entries AS MATERIALIZED (
+WITH entries AS (
     SELECT query_index, item_id, listed, cost
     FROM sqlsplit_placed(given_table) LEFT JOIN ends USING (query_index)
     WHERE CASE WHEN is_empty THEN cost < last_filled ELSE true END
@@ -60,7 +60,7 @@ UNION ALL
 {{ create }} sqlsplit_scores(source_table, task_table, lists_table, _cuts, _names, _like, _check, user_col, item_col) AS TABLE
 {{ task.opening() }}
 cuts AS MATERIALIZED (SELECT unnest(_cuts) AS k),
-types AS MATERIALIZED (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
+types AS (SELECT first(user_id) AS user_id, first(candidates[1]) AS item_id FROM query_table(task_table)),
 list_keys AS MATERIALIZED (SELECT * RENAME (user_id AS sqlsplit_query_user) FROM task_keys),
 list_columns AS MATERIALIZED (FROM sqlsplit_item_columns(lists_table, 'list_keys', 'recommendations', user_col, item_col)),
 list_rows AS MATERIALIZED (
@@ -83,16 +83,16 @@ lengths AS MATERIALIZED (
     SELECT query_index, count(*) AS entries, min(cost, least({{ K }} * 5 // 4 + 2, 1000))[-1] AS cutoff, max(cost) AS last_cost FROM given GROUP BY query_index
 ),
 {{ cte('shallow', 'depths.cut', lists='(FROM given WHERE cost IS NOT NULL)', list_keys='query_index', cutoffs='lengths', columns='query_index, own_id, listed, cost, score') }},
-padded AS MATERIALIZED (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
+padded AS (FROM given SEMI JOIN (FROM given WHERE sqlsplit_is_padding(listed)) USING (query_index)),
 ends AS MATERIALIZED (SELECT query_index, max(cost) AS last_filled FROM sqlsplit_placed('padded') WHERE NOT is_empty GROUP BY query_index),
 shallow_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'shallow', 'lengths')),
 too_shallow AS MATERIALIZED (
     SELECT query_index FROM lengths ANTI JOIN (SELECT query_index FROM shallow_contenders GROUP BY ALL HAVING count(*) >= {{ K }}) USING (query_index)
     WHERE cutoff < last_cost
 ),
-deep AS MATERIALIZED (FROM given SEMI JOIN too_shallow USING (query_index)),
+deep AS ({{ step('depths.their_lists', lists='given', list_keys='query_index', query_lists='too_shallow') }}),
 contenders AS MATERIALIZED (
-    FROM shallow_contenders ANTI JOIN too_shallow USING (query_index) UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
+    {{ step('depths.deep_enough', contenders='shallow_contenders', too_shallow='too_shallow') }} UNION ALL FROM sqlsplit_contenders(task_table, 'deep', 'too_shallow')
 ),
 {{ cte('standings', 'evaluation/standings.standings', contenders='contenders', targets='task_targets', equal_scores='(SELECT equal_scores FROM task_terms)', own_items=none) }},
 {{ cte('top', 'evaluation/top.top', contenders='contenders', k=K, own_items=none) }},
@@ -116,11 +116,11 @@ all_contenders AS MATERIALIZED (FROM sqlsplit_contenders(task_table, 'given', 'l
 some_queries AS MATERIALIZED (
     SELECT query_index FROM lengths WHERE query_index % (SELECT greatest(least(sum(entries) // 100000, count(*) // 100), 1)::BIGINT FROM lengths) = 0
 ),
-some_given AS MATERIALIZED (FROM given SEMI JOIN some_queries USING (query_index)),
+some_given AS (FROM given SEMI JOIN some_queries USING (query_index)),
 some_entries AS MATERIALIZED (FROM sqlsplit_placed('some_given') WHERE NOT is_empty),
-some_targets AS MATERIALIZED (FROM known_targets SEMI JOIN some_queries USING (query_index)),
+some_targets AS (FROM known_targets SEMI JOIN some_queries USING (query_index)),
 some_reachable AS MATERIALIZED (FROM sqlsplit_competing(task_table, 'some_targets', 'some_queries')),
-warm_queries AS MATERIALIZED (SELECT user_id FROM task_queries WHERE in_train),
+warm_queries AS (SELECT user_id FROM task_queries WHERE in_train),
 {{ cte('missing', 'checks/lists.missing', listed='lengths', queries='task_queries', train_users='warm_queries', check='_check', switch=SWITCH) }},
 {{ cte('several_runs', 'checks/lists.one_run', rows="(SELECT sqlsplit_run AS value FROM list_rows WHERE contains(typeof(sqlsplit_run), ','))", column="'model, seed, fold or dataset'") }},
 {{ cte('odd_ranks', 'checks/lists.ranks', lists="(SELECT sqlsplit_cost AS cost FROM list_rows WHERE regexp_matches(typeof(sqlsplit_rank), 'FLOAT|DOUBLE|DECIMAL'))") }},
@@ -128,10 +128,8 @@ warm_queries AS MATERIALIZED (SELECT user_id FROM task_queries WHERE in_train),
 {{ cte('recurring', 'checks/lists.recurring', entries='some_entries', switch=SWITCH) }},
 warm_items AS MATERIALIZED (FROM all_items WHERE train_rows > 0),
 -- Sizes in a catalogue are dear, and matter only if every list holds its targets.
-suspects AS MATERIALIZED (
-    FROM task_queries WHERE competing = 'catalogue' AND NOT EXISTS (FROM some_reachable ANTI JOIN some_entries USING (query_index, item_id))
-),
-warm_sizes AS MATERIALIZED (
+suspects AS (FROM task_queries WHERE competing = 'catalogue' AND NOT EXISTS (FROM some_reachable ANTI JOIN some_entries USING (query_index, item_id))),
+warm_sizes AS (
     SELECT query_index, (SELECT count(*) FROM warm_items) AS size FROM task_queries WHERE competing = 'all'
     UNION ALL FROM (
         {{ step('checks/lists.warm_sizes', entries='some_entries', queries='suspects', train_items='warm_items', catalogue='task_catalogue') | indent(8) }}
@@ -146,9 +144,9 @@ partial AS MATERIALIZED (
 {{ cte('sampled', 'checks/lists.sampled', entries='some_entries', reachable='some_reachable', partial='partial', k=K, switch=SWITCH) }},
 {{ cte('cut_short', 'checks/lists.cut_short', entries='some_entries', partial='partial', k=K, switch=SWITCH) }},
 {{ cte('other_candidates', 'checks/lists.other_candidates', entries='some_entries', candidates='task_candidates', sizes='candidate_counts', k=K, switch=SWITCH) }},
-made_for_more AS MATERIALIZED (SELECT coalesce((FROM recurring), (FROM sampled), (FROM cut_short), (FROM other_candidates))),
-unchecked AS MATERIALIZED (SELECT CAST(NULL AS STRING)),
-unreadable AS MATERIALIZED (
+made_for_more AS (SELECT coalesce((FROM recurring), (FROM sampled), (FROM cut_short), (FROM other_candidates))),
+unchecked AS (SELECT CAST(NULL AS STRING)),
+unreadable AS (
     SELECT CASE
         WHEN count(*) = 0 THEN NULL
         WHEN NOT (SELECT by_query FROM list_columns) THEN 'The recommendations need a column for the user, or query_index.'

@@ -30,11 +30,13 @@ FROM query_table(allowed_table) AS entries
 INNER JOIN (SELECT user_id, max(moment) AS last_query FROM query_table(queries_table) GROUP BY user_id) USING (user_id)
 WHERE is_fitted OR if((SELECT drawn FROM query_table(terms_table)), part = 'context', moment < last_query);
 
+{# One copy serves all parts: a fitted row is passed as train, which is what is fitted for validation. #}
 {{ create }} sqlsplit_seen_targets(targets_table, queries_table, visible_table) AS TABLE
-WITH pairs AS MATERIALIZED (FROM query_table(targets_table) INNER JOIN query_table(queries_table) USING (query_index))
-SELECT DISTINCT query_index, item_id
-FROM pairs INNER JOIN query_table(visible_table) AS visible USING (user_id, item_id)
-WHERE is_fitted OR visible.moment < pairs.moment;
+{{ step(
+    'evaluation/terms.seen_targets', targets='query_table(targets_table)', queries='query_table(queries_table)',
+    visible="(SELECT * REPLACE (if(is_fitted, 'train', 'context') AS part) FROM query_table(visible_table))",
+    part='validation', whole=false
+) }};
 
 -- `_competing` is all, scored, drawn, negatives or candidates.
 {{ create }} sqlsplit_task(
