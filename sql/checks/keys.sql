@@ -82,7 +82,7 @@ SELECT concat(
     'so different ids may now be the same. Load the ids as integers or text or, if they are right as they are, pass exact_ids=True.'
 ) AS problem
 FROM {{ events }}
-HAVING max(abs({{ id }})) >= {{ 2 ** bits }}
+HAVING max(abs({{ id }})) >= power(2, {{ bits }})
 {% endmacro %}
 
 {# Times in seconds beside times in milliseconds, or any two units. A clock that counts from 0 also

@@ -2571,16 +2571,8 @@ large_floats AS (
         'The column ', chr(39), role, chr(39), ' holds floats as large as ', max(abs(id)), ', which have lost their last digits, ',
         'so different ids may now be the same. Load the ids as integers or text or, if they are right as they are, pass exact_ids=True.'
     ) AS problem
-    FROM (FROM floats WHERE type = 'FLOAT')
-    HAVING max(abs(id)) >= 16777216
-),
-large_doubles AS (
-    SELECT concat(
-        'The column ', chr(39), role, chr(39), ' holds floats as large as ', max(abs(id)), ', which have lost their last digits, ',
-        'so different ids may now be the same. Load the ids as integers or text or, if they are right as they are, pass exact_ids=True.'
-    ) AS problem
-    FROM (FROM floats WHERE type = 'DOUBLE')
-    HAVING max(abs(id)) >= 9007199254740992
+    FROM floats
+    HAVING max(abs(id)) >= power(2, if(first(type) = 'FLOAT', 24, 53))
 )
 SELECT min(problem) FROM (
     SELECT problem FROM odd WHERE if(kind = 'word', null_words IS NULL, kind <> 'respelled' AND NOT exact_ids)
@@ -2590,7 +2582,6 @@ SELECT min(problem) FROM (
         'over read_csv(..., types := {''name'': ''VARCHAR''}), or pass exact_ids := true.'
     ) FROM floats WHERE from_csv AND id <> floor(id) HAVING count(*) > 0
     UNION ALL FROM large_floats
-    UNION ALL FROM large_doubles
 );
 
 -- One row: what the rules ask of the log as a whole, and any `problem` with its keys. A rule that `adds_reasons` must not

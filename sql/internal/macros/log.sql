@@ -279,11 +279,9 @@ floats AS NOT MATERIALIZED (
 ),
 {{ cte('odd', 'checks/keys.text_ids', events='texts', id='id', column='role', words=null_words, last='(SELECT max(pos) FROM texts)') }},
 {{ cte('twins', 'checks/keys.twin_ids', events=shortcuts.only_if('texts', "EXISTS (FROM odd WHERE kind = 'respelled')"), id='id', column='role') }},
-{% for name, type, bits in [('floats', 'FLOAT', 24), ('doubles', 'DOUBLE', 53)] %}
-large_{{ name }} AS (
-    {{ step('checks/keys.float_ids', events="(FROM floats WHERE type = '" ~ type ~ "')", id='id', column='role', bits=bits) | indent(4) }}
-){{ '' if loop.last else ',' }}
-{% endfor %}
+large_floats AS (
+    {{ step('checks/keys.float_ids', events='floats', id='id', column='role', bits="if(first(type) = 'FLOAT', 24, 53)") | indent(4) }}
+)
 SELECT min(problem) FROM (
     SELECT problem FROM odd WHERE if(kind = 'word', null_words IS NULL, kind <> 'respelled' AND NOT exact_ids)
     UNION ALL FROM twins WHERE NOT exact_ids
@@ -292,7 +290,6 @@ SELECT min(problem) FROM (
         'over read_csv(..., types := {''name'': ''VARCHAR''}), or pass exact_ids := true.'
     ) FROM floats WHERE from_csv AND id <> floor(id) HAVING count(*) > 0
     UNION ALL FROM large_floats
-    UNION ALL FROM large_doubles
 );
 
 -- One row: what the rules ask of the log as a whole, and any `problem` with its keys. A rule that `adds_reasons` must not
