@@ -1,3 +1,3 @@
-from sqlsplit.command.main import program
+from sqlsplit.command.main import main
 
-program()
+raise SystemExit(main())

@@ -8,14 +8,9 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
 
 from sqlsplit.command import parser, terminal
 from sqlsplit.core.errors import SplitError
-
-
-def program() -> NoReturn:
-    sys.exit(main())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
