@@ -37,8 +37,10 @@ def test_a_column_of_labels_gives_the_same_split(spark):
         assert theirs.dropped.columns == [*NAMES, "drop_reason"]
     with pytest.raises(sqlsplit.SplitError, match="refit must know"):
         theirs.refit()
-    with pytest.warns(sqlsplit.SplitWarning, match="refit"):
-        assert sqlsplit.from_column(whole).refit().train.count() == 2
+    with pytest.raises(sqlsplit.SplitError, match="before any filter"):
+        sqlsplit.from_column(whole).refit()
+    unfiltered = whole.where("drop_reason IS DISTINCT FROM 'cold_item'")
+    assert sqlsplit.from_column(unfiltered).refit().train.count() == 2
 
 
 def test_the_parts_figures_agree(spark):

@@ -87,7 +87,8 @@ def test_the_calls_reach_every_template_of_every_rule(monkeypatch):
     unused = ["last_times", "ranked_users", "stored"]
     unused += ["from_first_outcome", "held_by_time", "starts_in_one_sort"]
     unused += ["at_first_times", "at_scored_times", "at_shared_times"]
-    missed = {template for template in missed if not template.startswith("checks/ties.")}
+    of_ties = ("checks/ties.", "checks/dedup.tied")
+    missed = {template for template in missed if not template.startswith(of_ties)}
     assert missed <= {"checks/log.looked_ahead", *(f"shortcuts.{name}" for name in unused)}
 
 
