@@ -9,6 +9,7 @@ included. The command is timed from start to exit.
 
 import argparse
 import json
+import math
 import os
 import platform
 import sys
@@ -34,7 +35,7 @@ def main():
     for suite in [] if options.no_run else options.only or suites.TITLES:
         results[suite] = {"machine": _machine(), "cases": []}
         start = time.perf_counter()
-        for case in suites.cases(suite, options.max_rows or suites.SIZES[-1]):
+        for case in suites.cases(suite, options.max_rows or math.inf):
             print(f"{suite}: {case.name} {getattr(case, 'log', '')}", file=sys.stderr)
             results[suite]["cases"].append(measuring.measure(case, cache))
             results[suite]["minutes"] = (time.perf_counter() - start) / 60

@@ -6,7 +6,9 @@ from calls import CALLS
 from logs import Log
 
 MILLION = 1_000_000
-SIZES = [100_000, MILLION, 10 * MILLION, 100 * MILLION]
+SIZES = [100_000, MILLION, 10 * MILLION]
+# There are many calls, each with its rivals, so they get a smaller log.
+CALL_ROWS = 3 * MILLION
 GROWTH_LIMIT = 13
 
 TITLES = {
@@ -23,11 +25,15 @@ TITLES = {
     "calls": "Every other call",
     "growth": "The same calls on a tenth of the rows",
     "skewed": "The same calls on a tenth of the rows, of which one user has a tenth",
+    "scripts": "Timed by a script of their own",
     "command": "The command, Parquet to Parquet",
     "spill": "Larger than the memory limit",
-    "scripts": "Measured by a script of their own",
+    "memory": "The memory of scoring and comparing",
 }
-_SCRIPTS = ["quick_start", "scoring", "macro_score", "scoring_memory", "comparing_memory"]
+_SCRIPTS = {
+    "scripts": ["quick_start", "scoring", "macro_score"],
+    "memory": ["scoring_memory", "comparing_memory"],
+}
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ def cases(suite, max_rows):
             return [_size(rows, last) for rows in SIZES if rows <= max(max_rows, SIZES[0])]
         case "shapes":
             return [
-                InMemory(name, log(shape), [*last, "rectools_last"])
+                InMemory(name, log(shape), last)
                 for name, shape in [
                     ("sorted by user", "sorted"),
                     ("text ids", "text"),
@@ -132,14 +138,16 @@ def cases(suite, max_rows):
             return [
                 InMemory(
                     call.name,
-                    log(),
+                    log(rows=CALL_ROWS),
                     call.contenders,
                     [Target(call.contenders[1], call.target)] if call.target else [],
                 )
                 for call in CALLS
             ]
         case "growth" | "skewed":
-            tenth = Log(log().rows // 10, "whale" if suite == "skewed" else "shuffled")
+            tenth = Log(
+                log(rows=CALL_ROWS).rows // 10, "whale" if suite == "skewed" else "shuffled"
+            )
             return [InMemory(call.name, tenth, call.contenders[:1]) for call in CALLS]
         case "command":
             return [
@@ -162,8 +170,8 @@ def cases(suite, max_rows):
                 OnFiles("stats", bulky, "stats LOG", "200MB"),
                 OnFiles("audit", bulky, "audit OUT --max shared_rows=none", "200MB", before=_WRITE),
             ]
-        case "scripts":
-            return [Script(f"{name}.py") for name in _SCRIPTS]
+        case "scripts" | "memory":
+            return [Script(f"{name}.py") for name in _SCRIPTS[suite]]
     raise ValueError(suite)
 
 
@@ -190,9 +198,7 @@ _SPILLED = [
 
 
 def _size(rows, everywhere):
-    contenders, targets = list(everywhere), []
-    if rows <= 10 * MILLION:
-        contenders.append("rectools_last")
+    contenders, targets = [*everywhere, "rectools_last"], []
     if rows <= MILLION:
         contenders.append("pandas_loop")
     if rows == SIZES[0]:

@@ -28,7 +28,7 @@ def _suite(suite, cases):
     if suite == "spill":
         yield _spill(cases)
         return
-    if suite == "scripts":
+    if suite in ("scripts", "memory"):
         yield from (f"`{case['name']}`\n\n```\n{case['output']}\n```" for case in cases)
         return
     header = ["Case", "Rows", "Contender", "Seconds", "Time / ours", "Peak MiB", "Peak / ours"]
