@@ -19,7 +19,7 @@ _STABLE, _RANKED = equal(stable=True), equal(stable=False)
 _PICKED = ~equal(target="all")
 _DROPS_COPIES, _CHECKS_TIES = equal(has_times=True, copies="drop"), equal(checks_ties=True)
 # Those two then get only the rows at a boundary, from a shortcut.
-_NARROWED = (_DROPS_COPIES | _CHECKS_TIES) & ON_DUCKDB & MANY_ROWS
+_NARROWED = (_DROPS_COPIES | _CHECKS_TIES) & ON_DUCKDB
 # A row's time alone says its outcome, and a shortcut by it pays.
 _BY_TIME = equal(by_session=False) & MANY_ROWS & given("packed_bits")
 _COPIES = {"copies": "drop"}
@@ -72,7 +72,7 @@ LEAVE_LAST_OUT = Rule(
         _IS_BOOLEAN,
         _LAST_ROWS,
         Stage("events", "shared/eligible.candidates", when=_ELIGIBLE),
-        shortcut("events", "last_times", when=ON_DUCKDB & MANY_ROWS),
+        shortcut("events", "last_times", when=ON_DUCKDB),
         Stage("outcomes", "protocols/leave_last_out"),
         _ALL_ROWS,
         shortcut("cleaned", "from_first_outcome", when=_ELIGIBLE & _BY_TIME),
